@@ -1,0 +1,34 @@
+/* Memory that is freed all at once, with the request, document or transaction that it belongs to.
+ * A zeroed arena is empty and ready. One thread at a time. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct arena {
+    struct arena_block *blocks;
+    char *next;
+    size_t room;
+};
+
+void arena_free(struct arena *arena);
+
+/* Forgets all that was allocated, but keeps one block for what comes next. */
+void arena_reset(struct arena *arena);
+
+/* Aligned for any type; the first is not cleared. */
+__attribute__((returns_nonnull)) void *arena_allocate(struct arena *arena, size_t size);
+__attribute__((returns_nonnull)) void *arena_zeroed(struct arena *arena, size_t count, size_t size);
+#define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
+
+/* Makes room for element number `count` of an array that only this function has grown, and clears it:
+ *     list = arena_extend(arena, list, count, sizeof *list);
+ *     list[count++] = element;
+ */
+__attribute__((returns_nonnull)) void *arena_extend(struct arena *arena, void *array, size_t count,
+                                                    size_t size);
+
+/* Each copy ends in a NUL, which a view's size does not count. */
+struct bytes arena_bytes(struct arena *arena, struct bytes bytes);
+__attribute__((returns_nonnull)) const char *arena_string(struct arena *arena, struct bytes bytes);
+__attribute__((returns_nonnull, format(printf, 2, 3))) const char *arena_format(struct arena *arena,
+                                                                                const char *format, ...);

@@ -1,0 +1,63 @@
+#include "base/buffer.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    size_t needed = buffer->size + extra + 1; /* there is always room for a NUL */
+    size_t usual = GREATER(buffer->capacity + buffer->capacity / 2, 256);
+    buffer->capacity = GREATER(needed, usual);
+    buffer->data = memory_resize(buffer->data, buffer->capacity);
+}
+
+void buffer_add_number(struct buffer *buffer, uint64_t number)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + number % 10);
+    while (number /= 10);
+    buffer_add(buffer, (struct bytes){digits + start, sizeof digits - start});
+}
+
+void buffer_add_hex(struct buffer *buffer, struct bytes raw)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *out = buffer_reserve(buffer, 2 * raw.size);
+    for (size_t i = 0; i < raw.size; i++) {
+        out[2 * i] = digits[(unsigned char)raw.data[i] >> 4];
+        out[2 * i + 1] = digits[raw.data[i] & 15];
+    }
+    buffer->size += 2 * raw.size;
+}
+
+void buffer_format_list(struct buffer *buffer, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    char *end = buffer_reserve(buffer, 128);
+    size_t room = buffer->capacity - buffer->size;
+    int printed = vsnprintf(end, room, format, arguments);
+    size_t size = printed < 0 ? 0 : (size_t)printed;
+    if (size >= room)
+        vsnprintf(buffer_reserve(buffer, size), size + 1, format, again);
+    buffer->size += size;
+    va_end(again);
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(buffer, format, arguments);
+    va_end(arguments);
+}

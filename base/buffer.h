@@ -1,0 +1,60 @@
+/* A growing run of bytes with one owner. A zeroed buffer is empty and ready. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <stdarg.h>
+
+struct buffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+void buffer_free(struct buffer *buffer);
+void buffer_grow(struct buffer *buffer, size_t extra);
+
+/* Room for `extra` more bytes at the end. The caller writes there and then adds to `size`. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
+{
+    if (!buffer->data || buffer->capacity - buffer->size <= extra)
+        buffer_grow(buffer, extra);
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_add(struct buffer *buffer, struct bytes bytes)
+{
+    if (bytes.size) {
+        memcpy(buffer_reserve(buffer, bytes.size), bytes.data, bytes.size);
+        buffer->size += bytes.size;
+    }
+}
+
+static inline void buffer_add_char(struct buffer *buffer, char c)
+{
+    *buffer_reserve(buffer, 1) = c;
+    buffer->size++;
+}
+
+static inline void buffer_add_string(struct buffer *buffer, const char *string)
+{
+    buffer_add(buffer, bytes_of(string));
+}
+
+void buffer_add_number(struct buffer *buffer, uint64_t number);
+void buffer_add_hex(struct buffer *buffer, struct bytes raw);
+__attribute__((format(printf, 2, 3))) void buffer_format(struct buffer *buffer, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void buffer_format_list(struct buffer *buffer, const char *format,
+                                                              va_list arguments);
+
+/* Both views last until the buffer next changes. */
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+    return (struct bytes){buffer->data ? buffer->data : "", buffer->size};
+}
+
+static inline const char *buffer_string(struct buffer *buffer)
+{
+    *buffer_reserve(buffer, 0) = '\0';
+    return buffer->data;
+}

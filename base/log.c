@@ -1,0 +1,78 @@
+#include "base/log.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/utf8.h"
+
+#include <stdio.h>
+
+static const char *const level_names[] = {"debug", "info", "warn", "error"};
+
+/* Many private feeds carry their key in the query, so only its names are shown. */
+static void add_url(struct buffer *out, struct bytes url)
+{
+    const char *scheme_end = bytes_find(url, BYTES("://"));
+    size_t authority = scheme_end ? (size_t)(scheme_end - url.data) + 3 : 0;
+    buffer_add(out, bytes_take(url, authority));
+    url = bytes_skip(url, authority);
+
+    const char *at_sign = memrchr(url.data, '@', strcspn(url.data, "/?#"));
+    if (at_sign)
+        url = bytes_skip(url, (size_t)(at_sign - url.data) + 1);
+    utf8_add_printable(out, bytes_cut(&url, '?'));
+    for (char separator = '?'; url.size; separator = '&') {
+        struct bytes pair = bytes_cut(&url, '&');
+        buffer_add_char(out, separator);
+        if (bytes_find(pair, BYTES("="))) {
+            utf8_add_printable(out, bytes_cut(&pair, '='));
+            buffer_add_char(out, '=');
+        }
+        buffer_add_char(out, '*');
+    }
+}
+
+static void add_field(struct buffer *line, const struct log_field *field, bool json)
+{
+    if (field->kind != LOG_FIELD_NUMBER && string_is_empty(field->text))
+        return;
+    struct buffer text = {0}, value = {0};
+    if (field->kind == LOG_FIELD_URL)
+        add_url(&text, bytes_of(field->text));
+    else
+        utf8_add_printable(&text, bytes_of(field->text));
+
+    if (field->kind == LOG_FIELD_NUMBER)
+        json_put_number(&value, NULL, field->number);
+    else if (json || strpbrk(buffer_string(&text), " \"\\"))
+        json_put_bytes(&value, NULL, buffer_bytes(&text));
+    else
+        buffer_add(&value, buffer_bytes(&text));
+
+    if (json)
+        json_put_raw(line, field->name, buffer_bytes(&value));
+    else
+        buffer_format(line, " %s=%s", field->name, buffer_string(&value));
+    buffer_free(&text);
+    buffer_free(&value);
+}
+
+void log_write(const struct log *log, enum log_level level, const char *event, const struct log_field *fields)
+{
+    if (level < log->level)
+        return;
+    struct buffer line = {0};
+    if (log->json) {
+        json_open_object(&line, NULL);
+        json_put_time(&line, "time", clock_now());
+        json_put_string(&line, "level", level_names[level]);
+        json_put_string(&line, "event", event);
+    } else {
+        clock_format(&line, clock_now());
+        buffer_format(&line, " %-5s %s", level_names[level], event);
+    }
+    for (; fields->name; fields++)
+        add_field(&line, fields, log->json);
+    buffer_add_string(&line, log->json ? "}\n" : "\n");
+    fwrite(line.data, 1, line.size, stderr);
+    buffer_free(&line);
+}

@@ -1,0 +1,47 @@
+/* One line an event on stderr, as text or JSON. Any thread may write. Values are escaped, and a URL's
+ * password and query values are hidden; other secrets must not be passed at all.
+ *
+ *     log_info(log, "poll failed", LOG_NUMBER("feed", id), LOG_URL("url", url));
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum log_level {
+    LOG_LEVEL_DEBUG,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_WARN,
+    LOG_LEVEL_ERROR,
+};
+
+struct log {
+    enum log_level level;
+    bool json;
+};
+
+struct log_field {
+    const char *name;
+    enum {
+        LOG_FIELD_NUMBER,
+        LOG_FIELD_TEXT, /* left out when empty */
+        LOG_FIELD_URL,
+    } kind;
+    const char *text;
+    int64_t number;
+};
+
+#define LOG_NUMBER(name, value) ((struct log_field){name, LOG_FIELD_NUMBER, NULL, (int64_t)(value)})
+#define LOG_TEXT(name, value) ((struct log_field){name, LOG_FIELD_TEXT, value, 0})
+#define LOG_URL(name, value) ((struct log_field){name, LOG_FIELD_URL, value, 0})
+
+/* `fields` ends with one that has no name. */
+void log_write(const struct log *log, enum log_level level, const char *event,
+               const struct log_field *fields);
+
+#define LOG_AT(log, level, event, ...) log_write(log, level, event, (const struct log_field[]){__VA_ARGS__})
+#define log_debug(log, ...) LOG_AT(log, LOG_LEVEL_DEBUG, __VA_ARGS__, {0})
+#define log_info(log, ...) LOG_AT(log, LOG_LEVEL_INFO, __VA_ARGS__, {0})
+#define log_warn(log, ...) LOG_AT(log, LOG_LEVEL_WARN, __VA_ARGS__, {0})
+#define log_error(log, ...) LOG_AT(log, LOG_LEVEL_ERROR, __VA_ARGS__, {0})

@@ -1,0 +1,54 @@
+/* URLs: splitting, resolving, and the one spelling under which a feed is known. Pure. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum {
+    URL_MAX_SIZE = 8192,
+};
+
+/* Views into the text, without their delimiters (an IPv6 host without its brackets). A part that is absent
+ * has NULL data. */
+struct url_parts {
+    struct bytes scheme, userinfo, host, port, path, query, fragment;
+};
+
+/* RFC 3986, appendix B: any text splits. */
+struct url_parts url_split(struct bytes url);
+
+/* Adds `reference` made absolute against `base`. If both are relative, adds the reference as it is. */
+void url_resolve(struct buffer *out, struct bytes base, struct bytes reference);
+
+/* An http or https URL that can be fetched. */
+struct url_address {
+    const char *url;      /* ASCII, without credentials or fragment */
+    const char *username; /* decoded; "" if none */
+    const char *password;
+};
+
+/* The canonical form of what a person typed, or a server sent as a Location: trimmed, `feed:` unwrapped,
+ * scheme and host in lower case, an international name as punycode, a numeric host in its usual notation,
+ * no default port or dot segments, "/" for an empty path, and what may not stand in a URL percent-encoded.
+ * Fails with ERROR_INVALID, and never repeats a password in the detail. */
+bool url_canonical(struct arena *arena, struct bytes text, struct url_address *address, struct error *error);
+
+/* A host name or IP address alone, spelled as url_host() would give it. */
+bool url_canonical_host(struct arena *arena, struct bytes text, const char **host, struct error *error);
+
+/* Of a canonical URL: its host without port or brackets. At most 253 bytes. */
+struct bytes url_host(const char *url);
+
+/* Of a canonical URL: host and port as they are written there. */
+struct bytes url_authority(const char *url);
+
+/* Whether two canonical URLs have the same scheme, host and port. */
+bool url_same_origin(const char *a, const char *b);
+
+/* Whether a canonical host is an IPv4 or IPv6 address. */
+bool url_host_is_address(struct bytes host);
+
+/* Percent-encodes all but the unreserved characters, for a query or a form. */
+void url_add_escaped(struct buffer *out, struct bytes text);
+void url_add_unescaped(struct buffer *out, struct bytes text);
