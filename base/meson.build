@@ -14,3 +14,4 @@ sources += files(
   'thread.c',
   'utf8.c',
 )
+subdir('url')
