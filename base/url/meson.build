@@ -1,1 +1,1 @@
-sources += files()
+sources += files('canonical.c', 'url.c')

@@ -18,7 +18,17 @@ struct url_parts {
 /* RFC 3986, appendix B: any text splits. */
 struct url_parts url_split(struct bytes url);
 
-/* Adds `reference` made absolute against `base`. If both are relative, adds the reference as it is. */
+/* The scheme alone, which is cheaper. NULL data for a relative reference. */
+struct bytes url_scheme(struct bytes url);
+
+/* Whether it starts with http:// or https://, in any case. */
+bool url_is_web(struct bytes url);
+
+/* Resolves "." and ".." in the path that `out` ends with, and that begins at `start`. */
+void url_remove_dot_segments(struct buffer *out, size_t start);
+
+/* Adds `reference` made absolute against `base`. If it is absolute already, or both are relative,
+ * adds the reference as it is. */
 void url_resolve(struct buffer *out, struct bytes base, struct bytes reference);
 
 /* An http or https URL that can be fetched. */
@@ -52,3 +62,6 @@ bool url_host_is_address(struct bytes host);
 /* Percent-encodes all but the unreserved characters, for a query or a form. */
 void url_add_escaped(struct buffer *out, struct bytes text);
 void url_add_unescaped(struct buffer *out, struct bytes text);
+
+/* Percent-encodes all but letters, digits and the given punctuation. */
+void url_add_encoded(struct buffer *out, struct bytes text, const char *punctuation);
