@@ -1,0 +1,12 @@
+/* When to poll a feed next. Pure: the same feed and time give the same plan. */
+#pragma once
+
+#include "model/feed.h"
+#include "model/policy.h"
+
+/* `next_at` is the last poll plus the interval and jitter (the feed's creation, if it was never polled),
+ * brought forward by `wanted_at` and put off by `retry_at`. It may lie in the past. */
+struct poll_plan schedule_next(const struct poll_policy *policy, const struct feed *feed, int64_t now);
+
+/* A push asks for a poll: at once, or when the gap since the last such poll has passed. */
+void schedule_prompt(const struct poll_policy *policy, struct feed *feed, int64_t now);

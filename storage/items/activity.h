@@ -1,0 +1,30 @@
+/* All that an ordinary push changes about its feed is one small record: the feed's counts, its latest pushes
+ * and its latest events. Scattered pages set the price of a commit, so the feed's indexes (its events, and
+ * its items by name and by likeness) are written only when TAIL_EVENTS have gathered here. Lookups read both.
+ */
+#pragma once
+
+#include "model/feed.h"
+#include "model/item.h"
+#include "storage/store.h"
+
+enum {
+    TAIL_EVENTS = 32,
+};
+
+struct activity {
+    struct feed_activity counts;
+    struct bytes pushes; /* history's ring of successful pushes */
+    size_t tail_count;
+    /* An event's sequence above 16 bits: for a `new` one, a byte each of its item's name and likeness. */
+    uint64_t tail[TAIL_EVENTS];
+};
+
+/* All zero for a feed that has none yet. */
+void activity_get(struct txn *txn, uint64_t feed, struct activity *activity);
+
+/* Inside a command. */
+void activity_put(struct txn *txn, uint64_t feed, const struct activity *activity);
+
+/* A valid push has come, with or without items. */
+void activity_note_push(struct txn *txn, uint64_t feed);

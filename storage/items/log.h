@@ -1,0 +1,62 @@
+/* The log: all events in commit order, numbered from 1 without gaps, each pointing to its item's one current
+ * body. The events that are kept are those above `pruned`, up to `head` (see records/totals.h). */
+#pragma once
+
+#include "model/item.h"
+#include "storage/store.h"
+
+struct event {
+    uint64_t sequence;
+    enum event_kind kind;
+    uint64_t feed;
+    uint64_t item; /* its `new` event's sequence */
+    int64_t received_at;
+    enum item_via via;
+};
+
+/* `item` may be NULL. */
+bool log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
+
+/* An item outlives its `new` event for as long as a later one is kept. */
+bool log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
+
+/* Adds the item's members, as in `struct entry`: `item->version.sizes` divides them into fields. A deleted
+ * item has its id alone. */
+void log_add_members(struct txn *txn, struct buffer *out, const struct item *item);
+
+/* Adds the object that the API serves. */
+void log_write_json(struct txn *txn, struct buffer *out, const struct event *event, const struct item *item);
+
+/* A feed's kept events beyond `from` (which is left out), going forward or back: at most `capacity`, nearest
+ * first. Fewer means that there are no more. */
+size_t log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
+                   size_t capacity);
+
+enum {
+    SPAN_EVENTS = 256,
+};
+
+/* Bounds for the items of the events with the same sequence / SPAN_EVENTS, so that a filter can skip them
+ * all. They may be wider than they need to be. */
+struct span {
+    int64_t earliest, latest; /* date_published; earliest > latest if none has one */
+    bool has_live;            /* one that is not backfill, or an edit or deletion */
+};
+
+/* False for the span that is still filling. */
+bool log_span(struct txn *txn, uint64_t sequence, struct span *span);
+
+/* A cursor is a sequence and the epoch that it was written in: it names the place just after that event. */
+struct cursor {
+    char text[24];
+};
+
+struct cursor log_cursor(struct txn *txn, uint64_t sequence);
+
+/* "0" is the place before the oldest kept event. Fails with ERROR_INVALID for what is no cursor, and
+ * ERROR_GONE for one of another store, or from after the backup that this one was restored from. The sequence
+ * may lie below `pruned`: see log_can_follow(). */
+bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error);
+
+/* Fails with ERROR_GONE if events after `sequence` have been pruned. */
+bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error);
