@@ -1,0 +1,56 @@
+/* Getting items out: pages, long polls, streams and webhooks. Each consumer is a position in the log and a
+ * filter, so a slow one holds no queue and no transaction. Any thread may call. */
+#pragma once
+
+#include "storage/store.h"
+
+struct client;
+struct delivery;
+struct pool;
+struct request;
+struct search;
+
+struct delivery_options {
+    struct store *store;
+    struct search *search; /* NULL if it is off */
+    struct pool *pool;
+    struct client *client;
+    const struct log *log;
+
+    size_t page_size;  /* a page or a webhook's batch ends with the item that passes this many bytes */
+    size_t cache_size; /* for items that were served lately */
+    size_t max_streams;
+    int64_t heartbeat;
+    size_t webhook_batch; /* items */
+    size_t webhook_concurrency;
+    int64_t webhook_timeout;
+    int64_t webhook_retry_first, webhook_retry_max;
+};
+
+struct delivery *delivery_start(const struct delivery_options *options);
+
+/* Before the HTTP server and client stop: answers long polls, ends streams, and starts no more webhook
+ * attempts. Requests that come later are answered without waiting. */
+void delivery_stop(struct delivery *delivery);
+
+/* After the HTTP server, the client and the pool have stopped, and before the store closes. */
+void delivery_free(struct delivery *delivery);
+
+struct delivery_status {
+    uint64_t streams, long_polls;
+    uint64_t webhooks, failing_webhooks;
+    uint64_t webhook_lag;                         /* the most events that any webhook is behind */
+    int64_t webhook_delay;                        /* how long the oldest unacknowledged batch has waited */
+    uint64_t webhook_successes, webhook_failures; /* attempts since this process started */
+};
+
+void delivery_status(struct delivery *delivery, struct delivery_status *status);
+
+/* Handlers for the route table. */
+void handle_items(struct request *request);
+void handle_stream(struct request *request);
+void handle_webhook_create(struct request *request);
+void handle_webhook_list(struct request *request);
+void handle_webhook_get(struct request *request);
+void handle_webhook_change(struct request *request);
+void handle_webhook_remove(struct request *request);
