@@ -1,0 +1,42 @@
+/* IP addresses, ranges of them, and the guard that keeps strangers' URLs out of private networks. Pure. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <netinet/in.h>
+
+/* An IPv4 address is kept in its IPv4-mapped form, so one comparison serves both families. */
+struct address {
+    unsigned char bytes[16];
+};
+
+struct cidr {
+    struct address first;
+    unsigned bits; /* of all 128 */
+};
+
+struct cidr_list {
+    struct cidr *ranges;
+    size_t count;
+};
+
+struct address_text {
+    char text[INET6_ADDRSTRLEN + sizeof "/128"];
+};
+
+bool address_parse(struct bytes text, struct address *address);
+bool address_from_socket(const struct sockaddr *socket, struct address *address);
+bool address_is_ipv4(const struct address *address);
+struct address_text address_format(const struct address *address);
+
+/* Comma-separated CIDRs; a bare address is a range of one. NULL is the empty list. Fails with ERROR_INVALID.
+ */
+bool cidr_list_parse(struct arena *arena, const char *text, struct cidr_list *list, struct error *error);
+bool cidr_contains(const struct cidr *range, const struct address *address);
+struct address_text cidr_format(const struct cidr *range);
+
+/* Whether `host` may be reached at `address`: it is public, or within `allowed`. An IPv6 address that stands
+ * for an IPv4 one is judged as that. Fails with ERROR_ADDRESS_REFUSED, naming the way out. */
+bool address_guard(const struct cidr_list *allowed, struct bytes host, const struct address *address,
+                   struct error *error);

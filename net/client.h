@@ -1,0 +1,122 @@
+/* The one HTTP client, on a thread of its own. It guards addresses, obeys domain blocks, keeps to each host's
+ * limits and bounds the memory that bodies take. A request is one hop: callers follow redirects, so every hop
+ * passes every check. Any thread may call. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <sys/queue.h>
+
+struct net;
+struct store;
+struct txn;
+
+/* Strings may be NULL, and must outlive the client. */
+struct net_options {
+    struct store *store;          /* for domain rules and hosts' holds; NULL: there are none */
+    const char *allow_net;        /* CIDRs, comma-separated */
+    const char *ca_file;          /* trusted besides the system's authorities */
+    const char *source_addresses; /* comma-separated */
+    const char *proxies;          /* URLs, comma-separated */
+    const char *contact_url;
+    uint64_t host_connections;
+    double host_rate;     /* 0: no limit */
+    uint64_t concurrency; /* requests in flight, for each purpose */
+    int64_t timeout;
+    int64_t retry_after_default; /* the wait after a 429 that names none */
+    int64_t retry_after_max;
+    size_t memory; /* for bodies, from their first byte until their reply is freed */
+};
+
+/* Each purpose has its own queues and bounds, so trouble with one never holds up another. */
+enum net_purpose {
+    NET_POLL,    /* host limits by name, whatever the port; a 429 holds the host */
+    NET_HUB,     /* host limits by name and port */
+    NET_WEBHOOK, /* no host limits */
+    NET_CHECK,   /* the same */
+    NET_PURPOSES,
+};
+
+/* Strings are "" where the header is absent, and hold no control characters. */
+struct net_reply {
+    /* ERROR_NONE if a whole reply came, whatever its status. Else ERROR_FETCH_FAILED, ERROR_TOO_LARGE,
+     * ERROR_ADDRESS_REFUSED, ERROR_DOMAIN_BLOCKED, ERROR_TOLD_TO_WAIT (a held host, which was not asked) or
+     * ERROR_UNAVAILABLE (cancelled). The detail names the host but never the path or credentials. */
+    struct error error;
+    int64_t status;    /* 0 if none came */
+    int64_t duration;  /* without the time in the queue */
+    int64_t retry_at;  /* from Retry-After, within retry_after_max; always set for a 429 and a held host */
+    struct bytes body; /* as it was sent: see net/decode.h if you asked for a Content-Encoding */
+
+    const char *location; /* as it was sent: see net_reply_redirect() */
+    const char *content_type, *content_encoding, *etag, *last_modified;
+    const char *link, *cache_control; /* repeated headers are joined with commas */
+    const char *cf_mitigated, *server;
+};
+
+/* It lives inside the work that it belongs to. It and all it points to must last until `done` is called. */
+struct net_request {
+    enum net_purpose purpose;
+    const char *url;            /* canonical */
+    struct bytes body;          /* a POST unless its data is NULL */
+    const char *const *headers; /* each "Name: value"; they replace the client's own */
+    size_t header_count;
+    const char *username, *password; /* Basic authentication, unless both are empty */
+
+    size_t max_size; /* of the reply's body. Only a poll fails past it: others get the body's start */
+    int64_t timeout; /* 0: the client's */
+    size_t way;      /* below net_ways() */
+    bool trusted;    /* an admin chose the URL: no address guard and no domain block */
+    bool urgent;     /* someone is waiting: it goes to the front of its queue */
+
+    /* Called exactly once, on the client's thread, and must not block. It may send again, or free the
+     * request. The reply is the callee's, to free on any thread. */
+    void (*done)(struct net_request *request, struct net_reply *reply);
+
+    TAILQ_ENTRY(net_request) queue;
+};
+
+/* Fails with ERROR_INVALID and the setting's name. Call it before other threads use libcurl or OpenSSL. */
+struct net *net_start(const struct net_options *options, struct error *error);
+
+/* Ends all requests of that purpose, present and future, with ERROR_UNAVAILABLE. Does not wait for them. */
+void net_cancel(struct net *net, enum net_purpose purpose);
+
+/* All requests must be done, and all replies freed. */
+void net_stop(struct net *net);
+
+void net_send(struct net *net, struct net_request *request);
+
+/* Sends and waits, in place of `done`. Not for an event loop. */
+struct net_reply *net_fetch(struct net *net, const struct net_request *request);
+
+void net_reply_free(struct net_reply *reply);
+
+/* Whether it is a 301, 302, 303, 307 or 308 with a Location. */
+bool net_reply_is_redirect(const struct net_reply *reply);
+
+/* Where a redirect from `url` leads, canonical and without credentials. Fails with ERROR_FETCH_FAILED. */
+bool net_reply_redirect(const struct net_reply *reply, struct arena *arena, const char *url,
+                        const char **target, struct error *error);
+
+/* The ways out: each source address (or the system's choice), then each proxy. At least 1. */
+size_t net_ways(const struct net *net);
+
+/* "from 192.0.2.7", "through proxy 1" or "directly". */
+const char *net_way_name(const struct net *net, size_t way);
+
+/* How many requests for a host are worth having under way, so that its limits are used but few wait. */
+size_t net_host_window(const struct net *net, struct txn *txn, struct bytes host);
+
+/* For a URL that is only being stored: false, with ERROR_ADDRESS_REFUSED, if its host is an address that the
+ * guard would refuse. A name is judged when it is connected to. */
+bool net_may_reach(const struct net *net, const char *url, struct error *error);
+
+struct net_status {
+    uint64_t queued[NET_PURPOSES], in_flight[NET_PURPOSES];
+    uint64_t body_bytes;
+};
+
+void net_status(struct net *net, struct net_status *status);
