@@ -1,0 +1,124 @@
+/* One HTTP request, as its handler sees it. By then the route, the token, the scope, the names of the query's
+ * arguments and the body's size have been checked, and the whole body is there.
+ *
+ * A request has one owner at a time, on any thread: first the handler, then whatever job or callback it hands
+ * the request to. The owner answers exactly once with a reply_ function, now or later, and then never touches
+ * the request again. Until then it stays valid, even if the client leaves or the server is stopping. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/pool.h"
+#include "server/server.h"
+#include "storage/records/tokens.h"
+
+struct request;
+typedef void request_handler(struct request *request);
+
+struct access {
+    enum scope scope;       /* SCOPE_NONE on a public route */
+    uint64_t token;         /* its id; 0 for the server's own admin token */
+    const char *subscriber; /* the one that it is bound to, or NULL */
+};
+
+struct request {
+    const struct app *app;
+    const struct server_options *options;
+    struct access access;
+    const char *path;      /* decoded, and without the public URL's prefix */
+    const char *parameter; /* what the route's {braces} stand for, or "" */
+    struct bytes body;     /* as received, with a NUL after it */
+    bool oversized;        /* the body was past the limit, and dropped; only where the route takes that */
+
+    struct arena arena;
+    struct buffer out;  /* the reply's body */
+    struct error error; /* the first thing that was wrong: see request_refused() */
+    void *state;        /* the handler's own */
+};
+
+/* The first of that name in any case, trimmed; NULL if there is none. */
+const char *request_header(struct request *request, const char *name);
+
+/* Every one of that name, in the request's arena. */
+const char **request_headers(struct request *request, const char *name, size_t *count);
+
+/* A query argument, decoded and unchecked; NULL data if there is none. input.h has the typed readers. */
+struct bytes request_argument(struct request *request, const char *name);
+
+/* Answering. HEAD is served by the handler of GET: the body is left out for it. */
+
+/* Before the reply. Both strings must last as long as the request. */
+void reply_header(struct request *request, const char *name, const char *value);
+
+/* These send `request->out`. */
+void reply_json(struct request *request, unsigned status);
+void reply_as(struct request *request, unsigned status, const char *content_type);
+
+/* `body` is not copied: it is static, or in the request's arena. */
+void reply_bytes(struct request *request, unsigned status, const char *content_type, struct bytes body);
+void reply_empty(struct request *request, unsigned status);
+
+/* A problem whose status follows from the code; a 503 gets Retry-After. `out` is discarded. */
+void reply_error(struct request *request, const struct error *error);
+__attribute__((format(printf, 3, 4))) void reply_problem(struct request *request, enum error_code code,
+                                                         const char *format, ...);
+void reply_error_as(struct request *request, unsigned status, const struct error *error);
+
+/* Records what is wrong, unless something is already. Always false. */
+__attribute__((format(printf, 3, 4))) bool request_fail(struct request *request, enum error_code code,
+                                                        const char *format, ...);
+
+/* If `request->error` is set, answers with it and returns true. */
+bool request_refused(struct request *request);
+
+/* Ends a snapshot and answers: with 500 if it was unsound, else with `request->error` if that is set, else
+ * with `out` as JSON. */
+void reply_from(struct request *request, struct txn *txn, unsigned status);
+
+/* Passing it on. */
+
+/* Runs `next` on the pool. */
+void request_continue(struct request *request, enum pool_lane lane, request_handler *next);
+
+enum wakening {
+    WAKENING_WOKEN,
+    WAKENING_TIMED_OUT,
+    WAKENING_DEPARTED, /* the client has gone: answer anything */
+    WAKENING_STOPPING, /* comes once; a wait after it ends with the server's stop_timeout at the latest */
+};
+
+/* Sleeps. `resume` runs once, on the event loop, and is the request's next owner. */
+void request_wait(struct request *request, int64_t timeout,
+                  void (*resume)(struct request *request, enum wakening why));
+
+/* Ends the current or else the next wait, or a stream's sleep. Cheap, and for any thread that knows that the
+ * request is still there: call it under the lock of the list that its owner takes it from before answering
+ * (for a stream, in `release`). */
+void request_wake(struct request *request);
+
+/* Counts the request, until it ends, among the max_streams that may stay open for long. If there are that
+ * many already, sets `request->error` (a 503) and returns false. */
+bool request_claim_stream(struct request *request);
+
+enum stream_step {
+    STREAM_MORE, /* send `out`, and call again */
+    STREAM_IDLE, /* send `out`, and call again when woken or after `heartbeat` */
+    STREAM_BUSY, /* a job has the request and will wake it: until then nothing is touched, called or released
+                  */
+    STREAM_END,  /* send `out`, and end */
+    STREAM_FAIL, /* cut the connection, so that the client knows that the body is not whole */
+};
+
+/* Both functions run on the event loop. */
+struct stream_type {
+    const char *content_type;
+    /* Adds to `request->out`. It is called only when the socket has taken all that came before, so a stalled
+     * reader costs one piece, until client_timeout drops it. */
+    enum stream_step (*produce)(struct request *request);
+    /* The end, for whatever reason (HEAD too: then nothing is produced). */
+    void (*release)(struct request *request);
+};
+
+/* A 200 of unknown length, starting with what is in `out`. An idle stream ends when its client leaves or the
+ * server stops. `heartbeat` may be 0. */
+void reply_stream(struct request *request, const struct stream_type *type, int64_t heartbeat);

@@ -1,0 +1,28 @@
+/* The one table of routes. What a row says is enforced before its handler runs. */
+#pragma once
+
+#include "server/request.h"
+
+enum body_kind {
+    BODY_JSON, /* max_body */
+    BODY_OPML, /* max_opml */
+    BODY_PUSH, /* max_push; past it the handler runs all the same, with `oversized` set */
+};
+
+struct route {
+    const char *method;
+    const char *path; /* with at most one {parameter}, which stands for one segment */
+    enum scope scope; /* SCOPE_NONE: no token is asked for, and any arguments are let through */
+    request_handler *handle;
+    const char *arguments; /* the query's, separated by spaces; others, and repeated ones, get a 400 */
+    enum body_kind body;
+    bool public;  /* callback-listen serves it too */
+    bool on_loop; /* the handler is quick and runs on the event loop, not on the pool */
+    bool unbound; /* it shows everyone's data, so a token that is bound to a subscriber gets a 403 */
+
+    /* Optional, on the event loop, before a large or chunked body is read. To refuse, it sets `error`. */
+    request_handler *admit;
+};
+
+extern const struct route routes[];
+extern const size_t route_count;

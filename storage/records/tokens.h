@@ -1,0 +1,37 @@
+/* API tokens. The store keeps a token's SHA-256, never the token. */
+#pragma once
+
+#include "base/crypto.h"
+#include "storage/command.h"
+
+/* Each includes those before it. The store keeps these numbers. */
+enum scope {
+    SCOPE_NONE,
+    SCOPE_READ,
+    SCOPE_WRITE,
+    SCOPE_ADMIN,
+    SCOPES,
+};
+
+extern const char *const scope_names[SCOPES];
+
+struct token {
+    uint64_t id;
+    struct digest hash;
+    enum scope scope;
+    const char *subscriber; /* "": it is bound to none */
+    const char *name;       /* a note on what it is for */
+    int64_t created_at;
+};
+
+bool tokens_get(struct txn *txn, uint64_t id, struct token *token);
+bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token);
+bool tokens_next(struct txn *txn, uint64_t after, struct token *token);
+
+/* Adds one, and gives its `id`; or removes the one with `token.id` (ERROR_NOT_FOUND), which the watchers see
+ * as CHANGED_TOKENS. */
+struct token_command {
+    struct token token;
+    bool remove;
+};
+extern const struct command_type token_command_type;
