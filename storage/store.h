@@ -58,6 +58,7 @@ enum store_change {
     CHANGED_TOKENS = 1 << 5,
     CHANGED_CHORES = 1 << 6,
     CHANGED_OWNERS = 1 << 7, /* store_owns() may answer differently */
+    CHANGED_POLICY = 1 << 8,
 };
 
 struct notice {

@@ -59,6 +59,13 @@ struct key {
     char data[280];
 };
 
+void key_add(struct key *key, struct bytes part);
+
+static inline struct bytes key_bytes(const struct key *key)
+{
+    return (struct bytes){key->data, key->size};
+}
+
 /* A key that lives as long as the enclosing block, as bytes: KEY(feed, sequence). */
 #define KEY(...) key_pack((uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 #define NO_KEY ((struct bytes){"", 0})
@@ -88,12 +95,19 @@ uint64_t tree_count(struct txn *txn, enum tree tree);
 /* For a key above all others: fills pages to the brim. */
 void tree_append(struct txn *txn, enum tree tree, struct bytes key, struct bytes value);
 
-/* Puts an empty value, or deletes it. */
+/* The number that a value made with KEY() starts with; 0 if the key is absent. */
+uint64_t tree_number(struct txn *txn, enum tree tree, struct bytes key);
+
+/* Puts a value, or an empty one, or deletes the key. */
+void tree_set(struct txn *txn, enum tree tree, struct bytes key, struct bytes value, bool present);
 void tree_mark(struct txn *txn, enum tree tree, struct bytes key, bool present);
 
 bool record_get(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, void *record);
 void record_put(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, const void *record);
 bool record_decode(struct txn *txn, struct bytes value, codec_layout *layout, void *record);
+
+/* Puts the record only if it differs from the stored one, and says whether it did. */
+bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, const void *record);
 
 /* Lasts until the next record_encode() or record_put(). */
 struct bytes record_encode(struct txn *txn, codec_layout *layout, const void *record);

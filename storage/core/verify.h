@@ -20,6 +20,8 @@ void verify_row(struct verifier *verifier, enum tree tree, struct bytes key, con
 /* Every row of the tree has been accounted for. */
 void verify_no_strays(struct verifier *verifier, enum tree tree);
 
+void verify_count(struct verifier *verifier, const char *what, uint64_t kept, uint64_t counted);
+
 /* Like scan_next(), and frees the transaction's arena, so that a scan of any length needs little memory. */
 bool verify_next(struct scan *scan);
 

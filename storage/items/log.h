@@ -36,11 +36,12 @@ enum {
     SPAN_EVENTS = 256,
 };
 
-/* Bounds for the items of the events with the same sequence / SPAN_EVENTS, so that a filter can skip them
- * all. They may be wider than they need to be. */
+/* What the events with the same sequence / SPAN_EVENTS hold, so that a filter can skip them all. */
 struct span {
-    int64_t earliest, latest; /* date_published; earliest > latest if none has one */
-    bool has_live;            /* one that is not backfill, or an edit or deletion */
+    /* Of the `new` events' date_published; perhaps too wide. earliest > latest if none has a date. */
+    int64_t earliest, latest;
+    bool has_live;  /* a `new` event that is not backfill, or any other event */
+    bool has_edits; /* an `updated` or `deleted` event, whose item may have any date */
 };
 
 /* False for the span that is still filling. */
