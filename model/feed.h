@@ -57,7 +57,7 @@ struct feed_poll {
     struct poll_plan plan;
     uint64_t jitter; /* 0 to 999, drawn anew after each poll */
 
-    /* Requests that someone is waiting for, counted. While `asked` is ahead, the feed goes before all
+    /* Refreshes, counted. While `asked` is ahead, the feed goes before all
      * others, readers or not. A poll serves those that were asked before it began. */
     uint64_t asked, served;
     int64_t wanted_at;   /* a poll is wanted no later than this */
@@ -130,12 +130,13 @@ struct bytes feed_host(const struct feed *feed);
 /* It has been fetched, and is kept up to date for a confirmed subscription. */
 bool feed_is_followed(const struct feed *feed);
 
+/* A refresh or a tentative subscription waits for its next poll. */
 bool feed_is_asked_for(const struct feed *feed);
 
 /* Brings the next poll forward to `when`, unless it is wanted sooner already. */
 void feed_want_poll(struct feed *feed, int64_t when);
 
-/* Counts a new item, and learns the feed's rhythm from it. `published` may be DATE_ABSENT. */
-void feed_count_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now);
+/* Learns the feed's rhythm from a new item. `published` may be DATE_ABSENT. */
+void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now);
 
 bool credentials_are_set(const struct credentials *credentials);

@@ -29,6 +29,11 @@ struct likeness {
     uint64_t hash;
 };
 
+static inline bool likeness_equal(struct likeness a, struct likeness b)
+{
+    return a.date == b.date && a.hash == b.hash;
+}
+
 /* All that the rules need to know of one version of an entry. */
 struct version {
     struct likeness likeness;
@@ -60,6 +65,15 @@ struct version item_version(const struct entry *entry);
 /* An entry without content. */
 bool version_is_thin(const struct version *version);
 
+/* Of all its members. */
+size_t version_size(const struct version *version);
+
+/* The fields that it has. */
+uint64_t version_fields(const struct version *version);
+
+/* The fields whose sources differ and would make an edit: neither the id nor a date does. */
+uint64_t version_differences(const struct version *a, const struct version *b);
+
 struct item_edit {
     bool changed;  /* there is a new revision, made as follows */
     uint64_t take; /* these fields come from the entry, and are dropped if it lacks them; the rest stay */
@@ -75,6 +89,9 @@ void item_revise(struct item *item, const struct version *entry, uint64_t take, 
 
 /* Whether a tombstone of that date deletes the item. */
 bool item_yields_to_tombstone(const struct item *item, int64_t when);
+
+/* Makes `item` the next revision, of which only the identity is left. */
+void item_delete(struct item *item, int64_t when, int64_t now);
 
 /* Whether an entry is later than the tombstone that deleted it, and so published again. */
 bool item_outlives_tombstone(const struct version *entry, int64_t when);

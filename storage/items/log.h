@@ -5,6 +5,8 @@
 #include "model/item.h"
 #include "storage/store.h"
 
+struct codec;
+
 struct event {
     uint64_t sequence;
     enum event_kind kind;
@@ -61,3 +63,18 @@ bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, str
 
 /* Fails with ERROR_GONE if events after `sequence` have been pruned. */
 bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error);
+
+/* Inside a command. */
+
+/* Appends an event for the item, and stores the item as it now is. Sets its `last_sequence`, and for EVENT_NEW
+ * its `sequence`. The feed's own indexes are the caller's. */
+void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body, enum item_via via);
+
+/* Stores a change to an item that is no event. */
+void log_put_item(struct txn *txn, const struct item *item);
+
+/* From here on, cursors differ from any that a copy of this store gives out. */
+void log_open_epoch(struct txn *txn);
+
+void version_layout(struct codec *codec, void *version);
+void likeness_layout(struct codec *codec, void *likeness);

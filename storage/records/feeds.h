@@ -3,6 +3,7 @@
 
 #include "model/feed.h"
 #include "storage/command.h"
+#include "storage/core/tree.h"
 
 /* With its activity. Finds a feed that is not listed yet, too. */
 bool feeds_get(struct txn *txn, uint64_t id, struct feed *feed);
@@ -16,6 +17,9 @@ uint64_t feeds_next_in_state(struct txn *txn, enum push_state state, uint64_t af
 uint64_t feeds_next_failing(struct txn *txn, uint64_t after);
 uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after); /* of the feed's own URL */
 uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after);
+
+/* What the TREE_FEED_HOSTS keys of a domain and all below it start with. */
+struct key feeds_domain_prefix(struct bytes domain);
 
 /* Whether a poll may be made now. If not: ERROR_DOMAIN_BLOCKED or ERROR_TOLD_TO_WAIT, and until when. */
 bool feeds_may_poll(struct txn *txn, const struct feed *feed, int64_t now, struct error *error);
@@ -45,4 +49,8 @@ void feeds_turn_away(struct txn *txn, struct feed *feed, const struct error *err
  * with no feed in hand that is not settled yet. */
 void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until);
 
+/* Settles a stored feed: for when what surrounds it has changed. */
+void feeds_resettle(struct txn *txn, uint64_t id);
+
+void feed_layout(struct codec *codec, void *feed);
 void credentials_layout(struct codec *codec, void *credentials);
