@@ -1,1 +1,22 @@
-sources += files()
+sources += files(
+  'admin_token.c',
+  'client/backup.c',
+  'client/items.c',
+  'client/lookup.c',
+  'client/opml.c',
+  'client/remote.c',
+  'client/reply.c',
+  'client/subscriptions.c',
+  'client/token.c',
+  'client/why.c',
+  'command.c',
+  'file.c',
+  'help.c',
+  'instance.c',
+  'parse.c',
+  'settings/load.c',
+  'settings/table.c',
+  'settings/types.c',
+  'spelling.c',
+  'terminal.c',
+)

@@ -1,0 +1,155 @@
+#include "cli/check/check.h"
+
+#include "base/json.h"
+#include "cli/terminal.h"
+#include "net/rdns.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    FAULTS_SHOWN = 50,
+};
+
+void report_add(struct report *report, const char *subject, enum verdict verdict, const char *format, ...)
+{
+    static const char *const verdicts[] = {"ok", "warning", "failed"};
+    struct buffer detail = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&detail, format, arguments);
+    va_end(arguments);
+    report->failed = report->failed || verdict == VERDICT_FAILED;
+    if (report->json) {
+        json_open_object(&report->findings, NULL);
+        json_put_string(&report->findings, "subject", subject);
+        json_put_string(&report->findings, "verdict", verdicts[verdict]);
+        json_put_bytes(&report->findings, "detail", buffer_bytes(&detail));
+        json_close_object(&report->findings);
+    } else {
+        terminal_line(stdout, "%-8s %s: %s", verdicts[verdict], subject, buffer_string(&detail));
+        fflush(stdout);
+    }
+    buffer_free(&detail);
+}
+
+/* Some values only the part that uses them can judge. Gives the HTTP client, or NULL if any is wrong. */
+static struct net *check_settings(struct report *report, const struct settings *settings)
+{
+    struct error error = {0};
+    struct net *net = server_check(&settings->server, &error) && poller_check(&settings->poller, &error)
+                          ? net_start(&settings->net, &error)
+                          : NULL;
+    report_add(report, "settings", net ? VERDICT_OK : VERDICT_FAILED, "%s",
+               net ? "all are valid" : error.detail);
+    return net;
+}
+
+struct faults {
+    struct report *report;
+    size_t count;
+};
+
+static void report_fault(void *context, const char *fault)
+{
+    struct faults *faults = context;
+    if (faults->count++ < FAULTS_SHOWN)
+        report_add(faults->report, "store", VERDICT_FAILED, "%s", fault);
+}
+
+static void check_store(struct report *report, const struct settings *settings, struct arena *arena)
+{
+    struct store_options options = settings->store;
+    options.read_only = true;
+    if (access(arena_format(arena, "%s/" STORE_FILE, options.folder), F_OK) != 0 && errno == ENOENT) {
+        report_add(report, "store", VERDICT_WARNING, "there is none in %s yet; the first start makes it",
+                   options.folder);
+        return;
+    }
+    struct error error = {0};
+    struct store *store = store_open(&options, &error);
+    if (!store) {
+        report_add(report, "store", VERDICT_FAILED, "%s", error.detail);
+        return;
+    }
+    size_t count = store_verify(store, report_fault, &(struct faults){.report = report});
+    store_close(store);
+    if (count)
+        report_add(report, "store", VERDICT_FAILED, "%zu fault%s in all; restore a backup", count,
+                   count == 1 ? "" : "s");
+    else
+        report_add(report, "store", VERDICT_OK, "every index in %s agrees with the records", options.folder);
+}
+
+/* Publishers are told to verify a fetcher's address by DNS. Of a wider range, the first host stands for all.
+ */
+static void check_dns(struct report *report, const struct settings *settings, struct arena *arena)
+{
+    struct cidr_list published = {0};
+    struct error error = {0};
+    if (!cidr_list_parse(arena, settings->publish_ip, &published, &error))
+        report_add(report, "dns", VERDICT_FAILED, "%s", error.detail);
+    for (size_t i = 0; i < published.count; i++) {
+        struct address address = published.ranges[i].first;
+        if (published.ranges[i].bits < 8 * sizeof address.bytes - 1)
+            address.bytes[sizeof address.bytes - 1] |= 1;
+        struct host_name name;
+        if (rdns_confirm(&address, &name, &error))
+            report_add(report, "dns", VERDICT_OK, "reverse and forward DNS agree that %s is %s",
+                       address_format(&address).text, name.text);
+        else
+            report_add(report, "dns", VERDICT_WARNING, "%s", error.detail);
+    }
+}
+
+static void print_json(struct report *report)
+{
+    struct buffer out = {0};
+    json_open_object(&out, NULL);
+    json_put_bool(&out, "ok", !report->failed);
+    json_open_array(&out, "findings");
+    buffer_add(&out, buffer_bytes(&report->findings));
+    json_close_array(&out);
+    json_close_object(&out);
+    terminal_json(buffer_bytes(&out));
+    buffer_free(&out);
+}
+
+static enum status run_check(struct invocation *invocation)
+{
+    struct settings settings;
+    if (!settings_load(&settings, invocation))
+        return STATUS_USAGE;
+    signal(SIGPIPE, SIG_IGN);
+    struct report report = {.json = invocation_flag(invocation, "json") != NULL};
+    struct net *net = check_settings(&report, &settings);
+    check_store(&report, &settings, &invocation->arena);
+    if (net) {
+        check_public_url(&report, &settings, net);
+        net_stop(net);
+    }
+    check_dns(&report, &settings, &invocation->arena);
+    if (report.json)
+        print_json(&report);
+    buffer_free(&report.findings);
+    return report.failed ? STATUS_FAILED : STATUS_OK;
+}
+
+static const struct flag check_flags[] = {
+    {"json", NULL, "Print JSON, for scripts."},
+    {0},
+};
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "Check the settings, the store and the public URL",
+    .description =
+        "Takes the settings of serve and checks them, every index of the store against its records, "
+        "that public-url leads back to this server, and that the published addresses' reverse and "
+        "forward DNS agree. It changes nothing, and works whether or not the server is running.",
+    .examples = "tidings check --config /etc/tidings/tidings.conf",
+    .flags = {config_flags, check_flags},
+    .takes_settings = true,
+    .run = run_check,
+};

@@ -1,0 +1,47 @@
+#include "cli/check/check.h"
+
+#include "cli/client/reply.h"
+#include "cli/instance.h"
+
+enum {
+    LARGEST_REPLY = 4096,
+};
+
+static void judge(struct report *report, const char *url, const struct net_reply *reply, const char *instance)
+{
+    json_t *health = json_loadb(reply->body.data, reply->body.size, 0, NULL);
+    const char *found = reply_text(health, "instance");
+    if (reply->error.code)
+        report_add(report, "public-url", VERDICT_FAILED, "%s cannot be reached: %s", url,
+                   reply->error.detail);
+    else if (string_equal(found, instance))
+        report_add(report, "public-url", VERDICT_OK, "%s leads to this server", url);
+    else if (*found)
+        report_add(report, "public-url", VERDICT_FAILED, "%s leads to a tidings with another data folder",
+                   url);
+    else if (net_reply_is_redirect(reply))
+        report_add(report, "public-url", VERDICT_FAILED, "%s redirects to %s, and hubs may not follow", url,
+                   reply->location);
+    else
+        report_add(report, "public-url", VERDICT_FAILED,
+                   "%s does not lead to tidings: it answered with status %d", url, (int)reply->status);
+    json_decref(health);
+}
+
+void check_public_url(struct report *report, const struct settings *settings, struct net *net)
+{
+    if (!settings->server.public_url) {
+        report_add(report, "public-url", VERDICT_WARNING,
+                   "none is set, so hubs cannot push and tidings only polls");
+        return;
+    }
+    struct arena arena = {0};
+    const char *instance = instance_name(&arena, settings->store.folder);
+    const char *url = arena_format(&arena, "%s/healthz", settings->server.public_url);
+    struct net_request request = {
+        .purpose = NET_CHECK, .url = url, .max_size = LARGEST_REPLY, .trusted = true};
+    struct net_reply *reply = net_fetch(net, &request);
+    judge(report, url, reply, instance);
+    net_reply_free(reply);
+    arena_free(&arena);
+}

@@ -1,0 +1,231 @@
+/* The commands items and follow. */
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "cli/client/lookup.h"
+#include "cli/client/reply.h"
+#include "cli/terminal.h"
+
+#include <unistd.h>
+
+enum {
+    DEFAULT_LIMIT = 20,
+    LARGEST_PAGE = 1000,
+    RETRY_PAUSE_S = 1,
+};
+
+static const struct flag filter_flags[] = {
+    {"feed", "URL|ID", "Only this feed's items."},
+    {"subscriber", "NAME", "Only items of this subscriber's feeds."},
+    {"tag", "TAG", "Only items of subscriptions with this tag."},
+    {"search", "QUERY", "Only items with all these words. Knows \"a phrase\", OR and -word."},
+    {"since", "TIME", "Only items published from this time on, such as 2026-03-05T10:00:00Z."},
+    {"until", "TIME", "Only items published before this time."},
+    {"no-backfill", NULL, "Leave out what feeds held when they were first fetched."},
+    {"updates", NULL, "Show an item again when it is edited or deleted."},
+    {"after", "CURSOR", "Start after this cursor, oldest first. 0 is the start of the log."},
+    {0},
+};
+
+static const struct {
+    const char *flag, *parameter;
+    const char *value; /* NULL: the flag's own */
+} filters[] = {
+    {"subscriber", "subscriber", NULL}, {"tag", "tag", NULL},     {"search", "q", NULL},
+    {"since", "since", NULL},           {"until", "until", NULL}, {"no-backfill", "backfill", "false"},
+    {"updates", "updates", "true"},
+};
+
+/* The route with the filters that were given, or NULL for a failure. */
+static const char *filtered_target(struct remote *remote)
+{
+    const char *target = "/v1/items";
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        const char *given = invocation_flag(remote->invocation, filters[i].flag);
+        if (given)
+            target = remote_query(remote, target, filters[i].parameter,
+                                  filters[i].value ? filters[i].value : given);
+    }
+    const char *typed = invocation_flag(remote->invocation, "feed");
+    if (!typed)
+        return target;
+    json_t *feed = lookup_feed(remote, typed);
+    target = feed ? remote_query(remote, target, "feed", reply_text(feed, "id")) : NULL;
+    json_decref(feed);
+    return target;
+}
+
+static void print_item(json_t *item)
+{
+    const char *event = reply_text(item, "event");
+    bool is_new = string_equal(event, "new");
+    terminal_line(stdout, "%s  feed %s  %s%s%s",
+                  reply_text_or(item, "date_published", reply_text(item, "received_at")),
+                  reply_text(item, "feed"), is_new ? "" : event, is_new ? "" : ": ",
+                  reply_text_or(item, "title", reply_text(item, "id")));
+    if (*reply_text(item, "url"))
+        terminal_line(stdout, "    %s", reply_text(item, "url"));
+}
+
+/* A position in the log, and the way it moves. */
+struct walk {
+    const char *target;
+    const char *direction; /* "after" or "before" */
+    struct buffer cursor;  /* empty at the newest end, and again when a walk backwards is over */
+};
+
+static void walk_move(struct walk *walk, const char *cursor)
+{
+    walk->cursor.size = 0;
+    buffer_add_string(&walk->cursor, cursor);
+}
+
+/* The next page, or NULL for a failure. Keeps nothing in the arena, since follow calls it for ever. */
+static json_t *walk_on(struct remote *remote, struct walk *walk, uint64_t limit)
+{
+    struct buffer target = {0};
+    buffer_format(&target, "%s%climit=", walk->target, strchr(walk->target, '?') ? '&' : '?');
+    buffer_add_number(&target, LESSER(limit, LARGEST_PAGE));
+    if (walk->cursor.size) {
+        buffer_format(&target, "&%s=", walk->direction);
+        url_add_escaped(&target, buffer_bytes(&walk->cursor));
+    }
+    json_t *page = remote_get(remote, buffer_string(&target));
+    buffer_free(&target);
+    if (page && !json_is_array(reply_member(page, "items"))) {
+        remote_fail(remote, "%s did not answer with items; is it a tidings server?", remote->server);
+        json_decref(page);
+        return NULL;
+    }
+    if (page)
+        walk_move(walk, reply_text(page, "next"));
+    return page;
+}
+
+/* As many pages as it takes, joined into one. */
+static json_t *gather(struct remote *remote, struct walk *walk, uint64_t limit)
+{
+    json_t *items = json_array(), *page;
+    bool forwards = string_equal(walk->direction, "after");
+    while ((page = walk_on(remote, walk, limit - json_array_size(items)))) {
+        json_array_extend(items, reply_member(page, "items"));
+        if (json_array_size(items) >= limit || !walk->cursor.size ||
+            (forwards && string_equal(reply_text(page, "next"), reply_text(page, "head")))) {
+            json_object_set(page, "items", items);
+            break;
+        }
+        json_decref(page);
+    }
+    json_decref(items);
+    return page;
+}
+
+static bool show_items(struct remote *remote)
+{
+    const char *after = invocation_flag(remote->invocation, "after");
+    const char *before = invocation_flag(remote->invocation, "before");
+    const char *limit_text = invocation_flag(remote->invocation, "limit");
+    uint64_t limit = DEFAULT_LIMIT;
+    if (limit_text && (!bytes_to_number(bytes_of(limit_text), &limit) || !limit))
+        return remote_misused(remote, "--limit needs a whole number from 1 up");
+    if (after && before)
+        return remote_misused(remote, "give --after or --before, not both");
+    struct walk walk = {.target = filtered_target(remote), .direction = after ? "after" : "before"};
+    if (!walk.target)
+        return false;
+    walk_move(&walk, after ? after : before);
+    json_t *page = gather(remote, &walk, limit);
+    buffer_free(&walk.cursor);
+    if (!page)
+        return false;
+    json_t *items = reply_member(page, "items");
+    if (remote->json)
+        reply_print(page);
+    else if (!json_array_size(items))
+        fputs("No items.\n", stderr);
+    for (size_t i = 0; !remote->json && i < json_array_size(items); i++)
+        print_item(json_array_get(items, i));
+    json_decref(page);
+    return true;
+}
+
+static const struct flag items_flags[] = {
+    {"limit", "NUMBER", "How many items to print at most. Default: 20."},
+    {"before", "CURSOR", "Start before this cursor, newest first."},
+    {0},
+};
+
+const struct command items_command = {
+    .name = "items",
+    .summary = "Print stored items",
+    .description =
+        "Prints the newest items, or those after a cursor. With --json it prints one object with the "
+        "items and the cursors next and head.",
+    .examples = "tidings items --feed https://example.org/feed.xml\n"
+                "tidings items --search '\"open source\" -crypto' --limit 5\n"
+                "tidings items --after 0 --limit 1000 --json",
+    .flags = {items_flags, filter_flags, remote_flags},
+    .run_remotely = show_items,
+};
+
+/* Also proves that the server is there and takes the filters, so that later failures are worth a retry. */
+static bool start_following(struct remote *remote, struct walk *walk)
+{
+    const char *after = invocation_flag(remote->invocation, "after");
+    walk_move(walk, after);
+    json_t *page = walk_on(remote, walk, 1);
+    if (!page)
+        return false;
+    walk_move(walk, after ? after : reply_text(page, "head"));
+    json_decref(page);
+    walk->target = remote_query(remote, walk->target, "wait", "30");
+    terminal_line(stderr, "Following %s. Press Ctrl-C to stop.", remote->server);
+    return true;
+}
+
+/* Returns when the server refuses, or when no one reads the output any more. */
+static void keep_following(struct remote *remote, struct walk *walk)
+{
+    for (bool connected = true;;) {
+        json_t *page = walk_on(remote, walk, LARGEST_PAGE);
+        if (!page && remote->failure != STATUS_UNREACHABLE)
+            return;
+        if (!page && connected)
+            terminal_line(stderr, "tidings: %s; trying again", remote->invocation->error.detail);
+        connected = page != NULL;
+        if (!connected)
+            sleep(RETRY_PAUSE_S);
+        json_t *items = reply_member(page, "items");
+        for (size_t i = 0; i < json_array_size(items); i++)
+            if (remote->json)
+                reply_print(json_array_get(items, i));
+            else
+                print_item(json_array_get(items, i));
+        json_decref(page);
+        if (fflush(stdout) != 0) {
+            remote_fail(remote, "cannot write the output");
+            return;
+        }
+    }
+}
+
+static bool follow_items(struct remote *remote)
+{
+    struct walk walk = {.target = filtered_target(remote), .direction = "after"};
+    if (walk.target && start_following(remote, &walk))
+        keep_following(remote, &walk);
+    buffer_free(&walk.cursor);
+    return false;
+}
+
+const struct command follow_command = {
+    .name = "follow",
+    .summary = "Print items as they arrive",
+    .description =
+        "Prints each new item the moment it is stored, until it is interrupted. If the server goes "
+        "away, it waits and goes on where it was, with no gap or repeat. With --json it prints one "
+        "item a line.",
+    .examples = "tidings follow --tag news --no-backfill\n"
+                "tidings follow --after 0 --json >> archive.jsonl",
+    .flags = {filter_flags, remote_flags},
+    .run_remotely = follow_items,
+};

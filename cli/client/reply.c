@@ -1,0 +1,38 @@
+#include "cli/client/reply.h"
+
+#include "base/memory.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+
+json_t *reply_member(json_t *reply, const char *path)
+{
+    for (struct bytes rest = bytes_of(path); rest.size;) {
+        struct bytes name = bytes_cut(&rest, '.');
+        reply = json_object_getn(reply, name.data, name.size);
+    }
+    return reply;
+}
+
+const char *reply_text_or(json_t *reply, const char *path, const char *otherwise)
+{
+    const char *text = json_string_value(reply_member(reply, path));
+    return string_is_empty(text) ? otherwise : text;
+}
+
+const char *reply_text(json_t *reply, const char *path)
+{
+    return reply_text_or(reply, path, "");
+}
+
+long long reply_number(json_t *reply, const char *path)
+{
+    return json_integer_value(reply_member(reply, path));
+}
+
+void reply_print(const json_t *reply)
+{
+    char *text = memory_require(json_dumps(reply, JSON_COMPACT | JSON_ENCODE_ANY));
+    terminal_json(bytes_of(text));
+    free(text);
+}

@@ -1,0 +1,15 @@
+/* Reading and printing the API's JSON. A path names nested members, as in "feed.push.state". What is missing
+ * or of another type reads as empty, so that a newer server never crashes an older client. */
+#pragma once
+
+#include <jansson.h>
+
+json_t *reply_member(json_t *reply, const char *path);
+const char *reply_text(json_t *reply, const char *path);
+long long reply_number(json_t *reply, const char *path);
+
+/* The text at `path`, or `otherwise` if that is empty. */
+const char *reply_text_or(json_t *reply, const char *path, const char *otherwise);
+
+/* On one line of stdout. */
+void reply_print(const json_t *reply);

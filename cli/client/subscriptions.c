@@ -1,0 +1,234 @@
+/* The commands add, remove and list. */
+#include "base/json.h"
+#include "cli/client/lookup.h"
+#include "cli/client/reply.h"
+#include "cli/terminal.h"
+
+/* Goes on past an operand that is refused, so that one dead feed does not hold up a list of them. */
+static bool for_each_operand(struct remote *remote, bool (*work)(struct remote *remote, const char *operand))
+{
+    struct invocation *invocation = remote->invocation;
+    bool all_done = true;
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        if (work(remote, invocation->operands[i]))
+            continue;
+        if (remote->failure != STATUS_FAILED)
+            return false;
+        terminal_line(stderr, "tidings: %s", invocation->error.detail);
+        invocation->error.code = ERROR_NONE;
+        all_done = false;
+    }
+    return all_done;
+}
+
+static void write_subscription(struct buffer *out, const struct invocation *invocation, const char *url)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "url", url);
+    if (invocation_flag(invocation, "subscriber"))
+        json_put_string(out, "subscriber", invocation_flag(invocation, "subscriber"));
+    if (invocation_flag(invocation, "title"))
+        json_put_string(out, "title", invocation_flag(invocation, "title"));
+    if (invocation_flag(invocation, "tag")) {
+        json_open_array(out, "tags");
+        for (size_t i = 0; i < invocation->flag_count; i++)
+            if (string_equal(invocation->flags[i].name, "tag"))
+                json_put_string(out, NULL, invocation->flags[i].value);
+        json_close_array(out);
+    }
+    if (invocation_flag(invocation, "boost"))
+        json_put_bool(out, "boost", true);
+    if (invocation_flag(invocation, "no-wait"))
+        json_put_bool(out, "wait", false);
+    json_close_object(out);
+}
+
+static void print_added(json_t *subscription, bool is_new)
+{
+    const char *url = reply_text(subscription, "feed.url");
+    const char *title = reply_text_or(subscription, "title", reply_text(subscription, "feed.title"));
+    long long items = reply_number(subscription, "feed.items");
+    terminal_line(stdout, "%s %s%s<%s>: subscription %s, feed %s, %lld item%s.",
+                  is_new ? "Subscribed to" : "Already subscribed to", title, *title ? " " : "", url,
+                  reply_text(subscription, "id"), reply_text(subscription, "feed.id"), items,
+                  items == 1 ? "" : "s");
+    terminal_paragraph(reply_text(subscription, "feed.why"), 0);
+}
+
+static bool add_one(struct remote *remote, const char *url)
+{
+    struct buffer body = {0};
+    write_subscription(&body, remote->invocation, url);
+    json_t *subscription = remote_call(remote, &(struct remote_request){.method = "POST",
+                                                                        .target = "/v1/subscriptions",
+                                                                        .content_type = "application/json",
+                                                                        .body = buffer_bytes(&body)});
+    buffer_free(&body);
+    if (!subscription)
+        return false;
+    if (remote->json)
+        reply_print(subscription);
+    else
+        print_added(subscription, remote->status != 200);
+    json_decref(subscription);
+    return true;
+}
+
+static bool add_all(struct remote *remote)
+{
+    return for_each_operand(remote, add_one);
+}
+
+static const struct flag add_flags[] = {
+    {"subscriber", "NAME", "Subscribe for this subscriber instead of the default one."},
+    {"title", "TEXT", "A title of your own."},
+    {"tag", "TAG", "A tag to filter items by. May be repeated."},
+    {"boost", NULL, "Poll it at the boosted pace."},
+    {"no-wait", NULL, "Return at once, before the feed has been fetched."},
+    {0},
+};
+
+const struct command add_command = {
+    .name = "add",
+    .operands = "URL...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Subscribe to feeds",
+    .description = "Subscribes to each feed, or to the feed that a page links to, and stores its items. A "
+                   "password in the URL makes the feed private.",
+    .examples = "tidings add https://example.org/feed.xml\n"
+                "tidings add https://example.org/ --subscriber ada --tag news",
+    .flags = {add_flags, remote_flags},
+    .run_remotely = add_all,
+};
+
+/* Without --subscriber, a URL means the default subscriber's subscription, never just anyone's. */
+static json_t *find_by_url(struct remote *remote, const char *url)
+{
+    const char *subscriber = invocation_flag(remote->invocation, "subscriber");
+    json_t *matches = lookup_subscriptions(remote, url, subscriber), *chosen = NULL;
+    for (size_t i = 0; !chosen && i < json_array_size(matches); i++)
+        if (subscriber || string_equal(reply_text(json_array_get(matches, i), "subscriber"), "default"))
+            chosen = json_incref(json_array_get(matches, i));
+    if (matches && !chosen)
+        remote_fail(remote, "the default subscriber does not follow %s; say who does, as in --subscriber %s",
+                    reply_text(json_array_get(matches, 0), "feed.url"),
+                    reply_text(json_array_get(matches, 0), "subscriber"));
+    json_decref(matches);
+    return chosen;
+}
+
+static bool remove_one(struct remote *remote, const char *typed)
+{
+    json_t *subscription = lookup_is_url(typed)
+                               ? find_by_url(remote, typed)
+                               : remote_get(remote, remote_record(remote, "/v1/subscriptions", typed));
+    if (!subscription)
+        return false;
+    const char *target = remote_record(remote, "/v1/subscriptions", reply_text(subscription, "id"));
+    json_t *reply = remote_call(remote, &(struct remote_request){.method = "DELETE", .target = target});
+    bool done = reply != NULL;
+    if (done && remote->json)
+        reply_print(subscription);
+    else if (done)
+        terminal_line(stdout, "Removed subscription %s to <%s>. Its items stay.",
+                      reply_text(subscription, "id"), reply_text(subscription, "url"));
+    json_decref(reply);
+    json_decref(subscription);
+    return done;
+}
+
+static bool remove_all(struct remote *remote)
+{
+    return for_each_operand(remote, remove_one);
+}
+
+static const struct flag remove_flags[] = {
+    {"subscriber", "NAME", "Whose subscription a URL means, if not the default subscriber's."},
+    {0},
+};
+
+const struct command remove_command = {
+    .name = "remove",
+    .operands = "URL|ID...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "End subscriptions",
+    .description =
+        "Ends each subscription, named by its URL or by its id. A feed without subscriptions is no "
+        "longer fetched, and its items stay.",
+    .examples = "tidings remove https://example.org/feed.xml\n"
+                "tidings remove 12",
+    .flags = {remove_flags, remote_flags},
+    .run_remotely = remove_all,
+};
+
+#define LIST_ROW(items) "%-6s %-6s %-12s %-8s %6" items "  %s  %s"
+
+struct listing {
+    bool json;
+    bool only_failing;
+    json_t *kept;
+    size_t count;
+};
+
+static void list_one(void *context, json_t *subscription)
+{
+    struct listing *listing = context;
+    bool failing = *reply_text(subscription, "feed.poll.failing_since");
+    if (listing->only_failing && !failing)
+        return;
+    if (listing->json) {
+        json_array_append(listing->kept, subscription);
+        return;
+    }
+    if (listing->count++ == 0)
+        printf(LIST_ROW("s") "\n", "ID", "FEED", "SUBSCRIBER", "STATE", "ITEMS", "URL", "TITLE");
+    const char *state = failing                                                               ? "failing"
+                        : string_equal(reply_text(subscription, "feed.push.state"), "active") ? "pushed"
+                        : reply_number(subscription, "feed.poll.interval_s")                  ? "polled"
+                                                                                              : "paused";
+    terminal_line(stdout, LIST_ROW("lld"), reply_text(subscription, "id"),
+                  reply_text(subscription, "feed.id"), reply_text(subscription, "subscriber"), state,
+                  reply_number(subscription, "feed.items"), reply_text(subscription, "url"),
+                  reply_text_or(subscription, "title", reply_text(subscription, "feed.title")));
+}
+
+static bool list_all(struct remote *remote)
+{
+    struct listing listing = {
+        .json = remote->json,
+        .only_failing = invocation_flag(remote->invocation, "failing") != NULL,
+        .kept = json_array(),
+    };
+    json_t *whole = json_pack("{s:o}", "subscriptions", listing.kept);
+    const char *target = remote_query(remote, "/v1/subscriptions", "subscriber",
+                                      invocation_flag(remote->invocation, "subscriber"));
+    bool done = remote_each(remote, target, "subscriptions", list_one, &listing);
+    if (done && remote->json)
+        reply_print(whole);
+    else if (done && !listing.count)
+        fputs(listing.only_failing ? "No feed is failing.\n"
+                                   : "No subscriptions; 'tidings add URL' makes one.\n",
+              stderr);
+    json_decref(whole);
+    return done;
+}
+
+static const struct flag list_flags[] = {
+    {"subscriber", "NAME", "Only this subscriber's."},
+    {"failing", NULL, "Only those whose feed is failing."},
+    {0},
+};
+
+const struct command list_command = {
+    .name = "list",
+    .summary = "List the subscriptions",
+    .description =
+        "Lists each subscription with its id, its feed's id, and whether the feed is pushed, polled, "
+        "paused or failing.",
+    .examples = "tidings list --failing\n"
+                "tidings list --json | jq -r '.subscriptions[].url'",
+    .flags = {list_flags, remote_flags},
+    .run_remotely = list_all,
+};

@@ -1,0 +1,97 @@
+#include "cli/command.h"
+
+#include "cli/settings/settings.h"
+#include "cli/spelling.h"
+
+const struct command *const commands[] = {
+    &parse_command,  &add_command,  &remove_command,
+    &list_command,   &items_command, &follow_command, &why_command,  &import_command,
+    &export_command, &token_command, &backup_command, &help_command, NULL,
+};
+
+const struct command *command_find(const char *name, struct error *error)
+{
+    struct spelling spelling = {.typed = bytes_of(name)};
+    for (const struct command *const *command = commands; *command; command++)
+        if (spelling_matches(&spelling, (*command)->name))
+            return *command;
+    error_set(error, ERROR_INVALID, "there is no command \"%s\"", name);
+    spelling_suggest(&spelling, "", error);
+    return NULL;
+}
+
+static bool find_flag(const struct command *command, struct bytes name, struct flag *found,
+                      struct error *error)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
+        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++)
+            if (spelling_matches(&spelling, flag->name)) {
+                *found = *flag;
+                return true;
+            }
+    const struct setting *setting = command->takes_settings ? setting_find(&spelling) : NULL;
+    if (setting) {
+        *found = (struct flag){setting->name, setting->type->placeholder, setting->help};
+        return true;
+    }
+    error_set(error, ERROR_INVALID, "%s has no flag --%.*s", command->name, BYTES_FORMAT(name));
+    spelling_suggest(&spelling, "--", error);
+    return false;
+}
+
+/* Reads `--name`, `--name=value` or `--name value`, and leaves `*argument` at the last one that it used. */
+static bool read_flag(struct invocation *invocation, char ***argument)
+{
+    struct error *error = &invocation->error;
+    const char *text = **argument;
+    if (text[1] != '-')
+        return error_set(error, ERROR_INVALID, "%s has no flag %s", invocation->command->name, text);
+    size_t length = strcspn(text + 2, "=");
+    const char *value = text[2 + length] ? text + 3 + length : NULL;
+    struct flag flag;
+    if (!find_flag(invocation->command, (struct bytes){text + 2, length}, &flag, error))
+        return false;
+    if (!flag.value && value)
+        return error_set(error, ERROR_INVALID, "--%s takes no value", flag.name);
+    if (flag.value && !value) {
+        value = *++*argument;
+        if (!value || bytes_start_with(bytes_of(value), BYTES("--")))
+            return error_set(error, ERROR_INVALID, "--%s needs a value: %s", flag.name, flag.value);
+    }
+    invocation->flags = arena_extend(&invocation->arena, invocation->flags, invocation->flag_count,
+                                     sizeof *invocation->flags);
+    invocation->flags[invocation->flag_count++] = (struct given_flag){flag.name, value ? value : ""};
+    return true;
+}
+
+bool invocation_read(struct invocation *invocation, char **arguments)
+{
+    const struct command *command = invocation->command;
+    bool only_operands = false;
+    for (char **argument = arguments; *argument; argument++) {
+        if (only_operands || (*argument)[0] != '-' || !(*argument)[1]) {
+            if (invocation->operand_count == command->most_operands)
+                return error_set(&invocation->error, ERROR_INVALID, "%s did not expect \"%s\"", command->name,
+                                 *argument);
+            invocation->operands = arena_extend(&invocation->arena, invocation->operands,
+                                                invocation->operand_count, sizeof *invocation->operands);
+            invocation->operands[invocation->operand_count++] = *argument;
+        } else if (string_equal(*argument, "--")) {
+            only_operands = true;
+        } else if (!read_flag(invocation, &argument)) {
+            return false;
+        }
+    }
+    if (invocation->operand_count < command->least_operands)
+        return error_set(&invocation->error, ERROR_INVALID, "%s needs %s", command->name, command->operands);
+    return true;
+}
+
+const char *invocation_flag(const struct invocation *invocation, const char *name)
+{
+    for (size_t i = invocation->flag_count; i-- > 0;)
+        if (string_equal(invocation->flags[i].name, name))
+            return invocation->flags[i].value;
+    return NULL;
+}

@@ -1,0 +1,148 @@
+#include "cli/help.h"
+
+#include "base/json.h"
+#include "cli/settings/settings.h"
+#include "cli/terminal.h"
+
+enum {
+    HELP_COLUMN = 28,
+};
+
+void help_print_overview(FILE *stream)
+{
+    fputs("tidings turns any list of feeds into one durable, real-time stream of items.\n\n"
+          "Usage: tidings COMMAND [ARGUMENTS]\n\nCommands:\n",
+          stream);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nExamples:\n"
+          "  tidings serve --public-url https://feeds.example.org\n"
+          "  tidings add https://example.org/feed.xml\n"
+          "  tidings follow\n\n"
+          "'tidings COMMAND --help' says more, and 'tidings --version' prints the version.\n",
+          stream);
+}
+
+static void print_flag(const char *name, const char *value, const char *help)
+{
+    int width = printf("  --%s%s%s", name, value ? " " : "", value ? value : "");
+    if (width > HELP_COLUMN - 2) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s", HELP_COLUMN - width, "");
+    terminal_paragraph(help, HELP_COLUMN);
+}
+
+static void print_settings(void)
+{
+    struct arena arena = {0};
+    for (const struct setting_group *group = setting_groups; group->title; group++) {
+        printf("\n%s:\n", group->title);
+        for (const struct setting *setting = group->settings; setting->name; setting++)
+            print_flag(setting->name, setting->type->placeholder,
+                       setting->initial
+                           ? arena_format(&arena, "%s Default: %s.", setting->help, setting->initial)
+                           : setting->help);
+    }
+    arena_free(&arena);
+}
+
+void help_print_command(const struct command *command)
+{
+    printf("Usage: tidings %s [FLAGS]%s%s\n\n", command->name, command->operands ? " " : "",
+           command->operands ? command->operands : "");
+    terminal_paragraph(command->description, 0);
+    puts("\nExamples:");
+    for (struct bytes rest = bytes_of(command->examples); rest.size;) {
+        struct bytes line = bytes_cut(&rest, '\n');
+        printf("  %.*s\n", BYTES_FORMAT(line));
+    }
+    puts("\nFlags:");
+    for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
+        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++)
+            print_flag(flag->name, flag->value, flag->help);
+    if (command->takes_settings)
+        print_settings();
+}
+
+static void describe_command(struct buffer *out, const struct command *command)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "name", command->name);
+    json_put_optional(out, "operands", command->operands);
+    json_put_string(out, "summary", command->summary);
+    json_put_string(out, "description", command->description);
+    json_put_string(out, "examples", command->examples);
+    json_open_array(out, "flags");
+    for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
+        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++) {
+            json_open_object(out, NULL);
+            json_put_string(out, "name", flag->name);
+            json_put_optional(out, "value", flag->value);
+            json_put_string(out, "help", flag->help);
+            json_close_object(out);
+        }
+    json_close_array(out);
+    json_close_object(out);
+}
+
+static void describe_setting(struct buffer *out, const char *group, const struct setting *setting)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "group", group);
+    json_put_string(out, "name", setting->name);
+    json_put_string(out, "value", setting->type->placeholder);
+    json_put_optional(out, "default", setting->initial);
+    json_put_string(out, "help", setting->help);
+    json_close_object(out);
+}
+
+static void print_json(void)
+{
+    struct buffer out = {0};
+    json_open_object(&out, NULL);
+    json_open_array(&out, "commands");
+    for (const struct command *const *command = commands; *command; command++)
+        describe_command(&out, *command);
+    json_close_array(&out);
+    json_open_array(&out, "settings");
+    for (const struct setting_group *group = setting_groups; group->title; group++)
+        for (const struct setting *setting = group->settings; setting->name; setting++)
+            describe_setting(&out, group->title, setting);
+    json_close_array(&out);
+    json_close_object(&out);
+    terminal_json(buffer_bytes(&out));
+    buffer_free(&out);
+}
+
+static enum status run_help(struct invocation *invocation)
+{
+    if (invocation_flag(invocation, "json")) {
+        print_json();
+    } else if (invocation->operand_count) {
+        const struct command *command = command_find(invocation->operands[0], &invocation->error);
+        if (!command)
+            return STATUS_USAGE;
+        help_print_command(command);
+    } else {
+        help_print_overview(stdout);
+    }
+    return STATUS_OK;
+}
+
+static const struct flag help_flags[] = {
+    {"json", NULL, "Describe every command and setting as JSON."},
+    {0},
+};
+
+const struct command help_command = {
+    .name = "help",
+    .operands = "[COMMAND]",
+    .most_operands = 1,
+    .summary = "Explain a command",
+    .description = "Lists the commands, or explains one. The help of serve lists every setting.",
+    .examples = "tidings help serve",
+    .flags = {help_flags},
+    .run = run_help,
+};

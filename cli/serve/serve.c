@@ -1,0 +1,88 @@
+/* The serve command: the life of the process around the service. */
+#include "cli/serve/notify.h"
+#include "cli/serve/service.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+/* Threads inherit the mask, so these signals reach only the main thread's sigwait(). */
+static sigset_t take_over_signals(void)
+{
+    /* A client that has left and a file that may not grow are errors of one write, not of the process. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
+
+static void announce(const struct service *service)
+{
+    const struct settings *settings = &service->settings;
+    log_info(&settings->log, "started", LOG_TEXT("version", TIDINGS_VERSION),
+             LOG_TEXT("listen", server_address(service->server)),
+             LOG_TEXT("callback_listen", server_callback_address(service->server)),
+             LOG_TEXT("public_url", settings->server.public_url), LOG_TEXT("data", settings->store.folder));
+    if (!settings->server.public_url)
+        log_warn(&settings->log, "polling only: no public-url is set, so hubs cannot push");
+    printf("listening on %s\n", server_address(service->server));
+    fflush(stdout);
+    clearerr(stdout); /* no one need be reading */
+    notify_manager(&settings->log, "READY=1");
+}
+
+static void wait_for_the_end(struct service *service, const sigset_t *signals)
+{
+    int received = 0;
+    while (sigwait(signals, &received) == 0 && received == SIGHUP)
+        server_reload(service->server);
+    log_info(&service->settings.log, "stopping",
+             LOG_TEXT("signal", received == SIGINT ? "SIGINT" : "SIGTERM"));
+    notify_manager(&service->settings.log, "STOPPING=1");
+}
+
+static enum status run_serve(struct invocation *invocation)
+{
+    struct service service = {.arena = &invocation->arena};
+    if (!settings_load(&service.settings, invocation))
+        return STATUS_USAGE;
+    const struct log *log = &service.settings.log;
+    sigset_t signals = take_over_signals();
+    struct error error = {0};
+    bool started = service_start(&service, &error);
+    if (started) {
+        announce(&service);
+        wait_for_the_end(&service, &signals);
+    }
+    service_stop(&service);
+    if (started) {
+        log_info(log, "stopped");
+        return STATUS_OK;
+    }
+    if (log->json)
+        log_error(log, "cannot start", LOG_TEXT("error", error.detail));
+    else
+        invocation->error = error;
+    return STATUS_FAILED;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "Run the server",
+    .description =
+        "Runs the server. It prints \"listening on URL\" on stdout when it is ready, and logs to stderr. "
+        "SIGTERM finishes what was accepted and ends it; SIGHUP reads the TLS certificate again. Each "
+        "setting is a flag --name, a variable TIDINGS_NAME and a line in the config file, in that "
+        "order of precedence. The admin token is TIDINGS_TOKEN, or else the file admin.token that the "
+        "first start writes to the data folder.",
+    .examples = "tidings serve\n"
+                "tidings serve --public-url https://feeds.example.org --keep-days 90\n"
+                "tidings serve --config /etc/tidings/tidings.conf",
+    .flags = {config_flags},
+    .takes_settings = true,
+    .run = run_serve,
+};

@@ -1,0 +1,141 @@
+#include "cli/serve/service.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/admin_token.h"
+#include "cli/instance.h"
+#include "feed/document.h"
+#include "net/address.h"
+
+static bool bind_listeners(struct service *service, struct error *error)
+{
+    service->server = server_bind(&service->settings.server, &service->settings.log, error);
+    return service->server;
+}
+
+static bool open_store(struct service *service, struct error *error)
+{
+    service->store = store_open(&service->settings.store, error);
+    return service->store;
+}
+
+static bool find_admin_token(struct service *service, struct error *error)
+{
+    const char *data = service->settings.store.folder;
+    if (admin_token_find(service->arena, data, &service->admin_token, error))
+        return true;
+    if (error->code != ERROR_NOT_FOUND ||
+        !admin_token_create(service->arena, data, &service->admin_token, error))
+        return false;
+    log_info(&service->settings.log, "wrote the admin token",
+             LOG_TEXT("file", arena_format(service->arena, "%s/" ADMIN_TOKEN_FILE, data)));
+    return true;
+}
+
+static bool start_client(struct service *service, struct error *error)
+{
+    service->settings.net.store = service->store;
+    service->net = net_start(&service->settings.net, error);
+    return service->net;
+}
+
+static bool start_storage(struct service *service, struct error *error)
+{
+    (void)error;
+    struct settings *settings = &service->settings;
+    store_start(service->store, &settings->policy);
+    if (settings->keeps_index)
+        service->search = search_open(service->store, &settings->search);
+    else
+        search_remove(settings->store.folder);
+    return true;
+}
+
+static bool start_workers(struct service *service, struct error *error)
+{
+    struct settings *settings = &service->settings;
+    service->pool = pool_start(settings->workers);
+    service->budget.limit = settings->body_memory;
+
+    settings->poller.store = service->store;
+    settings->poller.net = service->net;
+    settings->poller.pool = service->pool;
+    service->poller = poller_start(&settings->poller, error);
+    if (!service->poller)
+        return false;
+
+    settings->websub.store = service->store;
+    settings->websub.net = service->net;
+    settings->websub.pool = service->pool;
+    settings->websub.budget = &service->budget;
+    service->websub = websub_start(&settings->websub);
+
+    settings->delivery.store = service->store;
+    settings->delivery.search = service->search;
+    settings->delivery.net = service->net;
+    settings->delivery.pool = service->pool;
+    service->delivery = delivery_start(&settings->delivery);
+    return true;
+}
+
+static bool start_serving(struct service *service, struct error *error)
+{
+    const struct settings *settings = &service->settings;
+    service->fetcher = (struct fetcher_options){
+        .contact_url = settings->net.contact_url,
+        .host_connections = settings->net.host_connections,
+        .host_rate = settings->net.host_rate,
+        .started_at = clock_now(),
+    };
+    struct app app = {
+        .log = &settings->log,
+        .store = service->store,
+        .pool = service->pool,
+        .budget = &service->budget,
+        .net = service->net,
+        .search = service->search,
+        .websub = service->websub,
+        .delivery = service->delivery,
+        .fetcher = &service->fetcher,
+        .admin_token = service->admin_token,
+        .instance = instance_name(service->arena, settings->store.folder),
+    };
+    return cidr_list_parse(service->arena, settings->publish_ip, &service->fetcher.published, error) &&
+           server_start(service->server, &app, error);
+}
+
+bool service_start(struct service *service, struct error *error)
+{
+    /* The listeners come first, so that a port in use leaves nothing half made. */
+    static bool (*const steps[])(struct service *, struct error *) = {
+        bind_listeners, open_store,    find_admin_token, start_client,
+        start_storage,  start_workers, start_serving,
+    };
+    document_setup();
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (!steps[i](service, error))
+            return false;
+    return true;
+}
+
+/* First what brings work in, and then what it flows through, down to the store. */
+void service_stop(struct service *service)
+{
+    if (service->delivery)
+        delivery_stop(service->delivery);
+    if (service->server)
+        server_stop(service->server);
+    if (service->websub)
+        websub_stop(service->websub);
+    if (service->poller)
+        poller_stop(service->poller);
+    if (service->net)
+        net_stop(service->net);
+    if (service->pool)
+        pool_stop(service->pool);
+    if (service->delivery)
+        delivery_free(service->delivery);
+    search_close(service->search);
+    if (service->store)
+        store_close(service->store);
+}

@@ -1,0 +1,31 @@
+/* The parts of a running server, wired together. All on the main thread. */
+#pragma once
+
+#include "base/budget.h"
+#include "cli/settings/settings.h"
+#include "server/public/fetcher.h"
+
+/* A part that has not started is NULL. */
+struct service {
+    struct settings settings;
+    struct arena *arena;
+
+    struct server *server;
+    struct store *store;
+    struct search *search;
+    struct pool *pool;
+    struct net *net;
+    struct poller *poller;
+    struct websub *websub;
+    struct delivery *delivery;
+
+    struct budget budget;
+    struct fetcher_options fetcher;
+    const char *admin_token;
+};
+
+/* `settings` and `arena` are set, and the rest is zero. Call service_stop() whether or not it succeeds. */
+bool service_start(struct service *service, struct error *error);
+
+/* Finishes what was accepted. */
+void service_stop(struct service *service);

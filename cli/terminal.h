@@ -1,0 +1,17 @@
+/* What commands print. Text from feeds passes through here, so no control character reaches a terminal. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <stdio.h>
+
+/* Prints one line. Control characters, newlines too, become spaces. */
+__attribute__((format(printf, 2, 3))) void terminal_line(FILE *stream, const char *format, ...);
+
+/* Prints a whole document to stdout and ends its last line. The control characters that the syntax lets
+ * stand in text are written as its escapes, so the meaning stays the same. */
+void terminal_json(struct bytes document);
+void terminal_xml(struct bytes document);
+
+/* Prints `text` to stdout, broken between words. The cursor stands at `indent`, where later lines start. */
+void terminal_paragraph(const char *text, size_t indent);
