@@ -1,0 +1,35 @@
+// Builds elements. A string always becomes a text node: nothing in the console parses markup.
+
+const isShown = (child) => child !== null && child !== undefined && child !== false && child !== '';
+
+/** Replaces what an element holds. Arrays are flattened; null, undefined and false are left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(isShown));
+  return element;
+}
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === 'function') element.addEventListener(name.slice('on'.length), value);
+    else if (isShown(value)) element.setAttribute(name, value === true ? '' : value);
+  }
+  return fill(element, children);
+}
+
+/** `html('a', { class: 'quiet', onclick }, 'text')`. A function among the attributes is a listener. */
+export function html(tag, attributes = {}, ...children) {
+  return build(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+/** Text from outside, isolated so that its writing direction cannot reorder the words around it. */
+export const foreign = (text) => html('bdi', {}, text);
+
+/** A link to an address from outside. Anything but http and https stays plain text. */
+export function outsideLink(url, text = url) {
+  if (!/^https?:\/\//i.test(url ?? '')) return foreign(text);
+  return html('a', { href: url, target: '_blank', rel: 'noopener noreferrer' }, foreign(text));
+}

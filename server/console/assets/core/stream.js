@@ -1,0 +1,52 @@
+// Follows /v1/stream. EventSource cannot send a token, so the events are read from a fetch.
+import { request } from './api.js';
+import { pause } from './clock.js';
+
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 10_000;
+
+function parseEvent(block) {
+  const event = {};
+  for (const line of block.split('\n')) {
+    const [, field, value] = line.match(/^(\w+): ?(.*)$/s) ?? [];
+    if (field) event[field] = value;
+  }
+  return event;
+}
+
+async function* readEvents(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  for (;;) {
+    const { done, value } = await reader.read();
+    if (done) return;
+    const blocks = (unfinished + value).split('\n\n');
+    unfinished = blocks.pop();
+    yield* blocks.map(parseEvent);
+  }
+}
+
+/**
+ * Calls `onItem` for each item after the cursor `after` until `signal` aborts, and resumes where it was when
+ * the connection breaks. Rejects if the server refuses the filters or the cursor.
+ */
+export async function followItems({ filters, after, signal, onItem, onConnected }) {
+  let retry = FIRST_RETRY_MS;
+  while (!signal.aborted) {
+    try {
+      const response = await request('GET', 'stream', { query: { ...filters, after }, signal });
+      onConnected(true);
+      retry = FIRST_RETRY_MS;
+      for await (const { id, event, data } of readEvents(response)) {
+        if (data && !event) onItem(JSON.parse(data));
+        after = id ?? after;
+      }
+    } catch (error) {
+      if (error.status >= 400 && error.status < 500) throw error;
+    }
+    if (signal.aborted) return;
+    onConnected(false);
+    await pause(retry, signal);
+    retry = Math.min(retry * 2, LAST_RETRY_MS);
+  }
+}

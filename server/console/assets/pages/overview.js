@@ -1,0 +1,136 @@
+// Whether all is well, at a glance: a verdict, the figures, the plots, and the feeds that need a look.
+import { api } from '../core/api.js';
+import { moment, pause } from '../core/clock.js';
+import { fill, html } from '../core/dom.js';
+import { counted, duration, number, size } from '../core/format.js';
+import { address, noteQuery, reload } from '../core/router.js';
+import { card, emptyState, facts, hint, notice, pageHead } from '../parts/blocks.js';
+import { clusterCard, fetchCluster, quorumNotice } from '../parts/cluster.js';
+import { select } from '../parts/controls.js';
+import { countPlot, delayPlot } from '../parts/plot.js';
+import { feedSummary, PUSH_STATES, stateBar } from '../parts/status.js';
+import { subscribeButtons } from '../parts/subscribe.js';
+
+const PERIODS = { '6h': 'Last 6 hours', '24h': 'Last 24 hours', '7d': 'Last 7 days' };
+const FAILING_SHOWN = 4;
+const UPDATE_MS = 15_000;
+
+function verdict({ feeds: { total, failing }, store }, cluster) {
+  if (store.error) return 'The store cannot write.';
+  if (cluster && !cluster.quorum) return 'The cluster has no quorum.';
+  if (total === 0) return 'Ready for its first feed.';
+  if (failing === 0) return total === 1 ? 'Your feed is well.' : `All ${number(total)} feeds are well.`;
+  return `${number(failing)} of ${counted(total, 'feed')} ${failing === 1 ? 'is' : 'are'} failing.`;
+}
+
+function arrivals({ sum: { items } }, period) {
+  const total = items.push + items.poll;
+  const when = `in the ${PERIODS[period].toLowerCase()}`;
+  if (total === 0) return `No new item arrived ${when}.`;
+  return `${counted(total, 'new item')} arrived ${when}, ${Math.round((100 * items.push) / total)}% by push.`;
+}
+
+function warnings(stats, cluster) {
+  return [
+    stats.store.error && notice('bad', `Pushes get 503 until it can write again: ${stats.store.error}`),
+    cluster && quorumNotice(cluster),
+    !stats.public_url && notice('warn', 'This server only polls. Set ', html('code', {}, 'public-url'),
+      ' to an address that hubs can reach, and they will push new items within seconds.'),
+  ];
+}
+
+function figures({ feeds, items, store, sum: { median_delay_s: delay } }) {
+  return facts([
+    ['Feeds', number(feeds.total)],
+    ['Items kept', number(items)],
+    ['Delay by push', delay.push === null ? '–' : duration(delay.push)],
+    ['Delay by poll', delay.poll === null ? '–' : duration(delay.poll)],
+    ['Store', size(store.size_bytes)],
+  ], 'figures');
+}
+
+function plots(stats) {
+  const byWay = (part) => [
+    { name: 'Push', tone: 'push', value: (step) => step[part].push },
+    { name: 'Poll', tone: 'poll', value: (step) => step[part].poll },
+  ];
+  const failures = [
+    { name: 'Polls', tone: 'bad', value: (step) => step.failures.poll },
+    { name: 'Pushes', tone: 'warn', value: (step) => step.failures.push },
+    { name: 'Leases', tone: 'pending', value: (step) => step.failures.lease },
+  ];
+  return [
+    countPlot({ title: 'New items', stats, series: byWay('items'), nothing: 'Nothing new in this period' }),
+    html('div', { class: 'columns' },
+      delayPlot({
+        title: 'Median delay from publication', stats, series: byWay('median_delay_s'), nothing: 'No dated items yet',
+      }),
+      countPlot({ title: 'Failures', stats, series: failures, nothing: 'Nothing failed' })),
+  ];
+}
+
+function failingCard(feeds, total) {
+  const rows = feeds.map((feed) => html('li', { class: 'split' },
+    html('div', {}, feedSummary(feed)),
+    html('small', {}, 'began ', moment(feed.poll.failing_since))));
+  return card('Failing feeds',
+    rows.length ? html('ul', { class: 'rows' }, rows) : hint('None. A feed whose last poll failed is listed here.'),
+    total > rows.length && html('a', { href: address('feeds', { show: 'failing' }) }, `See all ${number(total)}`));
+}
+
+function statesCard(counts) {
+  return card('How feeds are followed', [
+    stateBar(counts),
+    html('ul', { class: 'rows' }, Object.entries(PUSH_STATES)
+      .filter(([state]) => counts[state])
+      .map(([state, { words, tone }]) => html('li', { class: 'split' },
+        html('a', { class: `key ${tone}`, href: address('feeds', { show: state }) }, words),
+        html('b', {}, number(counts[state]))))),
+  ]);
+}
+
+async function overview(period, signal) {
+  const [stats, { feeds: failing }, cluster] = await Promise.all([
+    api.get('stats', { period }, signal),
+    api.get('feeds', { failing: true, limit: FAILING_SHOWN }, signal),
+    fetchCluster(signal),
+  ]);
+  const followsAny = stats.feeds.total > 0;
+  const periods = select('Period', PERIODS, period, (chosen) => {
+    noteQuery({ period: chosen });
+    reload();
+  });
+  return [
+    pageHead(verdict(stats, cluster), followsAny ? { lead: arrivals(stats, period), actions: periods } : {}),
+    warnings(stats, cluster),
+    followsAny ? [
+      figures(stats),
+      plots(stats),
+      html('div', { class: 'columns' }, failingCard(failing, stats.feeds.failing), statesCard(stats.feeds.push)),
+    ] : emptyState('overview', 'Nothing has come in yet',
+      'Add a feed by its address, or bring your whole list from another reader.', subscribeButtons()),
+    cluster && clusterCard(cluster),
+    hint(`tidings ${stats.version}`),
+  ];
+}
+
+/** An update waits while the page is hidden or in use, and a failed one leaves the old figures in sight. */
+async function keepUpToDate(page, trouble, period, signal) {
+  for (await pause(UPDATE_MS, signal); !signal.aborted; await pause(UPDATE_MS, signal)) {
+    if (document.hidden || document.querySelector('dialog, main :focus-visible:not(select), .area:hover')) continue;
+    try {
+      fill(page, await overview(period, signal));
+      fill(trouble);
+    } catch (error) {
+      fill(trouble, notice('bad', `These figures are out of date. ${error.message}`));
+    }
+  }
+}
+
+export async function overviewPage({ query, signal }) {
+  const period = Object.hasOwn(PERIODS, query.period) ? query.period : '24h';
+  const page = html('div', { class: 'stack' }, await overview(period, signal));
+  const trouble = html('div', { role: 'alert' });
+  keepUpToDate(page, trouble, period, signal);
+  return [trouble, page];
+}

@@ -1,0 +1,53 @@
+// The frame around every page: the navigation, who is signed in, and where the keyboard's focus goes.
+import { fill, html } from '../core/dom.js';
+import { label } from '../core/format.js';
+import { address, reload } from '../core/router.js';
+import { session, signOut } from '../core/session.js';
+import { errorState, loading } from './blocks.js';
+import { button } from './controls.js';
+import { icon } from './icons.js';
+
+export const wordmark = () => [html('img', { src: 'console/logo.svg', alt: '' }), 'tidings'];
+
+function account() {
+  const who = `${label(session.scope)} token${session.subscriber ? ` for ${session.subscriber}` : ''}`;
+  return html('div', { class: 'account' },
+    html('span', {}, who),
+    button('Sign out', () => signOut(), { iconName: 'leave' }));
+}
+
+function searchOnSlash(event) {
+  const search = document.querySelector('input[type=search]');
+  if (event.key !== '/' || !search || event.target.closest('input, dialog')) return;
+  event.preventDefault();
+  search.focus();
+}
+
+export function buildShell(sections) {
+  const main = html('main', { tabindex: -1 });
+  const links = new Map(sections.map((section) =>
+    [section, html('a', { href: address(section.name) }, icon(section.name), section.title)]));
+  addEventListener('keydown', searchOnSlash);
+
+  function show(content) {
+    const focused = main.contains(document.activeElement) && document.activeElement.name;
+    fill(main, content);
+    if (focused) main.querySelector(`[name="${focused}"]`)?.focus({ preventScroll: true });
+    document.title = `${main.querySelector('h1, h2').textContent} · tidings`;
+  }
+
+  function depart(destination) {
+    for (const [section, link] of links) link.setAttribute('aria-current', section === destination && 'page');
+    fill(main, loading());
+    main.focus({ preventScroll: true });
+  }
+
+  const element = html('div', { class: 'shell' },
+    button('Skip to the content', () => main.focus(), { kind: 'skip' }),
+    html('header', { class: 'rail' },
+      html('a', { class: 'wordmark', href: address('') }, wordmark()),
+      html('nav', { 'aria-label': 'Sections' }, [...links.values()]),
+      account()),
+    main);
+  return { element, depart, show, fail: (error) => show(errorState(error, reload)) };
+}
