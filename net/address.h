@@ -25,6 +25,7 @@ struct address_text {
     char text[INET6_ADDRSTRLEN + sizeof "/128"];
 };
 
+struct address address_from_ipv4(const void *four_bytes);
 bool address_parse(struct bytes text, struct address *address);
 bool address_from_socket(const struct sockaddr *socket, struct address *address);
 bool address_is_ipv4(const struct address *address);

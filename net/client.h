@@ -9,6 +9,8 @@
 
 #include <sys/queue.h>
 
+#define NET_PRODUCT "Tidings/1.0"
+
 struct net;
 struct store;
 struct txn;
@@ -65,7 +67,7 @@ struct net_request {
     size_t header_count;
     const char *username, *password; /* Basic authentication, unless both are empty */
 
-    size_t max_size; /* of the reply's body. Only a poll fails past it: others get the body's start */
+    size_t max_size; /* of the reply's body. Only a poll's 2xx fails past it; else its start is kept */
     int64_t timeout; /* 0: the client's */
     size_t way;      /* below net_ways() */
     bool trusted;    /* an admin chose the URL: no address guard and no domain block */
@@ -113,6 +115,10 @@ size_t net_host_window(const struct net *net, struct txn *txn, struct bytes host
 /* For a URL that is only being stored: false, with ERROR_ADDRESS_REFUSED, if its host is an address that the
  * guard would refuse. A name is judged when it is connected to. */
 bool net_may_reach(const struct net *net, const char *url, struct error *error);
+
+/* The same, before a proxy or browser is given the URL. They resolve names themselves, so all that can be
+ * added is that `localhost` is loopback. */
+bool net_may_hand_on(const struct net *net, const char *url, struct error *error);
 
 struct net_status {
     uint64_t queued[NET_PURPOSES], in_flight[NET_PURPOSES];

@@ -1,0 +1,155 @@
+#include "net/loop/reply.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    NEVER_WAITS = 128 * 1024,
+};
+
+static const struct {
+    const char *name;
+    size_t offset;
+    bool is_list;
+} kept_headers[] = {
+    {"Location", offsetof(struct net_reply, location), false},
+    {"Content-Type", offsetof(struct net_reply, content_type), false},
+    {"Content-Encoding", offsetof(struct net_reply, content_encoding), false},
+    {"ETag", offsetof(struct net_reply, etag), false},
+    {"Last-Modified", offsetof(struct net_reply, last_modified), false},
+    {"Link", offsetof(struct net_reply, link), true},
+    {"Cache-Control", offsetof(struct net_reply, cache_control), true},
+    {"CF-Mitigated", offsetof(struct net_reply, cf_mitigated), false},
+    {"Server", offsetof(struct net_reply, server), false},
+};
+
+static const char **header_field(struct reply *reply, size_t index)
+{
+    return (const char **)(void *)((char *)&reply->public + kept_headers[index].offset);
+}
+
+struct reply *reply_create(struct reply_memory *memory)
+{
+    struct reply *reply = memory_zeroed(sizeof *reply);
+    reply->memory = memory;
+    reply->public.body = BYTES("");
+    for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
+        *header_field(reply, i) = "";
+    return reply;
+}
+
+static bool may_overdraw(struct reply *reply)
+{
+    struct reply *holder = NULL;
+    return atomic_compare_exchange_strong(&reply->memory->overdrawer, &holder, reply) || holder == reply;
+}
+
+bool reply_add_body(struct reply *reply, struct bytes data)
+{
+    struct budget *budget = &reply->memory->budget;
+    if (!budget_take(budget, data.size)) {
+        if (reply->body.size + data.size > NEVER_WAITS && !may_overdraw(reply))
+            return false;
+        budget_overdraw(budget, data.size);
+    }
+    buffer_add(&reply->body, data);
+    reply->public.body = buffer_bytes(&reply->body);
+    return true;
+}
+
+void net_reply_free(struct net_reply *public)
+{
+    if (!public)
+        return;
+    struct reply *reply = CONTAINER_OF(public, struct reply, public);
+    struct reply_memory *memory = reply->memory;
+    size_t size = reply->body.size;
+    buffer_free(&reply->body);
+    budget_return(&memory->budget, size);
+    if (size > NEVER_WAITS) {
+        atomic_compare_exchange_strong(&memory->overdrawer, &(struct reply *){reply}, NULL);
+        memory->returned = true;
+        sockets_wake(memory->sockets);
+    }
+    arena_free(&reply->arena);
+    free(reply);
+}
+
+static bool has_control_character(const char *text)
+{
+    for (; *text; text++)
+        if (((unsigned char)*text < ' ' && *text != '\t') || *text == 0x7f)
+            return true;
+    return false;
+}
+
+static const char *read_header(struct arena *arena, CURL *easy, const char *name, bool is_list)
+{
+    struct buffer joined = {0};
+    struct curl_header *header;
+    for (size_t i = 0; curl_easy_header(easy, name, i, CURLH_HEADER, -1, &header) == CURLHE_OK; i++) {
+        if (!has_control_character(header->value))
+            buffer_format(&joined, "%s%s", joined.size ? ", " : "", header->value);
+        if (!is_list)
+            break;
+    }
+    const char *value = joined.size ? arena_string(arena, buffer_bytes(&joined)) : "";
+    buffer_free(&joined);
+    return value;
+}
+
+/* The wait that a Retry-After asks for, up to `most`; -1 if it names none. */
+static int64_t wait_asked(const char *value, int64_t now, int64_t most)
+{
+    if (*value && !value[strspn(value, "0123456789")]) {
+        uint64_t seconds;
+        bool within = bytes_to_number(bytes_of(value), &seconds) && seconds <= (uint64_t)(most / SECOND);
+        return within ? (int64_t)seconds * SECOND : most;
+    }
+    time_t date = *value ? curl_getdate(value, NULL) : -1;
+    if (date < 0)
+        return -1;
+    return date > (now + most) / SECOND ? most : GREATER(date * SECOND - now, 0);
+}
+
+void reply_read_headers(struct reply *reply, CURL *easy, const struct net_options *options)
+{
+    for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
+        *header_field(reply, i) =
+            read_header(&reply->arena, easy, kept_headers[i].name, kept_headers[i].is_list);
+    if (reply->public.status < 400)
+        return;
+
+    int64_t now = clock_now();
+    int64_t wait =
+        wait_asked(read_header(&reply->arena, easy, "Retry-After", false), now, options->retry_after_max);
+    if (wait < 0 && reply->public.status == 429)
+        wait = LESSER(options->retry_after_default, options->retry_after_max);
+    reply->public.retry_at = wait < 0 ? 0 : now + wait;
+}
+
+bool net_reply_is_redirect(const struct net_reply *reply)
+{
+    int64_t status = reply->status;
+    return !reply->error.code && *reply->location &&
+           ((status >= 301 && status <= 303) || status == 307 || status == 308);
+}
+
+bool net_reply_redirect(const struct net_reply *reply, struct arena *arena, const char *url,
+                        const char **target, struct error *error)
+{
+    struct buffer absolute = {0};
+    struct url_address address;
+    url_resolve(&absolute, bytes_of(url), bytes_of(reply->location));
+    bool usable = url_canonical(arena, buffer_bytes(&absolute), &address, error);
+    buffer_free(&absolute);
+    if (!usable)
+        return error_set(error, ERROR_FETCH_FAILED, "the redirect (HTTP %" PRId64 ") cannot be followed: %s",
+                         reply->status, error->detail);
+    *target = address.url;
+    return true;
+}

@@ -1,0 +1,37 @@
+/* libcurl's multi handles, driven by one epoll. One thread uses it; any may call sockets_wake(). */
+#pragma once
+
+#include "base/error.h"
+
+#include <curl/curl.h>
+#include <stdint.h>
+
+/* The guard sees only new connections, so one that was made without it must never serve a guarded request. */
+enum address_policy {
+    ADDRESSES_GUARDED,
+    ADDRESSES_ANY,
+    ADDRESS_POLICIES,
+};
+
+struct connection_pool {
+    CURLM *multi;
+    enum address_policy policy;
+    int epoll;
+    int64_t timer_us; /* when libcurl wants to run; INT64_MAX: it does not */
+};
+
+struct sockets {
+    int epoll, bell;
+    struct connection_pool pools[ADDRESS_POLICIES];
+};
+
+/* Close it even if this fails. */
+bool sockets_open(struct sockets *sockets, uint64_t kept_connections, struct error *error);
+void sockets_close(struct sockets *sockets);
+
+/* Waits for the network, a wake or `until_us` on the steady clock, and lets libcurl work. */
+void sockets_run(struct sockets *sockets, int64_t until_us);
+void sockets_wake(struct sockets *sockets);
+
+/* The next transfer that has ended, or NULL. */
+CURL *sockets_next_ended(struct sockets *sockets, CURLcode *result);

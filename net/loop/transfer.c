@@ -1,0 +1,225 @@
+#include "net/loop/transfer.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "base/utf8.h"
+#include "net/decode.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_HEADER_BYTES = 128 * 1024,
+    MAX_ERROR_PAGE = 64 * 1024, /* enough to know a challenge by */
+};
+
+static int64_t status_of(const struct transfer *transfer)
+{
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static int64_t timeout_of(const struct transfer *transfer)
+{
+    return transfer->request->timeout ? transfer->request->timeout : transfer->setup->options.timeout;
+}
+
+static bool needs_whole_body(const struct transfer *transfer)
+{
+    return transfer->request->purpose == NET_POLL && status_of(transfer) / 100 == 2;
+}
+
+/* Sees each address that a name really resolves to, so no trick of DNS or spelling gets past it. */
+static curl_socket_t open_socket(void *argument, curlsocktype type, struct curl_sockaddr *peer)
+{
+    (void)type;
+    struct transfer *transfer = argument;
+    struct address address;
+    if (!address_from_socket(&peer->addr, &address))
+        return CURL_SOCKET_BAD;
+    if (transfer->policy == ADDRESSES_GUARDED &&
+        !address_guard(&transfer->setup->allowed, url_host(transfer->request->url), &address,
+                       &transfer->refusal))
+        return CURL_SOCKET_BAD;
+    transfer->socket_opened = true;
+    return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+}
+
+static size_t count_header(char *data, size_t one, size_t size, void *argument)
+{
+    (void)data, (void)one;
+    struct transfer *transfer = argument;
+    transfer->header_bytes += size;
+    if (transfer->header_bytes <= MAX_HEADER_BYTES)
+        return size;
+    error_set(&transfer->reply->public.error, ERROR_FETCH_FAILED,
+              "the reply's headers are larger than %d KiB", MAX_HEADER_BYTES / 1024);
+    return CURL_WRITEFUNC_ERROR;
+}
+
+static size_t take_body(char *data, size_t one, size_t size, void *argument)
+{
+    (void)one;
+    struct transfer *transfer = argument;
+    bool whole = needs_whole_body(transfer);
+    size_t most = whole ? transfer->request->max_size : LESSER(transfer->request->max_size, MAX_ERROR_PAGE);
+    size_t room = most - transfer->reply->body.size;
+    if (size > room && whole) {
+        decode_refuse_size(&transfer->reply->public.error, most);
+        return CURL_WRITEFUNC_ERROR;
+    }
+    if (!reply_add_body(transfer->reply, (struct bytes){data, LESSER(size, room)})) {
+        transfer->paused_us = clock_steady_us();
+        return CURL_WRITEFUNC_PAUSE;
+    }
+    transfer->truncated = size > room;
+    return transfer->truncated ? CURL_WRITEFUNC_ERROR : size;
+}
+
+static void set_way(CURL *easy, const struct way *way)
+{
+    /* Both are always set, or the environment's proxy variables would decide what the guard gets to see. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, way->proxy ? way->proxy : "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+    if (way->interface) {
+        curl_easy_setopt(easy, CURLOPT_INTERFACE, way->interface);
+        curl_easy_setopt(easy, CURLOPT_IPRESOLVE, way->ipv4 ? (long)CURL_IPRESOLVE_V4 : CURL_IPRESOLVE_V6);
+    }
+}
+
+static void add_header(struct transfer *transfer, const char *header)
+{
+    transfer->headers = memory_require(curl_slist_append(transfer->headers, header));
+}
+
+static void set_request(struct transfer *transfer)
+{
+    const struct net_request *request = transfer->request;
+    CURL *easy = transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, transfer->setup->user_agent);
+    for (size_t i = 0; i < request->header_count; i++)
+        add_header(transfer, request->headers[i]);
+    if (request->body.data) {
+        add_header(transfer, "Expect:");
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.data);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+    }
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    if (!string_is_empty(request->username) || !string_is_empty(request->password)) {
+        curl_easy_setopt(easy, CURLOPT_USERNAME, bytes_of(request->username).data);
+        curl_easy_setopt(easy, CURLOPT_PASSWORD, bytes_of(request->password).data);
+    }
+    if (request->purpose == NET_POLL) /* refuses by the Content-Length, before any of the body */
+        curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)request->max_size);
+    if (bytes_start_with(bytes_of(request->url), BYTES("https:")))
+        curl_easy_setopt(easy, CURLOPT_PIPEWAIT, 1L); /* one HTTP/2 connection rather than several */
+}
+
+static void set_callbacks(struct transfer *transfer)
+{
+    CURL *easy = transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->message);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, count_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+}
+
+struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request, struct host *host)
+{
+    const struct way *way = &setup->ways.list[request->way];
+    struct transfer *transfer = memory_zeroed(sizeof *transfer);
+    transfer->setup = setup;
+    transfer->request = request;
+    transfer->host = host;
+    transfer->reply = reply_create(&setup->memory);
+    transfer->policy = request->trusted || way->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED;
+    transfer->started_us = clock_steady_us();
+    transfer->deadline_us = transfer->started_us + timeout_of(transfer) * 1000;
+
+    CURL *easy = transfer->easy = memory_require(curl_easy_init());
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* giving up on a slow lookup must not stall the loop */
+    curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    trust_apply(&setup->trust, easy);
+    set_way(easy, way);
+    set_request(transfer);
+    set_callbacks(transfer);
+    if (curl_multi_add_handle(setup->sockets.pools[transfer->policy].multi, easy) != CURLM_OK)
+        transfer->deadline_us = transfer->started_us;
+    return transfer;
+}
+
+struct transfer *transfer_of(CURL *easy)
+{
+    char *transfer = NULL;
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
+    return (struct transfer *)(void *)transfer;
+}
+
+CURLcode transfer_resume(struct transfer *transfer)
+{
+    if (!transfer->paused_us)
+        return CURLE_OK;
+    transfer->deadline_us += clock_steady_us() - transfer->paused_us;
+    transfer->paused_us = 0;
+    return curl_easy_pause(transfer->easy, CURLPAUSE_CONT);
+}
+
+static void add_cause(struct buffer *out, const struct transfer *transfer, CURLcode result)
+{
+    long system_error = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &system_error);
+    if (result == CURLE_OPERATION_TIMEDOUT) {
+        buffer_add_string(out, "timed out after ");
+        clock_format_duration(out, timeout_of(transfer));
+    } else if (result == CURLE_COULDNT_CONNECT && system_error) {
+        buffer_format(out, "cannot connect (%s)", strerror((int)system_error));
+    } else {
+        utf8_add_printable(out,
+                           bytes_of(*transfer->message ? transfer->message : curl_easy_strerror(result)));
+    }
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        buffer_add_string(out, " (--ca-file adds a private authority)");
+}
+
+static void explain_failure(const struct transfer *transfer, CURLcode result, struct error *error)
+{
+    if (transfer->refusal.code && !transfer->socket_opened) {
+        *error = transfer->refusal;
+    } else if (result == CURLE_FILESIZE_EXCEEDED) {
+        decode_refuse_size(error, transfer->request->max_size);
+    } else {
+        struct buffer cause = {0};
+        add_cause(&cause, transfer, result);
+        error_set(error, ERROR_FETCH_FAILED, "the request to %.*s failed: %s",
+                  BYTES_FORMAT(url_authority(transfer->request->url)), buffer_string(&cause));
+        buffer_free(&cause);
+    }
+}
+
+struct net_reply *transfer_end(struct transfer *transfer, CURLcode result)
+{
+    struct net_reply *reply = &transfer->reply->public;
+    reply->status = status_of(transfer);
+    reply->duration = (clock_steady_us() - transfer->started_us) / 1000;
+    if (transfer->truncated || (result == CURLE_FILESIZE_EXCEEDED && !needs_whole_body(transfer)))
+        result = CURLE_OK;
+    if (reply->status)
+        reply_read_headers(transfer->reply, transfer->easy, &transfer->setup->options);
+    if (result != CURLE_OK && !reply->error.code)
+        explain_failure(transfer, result, &reply->error);
+
+    curl_multi_remove_handle(transfer->setup->sockets.pools[transfer->policy].multi, transfer->easy);
+    curl_easy_cleanup(transfer->easy);
+    curl_slist_free_all(transfer->headers);
+    free(transfer);
+    return reply;
+}
