@@ -27,7 +27,9 @@ uint64_t item_name(const char *id)
 static struct likeness likeness_of(const struct entry *entry)
 {
     bool linked = !string_is_empty(entry->url);
-    uint64_t hash = item_name(linked ? entry->url : string_is_empty(entry->own_id) ? entry->id : entry->own_id);
+    uint64_t hash = item_name(linked                           ? entry->url
+                              : string_is_empty(entry->own_id) ? entry->id
+                                                               : entry->own_id);
     if (!linked || entry->published == DATE_ABSENT) {
         uint64_t text = (uint64_t)entry->prints[ENTRY_TITLE] << 32 | entry->prints[ENTRY_CONTENT_HTML];
         hash = bytes_hash(BYTES("title"), hash) ^ bytes_hash(BYTES("content"), text);
@@ -82,8 +84,8 @@ static int64_t last_date(const struct version *version)
     return version->modified != DATE_ABSENT ? version->modified : version->published;
 }
 
-/* 1 if the entry is later than what is stored, -1 if earlier, 0 if the dates do not tell. Publishers correct a
- * publication date in either direction, so an earlier one alone does not make a poll stale. */
+/* 1 if the entry is later than what is stored, -1 if earlier, 0 if the dates do not tell. Publishers correct
+ * a publication date in either direction, so an earlier one alone does not make a poll stale. */
 static int compare_dates(const struct version *entry, const struct version *stored, enum item_via via)
 {
     int64_t ours = last_date(stored), theirs = last_date(entry);
@@ -184,7 +186,9 @@ void item_delete(struct item *item, int64_t when, int64_t now)
     item->version = (struct version){
         .likeness = item->version.likeness,
         .published = item->version.published,
-        .modified = when != DATE_ABSENT ? when : last > now ? last : now,
+        .modified = when != DATE_ABSENT ? when
+                    : last > now        ? last
+                                        : now,
         .prints[ENTRY_ID] = item->version.prints[ENTRY_ID],
         .sizes[ENTRY_ID] = item->version.sizes[ENTRY_ID],
     };

@@ -14,8 +14,8 @@ bool feeds_may_poll(struct txn *txn, const struct feed *feed, int64_t now, struc
 {
     struct domain rule = domains_rule(txn, url_host(feed->url));
     if (rule.blocked)
-        return error_set(error, ERROR_DOMAIN_BLOCKED, "the domain %s is blocked; DELETE /v1/domains/%s lifts that",
-                         rule.name, rule.name);
+        return error_set(error, ERROR_DOMAIN_BLOCKED,
+                         "the domain %s is blocked; DELETE /v1/domains/%s lifts that", rule.name, rule.name);
 
     struct bytes host = url_host(feed_fetch_url(feed, now));
     int64_t until = GREATER(feed->poll.retry_at, agenda_held_until(txn, WORK_POLL, host));
@@ -23,8 +23,8 @@ bool feeds_may_poll(struct txn *txn, const struct feed *feed, int64_t now, struc
         return true;
     struct buffer time = {0};
     clock_format(&time, until);
-    error_set(error, ERROR_TOLD_TO_WAIT, "%.*s asked not to be fetched before %s (Retry-After)", BYTES_FORMAT(host),
-              buffer_string(&time));
+    error_set(error, ERROR_TOLD_TO_WAIT, "%.*s asked not to be fetched before %s (Retry-After)",
+              BYTES_FORMAT(host), buffer_string(&time));
     buffer_free(&time);
     return false;
 }
@@ -33,7 +33,8 @@ void feeds_turn_away(struct txn *txn, struct feed *feed, const struct error *err
 {
     if (feed->poll.served < feed->poll.asked) {
         feed->poll.served = feed->poll.asked;
-        txn_notice(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = feed->poll.served, .error = error});
+        txn_notice(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = feed->poll.served,
+                                         .error = error});
     }
     subscriptions_resolve(txn, feed, error);
 }
@@ -55,7 +56,8 @@ static void refresh_apply(struct txn *txn, const void *value, struct outcome *ou
 {
     const struct refresh_command *command = value;
     struct feed feed;
-    if (!feeds_get(txn, command->feed, &feed) || (feed.merged_into && !feeds_get(txn, feed.merged_into, &feed))) {
+    if (!feeds_get(txn, command->feed, &feed) ||
+        (feed.merged_into && !feeds_get(txn, feed.merged_into, &feed))) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no feed %" PRIu64, command->feed);
         return;
     }
@@ -66,4 +68,5 @@ static void refresh_apply(struct txn *txn, const void *value, struct outcome *ou
     feeds_settle(txn, &feed);
 }
 
-const struct command_type refresh_command_type = {sizeof(struct refresh_command), refresh_layout, refresh_apply};
+const struct command_type refresh_command_type = {sizeof(struct refresh_command), refresh_layout,
+                                                  refresh_apply};

@@ -76,7 +76,8 @@ static uint64_t confirmed_on(struct txn *txn, const struct feed *feed, const cha
 
 static bool load_row(struct txn *txn, const struct row *row, struct subscription *subscription)
 {
-    return record_get(txn, TREE_SUBSCRIPTIONS, KEY(key_number(row->key, 2)), subscription_layout, subscription);
+    return record_get(txn, TREE_SUBSCRIPTIONS, KEY(key_number(row->key, 2)), subscription_layout,
+                      subscription);
 }
 
 /* Of a tentative subscription that is detached. Another URL may have led its subscriber here already. */
@@ -164,8 +165,9 @@ static bool may_subscribe(struct txn *txn, const struct subscription *subscripti
     struct subscriber subscriber;
     if (subscribers_get(txn, subscription->subscriber, &subscriber) &&
         !string_equal(subscriber.name, subscription->subscriber))
-        return error_set(error, ERROR_CONFLICT, "that subscriber's name has the same hash as another; choose a "
-                                                "different one");
+        return error_set(error, ERROR_CONFLICT,
+                         "that subscriber's name has the same hash as another; choose a "
+                         "different one");
     struct error refusal;
     if (feeds_may_poll(txn, feed, txn_now(txn), &refusal))
         return true;
@@ -238,7 +240,8 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         after.account = command->changes.credentials.username;
         uint64_t twin = subscription_find(txn, &after);
         if (twin) {
-            error_set(&outcome->error, ERROR_CONFLICT, "subscription %" PRIu64 " has this URL and account", twin);
+            error_set(&outcome->error, ERROR_CONFLICT, "subscription %" PRIu64 " has this URL and account",
+                      twin);
             return;
         }
     }

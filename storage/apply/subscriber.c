@@ -32,5 +32,5 @@ static void subscriber_apply(struct txn *txn, const void *value, struct outcome 
     }
 }
 
-const struct command_type subscriber_command_type = {sizeof(struct subscriber_command), subscriber_command_layout,
-                                                     subscriber_apply};
+const struct command_type subscriber_command_type = {sizeof(struct subscriber_command),
+                                                     subscriber_command_layout, subscriber_apply};

@@ -16,6 +16,8 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 
+#include <endian.h>
+
 struct codec {
     struct buffer *out; /* NULL when reading */
     struct bytes in;

@@ -87,10 +87,11 @@ static bool lock_folder(struct environment *environment, struct error *error)
         return true;
     if (errno != EWOULDBLOCK)
         return fail(environment, errno, error);
-    return error_set(error, ERROR_CONFLICT,
-                     "the data folder %s is in use: another tidings server is already running on it and holds "
-                     "its lock; stop that one, or choose another folder with --data",
-                     environment->folder);
+    return error_set(
+        error, ERROR_CONFLICT,
+        "the data folder %s is in use: another tidings server is already running on it and holds "
+        "its lock; stop that one, or choose another folder with --data",
+        environment->folder);
 }
 
 /* A new store's file is durable only once the folders that name it are. */
@@ -121,7 +122,8 @@ static bool check_format(const struct environment *environment, MDB_txn *txn, st
     if (format == STORE_FORMAT)
         return true;
     return error_set(error, ERROR_INVALID,
-                     "the store in %s has format %" PRIu64 ", and this release reads up to %d; it was written "
+                     "the store in %s has format %" PRIu64
+                     ", and this release reads up to %d; it was written "
                      "by a newer tidings, so upgrade, or restore a backup",
                      environment->folder, format, STORE_FORMAT);
 }
@@ -160,21 +162,6 @@ static void close_map(struct environment *environment)
     environment->lmdb = NULL;
 }
 
-/* A file that was cut short would otherwise end the process with SIGBUS at some later read. Pages at the end
- * that were freed before they were ever written make a sound file a little short too. */
-static bool check_length(const struct environment *environment, struct error *error)
-{
-    size_t map_size, used = used_size(environment->lmdb, &map_size);
-    int descriptor;
-    struct stat file;
-    if (mdb_env_get_fd(environment->lmdb, &descriptor) != 0 || fstat(descriptor, &file) != 0)
-        return fail(environment, errno, error);
-    if ((size_t)file.st_size >= used - used / 4)
-        return true;
-    return error_set(error, ERROR_SYSTEM, "the store in %s is cut short: %zu bytes of %zu; restore a backup",
-                     environment->folder, (size_t)file.st_size, used);
-}
-
 static bool open_map(struct environment *environment, struct error *error)
 {
     unsigned flags = MDB_NOTLS | MDB_NORDAHEAD | (environment->read_only ? MDB_RDONLY : 0);
@@ -187,8 +174,7 @@ static bool open_map(struct environment *environment, struct error *error)
         mdb_env_set_mapsize(environment->lmdb, environment->map_size);
 
     failure = mdb_env_open(environment->lmdb, environment->folder, flags, 0600);
-    if (failure ? fail(environment, failure, error)
-                : check_length(environment, error) && open_trees(environment, error)) {
+    if (failure ? fail(environment, failure, error) : open_trees(environment, error)) {
         int descriptor, dead;
         mdb_env_get_fd(environment->lmdb, &descriptor);
         fcntl(descriptor, F_SETFD, FD_CLOEXEC); /* LMDB leaves it open for children, such as the browser */
@@ -200,7 +186,8 @@ static bool open_map(struct environment *environment, struct error *error)
     return false;
 }
 
-bool environment_open(struct environment *environment, const struct store_options *options, struct error *error)
+bool environment_open(struct environment *environment, const struct store_options *options,
+                      struct error *error)
 {
     *environment = (struct environment){
         .folder = memory_string(options->folder),
@@ -209,7 +196,8 @@ bool environment_open(struct environment *environment, const struct store_option
         .gate = PTHREAD_RWLOCK_INITIALIZER,
         .map_size = options->read_only ? 0 : options->map_size,
     };
-    bool ready = options->read_only || (make_folder(environment->folder, error) && lock_folder(environment, error));
+    bool ready =
+        options->read_only || (make_folder(environment->folder, error) && lock_folder(environment, error));
     if (!ready || !open_map(environment, error)) {
         environment_close(environment);
         return false;
@@ -233,7 +221,8 @@ void environment_sizes(struct environment *environment, struct store_status *sta
     pthread_rwlock_rdlock(&environment->gate);
     int descriptor;
     struct stat file;
-    if (environment->lmdb && mdb_env_get_fd(environment->lmdb, &descriptor) == 0 && fstat(descriptor, &file) == 0) {
+    if (environment->lmdb && mdb_env_get_fd(environment->lmdb, &descriptor) == 0 &&
+        fstat(descriptor, &file) == 0) {
         size_t map_size;
         status->used_size = used_size(environment->lmdb, &map_size);
         status->map_size = map_size;

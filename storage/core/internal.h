@@ -20,7 +20,8 @@ struct environment {
     char *folder;
     bool read_only;
     int lock_file; /* flock()ed against a second server */
-    /* Every transaction but the writer's holds it shared; the writer takes it alone to grow or reopen the map. */
+    /* Every transaction but the writer's holds it shared; the writer takes it alone to grow or reopen the
+     * map. */
     pthread_rwlock_t gate;
     MDB_env *lmdb; /* NULL after a reopening that failed */
     size_t map_size;
@@ -67,7 +68,8 @@ struct txn {
 
 extern const char *const tree_names[TREES];
 
-bool environment_open(struct environment *environment, const struct store_options *options, struct error *error);
+bool environment_open(struct environment *environment, const struct store_options *options,
+                      struct error *error);
 void environment_close(struct environment *environment);
 void environment_sizes(struct environment *environment, struct store_status *status);
 
@@ -76,8 +78,8 @@ void environment_sizes(struct environment *environment, struct store_status *sta
 bool environment_grow(struct environment *environment, bool now);
 void environment_recover(struct environment *environment);
 
-/* Any failure is left in the transaction. txn_finish() commits or aborts, and returns that failure; the notices
- * last until txn_free(). */
+/* Any failure is left in the transaction. txn_finish() commits or aborts, and returns that failure; the
+ * notices last until txn_free(). */
 void txn_begin_write(struct txn *txn, struct environment *environment);
 int txn_finish(struct txn *txn);
 void txn_free(struct txn *txn);

@@ -9,11 +9,20 @@ static void poll_policy_layout(struct codec *codec, void *value)
 {
     struct poll_policy *policy = value;
     int64_t *const durations[] = {
-        &policy->boosted,        &policy->push_fallback, &policy->pro,
-        &policy->active_min,     &policy->active_max,    &policy->active_min_few,
-        &policy->month,          &policy->year,          &policy->month_interval,
-        &policy->year_interval,  &policy->retry_after_max, &policy->temporary_redirect,
-        &policy->push_poll_gap,  &policy->unconditional,
+        &policy->boosted,
+        &policy->push_fallback,
+        &policy->pro,
+        &policy->active_min,
+        &policy->active_max,
+        &policy->active_min_few,
+        &policy->month,
+        &policy->year,
+        &policy->month_interval,
+        &policy->year_interval,
+        &policy->retry_after_max,
+        &policy->temporary_redirect,
+        &policy->push_poll_gap,
+        &policy->unconditional,
     };
     codec_u64(codec, &policy->few);
     for (size_t i = 0; i < COUNT_OF(durations); i++)

@@ -20,7 +20,8 @@ struct store *store_open(const struct store_options *options, struct error *erro
 
 void store_start(struct store *store, const struct policy *policy)
 {
-    writer_begin_with(store->writer, &start_command_type, &(struct start_command){*policy, .opens_epoch = true});
+    writer_begin_with(store->writer, &start_command_type,
+                      &(struct start_command){*policy, .opens_epoch = true});
     store->housekeeper = housekeeper_start(store);
 }
 
@@ -69,7 +70,8 @@ bool store_copy(struct store *store, int descriptor, struct error *error)
 {
     struct environment *environment = &store->environment;
     pthread_rwlock_rdlock(&environment->gate);
-    int failure = environment->lmdb ? mdb_env_copyfd2(environment->lmdb, descriptor, MDB_CP_COMPACT) : MDB_PANIC;
+    int failure =
+        environment->lmdb ? mdb_env_copyfd2(environment->lmdb, descriptor, MDB_CP_COMPACT) : MDB_PANIC;
     pthread_rwlock_unlock(&environment->gate);
     return !failure || error_set(error, ERROR_SYSTEM, "cannot copy the store: %s", failure_text(failure));
 }

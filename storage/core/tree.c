@@ -63,7 +63,8 @@ static void put(struct txn *txn, enum tree tree, struct bytes key, struct bytes 
 {
     MDB_val lmdb_key = to_lmdb(key), lmdb_value = to_lmdb(value.size ? value : NO_KEY);
     if (!txn->failure)
-        succeeded(txn, tree, mdb_put(txn->lmdb, txn->environment->trees[tree], &lmdb_key, &lmdb_value, flags));
+        succeeded(txn, tree,
+                  mdb_put(txn->lmdb, txn->environment->trees[tree], &lmdb_key, &lmdb_value, flags));
 }
 
 void tree_put(struct txn *txn, enum tree tree, struct bytes key, struct bytes value)
@@ -105,7 +106,8 @@ uint64_t tree_number(struct txn *txn, enum tree tree, struct bytes key)
 uint64_t tree_count(struct txn *txn, enum tree tree)
 {
     MDB_stat stat;
-    bool known = !txn->failure && succeeded(txn, tree, mdb_stat(txn->lmdb, txn->environment->trees[tree], &stat));
+    bool known =
+        !txn->failure && succeeded(txn, tree, mdb_stat(txn->lmdb, txn->environment->trees[tree], &stat));
     return known ? stat.ms_entries : 0;
 }
 
@@ -135,7 +137,8 @@ void record_put(struct txn *txn, enum tree tree, struct bytes key, codec_layout 
     tree_put(txn, tree, key, record_encode(txn, layout, record));
 }
 
-bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, const void *record)
+bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout,
+                   const void *record)
 {
     struct bytes value = record_encode(txn, layout, record);
     MDB_val old;

@@ -107,7 +107,8 @@ void record_put(struct txn *txn, enum tree tree, struct bytes key, codec_layout 
 bool record_decode(struct txn *txn, struct bytes value, codec_layout *layout, void *record);
 
 /* Puts the record only if it differs from the stored one, and says whether it did. */
-bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, const void *record);
+bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout,
+                   const void *record);
 
 /* Lasts until the next record_encode() or record_put(). */
 struct bytes record_encode(struct txn *txn, codec_layout *layout, const void *record);

@@ -11,7 +11,8 @@ enum {
 
 const char *failure_text(int failure)
 {
-    return failure == FAILURE_DAMAGED ? "a record or index is damaged; run `tidings check`" : mdb_strerror(failure);
+    return failure == FAILURE_DAMAGED ? "a record or index is damaged; run `tidings check`"
+                                      : mdb_strerror(failure);
 }
 
 void txn_note_failure(struct txn *txn, int failure, const char *where)
@@ -80,7 +81,8 @@ void txn_end(struct txn *txn)
 void txn_begin_write(struct txn *txn, struct environment *environment)
 {
     *txn = (struct txn){.environment = environment, .writing = true};
-    txn_note_failure(txn, environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, 0, &txn->lmdb) : MDB_PANIC,
+    txn_note_failure(txn,
+                     environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, 0, &txn->lmdb) : MDB_PANIC,
                      "transaction");
 }
 
@@ -165,7 +167,8 @@ void txn_notice(struct txn *txn, const struct notice *notice)
     struct queued_notice *queued = ARENA_NEW(&txn->lasting, struct queued_notice, 1);
     queued->notice = *notice;
     const char *detail = notice->entry.detail;
-    queued->notice.entry.detail = string_is_empty(detail) ? "" : arena_string(&txn->lasting, bytes_of(detail));
+    queued->notice.entry.detail =
+        string_is_empty(detail) ? "" : arena_string(&txn->lasting, bytes_of(detail));
     if (notice->error) {
         struct error *error = ARENA_NEW(&txn->lasting, struct error, 1);
         *error = *notice->error;

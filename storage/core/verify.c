@@ -52,7 +52,8 @@ size_t store_verify(struct store *store, void (*report)(void *context, const cha
 {
     /* The agenda comes after all that has a slot on it. */
     static void (*const parts[])(struct verifier *) = {
-        feeds_verify, subscriptions_verify, leases_verify, agenda_verify, log_verify, tokens_verify, webhooks_verify,
+        feeds_verify, subscriptions_verify, leases_verify,   agenda_verify,
+        log_verify,   tokens_verify,        webhooks_verify,
     };
     struct verifier verifier = {.txn = store_read(store), .report = report, .context = context};
     for (size_t i = 0; i < COUNT_OF(parts); i++)

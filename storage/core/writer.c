@@ -1,5 +1,5 @@
-/* The one writer. It takes all waiting commands, applies them in one transaction, syncs once, and then answers
- * each: the busier it is, the more commands share a sync. */
+/* The one writer. It takes all waiting commands, applies them in one transaction, syncs once, and then
+ * answers each: the busier it is, the more commands share a sync. */
 #include "storage/core/internal.h"
 
 #include "base/clock.h"
@@ -147,7 +147,8 @@ static int commit_group(struct writer *writer, struct group *group, struct txn *
             culprit->dropped = true;
             error_set(&culprit->outcome.error, ERROR_SYSTEM, "the store failed (%s): %s", txn->failed_in,
                       failure_text(failure));
-            log_error(writer->store->log, "command dropped", LOG_TEXT("error", culprit->outcome.error.detail));
+            log_error(writer->store->log, "command dropped",
+                      LOG_TEXT("error", culprit->outcome.error.detail));
         } else if (failure != MDB_MAP_FULL || !environment_grow(environment, true)) {
             return failure;
         }

@@ -118,8 +118,8 @@ uint64_t activity_find_name(struct txn *txn, uint64_t feed, const struct activit
     return tree_number(txn, TREE_NAMES, KEY(feed, name));
 }
 
-size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity, struct likeness likeness,
-                           uint64_t last, uint64_t *sequences, size_t capacity)
+size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity,
+                           struct likeness likeness, uint64_t last, uint64_t *sequences, size_t capacity)
 {
     size_t count = 0;
     struct bytes first = LIKENESS_KEY(feed, likeness, 0);
@@ -129,7 +129,8 @@ size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity
 
     struct item item;
     for (size_t i = 0; i < activity->tail_count && count < capacity; i++)
-        if ((uint8_t)activity->tail[i] == likeness_byte(likeness) && tail_sequence(activity->tail[i]) <= last &&
+        if ((uint8_t)activity->tail[i] == likeness_byte(likeness) &&
+            tail_sequence(activity->tail[i]) <= last &&
             log_get_item(txn, tail_sequence(activity->tail[i]), &item) &&
             likeness_equal(item.version.likeness, likeness))
             sequences[count++] = item.sequence;
@@ -176,7 +177,8 @@ size_t log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, 
     if (forward) {
         bool in_tail = tail.count && tail.sequences[0] <= gathering.low;
         for (uint64_t after = gathering.low;
-             !in_tail && gathering.count < capacity && tree_seek(txn, TREE_FEED_LOG, KEY(feed, after + 1), FEED_SIZE, &row) &&
+             !in_tail && gathering.count < capacity &&
+             tree_seek(txn, TREE_FEED_LOG, KEY(feed, after + 1), FEED_SIZE, &row) &&
              gather_row(txn, &gathering, &row, true);)
             after = key_number(row.key, 1);
         gather(&gathering, &tail, true);

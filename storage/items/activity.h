@@ -46,7 +46,7 @@ static inline uint64_t tail_sequence(uint64_t entry)
 uint64_t activity_find_name(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name);
 
 /* The same for a likeness: at most `capacity`, none of them above `last`. */
-size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity, struct likeness likeness,
-                           uint64_t last, uint64_t *sequences, size_t capacity);
+size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity,
+                           struct likeness likeness, uint64_t last, uint64_t *sequences, size_t capacity);
 
 #define LIKENESS_KEY(feed, likeness, sequence) KEY(feed, (uint64_t)(likeness).date, (likeness).hash, sequence)

@@ -55,8 +55,8 @@ struct bytes body_pack(struct arena *arena, struct bytes members)
 {
     char *body = arena_allocate(arena, 1 + members.size);
     if (members.size >= WORTH_PACKING) {
-        size_t size = ZSTD_compressCCtx(own_contexts()->packer, body + 1, members.size, members.data, members.size,
-                                        LEVEL);
+        size_t size = ZSTD_compressCCtx(own_contexts()->packer, body + 1, members.size, members.data,
+                                        members.size, LEVEL);
         body[0] = PACKING_ZSTD;
         if (!ZSTD_isError(size)) /* the error is that it did not get smaller */
             return (struct bytes){body, 1 + size};
@@ -75,7 +75,8 @@ bool body_unpack(struct buffer *out, struct bytes body, size_t size)
     }
     if (!body.size || body.data[0] != PACKING_ZSTD || ZSTD_getFrameContentSize(data.data, data.size) != size)
         return false;
-    if (ZSTD_decompressDCtx(own_contexts()->unpacker, buffer_reserve(out, size), size, data.data, data.size) != size)
+    if (ZSTD_decompressDCtx(own_contexts()->unpacker, buffer_reserve(out, size), size, data.data,
+                            data.size) != size)
         return false;
     out->size += size;
     return true;

@@ -1,6 +1,6 @@
-/* Each start opens a random epoch at the next sequence. A store that is restored from a backup therefore writes
- * its later events in an epoch of its own, and knows a cursor that the original gave out for the same numbers.
- * Sequence 0 has the epoch of the store's creation. */
+/* Each start opens a random epoch at the next sequence. A store that is restored from a backup therefore
+ * writes its later events in an epoch of its own, and knows a cursor that the original gave out for the same
+ * numbers. Sequence 0 has the epoch of the store's creation. */
 #include "storage/items/log.h"
 
 #include "storage/core/tree.h"
@@ -59,17 +59,20 @@ bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, str
         return true;
     }
     uint64_t epoch;
-    if (text.size != SEQUENCE_DIGITS + EPOCH_DIGITS || !read_hex(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
+    if (text.size != SEQUENCE_DIGITS + EPOCH_DIGITS ||
+        !read_hex(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
         !read_hex(bytes_skip(text, SEQUENCE_DIGITS), &epoch))
-        return error_set(error, ERROR_INVALID,
-                         "that is not a cursor; pass a `next`, `head` or `cursor` as it was given, or 0 for the "
-                         "oldest item");
+        return error_set(
+            error, ERROR_INVALID,
+            "that is not a cursor; pass a `next`, `head` or `cursor` as it was given, or 0 for the "
+            "oldest item");
     if (*sequence <= totals->head && epoch == epoch_of(txn, *sequence))
         return true;
     return txn_is_sound(txn, error) &&
-           error_set(error, ERROR_GONE,
-                     "this cursor was issued by another store, or after the backup that this one was restored "
-                     "from; start again with after=0, and skip the items whose `key` you have");
+           error_set(
+               error, ERROR_GONE,
+               "this cursor was issued by another store, or after the backup that this one was restored "
+               "from; start again with after=0, and skip the items whose `key` you have");
 }
 
 bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error)

@@ -40,7 +40,8 @@ static int oldest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static bool needs_body(struct txn *txn, uint64_t feed, const struct activity *activity, const struct draft *draft)
+static bool needs_body(struct txn *txn, uint64_t feed, const struct activity *activity,
+                       const struct draft *draft)
 {
     uint64_t sequence = activity_find_name(txn, feed, activity, draft->name);
     struct item item;
@@ -76,6 +77,7 @@ struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed
             draft->body = body_pack(arena, entries[i]->members);
     }
     for (size_t i = 0; i < ingest.deletion_count; i++)
-        ingest.deletions[i] = (struct deletion){item_name(document->tombstones[i].id), document->tombstones[i].when};
+        ingest.deletions[i] =
+            (struct deletion){item_name(document->tombstones[i].id), document->tombstones[i].when};
     return ingest;
 }

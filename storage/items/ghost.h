@@ -1,5 +1,5 @@
-/* What is left of an item that is gone, so that it does not come back as new: one that retention pruned, or one
- * whose tombstone came first. The feed's indexes go on leading to its sequence. */
+/* What is left of an item that is gone, so that it does not come back as new: one that retention pruned, or
+ * one whose tombstone came first. The feed's indexes go on leading to its sequence. */
 #pragma once
 
 #include "model/item.h"

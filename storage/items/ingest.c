@@ -90,7 +90,8 @@ static struct bytes splice(struct txn *txn, const struct item *item, const struc
 static void revise_item(struct intake *intake, const struct item *stored, const struct draft *draft)
 {
     struct txn *txn = intake->txn;
-    struct item_edit edit = item_judge(&txn_policy(txn)->item, stored, &draft->version, intake->via, txn_now(txn));
+    struct item_edit edit =
+        item_judge(&txn_policy(txn)->item, stored, &draft->version, intake->via, txn_now(txn));
     /* Without a body: the item has changed since this document was prepared. */
     intake->result.deferred |= edit.deferred || (edit.changed && !draft->body.size);
     if (!edit.changed || !draft->body.size)
@@ -178,8 +179,8 @@ static void match_by_name(struct intake *intake, struct match *match)
 static void match_by_likeness(struct intake *intake, struct match *match)
 {
     uint64_t alike[MOST_ALIKE], unlisted = 0;
-    size_t count = activity_find_alike(intake->txn, intake->feed, &intake->activity, match->draft->version.likeness,
-                                       intake->head, alike, MOST_ALIKE);
+    size_t count = activity_find_alike(intake->txn, intake->feed, &intake->activity,
+                                       match->draft->version.likeness, intake->head, alike, MOST_ALIKE);
     size_t unlisted_count = 0;
     for (size_t i = 0; i < count; i++)
         if (!table_get(&intake->listed, alike[i])) {
@@ -215,18 +216,18 @@ static void apply_entry(struct intake *intake, struct match *match)
     struct item item;
     if (!match->sequence)
         match_by_likeness(intake, match);
-    if (match->sequence && log_get_item(intake->txn, match->sequence, &item))
+    if (match->sequence && log_get_item(intake->txn, match->sequence, &item)) {
         revise_item(intake, &item, match->draft);
-    else if (match->sequence && meets_ghost(intake, match))
-        return;
-    else if (match->draft->body.size)
-        add_item(intake, match->draft);
-    else
-        intake->result.deferred = true;
+    } else if (!match->sequence || !meets_ghost(intake, match)) {
+        if (match->draft->body.size)
+            add_item(intake, match->draft);
+        else
+            intake->result.deferred = true;
+    }
 }
 
-struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest, enum item_via via,
-                                  bool backfill)
+struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest,
+                                  enum item_via via, bool backfill)
 {
     struct intake intake = {txn, feed, via, backfill, .head = txn_totals(txn)->head};
     activity_get(txn, feed, &intake.activity);

@@ -187,7 +187,8 @@ void log_put_item(struct txn *txn, const struct item *item)
     }
 }
 
-void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body, enum item_via via)
+void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
+                enum item_via via)
 {
     uint64_t sequence = ++txn_totals(txn)->head;
     item->last_sequence = sequence;

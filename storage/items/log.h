@@ -66,9 +66,10 @@ bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error);
 
 /* Inside a command. */
 
-/* Appends an event for the item, and stores the item as it now is. Sets its `last_sequence`, and for EVENT_NEW
- * its `sequence`. The feed's own indexes are the caller's. */
-void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body, enum item_via via);
+/* Appends an event for the item, and stores the item as it now is. Sets its `last_sequence`, and for
+ * EVENT_NEW its `sequence`. The feed's own indexes are the caller's. */
+void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
+                enum item_via via);
 
 /* Stores a change to an item that is no event. */
 void log_put_item(struct txn *txn, const struct item *item);

@@ -28,8 +28,9 @@ bool retention_is_due(struct txn *txn, int64_t now)
 
 static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
 {
-    struct ghost ghost = {item->sequence, item->feed, item->name, item->alias, item->version.likeness,
-                          .listed_at = txn_now(txn)};
+    struct ghost ghost = {
+        item->sequence,           item->feed, item->name, item->alias, item->version.likeness,
+        .listed_at = txn_now(txn)};
     ghost_keep(txn, &ghost);
     tree_delete(txn, TREE_LOG, KEY(item->sequence));
     tree_delete(txn, TREE_BODIES, KEY(item->sequence));

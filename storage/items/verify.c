@@ -36,8 +36,8 @@ static void verify_item(struct census *census, const struct activity *activity, 
         verify_name(verifier, item->feed, item->alias, sequence);
     if (!activity->tail_count || sequence < tail_sequence(activity->tail[0])) {
         verify_name(verifier, item->feed, item->name, sequence);
-        verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(item->feed, item->version.likeness, sequence), "item",
-                   sequence);
+        verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(item->feed, item->version.likeness, sequence),
+                   "item", sequence);
     } else if (activity_find_name(verifier->txn, item->feed, activity, item->name) != sequence) {
         verify_fault(verifier, "the id of item %" PRIu64 " does not lead to it", sequence);
     }
@@ -62,15 +62,16 @@ static void verify_feed_log(struct census *census, uint64_t feed)
         for (size_t i = 0; i < count; from = sequences[i++]) {
             census->events++;
             if (sequences[i] <= from || !log_get(txn, sequences[i], &event, &item) || event.feed != feed) {
-                verify_fault(verifier, "feed %" PRIu64 " lists event %" PRIu64 " wrongly", feed, sequences[i]);
+                verify_fault(verifier, "feed %" PRIu64 " lists event %" PRIu64 " wrongly", feed,
+                             sequences[i]);
                 return;
             }
             if (item.last_sequence == event.sequence)
                 verify_item(census, &activity, &item);
         }
     }
-    verify_count(verifier, arena_format(txn_arena(txn), "items of feed %" PRIu64, feed), activity.counts.items,
-                 census->living - living_before);
+    verify_count(verifier, arena_format(txn_arena(txn), "items of feed %" PRIu64, feed),
+                 activity.counts.items, census->living - living_before);
     if (!tree_get(txn, TREE_FEEDS, KEY(feed), NULL))
         verify_fault(verifier, "there are items of feed %" PRIu64 ", which does not exist", feed);
 }
@@ -85,8 +86,8 @@ static void verify_ghosts(struct verifier *verifier)
         if (ghost.alias)
             verify_name(verifier, ghost.feed, ghost.alias, sequence);
         if (sequence < FIRST_UNBORN)
-            verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(ghost.feed, ghost.likeness, sequence), "pruned item",
-                       sequence);
+            verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(ghost.feed, ghost.likeness, sequence),
+                       "pruned item", sequence);
         verify_row(verifier, TREE_GHOSTS_DUE, KEY((uint64_t)ghost.due_at, sequence), "pruned item", sequence);
     }
 }

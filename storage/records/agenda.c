@@ -25,7 +25,8 @@ static struct lane lane_of(struct txn *txn, enum work_kind kind, struct bytes ho
 
 bool agenda_next_lane(struct txn *txn, struct lane *lane)
 {
-    struct scan scan = scan_from(txn, TREE_LANES_DUE, KEY(lane->kind, (uint64_t)lane->due_at, lane->hash), KIND_SIZE);
+    struct scan scan =
+        scan_from(txn, TREE_LANES_DUE, KEY(lane->kind, (uint64_t)lane->due_at, lane->hash), KIND_SIZE);
     key_add(&scan.next, BYTES("\0"));
     if (!scan_next(&scan))
         return false;
@@ -40,8 +41,8 @@ bool agenda_next_lane(struct txn *txn, struct lane *lane)
 bool agenda_next_work(struct txn *txn, const struct lane *lane, struct work *work)
 {
     struct row row;
-    if (!tree_seek(txn, TREE_WORK, KEY(lane->kind, lane->hash, (uint64_t)work->due_at, work->id + 1), LANE_SIZE,
-                   &row))
+    if (!tree_seek(txn, TREE_WORK, KEY(lane->kind, lane->hash, (uint64_t)work->due_at, work->id + 1),
+                   LANE_SIZE, &row))
         return false;
     *work = (struct work){(int64_t)key_number(row.key, 2), key_number(row.key, 3)};
     return true;
@@ -127,12 +128,15 @@ void agenda_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;
     for (struct scan scan = scan_of(txn, TREE_LANES, NO_KEY); verify_next(&scan);) {
-        struct lane lane = {.kind = (enum work_kind)key_number(scan.row.key, 0), .hash = key_number(scan.row.key, 1)};
+        struct lane lane = {.kind = (enum work_kind)key_number(scan.row.key, 0),
+                            .hash = key_number(scan.row.key, 1)};
         record_decode(txn, scan.row.value, lane_layout, &lane);
         if (lane.due_at != lane_due_at(txn, &lane))
-            verify_fault(verifier, "the host %.*s is not due when its first work is", BYTES_FORMAT(lane.host));
+            verify_fault(verifier, "the host %.*s is not due when its first work is",
+                         BYTES_FORMAT(lane.host));
         if (lane.due_at)
-            verify_row(verifier, TREE_LANES_DUE, KEY(lane.kind, (uint64_t)lane.due_at, lane.hash), "host", lane.hash);
+            verify_row(verifier, TREE_LANES_DUE, KEY(lane.kind, (uint64_t)lane.due_at, lane.hash), "host",
+                       lane.hash);
     }
     verify_no_strays(verifier, TREE_WORK);
     verify_no_strays(verifier, TREE_LANES_DUE);

@@ -87,4 +87,5 @@ static void chore_apply(struct txn *txn, const void *value, struct outcome *outc
         step(txn, key_number(row.key, 0), &chore, command->records);
 }
 
-const struct command_type chore_command_type = {sizeof(struct chore_command), chore_command_layout, chore_apply};
+const struct command_type chore_command_type = {sizeof(struct chore_command), chore_command_layout,
+                                                chore_apply};

@@ -86,4 +86,5 @@ static void domain_apply(struct txn *txn, const void *value, struct outcome *out
     }
 }
 
-const struct command_type domain_command_type = {sizeof(struct domain_command), domain_command_layout, domain_apply};
+const struct command_type domain_command_type = {sizeof(struct domain_command), domain_command_layout,
+                                                 domain_apply};

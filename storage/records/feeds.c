@@ -154,7 +154,8 @@ static void reindex(struct txn *txn, const struct feed *before, const struct fee
         index_address(txn, after, true);
     }
     if (before->listed != after->listed || before->push.state != after->push.state ||
-        !before->poll.failing_since != !after->poll.failing_since || before->merged_into != after->merged_into) {
+        !before->poll.failing_since != !after->poll.failing_since ||
+        before->merged_into != after->merged_into) {
         index_standing(txn, before, false);
         index_standing(txn, after, true);
     }
@@ -168,7 +169,8 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     tree_delete(txn, TREE_ACTIVITY, KEY(id));
     history_delete(txn, id);
     struct feed source;
-    for (uint64_t next = 0; (next = feeds_next_merged_into(txn, id, next)) && feeds_get(txn, next, &source);) {
+    for (uint64_t next = 0;
+         (next = feeds_next_merged_into(txn, id, next)) && feeds_get(txn, next, &source);) {
         source.merged_into = 0;
         feeds_settle(txn, &source);
     }

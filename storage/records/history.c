@@ -121,7 +121,8 @@ void history_log(const struct log *log, uint64_t feed, const struct history_entr
         LOG_NUMBER("new", entry->items.added),       LOG_NUMBER("updated", entry->items.updated),
         LOG_NUMBER("deleted", entry->items.deleted),
     };
-    struct log_field fields[COUNT_OF(numbers) + 4] = {LOG_NUMBER("feed", feed), LOG_TEXT("outcome", meaning->name)};
+    struct log_field fields[COUNT_OF(numbers) + 4] = {LOG_NUMBER("feed", feed),
+                                                      LOG_TEXT("outcome", meaning->name)};
     size_t count = 2;
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].number)

@@ -46,7 +46,8 @@ typedef void row_visitor(void *context, enum tree tree, struct bytes key, struct
 /* The one list of a subscription's index rows: for writing, deleting and checking them. */
 static void visit_rows(const struct subscription *subscription, row_visitor *visit, void *context)
 {
-    uint64_t id = subscription->id, feed = subscription->feed, who = subscriber_hash(subscription->subscriber);
+    uint64_t id = subscription->id, feed = subscription->feed,
+             who = subscriber_hash(subscription->subscriber);
     struct key by_url = url_key(subscription);
     visit(context, TREE_SUBSCRIPTION_URLS, key_bytes(&by_url), KEY(id));
     visit(context, TREE_FEED_SUBSCRIPTIONS, KEY(feed, who, id), KEY(flags_of(subscription)));

@@ -70,7 +70,8 @@ bool subscriptions_next(struct txn *txn, const char *subscriber, uint64_t after,
     if (after == UINT64_MAX)
         return false;
     if (subscriber)
-        return tree_seek(txn, TREE_SUBSCRIBER_LIST, KEY(subscriber_hash(subscriber), after + 1), NUMBER_SIZE, &row) &&
+        return tree_seek(txn, TREE_SUBSCRIBER_LIST, KEY(subscriber_hash(subscriber), after + 1), NUMBER_SIZE,
+                         &row) &&
                subscriptions_get(txn, key_number(row.key, 1), subscription);
     for (struct scan scan = scan_from(txn, TREE_SUBSCRIPTIONS, KEY(after + 1), 0); scan_next(&scan);)
         if (record_decode(txn, scan.row.value, subscription_layout, subscription) && !subscription->tentative)
@@ -83,7 +84,8 @@ uint64_t *subscriptions_of_feed(struct txn *txn, uint64_t feed, const char *subs
     uint64_t *ids = NULL;
     struct bytes first = KEY(feed, subscriber ? subscriber_hash(subscriber) : 0);
     *count = 0;
-    for (struct scan scan = scan_from(txn, TREE_FEED_SUBSCRIPTIONS, first, subscriber ? first.size : NUMBER_SIZE);
+    for (struct scan scan =
+             scan_from(txn, TREE_FEED_SUBSCRIPTIONS, first, subscriber ? first.size : NUMBER_SIZE);
          scan_next(&scan);)
         if (key_number(scan.row.value, 0) & READER_CONFIRMED) {
             ids = arena_extend(txn_arena(txn), ids, *count, sizeof *ids);
@@ -117,7 +119,8 @@ uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *p
             return 0;
         return *position = key_number(row.key, 1);
     }
-    while (tree_seek(txn, TREE_SUBSCRIBER_LIST, KEY(selection.subscriber, *position + 1), NUMBER_SIZE, &row)) {
+    while (
+        tree_seek(txn, TREE_SUBSCRIBER_LIST, KEY(selection.subscriber, *position + 1), NUMBER_SIZE, &row)) {
         uint64_t feed = key_number(row.value, 0);
         *position = key_number(row.key, 1);
         if (!selection.tag || selection_has(txn, selection, feed))

@@ -31,10 +31,18 @@ void totals_layout(struct codec *codec, void *value)
 {
     struct totals *totals = value;
     uint64_t *const numbers[] = {
-        &totals->head,          &totals->pruned,       &totals->items,
-        &totals->feeds,         &totals->failing_feeds, &totals->last_feed,
-        &totals->last_subscription, &totals->last_lease, &totals->last_token,
-        &totals->last_webhook,  &totals->last_chore,   &totals->last_ghost,
+        &totals->head,
+        &totals->pruned,
+        &totals->items,
+        &totals->feeds,
+        &totals->failing_feeds,
+        &totals->last_feed,
+        &totals->last_subscription,
+        &totals->last_lease,
+        &totals->last_token,
+        &totals->last_webhook,
+        &totals->last_chore,
+        &totals->last_ghost,
         &totals->last_history,
     };
     codec_part(codec, tally_layout, &totals->tally);
