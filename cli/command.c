@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/client/remote.h"
 #include "cli/settings/settings.h"
 #include "cli/spelling.h"
 
@@ -20,16 +21,25 @@ const struct command *command_find(const char *name, struct error *error)
     return NULL;
 }
 
+static bool find_in_list(const struct flag *flags, struct spelling *spelling, struct flag *found)
+{
+    for (; flags && flags->name; flags++)
+        if (spelling_matches(spelling, flags->name)) {
+            *found = *flags;
+            return true;
+        }
+    return false;
+}
+
 static bool find_flag(const struct command *command, struct bytes name, struct flag *found,
                       struct error *error)
 {
     struct spelling spelling = {.typed = name};
     for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
-        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++)
-            if (spelling_matches(&spelling, flag->name)) {
-                *found = *flag;
-                return true;
-            }
+        if (find_in_list(command->flags[list], &spelling, found))
+            return true;
+    if (command->run_remotely && find_in_list(remote_flags, &spelling, found))
+        return true;
     const struct setting *setting = command->takes_settings ? setting_find(&spelling) : NULL;
     if (setting) {
         *found = (struct flag){setting->name, setting->type->placeholder, setting->help};
@@ -49,7 +59,7 @@ static bool read_flag(struct invocation *invocation, char ***argument)
         return error_set(error, ERROR_INVALID, "%s has no flag %s", invocation->command->name, text);
     size_t length = strcspn(text + 2, "=");
     const char *value = text[2 + length] ? text + 3 + length : NULL;
-    struct flag flag;
+    struct flag flag = {0};
     if (!find_flag(invocation->command, (struct bytes){text + 2, length}, &flag, error))
         return false;
     if (!flag.value && value)

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "base/json.h"
+#include "cli/client/remote.h"
 #include "cli/settings/settings.h"
 #include "cli/terminal.h"
 
@@ -34,6 +35,12 @@ static void print_flag(const char *name, const char *value, const char *help)
     terminal_paragraph(help, HELP_COLUMN);
 }
 
+static void print_flags(const struct flag *flags)
+{
+    for (; flags && flags->name; flags++)
+        print_flag(flags->name, flags->value, flags->help);
+}
+
 static void print_settings(void)
 {
     struct arena arena = {0};
@@ -60,10 +67,22 @@ void help_print_command(const struct command *command)
     }
     puts("\nFlags:");
     for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
-        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++)
-            print_flag(flag->name, flag->value, flag->help);
+        print_flags(command->flags[list]);
+    if (command->run_remotely)
+        print_flags(remote_flags);
     if (command->takes_settings)
         print_settings();
+}
+
+static void describe_flags(struct buffer *out, const struct flag *flags)
+{
+    for (; flags && flags->name; flags++) {
+        json_open_object(out, NULL);
+        json_put_string(out, "name", flags->name);
+        json_put_optional(out, "value", flags->value);
+        json_put_string(out, "help", flags->help);
+        json_close_object(out);
+    }
 }
 
 static void describe_command(struct buffer *out, const struct command *command)
@@ -74,15 +93,10 @@ static void describe_command(struct buffer *out, const struct command *command)
     json_put_string(out, "summary", command->summary);
     json_put_string(out, "description", command->description);
     json_put_string(out, "examples", command->examples);
+    json_put_bool(out, "client", command->run_remotely != NULL);
     json_open_array(out, "flags");
     for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
-        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++) {
-            json_open_object(out, NULL);
-            json_put_string(out, "name", flag->name);
-            json_put_optional(out, "value", flag->value);
-            json_put_string(out, "help", flag->help);
-            json_close_object(out);
-        }
+        describe_flags(out, command->flags[list]);
     json_close_array(out);
     json_close_object(out);
 }
@@ -105,6 +119,9 @@ static void print_json(void)
     json_open_array(&out, "commands");
     for (const struct command *const *command = commands; *command; command++)
         describe_command(&out, *command);
+    json_close_array(&out);
+    json_open_array(&out, "client_flags");
+    describe_flags(&out, remote_flags);
     json_close_array(&out);
     json_open_array(&out, "settings");
     for (const struct setting_group *group = setting_groups; group->title; group++)

@@ -107,6 +107,5 @@ const struct command backup_command = {
         "Makes DIR, which must be new or empty, a data folder with a consistent copy of the store. "
         "Serving from that folder restores it. The admin token is not copied; all other tokens are.",
     .examples = "tidings backup /var/backups/tidings/$(date +%F)",
-    .flags = {remote_flags},
     .run_remotely = back_up,
 };

@@ -163,7 +163,7 @@ const struct command items_command = {
     .examples = "tidings items --feed https://example.org/feed.xml\n"
                 "tidings items --search '\"open source\" -crypto' --limit 5\n"
                 "tidings items --after 0 --limit 1000 --json",
-    .flags = {items_flags, filter_flags, remote_flags},
+    .flags = {items_flags, filter_flags},
     .run_remotely = show_items,
 };
 
@@ -226,6 +226,6 @@ const struct command follow_command = {
         "item a line.",
     .examples = "tidings follow --tag news --no-backfill\n"
                 "tidings follow --after 0 --json >> archive.jsonl",
-    .flags = {filter_flags, remote_flags},
+    .flags = {filter_flags},
     .run_remotely = follow_items,
 };

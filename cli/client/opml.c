@@ -110,7 +110,7 @@ const struct command import_command = {
         "Subscribes to every feed of an OPML file, with its folders as tags, and names each outline "
         "that was rejected. The server fetches the feeds within its limits for each host.",
     .examples = "tidings import subscriptions.opml --subscriber ada",
-    .flags = {import_flags, remote_flags},
+    .flags = {import_flags},
     .run_remotely = import_file,
 };
 
@@ -142,6 +142,6 @@ const struct command export_command = {
     .summary = "Print the subscriptions as OPML",
     .description = "Prints a subscriber's subscriptions as OPML, which import and other readers take.",
     .examples = "tidings export > subscriptions.opml",
-    .flags = {export_flags, remote_flags},
+    .flags = {export_flags},
     .run_remotely = export_file,
 };

@@ -30,7 +30,7 @@ struct remote_request {
     void *context;
 };
 
-/* The flags that say where the server is, for each client command's record. */
+/* The flags that every client takes. */
 extern const struct flag remote_flags[];
 
 /* Runs `work` against the server that the invocation names. */

@@ -98,7 +98,7 @@ const struct command add_command = {
                    "password in the URL makes the feed private.",
     .examples = "tidings add https://example.org/feed.xml\n"
                 "tidings add https://example.org/ --subscriber ada --tag news",
-    .flags = {add_flags, remote_flags},
+    .flags = {add_flags},
     .run_remotely = add_all,
 };
 
@@ -159,7 +159,7 @@ const struct command remove_command = {
         "longer fetched, and its items stay.",
     .examples = "tidings remove https://example.org/feed.xml\n"
                 "tidings remove 12",
-    .flags = {remove_flags, remote_flags},
+    .flags = {remove_flags},
     .run_remotely = remove_all,
 };
 
@@ -229,6 +229,6 @@ const struct command list_command = {
         "paused or failing.",
     .examples = "tidings list --failing\n"
                 "tidings list --json | jq -r '.subscriptions[].url'",
-    .flags = {list_flags, remote_flags},
+    .flags = {list_flags},
     .run_remotely = list_all,
 };

@@ -116,6 +116,6 @@ const struct command token_command = {
     .examples = "tidings token create --scope write --subscriber ada\n"
                 "tidings token list\n"
                 "tidings token revoke 3",
-    .flags = {token_flags, remote_flags},
+    .flags = {token_flags},
     .run_remotely = manage_tokens,
 };

@@ -56,6 +56,5 @@ const struct command why_command = {
                    "went wrong, and what to do about it. An id is the feed's.",
     .examples = "tidings why https://example.org/feed.xml\n"
                 "tidings why 7",
-    .flags = {remote_flags},
     .run_remotely = explain,
 };

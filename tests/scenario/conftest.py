@@ -91,6 +91,14 @@ def node_modules():
     return installed.parent
 
 
+def pytest_collection_modifyitems(items):
+    """The long tests start first, far enough apart to land on different workers."""
+    long = [item for item in items if item.get_closest_marker("builds")]
+    for place, item in enumerate(long):
+        items.remove(item)
+        items.insert(place * len(items) // 12, item)
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     """Shows each server's log beside a failure."""
