@@ -15,7 +15,8 @@ struct hub_choices {
 };
 
 /* An admin's override beats the rules, and the rules beat discovery. A private feed has none. */
-struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *policy, const struct feed *feed);
+struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *policy,
+                              const struct feed *feed);
 
 /* A rule is "PATTERN HUB TOPIC", "PATTERN HUB" (the topic is discovered) or "PATTERN none":
  *
@@ -23,7 +24,7 @@ struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *po
  *
  * The pattern has no scheme, and its host stands for all below it too. {name} matches part or all of a path
  * segment or query value. The URL may have further parameters, in any order. Fails with ERROR_INVALID. */
-bool hub_rule_check(const char *rule, struct error *error);
+bool hub_rule_check(const char *text, struct error *error);
 
 struct hub_ruling {
     const char *hub;   /* "" for `none` */

@@ -30,6 +30,7 @@ struct app {
     struct pool *pool;
     struct budget *budget;
     struct search *search; /* NULL where no index is kept */
+    struct websub *websub;
     struct delivery *delivery;
     const struct fetcher_options *fetcher;
     const char *admin_token;

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('push.c', 'request.c', 'signature.c', 'subscriber.c', 'verification.c')

@@ -2,26 +2,19 @@
  * send to the callback comes in through verification.h and push.h. */
 #pragma once
 
-#include "base/budget.h"
-#include "base/log.h"
 #include "base/pool.h"
 #include "storage/store.h"
 
-struct client;
+struct net;
 struct websub;
 
 struct websub_options {
     struct store *store;
-    struct client *client;
+    struct net *net;
     struct pool *pool;
-    struct budget *budget; /* shared by all bodies in flight */
-    const struct log *log;
-
     size_t push_limit; /* after decompression */
     size_t max_nesting;
-    uint64_t hub_connections; /* per hub: requests in flight */
-    double hub_rate;          /* ... and started per second; 0: no limit */
-    int64_t hub_timeout;
+    size_t max_redirects;
 };
 
 struct websub *websub_start(const struct websub_options *options);

@@ -1,0 +1,172 @@
+#include "subscriber/push.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "net/decode.h"
+#include "storage/records/feeds.h"
+#include "storage/records/leases.h"
+#include "subscriber/signature.h"
+#include "subscriber/websub.h"
+
+enum {
+    /* Up to here, reading a body takes little longer than handing it to another thread and back. */
+    SMALL_BODY = 16 * 1024,
+};
+
+static bool find_lease(struct txn *txn, struct bytes token, struct lease *lease, struct error *error)
+{
+    if (leases_find(txn, token, lease) && !lease_is_given_up(lease))
+        return true;
+    /* A 410 makes the hub drop the subscription, so damage must not pass for it. */
+    return txn_is_sound(txn, error) && error_set(error, ERROR_GONE, "there is no such subscription");
+}
+
+bool push_is_wanted(const struct websub *websub, struct bytes token, struct error *error)
+{
+    struct lease lease;
+    struct txn *txn = store_read(websub->options.store);
+    bool wanted = find_lease(txn, token, &lease, error);
+    txn_end(txn);
+    return wanted;
+}
+
+static bool look_up(struct txn *txn, struct push *push, struct error *error)
+{
+    struct lease lease;
+    struct feed feed;
+    if (!find_lease(txn, push->token, &lease, error))
+        return false;
+    if (!feeds_get(txn, lease.feed, &feed))
+        return error_set(error, ERROR_UNAVAILABLE, "the subscription's feed cannot be read");
+    push->lease = lease.id;
+    push->feed = feed.id;
+    push->secret = lease.without_secret ? NULL : arena_string(push->arena, bytes_of(lease.secret));
+    /* Read as a poll would read it, an entry gets the same links and the same id by either way. */
+    push->feed_url = arena_string(push->arena, bytes_of(feed_fetch_url(&feed, clock_now())));
+    push->feed_kind = feed.kind == DOCUMENT_ANY ? DOCUMENT_FEED : feed.kind;
+    return true;
+}
+
+static void recorded(void *context, const struct outcome *outcome)
+{
+    struct push *push = context;
+    if (push->refusal && outcome->error.code != ERROR_GONE) {
+        struct error refusal;
+        error_set(&refusal, push->refusal, "%s", push->why_refused);
+        push->done(push, &refusal);
+    } else {
+        push->done(push, outcome->error.code ? &outcome->error : NULL);
+    }
+}
+
+/* The push may be gone when this returns. */
+static void record(struct push *push, enum history_outcome outcome, const char *detail, struct ingest ingest)
+{
+    struct push_command command = {push->lease, outcome, detail, ingest};
+    STORE_SUBMIT(push->websub->options.store, push, &command, recorded, push);
+}
+
+static void pass_over(struct push *push, enum history_outcome outcome, const char *why)
+{
+    record(push, outcome, why, (struct ingest){0});
+}
+
+static void refuse(struct push *push, enum error_code code, const char *why)
+{
+    push->refusal = code;
+    push->why_refused = why;
+    pass_over(push, code == ERROR_TOO_LARGE ? PUSHED_TOO_LARGE : PUSHED_BAD_SIGNATURE, why);
+}
+
+static void refuse_size(struct push *push)
+{
+    refuse(push, ERROR_TOO_LARGE,
+           arena_format(push->arena, "the push is larger than the limit of %zu bytes (--max-push)",
+                        push->websub->options.push_limit));
+}
+
+static enum history_outcome outcome_of(const struct document *document, const struct ingest *ingest)
+{
+    if (!document->entry_count && !document->tombstone_count)
+        return PUSHED_EMPTY;
+    for (size_t i = 0; i < ingest->draft_count; i++)
+        if (version_is_thin(&ingest->drafts[i].version))
+            return PUSHED_THIN;
+    return document->cut_short ? PUSHED_THIN : PUSHED_STORED;
+}
+
+static void read_body(struct push *push, struct bytes body)
+{
+    const struct websub_options *options = &push->websub->options;
+    struct document_source source = {.body = body,
+                                     .url = push->feed_url,
+                                     .content_type = push->content_type,
+                                     .expected = push->feed_kind,
+                                     .max_nesting = options->max_nesting};
+    struct arena arena = {0};
+    struct document document;
+    struct error error;
+
+    if (!bytes_trim(body).size) {
+        pass_over(push, PUSHED_EMPTY, "");
+    } else if (!document_read(&arena, &source, &document, &error)) {
+        pass_over(push, PUSHED_UNREADABLE, error.detail);
+    } else {
+        /* A large body is mostly a whole feed, of which the store has all but an entry. */
+        struct txn *txn = body.size > SMALL_BODY ? store_read(options->store) : NULL;
+        struct ingest ingest = ingest_prepare(&arena, txn, push->feed, &document);
+        if (txn)
+            txn_end(txn);
+        record(push, outcome_of(&document, &ingest), document.repairs, ingest);
+    }
+    arena_free(&arena);
+}
+
+/* The signature comes first, so that nothing from a stranger is ever decompressed or parsed. */
+static void examine(struct pool_job *job)
+{
+    struct push *push = CONTAINER_OF(job, struct push, job);
+    const struct websub *websub = push->websub;
+    const char *fault =
+        signature_fault(websub->signatures, push->signature, bytes_of(push->secret), push->body);
+    if (fault) {
+        refuse(push, ERROR_FORBIDDEN, fault);
+        return;
+    }
+
+    struct decoded decoded;
+    struct error error;
+    if (decode_body(push->body, push->content_encoding, websub->options.push_limit, &decoded, &error))
+        read_body(push, decoded.body);
+    else
+        refuse_size(push);
+    buffer_free(&decoded.storage);
+}
+
+static bool is_quick(const struct push *push)
+{
+    return push->body.size <= SMALL_BODY && string_is_empty(push->content_encoding) &&
+           !bytes_start_with(push->body, BYTES("\x1f\x8b"));
+}
+
+void push_receive(const struct websub *websub, struct push *push)
+{
+    push->websub = websub;
+    push->job.run = examine;
+
+    struct error error;
+    struct txn *txn = store_read(websub->options.store);
+    bool found = look_up(txn, push, &error);
+    txn_end(txn);
+
+    if (!found)
+        push->done(push, &error);
+    else if (push->oversized)
+        refuse_size(push);
+    else if (!push->secret)
+        pass_over(push, PUSHED_WITHOUT_SECRET, "");
+    else if (is_quick(push))
+        examine(&push->job);
+    else
+        pool_submit(websub->options.pool, POOL_URGENT, &push->job);
+}

@@ -1,0 +1,14 @@
+/* X-Hub-Signature: "METHOD=HEX", an HMAC of the body as it was received. Any thread may check. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct signatures;
+
+/* Looks the algorithms up once: OpenSSL takes longer to find one than to sign a small push. */
+struct signatures *signatures_load(void);
+void signatures_free(struct signatures *signatures);
+
+/* NULL if the signature is right, and otherwise what is wrong with it. `header` may be NULL. */
+const char *signature_fault(const struct signatures *signatures, const char *header, struct bytes secret,
+                            struct bytes body);

@@ -1,0 +1,70 @@
+#include "subscriber/subscriber.h"
+
+#include "base/memory.h"
+#include "net/client.h"
+#include "net/dispatch.h"
+#include "storage/records/leases.h"
+#include "subscriber/request.h"
+#include "subscriber/signature.h"
+#include "subscriber/websub.h"
+
+#include <stdlib.h>
+
+enum {
+    REQUESTS_IN_FLIGHT = 256,
+    TIMERS_IN_FLIGHT = 128,
+};
+
+static size_t hub_window(void *context, struct txn *txn, struct bytes host)
+{
+    const struct websub *websub = context;
+    return net_host_window(websub->options.net, txn, host);
+}
+
+static void timer_done(void *context, const struct outcome *outcome)
+{
+    dispatch_finish(context, outcome->error.code == ERROR_NONE || outcome->error.code == ERROR_NOT_FOUND);
+}
+
+static void timer_start(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task)
+{
+    (void)txn;
+    const struct websub *websub = context;
+    struct lease_command command = {id, {.kind = LEASE_ON_TIMER}};
+    STORE_SUBMIT(websub->options.store, lease, &command, timer_done, task);
+}
+
+struct websub *websub_start(const struct websub_options *options)
+{
+    struct websub *websub = memory_zeroed(sizeof *websub);
+    websub->options = *options;
+    websub->signatures = signatures_load();
+    websub->requests = dispatch_start(&(struct dispatch_options){
+        .name = "hub requests",
+        .store = options->store,
+        .kind = WORK_HUB,
+        .limit = REQUESTS_IN_FLIGHT,
+        .window_of = hub_window,
+        .start = hub_request_start,
+        .context = websub,
+    });
+    websub->timers = dispatch_start(&(struct dispatch_options){
+        .name = "lease timers",
+        .store = options->store,
+        .kind = WORK_TIMER,
+        .limit = TIMERS_IN_FLIGHT,
+        .window = TIMERS_IN_FLIGHT,
+        .start = timer_start,
+        .context = websub,
+    });
+    return websub;
+}
+
+void websub_stop(struct websub *websub)
+{
+    net_cancel(websub->options.net, NET_HUB);
+    dispatch_stop(websub->requests);
+    dispatch_stop(websub->timers);
+    signatures_free(websub->signatures);
+    free(websub);
+}

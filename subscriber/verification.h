@@ -1,0 +1,16 @@
+/* A hub's GET of a callback: it verifies a subscription or an unsubscription, or denies one. */
+#pragma once
+
+#include "storage/command.h"
+#include "subscriber/subscriber.h"
+
+/* The hub.* parameters. One that is absent has NULL data. */
+struct verification {
+    struct bytes token;
+    struct bytes mode, topic, challenge, lease_seconds, reason;
+};
+
+/* `done` may run before this returns. It gets ERROR_NOT_FOUND for all that is not wanted, and ERROR_NONE only
+ * once the step is on disk. */
+void verification_receive(const struct websub *websub, const struct verification *verification,
+                          command_done *done, void *context);
