@@ -67,7 +67,6 @@ static bool start_workers(struct service *service, struct error *error)
     settings->websub.store = service->store;
     settings->websub.net = service->net;
     settings->websub.pool = service->pool;
-    settings->websub.budget = &service->budget;
     service->websub = websub_start(&settings->websub);
 
     settings->delivery.store = service->store;

@@ -190,13 +190,13 @@ static void derive(struct settings *settings, struct arena *arena)
     settings->policy.lease.hub_rule_count = settings->hub_rules.count;
     settings->policy.poll.retry_after_max = settings->net.retry_after_max;
     settings->store.log = settings->search.log = &settings->log;
-    settings->websub.log = settings->delivery.log = &settings->log;
+    settings->delivery.log = &settings->log;
     settings->search.folder = settings->store.folder;
     settings->poller.contact_url = settings->net.contact_url;
     settings->poller.concurrency = settings->net.concurrency;
     settings->poller.max_nesting = settings->websub.max_nesting = settings->server.max_nesting;
     settings->websub.push_limit = settings->server.max_push;
-    settings->websub.hub_timeout = settings->net.timeout;
+    settings->websub.max_redirects = settings->poller.max_redirects;
     settings->delivery.max_streams = settings->server.max_streams;
 }
 
