@@ -173,6 +173,8 @@ static void on_refusal(struct step *step)
     if (event->status)
         error = arena_format(step->arena, "%s answered %" PRId64 "%s%s", hub_name(step), event->status,
                              *error ? ": " : "", error);
+    else if (!*error)
+        error = arena_format(step->arena, "%s did not answer", hub_name(step));
 
     const char *left_out = ask_for_less(step);
     if (left_out) {
@@ -329,10 +331,10 @@ static void on_push(struct step *step)
     if (!lease->silent)
         return;
     lease->silent = false;
-    if (lease->state == PUSH_SILENT) {
+    if (lease->state == PUSH_SILENT)
         lease->state = PUSH_ACTIVE;
+    if (lease->state == PUSH_ACTIVE && !lease->failures)
         lease->last_error = "";
-    }
     report(step, LEASE_HEALED, arena_format(step->arena, "%s pushes again", hub_name(step)));
 }
 
@@ -430,7 +432,7 @@ struct lease lease_successor(const struct lease *lease, const char *hub)
 {
     struct lease successor = *lease;
     successor.hub = hub;
-    successor.expires_at = 0;
+    lapse(&successor);
     successor.without_length = successor.without_secret = false;
     return successor;
 }
