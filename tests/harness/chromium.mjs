@@ -1,0 +1,74 @@
+// Drives Chromium for chromium.py: each line on stdin is [verb, ...arguments], and gets one line in answer.
+import { createInterface } from 'node:readline';
+import { chromium } from 'playwright-core';
+
+const [executablePath, timeout] = process.argv.slice(2);
+const browser = await chromium.launch({
+  executablePath,
+  args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+});
+
+let page;
+let faults;
+
+// While a dialog is open, it is all that a user can reach.
+const reachable = async () => ((await page.locator('dialog[open]').count()) ? page.locator('dialog[open]') : page);
+const labelled = async (label) => (await reachable()).getByLabel(label).and(page.locator('input, select'));
+const visible = (text) => page.getByText(text).filter({ visible: true }).first();
+
+function watch(origin) {
+  page.on('pageerror', (error) => faults.push(`uncaught: ${error.stack}`));
+  page.on('dialog', (dialog) => faults.push(`a script opened a dialog: ${dialog.message()}`));
+  page.on('request', (request) => request.url().startsWith(origin) || faults.push(`asked for ${request.url()}`));
+  page.on('console', (message) => {
+    // Chromium logs every 4xx, though an API's refusal is no fault. It logs violations of the policy here too.
+    const fromApi = message.text().startsWith('Failed to load resource') && message.location().url.includes('/v1/');
+    if (message.type() === 'error' && !fromApi) faults.push(message.text());
+  });
+}
+
+const verbs = {
+  async open(url, options) {
+    page = await browser.newPage(options);
+    page.setDefaultTimeout(Number(timeout));
+    faults = [];
+    watch(new URL(url).origin);
+    await page.goto(url);
+  },
+  async close() {
+    await page.context().close();
+    return faults;
+  },
+  async click(name) {
+    const scope = await reachable();
+    const named = (role) => scope.getByRole(role, { name, exact: true });
+    await named('button').or(named('link')).first().click();
+  },
+  async reload() {
+    await page.reload();
+  },
+  fill: async (label, text) => (await labelled(label)).fill(text),
+  check: async (label) => (await labelled(label)).check(),
+  choose: async (label, words) => (await labelled(label)).selectOption({ label: words }),
+  upload: async (label, path) => (await labelled(label)).setInputFiles(path),
+  press: (key) => page.keyboard.press(key),
+  type: (text) => page.keyboard.type(text),
+  see: (text) => visible(text).waitFor(),
+  texts: (selector) => page.locator(selector).allTextContents(),
+  evaluate: (expression) => page.evaluate(expression),
+  drain: () => faults.splice(0),
+  async screenshot(path, fullPage) {
+    await page.screenshot({ path, fullPage });
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [verb, ...values] = JSON.parse(line);
+  try {
+    console.log(JSON.stringify({ result: (await verbs[verb](...values)) ?? null }));
+  } catch (error) {
+    const shown = await page?.innerText('body').catch(() => '');
+    console.log(JSON.stringify({ error: `${error.message}\nfaults: ${faults}\nthe page shows:\n${shown}` }));
+  }
+}
+await browser.close();
