@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Takes the picture of the console that the docs show: tests/screenshot.py docs/console.png
 
-The data is a day of made-up feeds on loopback, lived through by restarting the server with its clock moved on.
+The data is a day of made-up feeds on loopback, made by restarting the server with its clock moved on.
 """
 import math
 import random
@@ -37,7 +37,8 @@ def has_caught_up(tidings: Tidings) -> bool:
 
 def live_a_day(tidings: Tidings, site: Site, hub: Hub) -> None:
     for number, title in enumerate(f"{place} {paper}" for place in PLACES for paper in PAPERS):
-        feed = site.feed("/" + title.lower().replace(" ", "/"), title=title, hub=hub if number % 5 < 2 else None)
+        path = "/" + title.lower().replace(" ", "/")
+        feed = site.feed(path, title=title, hub=hub if number % 5 < 2 else None)
         add_news(feed, time.time() + tidings.clock - STEP)
         tidings.subscribe(feed, tags=[title.split()[1].lower()])
     pushed = [feed for feed in site.feeds if feed.hubs]

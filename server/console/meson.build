@@ -31,6 +31,7 @@ console_assets = files(
   'assets/parts/subscribe.js',
   'assets/parts/table.js',
   'assets/parts/timeline.js',
+  'assets/styles/blocks.css',
   'assets/styles/controls.css',
   'assets/styles/layout.css',
   'assets/styles/lists.css',

@@ -52,8 +52,9 @@ def test_signing_in_lasts_until_signing_out(page, tidings):
     page.press("Enter")
     page.see("Ready for its first feed.")
     page.reload()
-    for section, empty in zip(SECTIONS, ["Nothing has come in yet", "No feeds yet", "Waiting for the first item",
-                                         "No hubs yet", "No rules yet", "No webhooks yet"]):
+    empty_states = ["Nothing has come in yet", "No feeds yet", "Waiting for the first item", "No hubs yet",
+                    "No rules yet", "No webhooks yet"]
+    for section, empty in zip(SECTIONS, empty_states):
         page.click(section)
         page.see(empty)
 
@@ -123,7 +124,8 @@ def test_the_overview_leads_to_what_is_wrong(page, tidings, site, hub):
 
 def test_imported_feeds_are_paged_and_searched_with_failing_ones_first(page, tidings, site, tmp_path):
     sources = [site.feed(title=f"Feed {number:03}") for number in range(120)]
-    outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in [*(s.url for s in sources), "ftp://127.0.0.1/"])
+    urls = [source.url for source in sources] + ["ftp://127.0.0.1/"]
+    outlines = "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
     (tmp_path / "feeds.opml").write_text(f"<opml><body>{outlines}</body></opml>")
     sign_in(page, tidings, "feeds")
     page.click("Import OPML")
@@ -287,7 +289,7 @@ def test_every_page_fits_a_dark_phone(page, tidings, site, hub):
     for name, content in [*zip(SECTIONS, [".plot", "td", ".item", "td", "td", "td"]), ("Feeds", "td"),
                           (long, ".timeline")]:
         page.click(name)
-        wait_for(lambda: page.evaluate("document.title").startswith((name, "Your feed")) and page.texts(content))
+        wait_for(lambda: page.texts("h1") in ([name], ["Your feed is well."]) and page.texts(content))
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
 
 

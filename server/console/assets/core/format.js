@@ -37,7 +37,7 @@ export const bareUrl = (url) => url.replace(/^https?:\/\//, '');
 
 export const feedName = (feed) => feed.title || bareUrl(feed.url);
 
-const ESCAPES = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#39;': "'" };
+const ESCAPES = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"' };
 const EXCERPT_SOURCE = 4000;
 
 /** How an item begins, as text. The server's sanitiser writes no escapes but those above. */
