@@ -55,7 +55,7 @@ struct net_reply {
     const char *location; /* as it was sent: see net_reply_redirect() */
     const char *content_type, *content_encoding, *etag, *last_modified;
     const char *link, *cache_control; /* repeated headers are joined with commas */
-    const char *cf_mitigated, *server;
+    const char *cf_mitigated;
 };
 
 /* It lives inside the work that it belongs to. It and all it points to must last until `done` is called. */
@@ -95,6 +95,9 @@ void net_send(struct net *net, struct net_request *request);
 struct net_reply *net_fetch(struct net *net, const struct net_request *request);
 
 void net_reply_free(struct net_reply *reply);
+
+/* For a body that came by other means. It is not to be freed. */
+struct net_reply net_reply_without_headers(int64_t status, struct bytes body);
 
 /* Whether it is a 301, 302, 303, 307 or 308 with a Location. */
 bool net_reply_is_redirect(const struct net_reply *reply);

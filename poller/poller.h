@@ -25,7 +25,9 @@ struct poller_options {
 #define POLLER_BROWSER_AGENT                                                                                 \
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36"
 
-/* Fails with ERROR_INVALID if the browser command cannot be run. */
+/* What poller_start() would refuse: ERROR_INVALID if the browser command cannot be run. */
+bool poller_check(const struct poller_options *options, struct error *error);
+
 struct poller *poller_start(const struct poller_options *options, struct error *error);
 
 /* Abandons the polls under way, which stay due. Before the client, the pool and the store stop. */

@@ -24,21 +24,26 @@ static const struct {
     {"Link", offsetof(struct net_reply, link), true},
     {"Cache-Control", offsetof(struct net_reply, cache_control), true},
     {"CF-Mitigated", offsetof(struct net_reply, cf_mitigated), false},
-    {"Server", offsetof(struct net_reply, server), false},
 };
 
-static const char **header_field(struct reply *reply, size_t index)
+static const char **header_field(struct net_reply *reply, size_t index)
 {
-    return (const char **)(void *)((char *)&reply->public + kept_headers[index].offset);
+    return (const char **)(void *)((char *)reply + kept_headers[index].offset);
+}
+
+struct net_reply net_reply_without_headers(int64_t status, struct bytes body)
+{
+    struct net_reply reply = {.status = status, .body = body};
+    for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
+        *header_field(&reply, i) = "";
+    return reply;
 }
 
 struct reply *reply_create(struct reply_memory *memory)
 {
     struct reply *reply = memory_zeroed(sizeof *reply);
     reply->memory = memory;
-    reply->public.body = BYTES("");
-    for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
-        *header_field(reply, i) = "";
+    reply->public = net_reply_without_headers(0, BYTES(""));
     return reply;
 }
 
@@ -119,7 +124,7 @@ static int64_t wait_asked(const char *value, int64_t now, int64_t most)
 void reply_read_headers(struct reply *reply, CURL *easy, const struct net_options *options)
 {
     for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
-        *header_field(reply, i) =
+        *header_field(&reply->public, i) =
             read_header(&reply->arena, easy, kept_headers[i].name, kept_headers[i].is_list);
     if (reply->public.status < 400)
         return;

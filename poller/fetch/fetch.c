@@ -1,0 +1,310 @@
+/* The order of attempts. An address that bars the way is tried by each other way out; one that fails gives way
+ * to the address that was used before it; a request to wait ends the poll whatever is left to try. */
+#include "poller/fetch/fetch.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "storage/records/domains.h"
+#include "storage/records/feeds.h"
+
+#include <stdlib.h>
+
+static void attempt(struct fetch *fetch);
+
+static void fetch_end(struct fetch *fetch, bool recorded)
+{
+    struct dispatch_task *task = fetch->task;
+    net_reply_free(fetch->reply);
+    arena_free(&fetch->arena);
+    free(fetch);
+    dispatch_finish(task, recorded);
+}
+
+/* The reply is kept until here so that the client's memory bound covers the writer's queue too. */
+static void reported(void *context, const struct outcome *outcome)
+{
+    fetch_end(context, !outcome->error.code);
+}
+
+static void report(struct fetch *fetch)
+{
+    if (fetch->contacted)
+        dispatch_release(fetch->task);
+    STORE_SUBMIT(fetch->poller->options.store, polled, &fetch->report, reported, fetch);
+}
+
+static void report_failure(struct fetch *fetch, enum history_outcome outcome)
+{
+    if (!string_is_empty(fetch->route.taken.link))
+        error_set(&fetch->error, fetch->error.code, "the page links to a feed, but %s", fetch->error.detail);
+    fetch->report.outcome = outcome;
+    fetch->report.code = fetch->error.code;
+    fetch->report.detail = fetch->error.detail;
+    report(fetch);
+}
+
+static void postpone(struct fetch *fetch, int64_t until)
+{
+    fetch->report.postponed = true;
+    fetch->report.retry_at = until;
+    report(fetch);
+}
+
+static size_t browser_way(const struct fetch *fetch)
+{
+    return net_ways(fetch->poller->options.net);
+}
+
+static bool way_is_open(const struct fetch *fetch, size_t way)
+{
+    if (way != browser_way(fetch))
+        return way < browser_way(fetch);
+    /* The command is given a URL and nothing else, so it is no use to a feed that needs credentials. */
+    return fetch->poller->browser && fetch->browser_retry && !fetch->browser_used && !fetch->feed.private &&
+           net_may_hand_on(fetch->poller->options.net, fetch->route.url, &(struct error){0});
+}
+
+static bool take_next_way(struct fetch *fetch)
+{
+    size_t ways = browser_way(fetch) + 1;
+    while (++fetch->ways_tried < ways) {
+        fetch->way = (fetch->way + 1) % ways;
+        if (way_is_open(fetch, fetch->way))
+            return true;
+    }
+    return false;
+}
+
+static void look_up_rule(struct fetch *fetch, struct txn *txn)
+{
+    struct domain rule = domains_rule(txn, url_host(fetch->route.url));
+    fetch->browser_agent = rule.browser_agent;
+    fetch->browser_retry = rule.browser_retry;
+}
+
+static void attempt_new_address(struct fetch *fetch)
+{
+    struct txn *txn = store_read(fetch->poller->options.store);
+    look_up_rule(fetch, txn);
+    txn_end(txn);
+    if (!way_is_open(fetch, fetch->way))
+        fetch->way = 0;
+    attempt(fetch);
+}
+
+static void fall_back(struct fetch *fetch)
+{
+    if (!route_fall_back(&fetch->route)) {
+        report_failure(fetch, POLLED_FAILED);
+        return;
+    }
+    fetch->way = fetch->ways_tried = 0;
+    attempt_new_address(fetch);
+}
+
+static void wait_as_told(struct fetch *fetch, const struct net_reply *reply)
+{
+    fetch->report.retry_at = reply->retry_at;
+    if (reply->status == 429) {
+        fetch->report.held_host = arena_string(&fetch->arena, url_host(fetch->route.url));
+        /* Only ever onwards, so that the early retries come to an end. */
+        size_t next = fetch->way + 1;
+        fetch->report.next_way = next > fetch->feed.poll.way && way_is_open(fetch, next) ? next : 0;
+    }
+    report_failure(fetch, POLLED_THROTTLED);
+}
+
+static const char *way_name(const struct fetch *fetch)
+{
+    return fetch->way == browser_way(fetch) ? "through the browser"
+                                            : net_way_name(fetch->poller->options.net, fetch->way);
+}
+
+static void add_note(struct fetch *fetch, const char *note)
+{
+    const char *notes = fetch->report.detail;
+    fetch->report.detail = string_is_empty(notes) ? note : arena_format(&fetch->arena, "%s; %s", notes, note);
+}
+
+/* Notes name hosts only: a path or a query may be a secret. */
+static void report_success(struct fetch *fetch)
+{
+    const struct route *route = &fetch->route;
+    if (!string_equal(route->starts[route->start], feed_fetch_url(&fetch->feed, fetch->report.started_at)))
+        add_note(fetch, "the remembered address failed");
+    if (*route->taken.link)
+        add_note(fetch, "followed the page's link to its feed");
+    if (route->visited_count > 1)
+        add_note(fetch, arena_format(&fetch->arena, "redirected %s to %.*s",
+                                     *route->taken.temporary ? "temporarily" : "permanently",
+                                     BYTES_FORMAT(url_authority(route->url))));
+    if (fetch->way)
+        add_note(fetch, arena_format(&fetch->arena, "fetched %s", way_name(fetch)));
+    fetch->report.route = route->taken;
+    report(fetch);
+}
+
+static void act_on(struct fetch *fetch, enum verdict verdict)
+{
+    const struct net_reply *reply = fetch->reply;
+    if (verdict == VERDICT_SUCCESS)
+        report_success(fetch);
+    else if (verdict == VERDICT_LINK)
+        attempt_new_address(fetch);
+    else if (reply && reply->retry_at)
+        wait_as_told(fetch, reply);
+    else if (verdict == VERDICT_BARRED && take_next_way(fetch))
+        attempt(fetch);
+    else
+        fall_back(fetch);
+}
+
+static void read_reply(struct pool_job *job)
+{
+    struct fetch *fetch = CONTAINER_OF(job, struct fetch, job);
+    if (fetch->poller->stopping) {
+        fetch_end(fetch, false);
+        return;
+    }
+    struct arena arena = {0};
+    act_on(fetch, fetch_read(fetch, fetch->reply, &arena));
+    arena_free(&arena);
+}
+
+static void follow_redirect(struct fetch *fetch, const struct net_reply *reply)
+{
+    const char *target;
+    if (net_reply_redirect(reply, &fetch->arena, fetch->route.url, &target, &fetch->error) &&
+        route_follow_redirect(&fetch->route, reply->status, target, fetch->poller->options.max_redirects,
+                              &fetch->error))
+        attempt_new_address(fetch);
+    else
+        fall_back(fetch);
+}
+
+static void request_failed(struct fetch *fetch, const struct net_reply *reply)
+{
+    enum error_code code = reply->error.code;
+    bool own_domain_blocked = code == ERROR_DOMAIN_BLOCKED && string_equal(fetch->route.url, fetch->feed.url);
+    bool final_status = reply->status == 404 || reply->status == 410;
+    if (code == ERROR_UNAVAILABLE) {
+        fetch_end(fetch, false);
+    } else if (!fetch->contacted && (code == ERROR_TOLD_TO_WAIT || own_domain_blocked)) {
+        postpone(fetch, reply->retry_at);
+    } else {
+        error_set(&fetch->error, code, "%s%s", fetch->route.visited_count > 1 ? "after a redirect, " : "",
+                  reply->error.detail);
+        act_on(fetch, code == ERROR_FETCH_FAILED && !final_status ? VERDICT_BARRED : VERDICT_FAILED);
+    }
+}
+
+static void request_done(struct net_request *request, struct net_reply *reply)
+{
+    struct fetch *fetch = CONTAINER_OF(request, struct fetch, request);
+    enum error_code code = reply->error.code;
+    fetch->reply = reply;
+    fetch->report.status = reply->status;
+    fetch->report.duration += reply->duration;
+    fetch->contacted |= code != ERROR_TOLD_TO_WAIT && code != ERROR_DOMAIN_BLOCKED;
+    if (code) {
+        request_failed(fetch, reply);
+    } else if (net_reply_is_redirect(reply)) {
+        follow_redirect(fetch, reply);
+    } else if (reply->status == 304) {
+        act_on(fetch, fetch_read(fetch, reply, &fetch->arena));
+    } else {
+        fetch->job.run = read_reply;
+        pool_submit(fetch->poller->options.pool, POOL_BACKGROUND, &fetch->job);
+    }
+}
+
+/* The client does not see this request, so its checks for blocks and holds are made here. */
+static bool browser_begin(struct browser_job *job)
+{
+    struct fetch *fetch = CONTAINER_OF(job, struct fetch, browser_job);
+    struct txn *txn = store_read(fetch->poller->options.store);
+    bool allowed = feeds_may_poll(txn, &(struct feed){.url = job->url}, clock_now(), &(struct error){0});
+    txn_end(txn);
+    if (!allowed)
+        act_on(fetch, VERDICT_BARRED);
+    return allowed;
+}
+
+static void browser_done(struct browser_job *job, const struct browser_result *result)
+{
+    struct fetch *fetch = CONTAINER_OF(job, struct fetch, browser_job);
+    if (result->error.code == ERROR_UNAVAILABLE) {
+        fetch_end(fetch, false);
+        return;
+    }
+    fetch->contacted = true;
+    fetch->report.duration += result->duration;
+
+    struct net_reply reply = net_reply_without_headers(200, result->output);
+    struct arena arena = {0};
+    struct error earlier = fetch->error;
+    fetch->error = result->error;
+    enum verdict verdict = result->error.code ? VERDICT_FAILED : fetch_read(fetch, &reply, &arena);
+    if (verdict == VERDICT_SUCCESS) {
+        fetch->report.status = reply.status;
+    } else if (verdict != VERDICT_LINK) {
+        if (earlier.code)
+            error_set(&fetch->error, earlier.code, "%s; %s", earlier.detail,
+                      result->error.code ? result->error.detail : "the browser got no feed either");
+        verdict = VERDICT_BARRED;
+    }
+    act_on(fetch, verdict);
+    arena_free(&arena);
+}
+
+static void attempt(struct fetch *fetch)
+{
+    net_reply_free(fetch->reply);
+    fetch->reply = NULL;
+    if (fetch->way == browser_way(fetch)) {
+        fetch->browser_used = true;
+        fetch->browser_job = (struct browser_job){fetch->route.url, browser_begin, .done = browser_done};
+        browser_submit(fetch->poller->browser, &fetch->browser_job);
+    } else {
+        fetch_build_request(fetch);
+        fetch->request.done = request_done;
+        net_send(fetch->poller->options.net, &fetch->request);
+    }
+}
+
+/* The feed outlives its snapshot, with just the strings that a poll reads. */
+static void keep_feed(struct arena *arena, struct feed *feed)
+{
+    const char **kept[] = {&feed->url,           &feed->poll.permanent_url,   &feed->poll.temporary_url,
+                           &feed->poll.etag,     &feed->poll.last_modified,   &feed->credentials.username,
+                           &feed->credentials.password};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        *kept[i] = arena_string(arena, bytes_of(*kept[i]));
+    const char **headers = ARENA_NEW(arena, const char *, feed->credentials.header_count);
+    for (size_t i = 0; i < feed->credentials.header_count; i++)
+        headers[i] = arena_string(arena, bytes_of(feed->credentials.headers[i]));
+    feed->credentials.headers = headers;
+    feed->title = feed->home_page_url = feed->poll.last_error = NULL;
+    feed->push = (struct feed_push){0};
+}
+
+void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatch_task *task)
+{
+    struct fetch *fetch = memory_zeroed(sizeof *fetch);
+    struct feed *feed = &fetch->feed;
+    fetch->poller = poller;
+    fetch->task = task;
+    if (!feeds_get(txn, id, feed)) {
+        fetch_end(fetch, false);
+        return;
+    }
+    int64_t now = clock_now();
+    keep_feed(&fetch->arena, feed);
+    fetch->report = (struct polled_command){.feed = id, .started_at = now, .asked = feed->poll.asked};
+    fetch->unconditional = now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
+    route_begin(&fetch->route, &fetch->arena, feed, now);
+    look_up_rule(fetch, txn);
+    fetch->way = way_is_open(fetch, feed->poll.way) ? feed->poll.way : 0;
+    attempt(fetch);
+}

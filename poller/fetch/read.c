@@ -1,0 +1,222 @@
+#include "poller/fetch/fetch.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "base/utf8.h"
+#include "net/decode.h"
+#include "poller/challenge.h"
+
+#include <inttypes.h>
+
+/* What a feed's record takes from a stranger is bounded, since every poll writes it again. */
+enum {
+    MAX_VALIDATOR = 2048,
+    MAX_TITLE = 2048,
+    MAX_HUBS = 8,
+    MAX_ERROR_PAGE = 256 * 1024,
+};
+
+#define LONGEST_CACHE (365 * DAY)
+
+static const char *status_meaning(const struct fetch *fetch, int64_t status)
+{
+    static const struct {
+        int64_t status;
+        const char *meaning;
+    } meanings[] = {
+        {304, " (not modified) to a request without validators"},
+        {400, " (bad request)"},
+        {401, " (unauthorized): it needs other credentials, which a subscription gives in `auth`"},
+        {403, " (forbidden)"},
+        {404, " (not found)"},
+        {410, " (gone)"},
+        {429, " (too many requests)"},
+        {451, " (unavailable for legal reasons)"},
+        {500, " (internal server error)"},
+        {502, " (bad gateway)"},
+        {503, " (service unavailable)"},
+        {504, " (gateway timeout)"},
+    };
+    if (status == 401 && credentials_are_set(&fetch->feed.credentials) && !fetch_sends_credentials(fetch))
+        return " (unauthorized): credentials do not follow a redirect to another origin, so subscribe to the "
+               "address that it leads to";
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (meanings[i].status == status)
+            return meanings[i].meaning;
+    return status / 100 == 3 ? " without an address to go to" : "";
+}
+
+static enum verdict refuse_challenge(struct fetch *fetch, int64_t status, const char *challenge)
+{
+    const char *contact = fetch->poller->options.contact_url;
+    error_set(&fetch->error, status / 100 == 2 ? ERROR_NOT_A_FEED : ERROR_FETCH_FAILED,
+              "%.*s answered with %s (HTTP %" PRId64 "), which is meant for browsers; the publisher can add a "
+              "firewall rule that skips it for the feed's path, or allow this fetcher's addresses%s%s",
+              BYTES_FORMAT(url_authority(fetch->route.url)), challenge, status,
+              string_is_empty(contact) ? "" : ": see ", bytes_of(contact).data);
+    return VERDICT_BARRED;
+}
+
+static enum verdict refuse_status(struct fetch *fetch, const struct net_reply *reply)
+{
+    struct decoded page;
+    decode_body(reply->body, reply->content_encoding, MAX_ERROR_PAGE, &page, &fetch->error);
+    const char *challenge = challenge_recognise(reply->cf_mitigated, page.body);
+    buffer_free(&page.storage);
+    if (challenge && reply->status != 404 && reply->status != 410)
+        return refuse_challenge(fetch, reply->status, challenge);
+
+    struct buffer wait = {0};
+    if (reply->retry_at) {
+        buffer_add_string(&wait, "; it is left alone until ");
+        clock_format(&wait, reply->retry_at);
+    }
+    error_set(&fetch->error, ERROR_FETCH_FAILED, "%.*s answered HTTP %" PRId64 "%s%s",
+              BYTES_FORMAT(url_authority(fetch->route.url)), reply->status, status_meaning(fetch, reply->status),
+              buffer_string(&wait));
+    buffer_free(&wait);
+    return reply->status == 403 ? VERDICT_BARRED : VERDICT_FAILED;
+}
+
+/* How long a Cache-Control header lets the reply stand; -1 if there is no such header. */
+static int64_t cache_lifetime(const char *header)
+{
+    int64_t lifetime = *header ? 0 : -1;
+    for (struct bytes rest = bytes_of(header); rest.size;) {
+        struct bytes value = bytes_trim(bytes_cut(&rest, ','));
+        struct bytes name = bytes_cut(&value, '=');
+        uint64_t seconds;
+        if (!value.size && (bytes_equal_any_case(name, BYTES("no-cache")) ||
+                            bytes_equal_any_case(name, BYTES("no-store"))))
+            return 0;
+        if (bytes_equal_any_case(name, BYTES("max-age")) && bytes_to_number(value, &seconds))
+            lifetime = (int64_t)LESSER(seconds, LONGEST_CACHE / SECOND) * SECOND;
+    }
+    return lifetime;
+}
+
+static const char *within(const char *text, size_t most)
+{
+    return strlen(text) <= most ? text : "";
+}
+
+static enum verdict accept_reply(struct fetch *fetch, const struct net_reply *reply, enum history_outcome outcome,
+                                 uint64_t body_hash)
+{
+    fetch->report.outcome = outcome;
+    fetch->report.reply = (struct polled_reply){
+        .etag = within(reply->etag, MAX_VALIDATOR),
+        .last_modified = within(reply->last_modified, MAX_VALIDATOR),
+        .body_hash = body_hash,
+        .cache_for = cache_lifetime(reply->cache_control),
+    };
+    return VERDICT_SUCCESS;
+}
+
+/* Silence about hubs or the topic counts only if the reply is `whole`. */
+static void note_discovery(struct fetch *fetch, const struct document *document, bool whole)
+{
+    struct polled_reply *report = &fetch->report.reply;
+    report->has_hubs = whole || document->hub_count;
+    report->hubs = document->hubs;
+    for (size_t i = 0; i < document->hub_count && report->hub_count < MAX_HUBS; i++)
+        if (*within(document->hubs[i], URL_MAX_SIZE))
+            report->hubs[report->hub_count++] = document->hubs[i];
+    report->topic = within(document->self, URL_MAX_SIZE);
+    if (!*report->topic && (whole || !fetch->feed.poll.last_success_at))
+        report->topic = fetch->route.url;
+}
+
+static enum verdict accept_not_modified(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
+{
+    accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
+    if (*reply->link) {
+        struct document links;
+        document_read_links(arena, fetch->route.url, reply->link, &links);
+        note_discovery(fetch, &links, false);
+    }
+    return VERDICT_SUCCESS;
+}
+
+static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
+{
+    /* A first fetch has nothing to compare with, and the snapshot would be held for nothing. */
+    struct txn *txn = fetch->feed.activity.items ? store_read(fetch->poller->options.store) : NULL;
+    fetch->report.detail = document->repairs;
+    fetch->report.document = (struct polled_document){
+        .kind = document->kind,
+        .title = arena_string(arena, utf8_take(bytes_of(document->title), MAX_TITLE)),
+        .home_page_url = within(document->home_page_url, URL_MAX_SIZE),
+        .ttl = document->ttl,
+        .cut_short = document->cut_short,
+        .ingest = ingest_prepare(arena, txn, fetch->feed.id, document),
+    };
+    if (txn)
+        txn_end(txn);
+}
+
+static enum verdict follow_link(struct fetch *fetch, const char *link)
+{
+    struct url_address address;
+    if (*fetch->route.taken.link || fetch->feed.kind != DOCUMENT_ANY) {
+        error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
+        return VERDICT_FAILED;
+    }
+    if (!url_canonical(&fetch->arena, bytes_of(link), &address, &fetch->error)) {
+        error_set(&fetch->error, ERROR_NOT_A_FEED, "the page's link to its feed cannot be followed: %s",
+                  fetch->error.detail);
+        return VERDICT_FAILED;
+    }
+    route_follow_link(&fetch->route, address.url);
+    return VERDICT_LINK;
+}
+
+static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply, const struct decoded *decoded,
+                              struct arena *arena)
+{
+    /* The Link header is hashed too: it can change the hubs while the body stays the same. */
+    uint64_t hash = bytes_hash(decoded->body, bytes_hash(bytes_of(reply->link), 0)) | 1;
+    if (fetch_is_conditional(fetch) && hash == fetch->feed.poll.body_hash && !decoded->cut_short)
+        return accept_reply(fetch, reply, POLLED_UNCHANGED, hash);
+
+    struct document document;
+    struct document_source source = {.body = decoded->body,
+                                     .url = fetch->route.url,
+                                     .content_type = reply->content_type,
+                                     .link_header = reply->link,
+                                     .expected = fetch->feed.kind,
+                                     .max_nesting = fetch->poller->options.max_nesting};
+    bool readable = document_read(arena, &source, &document, &fetch->error);
+    if (!readable || document.kind == DOCUMENT_PAGE) {
+        const char *challenge = challenge_recognise(reply->cf_mitigated, decoded->body);
+        if (challenge)
+            return refuse_challenge(fetch, reply->status, challenge);
+    }
+    if (!readable)
+        return VERDICT_FAILED;
+    if (document.kind == DOCUMENT_LINK)
+        return follow_link(fetch, document.feed_link);
+
+    bool has_headers = reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */
+    document.cut_short |= decoded->cut_short;
+    accept_reply(fetch, reply, POLLED_CHANGED, hash);
+    note_discovery(fetch, &document, has_headers && !document.cut_short);
+    note_document(fetch, &document, arena);
+    return VERDICT_SUCCESS;
+}
+
+enum verdict fetch_read(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
+{
+    if (reply->status == 304 && fetch_sends_validators(fetch))
+        return accept_not_modified(fetch, reply, arena);
+    if (reply->status / 100 != 2)
+        return refuse_status(fetch, reply);
+
+    struct decoded decoded;
+    enum verdict verdict = VERDICT_FAILED;
+    if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded, &fetch->error))
+        verdict = read_body(fetch, reply, &decoded, arena);
+    buffer_free(&decoded.storage);
+    return verdict;
+}

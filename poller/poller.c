@@ -1,0 +1,57 @@
+#include "poller/poller.h"
+
+#include "base/memory.h"
+#include "poller/fetch/fetch.h"
+
+#include <stdlib.h>
+
+/* Besides those on the wire, polls wait for their host's turn, for a worker and for the writer. */
+#define POLLS_PER_CONNECTION 4
+
+static size_t window_of(void *context, struct txn *txn, struct bytes host)
+{
+    const struct poller *poller = context;
+    return net_host_window(poller->options.net, txn, host);
+}
+
+static void start_poll(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task)
+{
+    fetch_start(context, txn, id, task);
+}
+
+bool poller_check(const struct poller_options *options, struct error *error)
+{
+    return string_is_empty(options->browser_command) || browser_check(options->browser_command, error);
+}
+
+struct poller *poller_start(const struct poller_options *options, struct error *error)
+{
+    if (!poller_check(options, error))
+        return NULL;
+    struct poller *poller = memory_zeroed(sizeof *poller);
+    poller->options = *options;
+    if (!string_is_empty(options->browser_command))
+        poller->browser = browser_start(options->browser_command, options->browser_timeout, options->max_size);
+    poller->dispatch = dispatch_start(&(struct dispatch_options){
+        .name = "poller",
+        .store = options->store,
+        .kind = WORK_POLL,
+        .limit = POLLS_PER_CONNECTION * options->concurrency,
+        .window_of = window_of,
+        .start = start_poll,
+        .context = poller,
+    });
+    return poller;
+}
+
+void poller_stop(struct poller *poller)
+{
+    poller->stopping = true;
+    net_cancel(poller->options.net, NET_POLL);
+    if (poller->browser)
+        browser_cancel(poller->browser);
+    dispatch_stop(poller->dispatch);
+    if (poller->browser)
+        browser_stop(poller->browser);
+    free(poller);
+}
