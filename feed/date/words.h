@@ -1,0 +1,15 @@
+/* The words that dates are written with. Each function takes one word in lower case. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* 1 to 12, or 0. */
+int date_month_named(struct bytes word);
+
+bool date_is_weekday(struct bytes word);
+
+/* A word that joins the parts and says nothing: "at", "de", "Uhr", the "th" of "4th". */
+bool date_is_filler(struct bytes word);
+
+/* Minutes east of UTC. */
+bool date_zone_named(struct bytes word, int *offset);

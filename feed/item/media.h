@@ -1,0 +1,11 @@
+/* The details of an attachment, from the loose ways in which feeds give them. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* A guess from the file name; application/octet-stream if there is none to make. */
+struct bytes media_type_of(struct bytes url);
+
+/* Both give 0 for what they cannot read. A duration is "3723", "62:03" or "1:02:03". */
+int64_t media_size(struct bytes text);
+int64_t media_seconds(struct bytes text);

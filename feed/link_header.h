@@ -1,0 +1,13 @@
+/* The Link header of RFC 8288. Pure. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct header_link {
+    struct bytes target;    /* as written, perhaps relative */
+    struct bytes relations; /* separated by spaces */
+};
+
+/* Takes the next link from a header's value. Skips what is malformed, and links that an `anchor` makes
+ * statements about another resource. */
+bool link_header_next(struct bytes *rest, struct header_link *link);

@@ -1,0 +1,27 @@
+/* The pieces of XML that are looked at without libxml2: names, and all that stands before the root. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* A name with its prefix, if it has one; empty if `rest` starts with none. */
+struct bytes xml_take_name(struct bytes *rest);
+
+struct bytes xml_local_name(struct bytes name);
+
+/* The names that a root may have, in any case and with any prefix, separated by spaces. */
+struct xml_roots {
+    const char *anywhere; /* even after other elements, such as a script's warnings */
+    const char *first;    /* only as the first element */
+    bool inside_page;     /* even inside an HTML page, as a browser's XML viewer has it */
+};
+
+struct xml_prolog {
+    struct bytes from_root; /* the document from its root element on */
+    struct bytes subset;    /* the declarations inside the doctype */
+    bool has_junk;
+};
+
+bool xml_find_root(struct bytes text, const struct xml_roots *roots, struct xml_prolog *prolog);
+
+/* Takes the next comment, quoted string or other byte of a doctype. */
+struct bytes xml_take_doctype_piece(struct bytes *rest);
