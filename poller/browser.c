@@ -99,7 +99,8 @@ static char **clean_environment(struct arena *arena)
     return kept;
 }
 
-/* In a process group of its own, with default signals and no descriptor but `output`. Returns 0 or an errno. */
+/* In a process group of its own, with default signals and no descriptor but `output`. Returns 0 or an errno.
+ */
 static int spawn(struct browser *browser, int output, pid_t *child)
 {
     posix_spawn_file_actions_t files;
@@ -116,10 +117,11 @@ static int spawn(struct browser *browser, int output, pid_t *child)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
 
-    int failure =
-        posix_spawnp(child, browser->arguments[0], &files, &attributes, browser->arguments, browser->environment);
+    int failure = posix_spawnp(child, browser->arguments[0], &files, &attributes, browser->arguments,
+                               browser->environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return failure;
@@ -186,7 +188,8 @@ static void watch_program(struct browser *browser, pid_t child, int pipe, struct
     if (collected && WIFSIGNALED(status))
         error_set(error, ERROR_FETCH_FAILED, "the browser command was killed by signal %d", WTERMSIG(status));
     else if (collected && WEXITSTATUS(status))
-        error_set(error, ERROR_FETCH_FAILED, "the browser command exited with status %d", WEXITSTATUS(status));
+        error_set(error, ERROR_FETCH_FAILED, "the browser command exited with status %d",
+                  WEXITSTATUS(status));
 }
 
 static void run_program(struct browser *browser, const char *url, struct buffer *output, struct error *error)

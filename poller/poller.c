@@ -31,7 +31,8 @@ struct poller *poller_start(const struct poller_options *options, struct error *
     struct poller *poller = memory_zeroed(sizeof *poller);
     poller->options = *options;
     if (!string_is_empty(options->browser_command))
-        poller->browser = browser_start(options->browser_command, options->browser_timeout, options->max_size);
+        poller->browser =
+            browser_start(options->browser_command, options->browser_timeout, options->max_size);
     poller->dispatch = dispatch_start(&(struct dispatch_options){
         .name = "poller",
         .store = options->store,

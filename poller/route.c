@@ -32,7 +32,8 @@ static bool start_at_or_after(struct route *route, enum route_start start)
         return false;
 
     /* A remembered address stands for the redirects that led to it. */
-    struct polled_route taken = {.link = "", .temporary = "", .temporary_remembered = start == START_TEMPORARY};
+    struct polled_route taken = {
+        .link = "", .temporary = "", .temporary_remembered = start == START_TEMPORARY};
     if (start == START_TEMPORARY)
         taken.temporary = route->starts[START_TEMPORARY];
     if (start != START_ORIGINAL && *route->starts[START_PERMANENT])

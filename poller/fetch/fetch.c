@@ -1,5 +1,5 @@
-/* The order of attempts. An address that bars the way is tried by each other way out; one that fails gives way
- * to the address that was used before it; a request to wait ends the poll whatever is left to try. */
+/* The order of attempts. An address that bars the way is tried by each other way out; one that fails gives
+ * way to the address that was used before it; a request to wait ends the poll whatever is left to try. */
 #include "poller/fetch/fetch.h"
 
 #include "base/clock.h"
@@ -276,8 +276,12 @@ static void attempt(struct fetch *fetch)
 /* The feed outlives its snapshot, with just the strings that a poll reads. */
 static void keep_feed(struct arena *arena, struct feed *feed)
 {
-    const char **kept[] = {&feed->url,           &feed->poll.permanent_url,   &feed->poll.temporary_url,
-                           &feed->poll.etag,     &feed->poll.last_modified,   &feed->credentials.username,
+    const char **kept[] = {&feed->url,
+                           &feed->poll.permanent_url,
+                           &feed->poll.temporary_url,
+                           &feed->poll.etag,
+                           &feed->poll.last_modified,
+                           &feed->credentials.username,
                            &feed->credentials.password};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         *kept[i] = arena_string(arena, bytes_of(*kept[i]));

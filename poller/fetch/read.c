@@ -51,7 +51,8 @@ static enum verdict refuse_challenge(struct fetch *fetch, int64_t status, const 
 {
     const char *contact = fetch->poller->options.contact_url;
     error_set(&fetch->error, status / 100 == 2 ? ERROR_NOT_A_FEED : ERROR_FETCH_FAILED,
-              "%.*s answered with %s (HTTP %" PRId64 "), which is meant for browsers; the publisher can add a "
+              "%.*s answered with %s (HTTP %" PRId64
+              "), which is meant for browsers; the publisher can add a "
               "firewall rule that skips it for the feed's path, or allow this fetcher's addresses%s%s",
               BYTES_FORMAT(url_authority(fetch->route.url)), challenge, status,
               string_is_empty(contact) ? "" : ": see ", bytes_of(contact).data);
@@ -73,8 +74,8 @@ static enum verdict refuse_status(struct fetch *fetch, const struct net_reply *r
         clock_format(&wait, reply->retry_at);
     }
     error_set(&fetch->error, ERROR_FETCH_FAILED, "%.*s answered HTTP %" PRId64 "%s%s",
-              BYTES_FORMAT(url_authority(fetch->route.url)), reply->status, status_meaning(fetch, reply->status),
-              buffer_string(&wait));
+              BYTES_FORMAT(url_authority(fetch->route.url)), reply->status,
+              status_meaning(fetch, reply->status), buffer_string(&wait));
     buffer_free(&wait);
     return reply->status == 403 ? VERDICT_BARRED : VERDICT_FAILED;
 }
@@ -87,8 +88,8 @@ static int64_t cache_lifetime(const char *header)
         struct bytes value = bytes_trim(bytes_cut(&rest, ','));
         struct bytes name = bytes_cut(&value, '=');
         uint64_t seconds;
-        if (!value.size && (bytes_equal_any_case(name, BYTES("no-cache")) ||
-                            bytes_equal_any_case(name, BYTES("no-store"))))
+        if (!value.size &&
+            (bytes_equal_any_case(name, BYTES("no-cache")) || bytes_equal_any_case(name, BYTES("no-store"))))
             return 0;
         if (bytes_equal_any_case(name, BYTES("max-age")) && bytes_to_number(value, &seconds))
             lifetime = (int64_t)LESSER(seconds, LONGEST_CACHE / SECOND) * SECOND;
@@ -101,8 +102,8 @@ static const char *within(const char *text, size_t most)
     return strlen(text) <= most ? text : "";
 }
 
-static enum verdict accept_reply(struct fetch *fetch, const struct net_reply *reply, enum history_outcome outcome,
-                                 uint64_t body_hash)
+static enum verdict accept_reply(struct fetch *fetch, const struct net_reply *reply,
+                                 enum history_outcome outcome, uint64_t body_hash)
 {
     fetch->report.outcome = outcome;
     fetch->report.reply = (struct polled_reply){
@@ -126,17 +127,6 @@ static void note_discovery(struct fetch *fetch, const struct document *document,
     report->topic = within(document->self, URL_MAX_SIZE);
     if (!*report->topic && (whole || !fetch->feed.poll.last_success_at))
         report->topic = fetch->route.url;
-}
-
-static enum verdict accept_not_modified(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
-{
-    accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
-    if (*reply->link) {
-        struct document links;
-        document_read_links(arena, fetch->route.url, reply->link, &links);
-        note_discovery(fetch, &links, false);
-    }
-    return VERDICT_SUCCESS;
 }
 
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
@@ -172,8 +162,8 @@ static enum verdict follow_link(struct fetch *fetch, const char *link)
     return VERDICT_LINK;
 }
 
-static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply, const struct decoded *decoded,
-                              struct arena *arena)
+static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply,
+                              const struct decoded *decoded, struct arena *arena)
 {
     /* The Link header is hashed too: it can change the hubs while the body stays the same. */
     uint64_t hash = bytes_hash(decoded->body, bytes_hash(bytes_of(reply->link), 0)) | 1;
@@ -198,7 +188,8 @@ static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply
     if (document.kind == DOCUMENT_LINK)
         return follow_link(fetch, document.feed_link);
 
-    bool has_headers = reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */
+    bool has_headers =
+        reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */
     document.cut_short |= decoded->cut_short;
     accept_reply(fetch, reply, POLLED_CHANGED, hash);
     note_discovery(fetch, &document, has_headers && !document.cut_short);
@@ -209,13 +200,14 @@ static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply
 enum verdict fetch_read(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
 {
     if (reply->status == 304 && fetch_sends_validators(fetch))
-        return accept_not_modified(fetch, reply, arena);
+        return accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
     if (reply->status / 100 != 2)
         return refuse_status(fetch, reply);
 
     struct decoded decoded;
     enum verdict verdict = VERDICT_FAILED;
-    if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded, &fetch->error))
+    if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded,
+                    &fetch->error))
         verdict = read_body(fetch, reply, &decoded, arena);
     buffer_free(&decoded.storage);
     return verdict;

@@ -30,7 +30,8 @@ bool fetch_sends_validators(const struct fetch *fetch)
 
 bool fetch_sends_credentials(const struct fetch *fetch)
 {
-    return credentials_are_set(&fetch->feed.credentials) && url_same_origin(fetch->route.url, fetch->feed.url);
+    return credentials_are_set(&fetch->feed.credentials) &&
+           url_same_origin(fetch->route.url, fetch->feed.url);
 }
 
 /* The first header of a name stands, so a subscriber's own replace ours. */
@@ -48,18 +49,22 @@ static const char *user_agent_header(struct fetch *fetch)
     const struct poller_options *options = &fetch->poller->options;
     if (fetch->browser_agent)
         return arena_format(&fetch->arena, "User-Agent: %s", options->browser_agent);
-    const char *contact =
-        string_is_empty(options->contact_url) ? "" : arena_format(&fetch->arena, "+%s; ", options->contact_url);
+    const char *contact = string_is_empty(options->contact_url)
+                              ? ""
+                              : arena_format(&fetch->arena, "+%s; ", options->contact_url);
     /* Publishers' statistics look for this very word, so one reader is "1 subscribers". */
-    return arena_format(&fetch->arena, "User-Agent: " NET_PRODUCT " (%s%" PRIu64 " subscribers; feed-id=%" PRIu64 ")",
+    return arena_format(&fetch->arena,
+                        "User-Agent: " NET_PRODUCT " (%s%" PRIu64 " subscribers; feed-id=%" PRIu64 ")",
                         contact, fetch->feed.readers.active, fetch->feed.id);
 }
 
 void fetch_build_request(struct fetch *fetch)
 {
     const struct feed *feed = &fetch->feed;
-    struct credentials credentials = fetch_sends_credentials(fetch) ? feed->credentials : (struct credentials){0};
-    struct header_list headers = {ARENA_NEW(&fetch->arena, const char *, OWN_HEADERS + credentials.header_count), 0};
+    struct credentials credentials =
+        fetch_sends_credentials(fetch) ? feed->credentials : (struct credentials){0};
+    struct header_list headers = {
+        ARENA_NEW(&fetch->arena, const char *, OWN_HEADERS + credentials.header_count), 0};
     for (size_t i = 0; i < credentials.header_count; i++)
         add_header(&headers, credentials.headers[i]);
     add_header(&headers, user_agent_header(fetch));

@@ -49,7 +49,8 @@ static void note_route(struct txn *txn, struct feed *feed, const struct polled_r
     poll->permanent_url = string_equal(permanent, feed->url) ? "" : permanent;
     poll->temporary_url = route->temporary;
     if (!route->temporary_remembered)
-        poll->temporary_until = *route->temporary ? txn_now(txn) + txn_policy(txn)->poll.temporary_redirect : 0;
+        poll->temporary_until =
+            *route->temporary ? txn_now(txn) + txn_policy(txn)->poll.temporary_redirect : 0;
 }
 
 static void note_reply(struct feed *feed, const struct polled_reply *reply, bool has_body)
