@@ -1,0 +1,186 @@
+/* All that is decided from a request's line and headers: its route, who is asking, and whether they may. */
+#include "server/http/core.h"
+
+#include "base/url/url.h"
+#include "base/utf8.h"
+#include "server/input.h"
+
+struct match {
+    const struct route *route;
+    struct bytes parameter;
+    bool path_is_known; /* if only for other methods */
+};
+
+static bool path_fits(const char *pattern, const char *path, struct bytes *parameter)
+{
+    *parameter = BYTES("");
+    for (; *pattern != '{'; pattern++, path++)
+        if (*pattern != *path || !*pattern)
+            return *pattern == *path;
+    const char *brace = strchr(pattern, '}');
+    *parameter = (struct bytes){path, brace[-1] == '*' ? strlen(path) : strcspn(path, "/")};
+    return parameter->size && strcmp(brace + 1, path + parameter->size) == 0;
+}
+
+static bool route_fits(const struct exchange *exchange, const struct route *route, const char *path,
+                       struct bytes *parameter)
+{
+    return (route->public || !exchange->connection->public_only) && path_fits(route->path, path, parameter);
+}
+
+static struct match find_route(const struct exchange *exchange, const char *method, const char *path)
+{
+    struct match match = {0};
+    for (const struct route *route = routes; route < routes + route_count && !match.route; route++) {
+        if (!route_fits(exchange, route, path, &match.parameter))
+            continue;
+        match.path_is_known = true;
+        if (strcmp(route->method, method) == 0)
+            match.route = route;
+    }
+    return match;
+}
+
+/* A proxy may keep the public URL's path or strip it. */
+static struct match match_path(struct exchange *exchange, const char *method, const char *path)
+{
+    struct bytes prefix = exchange->server->prefix;
+    bool prefixed = prefix.size && bytes_start_with(bytes_of(path), prefix) && path[prefix.size] == '/';
+    exchange->request.path = prefixed ? path + prefix.size : path;
+    struct match match = find_route(exchange, method, exchange->request.path);
+    if (match.path_is_known || !prefixed)
+        return match;
+    match = find_route(exchange, method, path);
+    if (match.path_is_known)
+        exchange->request.path = path;
+    return match;
+}
+
+static bool refuse_method(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    const char *allowed = "";
+    struct bytes parameter;
+    for (const struct route *route = routes; route < routes + route_count; route++)
+        if (route_fits(exchange, route, request->path, &parameter))
+            allowed = arena_format(&request->arena, "%s%s%s", allowed, *allowed ? ", " : "",
+                                   string_equal(route->method, "GET") ? "GET, HEAD" : route->method);
+    reply_header(request, "Allow", allowed);
+    reply_refusal(request, 405, "method_not_allowed",
+                  arena_format(&request->arena, "this path takes only %s", allowed));
+    return false;
+}
+
+static bool find_stored_token(struct request *request, const struct digest *hash)
+{
+    struct txn *txn = store_read(request->app->store);
+    struct token token;
+    bool found = tokens_find(txn, hash, &token);
+    if (found) {
+        request->access = (struct access){.scope = token.scope, .token = token.id};
+        if (*token.subscriber)
+            request->access.subscriber = arena_string(&request->arena, bytes_of(token.subscriber));
+    } else if (txn_is_sound(txn, &request->error)) {
+        request_fail(request, ERROR_UNAUTHORIZED, "this token is not known here, or has been revoked");
+    }
+    txn_end(txn);
+    return found;
+}
+
+static bool authenticate(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    struct bytes header = bytes_of(request_header(request, "Authorization"));
+    if (!bytes_start_with_any_case(header, BYTES("Bearer ")))
+        return request_fail(request, ERROR_UNAUTHORIZED,
+                            "send the header \"Authorization: Bearer TOKEN\"; the admin token is TIDINGS_TOKEN, "
+                            "or the file admin.token in the data folder");
+
+    struct digest hash = crypto_sha256(bytes_trim(bytes_skip(header, strlen("Bearer "))));
+    if (!crypto_equal((struct bytes){(const char *)&hash, sizeof hash},
+                      (struct bytes){(const char *)&exchange->server->admin_hash, sizeof hash}))
+        return find_stored_token(request, &hash);
+    request->access.scope = SCOPE_ADMIN;
+    return true;
+}
+
+static bool authorize(struct request *request, const struct route *route)
+{
+    if (request->access.scope < route->scope)
+        return request_fail(request, ERROR_FORBIDDEN, "this needs a token with the scope %s; this one has %s",
+                            scope_names[route->scope], scope_names[request->access.scope]);
+    if (route->scope == SCOPE_ADMIN && request->access.subscriber)
+        return request_fail(request, ERROR_FORBIDDEN,
+                            "this concerns every subscriber, so it needs a token that is bound to none");
+    return true;
+}
+
+static struct bytes decode(struct request *request, struct bytes text)
+{
+    if (!bytes_find(text, BYTES("%")))
+        return arena_bytes(&request->arena, text);
+    struct buffer decoded = {0};
+    url_add_unescaped(&decoded, text);
+    text = arena_bytes(&request->arena, buffer_bytes(&decoded));
+    buffer_free(&decoded);
+    return text;
+}
+
+static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *raw_name,
+                                     const char *value)
+{
+    (void)kind;
+    struct exchange *exchange = context;
+    struct request *request = &exchange->request;
+    const struct route *route = exchange->route;
+    struct bytes name = decode(request, bytes_of(raw_name));
+    if (!name.size && string_is_empty(value))
+        return MHD_YES;
+
+    if (route->scope != SCOPE_NONE && !words_include(route->arguments, name))
+        request_fail(request, ERROR_INVALID, "unknown parameter \"%.100s\"; this route takes %s%s", name.data,
+                     route->arguments ? "only: " : "none", route->arguments ? route->arguments : "");
+    else if (route->scope != SCOPE_NONE && request_argument(request, name.data).data)
+        request_fail(request, ERROR_INVALID, "the parameter \"%s\" is given more than once", name.data);
+
+    exchange->arguments = arena_extend(&request->arena, exchange->arguments, exchange->argument_count,
+                                       sizeof *exchange->arguments);
+    exchange->arguments[exchange->argument_count++] = (struct pair){name.data, decode(request, bytes_of(value))};
+    return request->error.code ? MHD_NO : MHD_YES;
+}
+
+static bool read_target(struct exchange *exchange, struct bytes raw_parameter)
+{
+    struct request *request = &exchange->request;
+    struct bytes parameter = decode(request, raw_parameter);
+    if (strlen(parameter.data) == parameter.size && utf8_valid_prefix(parameter) == parameter.size)
+        request->parameter = parameter.data;
+    else if (exchange->route->scope != SCOPE_NONE)
+        return request_fail(request, ERROR_INVALID, "the path is not valid UTF-8 text");
+    MHD_get_connection_values(exchange->connection->http, MHD_GET_ARGUMENT_KIND, take_argument, exchange);
+    return !request->error.code;
+}
+
+/* A stranger learns nothing of the API, not even which paths exist. */
+static bool needs_token(const struct exchange *exchange, const struct route *route)
+{
+    const char *path = exchange->request.path;
+    if (route)
+        return route->scope != SCOPE_NONE;
+    return !exchange->connection->public_only && (bytes_start_with(bytes_of(path), BYTES("/v1/")) ||
+                                                  string_equal(path, "/v1") || string_equal(path, "/metrics"));
+}
+
+bool admission_check(struct exchange *exchange, const char *method, const char *path)
+{
+    struct request *request = &exchange->request;
+    struct match match = match_path(exchange, string_equal(method, "HEAD") ? "GET" : method, path);
+    exchange->route = match.route;
+    if (needs_token(exchange, match.route) && !authenticate(exchange))
+        return false;
+    if (!match.path_is_known)
+        return request_fail(request, ERROR_NOT_FOUND, "there is no such route");
+    if (!match.route)
+        return refuse_method(exchange);
+    return authorize(request, match.route) && read_target(exchange, match.parameter);
+}

@@ -1,0 +1,190 @@
+/* What the files of the HTTP core share. One thread runs the event loop and libmicrohttpd within it, and owns
+ * everything here unless a comment says otherwise. Other threads reach it through the inbox alone. */
+#pragma once
+
+#include "base/crypto.h"
+#include "server/http/listener.h"
+#include "server/http/tls.h"
+#include "server/routes.h"
+#include "server/status.h"
+
+#include <microhttpd.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define NEVER INT64_MAX
+
+/* Something that the loop's epoll watches. */
+struct source {
+    void (*ready)(struct server *server, struct source *source);
+};
+
+struct entrance {
+    struct source source;
+    struct listener listener;
+    bool public_only;
+};
+
+enum phase {
+    /* The client's turn. It has until the deadline, and may be dropped sooner to make room. */
+    PHASE_IDLE, /* until a request's headers are whole */
+    PHASE_RECEIVING,
+    PHASE_SENDING,
+    PHASE_LINGERING, /* answered before its body was read: see connections.c */
+    /* Ours. */
+    PHASE_WORKING,
+    PHASE_SLEEPING, /* a wait or an idle stream, until the deadline */
+    PHASE_DROPPED,
+};
+
+struct connection {
+    struct source source;
+    int descriptor;
+    struct MHD_Connection *http;
+    struct certificate *certificate;
+    struct exchange *exchange; /* NULL between requests */
+    enum phase phase;
+    int64_t since, deadline; /* on the steady clock */
+    bool public_only;
+    bool watched, departed;
+    bool unread; /* the client may still be sending a body that was refused */
+    TAILQ_ENTRY(connection) link;
+};
+
+TAILQ_HEAD(connection_list, connection);
+
+enum mail {
+    MAIL_ANSWER = 1 << 0,
+    MAIL_WAIT = 1 << 1,
+    MAIL_WAKE = 1 << 2,
+};
+
+struct pair {
+    const char *name;
+    struct bytes value;
+};
+
+/* A request and its reply. */
+struct exchange {
+    struct request request;
+    struct server *server;
+    struct connection *connection;
+    const struct route *route;
+    int64_t began;
+    struct pair *arguments;
+    size_t argument_count;
+    struct buffer body; /* its size is what it holds of the budget */
+    bool handled;  /* the handler has been called */
+    bool answered; /* the loop has been handed the reply */
+    bool woken;
+
+    /* The request's owner writes these, and then tells the loop. */
+    struct pool_job job;
+    request_handler *next;
+    bool claimed; /* it counts among the streams */
+    unsigned status;
+    const char *content_type;
+    struct bytes content;
+    struct pair *headers;
+    size_t header_count;
+    int64_t timeout; /* of the wait, or between a stream's heartbeats */
+    void (*resume)(struct request *request, enum wakening why);
+    const struct stream_type *stream;
+
+    bool told_of_stop;
+    enum stream_step step; /* what follows once `request.out` is sent */
+    size_t sent;
+
+    /* Under the inbox's lock. It is in the inbox while it has mail. */
+    unsigned mail;
+    TAILQ_ENTRY(exchange) link;
+};
+
+struct inbox {
+    pthread_mutex_t lock;
+    TAILQ_HEAD(, exchange) exchanges;
+    size_t count;
+    bool asleep; /* the loop must be woken */
+    bool stop;
+    int bell; /* an eventfd */
+};
+
+struct server {
+    const struct server_options *options;
+    const struct log *log;
+    struct app app;
+    struct digest admin_hash;
+    struct bytes prefix; /* the public URL's path, without a trailing slash */
+    struct tls *tls;     /* NULL for plain HTTP */
+    struct entrance entrances[2];
+    size_t entrance_count;
+    size_t max_connections, max_streams;
+
+    struct MHD_Daemon *daemon;
+    struct MHD_Response *no_content;
+    int epoll;
+    pthread_t thread, loop_thread; /* the same, as its starter and as it itself knows it */
+    bool running;
+    struct inbox inbox;
+
+    int64_t now;
+    int64_t next_check; /* no deadline lies before it */
+    int64_t paused_until; /* 0: accepting */
+    int64_t stop_by;      /* 0: not stopping */
+    struct connection_list clients_turn; /* longest waiting first */
+    struct connection_list sleeping;
+    const struct entrance *accepting; /* where the newest connection came in */
+    struct exchange *handling;   /* during a handler that runs on the loop */
+    size_t exchanges;
+
+    /* Any thread may read these. */
+    atomic_size_t connections, streams;
+    atomic_uint_fast64_t replies[STATUS_CLASSES], dropped;
+};
+
+static inline struct exchange *exchange_of(struct request *request)
+{
+    return (struct exchange *)request;
+}
+
+/* loop.c */
+bool loop_start(struct server *server, struct error *error);
+void loop_stop(struct server *server);
+bool loop_watch(struct server *server, int operation, int descriptor, unsigned events, struct source *source);
+void loop_post(struct exchange *exchange, enum mail mail); /* any thread */
+void loop_discard_mail(struct exchange *exchange);
+
+static inline bool loop_is_out_of_time(const struct server *server)
+{
+    return server->stop_by && server->now >= server->stop_by;
+}
+
+/* connections.c */
+void connections_accept(struct server *server, struct source *entrance);
+void connections_notify(void *context, struct MHD_Connection *http, void **socket_context,
+                        enum MHD_ConnectionNotificationCode code);
+void connections_check(struct server *server);
+void connections_close_entrances(struct server *server);
+void connection_enter(struct server *server, struct connection *connection, enum phase phase, int64_t timeout);
+void connection_allow_for(struct connection *connection, size_t bytes);
+
+/* intake.c */
+enum MHD_Result intake_step(void *context, struct MHD_Connection *http, const char *path, const char *method,
+                            const char *version, const char *upload, size_t *upload_size,
+                            void **request_context);
+void intake_end(void *context, struct MHD_Connection *http, void **request_context,
+                enum MHD_RequestTerminationCode code);
+
+/* admission.c: finds the route and checks all that can be checked before the body. False if it has refused,
+ * by `request.error` or by a reply. */
+bool admission_check(struct exchange *exchange, const char *method, const char *path);
+
+/* reply.c */
+void reply_refusal(struct request *request, unsigned status, const char *code, const char *detail);
+enum MHD_Result reply_send(struct exchange *exchange);
+
+/* waiting.c */
+void waiting_begin(struct exchange *exchange);
+void waiting_wake(struct exchange *exchange);
+void waiting_end(struct exchange *exchange, enum wakening why);
+ssize_t waiting_read_stream(void *context, uint64_t position, char *piece, size_t room);

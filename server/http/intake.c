@@ -1,0 +1,226 @@
+/* A request's way from its headers to its handler. libmicrohttpd calls intake_step() once for the headers, once
+ * for each piece of the body, once at its end, and again whenever the connection is resumed. It takes a reply at
+ * the first call, after which it closes the connection, or at the end, but not in between. */
+#include "server/http/core.h"
+
+#include "base/budget.h"
+#include "base/memory.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+enum {
+    SMALL_BODY = 64 * 1024,
+    LARGEST_FIRST_BLOCK = 1024 * 1024, /* beyond it, memory follows what arrives and not what was promised */
+};
+
+struct framing {
+    uint64_t length;
+    bool chunked;
+    unsigned declarations; /* headers that say where the body ends */
+    bool unknown_coding;
+};
+
+static enum MHD_Result note_framing(void *context, enum MHD_ValueKind kind, const char *name, size_t name_size,
+                                    const char *value, size_t value_size)
+{
+    (void)kind;
+    struct framing *framing = context;
+    struct bytes header = {name, name_size}, text = {value, value_size};
+    if (bytes_equal_any_case(header, BYTES("Content-Length"))) {
+        framing->declarations++;
+        if (!bytes_to_number(bytes_trim(text), &framing->length))
+            framing->length = UINT64_MAX;
+    } else if (bytes_equal_any_case(header, BYTES("Transfer-Encoding"))) {
+        framing->declarations++;
+        framing->chunked = true;
+        framing->unknown_coding = !bytes_equal_any_case(text, BYTES("chunked"));
+    }
+    return MHD_YES;
+}
+
+struct body_limit {
+    size_t size;
+    const char *setting;
+};
+
+static struct body_limit limit_for(const struct exchange *exchange)
+{
+    const struct server_options *options = exchange->server->options;
+    const struct body_limit limits[] = {
+        [BODY_JSON] = {options->max_body, "max-body"},
+        [BODY_OPML] = {options->max_opml, "max-opml"},
+        [BODY_PUSH] = {options->max_push, "max-push"},
+    };
+    return limits[exchange->route->body];
+}
+
+static void release_body(struct exchange *exchange)
+{
+    budget_return(exchange->server->app.budget, exchange->body.size);
+    buffer_free(&exchange->body);
+}
+
+static bool check_size(struct exchange *exchange, uint64_t size)
+{
+    struct body_limit limit = limit_for(exchange);
+    if (size <= limit.size)
+        return true;
+    if (exchange->route->body == BODY_PUSH)
+        exchange->request.oversized = true;
+    else
+        request_fail(&exchange->request, ERROR_TOO_LARGE, "the body is larger than the limit of %zu bytes (%s)",
+                     limit.size, limit.setting);
+    return false;
+}
+
+/* Large bodies leave an eighth of the budget to ordinary pushes. A body that is alone always fits. */
+static bool check_budget(struct exchange *exchange, size_t more)
+{
+    const struct budget *budget = exchange->server->app.budget;
+    size_t used = budget->used, held = exchange->body.size;
+    size_t limit = held + more > SMALL_BODY ? budget->limit - budget->limit / 8 : budget->limit;
+    return used == held || used + more <= limit ||
+           request_fail(&exchange->request, ERROR_OVERLOADED,
+                        "too many request bodies are in memory at once; try again");
+}
+
+static void take_upload(struct exchange *exchange, struct bytes piece)
+{
+    if (exchange->request.error.code || exchange->request.oversized)
+        return;
+    if (!check_size(exchange, exchange->body.size + piece.size) || !check_budget(exchange, piece.size)) {
+        release_body(exchange);
+        return;
+    }
+    budget_overdraw(exchange->server->app.budget, piece.size);
+    buffer_add(&exchange->body, piece);
+    connection_allow_for(exchange->connection, piece.size);
+}
+
+static bool admit_body(struct exchange *exchange, const struct framing *framing)
+{
+    struct request *request = &exchange->request;
+    const struct route *route = exchange->route;
+    if (route->body != BODY_PUSH) {
+        const char *coding = request_header(request, "Content-Encoding");
+        if (coding && !bytes_equal_any_case(bytes_of(coding), BYTES("identity")))
+            return request_fail(request, ERROR_INVALID, "send the body as it is, without a Content-Encoding");
+    }
+    if (route->admit && (framing->chunked || framing->length > SMALL_BODY))
+        route->admit(request);
+    if (request->error.code || !check_size(exchange, framing->length) || !check_budget(exchange, framing->length))
+        return false;
+    buffer_reserve(&exchange->body, LESSER(framing->length, LARGEST_FIRST_BLOCK));
+    return true;
+}
+
+static void call_handler(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    if (exchange->answered || request_refused(request))
+        return;
+    if (exchange->body.size)
+        request->body = (struct bytes){buffer_string(&exchange->body), exchange->body.size};
+    if (exchange->route->on_loop)
+        exchange->route->handle(request);
+    else
+        request_continue(request, POOL_URGENT, exchange->route->handle);
+}
+
+static enum MHD_Result dispatch(struct exchange *exchange)
+{
+    struct server *server = exchange->server;
+    server->handling = exchange;
+    call_handler(exchange);
+    server->handling = NULL;
+    if (exchange->answered)
+        return reply_send(exchange);
+    exchange->handled = true;
+    connection_enter(server, exchange->connection, PHASE_WORKING, NEVER);
+    MHD_suspend_connection(exchange->connection->http);
+    return MHD_YES;
+}
+
+static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
+{
+    struct server *server = exchange->server;
+    struct connection *connection = exchange->connection;
+    struct framing framing = {0};
+    MHD_get_connection_values_n(connection->http, MHD_HEADER_KIND, note_framing, &framing);
+    bool has_body = framing.chunked || framing.length || framing.declarations > 1;
+
+    server->handling = exchange;
+    bool admitted = framing.declarations > 1 || framing.unknown_coding
+                        ? request_fail(&exchange->request, ERROR_INVALID,
+                                       "send either one Content-Length or \"Transfer-Encoding: chunked\"")
+                        : admission_check(exchange, method, path);
+    server->handling = NULL;
+
+    /* Without a body a refusal can wait for the next call, which keeps the connection open. */
+    if (!has_body || (admitted && admit_body(exchange, &framing))) {
+        connection_enter(server, connection, PHASE_RECEIVING, server->options->client_timeout);
+        return MHD_YES;
+    }
+    connection->unread = true;
+    return dispatch(exchange);
+}
+
+static struct exchange *new_exchange(struct server *server, struct MHD_Connection *http)
+{
+    struct exchange *exchange = memory_zeroed(sizeof *exchange);
+    exchange->request.app = &server->app;
+    exchange->request.options = server->options;
+    exchange->request.parameter = "";
+    exchange->request.body = BYTES("");
+    exchange->server = server;
+    exchange->began = server->now;
+    exchange->connection = MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    exchange->connection->exchange = exchange;
+    server->exchanges++;
+    return exchange;
+}
+
+enum MHD_Result intake_step(void *context, struct MHD_Connection *http, const char *path, const char *method,
+                            const char *version, const char *upload, size_t *upload_size,
+                            void **request_context)
+{
+    (void)version;
+    struct exchange *exchange = *request_context;
+    if (!exchange) {
+        *request_context = exchange = new_exchange(context, http);
+        return begin(exchange, method, path);
+    }
+    if (*upload_size) {
+        take_upload(exchange, (struct bytes){upload, *upload_size});
+        *upload_size = 0;
+        return MHD_YES;
+    }
+    return exchange->handled ? reply_send(exchange) : dispatch(exchange);
+}
+
+void intake_end(void *context, struct MHD_Connection *http, void **request_context,
+                enum MHD_RequestTerminationCode code)
+{
+    (void)http;
+    (void)code;
+    struct server *server = context;
+    struct exchange *exchange = *request_context;
+    if (!exchange)
+        return;
+    *request_context = NULL;
+    if (exchange->stream)
+        exchange->stream->release(&exchange->request);
+    loop_discard_mail(exchange);
+    exchange->connection->exchange = NULL;
+    connection_enter(server, exchange->connection, PHASE_IDLE, server->options->client_timeout);
+
+    server->exchanges--;
+    if (exchange->claimed)
+        server->streams--;
+    release_body(exchange);
+    json_decref(exchange->request.json);
+    buffer_free(&exchange->request.out);
+    arena_free(&exchange->request.arena);
+    free(exchange);
+}

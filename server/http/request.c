@@ -1,0 +1,66 @@
+#include "server/http/core.h"
+
+#include "base/memory.h"
+
+static const char *trimmed(struct request *request, const char *value)
+{
+    struct bytes whole = bytes_of(value), text = bytes_trim(whole);
+    return text.size == whole.size ? whole.data : arena_string(&request->arena, text);
+}
+
+const char *request_header(struct request *request, const char *name)
+{
+    const char *value = MHD_lookup_connection_value(exchange_of(request)->connection->http, MHD_HEADER_KIND, name);
+    return value ? trimmed(request, value) : NULL;
+}
+
+struct header_search {
+    struct request *request;
+    struct bytes name;
+    const char **values;
+    size_t count;
+};
+
+static enum MHD_Result collect_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
+{
+    (void)kind;
+    struct header_search *search = context;
+    if (bytes_equal_any_case(bytes_of(name), search->name)) {
+        search->values =
+            arena_extend(&search->request->arena, search->values, search->count, sizeof *search->values);
+        search->values[search->count++] = trimmed(search->request, value);
+    }
+    return MHD_YES;
+}
+
+const char **request_headers(struct request *request, const char *name, size_t *count)
+{
+    struct header_search search = {.request = request, .name = bytes_of(name)};
+    MHD_get_connection_values(exchange_of(request)->connection->http, MHD_HEADER_KIND, collect_header, &search);
+    *count = search.count;
+    return search.values;
+}
+
+struct bytes request_argument(struct request *request, const char *name)
+{
+    const struct exchange *exchange = exchange_of(request);
+    for (size_t i = 0; i < exchange->argument_count; i++)
+        if (string_equal(exchange->arguments[i].name, name))
+            return exchange->arguments[i].value;
+    return (struct bytes){0};
+}
+
+static void run_next(struct pool_job *job)
+{
+    struct exchange *exchange = CONTAINER_OF(job, struct exchange, job);
+    exchange->next(&exchange->request);
+}
+
+void request_continue(struct request *request, enum pool_lane lane, request_handler *next)
+{
+    struct exchange *exchange = exchange_of(request);
+    exchange->job.run = run_next;
+    exchange->next = next;
+    pool_submit(request->app->pool, lane, &exchange->job);
+}

@@ -1,0 +1,143 @@
+#include "server/http/core.h"
+
+#include "base/memory.h"
+#include "base/url/url.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum {
+    SPARE_FILES = 2048, /* for fetches, name lookups and the store */
+};
+
+static bool wants_tls(const struct server_options *options)
+{
+    return !string_is_empty(options->tls_cert) || !string_is_empty(options->tls_key);
+}
+
+bool server_check(const struct server_options *options, struct error *error)
+{
+    if (!listener_check("listen", options->listen, error))
+        return false;
+    if (!string_is_empty(options->callback_listen) &&
+        !listener_check("callback-listen", options->callback_listen, error))
+        return false;
+    if (!wants_tls(options))
+        return true;
+    struct tls *tls = tls_open(options->tls_cert, options->tls_key, error);
+    bool usable = tls != NULL;
+    tls_close(tls);
+    return usable;
+}
+
+static size_t raise_file_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+        return limit.rlim_max;
+    return limit.rlim_cur;
+}
+
+static void set_limits(struct server *server)
+{
+    size_t files = raise_file_limit();
+    server->max_connections = LESSER(server->options->max_connections, files - LESSER(files / 2, SPARE_FILES));
+    if (server->max_connections < server->options->max_connections)
+        log_warn(server->log, "the limit on open files allows fewer connections than max-connections",
+                 LOG_NUMBER("open_files", files), LOG_NUMBER("connections", server->max_connections));
+
+    /* Streams cannot be dropped to make room, so a tenth of the connections stays out of their reach. */
+    size_t reserved = (server->max_connections + 9) / 10;
+    server->max_streams = LESSER(server->options->max_streams, server->max_connections - reserved);
+}
+
+static bool open_entrance(struct server *server, const char *setting, const char *address, bool public_only,
+                          struct error *error)
+{
+    struct entrance *entrance = &server->entrances[server->entrance_count++];
+    *entrance = (struct entrance){.source.ready = connections_accept, .public_only = public_only};
+    return listener_open(&entrance->listener, setting, address, server->tls ? "https" : "http", error);
+}
+
+static bool open_entrances(struct server *server, struct error *error)
+{
+    const struct server_options *options = server->options;
+    if (wants_tls(options)) {
+        server->tls = tls_open(options->tls_cert, options->tls_key, error);
+        if (!server->tls)
+            return false;
+    }
+    return open_entrance(server, "listen", options->listen, false, error) &&
+           (string_is_empty(options->callback_listen) ||
+            open_entrance(server, "callback-listen", options->callback_listen, true, error));
+}
+
+struct server *server_bind(const struct server_options *options, const struct log *log, struct error *error)
+{
+    struct server *server = memory_zeroed(sizeof *server);
+    server->options = options;
+    server->log = log;
+    server->prefix = url_split(bytes_of(options->public_url)).path;
+    while (bytes_end_with(server->prefix, BYTES("/")))
+        server->prefix.size--;
+    if (!open_entrances(server, error)) {
+        server_stop(server);
+        return NULL;
+    }
+    set_limits(server);
+    return server;
+}
+
+const char *server_address(const struct server *server)
+{
+    return server->entrances[0].listener.address;
+}
+
+const char *server_callback_address(const struct server *server)
+{
+    return server->entrance_count > 1 ? server->entrances[1].listener.address : NULL;
+}
+
+bool server_start(struct server *server, const struct app *app, struct error *error)
+{
+    server->app = *app;
+    server->admin_hash = crypto_sha256(bytes_of(app->admin_token));
+    server->running = loop_start(server, error);
+    return server->running;
+}
+
+void server_reload(struct server *server)
+{
+    struct error error;
+    if (!server->tls)
+        log_info(server->log, "nothing to reload: there is no certificate");
+    else if (tls_reload(server->tls, &error))
+        log_info(server->log, "certificate reloaded", LOG_TEXT("file", server->options->tls_cert));
+    else
+        log_error(server->log, "certificate not reloaded; the old one stays", LOG_TEXT("error", error.detail));
+}
+
+void server_stop(struct server *server)
+{
+    if (server->running)
+        loop_stop(server);
+    for (size_t i = 0; i < server->entrance_count; i++)
+        listener_close(&server->entrances[i].listener);
+    tls_close(server->tls);
+    free(server);
+}
+
+struct server_status server_status(struct request *request)
+{
+    struct server *server = exchange_of(request)->server;
+    struct server_status status = {
+        .connections = server->connections,
+        .max_connections = server->max_connections,
+        .dropped = server->dropped,
+        .certificate_expires_at = server->tls ? tls_expires_at(server->tls) : 0,
+    };
+    for (size_t i = 0; i < STATUS_CLASSES; i++)
+        status.replies[i] = server->replies[i];
+    return status;
+}
