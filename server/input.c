@@ -50,7 +50,8 @@ static uint64_t to_id(struct request *request, const char *name, const char *tex
     return id;
 }
 
-/* date_parse() reads whatever feeds write. A client's date must not be guessed at, so it begins as ISO 8601. */
+/* date_parse() reads whatever feeds write. A client's date must not be guessed at, so it begins as ISO 8601.
+ */
 static int64_t to_time(struct request *request, const char *name, const char *text)
 {
     if (!text)
@@ -156,8 +157,8 @@ void object_check(struct request *request, struct json_t *object, const char *wh
         request_fail(request, ERROR_INVALID, "%s must be a JSON object", what);
     for (void *member = json_object_iter(object); member; member = json_object_iter_next(object, member))
         if (!words_include(known, bytes_of(json_object_iter_key(member))))
-            request_fail(request, ERROR_INVALID, "unknown field \"%.100s\"; %s takes only: %s",
-                         json_object_iter_key(member), what, known);
+            request_fail(request, ERROR_INVALID, "unknown field \"%.100s\"; %s takes %s%s",
+                         json_object_iter_key(member), what, *known ? "only: " : "none", known);
 }
 
 void body_read(struct request *request, const char *known)
@@ -222,7 +223,8 @@ const char **field_texts(struct request *request, const char *name, size_t max_s
         fits = texts[i] != NULL;
     }
     if (!fits)
-        request_fail(request, ERROR_INVALID, "\"%s\" must be an array of at most %zu strings", name, max_count);
+        request_fail(request, ERROR_INVALID, "\"%s\" must be an array of at most %zu strings", name,
+                     max_count);
     *count = fits ? size : 0;
     return texts;
 }
@@ -245,7 +247,8 @@ double field_real(struct request *request, const char *name, double least, doubl
     if (json_is_number(value) && json_number_value(value) >= least && json_number_value(value) <= most)
         return json_number_value(value);
     if (value)
-        request_fail(request, ERROR_INVALID, "\"%s\" must be a number from %.15g to %.15g", name, least, most);
+        request_fail(request, ERROR_INVALID, "\"%s\" must be a number from %.15g to %.15g", name, least,
+                     most);
     return fallback;
 }
 

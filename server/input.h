@@ -54,6 +54,8 @@ unsigned field_choice(struct request *request, const char *name, const char *con
 
 /* For nested values. NULL if it is absent or null. */
 struct json_t *field_value(struct request *request, const char *name);
+const char *value_text(struct request *request, struct json_t *value, const char *name, size_t max_size);
+void object_check(struct request *request, struct json_t *object, const char *what, const char *known);
 
 /* Whose data a request is about, given the subscriber that it `named` (or NULL). A bound token gets its own,
  * and a 403 for naming any other, whether that exists or not. NULL: everyone's. */

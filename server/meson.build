@@ -1,1 +1,2 @@
 sources += files(run_command('find', '.', '-name', '*.c', check: true).stdout().split())
+subdir('console')

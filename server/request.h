@@ -25,15 +25,16 @@ struct request {
     const struct app *app;
     const struct server_options *options;
     struct access access;
-    const char *path;      /* decoded, and without the public URL's prefix */
-    const char *parameter; /* what the route's {braces} stand for, or "" */
+    const char *path;      /* as it was sent, but without the public URL's prefix */
+    const char *parameter; /* what the route's {braces} stand for, decoded; or "" */
     struct bytes body;     /* as received, with a NUL after it */
     bool oversized;        /* the body was past the limit, and dropped; only where the route takes that */
 
     struct arena arena;
-    struct buffer out;  /* the reply's body */
-    struct error error; /* the first thing that was wrong: see request_refused() */
-    void *state;        /* the handler's own */
+    struct buffer out;   /* the reply's body */
+    struct error error;  /* the first thing that was wrong: see request_refused() */
+    struct json_t *json; /* the body, once body_read() has parsed it */
+    void *state;         /* the handler's own */
 };
 
 /* The first of that name in any case, trimmed; NULL if there is none. */
@@ -64,6 +65,10 @@ __attribute__((format(printf, 3, 4))) void reply_problem(struct request *request
                                                          const char *format, ...);
 void reply_error_as(struct request *request, unsigned status, const struct error *error);
 
+/* Replaces `out` with a problem's object, left open for further members. */
+void reply_open_problem(struct request *request, unsigned status, const char *code, const char *detail);
+#define PROBLEM_TYPE "application/problem+json"
+
 /* Records what is wrong, unless something is already. Always false. */
 __attribute__((format(printf, 3, 4))) bool request_fail(struct request *request, enum error_code code,
                                                         const char *format, ...);
@@ -79,6 +84,9 @@ void reply_from(struct request *request, struct txn *txn, unsigned status);
 
 /* Runs `next` on the pool. */
 void request_continue(struct request *request, enum pool_lane lane, request_handler *next);
+
+/* The server is stopping and its stop_timeout has passed: long work should give up. */
+bool request_is_out_of_time(struct request *request);
 
 enum wakening {
     WAKENING_WOKEN,
@@ -115,7 +123,7 @@ struct stream_type {
     /* Adds to `request->out`. It is called only when the socket has taken all that came before, so a stalled
      * reader costs one piece, until client_timeout drops it. */
     enum stream_step (*produce)(struct request *request);
-    /* The end, for whatever reason (HEAD too: then nothing is produced). */
+    /* The end, for whatever reason (HEAD too: then nothing is produced). May be NULL. */
     void (*release)(struct request *request);
 };
 

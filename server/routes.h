@@ -1,4 +1,5 @@
-/* The one table of routes. What a row says is enforced before its handler runs. */
+/* The one table of routes. What a row says is enforced before its handler runs.
+ * An admin route concerns every subscriber, so it refuses a token that is bound to one. */
 #pragma once
 
 #include "server/request.h"
@@ -11,14 +12,13 @@ enum body_kind {
 
 struct route {
     const char *method;
-    const char *path; /* with at most one {parameter}, which stands for one segment */
+    const char *path; /* with at most one {parameter}, which stands for one segment; {a*} for all the rest */
     enum scope scope; /* SCOPE_NONE: no token is asked for, and any arguments are let through */
     request_handler *handle;
     const char *arguments; /* the query's, separated by spaces; others, and repeated ones, get a 400 */
     enum body_kind body;
     bool public;  /* callback-listen serves it too */
     bool on_loop; /* the handler is quick and runs on the event loop, not on the pool */
-    bool unbound; /* it shows everyone's data, so a token that is bound to a subscriber gets a 403 */
 
     /* Optional, on the event loop, before a large or chunked body is read. To refuse, it sets `error`. */
     request_handler *admit;

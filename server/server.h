@@ -29,11 +29,14 @@ struct app {
     struct store *store;
     struct pool *pool;
     struct budget *budget;
+    struct net *net;
     struct search *search; /* NULL where no index is kept */
     struct websub *websub;
     struct delivery *delivery;
     const struct fetcher_options *fetcher;
     const char *admin_token;
+    const char *instance;    /* names this data folder in /healthz; no secret */
+    struct waiters *waiters; /* the server adds this one itself */
 };
 
 /* Binds the listeners, reads the certificate and raises the limit on open files. `options` must outlive the

@@ -92,9 +92,10 @@ static bool authenticate(struct exchange *exchange)
     struct request *request = &exchange->request;
     struct bytes header = bytes_of(request_header(request, "Authorization"));
     if (!bytes_start_with_any_case(header, BYTES("Bearer ")))
-        return request_fail(request, ERROR_UNAUTHORIZED,
-                            "send the header \"Authorization: Bearer TOKEN\"; the admin token is TIDINGS_TOKEN, "
-                            "or the file admin.token in the data folder");
+        return request_fail(
+            request, ERROR_UNAUTHORIZED,
+            "send the header \"Authorization: Bearer TOKEN\"; the admin token is TIDINGS_TOKEN, "
+            "or the file admin.token in the data folder");
 
     struct digest hash = crypto_sha256(bytes_trim(bytes_skip(header, strlen("Bearer "))));
     if (!crypto_equal((struct bytes){(const char *)&hash, sizeof hash},
@@ -139,13 +140,14 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
 
     if (route->scope != SCOPE_NONE && !words_include(route->arguments, name))
         request_fail(request, ERROR_INVALID, "unknown parameter \"%.100s\"; this route takes %s%s", name.data,
-                     route->arguments ? "only: " : "none", route->arguments ? route->arguments : "");
+                     *route->arguments ? "only: " : "none", route->arguments);
     else if (route->scope != SCOPE_NONE && request_argument(request, name.data).data)
         request_fail(request, ERROR_INVALID, "the parameter \"%s\" is given more than once", name.data);
 
     exchange->arguments = arena_extend(&request->arena, exchange->arguments, exchange->argument_count,
                                        sizeof *exchange->arguments);
-    exchange->arguments[exchange->argument_count++] = (struct pair){name.data, decode(request, bytes_of(value))};
+    exchange->arguments[exchange->argument_count++] =
+        (struct pair){name.data, decode(request, bytes_of(value))};
     return request->error.code ? MHD_NO : MHD_YES;
 }
 
@@ -167,8 +169,9 @@ static bool needs_token(const struct exchange *exchange, const struct route *rou
     const char *path = exchange->request.path;
     if (route)
         return route->scope != SCOPE_NONE;
-    return !exchange->connection->public_only && (bytes_start_with(bytes_of(path), BYTES("/v1/")) ||
-                                                  string_equal(path, "/v1") || string_equal(path, "/metrics"));
+    return !exchange->connection->public_only &&
+           (bytes_start_with(bytes_of(path), BYTES("/v1/")) || string_equal(path, "/v1") ||
+            string_equal(path, "/metrics"));
 }
 
 bool admission_check(struct exchange *exchange, const char *method, const char *path)

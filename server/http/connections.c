@@ -1,5 +1,6 @@
 /* Who may hold a connection, and for how long. Whenever it is the client's turn a deadline runs, and at the
- * limit the client that has kept us waiting longest makes room. So idle or trickling sockets keep nobody out. */
+ * limit the client that has kept us waiting longest makes room. So idle or trickling sockets keep nobody out.
+ */
 #include "server/http/core.h"
 
 #include "base/clock.h"
@@ -219,7 +220,7 @@ void connections_close_entrances(struct server *server)
 
 static void check_client(struct server *server, struct connection *connection)
 {
-    bool late = server->now >= connection->deadline || loop_is_out_of_time(server);
+    bool late = server->now >= connection->deadline || server->out_of_time;
     if (connection->phase == PHASE_LINGERING && (late || server->stop_by)) {
         end_lingering(server, connection);
     } else if (late || (connection->phase == PHASE_IDLE && server->stop_by)) {
@@ -234,7 +235,7 @@ static void check_sleeper(struct server *server, struct connection *connection)
 {
     if (server->stop_by && !connection->exchange->told_of_stop)
         waiting_end(connection->exchange, WAKENING_STOPPING);
-    else if (server->now >= connection->deadline || loop_is_out_of_time(server))
+    else if (server->now >= connection->deadline || server->out_of_time)
         waiting_end(connection->exchange, WAKENING_TIMED_OUT);
     else
         check_by(server, connection->deadline);
@@ -242,6 +243,7 @@ static void check_sleeper(struct server *server, struct connection *connection)
 
 void connections_check(struct server *server)
 {
+    server->out_of_time = server->stop_by && server->now >= server->stop_by;
     server->next_check = server->stop_by ? server->stop_by : NEVER;
     struct connection *next;
     for (struct connection *each = TAILQ_FIRST(&server->clients_turn); each; each = next) {

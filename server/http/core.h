@@ -74,8 +74,8 @@ struct exchange {
     struct pair *arguments;
     size_t argument_count;
     struct buffer body; /* its size is what it holds of the budget */
-    bool handled;  /* the handler has been called */
-    bool answered; /* the loop has been handed the reply */
+    bool handled;       /* the handler has been called */
+    bool answered;      /* the loop has been handed the reply */
     bool woken;
 
     /* The request's owner writes these, and then tells the loop. */
@@ -128,16 +128,17 @@ struct server {
     struct inbox inbox;
 
     int64_t now;
-    int64_t next_check; /* no deadline lies before it */
-    int64_t paused_until; /* 0: accepting */
-    int64_t stop_by;      /* 0: not stopping */
+    int64_t next_check;                  /* no deadline lies before it */
+    int64_t paused_until;                /* 0: accepting */
+    int64_t stop_by;                     /* 0: not stopping */
     struct connection_list clients_turn; /* longest waiting first */
     struct connection_list sleeping;
     const struct entrance *accepting; /* where the newest connection came in */
-    struct exchange *handling;   /* during a handler that runs on the loop */
+    struct exchange *handling;        /* during a handler that runs on the loop */
     size_t exchanges;
 
     /* Any thread may read these. */
+    atomic_bool out_of_time; /* `stop_by` has passed */
     atomic_size_t connections, streams;
     atomic_uint_fast64_t replies[STATUS_CLASSES], dropped;
 };
@@ -154,18 +155,14 @@ bool loop_watch(struct server *server, int operation, int descriptor, unsigned e
 void loop_post(struct exchange *exchange, enum mail mail); /* any thread */
 void loop_discard_mail(struct exchange *exchange);
 
-static inline bool loop_is_out_of_time(const struct server *server)
-{
-    return server->stop_by && server->now >= server->stop_by;
-}
-
 /* connections.c */
 void connections_accept(struct server *server, struct source *entrance);
 void connections_notify(void *context, struct MHD_Connection *http, void **socket_context,
                         enum MHD_ConnectionNotificationCode code);
 void connections_check(struct server *server);
 void connections_close_entrances(struct server *server);
-void connection_enter(struct server *server, struct connection *connection, enum phase phase, int64_t timeout);
+void connection_enter(struct server *server, struct connection *connection, enum phase phase,
+                      int64_t timeout);
 void connection_allow_for(struct connection *connection, size_t bytes);
 
 /* intake.c */

@@ -1,6 +1,6 @@
-/* A request's way from its headers to its handler. libmicrohttpd calls intake_step() once for the headers, once
- * for each piece of the body, once at its end, and again whenever the connection is resumed. It takes a reply at
- * the first call, after which it closes the connection, or at the end, but not in between. */
+/* A request's way from its headers to its handler. libmicrohttpd calls intake_step() once for the headers,
+ * once for each piece of the body, once at its end, and again whenever the connection is resumed. It takes a
+ * reply at the first call, after which it closes the connection, or at the end, but not in between. */
 #include "server/http/core.h"
 
 #include "base/budget.h"
@@ -21,8 +21,8 @@ struct framing {
     bool unknown_coding;
 };
 
-static enum MHD_Result note_framing(void *context, enum MHD_ValueKind kind, const char *name, size_t name_size,
-                                    const char *value, size_t value_size)
+static enum MHD_Result note_framing(void *context, enum MHD_ValueKind kind, const char *name,
+                                    size_t name_size, const char *value, size_t value_size)
 {
     (void)kind;
     struct framing *framing = context;
@@ -48,9 +48,9 @@ static struct body_limit limit_for(const struct exchange *exchange)
 {
     const struct server_options *options = exchange->server->options;
     const struct body_limit limits[] = {
-        [BODY_JSON] = {options->max_body, "max-body"},
-        [BODY_OPML] = {options->max_opml, "max-opml"},
-        [BODY_PUSH] = {options->max_push, "max-push"},
+        [BODY_JSON] = {options->max_body, "max-body-size"},
+        [BODY_OPML] = {options->max_opml, "max-opml-size"},
+        [BODY_PUSH] = {options->max_push, "max-push-size"},
     };
     return limits[exchange->route->body];
 }
@@ -69,8 +69,8 @@ static bool check_size(struct exchange *exchange, uint64_t size)
     if (exchange->route->body == BODY_PUSH)
         exchange->request.oversized = true;
     else
-        request_fail(&exchange->request, ERROR_TOO_LARGE, "the body is larger than the limit of %zu bytes (%s)",
-                     limit.size, limit.setting);
+        request_fail(&exchange->request, ERROR_TOO_LARGE,
+                     "the body is larger than the limit of %zu bytes (%s)", limit.size, limit.setting);
     return false;
 }
 
@@ -109,7 +109,8 @@ static bool admit_body(struct exchange *exchange, const struct framing *framing)
     }
     if (route->admit && (framing->chunked || framing->length > SMALL_BODY))
         route->admit(request);
-    if (request->error.code || !check_size(exchange, framing->length) || !check_budget(exchange, framing->length))
+    if (request->error.code || !check_size(exchange, framing->length) ||
+        !check_budget(exchange, framing->length))
         return false;
     buffer_reserve(&exchange->body, LESSER(framing->length, LARGEST_FIRST_BLOCK));
     return true;
@@ -209,7 +210,7 @@ void intake_end(void *context, struct MHD_Connection *http, void **request_conte
     if (!exchange)
         return;
     *request_context = NULL;
-    if (exchange->stream)
+    if (exchange->stream && exchange->stream->release)
         exchange->stream->release(&exchange->request);
     loop_discard_mail(exchange);
     exchange->connection->exchange = NULL;

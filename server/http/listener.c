@@ -26,8 +26,8 @@ static bool split(const char *setting, const char *text, struct endpoint *endpoi
     if (!colon || !bytes_to_number(bytes_of(colon + 1), &port) || port > UINT16_MAX ||
         host.size >= sizeof endpoint->host || (!bracketed && bytes_find(host, BYTES(":"))))
         return error_set(error, ERROR_INVALID,
-                         "%s: \"%s\" is not an address and port, such as 127.0.0.1:8470 or [::]:8470", setting,
-                         text);
+                         "%s: \"%s\" is not an address and port, such as 127.0.0.1:8470 or [::]:8470",
+                         setting, text);
     snprintf(endpoint->host, sizeof endpoint->host, "%.*s", BYTES_FORMAT(host));
     snprintf(endpoint->port, sizeof endpoint->port, "%u", (unsigned)port);
     return true;
@@ -91,7 +91,8 @@ static void describe(struct listener *listener, const char *scheme)
     getnameinfo((struct sockaddr *)&bound, size, endpoint.host, sizeof endpoint.host, endpoint.port,
                 sizeof endpoint.port, NI_NUMERICHOST | NI_NUMERICSERV);
     snprintf(listener->address, sizeof listener->address,
-             bound.ss_family == AF_INET6 ? "%s://[%s]:%s" : "%s://%s:%s", scheme, endpoint.host, endpoint.port);
+             bound.ss_family == AF_INET6 ? "%s://[%s]:%s" : "%s://%s:%s", scheme, endpoint.host,
+             endpoint.port);
 }
 
 static const char *advice(int failure)
@@ -118,8 +119,8 @@ bool listener_open(struct listener *listener, const char *setting, const char *t
     int failure = errno;
     freeaddrinfo(found);
     if (listener->descriptor < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot listen on %s: %s; %s with --%s", text, strerror(failure),
-                         advice(failure), setting);
+        return error_set(error, ERROR_SYSTEM, "cannot listen on %s: %s; %s with --%s", text,
+                         strerror(failure), advice(failure), setting);
     describe(listener, scheme);
     return true;
 }

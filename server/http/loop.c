@@ -1,5 +1,6 @@
-/* The event loop. libmicrohttpd runs inside it rather than on threads of its own, so that accepting, deadlines,
- * suspending and resuming need no lock, and a commit's many replies cost the writer one wake-up. */
+/* The event loop. libmicrohttpd runs inside it rather than on threads of its own, so that accepting,
+ * deadlines, suspending and resuming need no lock, and a commit's many replies cost the writer one wake-up.
+ */
 #include "server/http/core.h"
 
 #include "base/clock.h"
@@ -185,7 +186,8 @@ static bool watch_all(struct server *server)
                    loop_watch(server, EPOLL_CTL_ADD, server->inbox.bell, EPOLLIN | EPOLLET, NULL);
     for (size_t i = 0; watched && i < server->entrance_count; i++) {
         struct entrance *entrance = &server->entrances[i];
-        watched = loop_watch(server, EPOLL_CTL_ADD, entrance->listener.descriptor, EPOLLIN, &entrance->source);
+        watched =
+            loop_watch(server, EPOLL_CTL_ADD, entrance->listener.descriptor, EPOLLIN, &entrance->source);
     }
     return watched;
 }

@@ -62,7 +62,7 @@ void reply_stream(struct request *request, const struct stream_type *type, int64
     reply_bytes(request, 200, type->content_type, BYTES(""));
 }
 
-void reply_refusal(struct request *request, unsigned status, const char *code, const char *detail)
+void reply_open_problem(struct request *request, unsigned status, const char *code, const char *detail)
 {
     struct buffer *out = &request->out;
     out->size = 0;
@@ -72,11 +72,15 @@ void reply_refusal(struct request *request, unsigned status, const char *code, c
     json_put_number(out, "status", status);
     json_put_string(out, "code", code);
     json_put_string(out, "detail", detail);
-    json_close_object(out);
-    buffer_add_char(out, '\n');
+}
+
+void reply_refusal(struct request *request, unsigned status, const char *code, const char *detail)
+{
+    reply_open_problem(request, status, code, detail);
+    buffer_add_string(&request->out, "}\n");
     if (status == 500)
         log_error(request->app->log, "request failed", LOG_TEXT("error", detail));
-    reply_as(request, status, "application/problem+json");
+    reply_as(request, status, PROBLEM_TYPE);
 }
 
 void reply_error_as(struct request *request, unsigned status, const struct error *error)
@@ -145,11 +149,11 @@ static void add_default(struct MHD_Response *response, const char *name, const c
 static struct MHD_Response *make_response(struct exchange *exchange)
 {
     struct MHD_Response *response = memory_require(
-        exchange->stream ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK,
-                                                             waiting_read_stream, exchange, NULL)
-                         : MHD_create_response_from_buffer(exchange->content.size,
-                                                           (void *)exchange->content.data,
-                                                           MHD_RESPMEM_PERSISTENT));
+        exchange->stream
+            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK, waiting_read_stream, exchange,
+                                                NULL)
+            : MHD_create_response_from_buffer(exchange->content.size, (void *)exchange->content.data,
+                                              MHD_RESPMEM_PERSISTENT));
     for (size_t i = 0; i < exchange->header_count; i++)
         MHD_add_response_header(response, exchange->headers[i].name, exchange->headers[i].value.data);
     if (exchange->content_type) {
@@ -176,7 +180,8 @@ enum MHD_Result reply_send(struct exchange *exchange)
 
     /* The route stands in for the path, which may hold a callback's token. */
     if (server->log->level == LOG_LEVEL_DEBUG)
-        log_debug(server->log, "request", LOG_TEXT("method", exchange->route ? exchange->route->method : NULL),
+        log_debug(server->log, "request",
+                  LOG_TEXT("method", exchange->route ? exchange->route->method : NULL),
                   LOG_TEXT("route", exchange->route ? exchange->route->path : NULL),
                   LOG_NUMBER("status", exchange->status), LOG_NUMBER("ms", server->now - exchange->began));
 

@@ -10,7 +10,8 @@ static const char *trimmed(struct request *request, const char *value)
 
 const char *request_header(struct request *request, const char *name)
 {
-    const char *value = MHD_lookup_connection_value(exchange_of(request)->connection->http, MHD_HEADER_KIND, name);
+    const char *value =
+        MHD_lookup_connection_value(exchange_of(request)->connection->http, MHD_HEADER_KIND, name);
     return value ? trimmed(request, value) : NULL;
 }
 
@@ -37,7 +38,8 @@ static enum MHD_Result collect_header(void *context, enum MHD_ValueKind kind, co
 const char **request_headers(struct request *request, const char *name, size_t *count)
 {
     struct header_search search = {.request = request, .name = bytes_of(name)};
-    MHD_get_connection_values(exchange_of(request)->connection->http, MHD_HEADER_KIND, collect_header, &search);
+    MHD_get_connection_values(exchange_of(request)->connection->http, MHD_HEADER_KIND, collect_header,
+                              &search);
     *count = search.count;
     return search.values;
 }

@@ -35,7 +35,8 @@ void certificate_release(struct certificate *certificate)
 static bool check_readable(const char *setting, const char *path, struct error *error)
 {
     if (string_is_empty(path))
-        return error_set(error, ERROR_INVALID, "%s is missing: HTTPS needs both tls-cert and tls-key", setting);
+        return error_set(error, ERROR_INVALID, "%s is missing: HTTPS needs both tls-cert and tls-key",
+                         setting);
     return access(path, R_OK) == 0 ||
            error_set(error, ERROR_INVALID, "%s: cannot read %s: %s", setting, path, strerror(errno));
 }
@@ -65,7 +66,8 @@ static struct certificate *load(const struct tls *tls, struct error *error)
         result = gnutls_certificate_set_x509_key_file(certificate->credentials, tls->certificate_path,
                                                       tls->key_path, GNUTLS_X509_FMT_PEM);
     if (result < 0) {
-        error_set(error, ERROR_INVALID, "tls-cert %s and tls-key %s are not a PEM certificate and its key: %s",
+        error_set(error, ERROR_INVALID,
+                  "tls-cert %s and tls-key %s are not a PEM certificate and its key: %s",
                   tls->certificate_path, tls->key_path, gnutls_strerror(result));
         certificate_release(certificate);
         return NULL;

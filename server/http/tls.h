@@ -1,5 +1,5 @@
-/* The certificate that HTTPS is served with. It can be replaced at any time: a connection keeps the one that it
- * began with. Any thread may call. */
+/* The certificate that HTTPS is served with. It can be replaced at any time: a connection keeps the one that
+ * it began with. Any thread may call. */
 #pragma once
 
 #include "base/error.h"

@@ -33,6 +33,11 @@ bool request_claim_stream(struct request *request)
                         server->max_streams);
 }
 
+bool request_is_out_of_time(struct request *request)
+{
+    return exchange_of(request)->server->out_of_time;
+}
+
 static bool is_gone(const struct connection *connection)
 {
     return connection->departed || connection->phase == PHASE_DROPPED;
@@ -102,8 +107,7 @@ ssize_t waiting_read_stream(void *context, uint64_t position, char *piece, size_
     for (;;) {
         if (exchange->step == STREAM_BUSY)
             return suspend_stream(exchange, PHASE_WORKING, NEVER);
-        if (exchange->step == STREAM_FAIL || is_gone(exchange->connection) ||
-            loop_is_out_of_time(exchange->server))
+        if (exchange->step == STREAM_FAIL || is_gone(exchange->connection) || exchange->server->out_of_time)
             return MHD_CONTENT_READER_END_WITH_ERROR;
         if (request->out.size)
             return take_piece(exchange, piece, room);

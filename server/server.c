@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/url/url.h"
+#include "server/api/waiters.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -42,7 +43,8 @@ static size_t raise_file_limit(void)
 static void set_limits(struct server *server)
 {
     size_t files = raise_file_limit();
-    server->max_connections = LESSER(server->options->max_connections, files - LESSER(files / 2, SPARE_FILES));
+    server->max_connections =
+        LESSER(server->options->max_connections, files - LESSER(files / 2, SPARE_FILES));
     if (server->max_connections < server->options->max_connections)
         log_warn(server->log, "the limit on open files allows fewer connections than max-connections",
                  LOG_NUMBER("open_files", files), LOG_NUMBER("connections", server->max_connections));
@@ -102,6 +104,7 @@ const char *server_callback_address(const struct server *server)
 bool server_start(struct server *server, const struct app *app, struct error *error)
 {
     server->app = *app;
+    server->app.waiters = waiters_start(app->store);
     server->admin_hash = crypto_sha256(bytes_of(app->admin_token));
     server->running = loop_start(server, error);
     return server->running;
@@ -115,13 +118,16 @@ void server_reload(struct server *server)
     else if (tls_reload(server->tls, &error))
         log_info(server->log, "certificate reloaded", LOG_TEXT("file", server->options->tls_cert));
     else
-        log_error(server->log, "certificate not reloaded; the old one stays", LOG_TEXT("error", error.detail));
+        log_error(server->log, "certificate not reloaded; the old one stays",
+                  LOG_TEXT("error", error.detail));
 }
 
 void server_stop(struct server *server)
 {
     if (server->running)
         loop_stop(server);
+    if (server->app.waiters)
+        waiters_stop(server->app.waiters);
     for (size_t i = 0; i < server->entrance_count; i++)
         listener_close(&server->entrances[i].listener);
     tls_close(server->tls);

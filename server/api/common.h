@@ -1,0 +1,43 @@
+/* What the API's resources share: paged lists, the end of a command, and the rules for names. */
+#pragma once
+
+#include "server/input.h"
+#include "storage/command.h"
+
+#define DEFAULT_SUBSCRIBER "default"
+
+/* A page of `{"<name>": [...], "next"}`:
+ *
+ *     struct page page = page_open(request, "things");
+ *     for (uint64_t id = page.after; things_next(txn, id, &thing) && page_admits(&page, thing.id); id =
+ * thing.id) write_thing(&request->out, &thing); page_close(&page);
+ */
+struct page {
+    struct request *request;
+    uint64_t after;
+    uint64_t room;
+    uint64_t last;
+    bool more;
+};
+
+/* Reads `limit` and `after`. */
+struct page page_open(struct request *request, const char *name);
+
+/* False if the page is full. `position` is where the next page would go on from. */
+bool page_admits(struct page *page, uint64_t position);
+void page_close(struct page *page);
+
+/* A command's `done`, with the request as its context: 204, or the refusal. */
+command_done answer_no_content;
+
+/* For a `done`: answers a refusal, or else continues on the pool, since the writer must not be kept. */
+void continue_if_applied(struct request *request, const struct outcome *outcome, request_handler *next);
+
+/* Passes `name` through, or leaves a 400 if no subscriber can have it. NULL stays NULL. */
+const char *check_subscriber_name(struct request *request, const char *name);
+
+/* The canonical URL in the argument `url`, or NULL. */
+const char *argument_url(struct request *request);
+
+bool has_control_characters(const char *text);
+void sort_ids(uint64_t *ids, size_t count);

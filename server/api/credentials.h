@@ -1,0 +1,18 @@
+/* A private feed's credentials, as a client gives them. No error repeats any part of their values. */
+#pragma once
+
+#include "base/url/url.h"
+#include "model/feed.h"
+#include "server/request.h"
+
+enum {
+    MAX_CREDENTIAL = 8192, /* bytes in a user name, a password or a header's value */
+    MAX_CREDENTIAL_HEADERS = 20,
+};
+
+/* From the body's `auth`; empty if there is none. */
+struct credentials credentials_read(struct request *request);
+
+/* Adds the user name and password that a URL carried, where there are none yet. Fails with ERROR_INVALID. */
+bool credentials_take_from_url(struct credentials *credentials, const struct url_address *address,
+                               struct error *error);

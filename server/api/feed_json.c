@@ -1,0 +1,99 @@
+#include "server/api/feed_json.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "model/hub.h"
+#include "model/why.h"
+#include "storage/records/agenda.h"
+#include "storage/records/leases.h"
+
+static void write_why(struct buffer *out, const struct why_facts *facts)
+{
+    struct buffer why = {0};
+    why_explain(&why, facts);
+    json_put_bytes(out, "why", buffer_bytes(&why));
+    buffer_free(&why);
+}
+
+static void put_unless_zero(struct buffer *out, const char *name, int64_t number)
+{
+    if (number)
+        json_put_number(out, name, number);
+    else
+        json_put_null(out, name);
+}
+
+static void write_poll(struct buffer *out, const struct why_facts *facts)
+{
+    const struct feed_poll *poll = &facts->feed->poll;
+    json_open_object(out, "poll");
+    json_put_string(out, "reason", poll_reason_names[poll->plan.reason]);
+    put_unless_zero(out, "interval_s", (poll->plan.interval + SECOND - 1) / SECOND);
+    json_put_time(out, "next_at",
+                  poll->plan.next_at ? GREATER(poll->plan.next_at, facts->host_held_until) : 0);
+    json_put_time(out, "last_at", poll->last_at);
+    json_put_time(out, "last_success_at", poll->last_success_at);
+    put_unless_zero(out, "last_status", poll->last_status);
+    json_put_optional(out, "last_error", poll->last_error);
+    json_put_optional(out, "last_error_code", poll->last_code ? error_name(poll->last_code) : NULL);
+    json_put_time(out, "failing_since", poll->failing_since);
+    json_put_string(out, "fetch_url", feed_fetch_url(facts->feed, facts->now));
+    json_close_object(out);
+}
+
+static const char *first_of(const char *preferred, const char *fallback)
+{
+    return string_is_empty(preferred) ? fallback : preferred;
+}
+
+/* Without a lease, `hub` and `topic` are those that one would be asked for. */
+static void write_push(struct buffer *out, struct txn *txn, const struct why_facts *facts)
+{
+    const struct feed_push *push = &facts->feed->push;
+    struct lease lease = {0};
+    if (facts->lease) {
+        lease = *facts->lease;
+    } else {
+        struct hub_choices choices = hub_choose(txn_arena(txn), &facts->policy->lease, facts->feed);
+        lease.hub = choices.count ? choices.hubs[0] : NULL;
+        lease.topic = choices.count ? choices.topic : NULL;
+    }
+    json_open_object(out, "push");
+    json_put_string(out, "state", push_state_names[push->state]);
+    json_put_optional(out, "hub", lease.hub);
+    json_put_optional(out, "topic", first_of(lease.topic, push->topic_override));
+    json_put_bool(out, "overridden", *push->hub_override || *push->topic_override);
+    json_put_time(out, "expires_at", lease.expires_at);
+    json_put_time(out, "last_push_at", facts->feed->activity.last_push_at);
+    json_put_optional(out, "last_error", lease.last_error);
+    json_put_optional(out, "why_off", push->state == PUSH_OFF ? push->why_off : NULL);
+    json_close_object(out);
+}
+
+void feed_json_write(struct buffer *out, const char *name, struct txn *txn, const struct feed *feed)
+{
+    struct lease lease;
+    struct why_facts facts = {
+        .feed = feed,
+        .lease = feed->push.lease && leases_get(txn, feed->push.lease, &lease) ? &lease : NULL,
+        .host_held_until = agenda_held_until(txn, WORK_POLL, feed_host(feed)),
+        .policy = txn_policy(txn),
+        .now = clock_now(),
+    };
+    json_open_object(out, name);
+    json_put_id(out, "id", feed->id);
+    json_put_string(out, "url", feed->url);
+    json_put_optional(out, "title", feed->title);
+    json_put_optional(out, "home_page_url", feed->home_page_url);
+    json_put_bool(out, "private", feed->private);
+    json_put_number(out, "subscribers", (int64_t)feed->readers.active);
+    json_put_number(out, "items", (int64_t)feed->activity.items);
+    json_put_time(out, "created_at", feed->created_at);
+    json_put_time(out, "last_new_at", feed->activity.last_new_at);
+    write_why(out, &facts);
+    json_put_id(out, "merged_into", feed->merged_into);
+    write_poll(out, &facts);
+    write_push(out, txn, &facts);
+    json_close_object(out);
+}

@@ -1,0 +1,127 @@
+/* GET /v1/feeds. The narrowest index that the filters allow proposes feeds, and all the filters judge each.
+ */
+#include "server/api/handlers.h"
+
+#include "base/url/url.h"
+#include "base/utf8.h"
+#include "server/api/common.h"
+#include "server/api/feed_json.h"
+#include "storage/records/feeds.h"
+#include "storage/records/subscriptions.h"
+
+#include <utf8proc.h>
+
+struct feed_filter {
+    const char *subscriber, *url, *host;
+    enum push_state push; /* PUSH_STATES: any */
+    enum {
+        ONLY_WORKING,
+        ONLY_FAILING,
+        ANY_HEALTH,
+    } health;
+    struct buffer words, scratch; /* folded */
+
+    /* The subscriber's feeds that have not been proposed yet, in order. */
+    uint64_t *own;
+    size_t own_count;
+};
+
+static struct bytes fold(struct buffer *out, const char *string)
+{
+    out->size = 0;
+    for (struct bytes text = bytes_of(string); text.size;) {
+        uint32_t code_point;
+        size_t size = *text.data & 0x80 ? utf8_decode(text, &code_point) : 0;
+        if (size)
+            utf8_encode(out, (uint32_t)utf8proc_tolower((int32_t)code_point));
+        else
+            buffer_add_char(out, ascii_lower(*text.data));
+        text = bytes_skip(text, size ? size : 1);
+    }
+    return buffer_bytes(out);
+}
+
+static bool mentions(struct feed_filter *filter, const char *text)
+{
+    return bytes_find(fold(&filter->scratch, text), buffer_bytes(&filter->words));
+}
+
+static bool passes(struct feed_filter *filter, const struct feed *feed)
+{
+    return feed->listed && (!filter->url || string_equal(feed->url, filter->url)) &&
+           (!filter->host || bytes_equal(url_host(feed->url), bytes_of(filter->host))) &&
+           (filter->push == PUSH_STATES || feed->push.state == filter->push) &&
+           (filter->health == ANY_HEALTH ||
+            (filter->health == ONLY_FAILING) == (feed->poll.failing_since != 0)) &&
+           (!filter->words.size || mentions(filter, feed->title) || mentions(filter, feed->url));
+}
+
+static void gather_own(struct feed_filter *filter, struct txn *txn, struct arena *arena)
+{
+    struct selection selection = selection_of(filter->subscriber, NULL);
+    for (uint64_t position = 0, id; (id = selection_next(txn, selection, &position));) {
+        filter->own = arena_extend(arena, filter->own, filter->own_count, sizeof *filter->own);
+        filter->own[filter->own_count++] = id;
+    }
+    sort_ids(filter->own, filter->own_count);
+}
+
+static uint64_t propose(struct feed_filter *filter, struct txn *txn, uint64_t after)
+{
+    if (filter->subscriber) {
+        for (; filter->own_count && *filter->own <= after; filter->own_count--)
+            filter->own++;
+        return filter->own_count ? *filter->own : 0;
+    }
+    if (filter->url)
+        return feeds_next_on_host(txn, arena_string(txn_arena(txn), url_host(filter->url)), after);
+    if (filter->host)
+        return feeds_next_on_host(txn, filter->host, after);
+    if (filter->health == ONLY_FAILING)
+        return feeds_next_failing(txn, after);
+    return filter->push == PUSH_STATES ? feeds_next(txn, after)
+                                       : feeds_next_in_state(txn, filter->push, after);
+}
+
+static struct feed_filter read_filter(struct request *request)
+{
+    struct feed_filter filter = {0};
+    filter.subscriber = request_subscriber(request, argument_text(request, "subscriber", MAX_NAME));
+    filter.url = argument_url(request);
+    filter.push = argument_choice(request, "push", push_state_names, PUSH_STATES, PUSH_STATES);
+    filter.health =
+        argument_choice(request, "failing", (const char *const[]){"false", "true"}, 2, ANY_HEALTH);
+    const char *host = argument_text(request, "host", URL_MAX_SIZE);
+    if (host && !request->error.code)
+        url_canonical_host(&request->arena, bytes_of(host), &filter.host, &request->error);
+    fold(&filter.words, argument_text(request, "q", MAX_WORDS));
+    return filter;
+}
+
+static void list_feeds(struct request *request)
+{
+    struct feed_filter filter = read_filter(request);
+    struct page page = page_open(request, "feeds");
+    struct txn *txn = store_read(request->app->store);
+    if (filter.subscriber)
+        gather_own(&filter, txn, &request->arena);
+    for (uint64_t id = page.after; !request->error.code && !page.more && (id = propose(&filter, txn, id));) {
+        struct feed feed;
+        if (feeds_get(txn, id, &feed) && passes(&filter, &feed) && page_admits(&page, id))
+            feed_json_write(&request->out, NULL, txn, &feed);
+        arena_reset(txn_arena(txn));
+    }
+    page_close(&page);
+    buffer_free(&filter.words);
+    buffer_free(&filter.scratch);
+    reply_from(request, txn, 200);
+}
+
+/* `q` has no index, and may read every feed. */
+void api_list_feeds(struct request *request)
+{
+    if (request_argument(request, "q").data)
+        request_continue(request, POOL_BACKGROUND, list_feeds);
+    else
+        list_feeds(request);
+}

@@ -1,0 +1,74 @@
+#include "server/routes.h"
+
+#include "base/memory.h"
+#include "server/api/handlers.h"
+#include "server/console/console.h"
+#include "server/delivery/delivery.h"
+#include "server/public/callback.h"
+#include "server/public/fetcher.h"
+
+#define PAGING "limit after"
+#define ITEM_FILTERS "feed subscriber tag backfill since until q updates"
+
+/* The table is searched in order, so the busiest routes come first. */
+// clang-format off
+const struct route routes[] = {
+    {"POST",   "/websub/{token}",           SCOPE_NONE,  callback_push, .public = true, .on_loop = true,
+                                                         .body = BODY_PUSH, .admit = callback_admit},
+    {"GET",    "/websub/{token}",           SCOPE_NONE,  callback_verify, .public = true, .on_loop = true},
+    {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .on_loop = true},
+    {"GET",    "/fetcher",                  SCOPE_NONE,  fetcher_page, .public = true},
+    {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true},
+    {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true},
+
+    {"GET",    "/v1/items",                 SCOPE_READ,  handle_items,
+                                                         .arguments = PAGING " before wait " ITEM_FILTERS},
+    {"GET",    "/v1/stream",                SCOPE_READ,  handle_stream, .arguments = "after " ITEM_FILTERS},
+    {"POST",   "/v1/webhooks",              SCOPE_WRITE, handle_webhook_create, .arguments = ""},
+    {"GET",    "/v1/webhooks",              SCOPE_WRITE, handle_webhook_list, .arguments = PAGING},
+    {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, handle_webhook_get, .arguments = ""},
+    {"PATCH",  "/v1/webhooks/{id}",         SCOPE_WRITE, handle_webhook_change, .arguments = ""},
+    {"DELETE", "/v1/webhooks/{id}",         SCOPE_WRITE, handle_webhook_remove, .arguments = ""},
+
+    {"POST",   "/v1/subscriptions",         SCOPE_WRITE, api_subscribe, .arguments = ""},
+    {"GET",    "/v1/subscriptions",         SCOPE_READ,  api_list_subscriptions,
+                                                         .arguments = PAGING " subscriber feed url tag"},
+    {"GET",    "/v1/subscriptions/{id}",    SCOPE_READ,  api_get_subscription, .arguments = ""},
+    {"PATCH",  "/v1/subscriptions/{id}",    SCOPE_WRITE, api_change_subscription, .arguments = ""},
+    {"DELETE", "/v1/subscriptions/{id}",    SCOPE_WRITE, api_remove_subscription, .arguments = ""},
+    {"POST",   "/v1/opml",                  SCOPE_WRITE, api_import_opml, .arguments = "subscriber",
+                                                         .body = BODY_OPML},
+    {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},
+
+    {"GET",    "/v1/feeds",                 SCOPE_READ,  api_list_feeds,
+                                            .arguments = PAGING " url push failing host q subscriber"},
+    {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = ""},
+    {"PATCH",  "/v1/feeds/{id}",            SCOPE_ADMIN, api_change_feed, .arguments = ""},
+    {"GET",    "/v1/feeds/{id}/history",    SCOPE_READ,  api_get_history, .arguments = PAGING},
+    {"POST",   "/v1/feeds/{id}/refresh",    SCOPE_WRITE, api_refresh_feed, .arguments = ""},
+
+    {"GET",    "/v1/subscribers",           SCOPE_ADMIN, api_list_subscribers, .arguments = PAGING},
+    {"GET",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_get_subscriber, .arguments = ""},
+    {"PUT",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_put_subscriber, .arguments = ""},
+    {"DELETE", "/v1/subscribers/{name}",    SCOPE_ADMIN, api_remove_subscriber, .arguments = ""},
+    {"GET",    "/v1/domains",               SCOPE_ADMIN, api_list_domains, .arguments = PAGING},
+    {"GET",    "/v1/domains/{domain}",      SCOPE_ADMIN, api_get_domain, .arguments = ""},
+    {"PUT",    "/v1/domains/{domain}",      SCOPE_ADMIN, api_put_domain, .arguments = ""},
+    {"DELETE", "/v1/domains/{domain}",      SCOPE_ADMIN, api_remove_domain, .arguments = ""},
+    {"GET",    "/v1/hubs",                  SCOPE_ADMIN, api_list_hubs, .arguments = PAGING},
+
+    {"GET",    "/v1/token",                 SCOPE_READ,  api_get_own_token, .arguments = ""},
+    {"POST",   "/v1/tokens",                SCOPE_ADMIN, api_create_token, .arguments = ""},
+    {"GET",    "/v1/tokens",                SCOPE_ADMIN, api_list_tokens, .arguments = PAGING},
+    {"DELETE", "/v1/tokens/{id}",           SCOPE_ADMIN, api_remove_token, .arguments = ""},
+
+    {"GET",    "/v1/backup",                SCOPE_ADMIN, api_get_backup, .arguments = ""},
+    {"GET",    "/v1/stats",                 SCOPE_ADMIN, console_get_stats, .arguments = "period"},
+    {"GET",    "/metrics",                  SCOPE_ADMIN, api_get_metrics, .arguments = ""},
+
+    {"GET",    "/",                         SCOPE_NONE,  console_get_file, .on_loop = true},
+    {"GET",    "/console/{file*}",          SCOPE_NONE,  console_get_file, .on_loop = true},
+};
+// clang-format on
+
+const size_t route_count = COUNT_OF(routes);
