@@ -5,3 +5,6 @@ foreach path : found
   name = path.substring(5, -2).underscorify()
   test(name, executable(name, path, dependencies: [core, cmocka]), timeout: 120)
 endforeach
+
+subdir('bench')
+subdir('durability')
