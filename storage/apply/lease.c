@@ -191,6 +191,16 @@ static void lease_command_layout(struct codec *codec, void *value)
     codec_bytes(codec, &command->event.text);
 }
 
+/* These two statuses speak of the hub and not of one topic, so all its leases wait. */
+static void hold_if_overloaded(struct txn *txn, const struct lease *lease, const struct lease_event *event)
+{
+    int64_t until = event->status == 429 || event->status == 503 ? event->retry_at : 0;
+    if (event->status == 429 && !until)
+        until = txn_now(txn) + txn_policy(txn)->lease.retry_first;
+    if (until > txn_now(txn))
+        agenda_hold(txn, WORK_HUB, url_authority(lease->hub), until);
+}
+
 static void lease_command_apply(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct lease_command *command = value;
@@ -206,8 +216,7 @@ static void lease_command_apply(struct txn *txn, const void *value, struct outco
         error_set(&outcome->error, ERROR_NOT_FOUND, "that topic and mode are not wanted");
         return;
     }
-    if (event->kind == LEASE_ON_REPLY && event->retry_at > txn_now(txn))
-        agenda_hold(txn, WORK_HUB, url_authority(lease.hub), event->retry_at);
+    hold_if_overloaded(txn, &lease, event);
     if (result.move_on)
         move_on(txn, &feed, &lease);
     feeds_settle(txn, &feed);
