@@ -207,9 +207,17 @@ static void explain_no_lease(struct buffer *out, const struct why_facts *facts)
 
     if (string_is_empty(facts->policy->lease.public_url))
         buffer_add_string(out, " This server has no public-url, so it only polls; set one to let hubs push.");
-    else if (feed->push.state == PUSH_OFF && !feed->private) {
-        buffer_add_string(out, " Push is off");
-        end_sentence(out, feed->push.why_off);
+    else if (feed->push.state == PUSH_OFF && !feed->private)
+        buffer_format(out, " %s", feed->push.why_off);
+}
+
+static void explain_active_lease(struct buffer *out, const struct lease *lease)
+{
+    if (lease->without_secret)
+        buffer_add_string(out, " The hub takes no secret, so each push only causes a poll.");
+    if (!string_is_empty(lease->last_error)) {
+        buffer_add_string(out, " The lease holds, but there was trouble with the hub");
+        end_sentence(out, lease->last_error);
     }
 }
 
@@ -217,38 +225,29 @@ static const struct lease_story {
     const char *state; /* follows "Its hub, URL," */
     const char *advice;
 } lease_stories[PUSH_STATES] = {
-    [PUSH_PENDING] = {"has yet to confirm the subscription", NULL},
-    [PUSH_SILENT] = {"is silent, since a poll found an item that it did not push",
-                     "Its next push makes it active again; if none comes, the publisher may not be telling "
-                     "the hub about new items."},
+    [PUSH_PENDING] = {"has yet to confirm the subscription", "Polling covers the feed meanwhile."},
+    [PUSH_SILENT] = {"is silent", "Its next push makes it active again; if none comes, the publisher may not "
+                                  "be telling the hub about new items."},
     [PUSH_DENIED] = {"denied the subscription",
                      "Polling covers the feed meanwhile; an admin can give it another hub or topic."},
     [PUSH_FAILED] = {"could not be subscribed to",
-                     "Polling covers the feed meanwhile. If the hub never calls back, run `tidings check` to "
-                     "see whether public-url leads to this server."},
+                     "Polling covers the feed meanwhile. If no hub works, run `tidings check` to see whether "
+                     "public-url leads to this server."},
 };
 
 static void explain_lease(struct buffer *out, const struct why_facts *facts)
 {
     const struct lease *lease = facts->lease;
-    const struct lease_story *story = &lease_stories[facts->feed->push.state];
-    if (!story->state) {
-        if (!string_is_empty(lease->last_error)) {
-            buffer_add_string(out, " The lease holds, but there was trouble with the hub");
-            end_sentence(out, lease->last_error);
-        }
-        return;
-    }
-
+    const struct lease_story *story = &lease_stories[lease->state];
     buffer_format(out, " Its hub, %s, %s", lease->hub, story->state);
-    /* A silent hub's error would only say the same again. */
-    end_sentence(out, facts->feed->push.state == PUSH_SILENT ? NULL : lease->last_error);
+    end_sentence(out, lease->last_error);
     if (lease->next_at > facts->now) {
-        add_time(out, " The hub is asked again at ", lease->next_at, facts);
+        bool awaited = lease->phase == LEASE_AWAITING;
+        add_time(out, awaited ? " The hub must verify by " : " The hub is asked again at ", lease->next_at,
+                 facts);
         buffer_add_char(out, '.');
     }
-    if (story->advice)
-        buffer_format(out, " %s", story->advice);
+    buffer_format(out, " %s", story->advice);
 }
 
 void why_explain(struct buffer *out, const struct why_facts *facts)
@@ -259,8 +258,10 @@ void why_explain(struct buffer *out, const struct why_facts *facts)
     explain_next_poll(out, facts);
     explain_redirect(out, facts);
     explain_poll_failure(out, facts);
-    if (facts->lease)
-        explain_lease(out, facts);
-    else
+    if (!facts->lease || lease_is_given_up(facts->lease))
         explain_no_lease(out, facts);
+    else if (facts->lease->state == PUSH_ACTIVE)
+        explain_active_lease(out, facts->lease);
+    else
+        explain_lease(out, facts);
 }

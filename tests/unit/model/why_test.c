@@ -120,7 +120,7 @@ static void every_lease_state_has_its_words(void **state)
         {PUSH_PENDING, "", "Its hub, " HUB ", has yet to confirm the subscription."},
         {PUSH_ACTIVE, "it answered 500",
          "The lease holds, but there was trouble with the hub: it answered 500."},
-        {PUSH_SILENT, "no push came", "is silent, since a poll found an item that it did not push. Its next"},
+        {PUSH_SILENT, "no push came", "is silent: no push came. Its next push makes it active"},
         {PUSH_DENIED, "Pay first!", "denied the subscription: Pay first! Polling covers"},
         {PUSH_FAILED, "it answered 500\n", "could not be subscribed to: it answered 500. Polling covers"},
     };
@@ -131,13 +131,19 @@ static void every_lease_state_has_its_words(void **state)
     }
     scene->lease.next_at = NOW + 5 * MINUTE;
     assert_says(scene, "The hub is asked again at 10:05 UTC.");
+    scene->lease.phase = LEASE_AWAITING;
+    assert_says(scene, "The hub must verify by 10:05 UTC.");
+
+    give_lease(scene, PUSH_ACTIVE, "");
+    scene->lease.without_secret = true;
+    assert_says(scene, "each push only causes a poll");
 }
 
 static void push_that_is_off_names_the_cause(void **state)
 {
     struct scene *scene = *state;
-    scene->feed.push = (struct feed_push){.state = PUSH_OFF, .why_off = "its hub's domain is blocked"};
-    assert_says(scene, "Push is off: its hub's domain is blocked.");
+    scene->feed.push = (struct feed_push){.state = PUSH_OFF, .why_off = "Its hub's domain is blocked."};
+    assert_says(scene, "10:30 UTC. Its hub's domain is blocked.");
 
     scene->feed.private = true;
     assert_says(scene, "it is private and never named to a hub.");

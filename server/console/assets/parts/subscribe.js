@@ -46,7 +46,7 @@ function askForFeed() {
   });
 }
 
-function reportImport({ added, existing, rejected }) {
+function reportImport({ added, existing, rejected, repairs }) {
   const unshown = rejected.length - REJECTIONS_SHOWN;
   go('feeds');
   tell(`${counted(added, 'feed')} added`,
@@ -56,6 +56,7 @@ function reportImport({ added, existing, rejected }) {
       rejected.slice(0, REJECTIONS_SHOWN).map(({ url, title, detail }) =>
         html('li', {}, foreign(url || title || 'An outline'), html('small', { class: 'error' }, detail)))),
     unshown > 0 && hint(`And ${number(unshown)} more, which \`tidings import\` lists.`),
+    repairs && hint('The file was damaged, and read as far as possible: ', repairs),
     added > 0 && hint('They are being fetched now, at the pace that each host allows.'));
 }
 

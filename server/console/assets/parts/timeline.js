@@ -1,7 +1,7 @@
 // A feed's history: a lane each for polls, pushes and its lease, and below them the events in words.
 import { moment } from '../core/clock.js';
 import { foreign, html } from '../core/dom.js';
-import { capitalised, counted, label, number } from '../core/format.js';
+import { label, number } from '../core/format.js';
 import { hint } from './blocks.js';
 
 const LANES = { poll: 'Polls', push: 'Pushes', lease: 'Lease' };
@@ -47,7 +47,7 @@ const tone = (event) => (event.failure ? 'bad' : TONES[event.kind] ?? 'quiet');
 function changes({ items }) {
   return Object.entries(items ?? {})
     .filter(([, count]) => count > 0)
-    .map(([change, count]) => `${counted(count, 'item')} ${change}`);
+    .map(([change, count]) => `${number(count)} ${change}`);
 }
 
 /** Neighbours that would read the same become one run. */
@@ -74,7 +74,7 @@ function runRow(run) {
       html('span', { class: 'name' }, words(event)),
       run.length > 1 && html('span', { class: 'muted' }, ` ${run.length} times, first `, moment(run.at(-1).at)),
       particulars && html('small', {}, particulars),
-      event.detail && html('small', { class: event.failure && 'error' }, foreign(capitalised(event.detail)))),
+      event.detail && html('small', { class: event.failure && 'error' }, foreign(event.detail))),
     html('small', {}, moment(event.at)));
 }
 
