@@ -5,7 +5,7 @@
 #include "cli/spelling.h"
 
 const struct command *const commands[] = {
-    &parse_command,  &add_command,  &remove_command,
+    &serve_command,  &check_command, &parse_command,  &add_command,  &remove_command,
     &list_command,   &items_command, &follow_command, &why_command,  &import_command,
     &export_command, &token_command, &backup_command, &help_command, NULL,
 };

@@ -50,7 +50,8 @@ struct command {
     const struct flag *flags[COMMAND_FLAG_LISTS]; /* each list ends with a flag that has no name */
     bool takes_settings;                          /* every setting is a flag too */
 
-    /* One of the two. A client of the API also takes remote_flags, is handed a connection, and fails by returning false. */
+    /* One of the two. A client of the API also takes remote_flags, is handed a connection, and fails by
+     * returning false. */
     enum status (*run)(struct invocation *invocation);
     bool (*run_remotely)(struct remote *remote);
 };

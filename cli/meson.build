@@ -1,5 +1,8 @@
 sources += files(
   'admin_token.c',
+  'check/check.c',
+  'check/public_url.c',
+  'check/stand_in.c',
   'client/backup.c',
   'client/items.c',
   'client/lookup.c',
@@ -14,6 +17,9 @@ sources += files(
   'help.c',
   'instance.c',
   'parse.c',
+  'serve/notify.c',
+  'serve/serve.c',
+  'serve/service.c',
   'settings/load.c',
   'settings/table.c',
   'settings/types.c',

@@ -1,5 +1,6 @@
 #include "cli/check/check.h"
 
+#include "cli/check/stand_in.h"
 #include "cli/client/reply.h"
 #include "cli/instance.h"
 
@@ -40,7 +41,11 @@ void check_public_url(struct report *report, const struct settings *settings, st
     const char *url = arena_format(&arena, "%s/healthz", settings->server.public_url);
     struct net_request request = {
         .purpose = NET_CHECK, .url = url, .max_size = LARGEST_REPLY, .trusted = true};
+    struct stand_in *private = stand_in_start(&settings->server, settings->server.listen, instance);
+    struct stand_in *public = stand_in_start(&settings->server, settings->server.callback_listen, instance);
     struct net_reply *reply = net_fetch(net, &request);
+    stand_in_stop(public);
+    stand_in_stop(private);
     judge(report, url, reply, instance);
     net_reply_free(reply);
     arena_free(&arena);

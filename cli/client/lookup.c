@@ -12,43 +12,38 @@ bool lookup_is_url(const char *typed)
 static const char *canonical(struct remote *remote, const char *typed)
 {
     struct url_address address;
-    if (url_canonical(&remote->invocation->arena, bytes_of(typed), &address, &remote->invocation->error))
+    struct error error;
+    if (url_canonical(&remote->invocation->arena, bytes_of(typed), &address, &error))
         return address.url;
-    remote->failure = STATUS_FAILED;
+    remote_fail(remote, "%s", error.detail);
     return NULL;
 }
 
-struct search {
-    const char *url;
-    json_t *found;
-};
-
-static void keep_if_matching(void *context, json_t *subscription)
+/* Adds the subscriptions whose feed has this URL, and then those that were made with it. */
+static bool collect_subscriptions(struct remote *remote, const char *url, json_t *found)
 {
-    struct search *search = context;
-    struct arena arena = {0};
-    struct url_address given;
-    struct error ignored;
-    if (string_equal(reply_text(subscription, "feed.url"), search->url) ||
-        (url_canonical(&arena, bytes_of(reply_text(subscription, "url")), &given, &ignored) &&
-         string_equal(given.url, search->url)))
-        json_array_append(search->found, subscription);
-    arena_free(&arena);
+    json_t *feeds = json_array();
+    bool done = remote_collect(remote, remote_query(remote, "/v1/feeds", "url", url), "feeds", feeds);
+    for (size_t i = 0; done && i < json_array_size(feeds); i++) {
+        const char *id = reply_text(json_array_get(feeds, i), "id");
+        done = remote_collect(remote, remote_query(remote, "/v1/subscriptions", "feed", id), "subscriptions",
+                              found);
+    }
+    json_decref(feeds);
+    return done && remote_collect(remote, remote_query(remote, "/v1/subscriptions", "url", url),
+                                  "subscriptions", found);
 }
 
-json_t *lookup_subscriptions(struct remote *remote, const char *url, const char *subscriber)
+json_t *lookup_subscriptions(struct remote *remote, const char *typed)
 {
-    struct search search = {.url = canonical(remote, url)};
-    if (!search.url)
-        return NULL;
-    search.found = json_array();
-    const char *target = remote_query(remote, "/v1/subscriptions", "subscriber", subscriber);
-    if (remote_each(remote, target, "subscriptions", keep_if_matching, &search)) {
-        if (json_array_size(search.found))
-            return search.found;
-        remote_fail(remote, "there is no subscription to %s; 'tidings list' shows them all", search.url);
+    const char *url = canonical(remote, typed);
+    json_t *found = json_array();
+    if (url && collect_subscriptions(remote, url, found)) {
+        if (json_array_size(found))
+            return found;
+        remote_fail(remote, "there is no subscription to %s; 'tidings list' shows them all", url);
     }
-    json_decref(search.found);
+    json_decref(found);
     return NULL;
 }
 
@@ -64,7 +59,7 @@ json_t *lookup_feed(struct remote *remote, const char *typed)
     json_decref(reply);
     if (feed)
         return feed;
-    json_t *subscriptions = lookup_subscriptions(remote, url, NULL);
+    json_t *subscriptions = lookup_subscriptions(remote, url);
     feed = json_incref(reply_member(json_array_get(subscriptions, 0), "feed"));
     json_decref(subscriptions);
     return feed;

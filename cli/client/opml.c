@@ -59,7 +59,7 @@ static void print_outcome(json_t *outcome)
     for (size_t i = 0; i < json_array_size(rejected); i++) {
         json_t *outline = json_array_get(rejected, i);
         terminal_line(stdout, "Rejected %s: %s", reply_text_or(outline, "url", reply_text(outline, "title")),
-                      reply_text_or(outline, "reason", reply_text(outline, "detail")));
+                      reply_text(outline, "detail"));
     }
     printf("%lld added, %lld existing, %zu rejected.\n", reply_number(outcome, "added"),
            reply_number(outcome, "existing"), json_array_size(rejected));

@@ -221,6 +221,16 @@ bool remote_each(struct remote *remote, const char *target, const char *name,
     return true;
 }
 
+static void append(void *array, json_t *element)
+{
+    json_array_append(array, element);
+}
+
+bool remote_collect(struct remote *remote, const char *target, const char *name, json_t *array)
+{
+    return remote_each(remote, target, name, append, array);
+}
+
 static const char *with_escaped(struct remote *remote, struct buffer *start, const char *value)
 {
     url_add_escaped(start, bytes_of(value));

@@ -47,6 +47,9 @@ json_t *remote_get(struct remote *remote, const char *target);
 bool remote_each(struct remote *remote, const char *target, const char *name,
                  void (*visit)(void *context, json_t *element), void *context);
 
+/* The same, adding each element to `array`. */
+bool remote_collect(struct remote *remote, const char *target, const char *name, json_t *array);
+
 /* `target` with one more parameter, or as it is if `value` is NULL. These last as long as the invocation. */
 const char *remote_query(struct remote *remote, const char *target, const char *name, const char *value);
 const char *remote_record(struct remote *remote, const char *collection, const char *id);

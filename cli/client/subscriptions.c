@@ -102,16 +102,27 @@ const struct command add_command = {
     .run_remotely = add_all,
 };
 
-/* Without --subscriber, a URL means the default subscriber's subscription, never just anyone's. */
-static json_t *find_by_url(struct remote *remote, const char *url)
+/* The one that `add` would subscribe for, so that a URL never means just anyone's subscription. */
+static const char *find_subscriber(struct remote *remote)
 {
     const char *subscriber = invocation_flag(remote->invocation, "subscriber");
-    json_t *matches = lookup_subscriptions(remote, url, subscriber), *chosen = NULL;
+    json_t *token = subscriber ? NULL : remote_get(remote, "/v1/token");
+    if (token)
+        subscriber =
+            arena_string(&remote->invocation->arena, bytes_of(reply_text_or(token, "subscriber", "default")));
+    json_decref(token);
+    return subscriber;
+}
+
+static json_t *find_by_url(struct remote *remote, const char *url)
+{
+    const char *subscriber = find_subscriber(remote);
+    json_t *matches = subscriber ? lookup_subscriptions(remote, url) : NULL, *chosen = NULL;
     for (size_t i = 0; !chosen && i < json_array_size(matches); i++)
-        if (subscriber || string_equal(reply_text(json_array_get(matches, i), "subscriber"), "default"))
+        if (string_equal(reply_text(json_array_get(matches, i), "subscriber"), subscriber))
             chosen = json_incref(json_array_get(matches, i));
     if (matches && !chosen)
-        remote_fail(remote, "the default subscriber does not follow %s; say who does, as in --subscriber %s",
+        remote_fail(remote, "\"%s\" does not follow %s; say who does, as in --subscriber %s", subscriber,
                     reply_text(json_array_get(matches, 0), "feed.url"),
                     reply_text(json_array_get(matches, 0), "subscriber"));
     json_decref(matches);

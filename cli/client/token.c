@@ -8,11 +8,14 @@ static bool create_token(struct remote *remote)
 {
     const char *scope = invocation_flag(remote->invocation, "scope");
     const char *subscriber = invocation_flag(remote->invocation, "subscriber");
+    const char *name = invocation_flag(remote->invocation, "name");
     struct buffer body = {0};
     json_open_object(&body, NULL);
     json_put_string(&body, "scope", scope ? scope : "read");
     if (subscriber)
         json_put_string(&body, "subscriber", subscriber);
+    if (name)
+        json_put_string(&body, "name", name);
     json_close_object(&body);
     json_t *token = remote_call(remote, &(struct remote_request){.method = "POST",
                                                                  .target = "/v1/tokens",
@@ -32,25 +35,21 @@ static bool create_token(struct remote *remote)
     return true;
 }
 
-static void keep_token(void *tokens, json_t *token)
-{
-    json_array_append(tokens, token);
-}
-
 static void print_tokens(json_t *tokens)
 {
-    printf("%-6s %-6s %-20s %s\n", "ID", "SCOPE", "CREATED", "SUBSCRIBER");
+    printf("%-6s %-6s %-20s %-12s %s\n", "ID", "SCOPE", "CREATED", "SUBSCRIBER", "NAME");
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         json_t *token = json_array_get(tokens, i);
-        terminal_line(stdout, "%-6s %-6s %-20s %s", reply_text(token, "id"), reply_text(token, "scope"),
-                      reply_text(token, "created_at"), reply_text_or(token, "subscriber", "(all)"));
+        terminal_line(stdout, "%-6s %-6s %-20s %-12s %s", reply_text(token, "id"), reply_text(token, "scope"),
+                      reply_text(token, "created_at"), reply_text_or(token, "subscriber", "(all)"),
+                      reply_text(token, "name"));
     }
 }
 
 static bool list_tokens(struct remote *remote)
 {
     json_t *tokens = json_array(), *whole = json_pack("{s:o}", "tokens", tokens);
-    bool done = remote_each(remote, "/v1/tokens", "tokens", keep_token, tokens);
+    bool done = remote_collect(remote, "/v1/tokens", "tokens", tokens);
     if (done && remote->json)
         reply_print(whole);
     else if (done)
@@ -102,6 +101,7 @@ static bool manage_tokens(struct remote *remote)
 static const struct flag token_flags[] = {
     {"scope", "read|write|admin", "What the new token may do. Default: read."},
     {"subscriber", "NAME", "Bind the new token to this subscriber's feeds."},
+    {"name", "TEXT", "What the new token is for, to tell it apart in the list."},
     {0},
 };
 

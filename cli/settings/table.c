@@ -34,7 +34,7 @@ static const struct setting storage[] = {
     {"map-size", &size_type, INTO(store.map_size), "64GiB", .least = "64KiB",
      .help =
          "The address space that the store starts with. It takes no memory or disk, and grows by itself."},
-    {"write-queue", &number_type, INTO(store.queue_length), "4096",
+    {"write-queue", &number_type, INTO(store.queue_length), "8192",
      .help = "Changes that may wait to be written. Past it, requests get 503."},
     {0},
 };

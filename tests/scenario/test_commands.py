@@ -211,7 +211,7 @@ def test_a_token_is_created_listed_and_revoked(tidings):
     assert tidings.command("token", "list", env={"TIDINGS_TOKEN": token}).returncode == 4
 
     heading, row = succeed(tidings, "token", "list").splitlines()
-    assert (row.split()[1], row.split()[-1]) == ("read", "ada") and token not in row
+    assert (row.split()[1], row.split()[3]) == ("read", "ada") and token not in row
     succeed(tidings, "token", "revoke", row.split()[0])
     assert tidings.client(token).get("/v1/items").status == 401
 
