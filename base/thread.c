@@ -38,7 +38,7 @@ static void raise_flag(struct bell *bell, bool *flag)
 {
     pthread_mutex_lock(&bell->lock);
     *flag = true;
-    pthread_cond_signal(&bell->changed);
+    pthread_cond_broadcast(&bell->changed);
     pthread_mutex_unlock(&bell->lock);
 }
 

@@ -8,7 +8,8 @@
 /* `name` has at most 15 bytes. Ends the process if no thread can be had. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
-/* A bell remembers a ring until its one listener next waits, so no wake-up is lost. Any thread may ring. */
+/* A bell remembers a ring until its one listener next waits, so no wake-up is lost. Any thread may ring,
+ * and any number may wait for it to close. */
 struct bell {
     pthread_mutex_t lock;
     pthread_cond_t changed;

@@ -25,7 +25,10 @@
     X(hub_override)                                                                                          \
     X(token)                                                                                                 \
     X(webhook)                                                                                               \
-    X(delivery)
+    X(delivery)                                                                                              \
+    X(advance)                                                                                               \
+    X(piece)                                                                                                 \
+    X(assemble)
 
 #define DECLARE(name) extern const struct command_type name##_command_type;
 #define ADDRESS(name) &name##_command_type,
@@ -65,10 +68,14 @@ void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcom
     struct envelope envelope;
     envelope_layout(&codec, &envelope);
     if (envelope.rules > RULES_VERSION || envelope.number >= COUNT_OF(types)) {
-        txn_fail(txn, "a command of a later release");
+        txn_note_failure(txn, FAILURE_TOO_NEW, "stream");
         return;
     }
     const struct command_type *type = types[envelope.number];
+    if (txn->repeating && type != &advance_command_type) {
+        error_set(&outcome->error, ERROR_UNAVAILABLE, "the write reached the cluster too late; try again");
+        return;
+    }
     void *command = arena_zeroed(&txn->arena, 1, type->size);
     type->layout(&codec, command);
 

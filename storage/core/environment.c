@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -57,6 +58,8 @@ const char *const tree_names[TREES] = {
     [TREE_TOKEN_HASHES] = "token_hashes",
     [TREE_WEBHOOKS] = "webhooks",
     [TREE_WEBHOOK_BATCHES] = "webhook_batches",
+    [TREE_MEMBERS] = "members",
+    [TREE_PIECES] = "pieces",
 };
 
 static bool fail(const struct environment *environment, int failure, struct error *error)
@@ -263,6 +266,18 @@ bool environment_grow(struct environment *environment, bool now)
         reopen(environment); /* the old map is gone */
     pthread_rwlock_unlock(&environment->gate);
     return grown;
+}
+
+bool environment_replace(struct environment *environment, const char *name, struct error *error)
+{
+    if (!close_gate(environment, GROWTH_PATIENCE_S))
+        return error_set(error, ERROR_UNAVAILABLE, "a backup is reading the store");
+    close_map(environment);
+    int folder = environment->lock_file;
+    int failure = renameat(folder, name, folder, STORE_FILE) == 0 && fsync(folder) == 0 ? 0 : errno;
+    bool replaced = open_map(environment, error) && (!failure || fail(environment, failure, error));
+    pthread_rwlock_unlock(&environment->gate);
+    return replaced;
 }
 
 /* When the write of its root page fails, LMDB refuses every later transaction, even a reader's. */

@@ -11,6 +11,8 @@
 
 /* Beside LMDB's and errno's: a record that cannot be read, or an index that points nowhere. */
 #define FAILURE_DAMAGED (-1)
+/* A command that this release does not know how to apply. */
+#define FAILURE_TOO_NEW (-2)
 
 enum {
     SEED_SIZE = 32,
@@ -33,6 +35,7 @@ struct store {
     const struct log *log;
     struct writer *writer;
     struct housekeeper *housekeeper;
+    struct cluster *cluster; /* NULL when it is alone */
 };
 
 struct queued_notice {
@@ -64,6 +67,8 @@ struct txn {
     } random;
     struct notice_list *notices;
     unsigned changes;
+    bool replicated; /* it came through the cluster's stream */
+    bool repeating;  /* ... in a message that has been applied before */
 };
 
 extern const char *const tree_names[TREES];
@@ -78,6 +83,9 @@ void environment_sizes(struct environment *environment, struct store_status *sta
 bool environment_grow(struct environment *environment, bool now);
 void environment_recover(struct environment *environment);
 
+/* Puts another file of the data folder in the store's place. The writer must be at rest. */
+bool environment_replace(struct environment *environment, const char *name, struct error *error);
+
 /* Any failure is left in the transaction. txn_finish() commits or aborts, and returns that failure; the
  * notices last until txn_free(). */
 void txn_begin_write(struct txn *txn, struct environment *environment);
@@ -85,12 +93,6 @@ int txn_finish(struct txn *txn);
 void txn_free(struct txn *txn);
 void txn_note_failure(struct txn *txn, int failure, const char *where);
 const char *failure_text(int failure);
-
-struct writer *writer_start(struct store *store, size_t queue_length);
-void writer_stop(struct writer *writer);
-
-/* Applies the command now or, if the store cannot write, first in the next transaction that commits. */
-void writer_begin_with(struct writer *writer, const struct command_type *type, const void *command);
 
 struct housekeeper *housekeeper_start(struct store *store);
 void housekeeper_stop(struct housekeeper *housekeeper);

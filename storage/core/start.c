@@ -2,6 +2,7 @@
 #include "storage/core/internal.h"
 
 #include "base/memory.h"
+#include "storage/cluster/message.h"
 #include "storage/items/log.h"
 #include "storage/records/chores.h"
 
@@ -71,6 +72,8 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
     (void)outcome;
     if (command->opens_epoch)
         log_open_epoch(txn);
+    if (!txn->replicated)
+        position_forget(txn);
     if (record_update(txn, TREE_META, BYTES("policy"), policy_layout, &command->policy)) {
         txn->has_policy = false;
         chores_add(txn, CHORE_SETTLE_FEEDS, "");

@@ -1,7 +1,8 @@
-#include "storage/core/internal.h"
+#include "storage/core/writer.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "storage/cluster/node.h"
 
 #include <stdlib.h>
 
@@ -25,21 +26,59 @@ void store_start(struct store *store, const struct policy *policy)
     store->housekeeper = housekeeper_start(store);
 }
 
+bool store_join(struct store *store, const struct cluster_options *options, const struct policy *policy,
+                struct error *error)
+{
+    store->cluster = cluster_new(store, options, policy);
+    if (!cluster_join(store->cluster, error))
+        return false;
+    store->housekeeper = housekeeper_start(store);
+    return true;
+}
+
 void store_close(struct store *store)
 {
     if (store->housekeeper)
         housekeeper_stop(store->housekeeper);
+    if (store->cluster)
+        cluster_leave(store->cluster);
     if (store->writer)
         writer_stop(store->writer);
+    if (store->cluster)
+        cluster_free(store->cluster);
     environment_close(&store->environment);
     free(store);
 }
 
 bool store_owns(struct store *store, struct bytes name)
 {
-    (void)store;
-    (void)name;
-    return true;
+    return !store->cluster || roster_owns(store->cluster, name);
+}
+
+void store_status(struct store *store, struct store_status *status)
+{
+    *status = (struct store_status){0};
+    if (store->writer)
+        writer_status(store->writer, status);
+    if (store->cluster && !status->failure.code)
+        cluster_can_write(store->cluster, &status->failure);
+    environment_sizes(&store->environment, status);
+}
+
+void store_submit(struct store *store, const struct command_type *type, const void *command,
+                  command_done *done, void *context)
+{
+    struct group group = STAILQ_HEAD_INITIALIZER(group);
+    struct submission *submission = submission_new(type, command, done, context);
+    STAILQ_INSERT_TAIL(&group, submission, link);
+    struct error error;
+    if (store->cluster && !cluster_can_write(store->cluster, &error)) {
+        group_refuse(&group, &error);
+    } else if (store->cluster ? !publisher_offer(store->cluster, &group)
+                              : !writer_offer(store->writer, &group)) {
+        error_set(&error, ERROR_OVERLOADED, "too many writes are waiting; try again shortly");
+        group_refuse(&group, &error);
+    }
 }
 
 struct wait {

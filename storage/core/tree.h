@@ -51,6 +51,9 @@ enum tree {
     TREE_TOKEN_HASHES,    /* SHA-256 -> id */
     TREE_WEBHOOKS,        /* id -> webhook */
     TREE_WEBHOOK_BATCHES, /* webhook -> the body that awaits its acknowledgement */
+
+    TREE_MEMBERS, /* a node's run -> member */
+    TREE_PIECES,  /* time, id, index -> part of a command that is too large for one message */
     TREES,
 };
 

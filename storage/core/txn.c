@@ -11,6 +11,8 @@ enum {
 
 const char *failure_text(int failure)
 {
+    if (failure == FAILURE_TOO_NEW)
+        return "a command comes from a later release of tidings; upgrade this node";
     return failure == FAILURE_DAMAGED ? "a record or index is damaged; run `tidings check`"
                                       : mdb_strerror(failure);
 }

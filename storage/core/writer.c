@@ -1,6 +1,4 @@
-/* The one writer. It takes all waiting commands, applies them in one transaction, syncs once, and then
- * answers each: the busier it is, the more commands share a sync. */
-#include "storage/core/internal.h"
+#include "storage/core/writer.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -9,27 +7,17 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define PROBE_INTERVAL (SECOND / 2)
+#define RETRY_INTERVAL (SECOND / 2)
 
 enum {
     GROUP_COMMANDS = 1024,
     GROUP_BYTES = 32 << 20,
+    QUEUE_BYTES = 128 << 20,
     PROBE_BYTES = 256 << 10,
 };
 
 const int64_t commit_bucket_us[COMMIT_BUCKETS] = {250,   500,   1000,   2500,   5000,    10000,
                                                   25000, 50000, 100000, 250000, 1000000, 5000000};
-
-struct submission {
-    STAILQ_ENTRY(submission) link;
-    struct buffer encoded;
-    command_done *done;
-    void *context;
-    bool dropped; /* it met damage, and its neighbours go on without it */
-    struct notice_list notices;
-    struct outcome outcome;
-};
-STAILQ_HEAD(group, submission);
 
 struct writer {
     struct store *store;
@@ -37,8 +25,11 @@ struct writer {
     pthread_t thread;
     struct bell bell;
 
-    pthread_mutex_t lock; /* guards these three */
+    pthread_mutex_t work_lock; /* held while it writes */
+
+    pthread_mutex_t lock; /* guards these four */
     struct group queue;
+    size_t queued_size;
     struct buffer first; /* the run's first command, until it has committed */
     struct store_status status;
 
@@ -46,46 +37,85 @@ struct writer {
     LIST_HEAD(, store_watcher) watchers;
 };
 
-void store_submit(struct store *store, const struct command_type *type, const void *command,
-                  command_done *done, void *context)
+struct submission *submission_new(const struct command_type *type, const void *command, command_done *done,
+                                  void *context)
 {
-    struct writer *writer = store->writer;
     struct submission *submission = memory_zeroed(sizeof *submission);
     submission->done = done;
     submission->context = context;
-    command_encode(&submission->encoded, type, command);
+    if (type)
+        command_encode(&submission->encoded, type, command);
+    return submission;
+}
 
-    pthread_mutex_lock(&writer->lock);
-    uint64_t ahead = writer->status.queued;
-    if (ahead < writer->queue_length) {
-        STAILQ_INSERT_TAIL(&writer->queue, submission, link);
-        writer->status.queued++;
-    }
-    pthread_mutex_unlock(&writer->lock);
+/* Reports the outcome, unless it has been already. */
+static void answer(struct submission *submission)
+{
+    if (submission->done)
+        submission->done(submission->context, &submission->outcome);
+    submission->done = NULL;
+}
 
-    if (ahead == 0)
-        bell_ring(&writer->bell);
-    if (ahead < writer->queue_length)
-        return;
-    error_set(&submission->outcome.error, ERROR_OVERLOADED, "too many writes are waiting; try again shortly");
-    if (done)
-        done(context, &submission->outcome);
+void submission_free(struct submission *submission)
+{
     buffer_free(&submission->encoded);
     free(submission);
 }
 
-static void take_group(struct writer *writer, struct group *group)
+static void answer_all(struct group *group, const struct error *error)
 {
+    struct submission *submission;
+    STAILQ_FOREACH(submission, group, link) {
+        submission->outcome = (struct outcome){.error = *error};
+        answer(submission);
+    }
+}
+
+void group_refuse(struct group *group, const struct error *error)
+{
+    answer_all(group, error);
+    for (struct submission *submission = STAILQ_FIRST(group), *next; submission; submission = next) {
+        next = STAILQ_NEXT(submission, link);
+        submission_free(submission);
+    }
     STAILQ_INIT(group);
-    pthread_mutex_lock(&writer->lock);
+}
+
+bool writer_offer(struct writer *writer, struct group *group)
+{
     size_t count = 0, size = 0;
-    for (; !STAILQ_EMPTY(&writer->queue) && count < GROUP_COMMANDS && size < GROUP_BYTES; count++) {
-        struct submission *submission = STAILQ_FIRST(&writer->queue);
-        STAILQ_REMOVE_HEAD(&writer->queue, link);
-        STAILQ_INSERT_TAIL(group, submission, link);
+    struct submission *submission;
+    STAILQ_FOREACH(submission, group, link) {
+        count++;
         size += submission->encoded.size;
     }
+    pthread_mutex_lock(&writer->lock);
+    uint64_t ahead = writer->status.queued;
+    bool room = ahead < writer->queue_length && writer->queued_size < QUEUE_BYTES;
+    if (room) {
+        STAILQ_CONCAT(&writer->queue, group);
+        writer->status.queued += count;
+        writer->queued_size += size;
+    }
+    pthread_mutex_unlock(&writer->lock);
+    if (ahead == 0)
+        bell_ring(&writer->bell);
+    return room;
+}
+
+static void take_group(struct writer *writer, struct group *group)
+{
+    pthread_mutex_lock(&writer->lock);
+    size_t count = 0, size = 0;
+    for (struct submission *next; (next = STAILQ_FIRST(&writer->queue)); count++) {
+        if ((count >= GROUP_COMMANDS || size >= GROUP_BYTES) && !next->follows)
+            break;
+        STAILQ_REMOVE_HEAD(&writer->queue, link);
+        STAILQ_INSERT_TAIL(group, next, link);
+        size += next->encoded.size;
+    }
     writer->status.queued -= count;
+    writer->queued_size -= size;
     pthread_mutex_unlock(&writer->lock);
 }
 
@@ -143,7 +173,7 @@ static int commit_group(struct writer *writer, struct group *group, struct txn *
         struct submission *culprit = apply_group(txn, group);
         int failure = txn_finish(txn);
 
-        if (culprit && is_damage(failure)) {
+        if (culprit && is_damage(failure) && !txn->replicated) {
             culprit->dropped = true;
             error_set(&culprit->outcome.error, ERROR_SYSTEM, "the store failed (%s): %s", txn->failed_in,
                       failure_text(failure));
@@ -179,11 +209,11 @@ static void note_commit(struct writer *writer, const struct group *group, const 
     bool was_failing = failure->code;
     if (txn->failure) {
         /* LMDB reports a short write as EIO. */
-        error_set(failure, ERROR_UNAVAILABLE, "the store cannot write: %s%s", failure_text(txn->failure),
-                  txn->failure == EIO ? " (is the disk full?)" : "");
+        error_set(failure, ERROR_UNAVAILABLE, "the store cannot write (%s): %s%s", txn->failed_in,
+                  failure_text(txn->failure), txn->failure == EIO ? "; is the disk full?" : "");
         writer->status.failed_commits++;
     } else {
-        if (STAILQ_EMPTY(group) || (txn->changes & CHANGED_LOG))
+        if (STAILQ_EMPTY(group) || txn->replicated || (txn->changes & CHANGED_LOG))
             *failure = (struct error){0};
         if (txn->changes & CHANGED_POLICY)
             buffer_free(&writer->first);
@@ -198,7 +228,7 @@ static void note_commit(struct writer *writer, const struct group *group, const 
         log_info(writer->store->log, "store writing again");
 }
 
-static void announce(struct writer *writer, unsigned changes, const struct notice *notice)
+void writer_announce(struct writer *writer, unsigned changes, const struct notice *notice)
 {
     struct store_watcher *watcher;
     pthread_mutex_lock(&writer->watch_lock);
@@ -213,23 +243,21 @@ static void announce(struct writer *writer, unsigned changes, const struct notic
         history_log(writer->store->log, notice->feed, &notice->entry);
 }
 
-static void answer_group(struct writer *writer, struct group *group, bool committed)
+static void answer_committed(struct writer *writer, struct group *group)
 {
     for (struct submission *submission = STAILQ_FIRST(group), *next; submission; submission = next) {
         next = STAILQ_NEXT(submission, link);
-        if (!committed)
-            submission->outcome = (struct outcome){.error = writer->status.failure};
-        if (submission->done)
-            submission->done(submission->context, &submission->outcome);
+        answer(submission);
         const struct queued_notice *queued;
-        if (committed)
-            STAILQ_FOREACH(queued, &submission->notices, link)
-                announce(writer, 0, &queued->notice);
-        buffer_free(&submission->encoded);
-        free(submission);
+        STAILQ_FOREACH(queued, &submission->notices, link)
+            writer_announce(writer, 0, &queued->notice);
+        submission_free(submission);
     }
+    STAILQ_INIT(group);
 }
 
+/* Empties the group, unless it failed and is replicated: that is never skipped, but tried until it commits.
+ */
 static void write_group(struct writer *writer, struct group *group)
 {
     struct txn txn;
@@ -238,9 +266,15 @@ static void write_group(struct writer *writer, struct group *group)
     if (failure)
         environment_recover(&writer->store->environment);
     note_commit(writer, group, &txn, clock_steady_us() - start_us);
-    if (!failure)
-        announce(writer, txn.changes, NULL);
-    answer_group(writer, group, !failure);
+
+    if (!failure) {
+        writer_announce(writer, txn.changes, NULL);
+        answer_committed(writer, group);
+    } else if (!STAILQ_EMPTY(group) && STAILQ_FIRST(group)->replicated) {
+        answer_all(group, &writer->status.failure);
+    } else {
+        group_refuse(group, &writer->status.failure);
+    }
     txn_free(&txn);
     environment_grow(&writer->store->environment, false);
 }
@@ -248,24 +282,46 @@ static void write_group(struct writer *writer, struct group *group)
 static void *run(void *argument)
 {
     struct writer *writer = argument;
-    int64_t probe_at = 0;
+    struct group group = STAILQ_HEAD_INITIALIZER(group);
+    int64_t retry_at = 0;
     for (bool open = true;;) {
-        struct group group;
-        take_group(writer, &group);
-        bool failing = writer->status.failure.code;
-        if (!STAILQ_EMPTY(&group)) {
+        pthread_mutex_lock(&writer->work_lock);
+        bool stuck = !STAILQ_EMPTY(&group), failing = writer->status.failure.code;
+        if (!stuck)
+            take_group(writer, &group);
+        bool fresh = !stuck && !STAILQ_EMPTY(&group);
+        bool retry = !fresh && open && failing && clock_steady() >= retry_at;
+        if (fresh || retry)
             write_group(writer, &group);
-        } else if (!open) {
-            return NULL;
-        } else if (failing && clock_steady() >= probe_at) {
-            write_group(writer, &group);
-        } else {
-            open = bell_wait(&writer->bell, failing ? probe_at - clock_steady() : DAY);
+        pthread_mutex_unlock(&writer->work_lock);
+
+        if (retry || !failing)
+            retry_at = clock_steady() + RETRY_INTERVAL;
+        if (fresh || retry)
             continue;
-        }
-        if (!failing || STAILQ_EMPTY(&group))
-            probe_at = clock_steady() + PROBE_INTERVAL;
+        if (!open)
+            break;
+        open = bell_wait(&writer->bell, failing ? retry_at - clock_steady() : DAY);
     }
+    STAILQ_CONCAT(&group, &writer->queue);
+    group_refuse(&group, &writer->status.failure);
+    return NULL;
+}
+
+bool writer_rest(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->work_lock);
+    pthread_mutex_lock(&writer->lock);
+    bool idle = !writer->status.queued && !writer->status.failure.code;
+    pthread_mutex_unlock(&writer->lock);
+    if (!idle)
+        writer_resume(writer);
+    return idle;
+}
+
+void writer_resume(struct writer *writer)
+{
+    pthread_mutex_unlock(&writer->work_lock);
 }
 
 struct writer *writer_start(struct store *store, size_t queue_length)
@@ -274,6 +330,7 @@ struct writer *writer_start(struct store *store, size_t queue_length)
     writer->store = store;
     writer->queue_length = GREATER(queue_length, 1);
     bell_init(&writer->bell);
+    pthread_mutex_init(&writer->work_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);
     pthread_mutex_init(&writer->watch_lock, NULL);
     STAILQ_INIT(&writer->queue);
@@ -297,6 +354,7 @@ void writer_stop(struct writer *writer)
     bell_close(&writer->bell);
     pthread_join(writer->thread, NULL);
     bell_destroy(&writer->bell);
+    pthread_mutex_destroy(&writer->work_lock);
     pthread_mutex_destroy(&writer->lock);
     pthread_mutex_destroy(&writer->watch_lock);
     buffer_free(&writer->first);
@@ -317,13 +375,9 @@ void store_unwatch(struct store *store, struct store_watcher *watcher)
     pthread_mutex_unlock(&store->writer->watch_lock);
 }
 
-void store_status(struct store *store, struct store_status *status)
+void writer_status(struct writer *writer, struct store_status *status)
 {
-    *status = (struct store_status){0};
-    if (store->writer) {
-        pthread_mutex_lock(&store->writer->lock);
-        *status = store->writer->status;
-        pthread_mutex_unlock(&store->writer->lock);
-    }
-    environment_sizes(&store->environment, status);
+    pthread_mutex_lock(&writer->lock);
+    *status = writer->status;
+    pthread_mutex_unlock(&writer->lock);
 }

@@ -1,0 +1,155 @@
+/* JetStream's consumer is trusted for nothing but speed. Each message must be the very next one; after a gap,
+ * a stall or a lost connection the follower finds its place in the stream afresh. */
+#include "storage/cluster/node.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* Heartbeats alone keep a healthy stream from being quiet for this long. */
+#define STALL_TIMEOUT (3 * HEARTBEAT_INTERVAL)
+
+struct arrival {
+    struct cluster *cluster;
+    bool heartbeat;
+    int64_t echo_sent_at;
+};
+
+/* The writer answers with an error while its disk is full, and applies the message later all the same. The
+ * next message then makes up for this one. */
+static void applied(void *context, const struct outcome *outcome)
+{
+    struct arrival *arrival = context;
+    struct cluster *cluster = arrival->cluster;
+    if (!outcome->error.code) {
+        cluster->applied = outcome->number;
+        bell_ring(&cluster->applied_bell);
+        if (arrival->heartbeat)
+            roster_refresh(cluster, arrival->echo_sent_at);
+    }
+    free(arrival);
+}
+
+/* The message's commands for the writer: for this node's own, the submissions that wait for them. */
+static void unpack(struct cluster *cluster, struct bytes data, const jsMsgMetaData *about,
+                   struct group *group)
+{
+    struct arena arena = {0};
+    struct message message = {0};
+    if (!codec_read(data, &arena, message_layout, &message) || !message.header.version)
+        message = (struct message){.header.version = UINT64_MAX}; /* the writer halts on it */
+
+    struct arrival *arrival = memory_zeroed(sizeof *arrival);
+    *arrival = (struct arrival){cluster, message.header.heartbeat, 0};
+    if (message.header.run == cluster->run)
+        arrival->echo_sent_at = publisher_claim(cluster, message.header.serial, group);
+    for (size_t i = 0; i < message.command_count && !arrival->echo_sent_at; i++) {
+        struct submission *submission = submission_new(NULL, NULL, NULL, NULL);
+        buffer_add(&submission->encoded, message.commands[i]);
+        STAILQ_INSERT_TAIL(group, submission, link);
+    }
+    struct submission *submission;
+    STAILQ_FOREACH(submission, group, link)
+        submission->replicated = submission->follows = true;
+
+    struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message.header};
+    submission = submission_new(&advance_command_type, &advance, applied, arrival);
+    submission->replicated = true;
+    STAILQ_INSERT_HEAD(group, submission, link);
+    arena_free(&arena);
+}
+
+/* While the writer cannot commit it gets nothing more, so that no client waits behind it. */
+static bool hand_over(struct cluster *cluster, struct group *group)
+{
+    struct store_status status;
+    for (;;) {
+        writer_status(cluster->store->writer, &status);
+        if (!status.failure.code && writer_offer(cluster->store->writer, group))
+            return true;
+        if (status.failure.code || !cluster_pause(cluster, 1))
+            break;
+    }
+    if (!status.failure.code)
+        error_set(&status.failure, ERROR_UNAVAILABLE, "this node is stopping");
+    group_refuse(group, &status.failure);
+    return false;
+}
+
+static bool take(struct cluster *cluster, natsMsg *message, uint64_t expected)
+{
+    const struct nats *nats = &cluster->nats;
+    jsMsgMetaData *about = NULL;
+    bool taken = nats->natsMsg_GetMetaData(&about, message) == NATS_OK && about->Sequence.Stream == expected;
+    if (taken) {
+        struct group group = STAILQ_HEAD_INITIALIZER(group);
+        cluster->known_last = expected + about->NumPending;
+        unpack(cluster, nats_data(nats, message), about, &group);
+        taken = hand_over(cluster, &group);
+    }
+    nats->jsMsgMetaData_Destroy(about);
+    nats->natsMsg_Destroy(message);
+    return taken;
+}
+
+static bool follow(struct cluster *cluster, uint64_t next, unsigned disconnections, struct error *error)
+{
+    struct nats *nats = &cluster->nats;
+    natsSubscription *subscription = nats_follow(nats, next, error);
+    if (!subscription)
+        return false;
+    cluster_report(cluster, &cluster->refusal, NULL);
+    cluster->following = cluster->has_followed = true;
+    bell_ring(&cluster->publisher_bell);
+
+    for (int64_t heard_at = clock_steady();
+         !cluster->stopping && clock_steady() - heard_at < STALL_TIMEOUT;) {
+        natsMsg *message = NULL;
+        natsStatus status = nats->natsSubscription_NextMsg(&message, subscription, SECOND / 10);
+        /* Servers that lost power may come back with a different end to the stream. */
+        if (nats->disconnections != disconnections) {
+            nats->natsMsg_Destroy(message);
+            break;
+        }
+        if (status == NATS_TIMEOUT)
+            continue;
+        if (status != NATS_OK || !take(cluster, message, next++))
+            break;
+        heard_at = clock_steady();
+    }
+    nats->natsSubscription_Destroy(subscription);
+    return true;
+}
+
+/* The store's position is final only when the writer has applied all that it was handed. */
+static bool await_writer(struct cluster *cluster)
+{
+    while (!writer_rest(cluster->store->writer))
+        if (!cluster_pause(cluster, SECOND / 100))
+            return false;
+    writer_resume(cluster->store->writer);
+    return !cluster->stopping;
+}
+
+void *follower_run(void *argument)
+{
+    struct cluster *cluster = argument;
+    int64_t started_at = clock_steady();
+    while (await_writer(cluster)) {
+        struct error error;
+        uint64_t first;
+        unsigned disconnections = cluster->nats.disconnections;
+        if (nats_connect(&cluster->nats, &error) && origin_find(cluster, started_at, &first, &error) &&
+            follow(cluster, first, disconnections, &error))
+            continue;
+        /* A store that does not fit the stream must not add to it. */
+        if (error.code == ERROR_CONFLICT) {
+            cluster->following = false;
+            cluster_report(cluster, &cluster->trouble, &error);
+        }
+        cluster_report(cluster, &cluster->refusal, &error);
+        cluster_pause(cluster, error.code == ERROR_UNAVAILABLE ? SECOND / 5 : 2 * SECOND);
+    }
+    cluster->nats.nats_ReleaseThreadMemory();
+    return NULL;
+}
