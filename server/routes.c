@@ -64,6 +64,7 @@ const struct route routes[] = {
 
     {"GET",    "/v1/backup",                SCOPE_ADMIN, api_get_backup, .arguments = ""},
     {"GET",    "/v1/stats",                 SCOPE_ADMIN, console_get_stats, .arguments = "period"},
+    {"GET",    "/v1/openapi.json",          SCOPE_READ,  api_get_openapi, .arguments = ""},
     {"GET",    "/metrics",                  SCOPE_ADMIN, api_get_metrics, .arguments = ""},
 
     {"GET",    "/",                         SCOPE_NONE,  console_get_file, .on_loop = true},
