@@ -12,17 +12,22 @@ let page;
 let faults;
 
 // While a dialog is open, it is all that a user can reach.
-const reachable = async () => ((await page.locator('dialog[open]').count()) ? page.locator('dialog[open]') : page);
+const reachable = async () =>
+  (await page.locator('dialog[open]').count()) ? page.locator('dialog[open]') : page;
 const labelled = async (label) => (await reachable()).getByLabel(label).and(page.locator('input, select'));
 const visible = (text) => page.getByText(text).filter({ visible: true }).first();
 
 function watch(origin) {
   page.on('pageerror', (error) => faults.push(`uncaught: ${error.stack}`));
   page.on('dialog', (dialog) => faults.push(`a script opened a dialog: ${dialog.message()}`));
-  page.on('request', (request) => request.url().startsWith(origin) || faults.push(`asked for ${request.url()}`));
+  page.on(
+    'request',
+    (request) => request.url().startsWith(origin) || faults.push(`asked for ${request.url()}`),
+  );
   page.on('console', (message) => {
     // Chromium logs every 4xx, though an API's refusal is no fault. It logs violations of the policy here too.
-    const fromApi = message.text().startsWith('Failed to load resource') && message.location().url.includes('/v1/');
+    const fromApi =
+      message.text().startsWith('Failed to load resource') && message.location().url.includes('/v1/');
     if (message.type() === 'error' && !fromApi) faults.push(message.text());
   });
 }

@@ -27,7 +27,10 @@ export function queryString(parameters) {
 
 async function errorOf(response) {
   const problem = await response.json().catch(() => ({}));
-  return new ApiError(response.status, capitalised(problem.detail ?? `The server answered ${response.status}.`));
+  return new ApiError(
+    response.status,
+    capitalised(problem.detail ?? `The server answered ${response.status}.`),
+  );
 }
 
 /** Gives the Response if it is a success, and throws an ApiError if not. A File is sent as it is. */
@@ -40,7 +43,13 @@ export async function request(method, path, { query = {}, body, signal } = {}) {
 
   let response;
   try {
-    response = await fetch(`v1/${path}${queryString(query)}`, { method, headers, body, signal, cache: 'no-store' });
+    response = await fetch(`v1/${path}${queryString(query)}`, {
+      method,
+      headers,
+      body,
+      signal,
+      cache: 'no-store',
+    });
   } catch (error) {
     throw signal?.aborted ? error : new ApiError(0, 'The server cannot be reached. Is tidings running?');
   }

@@ -22,14 +22,17 @@ export function noteQuery(query) {
 
 function locate(sections) {
   const [, name, id, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/);
-  const section = sections.find((candidate) => (name ? candidate.name === name : session.may(candidate.needs)));
+  const section = sections.find((candidate) =>
+    name ? candidate.name === name : session.may(candidate.needs),
+  );
   return { section, id, query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
 async function render({ section, id, query }, signal) {
   const page = id ? section?.detail : section?.page;
   if (!page || !/^\w*$/.test(id)) throw new ApiError(404, 'The console has no such page.');
-  if (!session.may(section.needs)) throw new ApiError(403, 'This page needs a token with more rights than yours.');
+  if (!session.may(section.needs))
+    throw new ApiError(403, 'This page needs a token with more rights than yours.');
   return page({ id, query, signal });
 }
 

@@ -25,14 +25,20 @@ function askForRule(rule = {}) {
   const limit = { type: 'number', placeholder: 'default' };
   ask(rule.domain ? 'Edit the rule' : 'Add a rule', {
     fields: [
-      field('Domain', { name: 'domain', required: true, value: rule.domain, readonly: Boolean(rule.domain) },
-        'It covers every name below it. An IP address works too.'),
+      field(
+        'Domain',
+        { name: 'domain', required: true, value: rule.domain, readonly: Boolean(rule.domain) },
+        'It covers every name below it. An IP address works too.',
+      ),
       checkbox('Block it: no fetches, redirects or hubs', 'blocked', rule.blocked),
       checkbox('Send a browser’s user agent', 'browser', rule.user_agent === 'browser'),
       checkbox('Retry refused fetches through the browser', 'retry', rule.browser_retry),
-      html('div', { class: 'pair' },
+      html(
+        'div',
+        { class: 'pair' },
         field('Connections', { ...limit, name: 'connections', min: 1, value: rule.connections }),
-        field('Requests a second', { ...limit, name: 'rate', min: 0, step: 'any', value: rule.rate })),
+        field('Requests a second', { ...limit, name: 'rate', min: 0, step: 'any', value: rule.rate }),
+      ),
     ],
     submit: 'Save',
     action: save,
@@ -41,17 +47,24 @@ function askForRule(rule = {}) {
 }
 
 function askToRemoveRule({ domain }) {
-  askToRemove(`Remove the rule for ${domain}?`, 'Its feeds go back to the defaults, or to a rule above it.',
-    () => api.delete(pathOf(domain)), reload);
+  askToRemove(
+    `Remove the rule for ${domain}?`,
+    'Its feeds go back to the defaults, or to a rule above it.',
+    () => api.delete(pathOf(domain)),
+    reload,
+  );
 }
 
 function ruleBadges(rule) {
-  return html('span', { class: 'badges' },
+  return html(
+    'span',
+    { class: 'badges' },
     rule.blocked && badge('Blocked', 'bad'),
     rule.user_agent === 'browser' && badge('Browser agent'),
     rule.browser_retry && badge('Browser retry'),
     rule.connections && badge(counted(rule.connections, 'connection')),
-    rule.rate !== null && badge(rule.rate ? `${rule.rate} a second` : 'No rate limit'));
+    rule.rate !== null && badge(rule.rate ? `${rule.rate} a second` : 'No rate limit'),
+  );
 }
 
 const COLUMNS = [
@@ -60,7 +73,8 @@ const COLUMNS = [
     kind: 'main',
     cell: (rule) => [
       html('span', { class: 'name' }, rule.domain),
-      rule.held_until && html('small', { class: 'error' }, 'Told to wait; the hold ends ', moment(rule.held_until)),
+      rule.held_until &&
+        html('small', { class: 'error' }, 'Told to wait; the hold ends ', moment(rule.held_until)),
     ],
   },
   { title: 'Rule', cell: ruleBadges },
@@ -85,8 +99,11 @@ export function domainsPage({ signal }) {
     pagedTable({
       columns: COLUMNS,
       records: () => api.each('domains', {}, signal),
-      empty: emptyState('domains', 'No rules yet',
-        'Every host gets the default limits. A rule blocks a domain, or changes its limits or user agent.'),
+      empty: emptyState(
+        'domains',
+        'No rules yet',
+        'Every host gets the default limits. A rule blocks a domain, or changes its limits or user agent.',
+      ),
     }),
   ];
 }

@@ -18,42 +18,66 @@ const errorText = (text) => text && html('span', { class: 'error' }, foreign(tex
 
 function whyCard(feed) {
   const troubled = feed.poll.failing_since || ['silent', 'denied', 'failed'].includes(feed.push.state);
-  return html('section', { class: `why ${troubled ? 'bad' : 'push'}`, 'aria-label': 'Why' },
+  return html(
+    'section',
+    { class: `why ${troubled ? 'bad' : 'push'}`, 'aria-label': 'Why' },
     feedBadges(feed),
     html('p', {}, feed.why),
-    feed.merged_into && html('a', { href: address(`feeds/${feed.merged_into}`) }, `Go to feed ${feed.merged_into}`));
+    feed.merged_into &&
+      html('a', { href: address(`feeds/${feed.merged_into}`) }, `Go to feed ${feed.merged_into}`),
+  );
 }
 
 function pollCard({ url, poll, last_new_at: lastNew }) {
-  return card('Polling', facts([
-    ['Pace', [label(poll.reason), poll.interval_s && `, every ${duration(poll.interval_s)}`]],
-    ['Next poll', hasPassed(poll.next_at) ? 'due' : moment(poll.next_at)],
-    ['Last poll', [moment(poll.last_at), poll.last_status ? `, HTTP ${poll.last_status}` : null]],
-    ['Last new item', moment(lastNew)],
-    ['Began failing', poll.failing_since && moment(poll.failing_since)],
-    ['Error', errorText(poll.last_error)],
-    ['Fetched from', poll.fetch_url && poll.fetch_url !== url && outsideLink(poll.fetch_url)],
-  ]));
+  return card(
+    'Polling',
+    facts([
+      ['Pace', [label(poll.reason), poll.interval_s && `, every ${duration(poll.interval_s)}`]],
+      ['Next poll', hasPassed(poll.next_at) ? 'due' : moment(poll.next_at)],
+      ['Last poll', [moment(poll.last_at), poll.last_status ? `, HTTP ${poll.last_status}` : null]],
+      ['Last new item', moment(lastNew)],
+      ['Began failing', poll.failing_since && moment(poll.failing_since)],
+      ['Error', errorText(poll.last_error)],
+      ['Fetched from', poll.fetch_url && poll.fetch_url !== url && outsideLink(poll.fetch_url)],
+    ]),
+  );
 }
 
 function pushCard({ push }) {
-  return push.hub && card('Push', facts([
-    ['State', label(push.state)],
-    ['Hub', outsideLink(push.hub)],
-    ['Topic', push.topic && outsideLink(push.topic)],
-    ['Lease ends', push.expires_at && moment(push.expires_at)],
-    ['Last push', moment(push.last_push_at)],
-    ['Error', errorText(push.last_error)],
-  ]));
+  return (
+    push.hub &&
+    card(
+      'Push',
+      facts([
+        ['State', label(push.state)],
+        ['Hub', outsideLink(push.hub)],
+        ['Topic', push.topic && outsideLink(push.topic)],
+        ['Lease ends', push.expires_at && moment(push.expires_at)],
+        ['Last push', moment(push.last_push_at)],
+        ['Error', errorText(push.last_error)],
+      ]),
+    )
+  );
 }
 
 function subscriptionsCard(subscriptions) {
-  const rows = subscriptions.slice(0, SUBSCRIPTIONS_SHOWN).map((subscription) => html('li', { class: 'split' },
-    html('div', {},
-      html('span', { class: 'name' }, foreign(subscription.subscriber)), ' ',
-      subscription.boost && badge('Boosted'),
-      subscription.tags.length > 0 && html('small', {}, foreign(subscription.tags.join(', ')))),
-    subscriptions.length > 1 && unsubscribeButton(subscription)));
+  const rows = subscriptions
+    .slice(0, SUBSCRIPTIONS_SHOWN)
+    .map((subscription) =>
+      html(
+        'li',
+        { class: 'split' },
+        html(
+          'div',
+          {},
+          html('span', { class: 'name' }, foreign(subscription.subscriber)),
+          ' ',
+          subscription.boost && badge('Boosted'),
+          subscription.tags.length > 0 && html('small', {}, foreign(subscription.tags.join(', '))),
+        ),
+        subscriptions.length > 1 && unsubscribeButton(subscription),
+      ),
+    );
   return card('Subscribers', [
     rows.length ? html('ul', { class: 'rows' }, rows) : hint('Nobody subscribes to it.'),
     subscriptions.length > rows.length && hint(`These are the first ${rows.length}.`),
@@ -62,9 +86,15 @@ function subscriptionsCard(subscriptions) {
 
 function itemsCard(feed, items) {
   if (items.length === 0) return card('Latest items', hint('It has brought no items.'));
-  return card('Latest items',
-    html('ol', { class: 'rows' }, items.map((item) => itemRow(item))),
-    html('a', { href: address('items', { feed: feed.id }) }, `See all ${number(feed.items)}`));
+  return card(
+    'Latest items',
+    html(
+      'ol',
+      { class: 'rows' },
+      items.map((item) => itemRow(item)),
+    ),
+    html('a', { href: address('items', { feed: feed.id }) }, `See all ${number(feed.items)}`),
+  );
 }
 
 export async function feedPage({ id, signal }) {
@@ -81,9 +111,12 @@ export async function feedPage({ id, signal }) {
       actions: feedActions(feed, subscriptions),
     }),
     whyCard(feed),
-    html('div', { class: 'columns uneven' },
+    html(
+      'div',
+      { class: 'columns uneven' },
       card('Timeline', timeline(history)),
-      html('div', { class: 'stack' }, pollCard(feed), pushCard(feed), subscriptionsCard(subscriptions))),
+      html('div', { class: 'stack' }, pollCard(feed), pushCard(feed), subscriptionsCard(subscriptions)),
+    ),
     itemsCard(feed, items),
   ];
 }

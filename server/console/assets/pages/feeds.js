@@ -22,7 +22,11 @@ const COLUMNS = [
   { title: 'State', cell: feedBadges },
   { title: 'Items', kind: 'number', cell: (feed) => number(feed.items) },
   { title: 'Last new item', kind: 'number', cell: (feed) => moment(feed.last_new_at) },
-  { title: 'Next poll', kind: 'number', cell: ({ poll }) => (hasPassed(poll.next_at) ? 'due' : moment(poll.next_at)) },
+  {
+    title: 'Next poll',
+    kind: 'number',
+    cell: ({ poll }) => (hasPassed(poll.next_at) ? 'due' : moment(poll.next_at)),
+  },
 ];
 
 async function* failingFirst({ q, show }, signal) {
@@ -33,11 +37,17 @@ async function* failingFirst({ q, show }, signal) {
 
 function nothingFound({ q, show }) {
   if (q) return emptyState('search', 'No feed matches', 'The search looks at titles and addresses.');
-  if (show === 'failing') return emptyState('overview', 'No feed is failing', 'Every feed answered its last poll.');
-  if (show && show !== 'all') return emptyState('search', 'No feed is in this state', 'Choose another above.');
-  return emptyState('feeds', 'No feeds yet', session.may('write')
-    ? 'Add a feed by its address, or import an OPML file from another reader.'
-    : 'This token can read feeds, but it takes a write token to add them.');
+  if (show === 'failing')
+    return emptyState('overview', 'No feed is failing', 'Every feed answered its last poll.');
+  if (show && show !== 'all')
+    return emptyState('search', 'No feed is in this state', 'Choose another above.');
+  return emptyState(
+    'feeds',
+    'No feeds yet',
+    session.may('write')
+      ? 'Add a feed by its address, or import an OPML file from another reader.'
+      : 'This token can read feeds, but it takes a write token to add them.',
+  );
 }
 
 export function feedsPage({ query, signal }) {
@@ -54,9 +64,17 @@ export function feedsPage({ query, signal }) {
 
   return [
     pageHead('Feeds', { lead: 'Failing ones come first.', actions: subscribeButtons() }),
-    html('div', { class: 'toolbar' },
-      searchBox({ text: 'Search titles and addresses', value: filters.q, signal, onSearch: (q) => filter({ q }) }),
-      select('Show', CHOICES, filters.show, (show) => filter({ show }))),
+    html(
+      'div',
+      { class: 'toolbar' },
+      searchBox({
+        text: 'Search titles and addresses',
+        value: filters.q,
+        signal,
+        onSearch: (q) => filter({ q }),
+      }),
+      select('Show', CHOICES, filters.show, (show) => filter({ show })),
+    ),
     results,
   ];
 }

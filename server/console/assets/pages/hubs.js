@@ -26,12 +26,17 @@ const COLUMNS = [
 
 export function hubsPage({ signal }) {
   return [
-    pageHead('Hubs', { lead: 'The leases at each hub. A feed whose hub lets it down is polled as if it had none.' }),
+    pageHead('Hubs', {
+      lead: 'The leases at each hub. A feed whose hub lets it down is polled as if it had none.',
+    }),
     pagedTable({
       columns: COLUMNS,
       records: () => api.each('hubs', {}, signal),
-      empty: emptyState('hubs', 'No hubs yet',
-        'When a feed names a hub and this server has a public URL, tidings subscribes there by itself.'),
+      empty: emptyState(
+        'hubs',
+        'No hubs yet',
+        'When a feed names a hub and this server has a public URL, tidings subscribes there by itself.',
+      ),
     }),
   ];
 }

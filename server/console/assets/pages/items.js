@@ -15,7 +15,11 @@ const DRAW_MS = 250;
 /** A list that grows at both ends, and drops its oldest rows so that it can stay open for days. */
 class ItemList {
   #rows = html('ol', { class: 'rows' });
-  #more = html('div', { class: 'more' }, button('Show older', () => this.loadOlder()));
+  #more = html(
+    'div',
+    { class: 'more' },
+    button('Show older', () => this.loadOlder()),
+  );
   #older;
   #filters;
   #signal;
@@ -27,7 +31,12 @@ class ItemList {
     this.#filters = filters;
     this.#signal = signal;
     this.#linkToFeed = feedLinker(signal);
-    this.element = html('div', { class: 'items' }, html('div', { class: 'sheet' }, this.#rows, this.#more), empty);
+    this.element = html(
+      'div',
+      { class: 'items' },
+      html('div', { class: 'sheet' }, this.#rows, this.#more),
+      empty,
+    );
   }
 
   /** Gives the log's end at that moment. */
@@ -118,7 +127,11 @@ class Arrivals {
 
 function nothingYet({ q }) {
   if (q) return emptyState('search', 'No item matches yet', 'One that does will appear here as it arrives.');
-  return emptyState('items', 'Waiting for the first item', 'Items appear here the moment that they are stored.');
+  return emptyState(
+    'items',
+    'Waiting for the first item',
+    'Items appear here the moment that they are stored.',
+  );
 }
 
 export function itemsPage({ query, signal }) {
@@ -149,19 +162,29 @@ export function itemsPage({ query, signal }) {
     } catch (error) {
       if (ended.aborted) return;
       arrivals.startOver(null);
-      fill(results, errorState(error, () => follow(q)));
+      fill(
+        results,
+        errorState(error, () => follow(q)),
+      );
     }
   }
   follow(query.q);
 
   const lead = query.feed
-    ? ['Only those of ', feedLinker(signal)(encodeURIComponent(query.feed)), '. ',
-      html('a', { href: address('items') }, 'Show every feed')]
+    ? [
+        'Only those of ',
+        feedLinker(signal)(encodeURIComponent(query.feed)),
+        '. ',
+        html('a', { href: address('items') }, 'Show every feed'),
+      ]
     : 'From every feed, newest first, as they arrive.';
   return [
     pageHead('Items', { lead, actions: [arrivals.status, arrivals.toggle] }),
-    html('div', { class: 'toolbar' },
-      searchBox({ text: 'Search: words, "a phrase", OR, -word', value: query.q, signal, onSearch: follow })),
+    html(
+      'div',
+      { class: 'toolbar' },
+      searchBox({ text: 'Search: words, "a phrase", OR, -word', value: query.q, signal, onSearch: follow }),
+    ),
     results,
   ];
 }

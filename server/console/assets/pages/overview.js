@@ -34,19 +34,27 @@ function warnings(stats, cluster) {
   return [
     stats.store.error && notice('bad', `Pushes get 503 until it can write again: ${stats.store.error}`),
     cluster && quorumNotice(cluster),
-    !stats.public_url && notice('warn', 'This server only polls. Set ', html('code', {}, 'public-url'),
-      ' to an address that hubs can reach, and they will push new items within seconds.'),
+    !stats.public_url &&
+      notice(
+        'warn',
+        'This server only polls. Set ',
+        html('code', {}, 'public-url'),
+        ' to an address that hubs can reach, and they will push new items within seconds.',
+      ),
   ];
 }
 
 function figures({ feeds, items, store, sum: { median_delay_s: delay } }) {
-  return facts([
-    ['Feeds', number(feeds.total)],
-    ['Items kept', number(items)],
-    ['Delay by push', delay.push === null ? '–' : duration(delay.push)],
-    ['Delay by poll', delay.poll === null ? '–' : duration(delay.poll)],
-    ['Store', size(store.size_bytes)],
-  ], 'figures');
+  return facts(
+    [
+      ['Feeds', number(feeds.total)],
+      ['Items kept', number(items)],
+      ['Delay by push', delay.push === null ? '–' : duration(delay.push)],
+      ['Delay by poll', delay.poll === null ? '–' : duration(delay.poll)],
+      ['Store', size(store.size_bytes)],
+    ],
+    'figures',
+  );
 }
 
 function plots(stats) {
@@ -61,31 +69,56 @@ function plots(stats) {
   ];
   return [
     countPlot({ title: 'New items', stats, series: byWay('items'), nothing: 'Nothing new in this period' }),
-    html('div', { class: 'columns' },
+    html(
+      'div',
+      { class: 'columns' },
       delayPlot({
-        title: 'Median delay from publication', stats, series: byWay('median_delay_s'), nothing: 'No dated items yet',
+        title: 'Median delay from publication',
+        stats,
+        series: byWay('median_delay_s'),
+        nothing: 'No dated items yet',
       }),
-      countPlot({ title: 'Failures', stats, series: failures, nothing: 'Nothing failed' })),
+      countPlot({ title: 'Failures', stats, series: failures, nothing: 'Nothing failed' }),
+    ),
   ];
 }
 
 function failingCard(feeds, total) {
-  const rows = feeds.map((feed) => html('li', { class: 'split' },
-    html('div', {}, feedSummary(feed)),
-    html('small', {}, 'began ', moment(feed.poll.failing_since))));
-  return card('Failing feeds',
-    rows.length ? html('ul', { class: 'rows' }, rows) : hint('None. A feed whose last poll failed is listed here.'),
-    total > rows.length && html('a', { href: address('feeds', { show: 'failing' }) }, `See all ${number(total)}`));
+  const rows = feeds.map((feed) =>
+    html(
+      'li',
+      { class: 'split' },
+      html('div', {}, feedSummary(feed)),
+      html('small', {}, 'began ', moment(feed.poll.failing_since)),
+    ),
+  );
+  return card(
+    'Failing feeds',
+    rows.length
+      ? html('ul', { class: 'rows' }, rows)
+      : hint('None. A feed whose last poll failed is listed here.'),
+    total > rows.length &&
+      html('a', { href: address('feeds', { show: 'failing' }) }, `See all ${number(total)}`),
+  );
 }
 
 function statesCard(counts) {
   return card('How feeds are followed', [
     stateBar(counts),
-    html('ul', { class: 'rows' }, Object.entries(PUSH_STATES)
-      .filter(([state]) => counts[state])
-      .map(([state, { words, tone }]) => html('li', { class: 'split' },
-        html('a', { class: `key ${tone}`, href: address('feeds', { show: state }) }, words),
-        html('b', {}, number(counts[state]))))),
+    html(
+      'ul',
+      { class: 'rows' },
+      Object.entries(PUSH_STATES)
+        .filter(([state]) => counts[state])
+        .map(([state, { words, tone }]) =>
+          html(
+            'li',
+            { class: 'split' },
+            html('a', { class: `key ${tone}`, href: address('feeds', { show: state }) }, words),
+            html('b', {}, number(counts[state])),
+          ),
+        ),
+    ),
   ]);
 }
 
@@ -103,12 +136,23 @@ async function overview(period, signal) {
   return [
     pageHead(verdict(stats, cluster), followsAny ? { lead: arrivals(stats, period), actions: periods } : {}),
     warnings(stats, cluster),
-    followsAny ? [
-      figures(stats),
-      plots(stats),
-      html('div', { class: 'columns' }, failingCard(failing, stats.feeds.failing), statesCard(stats.feeds.push)),
-    ] : emptyState('overview', 'Nothing has come in yet',
-      'Add a feed by its address, or bring your whole list from another reader.', subscribeButtons()),
+    followsAny
+      ? [
+          figures(stats),
+          plots(stats),
+          html(
+            'div',
+            { class: 'columns' },
+            failingCard(failing, stats.feeds.failing),
+            statesCard(stats.feeds.push),
+          ),
+        ]
+      : emptyState(
+          'overview',
+          'Nothing has come in yet',
+          'Add a feed by its address, or bring your whole list from another reader.',
+          subscribeButtons(),
+        ),
     cluster && clusterCard(cluster),
     hint(`tidings ${stats.version}`),
   ];
@@ -117,7 +161,8 @@ async function overview(period, signal) {
 /** An update waits while the page is hidden or in use, and a failed one leaves the old figures in sight. */
 async function keepUpToDate(page, trouble, period, signal) {
   for (await pause(UPDATE_MS, signal); !signal.aborted; await pause(UPDATE_MS, signal)) {
-    if (document.hidden || document.querySelector('dialog, main :focus-visible:not(select), .area:hover')) continue;
+    if (document.hidden || document.querySelector('dialog, main :focus-visible:not(select), .area:hover'))
+      continue;
     try {
       fill(page, await overview(period, signal));
       fill(trouble);

@@ -5,13 +5,22 @@ import { checkbox, field, form } from '../parts/controls.js';
 import { wordmark } from '../parts/shell.js';
 
 export function signInPage({ problem, onSignedIn }) {
-  return html('main', { class: 'gate' },
+  return html(
+    'main',
+    { class: 'gate' },
     html('h1', { class: 'wordmark' }, wordmark()),
     html('p', {}, 'Every feed you follow, as one stream.'),
-    html('div', { class: 'card' },
+    html(
+      'div',
+      { class: 'card' },
       form({
         fields: [
-          field('Token', { name: 'token', type: 'password', required: true, autocomplete: 'current-password' }),
+          field('Token', {
+            name: 'token',
+            type: 'password',
+            required: true,
+            autocomplete: 'current-password',
+          }),
           checkbox('Stay signed in on this device', 'remember'),
         ],
         submit: 'Sign in',
@@ -21,7 +30,15 @@ export function signInPage({ problem, onSignedIn }) {
           onSignedIn();
         },
       }),
-      html('p', { class: 'hint' },
-        'The admin token is in ', html('code', {}, 'admin.token'), ' in the data folder, unless ',
-        html('code', {}, 'TIDINGS_TOKEN'), ' sets it.')));
+      html(
+        'p',
+        { class: 'hint' },
+        'The admin token is in ',
+        html('code', {}, 'admin.token'),
+        ' in the data folder, unless ',
+        html('code', {}, 'TIDINGS_TOKEN'),
+        ' sets it.',
+      ),
+    ),
+  );
 }

@@ -33,5 +33,9 @@ export function quorumNotice({ quorum }) {
 }
 
 export function clusterCard({ members, quorum }) {
-  return card('Cluster', table(COLUMNS, members), quorum ? badge('Quorum', 'push') : badge('No quorum', 'bad'));
+  return card(
+    'Cluster',
+    table(COLUMNS, members),
+    quorum ? badge('Quorum', 'push') : badge('No quorum', 'bad'),
+  );
 }

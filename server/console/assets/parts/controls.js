@@ -27,16 +27,23 @@ async function whileBusy(element, work, onError) {
 /** A button with a `name` gets the focus back when its page is shown anew. */
 export function button(text, action, { iconName, kind, name } = {}) {
   const onclick = () => whileBusy(element, action, (error) => toast(error.message, 'bad'));
-  const element = html('button', { type: 'button', class: kind, name, onclick },
-    iconName && icon(iconName), html('span', {}, text));
+  const element = html(
+    'button',
+    { type: 'button', class: kind, name, onclick },
+    iconName && icon(iconName),
+    html('span', {}, text),
+  );
   return element;
 }
 
 export function field(text, attributes, help) {
-  return html('label', { class: 'field' },
+  return html(
+    'label',
+    { class: 'field' },
     html('span', {}, text),
     html('input', { autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false', ...attributes }),
-    help && html('small', {}, help));
+    help && html('small', {}, help),
+  );
 }
 
 export function checkbox(text, name, checked) {
@@ -51,7 +58,11 @@ export function form({ fields, submit, kind = 'primary', beside, problem, action
     event.preventDefault();
     fill(alert);
     const values = Object.fromEntries(new FormData(event.target));
-    whileBusy(submitButton, () => action(values), (error) => fill(alert, error.message));
+    whileBusy(
+      submitButton,
+      () => action(values),
+      (error) => fill(alert, error.message),
+    );
   }
   return html('form', { onsubmit }, fields, alert, html('div', { class: 'actions' }, beside, submitButton));
 }
@@ -63,15 +74,22 @@ export function searchBox({ text, value, signal, onSearch }) {
     clearTimeout(timer);
     timer = setTimeout(() => signal.aborted || onSearch(target.value.trim()), TYPING_MS);
   }
-  return html('label', { class: 'search' },
+  return html(
+    'label',
+    { class: 'search' },
     icon('search'),
     html('input', { type: 'search', name: 'q', 'aria-label': text, placeholder: text, value, oninput }),
-    html('kbd', { 'aria-hidden': 'true' }, '/'));
+    html('kbd', { 'aria-hidden': 'true' }, '/'),
+  );
 }
 
 /** `options` maps each value to its words. */
 export function select(text, options, chosen, onChange) {
-  return html('select', { 'aria-label': text, name: text, onchange: ({ target }) => onChange(target.value) },
+  return html(
+    'select',
+    { 'aria-label': text, name: text, onchange: ({ target }) => onChange(target.value) },
     Object.entries(options).map(([value, words]) =>
-      html('option', { selected: value === chosen, value }, words)));
+      html('option', { selected: value === chosen, value }, words),
+    ),
+  );
 }

@@ -3,8 +3,12 @@ import { html } from '../core/dom.js';
 import { button, form, toast } from './controls.js';
 
 function open(title, content) {
-  const dialog = html('dialog', { 'aria-label': title, onclose: () => dialog.remove() },
-    html('h2', {}, title), content);
+  const dialog = html(
+    'dialog',
+    { 'aria-label': title, onclose: () => dialog.remove() },
+    html('h2', {}, title),
+    content,
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -22,7 +26,10 @@ export function ask(title, { action, onDone, ...parts }) {
       toast(error.message, 'bad');
     }
   }
-  const dialog = open(title, form({ ...parts, action: submit, beside: button('Cancel', () => dialog.close()) }));
+  const dialog = open(
+    title,
+    form({ ...parts, action: submit, beside: button('Cancel', () => dialog.close()) }),
+  );
 }
 
 export function askToRemove(title, consequence, action, onDone) {
@@ -31,5 +38,8 @@ export function askToRemove(title, consequence, action, onDone) {
 
 export function tell(title, ...content) {
   const done = button('Done', () => dialog.close(), { kind: 'primary' });
-  const dialog = open(title, html('div', { class: 'stack' }, content, html('div', { class: 'actions' }, done)));
+  const dialog = open(
+    title,
+    html('div', { class: 'stack' }, content, html('div', { class: 'actions' }, done)),
+  );
 }

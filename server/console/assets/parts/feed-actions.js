@@ -30,17 +30,21 @@ async function endBoost(feed) {
 }
 
 async function removeAll(feed) {
-  for await (const { id } of api.each('subscriptions', { feed: feed.id })) await api.delete(`subscriptions/${id}`);
+  for await (const { id } of api.each('subscriptions', { feed: feed.id }))
+    await api.delete(`subscriptions/${id}`);
 }
 
 function askToRemoveFeed(feed, subscriptions) {
   const whose = subscriptions.length > 1 && !session.subscriber ? 'every subscriber’s' : 'the';
-  askToRemove('Remove this feed?', `This removes ${whose} subscription to it. ${AFTER_THE_LAST}`,
+  askToRemove(
+    'Remove this feed?',
+    `This removes ${whose} subscription to it. ${AFTER_THE_LAST}`,
     () => removeAll(feed),
     () => {
       toast('Removed.');
       go('feeds');
-    });
+    },
+  );
 }
 
 async function subscribeAgain(feed) {
@@ -56,14 +60,21 @@ export function feedActions(feed, subscriptions) {
   const boosted = subscriptions.some((subscription) => subscription.boost);
   return [
     button('Refresh', () => refresh(feed), { iconName: 'refresh', name: 'refresh' }),
-    button(boosted ? 'End boost' : 'Boost', () => (boosted ? endBoost(feed) : boost(subscriptions[0])),
-      { iconName: 'boost', name: 'boost' }),
+    button(boosted ? 'End boost' : 'Boost', () => (boosted ? endBoost(feed) : boost(subscriptions[0])), {
+      iconName: 'boost',
+      name: 'boost',
+    }),
     button('Remove', () => askToRemoveFeed(feed, subscriptions), { iconName: 'remove' }),
   ];
 }
 
 export function unsubscribeButton({ id, subscriber }) {
-  const confirm = () => askToRemove(`Unsubscribe ${subscriber}?`, AFTER_THE_LAST,
-    () => api.delete(`subscriptions/${id}`), reload);
+  const confirm = () =>
+    askToRemove(
+      `Unsubscribe ${subscriber}?`,
+      AFTER_THE_LAST,
+      () => api.delete(`subscriptions/${id}`),
+      reload,
+    );
   return session.may('write') && button('Unsubscribe', confirm, { kind: 'small' });
 }

@@ -12,7 +12,11 @@ export function feedLinker(signal) {
   return (id) => {
     const unnamed = `Feed ${id}`;
     const link = html('a', { href: address(`feeds/${id}`) }, unnamed);
-    if (!names.has(id)) names.set(id, api.get(`feeds/${id}`, {}, signal).then(feedName, () => unnamed));
+    if (!names.has(id))
+      names.set(
+        id,
+        api.get(`feeds/${id}`, {}, signal).then(feedName, () => unnamed),
+      );
     names.get(id).then((name) => fill(link, foreign(name)));
     return link;
   };
@@ -26,10 +30,16 @@ function arrival(item) {
 
 export function itemRow(item, source) {
   const text = excerpt(item);
-  return html('li', { class: 'item', 'data-cursor': item.cursor },
+  return html(
+    'li',
+    { class: 'item', 'data-cursor': item.cursor },
     item.backfill ? badge('backfill') : badge(item.via, item.via === 'push' ? 'push' : 'poll'),
-    html('div', {},
+    html(
+      'div',
+      {},
       html('h3', {}, outsideLink(item.url, item.title || 'Untitled')),
       text && html('p', { dir: 'auto' }, text),
-      html('small', {}, source && [source, ' · '], arrival(item))));
+      html('small', {}, source && [source, ' · '], arrival(item)),
+    ),
+  );
 }

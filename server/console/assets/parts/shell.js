@@ -11,9 +11,12 @@ export const wordmark = () => [html('img', { src: 'console/logo.svg', alt: '' })
 
 function account() {
   const who = `${label(session.scope)} token${session.subscriber ? ` for ${session.subscriber}` : ''}`;
-  return html('div', { class: 'account' },
+  return html(
+    'div',
+    { class: 'account' },
     html('span', {}, who),
-    button('Sign out', () => signOut(), { iconName: 'leave' }));
+    button('Sign out', () => signOut(), { iconName: 'leave' }),
+  );
 }
 
 function searchOnSlash(event) {
@@ -25,8 +28,12 @@ function searchOnSlash(event) {
 
 export function buildShell(sections) {
   const main = html('main', { tabindex: -1 });
-  const links = new Map(sections.map((section) =>
-    [section, html('a', { href: address(section.name) }, icon(section.name), section.title)]));
+  const links = new Map(
+    sections.map((section) => [
+      section,
+      html('a', { href: address(section.name) }, icon(section.name), section.title),
+    ]),
+  );
   addEventListener('keydown', searchOnSlash);
 
   function show(content) {
@@ -42,12 +49,18 @@ export function buildShell(sections) {
     main.focus({ preventScroll: true });
   }
 
-  const element = html('div', { class: 'shell' },
+  const element = html(
+    'div',
+    { class: 'shell' },
     button('Skip to the content', () => main.focus(), { kind: 'skip' }),
-    html('header', { class: 'rail' },
+    html(
+      'header',
+      { class: 'rail' },
       html('a', { class: 'wordmark', href: address('') }, wordmark()),
       html('nav', { 'aria-label': 'Sections' }, [...links.values()]),
-      account()),
-    main);
+      account(),
+    ),
+    main,
+  );
   return { element, depart, show, fail: (error) => show(errorState(error, reload)) };
 }

@@ -34,7 +34,11 @@ export function feedBadges(feed) {
   const { poll } = feed;
   const reason = REASON_BADGES[poll.reason];
   const fetched = poll.interval_s && [poll.failing_since && badge('Failing', 'bad'), deliveryBadge(feed)];
-  return html('span', { class: 'badges' }, feed.merged_into ? badge('Merged') : [fetched, reason && badge(...reason)]);
+  return html(
+    'span',
+    { class: 'badges' },
+    feed.merged_into ? badge('Merged') : [fetched, reason && badge(...reason)],
+  );
 }
 
 /** A feed's name as a link to its page, over its address or, if it is failing, its error. */
@@ -48,11 +52,15 @@ export function feedSummary(feed) {
 
 /** One bar, divided by the counts of push states. */
 export function stateBar(counts) {
-  return html('div', { class: 'state-bar' }, Object.entries(PUSH_STATES)
-    .filter(([state]) => counts[state])
-    .map(([state, { words, tone }]) => {
-      const part = html('span', { class: tone, title: `${words}: ${number(counts[state])}` });
-      part.style.flexGrow = counts[state];
-      return part;
-    }));
+  return html(
+    'div',
+    { class: 'state-bar' },
+    Object.entries(PUSH_STATES)
+      .filter(([state]) => counts[state])
+      .map(([state, { words, tone }]) => {
+        const part = html('span', { class: tone, title: `${words}: ${number(counts[state])}` });
+        part.style.flexGrow = counts[state];
+        return part;
+      }),
+  );
 }

@@ -42,7 +42,7 @@ const OUTCOMES = {
 
 const words = ({ kind, outcome }) => OUTCOMES[kind]?.[outcome] ?? label(`${kind} ${outcome}`);
 
-const tone = (event) => (event.failure ? 'bad' : TONES[event.kind] ?? 'quiet');
+const tone = (event) => (event.failure ? 'bad' : (TONES[event.kind] ?? 'quiet'));
 
 function changes({ items }) {
   return Object.entries(items ?? {})
@@ -55,7 +55,8 @@ function runs(history) {
   const found = [];
   for (const event of history) {
     const [previous] = found.at(-1) ?? [];
-    const same = previous && ['kind', 'outcome', 'status', 'detail'].every((name) => previous[name] === event[name]);
+    const same =
+      previous && ['kind', 'outcome', 'status', 'detail'].every((name) => previous[name] === event[name]);
     if (same && changes(previous).length + changes(event).length === 0) found.at(-1).push(event);
     else found.push([event]);
   }
@@ -68,14 +69,23 @@ function runRow(run) {
     ...changes(event),
     event.status && `HTTP ${event.status}`,
     event.duration_ms && `${number(event.duration_ms)} ms`,
-  ].filter(Boolean).join(' · ');
-  return html('li', { class: `split ${tone(event)}` },
-    html('div', {},
+  ]
+    .filter(Boolean)
+    .join(' · ');
+  return html(
+    'li',
+    { class: `split ${tone(event)}` },
+    html(
+      'div',
+      {},
       html('span', { class: 'name' }, words(event)),
-      run.length > 1 && html('span', { class: 'muted' }, ` ${run.length} times, first `, moment(run.at(-1).at)),
+      run.length > 1 &&
+        html('span', { class: 'muted' }, ` ${run.length} times, first `, moment(run.at(-1).at)),
       particulars && html('small', {}, particulars),
-      event.detail && html('small', { class: event.failure && 'error' }, foreign(event.detail))),
-    html('small', {}, moment(event.at)));
+      event.detail && html('small', { class: event.failure && 'error' }, foreign(event.detail)),
+    ),
+    html('small', {}, moment(event.at)),
+  );
 }
 
 function lanes(history) {
@@ -86,12 +96,20 @@ function lanes(history) {
     element.style.left = `${(100 * (Date.parse(event.at) - Date.parse(first))) / span}%`;
     return element;
   }
-  return span >= 60_000 && html('div', { class: 'lanes', 'aria-hidden': 'true' },
-    Object.entries(LANES).map(([kind, title]) => {
-      const events = history.filter((event) => event.kind === kind).reverse();
-      return events.length > 0 && [html('span', {}, title), html('div', { class: 'lane' }, events.map(mark))];
-    }),
-    html('div', { class: 'split' }, moment(first), moment(last)));
+  return (
+    span >= 60_000 &&
+    html(
+      'div',
+      { class: 'lanes', 'aria-hidden': 'true' },
+      Object.entries(LANES).map(([kind, title]) => {
+        const events = history.filter((event) => event.kind === kind).reverse();
+        return (
+          events.length > 0 && [html('span', {}, title), html('div', { class: 'lane' }, events.map(mark))]
+        );
+      }),
+      html('div', { class: 'split' }, moment(first), moment(last)),
+    )
+  );
 }
 
 /** `history` is newest first. */
