@@ -1,27 +1,24 @@
-/* Pages of the log, filtered. Long polls, streams and webhooks all read through here. */
+/* Pages of the log, filtered. Long polls, streams and webhooks all read through here. A query does a bounded
+ * amount of work and says how far it got, so no filter holds a thread or a snapshot for long. */
 #pragma once
 
-#include "storage/items/log.h"
+#include "storage/items/filter.h"
 
+struct item_cache;
 struct search;
 
-/* Empty strings, 0 and DATE_ABSENT filter nothing. */
-struct item_filter {
-    uint64_t feed;
-    const char *subscriber;
-    const char *tag;
-    const char *words; /* `q` */
-    int64_t since, until;
-    bool skip_backfill;
-    bool updates;
+enum query_effort {
+    EFFORT_QUICK = 2500,     /* a few milliseconds at most: fit for an event loop */
+    EFFORT_PATIENT = 100000, /* for a worker */
 };
 
 struct item_query {
-    struct item_filter filter;
-    uint64_t from; /* left out; head + 1 to go back from the end */
+    const struct filter *filter;
+    struct search *search; /* NULL where no index is kept */
+    struct item_cache *cache;
     bool forward;
     size_t limit;
-    size_t byte_limit; /* the page ends after the item that passes it */
+    size_t byte_limit; /* the page ends after the item that takes `out` past it */
 
     /* Each item is added to `out` as a JSON value. These two, if set, can frame it. */
     struct buffer *out;
@@ -31,14 +28,14 @@ struct item_query {
 
 struct item_page {
     size_t count;
-    uint64_t reached; /* the `from` of the next page */
-    bool at_end;      /* no event lies beyond it */
+    uint64_t reached; /* the last event that was dealt with; head + 1 to go back from the end */
+    enum {
+        PAGE_UNFINISHED, /* the effort is spent: call again */
+        PAGE_FULL,       /* going back, only if another item follows */
+        PAGE_AT_END,
+    } state;
 };
 
-/* Fails with ERROR_INVALID if `words` cannot be searched for. */
-bool item_filter_check(const struct item_filter *filter, struct error *error);
-
-/* `search` is NULL where no index is kept. Going forward it fails with ERROR_GONE if `from` is pruned past.
- */
-bool items_query(struct txn *txn, struct search *search, const struct item_query *query,
+/* Adds to a page, from where it has reached. Going forward it fails with ERROR_GONE if that is pruned past. */
+bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error);

@@ -33,3 +33,7 @@ struct search_status {
 
 /* Any thread may call. */
 void search_status(struct search *search, struct search_status *status);
+
+/* Reads the whole file against its checksums, also beside a running server. Returns the number of faults. A
+ * file that is missing or out of date has none, since a server builds it again unasked. */
+size_t search_verify(const char *folder, void (*report)(void *context, const char *fault), void *context);

@@ -1,0 +1,81 @@
+/* The index's file: an LMDB environment that holds runs. A run is the postings (a term, and the sequence of an
+ * item that has it) of one stretch of the log, sorted, cut into blocks of a page, and never changed. Each
+ * block is keyed by its run and its last posting. The catalogue says which runs count, so one that a crash
+ * left half written is never seen.
+ *
+ * Failures are LMDB's codes. A visit keeps its first, and does nothing after it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+#include <lmdb.h>
+
+enum {
+    SEARCH_VERSION = 1, /* of the layout, and of how words become terms */
+    BLOCK_SIZE = 4072,  /* with its checksum and LMDB's header, one page */
+};
+
+struct run {
+    uint64_t id;
+    uint64_t level;           /* how many merges made it */
+    uint64_t least, greatest; /* sequences: an edit puts an old item into a new run */
+    uint64_t size;
+};
+
+struct catalogue {
+    uint64_t version;
+    const char *unicode; /* the version of the tables that words were folded with */
+    uint64_t indexed;    /* the runs cover the events up to this one */
+    const char *witness; /* the log's end when they were read, as a cursor */
+    uint64_t last_run;
+    struct run *runs; /* oldest first */
+    size_t run_count;
+};
+
+struct shelf {
+    MDB_env *lmdb; /* NULL: it is not open */
+    MDB_dbi blocks;
+};
+
+int shelf_open(struct shelf *shelf, const char *folder, bool read_only);
+void shelf_close(struct shelf *shelf);
+void shelf_delete(const char *folder);
+
+/* Whether the cure is a new file, as against waiting for the disk. */
+bool shelf_is_damaged(int failure);
+
+/* One transaction. Any thread may read; one may write. */
+struct visit {
+    const struct shelf *shelf;
+    MDB_txn *lmdb;
+    MDB_cursor *cursor;
+    bool writing;
+    int failure;
+    struct arena arena;
+    struct catalogue catalogue;
+};
+
+void visit_begin(struct visit *visit, const struct shelf *shelf, bool writing);
+
+/* For a writer: commits the blocks so far, which bounds the memory that they take, and goes on. */
+void visit_checkpoint(struct visit *visit);
+
+/* A writer saves the catalogue, and deletes all runs that it does not name. Returns the failure. */
+int visit_end(struct visit *visit);
+
+struct block {
+    uint64_t run, last_term, last_sequence;
+    struct bytes data;
+};
+
+enum block_side {
+    BLOCK_AT_OR_ABOVE,
+    BLOCK_BELOW,
+};
+
+/* Replaces `block` with the nearest one on that side of its key. False if its run has none. */
+bool visit_get(struct visit *visit, enum block_side side, struct block *block);
+
+/* In the order of their keys, for a run above all others. */
+void visit_put(struct visit *visit, const struct block *block);
