@@ -4,8 +4,8 @@
 
 #include "storage/store.h"
 
-struct client;
 struct delivery;
+struct net;
 struct pool;
 struct request;
 struct search;
@@ -14,14 +14,14 @@ struct delivery_options {
     struct store *store;
     struct search *search; /* NULL if it is off */
     struct pool *pool;
-    struct client *client;
+    struct net *net;
     const struct log *log;
 
-    size_t page_size;  /* a page or a webhook's batch ends with the item that passes this many bytes */
+    size_t page_size;  /* a page ends with the item that passes this many bytes */
     size_t cache_size; /* for items that were served lately */
-    size_t max_streams;
     int64_t heartbeat;
     size_t webhook_batch; /* items */
+    size_t webhook_size; /* as page_size, for a batch */
     size_t webhook_concurrency;
     int64_t webhook_timeout;
     int64_t webhook_retry_first, webhook_retry_max;
@@ -29,8 +29,7 @@ struct delivery_options {
 
 struct delivery *delivery_start(const struct delivery_options *options);
 
-/* Before the HTTP server and client stop: answers long polls, ends streams, and starts no more webhook
- * attempts. Requests that come later are answered without waiting. */
+/* Before the HTTP client stops: ends the deliveries to webhooks. The handlers still work. */
 void delivery_stop(struct delivery *delivery);
 
 /* After the HTTP server, the client and the pool have stopped, and before the store closes. */

@@ -79,5 +79,7 @@ enum verdict filter_judge(const struct filter *filter, struct sighting *sighting
 
 bool filter_admits_span(const struct filter *filter, const struct span *span)
 {
+    if (filter->updates && span->has_edits)
+        return true;
     return (span->has_live || !filter->skip_backfill) && admits_dates(filter, span->earliest, span->latest);
 }

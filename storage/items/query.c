@@ -90,7 +90,7 @@ static void add_item(struct walk *walk, const struct item_query *query, const st
 
 static bool is_full(const struct item_query *query, const struct item_page *page)
 {
-    return page->count >= query->limit || (page->count && query->out->size >= query->byte_limit);
+    return page->count >= query->limit || (page->count && query->out && query->out->size >= query->byte_limit);
 }
 
 /* Returns the first place that it has not dealt with. */
@@ -105,10 +105,9 @@ static uint64_t fill_page(struct guides *guides, const struct item_query *query,
             page->state = PAGE_FULL;
             break;
         }
-        if (wanted) {
+        if (wanted && query->out)
             add_item(&guides->walk, query, &sighting);
-            page->count++;
-        }
+        page->count += wanted;
         place++;
         if (query->forward && is_full(query, page)) {
             page->state = PAGE_FULL;

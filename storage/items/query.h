@@ -20,7 +20,8 @@ struct item_query {
     size_t limit;
     size_t byte_limit; /* the page ends after the item that takes `out` past it */
 
-    /* Each item is added to `out` as a JSON value. These two, if set, can frame it. */
+    /* Each item is added to `out` as a JSON value. These two, if set, can frame it. Without `out`, items
+     * are only counted. */
     struct buffer *out;
     void (*before_item)(struct buffer *out, const struct cursor *cursor);
     void (*after_item)(struct buffer *out);
