@@ -21,9 +21,10 @@ const struct route routes[] = {
     {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true},
     {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true},
 
-    {"GET",    "/v1/items",                 SCOPE_READ,  handle_items,
+    {"GET",    "/v1/items",                 SCOPE_READ,  handle_items, .on_loop = true,
                                                          .arguments = PAGING " before wait " ITEM_FILTERS},
-    {"GET",    "/v1/stream",                SCOPE_READ,  handle_stream, .arguments = "after " ITEM_FILTERS},
+    {"GET",    "/v1/stream",                SCOPE_READ,  handle_stream, .on_loop = true,
+                                                         .arguments = "after " ITEM_FILTERS},
     {"POST",   "/v1/webhooks",              SCOPE_WRITE, handle_webhook_create, .arguments = ""},
     {"GET",    "/v1/webhooks",              SCOPE_WRITE, handle_webhook_list, .arguments = PAGING},
     {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, handle_webhook_get, .arguments = ""},

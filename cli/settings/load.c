@@ -197,7 +197,6 @@ static void derive(struct settings *settings, struct arena *arena)
     settings->poller.max_nesting = settings->websub.max_nesting = settings->server.max_nesting;
     settings->websub.push_limit = settings->server.max_push;
     settings->websub.max_redirects = settings->poller.max_redirects;
-    settings->delivery.max_streams = settings->server.max_streams;
 }
 
 static bool check_relations(const struct settings *settings, struct error *error)

@@ -49,8 +49,7 @@ static int64_t pause_after(const struct courier *courier, const struct net_reply
     uint32_t chance;
     crypto_random(&chance, sizeof chance);
     pause += chance % (pause / JITTER_PARTS + 1);
-    bool names_a_wait = reply->retry_at && !reply->retry_is_default;
-    return names_a_wait ? GREATER(pause, reply->retry_at - clock_now()) : pause;
+    return GREATER(pause, reply->retry_at - clock_now());
 }
 
 static const char *describe_failure(struct arena *arena, const struct net_reply *reply)
@@ -113,9 +112,9 @@ static void send_batch(struct courier *courier, struct txn *txn, const struct we
         depot_wake_at(courier, GREATER(webhook->next_attempt_at, body.size ? now : now + STORE_RETRY));
         return;
     }
-    if (!depot_take_slot(courier, webhook->failures > 0))
-        return;
     courier->failures = webhook->failures;
+    if (!depot_take_slot(courier))
+        return;
     courier->report =
         (struct delivery_command){.webhook = webhook->id, .version = webhook->version, .batch = webhook->batch.number};
     courier->attempt = message_request(&courier->attempt_arena, webhook, body, now);
@@ -184,8 +183,9 @@ static void adopt(struct courier *courier, const struct webhook *webhook)
         arena_reset(&courier->filter_arena);
         if (!filter_compile(&courier->filter_arena, &webhook->filter, &courier->filter, &error))
             courier->filter.expression.count = 0;
+        if (webhook->placed_in > courier->version)
+            courier->position = 0;
         courier->version = webhook->version;
-        courier->position = 0;
     }
     courier->position = GREATER(courier->position, webhook->position);
 }

@@ -32,7 +32,7 @@ struct courier {
     struct arena attempt_arena;
     struct net_request attempt;
     struct net_reply *reply;
-    uint64_t failures;
+    uint64_t failures; /* before it */
     struct delivery_command report;
     bool report_refused; /* the store could not write: it is offered again */
 };
@@ -57,5 +57,5 @@ void depot_begin_errand(struct courier *courier);
 void depot_end_errand(struct courier *courier);
 
 /* An attempt needs a slot. False if none is free: it is woken when one is. */
-bool depot_take_slot(struct courier *courier, bool retrying);
+bool depot_take_slot(struct courier *courier);
 void depot_return_slot(struct courier *courier);

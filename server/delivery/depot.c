@@ -30,7 +30,7 @@ struct depot {
 
     struct table couriers;
     int64_t due_at; /* no courier is due sooner */
-    size_t slots_taken;
+    size_t slots_taken, slots_retrying;
     struct courier_line first_attempts, retries;
 };
 
@@ -91,11 +91,11 @@ void depot_end_errand(struct courier *courier)
     pthread_mutex_unlock(&depot->lock);
 }
 
-/* Retries never take the second half of the slots, which keeps those for endpoints that work. */
+/* Retries never take more than half of the slots, which keeps the rest for endpoints that work. */
 static bool has_free_slot(const struct depot *depot, bool retrying)
 {
     size_t slots = depot->delivery->options.webhook_concurrency;
-    return depot->slots_taken < (retrying ? (slots + 1) / 2 : slots);
+    return depot->slots_taken < slots && (!retrying || 2 * depot->slots_retrying < slots);
 }
 
 static void leave_line(struct courier *courier)
@@ -105,21 +105,24 @@ static void leave_line(struct courier *courier)
     courier->line = NULL;
 }
 
-bool depot_take_slot(struct courier *courier, bool retrying)
+bool depot_take_slot(struct courier *courier)
 {
     struct depot *depot = courier->depot;
+    bool retrying = courier->failures > 0;
     if (!has_free_slot(depot, retrying)) {
         courier->line = retrying ? &depot->retries : &depot->first_attempts;
         TAILQ_INSERT_TAIL(courier->line, courier, in_line);
         return false;
     }
     depot->slots_taken++;
+    depot->slots_retrying += retrying;
     return true;
 }
 
 void depot_return_slot(struct courier *courier)
 {
     courier->depot->slots_taken--;
+    courier->depot->slots_retrying -= courier->failures > 0;
 }
 
 static void give_turn(struct depot *depot, struct courier *courier)

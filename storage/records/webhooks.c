@@ -25,6 +25,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_u64(codec, &webhook->id);
     codec_u64(codec, &webhook->token);
     codec_u64(codec, &webhook->version);
+    codec_u64(codec, &webhook->placed_in);
     codec_i64(codec, &webhook->created_at);
     codec_string(codec, &webhook->url);
     codec_string(codec, &webhook->username);
@@ -153,6 +154,7 @@ static void apply_webhook(struct txn *txn, const void *value, struct outcome *ou
         return;
     }
 
+    webhook.version++;
     if (command->parts & WEBHOOK_URL) {
         webhook.url = command->url;
         webhook.username = command->username;
@@ -162,10 +164,10 @@ static void apply_webhook(struct txn *txn, const void *value, struct outcome *ou
     if (command->parts & WEBHOOK_POSITION) {
         drop_batch(txn, &webhook);
         webhook.position = command->position;
+        webhook.placed_in = webhook.version;
         webhook.gap = (struct webhook_gap){0};
     }
     change_filter(&webhook.filter, &command->filter, command->parts);
-    webhook.version++;
     webhook.next_attempt_at = 0;
     record_put(txn, TREE_WEBHOOKS, KEY(webhook.id), webhook_layout, &webhook);
     txn_changed(txn, CHANGED_WEBHOOKS);

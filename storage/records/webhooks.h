@@ -26,6 +26,7 @@ struct webhook {
     uint64_t id;
     uint64_t token;   /* the one that made it */
     uint64_t version; /* counts its owner's changes */
+    uint64_t placed_in; /* the version in which its owner last set the position */
     int64_t created_at;
     const char *url; /* canonical */
     const char *username, *password;
