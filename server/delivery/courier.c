@@ -57,7 +57,8 @@ static const char *describe_failure(struct arena *arena, const struct net_reply 
     if (reply->error.code)
         return arena_string(arena, bytes_of(reply->error.detail));
     return arena_format(arena, "the endpoint answered %" PRId64 "%s", reply->status,
-                        net_reply_is_redirect(reply) ? "; redirects are not followed, so change the URL" : "");
+                        net_reply_is_redirect(reply) ? "; redirects are not followed, so change the URL"
+                                                     : "");
 }
 
 /* The webhook's URL is never logged: the path of many is a secret. */
@@ -69,8 +70,9 @@ static void report_reply(struct courier *courier, const struct net_reply *reply)
     if (reply->status / 100 == 2) {
         report->step = DELIVERY_ACKNOWLEDGED;
         delivery->webhook_successes++;
-        LOG_AT(delivery->options.log, courier->failures ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "webhook delivered",
-               LOG_NUMBER("webhook", courier->id), LOG_NUMBER("attempt", courier->failures + 1), {0});
+        LOG_AT(delivery->options.log, courier->failures ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG,
+               "webhook delivered", LOG_NUMBER("webhook", courier->id),
+               LOG_NUMBER("attempt", courier->failures + 1), {0});
     } else {
         report->step = DELIVERY_FAILED;
         report->error = describe_failure(&courier->attempt_arena, reply);
@@ -115,8 +117,8 @@ static void send_batch(struct courier *courier, struct txn *txn, const struct we
     courier->failures = webhook->failures;
     if (!depot_take_slot(courier))
         return;
-    courier->report =
-        (struct delivery_command){.webhook = webhook->id, .version = webhook->version, .batch = webhook->batch.number};
+    courier->report = (struct delivery_command){
+        .webhook = webhook->id, .version = webhook->version, .batch = webhook->batch.number};
     courier->attempt = message_request(&courier->attempt_arena, webhook, body, now);
     courier->attempt.timeout = courier->delivery->options.webhook_timeout;
     courier->attempt.done = on_reply;
@@ -140,8 +142,8 @@ static void rest(struct courier *courier, const struct webhook *webhook, bool at
         }
     }
     courier->sleeper.wake = wake_courier;
-    courier->asleep =
-        at_end && watch_sleep(courier->delivery->watch, &courier->sleeper, &courier->filter, courier->position);
+    courier->asleep = at_end && watch_sleep(courier->delivery->watch, &courier->sleeper, &courier->filter,
+                                            courier->position);
     if (courier->asleep)
         depot_wake_at(courier, courier->save_at);
     else

@@ -1,6 +1,6 @@
-/* One webhook's round: read the log, store what passed as a batch, send it until it is acknowledged. The store
- * says where in that round it is, so a courier can begin at any time. For the depot's thread, unless said
- * otherwise. */
+/* One webhook's round: read the log, store what passed as a batch, send it until it is acknowledged. The
+ * store says where in that round it is, so a courier can begin at any time. For the depot's thread, unless
+ * said otherwise. */
 #pragma once
 
 #include "net/client.h"
@@ -17,7 +17,7 @@ struct courier {
     bool busy, ready; /* under its lock */
     TAILQ_ENTRY(courier) in_ready, in_line;
     struct courier_line *line; /* where it waits for a slot, or NULL */
-    int64_t due_at; /* 0: never */
+    int64_t due_at;            /* 0: never */
 
     /* The webhook as it was last seen. */
     uint64_t version;

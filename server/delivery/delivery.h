@@ -21,7 +21,7 @@ struct delivery_options {
     size_t cache_size; /* for items that were served lately */
     int64_t heartbeat;
     size_t webhook_batch; /* items */
-    size_t webhook_size; /* as page_size, for a batch */
+    size_t webhook_size;  /* as page_size, for a batch */
     size_t webhook_concurrency;
     int64_t webhook_timeout;
     int64_t webhook_retry_first, webhook_retry_max;

@@ -158,7 +158,8 @@ static void give_turns(struct depot *depot)
 static void hire_couriers(struct depot *depot, struct txn *txn)
 {
     for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);) {
-        if (table_get(&depot->couriers, webhook.id) || !depot_owns(depot->delivery->options.store, webhook.id))
+        if (table_get(&depot->couriers, webhook.id) ||
+            !depot_owns(depot->delivery->options.store, webhook.id))
             continue;
         struct courier *courier = memory_zeroed(sizeof *courier);
         *courier = (struct courier){.depot = depot, .delivery = depot->delivery, .id = webhook.id};

@@ -1,5 +1,5 @@
-/* Delivers to webhooks. Each that this node owns has a courier, and one thread gives the couriers their turns.
- * A turn never waits, so a dead endpoint holds up nothing but its own courier. */
+/* Delivers to webhooks. Each that this node owns has a courier, and one thread gives the couriers their
+ * turns. A turn never waits, so a dead endpoint holds up nothing but its own courier. */
 #pragma once
 
 #include "server/delivery/internal.h"

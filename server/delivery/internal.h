@@ -19,6 +19,9 @@ struct delivery {
 static inline struct item_query delivery_query(const struct delivery *delivery, const struct filter *filter,
                                                struct buffer *out)
 {
-    return (struct item_query){
-        .filter = filter, .search = delivery->options.search, .cache = delivery->cache, .forward = true, .out = out};
+    return (struct item_query){.filter = filter,
+                               .search = delivery->options.search,
+                               .cache = delivery->cache,
+                               .forward = true,
+                               .out = out};
 }

@@ -1,5 +1,5 @@
-/* GET /v1/items. Most pages are read on the event loop at once. One that takes longer goes on in slices on the
- * pool, and ends early if its client leaves. */
+/* GET /v1/items. Most pages are read on the event loop at once. One that takes longer goes on in slices on
+ * the pool, and ends early if its client leaves. */
 #include "server/delivery/reader.h"
 
 #include "base/clock.h"
@@ -107,7 +107,8 @@ void handle_items(struct request *request)
     if (after && before)
         request_fail(request, ERROR_INVALID, "give `after` or `before`, not both");
     if (wait && !after)
-        request_fail(request, ERROR_INVALID, "`wait` needs `after`; to wait for what is new, pass a page's `head`");
+        request_fail(request, ERROR_INVALID,
+                     "`wait` needs `after`; to wait for what is new, pass a page's `head`");
     if (reader->filter.has_expression && !reader->query.search)
         request_fail(request, ERROR_INVALID,
                      "`q` needs the search index, and this server runs with --search off; start it with "

@@ -60,8 +60,8 @@ static const char *signature_header(struct arena *arena, const struct webhook *w
     buffer_format(&text, "%s.%" PRId64 ".", id, seconds);
     buffer_add(&text, body);
     struct digest digest;
-    memory_require(HMAC(EVP_sha256(), webhook->secret, sizeof webhook->secret, (const unsigned char *)text.data,
-                        text.size, digest.bytes, NULL));
+    memory_require(HMAC(EVP_sha256(), webhook->secret, sizeof webhook->secret,
+                        (const unsigned char *)text.data, text.size, digest.bytes, NULL));
     text.size = 0;
     crypto_add_base64(&text, (struct bytes){(const char *)digest.bytes, sizeof digest.bytes});
     const char *header = arena_format(arena, "webhook-signature: v1,%s", buffer_string(&text));

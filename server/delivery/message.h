@@ -4,7 +4,8 @@
 #include "net/client.h"
 #include "storage/records/webhooks.h"
 
-/* A body is these two with its items between them. `reached` is the position that it brings the webhook to. */
+/* A body is these two with its items between them. `reached` is the position that it brings the webhook to.
+ */
 void message_begin(struct buffer *body, int64_t now);
 void message_end(struct buffer *body, struct txn *txn, const struct webhook *webhook, uint64_t reached);
 

@@ -11,7 +11,8 @@ static void wake_request(struct sleeper *sleeper)
 
 void reader_open(struct reader *reader, struct request *request)
 {
-    *reader = (struct reader){.request = request, .delivery = request->app->delivery, .sleeper.wake = wake_request};
+    *reader =
+        (struct reader){.request = request, .delivery = request->app->delivery, .sleeper.wake = wake_request};
     reader->query = delivery_query(reader->delivery, &reader->filter, &request->out);
 
     struct item_filter given = {0};
@@ -58,7 +59,8 @@ bool reader_read(struct reader *reader, struct txn *txn, enum query_effort effor
 
 bool reader_sleep(struct reader *reader)
 {
-    reader->asleep = watch_sleep(reader->delivery->watch, &reader->sleeper, &reader->filter, reader->page.reached);
+    reader->asleep =
+        watch_sleep(reader->delivery->watch, &reader->sleeper, &reader->filter, reader->page.reached);
     return reader->asleep;
 }
 

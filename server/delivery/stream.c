@@ -1,5 +1,5 @@
-/* GET /v1/stream: the log as Server-Sent Events. A piece is read only when the socket has taken the one before,
- * so the log itself is the queue. */
+/* GET /v1/stream: the log as Server-Sent Events. A piece is read only when the socket has taken the one
+ * before, so the log itself is the queue. */
 #include "server/delivery/reader.h"
 
 #include "base/memory.h"

@@ -1,6 +1,6 @@
 /* Where consumers sleep once they have read the whole log. One thread looks at each new event once, and wakes
- * only those whose filters it passes, so a sleeper costs nothing until there is something for it. All are woken
- * when a token is revoked. Any thread may call. */
+ * only those whose filters it passes, so a sleeper costs nothing until there is something for it. All are
+ * woken when a token is revoked. Any thread may call. */
 #pragma once
 
 #include "storage/items/sieve.h"
@@ -22,7 +22,8 @@ void watch_stop(struct watch *watch);
 
 /* For a consumer that has dealt with the log up to `position`. False if later events have gone by already: it
  * must read again. */
-bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filter *filter, uint64_t position);
+bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filter *filter,
+                 uint64_t position);
 
 /* Ends a sleep, woken or not; `wake` is not called after it. Nothing up to the result passed the filter. */
 uint64_t watch_leave(struct watch *watch, struct sleeper *sleeper);

@@ -12,10 +12,11 @@ static const struct {
     const char *name;
     enum webhook_part part;
 } fields[] = {
-    {"url", WEBHOOK_URL},     {"after", WEBHOOK_POSITION},    {"feed", WEBHOOK_FEED},
-    {"tag", WEBHOOK_TAG},     {"q", WEBHOOK_WORDS},           {"since", WEBHOOK_SINCE},
-    {"until", WEBHOOK_UNTIL}, {"backfill", WEBHOOK_BACKFILL}, {"updates", WEBHOOK_UPDATES},
-    {"subscriber", WEBHOOK_SUBSCRIBER},
+    {"url", WEBHOOK_URL},         {"after", WEBHOOK_POSITION},
+    {"feed", WEBHOOK_FEED},       {"tag", WEBHOOK_TAG},
+    {"q", WEBHOOK_WORDS},         {"since", WEBHOOK_SINCE},
+    {"until", WEBHOOK_UNTIL},     {"backfill", WEBHOOK_BACKFILL},
+    {"updates", WEBHOOK_UPDATES}, {"subscriber", WEBHOOK_SUBSCRIBER},
 };
 
 static bool is_admin(const struct request *request)
@@ -75,7 +76,8 @@ static void put_date(struct buffer *out, const char *name, int64_t date)
     json_put_time(out, name, date == DATE_ABSENT ? 0 : date ? date : 1);
 }
 
-static void put_webhook(struct request *request, struct txn *txn, const struct webhook *webhook, bool with_secret)
+static void put_webhook(struct request *request, struct txn *txn, const struct webhook *webhook,
+                        bool with_secret)
 {
     struct buffer *out = &request->out;
     json_open_object(out, NULL);
@@ -145,7 +147,8 @@ static void read_url(struct request *request, struct webhook_command *command)
     if (!text) {
         request_fail(request, ERROR_INVALID, "`url` is required");
     } else if (!url_canonical(&request->arena, bytes_of(text), &address, &error) ||
-               (!command->trusted && !net_may_reach(request->app->delivery->options.net, address.url, &error))) {
+               (!command->trusted &&
+                !net_may_reach(request->app->delivery->options.net, address.url, &error))) {
         request_fail(request, error.code, "url: %s", error.detail);
     } else {
         command->url = address.url;

@@ -45,7 +45,8 @@ void braid_gather(struct braid *braid, struct selection selection)
 static void read_ahead(struct walk *walk, struct strand *strand, uint64_t place)
 {
     uint64_t from = walk_flip(walk, place - 1);
-    strand->count = log_of_feed(walk->txn, strand->feed, from, walk->forward, strand->sequences, strand->capacity);
+    strand->count =
+        log_of_feed(walk->txn, strand->feed, from, walk->forward, strand->sequences, strand->capacity);
     strand->at = 0;
     strand->place = strand->count ? walk_flip(walk, strand->sequences[0]) : PLACE_END;
     walk->effort -= 2;

@@ -58,14 +58,15 @@ static void empty(struct item_cache *cache, struct slot *slot)
 /* Where items are larger than their share, the slot furthest from this one gives way. */
 static void make_room(struct item_cache *cache, const struct slot *needy)
 {
-    struct slot *slot = &cache->slots[((size_t)(needy - cache->slots) + cache->slot_count / 2) % cache->slot_count];
+    struct slot *slot =
+        &cache->slots[((size_t)(needy - cache->slots) + cache->slot_count / 2) % cache->slot_count];
     pthread_mutex_lock(&slot->lock);
     empty(cache, slot);
     pthread_mutex_unlock(&slot->lock);
 }
 
-static void keep(struct item_cache *cache, struct slot *slot, const struct event *event, const struct item *item,
-                 struct bytes json)
+static void keep(struct item_cache *cache, struct slot *slot, const struct event *event,
+                 const struct item *item, struct bytes json)
 {
     pthread_mutex_lock(&slot->lock);
     empty(cache, slot);
@@ -81,8 +82,8 @@ static void keep(struct item_cache *cache, struct slot *slot, const struct event
         make_room(cache, slot);
 }
 
-void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out, const struct event *event,
-                      const struct item *item)
+void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
+                      const struct event *event, const struct item *item)
 {
     struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
     pthread_mutex_lock(&slot->lock);

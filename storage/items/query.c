@@ -90,7 +90,8 @@ static void add_item(struct walk *walk, const struct item_query *query, const st
 
 static bool is_full(const struct item_query *query, const struct item_page *page)
 {
-    return page->count >= query->limit || (page->count && query->out && query->out->size >= query->byte_limit);
+    return page->count >= query->limit ||
+           (page->count && query->out && query->out->size >= query->byte_limit);
 }
 
 /* Returns the first place that it has not dealt with. */

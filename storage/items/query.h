@@ -37,6 +37,7 @@ struct item_page {
     } state;
 };
 
-/* Adds to a page, from where it has reached. Going forward it fails with ERROR_GONE if that is pruned past. */
+/* Adds to a page, from where it has reached. Going forward it fails with ERROR_GONE if that is pruned past.
+ */
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error);

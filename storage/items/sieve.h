@@ -1,6 +1,6 @@
 /* Tells which of many filters an event passes, at a cost that follows the matches and not the filters. Each
- * filter hangs on keys of which a passing event must have one: its feed, a word, a subscriber or a tag. A zeroed
- * sieve is empty and ready. One thread at a time. */
+ * filter hangs on keys of which a passing event must have one: its feed, a word, a subscriber or a tag. A
+ * zeroed sieve is empty and ready. One thread at a time. */
 #pragma once
 
 #include "base/table.h"

@@ -24,8 +24,8 @@ struct webhook_gap {
 
 struct webhook {
     uint64_t id;
-    uint64_t token;   /* the one that made it */
-    uint64_t version; /* counts its owner's changes */
+    uint64_t token;     /* the one that made it */
+    uint64_t version;   /* counts its owner's changes */
     uint64_t placed_in; /* the version in which its owner last set the position */
     int64_t created_at;
     const char *url; /* canonical */
@@ -66,8 +66,8 @@ enum webhook_part {
 };
 
 /* Creates one if `id` is 0, at the log's end and without backfill unless `parts` say otherwise, and gives its
- * `id`. Else changes or removes it (ERROR_NOT_FOUND). Any change ends the wait after a failure; a new position
- * also drops the batch. */
+ * `id`. Else changes or removes it (ERROR_NOT_FOUND). Any change ends the wait after a failure; a new
+ * position also drops the batch. */
 struct webhook_command {
     uint64_t id;
     bool remove;

@@ -53,7 +53,8 @@ static struct phrase phrase_of(struct arena *arena, struct bytes text, bool nega
 {
     struct words words = {0};
     words_add_text(&words, text);
-    struct phrase phrase = {.words = {ARENA_NEW(arena, uint64_t, words.count), words.count}, .negated = negated};
+    struct phrase phrase = {.words = {ARENA_NEW(arena, uint64_t, words.count), words.count},
+                            .negated = negated};
     for (size_t i = 0; i < words.count; i++)
         phrase.words.hashes[i] = words.hashes[i];
     words_free(&words);
@@ -61,10 +62,12 @@ static struct phrase phrase_of(struct arena *arena, struct bytes text, bool nega
     return phrase;
 }
 
-static void add_phrase(struct arena *arena, struct expression *expression, struct phrase phrase, bool alternative)
+static void add_phrase(struct arena *arena, struct expression *expression, struct phrase phrase,
+                       bool alternative)
 {
     if (!alternative) {
-        expression->clauses = arena_extend(arena, expression->clauses, expression->count, sizeof(struct clause));
+        expression->clauses =
+            arena_extend(arena, expression->clauses, expression->count, sizeof(struct clause));
         expression->count++;
     }
     struct clause *clause = &expression->clauses[expression->count - 1];
@@ -73,7 +76,8 @@ static void add_phrase(struct arena *arena, struct expression *expression, struc
     clause->has_negation |= phrase.negated;
 }
 
-bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression, struct error *error)
+bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression,
+                      struct error *error)
 {
     *expression = (struct expression){0};
     if (text.size > EXPRESSION_MAX_SIZE)
@@ -98,7 +102,8 @@ bool expression_parse(struct arena *arena, struct bytes text, struct expression 
         if (!phrase.words.count)
             continue;
         if (++phrases > EXPRESSION_MAX_PHRASES)
-            return error_set(error, ERROR_INVALID, "q has more than %d words and phrases", EXPRESSION_MAX_PHRASES);
+            return error_set(error, ERROR_INVALID, "q has more than %d words and phrases",
+                             EXPRESSION_MAX_PHRASES);
         add_phrase(arena, expression, phrase, alternative);
         alternative = false;
     }

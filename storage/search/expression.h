@@ -1,5 +1,6 @@
 /* What `q` asks for: all words, "a phrase", this OR that, -word. Any text is an expression: a quote that is
- * not closed ends with the text, and punctuation only parts words. One without words matches nothing. Pure. */
+ * not closed ends with the text, and punctuation only parts words. One without words matches nothing. Pure.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -35,6 +36,7 @@ struct expression {
 };
 
 /* Fails with ERROR_INVALID past the limits above. The result lives in `arena`. */
-bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression, struct error *error);
+bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression,
+                      struct error *error);
 
 bool expression_matches(const struct expression *expression, const struct words *words);

@@ -26,7 +26,7 @@ struct trail {
         uint64_t place; /* nothing lies before it */
         bool exact;     /* and a posting lies on it */
         struct run_cursor cursor;
-    } *runs;
+    } * runs;
 };
 
 struct finder {
@@ -148,7 +148,8 @@ void finder_close(struct finder *finder)
     pthread_rwlock_unlock(&search->gate);
 }
 
-/* Reads the events that are not indexed yet, for their edits. Gives up if that takes half of the effort left. */
+/* Reads the events that are not indexed yet, for their edits. Gives up if that takes half of the effort left.
+ */
 static bool learn_tail(struct finder *finder)
 {
     struct walk *walk = finder->walk;
@@ -159,7 +160,8 @@ static bool learn_tail(struct finder *finder)
     for (bool first = true; sequence <= totals->head && walk->effort-- > reserve; sequence++, first = false) {
         struct span span;
         struct event event;
-        if ((first || sequence % SPAN_EVENTS == 0) && log_span(walk->txn, sequence, &span) && !span.has_edits) {
+        if ((first || sequence % SPAN_EVENTS == 0) && log_span(walk->txn, sequence, &span) &&
+            !span.has_edits) {
             sequence |= SPAN_EVENTS - 1;
         } else if (log_get(walk->txn, sequence, &event, NULL) && event.kind != EVENT_NEW) {
             *sequences_reserve(&items, 1) = event.item;

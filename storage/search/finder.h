@@ -7,7 +7,8 @@
 
 struct search;
 
-/* `updates`: the walk wants edits too. NULL if the index is of no use now. It lives in the walk's transaction.
+/* `updates`: the walk wants edits too. NULL if the index is of no use now. It lives in the walk's
+ * transaction.
  */
 struct finder *finder_open(struct search *search, struct walk *walk, const struct expression *expression,
                            bool updates);

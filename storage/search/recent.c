@@ -84,7 +84,8 @@ static inline void post(struct recent *recent, uint64_t term, size_t first_posti
         return;
     if (recent->posting_count == recent->posting_capacity) {
         recent->posting_capacity = GREATER(2 * recent->posting_capacity, FIRST_CAPACITY);
-        recent->postings = memory_resize(recent->postings, recent->posting_capacity * sizeof *recent->postings);
+        recent->postings =
+            memory_resize(recent->postings, recent->posting_capacity * sizeof *recent->postings);
     }
     recent->postings[recent->posting_count] =
         (struct recent_posting){slot->newest, (uint32_t)(recent->documents.count - 1)};
@@ -112,7 +113,8 @@ void recent_add_term(struct recent *recent, uint64_t sequence, uint64_t term)
     post(recent, term, begin_document(recent, sequence));
 }
 
-static void follow_chain(const struct recent *recent, const struct recent_term *slot, struct sequences *sequences)
+static void follow_chain(const struct recent *recent, const struct recent_term *slot,
+                         struct sequences *sequences)
 {
     sequences->count = 0;
     uint64_t *out = sequences_reserve(sequences, slot->count);
@@ -129,7 +131,8 @@ void recent_get(const struct recent *recent, uint64_t term, struct sequences *se
         follow_chain(recent, probe(recent, term), sequences);
 }
 
-static void sort_by_digit(const struct recent_term *from, struct recent_term *to, size_t count, unsigned shift)
+static void sort_by_digit(const struct recent_term *from, struct recent_term *to, size_t count,
+                          unsigned shift)
 {
     size_t starts[RADIX + 1] = {0};
     for (size_t i = 0; i < count; i++)

@@ -1,5 +1,5 @@
-/* The postings of the newest events, in memory, until there are enough to be worth a run. A zeroed one is empty
- * and ready. One thread at a time. */
+/* The postings of the newest events, in memory, until there are enough to be worth a run. A zeroed one is
+ * empty and ready. One thread at a time. */
 #pragma once
 
 #include "storage/search/run.h"

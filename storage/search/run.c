@@ -44,8 +44,9 @@ static void sort(struct sequences *sequences)
         return;
     qsort(strays.values, strays.count, sizeof *values, compare_numbers);
     for (size_t to = sequences->count; strays.count;)
-        values[--to] = kept && values[kept - 1] > strays.values[strays.count - 1] ? values[--kept]
-                                                                                   : strays.values[--strays.count];
+        values[--to] = kept && values[kept - 1] > strays.values[strays.count - 1]
+                           ? values[--kept]
+                           : strays.values[--strays.count];
     free(strays.values);
 }
 

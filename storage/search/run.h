@@ -1,6 +1,6 @@
-/* Writing and reading runs. A block is a series of lists, each for one term: how far the term is above the one
- * before, the list's size, and then how far each sequence is above the one before, all as varints. A long list
- * goes on in the next block, so finding any posting takes one lookup. */
+/* Writing and reading runs. A block is a series of lists, each for one term: how far the term is above the
+ * one before, the list's size, and then how far each sequence is above the one before, all as varints. A long
+ * list goes on in the next block, so finding any posting takes one lookup. */
 #pragma once
 
 #include "storage/search/shelf.h"
@@ -53,5 +53,6 @@ struct run_cursor {
     uint64_t sequence; /* the sum of the list up to `at` */
 };
 
-/* The nearest sequence from this one on, in that direction; 0 if there is none. Calls keep to one direction. */
+/* The nearest sequence from this one on, in that direction; 0 if there is none. Calls keep to one direction.
+ */
 uint64_t run_seek(struct run_cursor *cursor, struct visit *visit, uint64_t sequence, bool forward);

@@ -256,8 +256,9 @@ size_t search_verify(const char *folder, void (*report)(void *context, const cha
     if (!failure || failure == MDB_VERSION_MISMATCH)
         return 0;
     struct buffer fault = {0};
-    buffer_format(&fault, "the search index cannot be read (%s); delete " SEARCH_FILE " and restart to build it again",
-                  mdb_strerror(failure));
+    buffer_format(
+        &fault, "the search index cannot be read (%s); delete " SEARCH_FILE " and restart to build it again",
+        mdb_strerror(failure));
     report(context, buffer_string(&fault));
     buffer_free(&fault);
     return 1;

@@ -40,7 +40,8 @@ static int map_file(struct shelf *shelf, const char *path, bool read_only, size_
     if (!failure)
         failure = mdb_env_set_mapsize(shelf->lmdb, map_size);
     if (!failure)
-        failure = mdb_env_open(shelf->lmdb, path, MDB_NOSUBDIR | MDB_NOTLS | (read_only ? MDB_RDONLY : 0), 0600);
+        failure =
+            mdb_env_open(shelf->lmdb, path, MDB_NOSUBDIR | MDB_NOTLS | (read_only ? MDB_RDONLY : 0), 0600);
     if (failure)
         shelf_close(shelf);
     return failure;
@@ -182,12 +183,14 @@ static void catalogue_layout(struct codec *codec, void *value)
 static void read_catalogue(struct visit *visit)
 {
     struct catalogue *catalogue = &visit->catalogue;
-    *catalogue = (struct catalogue){.version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .witness = "0"};
+    *catalogue =
+        (struct catalogue){.version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .witness = "0"};
     struct block block = {.run = CATALOGUE_RUN};
     if (!visit_get(visit, BLOCK_AT_OR_ABOVE, &block))
         return;
     if (!codec_read(arena_bytes(&visit->arena, block.data), &visit->arena, catalogue_layout, catalogue) ||
-        catalogue->version != SEARCH_VERSION || !string_equal(catalogue->unicode, utf8proc_unicode_version())) {
+        catalogue->version != SEARCH_VERSION ||
+        !string_equal(catalogue->unicode, utf8proc_unicode_version())) {
         visit->failure = MDB_VERSION_MISMATCH;
         *catalogue = (struct catalogue){0};
     }

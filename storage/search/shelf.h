@@ -1,5 +1,5 @@
-/* The index's file: an LMDB environment that holds runs. A run is the postings (a term, and the sequence of an
- * item that has it) of one stretch of the log, sorted, cut into blocks of a page, and never changed. Each
+/* The index's file: an LMDB environment that holds runs. A run is the postings (a term, and the sequence of
+ * an item that has it) of one stretch of the log, sorted, cut into blocks of a page, and never changed. Each
  * block is keyed by its run and its last posting. The catalogue says which runs count, so one that a crash
  * left half written is never seen.
  *

@@ -55,7 +55,8 @@ static uint64_t least_term(const struct run_reader readers[MERGE_WIDTH])
     return least;
 }
 
-static void merge_newest(struct visit *reading, struct visit *writing, uint64_t pruned, const atomic_bool *stopping)
+static void merge_newest(struct visit *reading, struct visit *writing, uint64_t pruned,
+                         const atomic_bool *stopping)
 {
     writing->catalogue.run_count -= MERGE_WIDTH;
     const struct run *runs = writing->catalogue.runs + writing->catalogue.run_count;

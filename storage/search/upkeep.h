@@ -1,5 +1,5 @@
-/* What the index's thread does to its file. Each returns LMDB's code, and leaves the catalogue as it was if it
- * fails. */
+/* What the index's thread does to its file. Each returns LMDB's code, and leaves the catalogue as it was if
+ * it fails. */
 #pragma once
 
 #include "storage/search/recent.h"

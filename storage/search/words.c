@@ -10,7 +10,7 @@
 
 enum {
     MARK_END_OF_FIELD = 0, /* neither is a word's hash, or has a term */
-    MARK_GAP = 2, /* between two characters that are not side by side */
+    MARK_GAP = 2,          /* between two characters that are not side by side */
     LONGEST_ENTITY = 32,
     CYRILLIC_I = 0x438,
     COMBINING_BREVE = 0x306,
@@ -29,8 +29,8 @@ static const struct range unspaced_scripts[] = {
 /* Marks that writers leave out at will: accents, and the vowel signs of Hebrew and Arabic. Others, such as
  * Devanagari's vowels and Japanese voicing marks, make a different word. */
 static const struct range optional_marks[] = {
-    {0x0300, 0x036F}, {0x0591, 0x05C7}, {0x0610, 0x061A}, {0x0640, 0x0640},
-    {0x064B, 0x065F}, {0x0670, 0x0670}, {0x1AB0, 0x1AFF}, {0x1DC0, 0x1DFF}, {0x20D0, 0x20FF},
+    {0x0300, 0x036F}, {0x0591, 0x05C7}, {0x0610, 0x061A}, {0x0640, 0x0640}, {0x064B, 0x065F},
+    {0x0670, 0x0670}, {0x1AB0, 0x1AFF}, {0x1DC0, 0x1DFF}, {0x20D0, 0x20FF},
 };
 
 static const struct range hangul_vowels_and_finals[] = {{0x1160, 0x11FF}};
@@ -46,7 +46,7 @@ static const struct {
 };
 
 /* Elements that may stand in the middle of a word. */
-static const char *const inline_elements[] = {"a", "b",    "i",    "em",   "strong", "span", "u",  "s",
+static const char *const inline_elements[] = {"a",   "b",    "i",    "em",   "strong", "span", "u",  "s",
                                               "wbr", "code", "mark", "abbr", "small",  "ins",  "del"};
 
 #define IN_RANGES(ranges, code_point) in_ranges(ranges, COUNT_OF(ranges), code_point)
@@ -108,7 +108,8 @@ static inline void add_letter(struct tokeniser *tokeniser, uint32_t letter)
 static void add_character(struct tokeniser *tokeniser, uint32_t character)
 {
     struct words *words = tokeniser->words;
-    if (tokeniser->state == BETWEEN_WORDS && words->count && words->hashes[words->count - 1] & HASH_IS_CHARACTER)
+    if (tokeniser->state == BETWEEN_WORDS && words->count &&
+        words->hashes[words->count - 1] & HASH_IS_CHARACTER)
         add_hash(words, MARK_GAP);
     end_word(tokeniser);
     tokeniser->state = IN_CHARACTER;
@@ -124,7 +125,8 @@ static void add_mark(struct tokeniser *tokeniser, uint32_t mark)
 
 static void add_folded_letter(struct tokeniser *tokeniser, uint32_t letter)
 {
-    for (size_t i = 0; i < COUNT_OF(plain_letters) && letter <= plain_letters[COUNT_OF(plain_letters) - 1].letter; i++)
+    for (size_t i = 0;
+         i < COUNT_OF(plain_letters) && letter <= plain_letters[COUNT_OF(plain_letters) - 1].letter; i++)
         if (plain_letters[i].letter == letter) {
             for (const char *plain = plain_letters[i].plain; *plain; plain++)
                 add_letter(tokeniser, (uint32_t)*plain);
@@ -162,7 +164,8 @@ static void add_code_point(struct tokeniser *tokeniser, uint32_t code_point)
     }
     int32_t parts[20];
     utf8proc_option_t options = UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
-    utf8proc_ssize_t count = utf8proc_decompose_char((int32_t)code_point, parts, COUNT_OF(parts), options, NULL);
+    utf8proc_ssize_t count =
+        utf8proc_decompose_char((int32_t)code_point, parts, COUNT_OF(parts), options, NULL);
     for (utf8proc_ssize_t i = 0; i < count && i < (utf8proc_ssize_t)COUNT_OF(parts); i++)
         add_folded(tokeniser, parts[i]);
 }
@@ -282,8 +285,9 @@ static bool next_string(struct bytes *json, struct bytes *string)
 
 /* The strings that stand under this name, at any depth. */
 static const char *const searched_names[ENTRY_FIELDS] = {
-    [ENTRY_TITLE] = "title",  [ENTRY_CONTENT_HTML] = "content_html", [ENTRY_SUMMARY] = "summary",
-    [ENTRY_AUTHORS] = "name", [ENTRY_TAGS] = "tags",
+    [ENTRY_TITLE] = "title",     [ENTRY_CONTENT_HTML] = "content_html",
+    [ENTRY_SUMMARY] = "summary", [ENTRY_AUTHORS] = "name",
+    [ENTRY_TAGS] = "tags",
 };
 
 static void add_field(struct words *words, enum entry_field field, struct bytes json)
