@@ -23,8 +23,8 @@ export const hasPassed = (stamp) => Date.parse(stamp) <= Date.now() + skew;
 
 /** A <time> that keeps itself up to date, or `absent` if there is no time. */
 export function moment(stamp, absent = 'never') {
-  if (!stamp) return html('span', { class: 'muted' }, absent);
-  return html('time', { datetime: stamp, title: new Date(stamp).toLocaleString() }, relative(stamp));
+  if (!stamp) return html.span({ class: 'muted' }, absent);
+  return html.time({ datetime: stamp, title: new Date(stamp).toLocaleString() }, relative(stamp));
 }
 
 export function keepTimesFresh() {

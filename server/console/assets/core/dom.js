@@ -8,28 +8,32 @@ export function fill(element, ...children) {
   return element;
 }
 
-function build(element, attributes, children) {
+function build(element, content) {
+  const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === 'function') element.addEventListener(name.slice('on'.length), value);
     else if (isShown(value)) element.setAttribute(name, value === true ? '' : value);
   }
-  return fill(element, children);
+  return fill(element, content);
 }
 
-/** `html('a', { class: 'quiet', onclick }, 'text')`. A function among the attributes is a listener. */
-export function html(tag, attributes = {}, ...children) {
-  return build(document.createElement(tag), attributes, children);
+function builders(namespace) {
+  const builder =
+    (tag) =>
+    (...content) =>
+      build(document.createElementNS(namespace, tag), content);
+  return new Proxy({}, { get: (_, tag) => builder(tag) });
 }
 
-export function svg(tag, attributes = {}, ...children) {
-  return build(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
-}
+/** `html.p('text')`, or with attributes and listeners first: `html.a({ href, onclick }, 'text')`. */
+export const html = builders('http://www.w3.org/1999/xhtml');
+export const svg = builders('http://www.w3.org/2000/svg');
 
 /** Text from outside, isolated so that its writing direction cannot reorder the words around it. */
-export const foreign = (text) => html('bdi', {}, text);
+export const foreign = (text) => html.bdi(text);
 
 /** A link to an address from outside. Anything but http and https stays plain text. */
 export function outsideLink(url, text = url) {
   if (!/^https?:\/\//i.test(url ?? '')) return foreign(text);
-  return html('a', { href: url, target: '_blank', rel: 'noopener noreferrer' }, foreign(text));
+  return html.a({ href: url, target: '_blank', rel: 'noopener noreferrer' }, foreign(text));
 }

@@ -33,8 +33,7 @@ function askForRule(rule = {}) {
       checkbox('Block it: no fetches, redirects or hubs', 'blocked', rule.blocked),
       checkbox('Send a browser’s user agent', 'browser', rule.user_agent === 'browser'),
       checkbox('Retry refused fetches through the browser', 'retry', rule.browser_retry),
-      html(
-        'div',
+      html.div(
         { class: 'pair' },
         field('Connections', { ...limit, name: 'connections', min: 1, value: rule.connections }),
         field('Requests a second', { ...limit, name: 'rate', min: 0, step: 'any', value: rule.rate }),
@@ -56,8 +55,7 @@ function askToRemoveRule({ domain }) {
 }
 
 function ruleBadges(rule) {
-  return html(
-    'span',
+  return html.span(
     { class: 'badges' },
     rule.blocked && badge('Blocked', 'bad'),
     rule.user_agent === 'browser' && badge('Browser agent'),
@@ -72,9 +70,9 @@ const COLUMNS = [
     title: 'Domain',
     kind: 'main',
     cell: (rule) => [
-      html('span', { class: 'name' }, rule.domain),
+      html.span({ class: 'name' }, rule.domain),
       rule.held_until &&
-        html('small', { class: 'error' }, 'Told to wait; the hold ends ', moment(rule.held_until)),
+        html.small({ class: 'error' }, 'Told to wait; the hold ends ', moment(rule.held_until)),
     ],
   },
   { title: 'Rule', cell: ruleBadges },

@@ -14,17 +14,16 @@ import { timeline } from '../parts/timeline.js';
 const ITEMS_SHOWN = 5;
 const SUBSCRIPTIONS_SHOWN = 20;
 
-const errorText = (text) => text && html('span', { class: 'error' }, foreign(text));
+const errorText = (text) => text && html.span({ class: 'error' }, foreign(text));
 
 function whyCard(feed) {
   const troubled = feed.poll.failing_since || ['silent', 'denied', 'failed'].includes(feed.push.state);
-  return html(
-    'section',
+  return html.section(
     { class: `why ${troubled ? 'bad' : 'push'}`, 'aria-label': 'Why' },
     feedBadges(feed),
-    html('p', {}, feed.why),
+    html.p(feed.why),
     feed.merged_into &&
-      html('a', { href: address(`feeds/${feed.merged_into}`) }, `Go to feed ${feed.merged_into}`),
+      html.a({ href: address(`feeds/${feed.merged_into}`) }, `Go to feed ${feed.merged_into}`),
   );
 }
 
@@ -64,22 +63,19 @@ function subscriptionsCard(subscriptions) {
   const rows = subscriptions
     .slice(0, SUBSCRIPTIONS_SHOWN)
     .map((subscription) =>
-      html(
-        'li',
+      html.li(
         { class: 'split' },
-        html(
-          'div',
-          {},
-          html('span', { class: 'name' }, foreign(subscription.subscriber)),
+        html.div(
+          html.span({ class: 'name' }, foreign(subscription.subscriber)),
           ' ',
           subscription.boost && badge('Boosted'),
-          subscription.tags.length > 0 && html('small', {}, foreign(subscription.tags.join(', '))),
+          subscription.tags.length > 0 && html.small(foreign(subscription.tags.join(', '))),
         ),
         subscriptions.length > 1 && unsubscribeButton(subscription),
       ),
     );
   return card('Subscribers', [
-    rows.length ? html('ul', { class: 'rows' }, rows) : hint('Nobody subscribes to it.'),
+    rows.length ? html.ul({ class: 'rows' }, rows) : hint('Nobody subscribes to it.'),
     subscriptions.length > rows.length && hint(`These are the first ${rows.length}.`),
   ]);
 }
@@ -88,12 +84,11 @@ function itemsCard(feed, items) {
   if (items.length === 0) return card('Latest items', hint('It has brought no items.'));
   return card(
     'Latest items',
-    html(
-      'ol',
+    html.ol(
       { class: 'rows' },
       items.map((item) => itemRow(item)),
     ),
-    html('a', { href: address('items', { feed: feed.id }) }, `See all ${number(feed.items)}`),
+    html.a({ href: address('items', { feed: feed.id }) }, `See all ${number(feed.items)}`),
   );
 }
 
@@ -106,16 +101,15 @@ export async function feedPage({ id, signal }) {
   ]);
   return [
     pageHead(foreign(feedName(feed)), {
-      above: html('a', { class: 'back', href: address('feeds') }, icon('back'), 'Feeds'),
+      above: html.a({ class: 'back', href: address('feeds') }, icon('back'), 'Feeds'),
       lead: outsideLink(feed.url),
       actions: feedActions(feed, subscriptions),
     }),
     whyCard(feed),
-    html(
-      'div',
+    html.div(
       { class: 'columns uneven' },
       card('Timeline', timeline(history)),
-      html('div', { class: 'stack' }, pollCard(feed), pushCard(feed), subscriptionsCard(subscriptions)),
+      html.div({ class: 'stack' }, pollCard(feed), pushCard(feed), subscriptionsCard(subscriptions)),
     ),
     itemsCard(feed, items),
   ];

@@ -52,7 +52,7 @@ function nothingFound({ q, show }) {
 
 export function feedsPage({ query, signal }) {
   const filters = { q: query.q, show: query.show };
-  const results = html('div', {});
+  const results = html.div();
 
   function filter(change) {
     Object.assign(filters, change);
@@ -64,8 +64,7 @@ export function feedsPage({ query, signal }) {
 
   return [
     pageHead('Feeds', { lead: 'Failing ones come first.', actions: subscribeButtons() }),
-    html(
-      'div',
+    html.div(
       { class: 'toolbar' },
       searchBox({
         text: 'Search titles and addresses',

@@ -9,7 +9,7 @@ import { pagedTable } from '../parts/table.js';
 function countColumn(state, troubled) {
   function cell({ leases }) {
     const count = leases[state] ?? 0;
-    return html('span', { class: count === 0 ? 'muted' : troubled && 'error' }, number(count));
+    return html.span({ class: count === 0 ? 'muted' : troubled && 'error' }, number(count));
   }
   return { title: label(state), kind: 'number', cell };
 }
@@ -18,7 +18,7 @@ const COLUMNS = [
   {
     title: 'Hub',
     kind: 'main',
-    cell: ({ url, leases }) => [html('span', { class: 'name' }, foreign(bareUrl(url))), stateBar(leases)],
+    cell: ({ url, leases }) => [html.span({ class: 'name' }, foreign(bareUrl(url))), stateBar(leases)],
   },
   ...['active', 'pending'].map((state) => countColumn(state, false)),
   ...['silent', 'denied', 'failed'].map((state) => countColumn(state, true)),

@@ -14,9 +14,8 @@ const DRAW_MS = 250;
 
 /** A list that grows at both ends, and drops its oldest rows so that it can stay open for days. */
 class ItemList {
-  #rows = html('ol', { class: 'rows' });
-  #more = html(
-    'div',
+  #rows = html.ol({ class: 'rows' });
+  #more = html.div(
     { class: 'more' },
     button('Show older', () => this.loadOlder()),
   );
@@ -31,12 +30,7 @@ class ItemList {
     this.#filters = filters;
     this.#signal = signal;
     this.#linkToFeed = feedLinker(signal);
-    this.element = html(
-      'div',
-      { class: 'items' },
-      html('div', { class: 'sheet' }, this.#rows, this.#more),
-      empty,
-    );
+    this.element = html.div({ class: 'items' }, html.div({ class: 'sheet' }, this.#rows, this.#more), empty);
   }
 
   /** Gives the log's end at that moment. */
@@ -81,7 +75,7 @@ class Arrivals {
   #list;
   #timer;
 
-  status = html('span', { role: 'status' });
+  status = html.span({ role: 'status' });
   toggle = button('Pause', () => this.#togglePause());
 
   startOver(list) {
@@ -135,7 +129,7 @@ function nothingYet({ q }) {
 }
 
 export function itemsPage({ query, signal }) {
-  const results = html('div', {});
+  const results = html.div();
   const arrivals = new Arrivals();
   let search = new AbortController();
   signal.addEventListener('abort', () => search.abort());
@@ -175,13 +169,12 @@ export function itemsPage({ query, signal }) {
         'Only those of ',
         feedLinker(signal)(encodeURIComponent(query.feed)),
         '. ',
-        html('a', { href: address('items') }, 'Show every feed'),
+        html.a({ href: address('items') }, 'Show every feed'),
       ]
     : 'From every feed, newest first, as they arrive.';
   return [
     pageHead('Items', { lead, actions: [arrivals.status, arrivals.toggle] }),
-    html(
-      'div',
+    html.div(
       { class: 'toolbar' },
       searchBox({ text: 'Search: words, "a phrase", OR, -word', value: query.q, signal, onSearch: follow }),
     ),

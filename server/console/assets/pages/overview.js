@@ -38,7 +38,7 @@ function warnings(stats, cluster) {
       notice(
         'warn',
         'This server only polls. Set ',
-        html('code', {}, 'public-url'),
+        html.code('public-url'),
         ' to an address that hubs can reach, and they will push new items within seconds.',
       ),
   ];
@@ -69,8 +69,7 @@ function plots(stats) {
   ];
   return [
     countPlot({ title: 'New items', stats, series: byWay('items'), nothing: 'Nothing new in this period' }),
-    html(
-      'div',
+    html.div(
       { class: 'columns' },
       delayPlot({
         title: 'Median delay from publication',
@@ -85,37 +84,34 @@ function plots(stats) {
 
 function failingCard(feeds, total) {
   const rows = feeds.map((feed) =>
-    html(
-      'li',
+    html.li(
       { class: 'split' },
-      html('div', {}, feedSummary(feed)),
-      html('small', {}, 'began ', moment(feed.poll.failing_since)),
+      html.div(feedSummary(feed)),
+      html.small('began ', moment(feed.poll.failing_since)),
     ),
   );
   return card(
     'Failing feeds',
     rows.length
-      ? html('ul', { class: 'rows' }, rows)
+      ? html.ul({ class: 'rows' }, rows)
       : hint('None. A feed whose last poll failed is listed here.'),
     total > rows.length &&
-      html('a', { href: address('feeds', { show: 'failing' }) }, `See all ${number(total)}`),
+      html.a({ href: address('feeds', { show: 'failing' }) }, `See all ${number(total)}`),
   );
 }
 
 function statesCard(counts) {
   return card('How feeds are followed', [
     stateBar(counts),
-    html(
-      'ul',
+    html.ul(
       { class: 'rows' },
       Object.entries(PUSH_STATES)
         .filter(([state]) => counts[state])
         .map(([state, { words, tone }]) =>
-          html(
-            'li',
+          html.li(
             { class: 'split' },
-            html('a', { class: `key ${tone}`, href: address('feeds', { show: state }) }, words),
-            html('b', {}, number(counts[state])),
+            html.a({ class: `key ${tone}`, href: address('feeds', { show: state }) }, words),
+            html.b(number(counts[state])),
           ),
         ),
     ),
@@ -140,8 +136,7 @@ async function overview(period, signal) {
       ? [
           figures(stats),
           plots(stats),
-          html(
-            'div',
+          html.div(
             { class: 'columns' },
             failingCard(failing, stats.feeds.failing),
             statesCard(stats.feeds.push),
@@ -174,8 +169,8 @@ async function keepUpToDate(page, trouble, period, signal) {
 
 export async function overviewPage({ query, signal }) {
   const period = Object.hasOwn(PERIODS, query.period) ? query.period : '24h';
-  const page = html('div', { class: 'stack' }, await overview(period, signal));
-  const trouble = html('div', { role: 'alert' });
+  const page = html.div({ class: 'stack' }, await overview(period, signal));
+  const trouble = html.div({ role: 'alert' });
   keepUpToDate(page, trouble, period, signal);
   return [trouble, page];
 }

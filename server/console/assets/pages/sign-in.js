@@ -5,13 +5,11 @@ import { checkbox, field, form } from '../parts/controls.js';
 import { wordmark } from '../parts/shell.js';
 
 export function signInPage({ problem, onSignedIn }) {
-  return html(
-    'main',
+  return html.main(
     { class: 'gate' },
-    html('h1', { class: 'wordmark' }, wordmark()),
-    html('p', {}, 'Every feed you follow, as one stream.'),
-    html(
-      'div',
+    html.h1({ class: 'wordmark' }, wordmark()),
+    html.p('Every feed you follow, as one stream.'),
+    html.div(
       { class: 'card' },
       form({
         fields: [
@@ -30,13 +28,12 @@ export function signInPage({ problem, onSignedIn }) {
           onSignedIn();
         },
       }),
-      html(
-        'p',
+      html.p(
         { class: 'hint' },
         'The admin token is in ',
-        html('code', {}, 'admin.token'),
+        html.code('admin.token'),
         ' in the data folder, unless ',
-        html('code', {}, 'TIDINGS_TOKEN'),
+        html.code('TIDINGS_TOKEN'),
         ' sets it.',
       ),
     ),

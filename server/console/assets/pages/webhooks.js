@@ -22,7 +22,7 @@ function showSecret({ secret }) {
   reload();
   tell(
     'Webhook added',
-    html('p', {}, 'Deliveries are signed with this secret. Copy it now: it is not shown again.'),
+    html.p('Deliveries are signed with this secret. Copy it now: it is not shown again.'),
     field('Secret', {
       name: 'secret',
       readonly: true,
@@ -40,8 +40,7 @@ function askForWebhook() {
         { name: 'url', type: 'url', required: true, placeholder: 'https://' },
         'New items are posted there in order, and retried until it accepts them.',
       ),
-      html(
-        'div',
+      html.div(
         { class: 'pair' },
         field('Only items that match', { name: 'q', placeholder: 'any words' }),
         field('Only feeds with the tag', { name: 'tag', placeholder: 'any tag' }),
@@ -75,10 +74,10 @@ function summary(webhook) {
     .filter(([name]) => webhook[name])
     .map(([name, words]) => `${words}: ${webhook[name]}`);
   return [
-    html('span', { class: 'name' }, foreign(webhook.url)),
-    html('small', {}, foreign(filters.join(' · ') || 'Every new item')),
-    error && html('small', { class: 'error' }, foreign(error), next && [' · next try ', moment(next)]),
-    gap && html('small', { class: 'error' }, `Retention overtook it: ${counted(gap.events, 'event')} missed`),
+    html.span({ class: 'name' }, foreign(webhook.url)),
+    html.small(foreign(filters.join(' · ') || 'Every new item')),
+    error && html.small({ class: 'error' }, foreign(error), next && [' · next try ', moment(next)]),
+    gap && html.small({ class: 'error' }, `Retention overtook it: ${counted(gap.events, 'event')} missed`),
   ];
 }
 

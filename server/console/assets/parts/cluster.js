@@ -10,7 +10,7 @@ const COLUMNS = [
   {
     title: 'Member',
     kind: 'main',
-    cell: ({ name, self }) => [html('span', { class: 'name' }, name), self && html('small', {}, 'This node')],
+    cell: ({ name, self }) => [html.span({ class: 'name' }, name), self && html.small('This node')],
   },
   { title: 'State', cell: ({ alive }) => (alive ? badge('Alive', 'push') : badge('Down', 'bad')) },
   { title: 'Lag', kind: 'number', cell: ({ lag }) => (Number.isFinite(lag) ? number(lag) : '–') },

@@ -6,7 +6,7 @@ const TOAST_MS = 6000;
 const TYPING_MS = 250;
 
 export function toast(text, tone = 'quiet') {
-  const element = html('p', { class: `toast ${tone}` }, text);
+  const element = html.p({ class: `toast ${tone}` }, text);
   fill(document.getElementById('toasts'), element);
   setTimeout(() => element.remove(), TOAST_MS);
 }
@@ -27,33 +27,31 @@ async function whileBusy(element, work, onError) {
 /** A button with a `name` gets the focus back when its page is shown anew. */
 export function button(text, action, { iconName, kind, name } = {}) {
   const onclick = () => whileBusy(element, action, (error) => toast(error.message, 'bad'));
-  const element = html(
-    'button',
+  const element = html.button(
     { type: 'button', class: kind, name, onclick },
     iconName && icon(iconName),
-    html('span', {}, text),
+    html.span(text),
   );
   return element;
 }
 
 export function field(text, attributes, help) {
-  return html(
-    'label',
+  return html.label(
     { class: 'field' },
-    html('span', {}, text),
-    html('input', { autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false', ...attributes }),
-    help && html('small', {}, help),
+    html.span(text),
+    html.input({ autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false', ...attributes }),
+    help && html.small(help),
   );
 }
 
 export function checkbox(text, name, checked) {
-  return html('label', { class: 'check' }, html('input', { type: 'checkbox', name, checked }), text);
+  return html.label({ class: 'check' }, html.input({ type: 'checkbox', name, checked }), text);
 }
 
 /** `action` gets the fields' values by name. What it throws is shown in the form, like `problem` at first. */
 export function form({ fields, submit, kind = 'primary', beside, problem, action }) {
-  const alert = html('p', { class: 'problem', role: 'alert' }, problem);
-  const submitButton = html('button', { class: kind }, submit);
+  const alert = html.p({ class: 'problem', role: 'alert' }, problem);
+  const submitButton = html.button({ class: kind }, submit);
   function onsubmit(event) {
     event.preventDefault();
     fill(alert);
@@ -64,7 +62,7 @@ export function form({ fields, submit, kind = 'primary', beside, problem, action
       (error) => fill(alert, error.message),
     );
   }
-  return html('form', { onsubmit }, fields, alert, html('div', { class: 'actions' }, beside, submitButton));
+  return html.form({ onsubmit }, fields, alert, html.div({ class: 'actions' }, beside, submitButton));
 }
 
 /** Calls `onSearch` when typing pauses, unless `signal` has aborted by then. */
@@ -74,22 +72,20 @@ export function searchBox({ text, value, signal, onSearch }) {
     clearTimeout(timer);
     timer = setTimeout(() => signal.aborted || onSearch(target.value.trim()), TYPING_MS);
   }
-  return html(
-    'label',
+  return html.label(
     { class: 'search' },
     icon('search'),
-    html('input', { type: 'search', name: 'q', 'aria-label': text, placeholder: text, value, oninput }),
-    html('kbd', { 'aria-hidden': 'true' }, '/'),
+    html.input({ type: 'search', name: 'q', 'aria-label': text, placeholder: text, value, oninput }),
+    html.kbd({ 'aria-hidden': 'true' }, '/'),
   );
 }
 
 /** `options` maps each value to its words. */
 export function select(text, options, chosen, onChange) {
-  return html(
-    'select',
+  return html.select(
     { 'aria-label': text, name: text, onchange: ({ target }) => onChange(target.value) },
     Object.entries(options).map(([value, words]) =>
-      html('option', { selected: value === chosen, value }, words),
+      html.option({ selected: value === chosen, value }, words),
     ),
   );
 }

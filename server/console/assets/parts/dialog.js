@@ -3,10 +3,9 @@ import { html } from '../core/dom.js';
 import { button, form, toast } from './controls.js';
 
 function open(title, content) {
-  const dialog = html(
-    'dialog',
+  const dialog = html.dialog(
     { 'aria-label': title, onclose: () => dialog.remove() },
-    html('h2', {}, title),
+    html.h2(title),
     content,
   );
   document.body.append(dialog);
@@ -33,13 +32,10 @@ export function ask(title, { action, onDone, ...parts }) {
 }
 
 export function askToRemove(title, consequence, action, onDone) {
-  ask(title, { fields: html('p', {}, consequence), submit: 'Remove', kind: 'danger', action, onDone });
+  ask(title, { fields: html.p(consequence), submit: 'Remove', kind: 'danger', action, onDone });
 }
 
 export function tell(title, ...content) {
   const done = button('Done', () => dialog.close(), { kind: 'primary' });
-  const dialog = open(
-    title,
-    html('div', { class: 'stack' }, content, html('div', { class: 'actions' }, done)),
-  );
+  const dialog = open(title, html.div({ class: 'stack' }, content, html.div({ class: 'actions' }, done)));
 }

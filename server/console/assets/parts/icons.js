@@ -20,9 +20,8 @@ const PATHS = {
 };
 
 export function icon(name) {
-  return svg(
-    'svg',
+  return svg.svg(
     { class: 'icon', viewBox: '0 0 24 24', 'aria-hidden': 'true' },
-    svg('path', { d: PATHS[name] }),
+    svg.path({ d: PATHS[name] }),
   );
 }

@@ -11,7 +11,7 @@ export function feedLinker(signal) {
   const names = new Map();
   return (id) => {
     const unnamed = `Feed ${id}`;
-    const link = html('a', { href: address(`feeds/${id}`) }, unnamed);
+    const link = html.a({ href: address(`feeds/${id}`) }, unnamed);
     if (!names.has(id))
       names.set(
         id,
@@ -30,16 +30,13 @@ function arrival(item) {
 
 export function itemRow(item, source) {
   const text = excerpt(item);
-  return html(
-    'li',
+  return html.li(
     { class: 'item', 'data-cursor': item.cursor },
     item.backfill ? badge('backfill') : badge(item.via, item.via === 'push' ? 'push' : 'poll'),
-    html(
-      'div',
-      {},
-      html('h3', {}, outsideLink(item.url, item.title || 'Untitled')),
-      text && html('p', { dir: 'auto' }, text),
-      html('small', {}, source && [source, ' · '], arrival(item)),
+    html.div(
+      html.h3(outsideLink(item.url, item.title || 'Untitled')),
+      text && html.p({ dir: 'auto' }, text),
+      html.small(source && [source, ' · '], arrival(item)),
     ),
   );
 }

@@ -36,7 +36,7 @@ function stackedBars(steps, series, scale) {
       .map(({ tone, value }) => {
         const height = scale.place(value(step)) * HEIGHT;
         top -= height;
-        return svg('rect', { class: tone, x: index + (1 - BAR_WIDTH) / 2, y: top, width: BAR_WIDTH, height });
+        return svg.rect({ class: tone, x: index + (1 - BAR_WIDTH) / 2, y: top, width: BAR_WIDTH, height });
       });
   });
 }
@@ -48,8 +48,8 @@ function dottedLines(steps, series, scale) {
     );
     return (
       points.length > 0 && [
-        svg('path', { class: `line ${tone}`, d: `M${points.join('L')}` }),
-        svg('path', { class: `dots ${tone}`, d: points.map((point) => `M${point}h0`).join('') }),
+        svg.path({ class: `line ${tone}`, d: `M${points.join('L')}` }),
+        svg.path({ class: `dots ${tone}`, d: points.map((point) => `M${point}h0`).join('') }),
       ]
     );
   });
@@ -86,13 +86,12 @@ function trackPointer(element, count, onPoint) {
 function plot({ title, stats, series, nothing }, { scale, draw, format }) {
   const steps = stats.series;
   const marks = draw(steps, series, scale).flat(Infinity).filter(Boolean);
-  const cursor = svg('rect', { class: 'cursor', width: 0, height: HEIGHT });
-  const legend = html('div', { class: 'legend' });
-  const area = html(
-    'div',
+  const cursor = svg.rect({ class: 'cursor', width: 0, height: HEIGHT });
+  const legend = html.div({ class: 'legend' });
+  const area = html.div(
     { class: 'area', tabindex: 0, role: 'img', 'aria-label': `${title} over time` },
-    svg('svg', { viewBox: `0 0 ${steps.length} ${HEIGHT}`, preserveAspectRatio: 'none' }, cursor, marks),
-    marks.length === 0 && html('p', {}, nothing),
+    svg.svg({ viewBox: `0 0 ${steps.length} ${HEIGHT}`, preserveAspectRatio: 'none' }, cursor, marks),
+    marks.length === 0 && html.p(nothing),
   );
 
   function point(index) {
@@ -101,9 +100,9 @@ function plot({ title, stats, series, nothing }, { scale, draw, format }) {
     cursor.setAttribute('width', index === null ? 0 : 1);
     fill(
       legend,
-      index !== null && html('span', {}, timeLabel(stats, step)),
+      index !== null && html.span(timeLabel(stats, step)),
       series.map(({ name, tone, value }) =>
-        html('span', { class: `key ${tone}` }, `${name} `, html('b', {}, format(value(step)))),
+        html.span({ class: `key ${tone}` }, `${name} `, html.b(format(value(step)))),
       ),
     );
   }
@@ -112,23 +111,19 @@ function plot({ title, stats, series, nothing }, { scale, draw, format }) {
   point(null);
 
   const labelled = steps.filter((_, index) => index % (steps.length / TIME_LABELS) === 0);
-  return html(
-    'section',
+  return html.section(
     { class: 'card', 'aria-label': title },
-    html('header', {}, html('h2', {}, title), legend),
-    html(
-      'div',
+    html.header(html.h2(title), legend),
+    html.div(
       { class: 'plot' },
-      html(
-        'div',
+      html.div(
         { class: 'values', 'aria-hidden': 'true' },
-        scale.ticks.map((tick) => html('span', {}, tick)),
+        scale.ticks.map((tick) => html.span(tick)),
       ),
       area,
-      html(
-        'div',
+      html.div(
         { class: 'times', 'aria-hidden': 'true' },
-        labelled.map((step) => html('span', {}, timeLabel(stats, step))),
+        labelled.map((step) => html.span(timeLabel(stats, step))),
       ),
     ),
   );

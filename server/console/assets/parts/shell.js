@@ -7,14 +7,13 @@ import { errorState, loading } from './blocks.js';
 import { button } from './controls.js';
 import { icon } from './icons.js';
 
-export const wordmark = () => [html('img', { src: 'console/logo.svg', alt: '' }), 'tidings'];
+export const wordmark = () => [html.img({ src: 'console/logo.svg', alt: '' }), 'tidings'];
 
 function account() {
   const who = `${label(session.scope)} token${session.subscriber ? ` for ${session.subscriber}` : ''}`;
-  return html(
-    'div',
+  return html.div(
     { class: 'account' },
-    html('span', {}, who),
+    html.span(who),
     button('Sign out', () => signOut(), { iconName: 'leave' }),
   );
 }
@@ -27,11 +26,11 @@ function searchOnSlash(event) {
 }
 
 export function buildShell(sections) {
-  const main = html('main', { tabindex: -1 });
+  const main = html.main({ tabindex: -1 });
   const links = new Map(
     sections.map((section) => [
       section,
-      html('a', { href: address(section.name) }, icon(section.name), section.title),
+      html.a({ href: address(section.name) }, icon(section.name), section.title),
     ]),
   );
   addEventListener('keydown', searchOnSlash);
@@ -49,15 +48,13 @@ export function buildShell(sections) {
     main.focus({ preventScroll: true });
   }
 
-  const element = html(
-    'div',
+  const element = html.div(
     { class: 'shell' },
     button('Skip to the content', () => main.focus(), { kind: 'skip' }),
-    html(
-      'header',
+    html.header(
       { class: 'rail' },
-      html('a', { class: 'wordmark', href: address('') }, wordmark()),
-      html('nav', { 'aria-label': 'Sections' }, [...links.values()]),
+      html.a({ class: 'wordmark', href: address('') }, wordmark()),
+      html.nav({ 'aria-label': 'Sections' }, [...links.values()]),
       account(),
     ),
     main,

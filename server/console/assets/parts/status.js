@@ -34,8 +34,7 @@ export function feedBadges(feed) {
   const { poll } = feed;
   const reason = REASON_BADGES[poll.reason];
   const fetched = poll.interval_s && [poll.failing_since && badge('Failing', 'bad'), deliveryBadge(feed)];
-  return html(
-    'span',
+  return html.span(
     { class: 'badges' },
     feed.merged_into ? badge('Merged') : [fetched, reason && badge(...reason)],
   );
@@ -44,21 +43,20 @@ export function feedBadges(feed) {
 /** A feed's name as a link to its page, over its address or, if it is failing, its error. */
 export function feedSummary(feed) {
   return [
-    html('a', { class: 'name', href: address(`feeds/${feed.id}`) }, foreign(feedName(feed))),
-    feed.title && html('small', {}, bareUrl(feed.url)),
-    feed.poll.last_error && html('small', { class: 'error' }, foreign(feed.poll.last_error)),
+    html.a({ class: 'name', href: address(`feeds/${feed.id}`) }, foreign(feedName(feed))),
+    feed.title && html.small(bareUrl(feed.url)),
+    feed.poll.last_error && html.small({ class: 'error' }, foreign(feed.poll.last_error)),
   ];
 }
 
 /** One bar, divided by the counts of push states. */
 export function stateBar(counts) {
-  return html(
-    'div',
+  return html.div(
     { class: 'state-bar' },
     Object.entries(PUSH_STATES)
       .filter(([state]) => counts[state])
       .map(([state, { words, tone }]) => {
-        const part = html('span', { class: tone, title: `${words}: ${number(counts[state])}` });
+        const part = html.span({ class: tone, title: `${words}: ${number(counts[state])}` });
         part.style.flexGrow = counts[state];
         return part;
       }),

@@ -34,19 +34,15 @@ function askForFeed() {
         { name: 'url', required: true, inputmode: 'url', placeholder: 'https://' },
         'A feed, or a page that links to one.',
       ),
-      html(
-        'div',
+      html.div(
         { class: 'pair' },
         subscriberField(),
         field('Tags', { name: 'tags', placeholder: 'news, weather' }),
       ),
       checkbox('Boost it, so that it is polled more often', 'boost'),
-      html(
-        'details',
-        {},
-        html('summary', {}, 'It needs a password'),
-        html(
-          'div',
+      html.details(
+        html.summary('It needs a password'),
+        html.div(
           { class: 'pair' },
           field('User name', { name: 'username' }),
           field('Password', { name: 'password', type: 'password', autocomplete: 'new-password' }),
@@ -76,13 +72,12 @@ function reportImport({ added, existing, rejected, repairs }) {
       'figures',
     ),
     rejected.length > 0 &&
-      html(
-        'ul',
+      html.ul(
         { class: 'rows scroll', tabindex: 0, 'aria-label': 'Rejected' },
         rejected
           .slice(0, REJECTIONS_SHOWN)
           .map(({ url, title, detail }) =>
-            html('li', {}, foreign(url || title || 'An outline'), html('small', { class: 'error' }, detail)),
+            html.li(foreign(url || title || 'An outline'), html.small({ class: 'error' }, detail)),
           ),
       ),
     unshown > 0 && hint(`And ${number(unshown)} more, which \`tidings import\` lists.`),

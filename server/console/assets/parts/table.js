@@ -6,39 +6,25 @@ import { button } from './controls.js';
 const ROWS_AT_A_TIME = 50;
 
 function row(columns, record) {
-  return html(
-    'tr',
-    {},
+  return html.tr(
     columns.map(({ title, kind, cell }) =>
-      html('td', { class: kind, 'data-title': title }, html('div', {}, cell(record))),
+      html.td({ class: kind, 'data-title': title }, html.div(cell(record))),
     ),
   );
 }
 
 export function table(columns, records = []) {
-  return html(
-    'table',
-    {},
-    html(
-      'thead',
-      {},
-      html(
-        'tr',
-        {},
-        columns.map(({ title, kind }) => html('th', { scope: 'col', class: kind }, html('span', {}, title))),
-      ),
+  return html.table(
+    html.thead(
+      html.tr(columns.map(({ title, kind }) => html.th({ scope: 'col', class: kind }, html.span(title)))),
     ),
-    html(
-      'tbody',
-      {},
-      records.map((record) => row(columns, record)),
-    ),
+    html.tbody(records.map((record) => row(columns, record))),
   );
 }
 
 /** A table that takes records from the generator that `records()` gives only as they are asked for. */
 export function pagedTable({ columns, records, empty }) {
-  const element = html('div', {});
+  const element = html.div();
 
   async function start() {
     fill(element, loading());
@@ -59,12 +45,11 @@ export function pagedTable({ columns, records, empty }) {
 
     const fail = (error) => fill(element, errorState(error, start));
     const focusFirst = (rows) => rows[0].querySelector('a, button')?.focus({ preventScroll: true });
-    const footer = html(
-      'div',
+    const footer = html.div(
       { class: 'more' },
       button('Show more', () => extend().then(focusFirst, fail)),
     );
-    const sheet = html('div', { class: 'sheet' }, grid, footer);
+    const sheet = html.div({ class: 'sheet' }, grid, footer);
     await extend().then((rows) => fill(element, rows.length ? sheet : empty), fail);
   }
 

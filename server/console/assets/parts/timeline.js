@@ -72,19 +72,15 @@ function runRow(run) {
   ]
     .filter(Boolean)
     .join(' · ');
-  return html(
-    'li',
+  return html.li(
     { class: `split ${tone(event)}` },
-    html(
-      'div',
-      {},
-      html('span', { class: 'name' }, words(event)),
-      run.length > 1 &&
-        html('span', { class: 'muted' }, ` ${run.length} times, first `, moment(run.at(-1).at)),
-      particulars && html('small', {}, particulars),
-      event.detail && html('small', { class: event.failure && 'error' }, foreign(event.detail)),
+    html.div(
+      html.span({ class: 'name' }, words(event)),
+      run.length > 1 && html.span({ class: 'muted' }, ` ${run.length} times, first `, moment(run.at(-1).at)),
+      particulars && html.small(particulars),
+      event.detail && html.small({ class: event.failure && 'error' }, foreign(event.detail)),
     ),
-    html('small', {}, moment(event.at)),
+    html.small(moment(event.at)),
   );
 }
 
@@ -92,22 +88,19 @@ function lanes(history) {
   const [first, last] = [history.at(-1).at, history[0].at];
   const span = Date.parse(last) - Date.parse(first);
   function mark(event) {
-    const element = html('i', { class: tone(event), title: words(event) });
+    const element = html.i({ class: tone(event), title: words(event) });
     element.style.left = `${(100 * (Date.parse(event.at) - Date.parse(first))) / span}%`;
     return element;
   }
   return (
     span >= 60_000 &&
-    html(
-      'div',
+    html.div(
       { class: 'lanes', 'aria-hidden': 'true' },
       Object.entries(LANES).map(([kind, title]) => {
         const events = history.filter((event) => event.kind === kind).reverse();
-        return (
-          events.length > 0 && [html('span', {}, title), html('div', { class: 'lane' }, events.map(mark))]
-        );
+        return events.length > 0 && [html.span(title), html.div({ class: 'lane' }, events.map(mark))];
       }),
-      html('div', { class: 'split' }, moment(first), moment(last)),
+      html.div({ class: 'split' }, moment(first), moment(last)),
     )
   );
 }
@@ -117,6 +110,6 @@ export function timeline(history) {
   if (history.length === 0) return hint('Nothing has happened to it yet.');
   return [
     lanes(history),
-    html('ol', { class: 'timeline scroll', tabindex: 0, 'aria-label': 'Events' }, runs(history).map(runRow)),
+    html.ol({ class: 'timeline scroll', tabindex: 0, 'aria-label': 'Events' }, runs(history).map(runRow)),
   ];
 }
