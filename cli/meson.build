@@ -3,6 +3,7 @@ sources += files(
   'check/check.c',
   'check/public_url.c',
   'check/stand_in.c',
+  'check/store.c',
   'client/backup.c',
   'client/items.c',
   'client/lookup.c',

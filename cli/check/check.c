@@ -4,13 +4,7 @@
 #include "cli/terminal.h"
 #include "net/rdns.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <unistd.h>
-
-enum {
-    FAULTS_SHOWN = 50,
-};
 
 void report_add(struct report *report, const char *subject, enum verdict verdict, const char *format, ...)
 {
@@ -44,42 +38,6 @@ static struct net *check_settings(struct report *report, const struct settings *
     report_add(report, "settings", net ? VERDICT_OK : VERDICT_FAILED, "%s",
                net ? "all are valid" : error.detail);
     return net;
-}
-
-struct faults {
-    struct report *report;
-    size_t count;
-};
-
-static void report_fault(void *context, const char *fault)
-{
-    struct faults *faults = context;
-    if (faults->count++ < FAULTS_SHOWN)
-        report_add(faults->report, "store", VERDICT_FAILED, "%s", fault);
-}
-
-static void check_store(struct report *report, const struct settings *settings, struct arena *arena)
-{
-    struct store_options options = settings->store;
-    options.read_only = true;
-    if (access(arena_format(arena, "%s/" STORE_FILE, options.folder), F_OK) != 0 && errno == ENOENT) {
-        report_add(report, "store", VERDICT_WARNING, "there is none in %s yet; the first start makes it",
-                   options.folder);
-        return;
-    }
-    struct error error = {0};
-    struct store *store = store_open(&options, &error);
-    if (!store) {
-        report_add(report, "store", VERDICT_FAILED, "%s", error.detail);
-        return;
-    }
-    size_t count = store_verify(store, report_fault, &(struct faults){.report = report});
-    store_close(store);
-    if (count)
-        report_add(report, "store", VERDICT_FAILED, "%zu fault%s in all; restore a backup", count,
-                   count == 1 ? "" : "s");
-    else
-        report_add(report, "store", VERDICT_OK, "every index in %s agrees with the records", options.folder);
 }
 
 /* Publishers are told to verify a fetcher's address by DNS. Of a wider range, the first host stands for all.
@@ -123,8 +81,8 @@ static enum status run_check(struct invocation *invocation)
         return STATUS_USAGE;
     signal(SIGPIPE, SIG_IGN);
     struct report report = {.json = invocation_flag(invocation, "json") != NULL};
+    check_store(&report, &settings);
     struct net *net = check_settings(&report, &settings);
-    check_store(&report, &settings, &invocation->arena);
     if (net) {
         check_public_url(&report, &settings, net);
         net_stop(net);

@@ -18,5 +18,8 @@ struct report {
 __attribute__((format(printf, 4, 5))) void report_add(struct report *report, const char *subject,
                                                       enum verdict verdict, const char *format, ...);
 
+/* It forks, so no other thread may be running yet. */
+void check_store(struct report *report, const struct settings *settings);
+
 /* Whether a request to public-url arrives at the server of this data folder. */
 void check_public_url(struct report *report, const struct settings *settings, struct net *net);

@@ -4,6 +4,18 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
+
+/* The store is mapped into memory, so this is how a failing disk or a shortened file shows. */
+static void explain_bus_error(int number)
+{
+    static const char message[] =
+        "tidings: cannot read the store: its file was cut short, or the disk failed. "
+        "Run 'tidings check', and restore a backup.\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(STATUS_FAILED);
+}
 
 /* Threads inherit the mask, so these signals reach only the main thread's sigwait(). */
 static sigset_t take_over_signals(void)
@@ -11,6 +23,7 @@ static sigset_t take_over_signals(void)
     /* A client that has left and a file that may not grow are errors of one write, not of the process. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGBUS, explain_bus_error);
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGHUP);

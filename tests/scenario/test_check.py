@@ -67,4 +67,7 @@ def test_a_store_that_was_cut_short_is_reported(tidings, site):
     store = tidings.data / "data.mdb"
     store.write_bytes(store.read_bytes()[:store.stat().st_size // 8192 * 4096])
 
-    assert check(tidings)[0]["store"] == "failed"
+    verdicts, said = check(tidings)
+    assert verdicts["store"] == "failed" and "cut short" in said
+    refused = run("serve", *flags(tidings.settings))
+    assert refused.returncode == 1 and "cut short" in refused.stderr
