@@ -73,7 +73,8 @@ static bool ensure_stream(struct cluster *cluster, int64_t trying_since, const s
     return founded;
 }
 
-bool origin_find(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error)
+/* Sets `first` to 0 if it has replaced the store. */
+static bool locate(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error)
 {
     struct standing standing = standing_of(cluster->store);
     const struct position *position = &standing.position;
@@ -98,12 +99,21 @@ bool origin_find(struct cluster *cluster, int64_t trying_since, uint64_t *first,
             return true;
     }
     bool merely_behind = position->sequence && position->sequence < bounds.first;
+    *first = 0;
     if (merely_behind || !standing.has_data)
-        return copy_from_peer(cluster, standing.has_data ? position->cluster : 0, error) &&
-               origin_find(cluster, trying_since, first, error);
+        return copy_from_peer(cluster, standing.has_data ? position->cluster : 0, error);
     return error_set(
         error, ERROR_CONFLICT,
         "the store in %s holds data that the cluster on the stream %s does not; to join, give this "
         "node an empty data folder; to found a cluster on this store, give it a new nats-stream",
         cluster->store->environment.folder, cluster->options->stream);
+}
+
+bool origin_find(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error)
+{
+    return locate(cluster, trying_since, first, error) &&
+           (*first || locate(cluster, trying_since, first, error)) &&
+           (*first || error_set(error, ERROR_UNAVAILABLE,
+                                "the stream moves on faster than a store can be copied; "
+                                "raise its size (nats-stream-size)"));
 }

@@ -25,7 +25,7 @@ enum tree {
     TREE_GHOSTS_DUE, /* when to think of forgetting it, item's sequence */
 
     TREE_FEEDS,         /* id -> feed */
-    TREE_FEED_URLS,     /* 128 bits of the URL's SHA-256 -> id */
+    TREE_FEED_URLS,     /* 128 bits of the URL's SHA-256, a byte that says whether it is private, id */
     TREE_FEED_HOSTS,    /* the host's labels backwards, each with a dot after it, a NUL, then id */
     TREE_FEED_STATES,   /* push state, id */
     TREE_FEEDS_FAILING, /* id */

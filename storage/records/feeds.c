@@ -28,18 +28,39 @@ bool feeds_get(struct txn *txn, uint64_t id, struct feed *feed)
     return true;
 }
 
-static struct key url_key(const char *url)
+/* In an index whose keys end in an id: the first id at or after `key` with all else the same. */
+static uint64_t next_id(struct txn *txn, enum tree tree, struct bytes key)
+{
+    size_t prefix_size = key.size - sizeof(uint64_t);
+    struct row row;
+    return tree_seek(txn, tree, key, prefix_size, &row) ? key_number(bytes_skip(row.key, prefix_size), 0) : 0;
+}
+
+static struct key url_key(const char *url, bool private, uint64_t id)
 {
     struct digest digest = crypto_sha256(bytes_of(url));
     struct key key = {0};
     key_add(&key, KEY(digest_word(&digest, 0), digest_word(&digest, 1)));
+    key_add(&key, private ? BYTES("\1") : BYTES("\0"));
+    key_add(&key, KEY(id));
     return key;
+}
+
+static uint64_t next_with_url(struct txn *txn, const char *url, bool private, uint64_t after)
+{
+    struct key key = url_key(url, private, after + 1);
+    return next_id(txn, TREE_FEED_URLS, key_bytes(&key));
 }
 
 uint64_t feeds_find(struct txn *txn, const char *url)
 {
-    struct key key = url_key(url);
-    return tree_number(txn, TREE_FEED_URLS, key_bytes(&key));
+    return next_with_url(txn, url, false, 0);
+}
+
+uint64_t feeds_next_with_url(struct txn *txn, const char *url, uint64_t after)
+{
+    uint64_t public = next_with_url(txn, url, false, after), private = next_with_url(txn, url, true, after);
+    return public && (!private || public < private) ? public : private;
 }
 
 struct key feeds_domain_prefix(struct bytes domain)
@@ -61,14 +82,6 @@ static struct key host_key(struct bytes host, uint64_t id)
     key_add(&key, BYTES("\0"));
     key_add(&key, KEY(id));
     return key;
-}
-
-/* In an index whose keys end in an id: the first id at or after `key` with all else the same. */
-static uint64_t next_id(struct txn *txn, enum tree tree, struct bytes key)
-{
-    size_t prefix_size = key.size - sizeof(uint64_t);
-    struct row row;
-    return tree_seek(txn, tree, key, prefix_size, &row) ? key_number(bytes_skip(row.key, prefix_size), 0) : 0;
 }
 
 uint64_t feeds_next(struct txn *txn, uint64_t after)
@@ -120,9 +133,9 @@ static void index_address(struct txn *txn, const struct feed *feed, bool present
 {
     if (!feed->id)
         return;
-    struct key by_url = url_key(feed->url), by_host = host_key(url_host(feed->url), feed->id);
-    if (!feed->private)
-        tree_set(txn, TREE_FEED_URLS, key_bytes(&by_url), KEY(feed->id), present);
+    struct key by_url = url_key(feed->url, feed->private, feed->id),
+               by_host = host_key(url_host(feed->url), feed->id);
+    tree_mark(txn, TREE_FEED_URLS, key_bytes(&by_url), present);
     tree_mark(txn, TREE_FEED_HOSTS, key_bytes(&by_host), present);
 }
 
@@ -186,8 +199,10 @@ void feeds_settle(struct txn *txn, struct feed *feed)
     feed->blocked = domains_rule(txn, url_host(feed->url)).blocked;
     if (feed_is_asked_for(feed) && !feeds_may_poll(txn, feed, txn_now(txn), &refusal))
         feeds_turn_away(txn, feed, &refusal);
-    if (!feed->readers.subscriptions)
+    if (!feed->readers.subscriptions) {
         feed->credentials = (struct credentials){0};
+        feed->poll.failing_since = 0; /* it is never polled again, and would count as failing for ever */
+    }
     if (!feed->readers.active)
         feed->poll.backfill = true;
     else if (!before.readers.active && feed->poll.last_at && feed->poll.backfill && !feed_is_asked_for(feed))
@@ -210,12 +225,11 @@ void feeds_resettle(struct txn *txn, uint64_t id)
 
 static void verify_feed(struct verifier *verifier, const struct feed *feed)
 {
-    struct key by_url = url_key(feed->url), by_host = host_key(url_host(feed->url), feed->id);
-    if (!feed->private) {
-        verify_row(verifier, TREE_FEED_URLS, key_bytes(&by_url), "feed", feed->id);
-        if (feeds_find(verifier->txn, feed->url) != feed->id)
-            verify_fault(verifier, "the URL of feed %" PRIu64 " does not lead to it", feed->id);
-    }
+    struct key by_url = url_key(feed->url, feed->private, feed->id),
+               by_host = host_key(url_host(feed->url), feed->id);
+    verify_row(verifier, TREE_FEED_URLS, key_bytes(&by_url), "feed", feed->id);
+    if (!feed->private && feeds_find(verifier->txn, feed->url) != feed->id)
+        verify_fault(verifier, "the URL of feed %" PRIu64 " does not lead to it", feed->id);
     verify_row(verifier, TREE_FEED_HOSTS, key_bytes(&by_host), "feed", feed->id);
     if (feed->listed)
         verify_row(verifier, TREE_FEED_STATES, KEY(feed->push.state, feed->id), "feed", feed->id);

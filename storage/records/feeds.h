@@ -13,6 +13,7 @@ uint64_t feeds_find(struct txn *txn, const char *url);
 
 /* Each gives the least id above `after`, or 0. The state and failing indexes hold listed feeds only. */
 uint64_t feeds_next(struct txn *txn, uint64_t after);
+uint64_t feeds_next_with_url(struct txn *txn, const char *url, uint64_t after); /* private ones too */
 uint64_t feeds_next_in_state(struct txn *txn, enum push_state state, uint64_t after);
 uint64_t feeds_next_failing(struct txn *txn, uint64_t after);
 uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after); /* of the feed's own URL */
