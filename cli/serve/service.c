@@ -71,6 +71,7 @@ static bool start_workers(struct service *service, struct error *error)
 
     settings->delivery.store = service->store;
     settings->delivery.search = service->search;
+    settings->delivery.net = service->net;
     settings->delivery.pool = service->pool;
     service->delivery = delivery_start(&settings->delivery);
     return true;
