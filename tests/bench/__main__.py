@@ -1,0 +1,85 @@
+"""Measures tidings beside its baselines, and prints a Markdown table."""
+import argparse
+import os
+import shutil
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Callable, Iterator
+
+from harness import BINARY
+
+from . import table
+from .rows import cluster, feeds, pages, parse, polls, pushes
+from .run import Run, say
+
+ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
+    "push": pushes.without_search,
+    "push-search": pushes.with_search,
+    "push-million": pushes.into_a_large_store,
+    "push-one": pushes.on_one_connection,
+    "stream": pushes.to_a_stream,
+    "parse": parse.large_document,
+    "poll": polls.not_modified,
+    "poll-tls": polls.on_new_connections,
+    "page": pages.beside_nginx,
+    "query": pages.in_a_large_store,
+    "feeds": feeds.many,
+    "disk": pushes.disk_space,
+    "cluster": cluster.one_against_three,
+}
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"all, unless some of: {', '.join(ROWS)}")
+    parser.add_argument("--quick", action="store_true", help="one short round, on smaller stores")
+    parser.add_argument("--rounds", type=int, help="how many rounds each median is taken of")
+    parser.add_argument("--binary", type=Path, default=BINARY, help="measure this one, and build none")
+    parser.add_argument("--scratch", type=Path, default=Path(f"/var/tmp/tidings-bench-{os.getuid()}"),
+                        help="a folder on the disk to measure (default: %(default)s)")
+    parser.add_argument("--keep", action="store_true", help="reuse prepared stores, and keep them afterwards")
+    parser.add_argument("--profile", action="store_true", help="perf record tidings, into ROW.perf in scratch")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE",
+                        help="give tidings a setting; may be repeated")
+    parsed = parser.parse_args()
+    if unknown := set(parsed.rows) - set(ROWS):
+        parser.error(f"there is no row {', '.join(unknown)}; there are {', '.join(ROWS)}")
+    return parsed
+
+
+def main() -> int:
+    options = arguments()
+    scratch = options.scratch.absolute()
+    work = scratch / f"run-{os.getpid()}"
+    work.mkdir(parents=True)
+    settings = {name.replace("-", "_"): value for name, _, value in (s.partition("=") for s in options.set)}
+    heading = table.hardware(scratch)
+    lines: list[table.Line] = []
+    failed = []
+    try:
+        for row in options.rows or ROWS:
+            say(row)
+            started = time.monotonic()
+            run = Run(binary=options.binary.absolute(), scratch=scratch, folder=work / row, settings=settings,
+                      stores=(scratch if options.keep else work) / "stores", quick=options.quick,
+                      rounds=options.rounds or (1 if options.quick else 3),
+                      profile=scratch / f"{row}.perf" if options.profile else None)
+            try:
+                with run:
+                    lines += ROWS[row](run)
+            except Exception:
+                traceback.print_exc()
+                failed.append(row)
+            say(f"  took {time.monotonic() - started:.0f} s")
+    finally:
+        shutil.rmtree(work)
+    print(table.markdown(lines), heading, sep="\n\n")
+    if failed:
+        say(f"These rows failed: {', '.join(failed)}")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

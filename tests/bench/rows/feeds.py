@@ -1,0 +1,45 @@
+"""What it costs to follow very many feeds."""
+import time
+from functools import partial
+from typing import Iterator
+
+from harness import Tidings
+
+from .. import probes, stores
+from ..run import Run
+from ..table import Line
+
+
+def _start_up_ms(tidings: Tidings) -> float:
+    """Until it has answered a query."""
+    start = time.monotonic()
+    tidings.start()
+    assert tidings.get("/v1/feeds", limit=1).expect(200)["feeds"]
+    elapsed = time.monotonic() - start
+    tidings.stop()
+    return elapsed * 1000
+
+
+def _at_rest(tidings: Tidings, seconds: float) -> tuple[float, float]:
+    """RssAnon, and the percentage of one processor that it uses."""
+    tidings.start()
+    time.sleep(0.5)
+    cpu = probes.cpu_seconds(tidings)
+    time.sleep(seconds)
+    return probes.anonymous_mib(tidings), (probes.cpu_seconds(tidings) - cpu) / seconds * 100
+
+
+def many(run: Run) -> Iterator[Line]:
+    count, beside = run.pick(1000000, 30000), "1,000 feeds"
+    store, small_store = stores.with_feeds(run, count), stores.with_feeds(run, 1000)
+    servers = store.serve(run), small_store.serve(run)
+    for tidings in servers:
+        tidings.stop()
+    start_up = run.medians(*(partial(_start_up_ms, tidings) for tidings in servers), rounds=run.rounds * 3)
+    memory, cpu = zip(*(_at_rest(tidings, run.pick(3, 1)) for tidings in servers))
+    if store.filling_mib:
+        yield Line(f"RssAnon at its peak, importing and fetching {count:,} feeds", "MiB", store.filling_mib[0])
+        yield Line("RssAnon after that", "MiB", store.filling_mib[1], under=64)
+    yield Line(f"RssAnon with {count:,} feeds, after a restart", "MiB", memory[0], beside, memory[1], under=64)
+    yield Line(f"start-up with {count:,} feeds", "ms", start_up[0], beside, start_up[1], most=2)
+    yield Line(f"CPU with {count:,} feeds and nothing due", "%", cpu[0], beside, cpu[1], under=1)

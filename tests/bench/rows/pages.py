@@ -1,0 +1,64 @@
+"""Reading pages of items."""
+from functools import partial
+from typing import Iterator
+from urllib.parse import urlencode
+
+from harness import Nginx, Port, Tidings
+
+from .. import sites, stores, tools
+from ..run import Run
+from ..table import Line
+
+
+def beside_nginx(run: Run) -> Iterator[Line]:
+    """One page again and again, which a cache holds; and many in turn, which it does not."""
+    tidings = stores.with_items(run, run.pick(100000, 20000)).serve(run)
+    folder, after = run.new_folder(), "0"
+    paths, files, sizes = [], [], []
+    for number in range(200):
+        paths.append(f"/v1/items?after={after}&limit=100")
+        files.append(f"/{number}.json")
+        reply = tidings.get(paths[-1])
+        assert len(reply.expect(200)["items"]) == 100
+        sizes.append((folder / f"{number}.json").write_bytes(reply.body))
+        after = reply.json["next"]
+    nginx = run.keep(Nginx(folder, f"root {folder}; sendfile on; keepalive_requests 1000000000;"))
+
+    def rate(port: Port, targets: list[str]) -> float:
+        load = tools.load(port, targets, connections=16, ms=run.pick(2000, 700), token=tidings.token)
+        assert load.all_were(200).received_bytes == sum(sizes[n % len(targets)] for n in range(load.count))
+        return load.rate
+
+    def ours(count: int) -> float:
+        with run.profiling(tidings):
+            return rate(tidings.port, paths[:count])
+
+    for work, count, least in [("a page of 100 items", 1, 0.25), ("200 such pages in turn", 200, 0.25)]:
+        served, static = run.medians(partial(ours, count), partial(rate, nginx.port, files[:count]))
+        yield Line(work, "a second", served, "nginx", static, least=least)
+
+
+def in_a_large_store(run: Run) -> Iterator[Line]:
+    few, many = run.pick((100000, 1000000), (20000, 100000))
+    small, large = (stores.with_items(run, count).serve(run) for count in (few, many))
+    limit = few // stores.LEASED_FEEDS
+    feeds = small.get("/v1/feeds", limit=1000).expect(200)["feeds"]
+    filters = {
+        "feed": [{"feed": feed["id"]} for feed in feeds if feed["items"] >= limit][:200],
+        "subscriber": [{"subscriber": name} for name in sites.subscriber_names(stores.LEASED_FEEDS)],
+        "word": [{"q": word} for word in tools.tool("corpus", words=5000).decode().split()[100::25]],
+    }
+
+    def milliseconds(tidings: Tidings, paths: list[str]) -> float:
+        with run.profiling(tidings):
+            load = tools.load(tidings.port, paths, connections=1, ms=run.pick(1000, 400), token=tidings.token)
+        return load.all_were(200).answer_us["p50"] / 1000
+
+    for name, queries in filters.items():
+        paths = [f"/v1/items?{urlencode({**query, 'limit': limit})}" for query in queries]
+        for tidings in small, large:
+            for path in paths:
+                assert len(tidings.get(path).expect(200)["items"]) == limit, f"{path} is not a full page"
+        theirs, ours = run.medians(partial(milliseconds, small, paths), partial(milliseconds, large, paths))
+        yield Line(f"a page of {limit} by {name}, {many:,} items stored", "ms", ours, f"at {few:,}", theirs,
+                   most=1.5)

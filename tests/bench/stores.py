@@ -1,0 +1,88 @@
+"""Stores that take a while to fill. Each is made once a run, or with --keep once and for all."""
+import json
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable
+
+from harness import Tidings, wait_for
+
+from . import probes, sites, tools
+from .run import Run, say
+
+LEASED_FEEDS = 1000
+ENTRIES_PER_PUSH = 20
+
+# Nothing comes due in a prepared store, however old it is: its site and its hub are gone.
+QUIET = {**sites.polling_every("3650d"), "poll_unconditional": "3650d", "hub_rate": 0, "log_level": "warn"}
+
+
+@dataclass
+class Store:
+    data: Path
+    public_url: str  # another would have every lease requested again
+    targets: list[str]  # for pushes
+    filling_mib: list[float] = field(default_factory=list)  # peak and last RssAnon, if filled in this run
+
+    def serve(self, run: Run, **settings: Any) -> Tidings:
+        """A server on the store itself, for reading."""
+        return run.tidings(**{**QUIET, "data": self.data, "public_url": self.public_url, "allow_net": None,
+                              **settings})
+
+    def serve_copy(self, run: Run, **settings: Any) -> Tidings:
+        """A server on a copy, which has no search index yet."""
+        data = run.new_folder()
+        shutil.copy(self.data / "data.mdb", data)
+        shutil.copy(self.data / "admin.token", data)
+        os.sync()
+        return self.serve(run, data=data, **settings)
+
+
+def _prepared(run: Run, name: str, fill: Callable[[], tuple[Tidings, list[str]]]) -> Store:
+    data, notes = run.stores / name, run.stores / f"{name}.json"
+    if not notes.exists():
+        say(f"  preparing {name}")
+        tidings, targets = fill()
+        tidings.stop()
+        run.stores.mkdir(exist_ok=True)
+        shutil.rmtree(data, ignore_errors=True)
+        tidings.data.rename(data)
+        notes.write_text(json.dumps({"public_url": tidings.settings["public_url"], "targets": targets}))
+    return Store(data, **json.loads(notes.read_text()))
+
+
+def leased(run: Run) -> Store:
+    """A thousand feeds with leases, twenty to a subscriber, and no items."""
+    def fill() -> tuple[Tidings, list[str]]:
+        tidings = run.tidings(**QUIET)
+        return tidings, sites.lease_feeds(tidings, run.new_folder(), LEASED_FEEDS)
+    return _prepared(run, "leased", fill)
+
+
+def with_items(run: Run, count: int) -> Store:
+    """The same feeds with `count` items of 2 KB, all in the search index."""
+    def fill() -> tuple[Tidings, list[str]]:
+        empty = leased(run)
+        tidings = empty.serve_copy(run)
+        tools.load(tidings.port, empty.targets, count=count // ENTRIES_PER_PUSH, entries=ENTRIES_PER_PUSH,
+                   connections=128).all_were(204)
+        assert probes.stored_items(tidings) == count
+        wait_for(lambda: probes.index_lag(tidings) == 0, timeout=600)
+        return tidings, empty.targets
+    return _prepared(run, f"items-{count}", fill)
+
+
+def with_feeds(run: Run, count: int) -> Store:
+    """`count` feeds on a hundred hosts, each fetched once."""
+    peaks = []
+
+    def fill() -> tuple[Tidings, list[str]]:
+        site, tidings = run.keep(sites.Site(run.new_folder(), hosts=100)), run.tidings(**QUIET)
+        with probes.Peak(lambda: probes.anonymous_mib(tidings)) as peak:
+            sites.follow(tidings, site, count)
+        peaks.extend([peak.value, probes.anonymous_mib(tidings)])
+        return tidings, []
+    store = _prepared(run, f"feeds-{count}", fill)
+    store.filling_mib = peaks
+    return store

@@ -1,0 +1,1 @@
+"""Trials that nothing is lost. The scenario tests run them briefly, and scripts/torture at length."""

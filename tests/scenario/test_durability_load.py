@@ -1,0 +1,35 @@
+"""Too much work is refused or made to wait, and leaves nothing behind. scripts/torture does it at full size."""
+import itertools
+
+from bench import probes, sites
+from durability import overload, soak, workload
+from durability.checks import check_store
+from durability.disk import Disk
+from harness import wait_for
+
+MIB = 2**20
+
+
+def test_ten_times_the_load_gets_503_and_the_server_recovers(make_tidings, tmp_path):
+    disk = Disk(tmp_path)
+    tidings = make_tidings(env=disk.env, write_queue=32, log_level="error")
+    targets = sites.lease_feeds(tidings, tmp_path / "leases", 4)
+    with disk.fault("slow", 250):
+        overload.flood(tidings, targets, usual=24, connections=200, ms=1500)
+    check_store(tidings)
+
+
+def test_large_feeds_take_turns_and_pushes_go_on(make_tidings, site, hub, tmp_path):
+    tidings = make_tidings(host_connections=12, max_feed_size="1MiB", fetch_memory="2MiB", search=False)
+    assert overload.large_feeds(tidings, site, hub, tmp_path, count=12, size=MIB).pushes > 0
+
+
+def test_mixed_work_leaves_no_descriptors_behind(make_tidings, site, hub, tmp_path):
+    """Nor memory, which the sanitizer checks when the server stops."""
+    tidings = make_tidings(**workload.SETTINGS, heartbeat="1s", client_timeout="2s")
+    targets = sites.lease_feeds(tidings, tmp_path / "leases", 4)
+    with workload.Workload(tidings, site, hub, seed=1, pause=0.1) as work:
+        first, *_ = itertools.islice(soak.laps(tidings, work, targets, pushes=20), 12)
+    tidings.disconnect()
+    wait_for(lambda: probes.descriptors(tidings) <= first.descriptors)
+    work.verify()
