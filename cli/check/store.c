@@ -34,6 +34,7 @@ static _Noreturn void verify_in_child(const struct settings *settings, FILE *fau
     if (store) {
         store_verify(store, send_fault, faults);
         store_close(store);
+        search_verify(options.folder, send_fault, faults);
     } else {
         send_fault(faults, error.detail);
     }
