@@ -40,7 +40,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--scratch", type=Path, default=Path(f"/var/tmp/tidings-bench-{os.getuid()}"),
                         help="a folder on the disk to measure (default: %(default)s)")
     parser.add_argument("--keep", action="store_true", help="reuse prepared stores, and keep them afterwards")
-    parser.add_argument("--profile", action="store_true", help="perf record tidings, into ROW.perf in scratch")
+    parser.add_argument("--profile", action="store_true", help="run perf record, into SCRATCH/ROW.perf")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE",
                         help="give tidings a setting; may be repeated")
     parsed = parser.parse_args()

@@ -63,7 +63,7 @@ class Run:
         return self.keep(Tidings(self.new_folder(), binary=self.binary, **{**settings, **self.settings}))
 
     def medians(self, *sides: Callable[[], float], rounds: int | None = None) -> list[float]:
-        """Each side's median. The sides take turns, so that a change in the machine's speed meets them all."""
+        """Each side's median. The sides take turns, so that the machine's moods meet them all."""
         taken = []
         for _ in range(rounds or self.rounds):
             taken.append([side() for side in sides])
@@ -76,7 +76,7 @@ class Run:
         if not self.profile:
             yield
             return
-        command = ["perf", "record", "--quiet", "--freq=2000", f"--output={self.profile}", f"--pid={tidings.pid}"]
+        command = ["perf", "record", "--quiet", "-F2000", f"--output={self.profile}", f"--pid={tidings.pid}"]
         with subprocess.Popen(command) as perf:
             try:
                 yield

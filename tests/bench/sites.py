@@ -7,7 +7,8 @@ from harness import Certificate, Hub, Nginx, Port, Tidings, fetch, wait_for
 
 from . import probes, tools
 
-_INTERVALS = ["poll_min", "poll_max", "poll_min_few", "poll_push_fallback", "poll_quiet_month", "poll_quiet_year"]
+_INTERVALS = ["poll_min", "poll_max", "poll_min_few", "poll_push_fallback", "poll_quiet_month",
+              "poll_quiet_year"]
 
 
 def polling_every(interval: str) -> dict[str, Any]:
@@ -54,7 +55,8 @@ class Site(Nginx):
 
     def counts(self) -> tuple[int, int]:
         """Connections and requests so far."""
-        accepted, _, requests = fetch(f"{self.url}/status", ca_file=self._ca_file).text.splitlines()[2].split()
+        status = fetch(f"{self.url}/status", ca_file=self._ca_file).text
+        accepted, _, requests = status.splitlines()[2].split()
         return int(accepted), int(requests)
 
 
@@ -77,13 +79,13 @@ def subscriber_names(feeds: int) -> list[str]:
 
 
 def lease_feeds(tidings: Tidings, folder: Path, count: int) -> list[str]:
-    """Subscribes to `count` empty feeds whose hub grants ten years. Returns "PATH SECRET" of each callback."""
+    """Subscribes to `count` empty feeds whose hub grants ten years. Returns each "PATH SECRET"."""
     hub = Hub()
     hub.lease_seconds, hub.verifies = 3650 * 86400, "before"
     site = Nginx(folder, f"""
         default_type application/atom+xml;
-        return 200 '<feed xmlns="http://www.w3.org/2005/Atom"><title>$uri</title><link rel="hub" href="{hub.url}"/>
-                    <link rel="self" href="http://$http_host$uri"/></feed>';""")
+        return 200 '<feed xmlns="http://www.w3.org/2005/Atom"><title>$uri</title>
+                    <link rel="hub" href="{hub.url}"/><link rel="self" href="http://$http_host$uri"/></feed>';""")
     try:
         names = subscriber_names(count)
         for first, name in enumerate(names):

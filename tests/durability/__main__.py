@@ -46,7 +46,8 @@ def too_much(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) ->
     with closing(Tidings(folder / "large", host_connections=options.feeds)) as tidings:
         large = overload.large_feeds(tidings, site, hub, folder, options.feeds, 64 * MIB)
     print(f"{options.feeds} feeds of 64 MiB in {large.seconds:.0f} s: RssAnon grew by at most "
-          f"{large.growth_mib:.0f} MiB, and the slowest of {large.pushes:,} pushes took {large.slowest_push_s:.2f} s")
+          f"{large.growth_mib:.0f} MiB, and the slowest of {large.pushes:,} pushes "
+          f"took {large.slowest_push_s:.2f} s")
     assert large.growth_mib < 1024 and large.slowest_push_s < 2
 
 
@@ -54,7 +55,8 @@ def steady(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> N
     """Caches fill in the first third. The last third must need no more than the second."""
     with closing(Tidings(folder, **workload.SETTINGS, heartbeat="1s")) as tidings:
         targets = sites.lease_feeds(tidings, folder / "leases", 100)
-        samples, end = [], time.monotonic() + options.minutes * 60
+        samples: list[soak.Sample] = []
+        end = time.monotonic() + options.minutes * 60
         with workload.Workload(tidings, site, hub, options.seed, pause=0.1) as work:
             laps = soak.laps(tidings, work, targets, pushes=1000)
             while time.monotonic() < end or len(samples) < 3:
@@ -64,7 +66,7 @@ def steady(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> N
     thirds = [samples[len(samples) * n // 3:len(samples) * (n + 1) // 3] for n in range(3)]
     memory = [statistics.median(sample.mib for sample in third) for third in thirds]
     descriptors = [statistics.median_low(sample.descriptors for sample in third) for third in thirds]
-    print(f"medians of each third: RssAnon {[round(mib, 1) for mib in memory]} MiB, descriptors {descriptors}")
+    print(f"medians by thirds: RssAnon {[round(mib, 1) for mib in memory]} MiB, descriptors {descriptors}")
     assert memory[2] <= memory[1] * 1.05 + 2 and descriptors[2] <= descriptors[1] + 5
 
 
@@ -79,12 +81,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="default: a random one")
     parser.add_argument("--kills", type=int, default=1000, help="for kills (default: %(default)s)")
     parser.add_argument("--spells", type=int, default=200, help="for faults (default: %(default)s)")
-    parser.add_argument("--feeds", type=int, default=32, help="of 64 MiB, for overload (default: %(default)s)")
+    parser.add_argument("--feeds", type=int, default=32, help="for overload (default: %(default)s)")
     parser.add_argument("--minutes", type=float, default=15, help="for soak (default: %(default)s)")
     options = parser.parse_args()
     for name in options.trials:
         folder, start = Path(tempfile.mkdtemp(prefix="tidings-torture-", dir="/var/tmp")), time.monotonic()
-        print(f"{name}, with seed {options.seed}; if it fails, the store and the log stay in {folder}", flush=True)
+        print(f"{name}, with seed {options.seed}; a failure leaves its files in {folder}", flush=True)
         with closing(Site()) as site, closing(Hub()) as hub:
             TRIALS[name](options, folder, site, hub)
         shutil.rmtree(folder)

@@ -10,8 +10,8 @@ from .workload import Workload
 
 
 def _kill_while_starting(tidings: Tidings, delay: float) -> None:
-    with subprocess.Popen([tidings.binary, "serve", *program.flags(tidings.settings)], env=program.environment(),
-                          stdout=subprocess.DEVNULL) as process:
+    command = [str(tidings.binary), "serve", *program.flags(tidings.settings)]
+    with subprocess.Popen(command, env=program.environment(), stdout=subprocess.DEVNULL) as process:
         time.sleep(delay)
         process.kill()
 

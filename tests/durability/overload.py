@@ -1,6 +1,5 @@
 """More than the server can take."""
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,8 +24,8 @@ def flood(tidings: Tidings, targets: list[str], usual: int, connections: int, ms
     before = probes.stored_items(tidings)
     count = round(capacity * 10 * ms / 1000)
     with probes.Peak(lambda: probes.anonymous_mib(tidings)) as peak:
-        load = tools.load(tidings.port, targets, connections=connections, rate=round(capacity * 10), count=count,
-                          ahead=count)
+        load = tools.load(tidings.port, targets, connections=connections, rate=round(capacity * 10),
+                          count=count, ahead=count)
     assert set(load.statuses) == {"204", "503"}, f"at ten times {capacity:.0f} a second: {load.statuses}"
     assert load.with_retry_after == load.statuses["503"]
     assert probes.stored_items(tidings) - before == load.statuses["204"]
@@ -47,21 +46,23 @@ class LargeFeeds:
 def large_feeds(tidings: Tidings, site: Site, hub: Hub, folder: Path, count: int, size: int) -> LargeFeeds:
     """Fetches `count` feeds of nearly `size` bytes at once, and pushes to another all the while."""
     entries = size // 10200
-    assert size * 0.95 < (folder / "feed.xml").write_bytes(tools.tool("corpus", entries=entries, least=10000)) <= size
+    written = (folder / "feed.xml").write_bytes(tools.tool("corpus", entries=entries, least=10000))
+    assert size * 0.95 < written <= size
     pushed = site.feed(hub=hub)
     tidings.wait_for_push_state(tidings.subscribe(pushed))
-    waits, before, start = [], probes.anonymous_mib(tidings), time.monotonic()
-    with (closing(Nginx(folder, f"root {folder}; sendfile on;")) as nginx, ThreadPoolExecutor(1) as thread,
+    waits: list[float] = []
+
+    def push_and_look() -> bool:
+        sent = time.monotonic()
+        hub.publish(pushed.add_entry("meanwhile")).expect(204)
+        waits.append(time.monotonic() - sent)
+        return probes.polls(tidings, "changed") + probes.polls(tidings, "failed") > count
+
+    before, start = probes.anonymous_mib(tidings), time.monotonic()
+    with (closing(Nginx(folder, f"root {folder}; sendfile on;")) as nginx,
           probes.Peak(lambda: probes.anonymous_mib(tidings)) as peak):
         sites.import_feeds(tidings, [f"{nginx.url}/feed.xml?{number}" for number in range(count)])
-        fetched = thread.submit(wait_for, lambda: probes.polls(tidings, "changed") + probes.polls(tidings, "failed")
-                                > count, timeout=600)
-        while not fetched.done():
-            sent = time.monotonic()
-            hub.publish(pushed.add_entry("meanwhile")).expect(204)
-            waits.append(time.monotonic() - sent)
-            time.sleep(0.02)
-        fetched.result()
+        wait_for(push_and_look, timeout=600)
     seconds = time.monotonic() - start
     assert probes.stored_items(tidings) == count * entries + len(waits), tidings.log[-2000:]
     check_store(tidings)

@@ -83,7 +83,7 @@ class Workload:
         events = self.tidings.items(subscriber=SUBSCRIBER, updates=True)
         ids = [event["id"] for event in events]
         assert not (lost := set(self.acknowledged) - set(ids)), f"acknowledged and lost: {lost}"
-        assert not (twice := [id for id, n in collections.Counter(ids).items() if n > 1]), f"repeated: {twice}"
+        assert len(set(ids)) == len(ids), f"repeated: {collections.Counter(ids).most_common(5)}"
         assert set(ids) <= self.offered
         assert all(event["content_html"].startswith(f"<p>{event['title']} ") for event in events)
 
@@ -94,7 +94,8 @@ class Workload:
         for feed in self.site.feeds:
             assert len(self.hub.leases_of(feed)) == len(feed.hubs), "a lease changed its callback"
         return (f"{len(ids):,} items, {self.counts['retries']:,} retries, {self.counts['refused']:,} of them "
-                f"after a 503, {len(self.hub.asked):,} lease requests, {self.counts['deliveries']:,} deliveries")
+                f"after a 503, {len(self.hub.asked):,} lease requests, "
+                f"{self.counts['deliveries']:,} deliveries")
 
     def _raise_failures(self) -> None:
         for future in self._running:
@@ -105,7 +106,8 @@ class Workload:
         for number in itertools.count():
             title = f"entry {number}"
             text = f"<p>{title} {chance.randbytes(chance.choice([20, 500, 6000])).hex(' ', 4)}</p>"
-            entry = Entry(feed, title, f"urn:{feed_id}:{number}", f"{feed.url}/{number}", text, 1700000000 + number)
+            entry = Entry(feed, title, f"urn:{feed_id}:{number}", f"{feed.url}/{number}", text,
+                          published=1700000000 + number)
             self.offered.add(entry.id)
             if route != "push":
                 feed.entries = [entry]
@@ -121,7 +123,8 @@ class Workload:
 
     def _offer(self, entry: Entry, feed_id: str, route: str) -> bool:
         try:
-            reply = self.tidings.post(f"/v1/feeds/{feed_id}/refresh") if route == "poll" else self.hub.publish(entry)
+            reply = (self.tidings.post(f"/v1/feeds/{feed_id}/refresh") if route == "poll"
+                     else self.hub.publish(entry))
         except SERVER_DIED:
             return False
         if reply.status == 503:

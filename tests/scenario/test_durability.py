@@ -38,7 +38,7 @@ def test_a_disk_that_fails_now_and_then_loses_and_repeats_nothing(make_tidings, 
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_push_that_cannot_be_written_is_refused_until_the_disk_works(make_tidings, site, hub, tmp_path, fault):
+def test_an_unwritten_push_is_refused_until_the_disk_works(make_tidings, site, hub, tmp_path, fault):
     disk = Disk(tmp_path)
     tidings = make_tidings(env=disk.env)
     feed = pushed_feed(tidings, site, hub)

@@ -1,4 +1,7 @@
-"""Too much work is refused or made to wait, and leaves nothing behind. scripts/torture does it at full size."""
+"""Too much work is refused or made to wait, and leaves nothing behind.
+
+scripts/torture runs the same trials at full size.
+"""
 import itertools
 
 from bench import probes, sites

@@ -14,7 +14,8 @@ from . import polls
 HOSTS = 96
 
 
-def _on_nodes(run: Run, count: int, settings: dict[str, Any], measure: Callable[[list[Tidings]], float]) -> float:
+def _on_nodes(run: Run, count: int, settings: dict[str, Any],
+              measure: Callable[[list[Tidings]], float]) -> float:
     from harness.cluster import Cluster
     settings = {**settings, "search": False, **run.settings}
     if count == 1:
@@ -46,8 +47,9 @@ def one_against_three(run: Run) -> Iterator[Line]:
             fetches.update(line.partition(";")[0] for line in lines if line.startswith("304 Tidings"))
         return watched.polls / watched.seconds
 
-    for work, settings, measure in [("2 KB pushes", stores.QUIET, pushes), ("polls", polls.RESTLESS, polling)]:
+    works = [("2 KB pushes", stores.QUIET, pushes), ("polls", polls.RESTLESS, polling)]
+    for work, settings, measure in works:
         three, one = run.medians(*(partial(_on_nodes, run, count, settings, measure) for count in (3, 1)))
         yield Line(f"{work}, three nodes on one machine", "a second", three, "one node", one)
     for number, (_, count) in enumerate(sorted(fetches.items()), 1):
-        yield Line(f"node {number}'s share of the fetches from {HOSTS} hosts", "%", 100 * count / fetches.total())
+        yield Line(f"node {number}'s share of the polls, {HOSTS} hosts", "%", 100 * count / fetches.total())

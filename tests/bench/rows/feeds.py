@@ -38,8 +38,8 @@ def many(run: Run) -> Iterator[Line]:
     start_up = run.medians(*(partial(_start_up_ms, tidings) for tidings in servers), rounds=run.rounds * 3)
     memory, cpu = zip(*(_at_rest(tidings, run.pick(3, 1)) for tidings in servers))
     if store.filling_mib:
-        yield Line(f"RssAnon at its peak, importing and fetching {count:,} feeds", "MiB", store.filling_mib[0])
+        yield Line(f"RssAnon at its peak, importing and polling {count:,} feeds", "MiB", store.filling_mib[0])
         yield Line("RssAnon after that", "MiB", store.filling_mib[1], under=64)
-    yield Line(f"RssAnon with {count:,} feeds, after a restart", "MiB", memory[0], beside, memory[1], under=64)
+    yield Line(f"RssAnon with {count:,} feeds, restarted", "MiB", memory[0], beside, memory[1], under=64)
     yield Line(f"start-up with {count:,} feeds", "ms", start_up[0], beside, start_up[1], most=2)
     yield Line(f"CPU with {count:,} feeds and nothing due", "%", cpu[0], beside, cpu[1], under=1)

@@ -71,7 +71,8 @@ def not_modified(run: Run) -> Iterator[Line]:
 def on_new_connections(run: Run) -> Iterator[Line]:
     certificate = Certificate(run.folder)
     bundle = run.folder / "bundle.pem"
-    bundle.write_bytes(Path(ssl.get_default_verify_paths().cafile).read_bytes() + certificate.cert.read_bytes())
+    authorities = Path(ssl.get_default_verify_paths().cafile).read_bytes()
+    bundle.write_bytes(authorities + certificate.cert.read_bytes())
     site = run.keep(sites.Site(run.new_folder(), certificate=certificate))
     tidings = run.tidings(**RESTLESS, ca_file=certificate.cert, host_connections=64)
     sites.follow(tidings, site, 2000)

@@ -68,7 +68,8 @@ def into_a_large_store(run: Run) -> Iterator[Line]:
     count = run.pick(1000000, 100000)
     large = stores.with_items(run, count).serve_copy(run, search=False)
     theirs, ours = run.medians(lambda: _empty_store_rate(run), lambda: _rate(run, large))
-    yield Line(f"2 KB pushes with {count:,} items stored", "a second", ours, "an empty store", theirs, least=0.6)
+    yield Line(f"2 KB pushes with {count:,} items stored", "a second", ours,
+               "an empty store", theirs, least=0.6)
 
 
 def to_a_stream(run: Run) -> Iterator[Line]:
@@ -92,5 +93,5 @@ def disk_space(run: Run) -> Iterator[Line]:
         assert page["items"], f"the log ends after {served} items"
         served, size, after = served + len(page["items"]), size + len(reply.body), page["next"]
     used = sum(file.stat().st_size for file in tidings.data.iterdir())
-    yield Line(f"disk for {count:,} items of 1 to 10 KB, search off", "MB", used / 1e6, "their JSON", size / 1e6,
-               most=1)
+    yield Line(f"disk for {count:,} items of 1 to 10 KB, search off", "MB", used / 1e6,
+               "their JSON", size / 1e6, most=1)

@@ -1,5 +1,5 @@
-/* The least that a poller can do: conditional GETs on libcurl multi, driven by epoll, recording nothing. Every
- * answer must be a 304. It prints its counts as JSON.
+/* The least that a poller can do: conditional GETs on libcurl multi, driven by epoll, recording nothing.
+ * Every answer must be a 304. It prints its counts as JSON.
  *
  *   fetch_loop urls=FILE etag=TAG ms=N [connections=64] [ca-file=BUNDLE]
  *
@@ -108,7 +108,8 @@ int main(int count, char **arguments)
     clock_t cpu = clock();
     run(&loop, (int64_t)option_number(arguments, "ms", SECOND));
     printf("{\"polls\": %ld, \"connects\": %ld, \"seconds\": %f, \"cpu_seconds\": %f}\n", loop.polls,
-           loop.connects, (double)(clock_steady_us() - start_us) / 1e6, (double)(clock() - cpu) / CLOCKS_PER_SEC);
+           loop.connects, (double)(clock_steady_us() - start_us) / 1e6,
+           (double)(clock() - cpu) / CLOCKS_PER_SEC);
 
     for (size_t i = 0; i < connections; i++)
         curl_easy_cleanup(transfers[i]);

@@ -62,7 +62,8 @@ static void open_connection(struct load *load, struct connection *connection)
 {
     struct sockaddr_in address = {AF_INET, htons(connection->port), {htonl(INADDR_LOOPBACK)}, {0}};
     connection->socket = socket(AF_INET, SOCK_STREAM, 0);
-    if (connection->socket < 0 || connect(connection->socket, (struct sockaddr *)&address, sizeof address) != 0)
+    if (connection->socket < 0 ||
+        connect(connection->socket, (struct sockaddr *)&address, sizeof address) != 0)
         err(1, "cannot connect to port %u", connection->port);
     setsockopt(connection->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     connection->blocked = connection->closing = false;
@@ -275,7 +276,8 @@ int main(int count, char **arguments)
     clock_t cpu = clock();
     load.start_us = clock_steady_us();
     run(&load);
-    results_finish(&load.results, clock_steady_us() - load.start_us, (clock() - cpu) * MILLION / CLOCKS_PER_SEC);
+    results_finish(&load.results, clock_steady_us() - load.start_us,
+                   (clock() - cpu) * MILLION / CLOCKS_PER_SEC);
 
     for (size_t i = 0; i < load.connection_count; i++)
         free_connection(&load.connections[i]);

@@ -39,7 +39,8 @@ static void add_push(struct requests *requests, struct buffer *out, uint64_t num
 
     unsigned char signature[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    HMAC(EVP_sha256(), secret.data, (int)secret.size, (unsigned char *)body->data, body->size, signature, &size);
+    HMAC(EVP_sha256(), secret.data, (int)secret.size, (unsigned char *)body->data, body->size, signature,
+         &size);
     buffer_format(out,
                   "POST %.*s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/atom+xml\r\n"
                   "Content-Length: %zu\r\nX-Hub-Signature: sha256=",

@@ -33,7 +33,8 @@ static void print_percentiles(const char *name, struct buffer *times)
         qsort(times->data, count, sizeof(int64_t), compare_times);
     printf("\"%s\": {\"count\": %zu", name, count);
     for (size_t i = 0; i < sizeof percents / sizeof *percents; i++)
-        printf(", \"p%zu\": %" PRId64, percents[i], count ? times_at(times, (count - 1) * percents[i] / 100) : 0);
+        printf(", \"p%zu\": %" PRId64, percents[i],
+               count ? times_at(times, (count - 1) * percents[i] / 100) : 0);
     printf("}, ");
 }
 

@@ -185,7 +185,8 @@ void text_add_entry(struct text *text, struct buffer *out, size_t site, uint64_t
 {
     size_t end = out->size + GREATER(size, CLOSING_SIZE) - CLOSING_SIZE;
     int64_t published = NEWEST_DATE - (int64_t)text_between(text, 0, 365 * DAY);
-    buffer_format(out, "<entry><id>" TEXT_ID_PREFIX "%" PRIu64 ":%" PRIu64 "</id><title>", text->seed, number);
+    buffer_format(out, "<entry><id>" TEXT_ID_PREFIX "%" PRIu64 ":%" PRIu64 "</id><title>", text->seed,
+                  number);
     add_pattern(text, out, "S");
     buffer_format(out, "</title><link href=\"https://site%zu.example/%" PRIu64 "/", site, number);
     add_pattern(text, out, "P");
