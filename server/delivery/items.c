@@ -39,7 +39,9 @@ static void answer(struct request *request, struct txn *txn)
 
 static void after_slice(struct request *request, enum wakening why)
 {
-    if (why == WAKENING_DEPARTED || why == WAKENING_STOPPING)
+    if (why == WAKENING_STOPPING)
+        ((struct listing *)request->state)->wait_until = 0;
+    if (why == WAKENING_DEPARTED || request_is_out_of_time(request))
         reply_problem(request, ERROR_UNAVAILABLE, "the server is stopping; try again");
     else
         request_continue(request, POOL_BACKGROUND, read_patiently);
@@ -81,8 +83,7 @@ static void read_page(struct request *request, struct txn *txn, enum query_effor
     int64_t timeout = listing->wait_until - clock_steady();
     if (read && page->state == PAGE_UNFINISHED) {
         txn_end(txn);
-        request_wake(request);
-        request_wait(request, SECOND, after_slice);
+        request_wait(request, 1, after_slice);
     } else if (read && !page->count && timeout > 0) {
         txn_end(txn);
         hold(request, timeout);
