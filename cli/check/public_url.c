@@ -8,7 +8,8 @@ enum {
     LARGEST_REPLY = 4096,
 };
 
-static void judge(struct report *report, const char *url, const struct net_reply *reply, const char *instance)
+static void judge(struct report *report, const char *url, const struct net_reply *reply, const char *instance,
+                  bool clustered)
 {
     json_t *health = json_loadb(reply->body.data, reply->body.size, 0, NULL);
     const char *found = reply_text(health, "instance");
@@ -17,6 +18,9 @@ static void judge(struct report *report, const char *url, const struct net_reply
                    reply->error.detail);
     else if (string_equal(found, instance))
         report_add(report, "public-url", VERDICT_OK, "%s leads to this server", url);
+    else if (*found && clustered)
+        report_add(report, "public-url", VERDICT_WARNING,
+                   "%s leads to another tidings, which is right if that is a node of this cluster", url);
     else if (*found)
         report_add(report, "public-url", VERDICT_FAILED, "%s leads to a tidings with another data folder",
                    url);
@@ -46,7 +50,7 @@ void check_public_url(struct report *report, const struct settings *settings, st
     struct net_reply *reply = net_fetch(net, &request);
     stand_in_stop(public);
     stand_in_stop(private);
-    judge(report, url, reply, instance);
+    judge(report, url, reply, instance, settings->cluster.urls != NULL);
     net_reply_free(reply);
     arena_free(&arena);
 }

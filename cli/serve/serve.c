@@ -1,10 +1,13 @@
 /* The serve command: the life of the process around the service. */
+#include "base/thread.h"
 #include "cli/serve/notify.h"
 #include "cli/serve/service.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#define SIGNAL_STARTED SIGRTMIN
 
 /* The store is mapped into memory, so this is how a failing disk or a shortened file shows. */
 static void explain_bus_error(int number)
@@ -17,7 +20,7 @@ static void explain_bus_error(int number)
     _exit(STATUS_FAILED);
 }
 
-/* Threads inherit the mask, so these signals reach only the main thread's sigwait(). */
+/* Threads inherit the mask, so these signals reach only a sigwait(). */
 static sigset_t take_over_signals(void)
 {
     /* A client that has left and a file that may not grow are errors of one write, not of the process. */
@@ -29,8 +32,27 @@ static sigset_t take_over_signals(void)
     sigaddset(&signals, SIGHUP);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGNAL_STARTED);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     return signals;
+}
+
+static void *exit_if_told_to(void *signals)
+{
+    for (int received; sigwait(signals, &received) == 0 && received != SIGNAL_STARTED;)
+        if (received != SIGHUP)
+            _exit(STATUS_OK);
+    return NULL;
+}
+
+/* Joining a cluster can take long. Nothing has been accepted yet, so a signal may simply end the process. */
+static bool start_interruptibly(struct service *service, sigset_t *signals, struct error *error)
+{
+    pthread_t watcher = thread_start("start", exit_if_told_to, signals);
+    bool started = service_start(service, error);
+    pthread_kill(watcher, SIGNAL_STARTED);
+    pthread_join(watcher, NULL);
+    return started;
 }
 
 static void announce(const struct service *service)
@@ -66,7 +88,7 @@ static enum status run_serve(struct invocation *invocation)
     const struct log *log = &service.settings.log;
     sigset_t signals = take_over_signals();
     struct error error = {0};
-    bool started = service_start(&service, &error);
+    bool started = start_interruptibly(&service, &signals, &error);
     if (started) {
         announce(&service);
         wait_for_the_end(&service, &signals);

@@ -7,6 +7,8 @@
 #include "feed/document.h"
 #include "net/address.h"
 
+#include <sys/utsname.h>
+
 static bool bind_listeners(struct service *service, struct error *error)
 {
     service->server = server_bind(&service->settings.server, &service->settings.log, error);
@@ -39,11 +41,24 @@ static bool start_client(struct service *service, struct error *error)
     return service->net;
 }
 
+static bool join_cluster(struct service *service, struct error *error)
+{
+    struct cluster_options *options = &service->settings.cluster;
+    struct utsname machine;
+    if (!options->node)
+        options->node = arena_format(service->arena, "%s%s", uname(&machine) == 0 ? machine.nodename : "node",
+                                     strrchr(server_address(service->server), ':'));
+    options->admin_token = service->admin_token;
+    return store_join(service->store, options, &service->settings.policy, error);
+}
+
 static bool start_storage(struct service *service, struct error *error)
 {
-    (void)error;
     struct settings *settings = &service->settings;
-    store_start(service->store, &settings->policy);
+    if (!settings->cluster.urls)
+        store_start(service->store, &settings->policy);
+    else if (!join_cluster(service, error))
+        return false;
     if (settings->keeps_index)
         service->search = search_open(service->store, &settings->search);
     else

@@ -191,6 +191,7 @@ static void derive(struct settings *settings, struct arena *arena)
     settings->policy.poll.retry_after_max = settings->net.retry_after_max;
     settings->store.log = settings->search.log = &settings->log;
     settings->delivery.log = &settings->log;
+    settings->cluster.queue_length = settings->store.queue_length;
     settings->search.folder = settings->store.folder;
     settings->poller.contact_url = settings->net.contact_url;
     settings->poller.concurrency = settings->net.concurrency;
@@ -210,6 +211,8 @@ static bool check_relations(const struct settings *settings, struct error *error
         return error_set(error, ERROR_INVALID, "quiet-month must not be longer than quiet-year");
     if (!settings->server.tls_cert != !settings->server.tls_key)
         return error_set(error, ERROR_INVALID, "tls-cert and tls-key must be set together");
+    if (!settings->cluster.cert != !settings->cluster.key)
+        return error_set(error, ERROR_INVALID, "nats-cert and nats-key must be set together");
     return true;
 }
 

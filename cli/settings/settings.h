@@ -12,6 +12,7 @@
 #include "poller/poller.h"
 #include "server/delivery/delivery.h"
 #include "server/server.h"
+#include "storage/cluster/cluster.h"
 #include "storage/search/search.h"
 #include "storage/store.h"
 #include "subscriber/subscriber.h"
@@ -24,6 +25,7 @@ struct settings {
     struct log log;
     struct policy policy;
     struct store_options store;
+    struct cluster_options cluster;
     struct search_options search;
     struct net_options net;
     struct poller_options poller;

@@ -180,9 +180,29 @@ static const struct setting limits[] = {
     {0},
 };
 
+static const struct setting cluster[] = {
+    {"nats", &url_list_type, INTO(cluster.urls),
+     .help = "Run as one node of a cluster, on these NATS servers. A URL may hold a user and password, or a "
+             "token."},
+    {"node-name", &text_type, INTO(cluster.node),
+     .help = "What the cluster calls this node. Without it, the machine's name and the port."},
+    {"nats-stream", &text_type, INTO(cluster.stream), "tidings",
+     .help = "The JetStream stream. Each cluster needs its own."},
+    {"nats-stream-size", &size_type, INTO(cluster.stream_size), "1GiB",
+     .help = "How much the stream keeps, if this node creates it. A node that falls further behind copies a "
+             "peer's store."},
+    {"nats-credentials", &file_type, INTO(cluster.credentials), .help = "A NATS credentials file."},
+    {"nats-ca-file", &file_type, INTO(cluster.ca_file),
+     .help = "Use TLS, and trust these authorities for NATS."},
+    {"nats-cert", &file_type, INTO(cluster.cert), .help = "A client certificate for NATS."},
+    {"nats-key", &file_type, INTO(cluster.key), .help = "That certificate's private key."},
+    {0},
+};
+
 const struct setting_group setting_groups[] = {
-    {"Basics", basics}, {"Storage", storage},   {"Fetching", fetching}, {"Schedule", schedule},
-    {"WebSub", hubs},   {"Delivery", delivery}, {"Limits", limits},     {0},
+    {"Basics", basics},     {"Storage", storage}, {"Fetching", fetching},
+    {"Schedule", schedule}, {"WebSub", hubs},     {"Delivery", delivery},
+    {"Limits", limits},     {"Cluster", cluster}, {0},
 };
 
 const struct setting *setting_find(struct spelling *name)
