@@ -36,6 +36,12 @@ static bool has_host_limits(enum net_purpose purpose)
     return purpose == NET_POLL || purpose == NET_HUB;
 }
 
+/* A site's 503 is about one feed, but a hub is one service. */
+static bool holds_host(enum net_purpose purpose, int64_t status)
+{
+    return status == 429 ? has_host_limits(purpose) : status == 503 && purpose == NET_HUB;
+}
+
 /* NULL if there is no store. */
 static struct txn *snapshot(struct net *net)
 {
@@ -100,7 +106,7 @@ static void refuse_for_hold(struct net *net, struct net_request *request, int64_
     struct buffer time = {0};
     struct error error;
     clock_format(&time, until);
-    error_set(&error, ERROR_TOLD_TO_WAIT, "%.*s asked for no requests until %s (HTTP 429)",
+    error_set(&error, ERROR_TOLD_TO_WAIT, "%.*s asked for no requests until %s (Retry-After)",
               BYTES_FORMAT(url_host(request->url)), buffer_string(&time));
     buffer_free(&time);
     refuse(net, request, &error, until);
@@ -155,7 +161,7 @@ static void end_transfer(struct net *net, struct transfer *transfer, CURLcode re
     struct net_reply *reply = transfer_end(transfer, result);
     hosts_done(hosts, host);
 
-    bool holds = request->purpose == NET_POLL && reply->status == 429 && reply->retry_at > clock_now();
+    bool holds = holds_host(request->purpose, reply->status) && reply->retry_at > clock_now();
     if (holds)
         host_hold(host, reply->retry_at, clock_steady_us());
     request->done(request, reply);
@@ -301,8 +307,8 @@ struct net *net_start(const struct net_options *options, struct error *error)
     net->deadline_us = INT64_MAX;
     pthread_mutex_init(&net->lock, NULL);
     TAILQ_INIT(&net->inbox);
-    for (size_t purpose = 0; purpose < NET_PURPOSES; purpose++)
-        hosts_init(&net->hosts[purpose], options->concurrency);
+    for (enum net_purpose purpose = 0; purpose < NET_PURPOSES; purpose++)
+        hosts_init(&net->hosts[purpose], has_host_limits(purpose) ? options->concurrency : UINT64_MAX);
     if (!set_up(&net->setup, &net->arena, error)) {
         net_free(net);
         return NULL;

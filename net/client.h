@@ -25,9 +25,9 @@ struct net_options {
     const char *contact_url;
     uint64_t host_connections;
     double host_rate;     /* 0: no limit */
-    uint64_t concurrency; /* requests in flight, for each purpose */
+    uint64_t concurrency; /* requests in flight: polls, and apart from them requests to hubs */
     int64_t timeout;
-    int64_t retry_after_default; /* the wait after a 429 that names none */
+    int64_t retry_after_default; /* the wait after a poll's 429 that names none */
     int64_t retry_after_max;
     size_t memory; /* for bodies, from their first byte until their reply is freed */
 };
@@ -35,8 +35,8 @@ struct net_options {
 /* Each purpose has its own queues and bounds, so trouble with one never holds up another. */
 enum net_purpose {
     NET_POLL,    /* host limits by name, whatever the port; a 429 holds the host */
-    NET_HUB,     /* host limits by name and port */
-    NET_WEBHOOK, /* no host limits */
+    NET_HUB,     /* host limits by name and port; a Retry-After on a 429 or 503 holds the host */
+    NET_WEBHOOK, /* no limits: the caller bounds them */
     NET_CHECK,   /* the same */
     NET_PURPOSES,
 };
@@ -47,9 +47,10 @@ struct net_reply {
      * ERROR_ADDRESS_REFUSED, ERROR_DOMAIN_BLOCKED, ERROR_TOLD_TO_WAIT (a held host, which was not asked) or
      * ERROR_UNAVAILABLE (cancelled). The detail names the host but never the path or credentials. */
     struct error error;
-    int64_t status;    /* 0 if none came */
-    int64_t duration;  /* without the time in the queue */
-    int64_t retry_at;  /* from Retry-After, within retry_after_max; always set for a 429 and a held host */
+    int64_t status;   /* 0 if none came */
+    int64_t duration; /* without the time in the queue */
+    int64_t
+        retry_at; /* from Retry-After, within retry_after_max; always set for a poll's 429, and a held host */
     struct bytes body; /* as it was sent: see net/decode.h if you asked for a Content-Encoding */
 
     const char *location; /* as it was sent: see net_reply_redirect() */

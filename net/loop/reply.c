@@ -121,7 +121,7 @@ static int64_t wait_asked(const char *value, int64_t now, int64_t most)
     return date > (now + most) / SECOND ? most : GREATER(date * SECOND - now, 0);
 }
 
-void reply_read_headers(struct reply *reply, CURL *easy, const struct net_options *options)
+void reply_read_headers(struct reply *reply, CURL *easy, int64_t longest_wait)
 {
     for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
         *header_field(&reply->public, i) =
@@ -130,10 +130,7 @@ void reply_read_headers(struct reply *reply, CURL *easy, const struct net_option
         return;
 
     int64_t now = clock_now();
-    int64_t wait =
-        wait_asked(read_header(&reply->arena, easy, "Retry-After", false), now, options->retry_after_max);
-    if (wait < 0 && reply->public.status == 429)
-        wait = LESSER(options->retry_after_default, options->retry_after_max);
+    int64_t wait = wait_asked(read_header(&reply->arena, easy, "Retry-After", false), now, longest_wait);
     reply->public.retry_at = wait < 0 ? 0 : now + wait;
 }
 

@@ -27,4 +27,4 @@ struct reply *reply_create(struct reply_memory *memory);
 /* False, and nothing added, if it has to wait for memory. */
 bool reply_add_body(struct reply *reply, struct bytes data);
 
-void reply_read_headers(struct reply *reply, CURL *easy, const struct net_options *options);
+void reply_read_headers(struct reply *reply, CURL *easy, int64_t longest_wait);

@@ -207,13 +207,16 @@ static void explain_failure(const struct transfer *transfer, CURLcode result, st
 
 struct net_reply *transfer_end(struct transfer *transfer, CURLcode result)
 {
+    const struct net_options *options = &transfer->setup->options;
     struct net_reply *reply = &transfer->reply->public;
     reply->status = status_of(transfer);
     reply->duration = (clock_steady_us() - transfer->started_us) / 1000;
     if (transfer->truncated || (result == CURLE_FILESIZE_EXCEEDED && !needs_whole_body(transfer)))
         result = CURLE_OK;
     if (reply->status)
-        reply_read_headers(transfer->reply, transfer->easy, &transfer->setup->options);
+        reply_read_headers(transfer->reply, transfer->easy, options->retry_after_max);
+    if (transfer->request->purpose == NET_POLL && reply->status == 429 && !reply->retry_at)
+        reply->retry_at = clock_now() + LESSER(options->retry_after_default, options->retry_after_max);
     if (result != CURLE_OK && !reply->error.code)
         explain_failure(transfer, result, &reply->error);
 

@@ -56,7 +56,7 @@ def test_a_429_holds_the_whole_host_at_once_and_across_a_restart(tidings, site, 
     assert tidings.post("/v1/subscriptions", {"url": site.feed().url}).expect(422)["code"] == "fetch_failed"
     other = make_site("127.0.0.2")
     problem = tidings.post("/v1/subscriptions", {"url": other.route("/", redirect(302, neighbour["url"]))})
-    assert "429" in problem.expect(422)["detail"]
+    assert "Retry-After" in problem.expect(422)["detail"]
     tidings.restart(advance=1.9 * HOUR)
     assert refresh_status(tidings, neighbour) == 409
     tidings.subscribe(other.feed())

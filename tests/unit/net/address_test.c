@@ -33,13 +33,14 @@ static void expect_all(const char *allow_net, const char *addresses, bool expect
 static void special_ranges_are_refused_to_their_edges(void **state)
 {
     (void)state;
-    expect_all(NULL,
-               "0.0.0.0 0.255.255.255 10.0.0.0 10.255.255.255 100.64.0.0 100.127.255.255 127.0.0.1 "
-               "127.255.255.255 169.254.0.0 169.254.255.255 172.16.0.0 172.31.255.255 192.0.0.1 192.0.2.1 "
-               "192.168.0.0 192.168.255.255 198.18.0.0 198.19.255.255 198.51.100.1 203.0.113.1 224.0.0.1 "
-               "239.255.255.255 240.0.0.1 255.255.255.255 :: ::1 fc00:: fdff::1 fe80::1 febf::1 fec0::1 ff02::1 "
-               "2001:db8::1 2001::1 100::1 64:ff9b:1::1 4000::1",
-               false);
+    expect_all(
+        NULL,
+        "0.0.0.0 0.255.255.255 10.0.0.0 10.255.255.255 100.64.0.0 100.127.255.255 127.0.0.1 "
+        "127.255.255.255 169.254.0.0 169.254.255.255 172.16.0.0 172.31.255.255 192.0.0.1 192.0.2.1 "
+        "192.168.0.0 192.168.255.255 198.18.0.0 198.19.255.255 198.51.100.1 203.0.113.1 224.0.0.1 "
+        "239.255.255.255 240.0.0.1 255.255.255.255 :: ::1 fc00:: fdff::1 fe80::1 febf::1 fec0::1 ff02::1 "
+        "2001:db8::1 2001::1 100::1 64:ff9b:1::1 4000::1",
+        false);
 }
 
 static void their_public_neighbours_pass(void **state)
@@ -55,7 +56,8 @@ static void their_public_neighbours_pass(void **state)
 static void an_ipv4_address_inside_an_ipv6_one_is_judged_as_itself(void **state)
 {
     (void)state;
-    expect_all(NULL, "::ffff:127.0.0.1 ::ffff:a00:1 64:ff9b::10.0.0.1 2002:c0a8:101::1 ::127.0.0.1 ::ffff:0:a00:1",
+    expect_all(NULL,
+               "::ffff:127.0.0.1 ::ffff:a00:1 64:ff9b::10.0.0.1 2002:c0a8:101::1 ::127.0.0.1 ::ffff:0:a00:1",
                false);
     expect_all(NULL, "::ffff:11.0.0.1 64:ff9b::11.0.0.1 2002:b00:1::1", true);
     expect_all("10.0.0.0/8", "::ffff:10.0.0.1 64:ff9b::10.0.0.1", true);
@@ -80,13 +82,15 @@ static void a_refusal_names_the_address_and_the_way_out(void **state)
     assert_string_equal(error.detail, "feed.example resolves to 10.0.0.5, a private address; start with "
                                       "--allow-net 10.0.0.0/8 to fetch it");
     assert_false(passes(NULL, "::1", "::1", &error));
-    assert_string_equal(error.detail, "::1 is a loopback address; start with --allow-net ::1/128 to fetch it");
+    assert_string_equal(error.detail,
+                        "::1 is a loopback address; start with --allow-net ::1/128 to fetch it");
 }
 
 static void a_malformed_range_is_named(void **state)
 {
     (void)state;
-    static const char *const cases[] = {"10.0.0.0/33", "::/129", "10.0.0.0/", "10.0.0/8", "host", "/8", "::/-1"};
+    static const char *const cases[] = {"10.0.0.0/33", "::/129", "10.0.0.0/", "10.0.0/8",
+                                        "host",        "/8",     "::/-1"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct arena arena = {0};
         struct error error;

@@ -15,7 +15,8 @@ struct bench {
     struct host *started_on[8];
 };
 
-static void add(struct bench *bench, const char *host, struct host_limits limits, const char *letter, bool urgent)
+static void add(struct bench *bench, const char *host, struct host_limits limits, const char *letter,
+                bool urgent)
 {
     struct net_request *request = &bench->requests[bench->added++];
     *request = (struct net_request){.url = letter, .urgent = urgent};
