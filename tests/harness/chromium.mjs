@@ -25,10 +25,11 @@ function watch(origin) {
     (request) => request.url().startsWith(origin) || faults.push(`asked for ${request.url()}`),
   );
   page.on('console', (message) => {
-    // Chromium logs every 4xx, though an API's refusal is no fault. It logs violations of the policy here too.
-    const fromApi =
-      message.text().startsWith('Failed to load resource') && message.location().url.includes('/v1/');
-    if (message.type() === 'error' && !fromApi) faults.push(message.text());
+    // Chromium logs violations of the policy here. It also logs what tests bring about on purpose.
+    const text = message.text();
+    const refusedByApi = text.startsWith('Failed to load resource') && message.location().url.includes('/v1/');
+    const serverStopped = text.endsWith('ERR_CONNECTION_REFUSED');
+    if (message.type() === 'error' && !refusedByApi && !serverStopped) faults.push(text);
   });
 }
 
