@@ -107,8 +107,7 @@ static bool read_text(struct builder *builder, const struct document_source *sou
     if (!bytes_trim(text).size)
         return error_set(error, ERROR_NOT_A_FEED, "not a feed: the body is empty");
     /* A string in JSON may hold anything, so a document that starts as JSON is not searched for XML. */
-    char first = scan_peek(bytes_trim(text));
-    bool may_be_xml = first != '{' && first != '[';
+    bool may_be_xml = scan_peek(bytes_trim(text)) != '{';
     enum format_outcome outcome = may_be_xml ? syndication_read(builder, text, false, error) : FORMAT_OTHER;
     if (outcome == FORMAT_OTHER)
         outcome = json_feed_read(builder, text, error);

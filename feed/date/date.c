@@ -14,10 +14,12 @@
 enum {
     MAX_TEXT = 128,
     MAX_OFFSET = 15 * 60,
-    FIRST_YEAR = 1000, /* year 1 is what some languages print for no date */
+
     CENTURY_PIVOT = 69,
 };
 
+/* The year 1 is what some languages print for no date. */
+#define START_OF_YEAR_1000 (INT64_C(-30610224000) * SECOND)
 #define END_OF_YEAR_9999 (INT64_C(253402300800) * SECOND)
 
 struct number {
@@ -27,18 +29,19 @@ struct number {
 
 struct reading {
     struct bytes rest;
-    bool follows_space;
+    bool follows_space, has_words;
     struct number numbers[3];
     size_t number_count;
     char separator; /* after the first number */
     int month;      /* if it was named */
     bool month_may_be_weekday;
+    int weekday; /* if it was named in English, else -1 */
 
     bool has_time;
     int hour, minute, second, millisecond;
 
     int offset; /* minutes east of UTC */
-    bool has_offset, has_zone_name, has_unknown_zone;
+    bool has_offset, has_zone_name, is_seasonal, has_unknown_zone;
 };
 
 static struct number number_of(struct bytes digits)
@@ -65,7 +68,8 @@ static bool take_mark(struct bytes *rest, const char *marks)
 
 static bool has_date(const struct reading *reading)
 {
-    return reading->number_count + (reading->month && !reading->month_may_be_weekday) >= 3;
+    bool has_month = reading->month && (!reading->month_may_be_weekday || reading->numbers[1].digits == 4);
+    return reading->number_count + has_month >= 3;
 }
 
 static void take_fraction(struct reading *reading)
@@ -117,8 +121,8 @@ static bool take_digits(struct reading *reading)
         return take_time(reading, number_of(digits));
     if (is_half_of_day(reading->rest))
         return take_time(reading, number_of(digits));
-    if (has_date(reading))
-        return !reading->has_time && set_packed_time(reading, digits);
+    if (has_date(reading)) /* after a time, only an offset of zero can do without its sign */
+        return reading->has_time ? bytes_equal(digits, BYTES("0000")) : set_packed_time(reading, digits);
     if (!reading->number_count && (digits.size == 8 || digits.size == 14)) { /* YYYYMMDD, and a time */
         for (size_t i = 0; i < 3; i++)
             reading->numbers[reading->number_count++] = number_of(scan_count(&digits, i ? 2 : 4));
@@ -164,10 +168,13 @@ static bool is_letter(char c)
 static bool take_zone_name(struct reading *reading, struct bytes word)
 {
     int offset;
-    if (!date_zone_named(word, &offset))
+    bool is_seasonal = date_seasonal_zone_named(word, &offset);
+    if (!is_seasonal && !date_zone_named(word, &offset))
         return false;
-    if (!reading->has_offset && !reading->has_zone_name)
+    if (!reading->has_offset && !reading->has_zone_name) {
         reading->offset = offset;
+        reading->is_seasonal = is_seasonal;
+    }
     reading->has_zone_name = true;
     return true;
 }
@@ -176,6 +183,7 @@ static bool take_word(struct reading *reading)
 {
     bool is_first = !reading->number_count && !reading->month && !reading->has_time;
     struct bytes word = scan_while(&reading->rest, is_letter);
+    reading->has_words = true;
     if (word.size == 1 && (word.data[0] == 'a' || word.data[0] == 'p') &&
         scan_take(&reading->rest, BYTES(".m")))
         return set_half_of_day(reading, word.data[0] == 'p');
@@ -187,8 +195,11 @@ static bool take_word(struct reading *reading)
         reading->has_unknown_zone |= !scan_has_word(BYTES("uhr uur h hrs hs"), word);
         return true;
     }
-    if (date_is_filler(word) ||
-        (is_first && word.size == 3 && scan_has_word(BYTES("mon tue wed thu fri sat sun"), word)))
+    if (is_first && date_english_weekday(word) >= 0) {
+        reading->weekday = date_english_weekday(word);
+        return true;
+    }
+    if (date_is_filler(word))
         return true;
     int month = date_month_named(word);
     if (month && (!reading->month || reading->month_may_be_weekday)) {
@@ -207,21 +218,15 @@ static bool take_part(struct reading *reading)
         return take_digits(reading);
     if (is_letter(c))
         return take_word(reading);
-    struct bytes after = bytes_skip(reading->rest, 1);
-    if ((c == '+' || c == '-') && ascii_is_digit(scan_peek(after))) {
-        /* In "10:00 05-03-2024" a hyphen joins the date; in "10:00 -0500 2024" it is a sign. */
-        bool follows_space = reading->follows_space;
-        if ((reading->has_time && (has_date(reading) || follows_space)) || c == '+' ||
-            reading->has_zone_name) {
-            reading->rest = after;
-            return take_offset(reading, c == '-' ? -1 : 1);
-        }
-        if (has_date(reading) && after.size == strlen("05:00") && !follows_space) { /* 2024-03-05-05:00 */
-            reading->rest = after;
-            return take_offset(reading, -1);
-        }
-    }
-    reading->rest = after;
+    reading->rest = bytes_skip(reading->rest, 1);
+    /* In "10:00 05-03-2024" a hyphen joins the date; in "10:00 -0500 2024" it is a sign. */
+    bool is_sign =
+        c == '+' || (c == '-' && (reading->has_zone_name ||
+                                  (reading->has_time && (has_date(reading) || reading->follows_space))));
+    if (is_sign && ascii_is_digit(scan_peek(reading->rest)))
+        return take_offset(reading, c == '-' ? -1 : 1);
+    if (c == '(' && (reading->has_offset || reading->has_zone_name))
+        bytes_cut(&reading->rest, ')');
     return true;
 }
 
@@ -242,36 +247,60 @@ static bool settle_named(const struct reading *reading, struct tm *date)
     return reading->number_count == 2;
 }
 
+static bool falls_on(int weekday, int year, int month, int day)
+{
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    timegm(&date);
+    return date.tm_wday == weekday;
+}
+
 static bool settle_numeric(const struct reading *reading, struct tm *date)
 {
     const struct number *numbers = reading->numbers;
-    if (numbers[0].digits == 4) {
-        bool is_month = reading->number_count == 2 && numbers[1].digits == 2 && !reading->has_time;
+    if (numbers[0].digits == 4) { /* W3C's profile of ISO 8601 also has a year or a month alone */
+        size_t count = reading->number_count;
         *date = (struct tm){.tm_year = numbers[0].value,
-                            .tm_mon = numbers[1].value,
-                            .tm_mday = is_month ? 1 : numbers[2].value};
-        return true;
+                            .tm_mon = count > 1 ? numbers[1].value : 1,
+                            .tm_mday = count > 2 ? numbers[2].value : 1};
+        return count == 3 ||
+               (!reading->has_time && !reading->has_words && date->tm_year >= 1900 && date->tm_year < 2100);
     }
-    /* 5.3.2024 is always day first. 5/3/2024 could be either, and is read only where it makes no difference.
+    /* 5.3.2024 is always day first. 5/3/2024 could be either, unless a number or the weekday rules one out.
      */
-    int first = numbers[0].value, second = numbers[1].value;
-    bool dotted = reading->separator == '.', month_first = second > 12 && !dotted;
-    *date = (struct tm){.tm_year = year_of(numbers[2]),
-                        .tm_mon = month_first ? first : second,
-                        .tm_mday = month_first ? second : first};
-    return dotted || (numbers[2].digits == 4 && (first > 12 || second > 12 || first == second));
+    int first = numbers[0].value, second = numbers[1].value, year = year_of(numbers[2]);
+    bool dotted = reading->separator == '.',
+         in_doubt = !dotted && first <= 12 && second <= 12 && first != second;
+    bool month_first = in_doubt ? falls_on(reading->weekday, year, first, second) : second > 12 && !dotted;
+    *date = (struct tm){
+        .tm_year = year, .tm_mon = month_first ? first : second, .tm_mday = month_first ? second : first};
+    if (in_doubt && month_first == falls_on(reading->weekday, year, second, first))
+        return false;
+    return dotted || numbers[2].digits == 4;
+}
+
+/* In North America: from the second Sunday in March to the first in November, and before 2007 from the first
+ * in April to the last in October. `date` has been through timegm(). */
+static bool is_summer(const struct tm *date, int hour)
+{
+    int sunday = date->tm_mday - (date->tm_wday || hour >= 2 ? date->tm_wday : 7); /* the latest, at 2:00 */
+    int position = (date->tm_mon + 1) * 100 + GREATER(sunday, 0);
+    return date->tm_year + 1900 >= 2007 ? position >= 308 && position < 1101
+                                        : position >= 401 && position < 1025;
+}
+
+static bool has_valid_time(const struct reading *reading)
+{
+    bool is_midnight = reading->hour == 24 && !reading->minute && !reading->second;
+    return (reading->hour < 24 || is_midnight) && reading->minute < 60 && reading->second <= 60 &&
+           (reading->has_offset || !reading->has_unknown_zone);
 }
 
 static bool settle(const struct reading *reading, int64_t *instant)
 {
     struct tm date = {0};
     bool named = reading->month && !(reading->month_may_be_weekday && reading->number_count == 3);
-    if (!(named ? settle_named(reading, &date) : settle_numeric(reading, &date)))
-        return false;
-    bool is_midnight = reading->hour == 24 && !reading->minute && !reading->second;
-    if (date.tm_year < FIRST_YEAR || date.tm_mon < 1 || date.tm_mon > 12 ||
-        (reading->hour > 23 && !is_midnight) || reading->minute > 59 || reading->second > 60 ||
-        (reading->has_unknown_zone && !reading->has_offset && !reading->has_zone_name))
+    if (!(named ? settle_named(reading, &date) : settle_numeric(reading, &date)) ||
+        !has_valid_time(reading) || date.tm_mon < 1 || date.tm_mon > 12)
         return false;
     int day = date.tm_mday;
     date.tm_year -= 1900;
@@ -279,9 +308,10 @@ static bool settle(const struct reading *reading, int64_t *instant)
     int64_t result = timegm(&date) * SECOND + reading->hour * HOUR +
                      (reading->minute - reading->offset) * MINUTE + LESSER(reading->second, 59) * SECOND +
                      reading->millisecond;
-    /* timegm() carries 30 February into March. The epoch itself is what a program prints for no date. */
-    if (date.tm_mday != day || result == 0 || result >= END_OF_YEAR_9999)
-        return false;
+    if (reading->is_seasonal && !reading->has_offset && is_summer(&date, reading->hour))
+        result -= HOUR;
+    if (date.tm_mday != day || result < START_OF_YEAR_1000 || result >= END_OF_YEAR_9999)
+        return false; /* timegm() carries 30 February into March */
     *instant = result;
     return true;
 }
@@ -325,7 +355,7 @@ bool date_parse(struct bytes text, int64_t *instant)
     text = bytes_trim(text);
     if (parse_timestamp(text, instant))
         return true;
-    struct reading reading = {.rest = {folded, fold(text, folded)}};
+    struct reading reading = {.rest = {folded, fold(text, folded)}, .weekday = -1};
     while (reading.follows_space = scan_space(&reading.rest), reading.rest.size)
         if (!take_part(&reading))
             return false;

@@ -23,9 +23,11 @@ static const char *const months[12] = {
     "may mai mei maj mayo maggio maio maig maja května květen toukokuuta május mayıs мая май травня μαΐου "
     "μαϊου "
     "μάιος μαιου",
-    "june juni juin junio giugno junho juny iunie czerwca czerwiec června kesäkuuta június haziran июня июнь "
+    "june juni juin junio giugno junho juny iunie czerwca czerwiec června červen kesäkuuta június haziran "
+    "июня июнь "
     "червня ιουνίου ιούνιος",
-    "july juli juillet julio luglio julho juliol iulie lipca lipiec července heinäkuuta július temmuz июля "
+    "july juli juillet julio luglio julho juliol iulie lipca lipiec července červenec heinäkuuta július "
+    "temmuz июля "
     "июль "
     "липня ιουλίου ιούλιος",
     "august augustus augusti août aout agosto sierpnia sierpień srpna srpen elokuuta augusztus ağustos "
@@ -56,7 +58,7 @@ static const char weekdays[] =
 
 static const char fillers[] =
     "t at on of the st nd rd th er o º de del di a à às as las la le les alle ore um uhr om "
-    "uur kl klo den h r roku г года р в 年 月 日 時 时 分 秒 년 월 일";
+    "uur kl klo den h r roku г года р в 年 月 日 년 월 일";
 
 /* Where an abbreviation has several meanings, it has RFC 822's (CST), or the one that feeds nearly always
  * intend (BST). IST and others that are truly in doubt are left out, which makes the date unreadable. */
@@ -117,6 +119,9 @@ int date_month_named(struct bytes word)
     for (int month = 0; month < 12; month++)
         if (strncmp(months[month], word.data, word.size) == 0)
             return month + 1;
+    for (int month = 0; month < 12; month++)
+        if (scan_has_word(bytes_of(months[month]), word))
+            return month + 1;
     int found = 0;
     for (int month = 0; month < 12; month++) {
         if (!starts_any(months[month], word))
@@ -126,6 +131,16 @@ int date_month_named(struct bytes word)
         found = month + 1;
     }
     return found;
+}
+
+int date_english_weekday(struct bytes word)
+{
+    static const char *const names[] = {"sunday",   "monday", "tuesday", "wednesday",
+                                        "thursday", "friday", "saturday"};
+    for (int day = 0; day < 7 && word.size >= SHORTEST_ABBREVIATION; day++)
+        if (strncmp(names[day], word.data, word.size) == 0)
+            return day;
+    return -1;
 }
 
 bool date_is_weekday(struct bytes word)
@@ -143,6 +158,18 @@ bool date_zone_named(struct bytes word, int *offset)
     for (size_t i = 0; i < COUNT_OF(zones); i++) {
         if (scan_has_word(bytes_of(zones[i].names), word)) {
             *offset = zones[i].minutes;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool date_seasonal_zone_named(struct bytes word, int *offset)
+{
+    static const char *const names[] = {"et", "ct", "mt", "pt"};
+    for (int i = 0; i < (int)COUNT_OF(names); i++) {
+        if (bytes_equal(word, bytes_of(names[i]))) {
+            *offset = -(5 + i) * 60;
             return true;
         }
     }

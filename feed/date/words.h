@@ -6,6 +6,9 @@
 /* 1 to 12, or 0. */
 int date_month_named(struct bytes word);
 
+/* 0 for Sunday to 6, or -1. */
+int date_english_weekday(struct bytes word);
+
 bool date_is_weekday(struct bytes word);
 
 /* A word that joins the parts and says nothing: "at", "de", "Uhr", the "th" of "4th". */
@@ -13,3 +16,6 @@ bool date_is_filler(struct bytes word);
 
 /* Minutes east of UTC. */
 bool date_zone_named(struct bytes word, int *offset);
+
+/* North America's ET, CT, MT and PT, whose offset is that of winter. */
+bool date_seasonal_zone_named(struct bytes word, int *offset);

@@ -40,6 +40,8 @@ void capture_prose(struct capture *capture, const struct xml_element *element, e
     } else if (bytes_find(type, BYTES("/")) && !bytes_start_with_any_case(type, BYTES("text/"))) {
         capture->format = TEXT_EITHER;
         capture->is_base64 = true;
+    } else if (mode.size && format == TEXT_PLAIN) {
+        capture->format = TEXT_EITHER; /* there is little reason to escape or encode plain text */
     }
 }
 
@@ -82,8 +84,8 @@ void capture_start(struct capture *capture, const struct xml_element *element, s
     if (!capture->has_children) {
         capture->has_children = true;
         capture->is_xhtml = capture->is_xhtml || capture->format == TEXT_PLAIN;
+        capture->format = TEXT_HTML;
         if (capture->is_xhtml) {
-            capture->format = TEXT_HTML;
             escape_text_so_far(capture);
             capture->is_wrapped =
                 is_one_of(element->name, "div") && !bytes_trim(buffer_bytes(&capture->source)).size;

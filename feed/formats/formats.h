@@ -5,7 +5,7 @@
 
 enum format_outcome {
     FORMAT_READ,
-    FORMAT_OTHER,  /* not this format; the builder is as it was */
+    FORMAT_OTHER,  /* not this format */
     FORMAT_FAILED, /* this format, and `error` says what is wrong */
 };
 

@@ -157,7 +157,8 @@ static struct text value_of(struct hfeed *reader, const struct property *propert
         return markup;
     reader->value.size = 0;
     text_add_plain(&reader->value, &markup);
-    text.source = buffer_bytes(&reader->value);
+    bool is_fallback_text = property->class[0] == 'u' && !url_scheme(buffer_bytes(&reader->value)).data;
+    text.source = is_fallback_text ? BYTES("") : buffer_bytes(&reader->value); /* as inside <audio> */
     return text;
 }
 
@@ -214,7 +215,7 @@ static void close_entry(struct hfeed *reader, struct bytes content)
     /* A post's address is what names it on the web. */
     if (values[DRAFT_LINK].rank == RANK_BEST && url_is_web(values[DRAFT_LINK].text.source))
         draft_offer(entry, DRAFT_ID, RANK_LOW, values[DRAFT_LINK].text);
-    draft_inherit_authors(entry, &reader->builder->feed);
+    builder_inherit_authors(reader->builder);
     builder_add_entry(reader->builder);
 }
 

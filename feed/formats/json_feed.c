@@ -5,6 +5,10 @@
 #include "feed/formats/json_pieces.h"
 #include "feed/text/scan.h"
 
+enum {
+    MAX_VALUES = 200000, /* in one item; jansson takes about 100 bytes for each */
+};
+
 #define FEED_MEMBERS "version title description home_page_url feed_url language author authors hubs"
 
 struct member {
@@ -87,7 +91,7 @@ static void read_item(struct builder *builder, const json_t *item)
     struct draft *entry = &builder->entry;
     read_members(builder, entry, item, item_members, COUNT_OF(item_members));
     read_authors(builder, entry, item);
-    draft_inherit_authors(entry, &builder->feed);
+    builder_inherit_authors(builder);
     const json_t *element;
     for (size_t i = 0; (element = element_of(item, "tags", i)); i++)
         draft_add_tag(entry, text_of(entry, element));
@@ -106,7 +110,9 @@ static void read_item(struct builder *builder, const json_t *item)
 static void read_items(struct builder *builder, struct bytes rest)
 {
     for (struct json_piece piece; json_next_piece(&rest, &piece) && piece.complete;) {
-        json_t *item = piece.value.data[0] == '{' ? json_load_piece(piece.value, &builder->repairs) : NULL;
+        json_t *item = piece.value.data[0] == '{' && piece.values <= MAX_VALUES
+                           ? json_load_piece(piece.value, &builder->repairs)
+                           : NULL;
         if (item)
             read_item(builder, item);
         else
@@ -145,7 +151,8 @@ static struct outline read_outline(struct bytes rest, struct repairs *repairs)
         outline.depth = GREATER(outline.depth, piece.depth + 1);
         if (bytes_equal(piece.name, BYTES("items")) && scan_take(&piece.value, BYTES("[")))
             outline.items = piece.value;
-        else if (piece.complete && scan_has_word(BYTES(FEED_MEMBERS), piece.name))
+        else if (piece.complete && piece.values <= MAX_VALUES &&
+                 scan_has_word(BYTES(FEED_MEMBERS), piece.name))
             json_object_setn_new(outline.feed, piece.name.data, piece.name.size,
                                  json_load_piece(piece.value, repairs));
     }
@@ -163,11 +170,19 @@ static bool is_feed(const struct outline *outline, bool after_junk)
     return !after_junk && outline->items.data && (version || json_object_get(outline->feed, "title"));
 }
 
+/* A page may show JSON Feed as an example, or hold it in a script. */
+static bool begins_page(struct bytes junk)
+{
+    while (scan_past(&junk, BYTES("<")))
+        if (scan_has_word(BYTES("html head body title script"), scan_while(&junk, ascii_is_letter)))
+            return true;
+    return false;
+}
+
 enum format_outcome json_feed_read(struct builder *builder, struct bytes text, struct error *error)
 {
     struct bytes junk = bytes_trim(scan_until(&text, '{'));
-    if (!scan_take(&text, BYTES("{")) || scan_contains(junk, BYTES("<html")) ||
-        scan_contains(junk, BYTES("<script")))
+    if (!scan_take(&text, BYTES("{")) || begins_page(junk))
         return FORMAT_OTHER;
     struct repairs repairs = builder->repairs;
     struct outline outline = read_outline(text, &repairs);

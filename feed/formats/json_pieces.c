@@ -37,6 +37,7 @@ static void take_value(struct bytes *rest, struct json_piece *piece)
         }
         if (!scan_while(rest, is_in_literal).size)
             *rest = bytes_skip(*rest, 1);
+        piece->values += c == ',' || c == '{' || c == '[';
         depth += c == '{' || c == '[';
         depth -= c == '}' || c == ']';
         piece->depth = GREATER(piece->depth, depth);

@@ -10,6 +10,7 @@ struct json_piece {
     struct bytes name; /* as written; empty in an array */
     struct bytes value;
     size_t depth;  /* of the nesting inside it */
+    size_t values; /* roughly how many it holds */
     bool complete; /* false if the text ends inside it */
 };
 

@@ -45,7 +45,7 @@ static void end_entry(struct syndication *reader, const struct frame *frame, str
 {
     (void)frame, (void)text;
     if (reader->is_atom)
-        draft_inherit_authors(reader->draft, &reader->builder->feed);
+        builder_inherit_authors(reader->builder);
     builder_add_entry(reader->builder);
     reader->draft = &reader->builder->feed;
 }
@@ -83,9 +83,7 @@ static bool start_prose(struct syndication *reader, struct frame *frame, const s
     const struct rule *rule = frame->rule;
     bool is_atom =
         frame->vocabulary == VOCABULARY_ATOM || (reader->is_atom && frame->vocabulary == VOCABULARY_CORE);
-    /* Atom's default is plain text, but a body that is plainly HTML was never meant to be shown as such. */
-    enum text_format format = !is_atom ? rule->format : rule->format == TEXT_HTML ? TEXT_EITHER : TEXT_PLAIN;
-    capture_prose(&reader->capture, element, format);
+    capture_prose(&reader->capture, element, is_atom ? TEXT_PLAIN : rule->format);
     reader->capture.is_xhtml |= frame->vocabulary == VOCABULARY_XHTML;
     if (rule->field == DRAFT_CONTENT) {
         offer_language(reader, frame, RANK_MIDDLE);
@@ -195,7 +193,10 @@ static bool start_media(struct syndication *reader, struct frame *frame, const s
 
 static bool start_author(struct syndication *reader, struct frame *frame, const struct xml_element *element)
 {
-    (void)element;
+    /* Most of Media RSS's credits are a picture's photographer. */
+    if (frame->vocabulary == VOCABULARY_MEDIA &&
+        !bytes_equal_any_case(xml_attribute(element, BYTES("role")), BYTES("author")))
+        frame->rank = RANK_NONE;
     frame->scope = SCOPE_AUTHOR;
     reader->author = (struct draft_author){0};
     reader->author_email = BYTES("");

@@ -5,6 +5,7 @@
 
 enum {
     MAX_LANGUAGE = 64,
+    LONGEST_KNOWN_URI = 100,
 };
 
 static size_t depth_of(const struct syndication *reader)
@@ -44,7 +45,8 @@ static enum vocabulary vocabulary_of(const struct frame *parent, const struct xm
         return element->prefix ? vocabulary_of_prefix(bytes_of(element->prefix)) : VOCABULARY_CORE;
     if (element->uri == parent->uri) /* libxml2 keeps one copy of each */
         return parent->vocabulary;
-    enum vocabulary known = vocabulary_of_uri(bytes_of(element->uri));
+    enum vocabulary known =
+        vocabulary_of_uri((struct bytes){element->uri, strnlen(element->uri, LONGEST_KNOWN_URI)});
     /* Whatever namespace the root or the channel is in, it is the format's own. */
     bool is_frame = parent->scope == SCOPE_TOP || bytes_equal_any_case(element->name, BYTES("channel"));
     return is_frame && (!known || known == VOCABULARY_XHTML) ? VOCABULARY_CORE : known;
@@ -142,17 +144,22 @@ static void on_text(void *context, struct bytes text)
         buffer_add(&reader->author_text, text);
 }
 
-/* RDF is also used for much that is no feed, and a stump of a root proves nothing. */
-static bool holds_feed(const struct syndication *reader, struct error *error)
+static enum format_outcome judge(const struct syndication *reader, struct error *error)
 {
     const struct builder *builder = reader->builder;
-    if (builder_has_entries(builder) || builder->document->tombstone_count)
-        return true;
-    if (builder->repairs.counts[REPAIR_CUT_SHORT] && !builder->feed.values[DRAFT_TITLE].rank &&
-        !builder->feed.values[DRAFT_LINK].rank && !builder->feed.values[DRAFT_SUMMARY].rank)
-        return error_set(error, ERROR_NOT_A_FEED, "the feed is cut short before anything that could be read");
-    return reader->has_channel ||
-           error_set(error, ERROR_NOT_A_FEED, "the XML has neither a channel nor an entry");
+    const struct draft_value *feed = builder->feed.values;
+    bool has_entries = builder_has_entries(builder) || builder->document->tombstone_count;
+    if (reader->expansion > builder->limit) {
+        error_set(error, ERROR_TOO_LARGE, "the XML's base URLs expand past the limit of %zu bytes",
+                  builder->limit);
+        return FORMAT_FAILED;
+    }
+    if (!has_entries && builder->repairs.counts[REPAIR_CUT_SHORT] && !feed[DRAFT_TITLE].rank &&
+        !feed[DRAFT_LINK].rank && !feed[DRAFT_SUMMARY].rank) {
+        error_set(error, ERROR_NOT_A_FEED, "the feed is cut short before anything that could be read");
+        return FORMAT_FAILED;
+    }
+    return has_entries || reader->has_channel ? FORMAT_READ : FORMAT_OTHER; /* RDF has other uses */
 }
 
 enum format_outcome syndication_read(struct builder *builder, struct bytes text, bool inside_page,
@@ -166,15 +173,18 @@ enum format_outcome syndication_read(struct builder *builder, struct bytes text,
 
     struct syndication reader = {.builder = builder};
     on_restart(&reader);
-    bool read = xml_parse(&prolog, builder->max_nesting, &handler, &reader, &builder->repairs, error) &&
-                holds_feed(&reader, error);
-    if (!read && error->code == ERROR_INVALID)
+    struct repairs before = builder->repairs;
+    enum format_outcome outcome = FORMAT_FAILED;
+    if (xml_parse(&prolog, builder->max_nesting, &handler, &reader, &builder->repairs, error))
+        outcome = judge(&reader, error);
+    else if (error->code == ERROR_INVALID)
         error->code = ERROR_NOT_A_FEED;
-    if (read && reader.expansion > builder->limit)
-        read = error_set(error, ERROR_TOO_LARGE, "the XML's base URLs expand past the limit of %zu bytes",
-                         builder->limit);
+    if (outcome == FORMAT_OTHER) {
+        builder_restart(builder);
+        builder->repairs = before;
+    }
     buffer_free(&reader.frames);
     buffer_free(&reader.author_text);
     capture_free(&reader.capture);
-    return read ? FORMAT_READ : FORMAT_FAILED;
+    return outcome;
 }

@@ -15,7 +15,7 @@ enum {
     MAX_TTL_MINUTES = 365 * 24 * 60,
     /* Items outgrow their source by escapes, absolute URLs and inherited authors, but not by this much. */
     GROWTH_FACTOR = 8,
-    GROWTH_ALLOWANCE = 16 * 1024 * 1024,
+    GROWTH_ALLOWANCE = 32 * 1024 * 1024,
     MAX_ITEM_BYTES = 1024 * 1024 * 1024,
 };
 
@@ -52,6 +52,20 @@ static const char *keep(struct builder *builder, struct bytes text)
     return text.size ? arena_string(builder->arena, text) : "";
 }
 
+void builder_inherit_authors(struct builder *builder)
+{
+    if (builder->entry.author_count || builder->used > builder->limit)
+        return;
+    builder->entry.authors = builder->feed.authors;
+    builder->entry.author_count = builder->feed.author_count;
+    /* They cost time for each entry, even those that turn out to be repeats. */
+    for (size_t i = 0; i < builder->feed.author_count; i++) {
+        const struct draft_author *author = &builder->feed.authors[i];
+        builder->used +=
+            sizeof *author + author->name.size + author->url.source.size + author->avatar.source.size;
+    }
+}
+
 static void add_entry(struct builder *builder)
 {
     const struct draft *draft = &builder->entry;
@@ -62,7 +76,7 @@ static void add_entry(struct builder *builder)
     /* A language may be inherited, and makes no entry. */
     if (writer->out.size == entry.sizes[ENTRY_LANGUAGE] && !draft->values[DRAFT_ID].rank)
         return;
-    builder->used += writer->out.size;
+    builder->used += sizeof entry + writer->out.size;
 
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
     entry.url = keep(builder, draft->values[DRAFT_LINK].url);

@@ -25,6 +25,9 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
 /* Forgets all that a reader has reported. */
 void builder_restart(struct builder *builder);
 
+/* Gives `builder->entry` the feed's authors if it names none. */
+void builder_inherit_authors(struct builder *builder);
+
 /* Takes `builder->entry`, unless it has no field at all, and clears it for the next. */
 void builder_add_entry(struct builder *builder);
 

@@ -84,7 +84,7 @@ void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author
     author.name = without_email_address(bytes_trim(author.name));
     if (is_email_address(author.name) && rank > RANK_MIDDLE)
         rank = RANK_MIDDLE;
-    if (rank < draft->author_rank || (!author.name.size && !bytes_trim(author.url.source).size))
+    if (!rank || rank < draft->author_rank || (!author.name.size && !bytes_trim(author.url.source).size))
         return;
     if (rank > draft->author_rank)
         draft->author_count = 0;
@@ -94,14 +94,6 @@ void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author
     draft->authors = arena_extend(draft->arena, draft->authors, draft->author_count, sizeof author);
     draft->authors[draft->author_count++] = (struct draft_author){
         copy(draft, author.name), copy_text(draft, author.url), copy_text(draft, author.avatar)};
-}
-
-void draft_inherit_authors(struct draft *draft, const struct draft *feed)
-{
-    if (!draft->author_count) {
-        draft->authors = feed->authors;
-        draft->author_count = feed->author_count;
-    }
 }
 
 void draft_add_tag(struct draft *draft, struct bytes tag)

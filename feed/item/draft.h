@@ -74,6 +74,3 @@ void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author
 
 void draft_add_tag(struct draft *draft, struct bytes tag);
 void draft_add_attachment(struct draft *draft, struct draft_attachment attachment);
-
-/* For an entry that names none of its own. `feed` must outlive `draft`. */
-void draft_inherit_authors(struct draft *draft, const struct draft *feed);

@@ -23,7 +23,7 @@ static const struct {
 } roles[] = {
     {ROLE_ENTRY, "item entry"},
     {ROLE_VALUE,
-     "title link guid id pubDate updated published category enclosure comments dc:creator dc:date "
+     "title link guid id author pubDate updated published category enclosure comments dc:creator dc:date "
      "atom:link media:thumbnail itunes:image"},
     {ROLE_PROSE, "description content:encoded content summary subtitle itunes:summary media:description"},
 };
@@ -31,7 +31,7 @@ static const struct {
 struct open_element {
     struct bytes name;
     enum role role;
-    size_t start; /* of its tag in the output */
+    size_t start, slash; /* in the output: its tag, and the space there that a slash can take */
 };
 
 /* Where a delimiter comes next. Remembering it keeps a document full of unclosed sections linear. */
@@ -73,12 +73,32 @@ static void close_element(struct repairer *repairer)
     buffer_add_char(repairer->out, '>');
 }
 
+/* An element of unknown use may as well have been empty, and then does not hide the fields that follow it. */
 static void close_unclosed(struct repairer *repairer, size_t depth)
 {
     while (repairer->depth > depth) {
+        const struct open_element *element = &repairer->open[repairer->depth - 1];
         repairer->repairs->counts[REPAIR_UNCLOSED]++;
-        close_element(repairer);
+        if (element->role == ROLE_OTHER && repairer->depth > 1 &&
+            !scan_has_word(BYTES("channel outline"), xml_local_name(element->name))) {
+            repairer->out->data[element->slash] = '/';
+            repairer->depth--;
+        } else {
+            close_element(repairer);
+        }
     }
+}
+
+static bool is_html(struct bytes name)
+{
+    return !(html_element_named(name)->traits & HTML_UNKNOWN);
+}
+
+static bool starts_with_end_tag(struct bytes text, struct bytes name)
+{
+    scan_space(&text);
+    return scan_take(&text, BYTES("</")) && bytes_start_with_any_case(text, name) &&
+           !xml_continues_name(scan_peek(bytes_skip(text, name.size)));
 }
 
 static enum role role_of(struct bytes name)
@@ -98,7 +118,8 @@ static bool ends_field(const struct repairer *repairer, struct bytes name, enum 
         return true;
     if (bytes_equal_any_case(name, BYTES("link")))
         return scan_peek(rest) == '>'; /* HTML's has attributes */
-    return repairer->depth == repairer->field_depth && html_element_named(name)->traits & HTML_UNKNOWN;
+    return !is_html(name) &&
+           (repairer->depth == repairer->field_depth || is_html(repairer->open[repairer->depth - 1].name));
 }
 
 /* Closes what cannot hold the element that starts, and returns its role there. */
@@ -123,14 +144,15 @@ static enum role make_way(struct repairer *repairer, struct bytes name, struct b
     return ROLE_MARKUP;
 }
 
-/* HTML's <br> and <img> have no end tag, unless one follows at once. */
-static bool is_void(struct bytes name, enum role role, struct bytes rest)
+/* HTML's <br> and <img>, and a feed in OPML, have no end tag unless one follows at once. */
+static bool is_void(struct bytes name, enum role role, struct bytes tag, struct bytes rest)
 {
-    if (!(html_element_named(name)->traits & HTML_VOID) ||
-        (role != ROLE_MARKUP && !scan_has_word(BYTES("br hr img meta"), name)))
+    if (starts_with_end_tag(rest, name))
         return false;
-    scan_space(&rest);
-    return !scan_take(&rest, BYTES("</")) || !bytes_equal_any_case(xml_take_name(&rest), name);
+    if (bytes_equal_any_case(name, BYTES("outline")))
+        return scan_contains(tag, BYTES(" xmlUrl=\""));
+    return html_element_named(name)->traits & HTML_VOID &&
+           (role == ROLE_MARKUP || scan_has_word(BYTES("br hr img meta"), name));
 }
 
 static void take_start_tag(struct repairer *repairer, struct bytes name, struct bytes rest)
@@ -140,7 +162,7 @@ static void take_start_tag(struct repairer *repairer, struct bytes name, struct 
     buffer_add_char(repairer->out, '<');
     xml_rewrite_name(repairer->out, name);
     xml_rewrite_attributes(repairer->out, &rest, repairer->repairs);
-    buffer_add_char(repairer->out, '>');
+    buffer_add(repairer->out, BYTES(" >"));
     if (!rest.size && repairer->depth) { /* cut inside the tag */
         repairer->out->size = start;
         repairer->rest = rest;
@@ -150,7 +172,8 @@ static void take_start_tag(struct repairer *repairer, struct bytes name, struct 
     scan_take(&rest, BYTES(">"));
     repairer->rest = rest;
 
-    repairer->open[repairer->depth++] = (struct open_element){name, role, start};
+    repairer->open[repairer->depth++] =
+        (struct open_element){name, role, start, repairer->out->size - strlen(" >")};
     if (role == ROLE_ENTRY && !repairer->entry_depth)
         repairer->entry_depth = repairer->depth;
     if ((role == ROLE_VALUE || role == ROLE_PROSE) && repairer->depth > 1)
@@ -159,7 +182,7 @@ static void take_start_tag(struct repairer *repairer, struct bytes name, struct 
         return;
     if (empty)
         close_element(repairer);
-    else if (is_void(name, role, rest))
+    else if (is_void(name, role, bytes_skip(buffer_bytes(repairer->out), start), rest))
         close_unclosed(repairer, repairer->depth - 1);
 }
 
@@ -194,13 +217,6 @@ static void take_end_tag(struct repairer *repairer, struct bytes name, struct by
     } else if (rest.size) {
         repairer->repairs->counts[REPAIR_STRAY_END]++;
     }
-}
-
-static bool starts_with_end_tag(struct bytes text, struct bytes name)
-{
-    scan_space(&text);
-    return scan_take(&text, BYTES("</")) && bytes_start_with_any_case(text, name) &&
-           scan_peek(bytes_skip(text, name.size)) == '>';
 }
 
 /* A section may hold another, which XML does not allow, or lack its end and run into the next one. */
@@ -246,6 +262,19 @@ static bool continues_tag(struct bytes rest)
     return scan_peek(rest) != '<';
 }
 
+/* In a title such as "Vec<T> in use", or "The <div> element", the tag is only mentioned. */
+static bool is_mention(const struct repairer *repairer, struct bytes name, struct bytes rest)
+{
+    const struct open_element *field = &repairer->open[repairer->depth - 1];
+    if (field->role != ROLE_VALUE || scan_peek(rest) != '>' || role_of(name) != ROLE_OTHER ||
+        !bytes_equal_any_case(field->name, BYTES("title")))
+        return false;
+    scan_until(&rest, '<');
+    if (!is_html(name))
+        return !starts_with_end_tag(rest, name);
+    return !(html_element_named(name)->traits & HTML_VOID) && starts_with_end_tag(rest, field->name);
+}
+
 /* False if the "<" at hand starts no markup. */
 static bool take_markup(struct repairer *repairer)
 {
@@ -274,7 +303,7 @@ static bool take_markup(struct repairer *repairer)
     struct bytes name = xml_take_name(&rest);
     if (is_end && (name.size || !rest.size))
         take_end_tag(repairer, name, rest);
-    else if (name.size && (!repairer->depth || continues_tag(rest)))
+    else if (name.size && (!repairer->depth || (continues_tag(rest) && !is_mention(repairer, name, rest))))
         take_start_tag(repairer, name, rest);
     else
         return false;

@@ -8,7 +8,7 @@ static bool starts_name(char c)
     return ascii_is_letter(c) || c == '_' || c & 0x80;
 }
 
-static bool continues_name(char c)
+bool xml_continues_name(char c)
 {
     return starts_name(c) || ascii_is_digit(c) || c == '-' || c == '.';
 }
@@ -17,11 +17,11 @@ struct bytes xml_take_name(struct bytes *rest)
 {
     struct bytes start = *rest;
     if (starts_name(scan_peek(*rest)))
-        scan_while(rest, continues_name);
+        scan_while(rest, xml_continues_name);
     while (rest->size < start.size && scan_peek(*rest) == ':' &&
            starts_name(scan_peek(bytes_skip(*rest, 1)))) {
         *rest = bytes_skip(*rest, 1);
-        scan_while(rest, continues_name);
+        scan_while(rest, xml_continues_name);
     }
     return scan_taken(start, *rest);
 }
@@ -84,7 +84,7 @@ bool xml_find_root(struct bytes text, const struct xml_roots *roots, struct xml_
         } else if (scan_take(&junk.rest, BYTES("<!--"))) {
             if (!scan_past(&junk.rest, BYTES("-->")))
                 return false;
-        } else if (scan_take(&junk.rest, BYTES("<?"))) {
+        } else if (scan_take(&junk.rest, BYTES("<?")) || scan_take(&junk.rest, BYTES("<!"))) {
             while (junk.rest.size && junk.rest.data[0] != '<' && scan_count(&junk.rest, 1).data[0] != '>')
                 continue;
         } else if ((scan_has_word(bytes_of(roots->anywhere), name) && (first || scan_space(&after))) ||

@@ -6,6 +6,7 @@
 /* A name with its prefix, if it has one; empty if `rest` starts with none. */
 struct bytes xml_take_name(struct bytes *rest);
 
+bool xml_continues_name(char c);
 struct bytes xml_local_name(struct bytes name);
 
 /* The names that a root may have, in any case and with any prefix, separated by spaces. */

@@ -1,0 +1,17 @@
+/* Whatever is read as a date can be written, and is read again as the same. */
+#include "feed/date.h"
+#include "base/clock.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    int64_t instant, again;
+    if (!date_parse(fuzz_input(data, size), &instant))
+        return 0;
+    struct buffer text = {0};
+    clock_format(&text, instant);
+    REQUIRE(date_parse(buffer_bytes(&text), &again));
+    REQUIRE(instant >= again && instant - again < SECOND);
+    buffer_free(&text);
+    return 0;
+}
