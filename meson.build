@@ -54,6 +54,8 @@ core = declare_dependency(
 )
 tidings = executable('tidings', 'cli/main.c', dependencies: core, install: true)
 
+subdir('packaging')
+
 if get_option('tests')
   subdir('tests')
 endif
