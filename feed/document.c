@@ -137,6 +137,17 @@ bool document_read(struct arena *arena, const struct document_source *source, st
     return read;
 }
 
+void document_read_links(struct arena *arena, const char *url, const char *link_header,
+                         struct document *document)
+{
+    struct builder builder;
+    struct error never;
+    builder_start(&builder, arena, &(struct document_source){.url = url}, document);
+    apply_link_header(&builder, link_header);
+    builder_finish(&builder, &never);
+    builder_free(&builder);
+}
+
 static void put_unless_empty(struct buffer *out, const char *name, const char *text)
 {
     if (!string_is_empty(text))

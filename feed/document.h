@@ -106,5 +106,10 @@ void document_setup(void);
 bool document_read(struct arena *arena, const struct document_source *source, struct document *document,
                    struct error *error);
 
+/* Discovery from Link headers alone, for a reply without a body: sets `self` and `hubs`, and all else empty.
+ */
+void document_read_links(struct arena *arena, const char *url, const char *link_header,
+                         struct document *document);
+
 /* As JSON Feed 1.1. */
 void document_write_json(struct buffer *out, const struct document *document);

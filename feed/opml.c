@@ -241,9 +241,10 @@ void opml_write_outline(struct buffer *out, const struct opml_outline *outline)
         buffer_add_string(out, ">\n  ");
     }
     buffer_add_string(out, "    <outline type=\"rss\"");
-    add_attribute(out, "text", string_is_empty(outline->title) ? outline->url : outline->title);
-    if (!string_is_empty(outline->title))
-        add_attribute(out, "title", outline->title);
+    const char *shown = string_is_empty(outline->title) ? outline->label : outline->title;
+    add_attribute(out, "text", string_is_empty(shown) ? outline->url : shown);
+    if (!string_is_empty(shown))
+        add_attribute(out, "title", shown);
     add_attribute(out, "xmlUrl", outline->url);
     add_tags(out, outline);
     if (string_is_empty(outline->title) || !survives(outline->title)) {

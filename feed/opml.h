@@ -11,6 +11,7 @@ struct opml_outline {
     const char **tags; /* its folders from the outside in, then its categories; distinct */
     size_t tag_count;
     bool boost;
+    const char *label; /* only written: what other readers show if the title is empty; NULL for the URL */
 };
 
 struct opml {
