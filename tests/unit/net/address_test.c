@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 
 #include <cmocka.h>
 
