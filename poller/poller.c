@@ -6,7 +6,10 @@
 #include <stdlib.h>
 
 /* Besides those on the wire, polls wait for their host's turn, for a worker and for the writer. */
-#define POLLS_PER_CONNECTION 4
+enum {
+    POLLS_PER_CONNECTION = 4,
+    LEAST_POLLS = 256,
+};
 
 static size_t window_of(void *context, struct txn *txn, struct bytes host)
 {
@@ -37,7 +40,7 @@ struct poller *poller_start(const struct poller_options *options, struct error *
         .name = "poller",
         .store = options->store,
         .kind = WORK_POLL,
-        .limit = POLLS_PER_CONNECTION * options->concurrency,
+        .limit = GREATER(POLLS_PER_CONNECTION * options->concurrency, LEAST_POLLS),
         .window_of = window_of,
         .start = start_poll,
         .context = poller,

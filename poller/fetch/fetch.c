@@ -36,8 +36,6 @@ static void report(struct fetch *fetch)
 
 static void report_failure(struct fetch *fetch, enum history_outcome outcome)
 {
-    if (!string_is_empty(fetch->route.taken.link))
-        error_set(&fetch->error, fetch->error.code, "the page links to a feed, but %s", fetch->error.detail);
     fetch->report.outcome = outcome;
     fetch->report.code = fetch->error.code;
     fetch->report.detail = fetch->error.detail;
@@ -65,13 +63,22 @@ static bool way_is_open(const struct fetch *fetch, size_t way)
            net_may_hand_on(fetch->poller->options.net, fetch->route.url, &(struct error){0});
 }
 
+static const char *way_name(const struct fetch *fetch)
+{
+    return fetch->way == browser_way(fetch) ? "through the browser"
+                                            : net_way_name(fetch->poller->options.net, fetch->way);
+}
+
 static bool take_next_way(struct fetch *fetch)
 {
     size_t ways = browser_way(fetch) + 1;
-    while (++fetch->ways_tried < ways) {
-        fetch->way = (fetch->way + 1) % ways;
-        if (way_is_open(fetch, fetch->way))
-            return true;
+    for (size_t way = (fetch->way + 1) % ways; ++fetch->ways_tried < ways; way = (way + 1) % ways) {
+        if (!way_is_open(fetch, way))
+            continue;
+        if (!fetch->barrier)
+            fetch->barrier = arena_string(&fetch->arena, bytes_of(fetch->error.detail));
+        fetch->way = way;
+        return true;
     }
     return false;
 }
@@ -93,13 +100,40 @@ static void attempt_new_address(struct fetch *fetch)
     attempt(fetch);
 }
 
+/* The last attempt's error is not the whole story: a dead proxy must not hide the challenge before it. */
+static void complete_error(struct fetch *fetch)
+{
+    struct error *error = &fetch->error;
+    if (fetch->barrier && !string_equal(fetch->barrier, error->detail))
+        error_set(error, error->code, "%s; tried again %s: %s", fetch->barrier, way_name(fetch), error->detail);
+    if (*fetch->route.taken.link)
+        error_set(error, error->code, "the page links to a feed, but %s", error->detail);
+    else if (fetch->dead_link)
+        *error = *fetch->dead_link;
+}
+
+/* A page whose link is dead for good may still hold an h-feed. */
+static bool return_to_page(struct fetch *fetch)
+{
+    bool dead = status_is_final(fetch->report.status) || (fetch->error.code == ERROR_NOT_A_FEED && !fetch->barred);
+    if (!*fetch->route.taken.link || !dead)
+        return false;
+    fetch->dead_link = ARENA_NEW(&fetch->arena, struct error, 1);
+    *fetch->dead_link = fetch->error;
+    fetch->feed.kind = DOCUMENT_HFEED;
+    route_begin(&fetch->route, &fetch->arena, &fetch->feed, fetch->report.started_at);
+    return true;
+}
+
 static void fall_back(struct fetch *fetch)
 {
-    if (!route_fall_back(&fetch->route)) {
+    complete_error(fetch);
+    if (!route_fall_back(&fetch->route) && !return_to_page(fetch)) {
         report_failure(fetch, POLLED_FAILED);
         return;
     }
     fetch->way = fetch->ways_tried = 0;
+    fetch->barrier = NULL;
     attempt_new_address(fetch);
 }
 
@@ -113,12 +147,6 @@ static void wait_as_told(struct fetch *fetch, const struct net_reply *reply)
         fetch->report.next_way = next > fetch->feed.poll.way && way_is_open(fetch, next) ? next : 0;
     }
     report_failure(fetch, POLLED_THROTTLED);
-}
-
-static const char *way_name(const struct fetch *fetch)
-{
-    return fetch->way == browser_way(fetch) ? "through the browser"
-                                            : net_way_name(fetch->poller->options.net, fetch->way);
 }
 
 static void add_note(struct fetch *fetch, const char *note)
@@ -148,13 +176,15 @@ static void report_success(struct fetch *fetch)
 static void act_on(struct fetch *fetch, enum verdict verdict)
 {
     const struct net_reply *reply = fetch->reply;
+    bool way_failed = fetch->barrier && reply && (reply->status == 407 || reply->status >= 500);
+    fetch->barred = verdict == VERDICT_BARRED || way_failed;
     if (verdict == VERDICT_SUCCESS)
         report_success(fetch);
     else if (verdict == VERDICT_LINK)
         attempt_new_address(fetch);
     else if (reply && reply->retry_at)
         wait_as_told(fetch, reply);
-    else if (verdict == VERDICT_BARRED && take_next_way(fetch))
+    else if (fetch->barred && take_next_way(fetch))
         attempt(fetch);
     else
         fall_back(fetch);
@@ -187,7 +217,6 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
 {
     enum error_code code = reply->error.code;
     bool own_domain_blocked = code == ERROR_DOMAIN_BLOCKED && string_equal(fetch->route.url, fetch->feed.url);
-    bool final_status = reply->status == 404 || reply->status == 410;
     if (code == ERROR_UNAVAILABLE) {
         fetch_end(fetch, false);
     } else if (!fetch->contacted && (code == ERROR_TOLD_TO_WAIT || own_domain_blocked)) {
@@ -195,7 +224,7 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
     } else {
         error_set(&fetch->error, code, "%s%s", fetch->route.visited_count > 1 ? "after a redirect, " : "",
                   reply->error.detail);
-        act_on(fetch, code == ERROR_FETCH_FAILED && !final_status ? VERDICT_BARRED : VERDICT_FAILED);
+        act_on(fetch, code == ERROR_FETCH_FAILED && !status_is_final(reply->status) ? VERDICT_BARRED : VERDICT_FAILED);
     }
 }
 
@@ -204,7 +233,8 @@ static void request_done(struct net_request *request, struct net_reply *reply)
     struct fetch *fetch = CONTAINER_OF(request, struct fetch, request);
     enum error_code code = reply->error.code;
     fetch->reply = reply;
-    fetch->report.status = reply->status;
+    if (reply->status || !fetch->barrier)
+        fetch->report.status = reply->status;
     fetch->report.duration += reply->duration;
     fetch->contacted |= code != ERROR_TOLD_TO_WAIT && code != ERROR_DOMAIN_BLOCKED;
     if (code) {
@@ -224,7 +254,7 @@ static bool browser_begin(struct browser_job *job)
 {
     struct fetch *fetch = CONTAINER_OF(job, struct fetch, browser_job);
     struct txn *txn = store_read(fetch->poller->options.store);
-    bool allowed = feeds_may_poll(txn, &(struct feed){.url = job->url}, clock_now(), &(struct error){0});
+    bool allowed = feeds_may_poll(txn, &(struct feed){.url = job->url}, clock_now(), &fetch->error);
     txn_end(txn);
     if (!allowed)
         act_on(fetch, VERDICT_BARRED);
@@ -243,18 +273,14 @@ static void browser_done(struct browser_job *job, const struct browser_result *r
 
     struct net_reply reply = net_reply_without_headers(200, result->output);
     struct arena arena = {0};
-    struct error earlier = fetch->error;
-    fetch->error = result->error;
     enum verdict verdict = result->error.code ? VERDICT_FAILED : fetch_read(fetch, &reply, &arena);
-    if (verdict == VERDICT_SUCCESS) {
+    if (verdict == VERDICT_SUCCESS)
         fetch->report.status = reply.status;
-    } else if (verdict != VERDICT_LINK) {
-        if (earlier.code)
-            error_set(&fetch->error, earlier.code, "%s; %s", earlier.detail,
-                      result->error.code ? result->error.detail : "the browser got no feed either");
-        verdict = VERDICT_BARRED;
-    }
-    act_on(fetch, verdict);
+    else if (result->error.code)
+        fetch->error = result->error;
+    else if (verdict != VERDICT_LINK)
+        error_set(&fetch->error, ERROR_FETCH_FAILED, "the browser command printed no feed");
+    act_on(fetch, verdict == VERDICT_FAILED ? VERDICT_BARRED : verdict);
     arena_free(&arena);
 }
 

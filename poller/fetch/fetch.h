@@ -37,8 +37,17 @@ struct fetch {
     struct browser_job browser_job;
 
     struct error error; /* of the latest attempt */
+    bool barred; /* another way out might have got through where that one did not */
+    const char *barrier; /* what the first way met, once another is tried */
+    struct error *dead_link; /* why the page's link was given up, if it was */
     struct polled_command report;
 };
+
+/* The publisher's word that there is no such feed, which nothing tries to get round. */
+static inline bool status_is_final(int64_t status)
+{
+    return status == 404 || status == 410;
+}
 
 void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatch_task *task);
 

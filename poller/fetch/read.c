@@ -65,7 +65,7 @@ static enum verdict refuse_status(struct fetch *fetch, const struct net_reply *r
     decode_body(reply->body, reply->content_encoding, MAX_ERROR_PAGE, &page, &fetch->error);
     const char *challenge = challenge_recognise(reply->cf_mitigated, page.body);
     buffer_free(&page.storage);
-    if (challenge && reply->status != 404 && reply->status != 410)
+    if (challenge && !status_is_final(reply->status))
         return refuse_challenge(fetch, reply->status, challenge);
 
     struct buffer wait = {0};

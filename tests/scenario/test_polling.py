@@ -218,6 +218,13 @@ def test_a_page_leads_to_the_feed_that_it_links_to(tidings, site):
     assert not site.requests_to(elsewhere.path)
 
 
+def test_a_page_whose_link_is_dead_falls_back_to_its_h_feed(tidings, site):
+    link = '<link rel="alternate" type="application/rss+xml" href="/gone">'
+    assert tidings.titles(tidings.subscribe(site.feed(format="h-feed", entries=["note"], extra=link))) == ["note"]
+    code, detail = refusal(tidings, site.route("/plain", Response(200, f"<html>{link}", HTML)))
+    assert code == "fetch_failed" and "links to a feed" in detail and "404" in detail
+
+
 @pytest.mark.settings(allow_net=None)
 def test_loopback_is_refused_in_every_spelling_unless_allowed(tidings, site):
     for host in "127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]":

@@ -86,13 +86,17 @@ def test_a_proxy_is_for_retries_and_no_way_round_the_guard(make_tidings, site, m
     assert "hunter2" not in str([tidings.history(feed), tidings.log])
 
 
-def test_a_cloudflare_challenge_is_named_with_the_way_out(tidings, site):
+def test_a_cloudflare_challenge_is_named_even_if_the_proxies_fail_too(make_tidings, site, make_site, make_port):
+    broken = make_site()
+    broken.unrouted = lambda request: Response(502)
+    tidings = make_tidings(proxy=f"{broken.origin},{make_port().url}")
     source = site.feed(entries=["first"])
     feed = tidings.subscribe(source)
     for answer in Response(403, headers={"cf-mitigated": "challenge"}), Response(200, CLOUDFLARE_PAGE):
         site.route(source.path, answer)
         error = tidings.refresh(feed)["poll"]["last_error"]
         assert "Cloudflare challenge" in error and "the publisher can" in error and "/fetcher" in error
+        assert "tried again through proxy 2" in error
 
     site.route(source.path, source)
     source.add_entry("about _cf_chl_opt and the like")
