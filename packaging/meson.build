@@ -13,6 +13,7 @@ meson.add_install_script(
   files('tidings.conf'),
   prefix / get_option('sysconfdir') / 'tidings' / 'tidings.conf',
 )
+install_data('browser/tidings-browser', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
 install_man('man/tidings.1', 'man/tidings.conf.5')
 install_data('tidings.conf', install_dir: documentation / 'examples')
 install_subdir(meson.project_source_root() / 'docs', install_dir: documentation)
