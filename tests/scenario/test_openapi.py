@@ -1,0 +1,100 @@
+"""The OpenAPI document is valid, and true to the route table and to real replies."""
+import json
+import subprocess
+
+import jsonschema
+
+from harness import ROOT, Response, wait_for
+from harness.routes import ROUTES
+
+DOCUMENT = json.loads((ROOT / "server" / "api" / "openapi.json").read_text())
+OPERATIONS = {f"{method.upper()} {path}": {**operation, "parameters": [*item.get("parameters", []),
+                                                                       *operation.get("parameters", [])]}
+              for path, item in DOCUMENT["paths"].items()
+              for method, operation in item.items() if method != "parameters"}
+
+
+def resolved(node):
+    while "$ref" in node:
+        path, node = node["$ref"], DOCUMENT
+        for step in path.split("/")[1:]:
+            node = node[step]
+    return node
+
+
+def closed(schema):
+    """The schema with its references filled in, and with no room for properties that it does not name."""
+    if isinstance(schema, list):
+        return [closed(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    schema = {key: closed(value) for key, value in resolved(schema).items()}
+    return {"additionalProperties": False, **schema} if "properties" in schema and "type" in schema else schema
+
+
+def test_the_served_document_is_valid_openapi(tidings, node_modules, tmp_path):
+    served = tidings.get("/v1/openapi.json")
+    assert served.expect(200) == DOCUMENT
+    (tmp_path / "openapi.json").write_bytes(served.body)
+    checked = subprocess.run([node_modules / ".bin" / "validate-api", tmp_path / "openapi.json"],
+                             capture_output=True, text=True)
+    assert checked.returncode == 0 and json.loads(checked.stdout)["valid"], checked.stdout + checked.stderr
+
+
+def test_it_describes_the_route_table():
+    described = {
+        name: (operation["security"][0]["token"][0] if operation["security"] else None,
+               {each["name"] for each in map(resolved, operation["parameters"]) if each["in"] == "query"})
+        for name, operation in OPERATIONS.items()}
+    assert described == {str(route): (route.scope, route.arguments) for route in ROUTES
+                         if route.scope or route.public}
+
+
+def test_it_describes_real_requests_and_replies(tidings, site, hub):
+    seen = set()
+
+    def call(name, value="", json=None, status=None, **options):
+        route = next(route for route in ROUTES if str(route) == name)
+        operation = OPERATIONS[name]
+        reply = tidings.request(route.method, route.filled(value), json, **options)
+        assert reply.status == status or (not status and reply.status < 300), reply.text
+        if json and not status:
+            schema = resolved(operation["requestBody"])["content"]["application/json"]["schema"]
+            jsonschema.Draft202012Validator(closed(schema)).validate(json)
+        described = resolved(operation["responses"].get(str(reply.status)) or
+                             operation["responses"]["default" if status else str(reply.status)])
+        seen.add(name)
+        if not reply.body:
+            return None
+        schema = described["content"][reply.headers.get_content_type()].get("schema")
+        if schema and "json" in reply.headers.get_content_type():
+            jsonschema.Draft202012Validator(closed(schema)).validate(reply.json)
+            return reply.json
+
+    source = site.feed(hub=hub, entries=["first"])
+    made = call("POST /v1/subscriptions", json={"url": source.url, "title": "T", "tags": ["t"], "boost": True})
+    feed = made["feed"]["id"]
+    call("POST /v1/subscriptions", json={"url": site.url("/private"), "wait": False, "auth": {"password": "p"}})
+    call("POST /v1/subscriptions", json={"url": site.url("/missing")}, status=422)
+    hook = call("POST /v1/webhooks", json={"url": site.route("/hook", Response(500)), "after": "0"})["id"]
+    hub.publish(site.add_entry("second"))
+    wait_for(lambda: site.requests_to("/hook"))
+    token = call("POST /v1/tokens", json={"scope": "read", "subscriber": "ann", "name": "phone"})["id"]
+    call("PUT /v1/domains/{domain}", "127.0.0.1", {"user_agent": "browser", "connections": 3, "rate": 0})
+    call("PUT /v1/subscribers/{name}", "ann", {"tier": "team", "active": True})
+    call("PATCH /v1/subscriptions/{id}", made["id"], {"title": None})
+    call("PATCH /v1/webhooks/{id}", hook, {"after": "0"})
+    call("POST /v1/feeds/{id}/refresh", feed)
+    call("POST /v1/opml", body=b'<opml><body><outline text="no feed"/></body></opml>')
+    call("GET /websub/{token}", "unknown", status=404)
+    call("POST /websub/{token}", "unknown", status=410)
+
+    values = {"subscriptions": made["id"], "feeds": feed, "webhooks": hook, "tokens": token,
+              "subscribers": "ann", "domains": "127.0.0.1"}
+    for method in "GET", "PATCH", "DELETE":
+        for name in sorted(OPERATIONS.keys() - seen - {"GET /v1/stream"}):
+            if name.startswith(method):
+                call(name, values[name.split("/")[2]] if "{" in name else "")
+    assert OPERATIONS.keys() - seen == {"GET /v1/stream"}
+    with tidings.open("/v1/stream") as stream:
+        assert stream.headers.get_content_type() in OPERATIONS["GET /v1/stream"]["responses"]["200"]["content"]
