@@ -72,3 +72,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The TLS certificate expires within two weeks. Replace it and send SIGHUP.
+
+      - alert: TidingsClusterWithoutQuorum
+        expr: tidings_cluster_quorum == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: This node reaches no quorum of NATS servers, so writes get 503.
+
+      - alert: TidingsClusterNodeBehind
+        expr: tidings_cluster_lag_messages > 10000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: This node does not keep up with the cluster, and answers 503.

@@ -16,10 +16,11 @@ const struct route routes[] = {
     {"POST",   "/websub/{token}",           SCOPE_NONE,  callback_push, .public = true, .on_loop = true,
                                                          .body = BODY_PUSH, .admit = callback_admit},
     {"GET",    "/websub/{token}",           SCOPE_NONE,  callback_verify, .public = true, .on_loop = true},
-    {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .on_loop = true},
-    {"GET",    "/fetcher",                  SCOPE_NONE,  fetcher_page, .public = true},
-    {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true},
-    {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true},
+    {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .on_loop = true,
+                                                         .local = true},
+    {"GET",    "/fetcher",                  SCOPE_NONE,  fetcher_page, .public = true, .local = true},
+    {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true, .local = true},
+    {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true, .local = true},
 
     {"GET",    "/v1/items",                 SCOPE_READ,  handle_items, .on_loop = true,
                                                          .arguments = PAGING " before wait " ITEM_FILTERS},
@@ -65,11 +66,12 @@ const struct route routes[] = {
 
     {"GET",    "/v1/backup",                SCOPE_ADMIN, api_get_backup, .arguments = ""},
     {"GET",    "/v1/stats",                 SCOPE_ADMIN, console_get_stats, .arguments = "period"},
+    {"GET",    "/v1/cluster",               SCOPE_ADMIN, api_get_cluster, .arguments = "", .local = true},
     {"GET",    "/v1/openapi.json",          SCOPE_READ,  api_get_openapi, .arguments = ""},
-    {"GET",    "/metrics",                  SCOPE_ADMIN, api_get_metrics, .arguments = ""},
+    {"GET",    "/metrics",                  SCOPE_ADMIN, api_get_metrics, .arguments = "", .local = true},
 
-    {"GET",    "/",                         SCOPE_NONE,  console_get_file, .on_loop = true},
-    {"GET",    "/console/{file*}",          SCOPE_NONE,  console_get_file, .on_loop = true},
+    {"GET",    "/",                         SCOPE_NONE,  console_get_file, .on_loop = true, .local = true},
+    {"GET",    "/console/{file*}",          SCOPE_NONE,  console_get_file, .on_loop = true, .local = true},
 };
 // clang-format on
 

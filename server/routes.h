@@ -19,8 +19,10 @@ struct route {
     enum body_kind body;
     bool public;  /* callback-listen serves it too */
     bool on_loop; /* the handler is quick and runs on the event loop, not on the pool */
+    bool local;   /* it is about this node, so in a cluster it does not wait for the node to catch up */
 
-    /* Optional, on the event loop, before a large or chunked body is read. To refuse, it sets `error`. */
+    /* Optional, on the event loop, before a large or chunked body is read. To refuse, it sets `error`. In a
+     * cluster it sees every request, and one that it lets in need not wait for the node to catch up. */
     request_handler *admit;
 };
 

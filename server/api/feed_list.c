@@ -74,7 +74,7 @@ static uint64_t propose(struct feed_filter *filter, struct txn *txn, uint64_t af
         return filter->own_count ? *filter->own : 0;
     }
     if (filter->url)
-        return feeds_next_on_host(txn, arena_string(txn_arena(txn), url_host(filter->url)), after);
+        return feeds_next_with_url(txn, filter->url, after);
     if (filter->host)
         return feeds_next_on_host(txn, filter->host, after);
     if (filter->health == ONLY_FAILING)

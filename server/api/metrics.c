@@ -8,6 +8,7 @@
 #include "net/client.h"
 #include "server/delivery/delivery.h"
 #include "server/status.h"
+#include "storage/cluster/cluster.h"
 #include "storage/records/agenda.h"
 #include "storage/records/totals.h"
 #include "storage/search/search.h"
@@ -23,6 +24,8 @@ struct readings {
     struct search_status search;
     uint64_t writable, search_failing, body_bytes;
     int64_t overdue[WORK_KINDS];
+    struct cluster_status cluster;
+    uint64_t quorum, working_members, alive_members, dead_members;
 };
 
 struct metric {
@@ -71,6 +74,13 @@ static void write_deliveries(struct buffer *out, const struct metric *metric, co
 {
     write_labelled(out, metric, "outcome", "delivered", readings->delivery.webhook_successes);
     write_labelled(out, metric, "outcome", "failed", readings->delivery.webhook_failures);
+}
+
+static void write_members(struct buffer *out, const struct metric *metric, const struct readings *readings)
+{
+    write_labelled(out, metric, "state", "working", readings->working_members);
+    write_labelled(out, metric, "state", "alive", readings->alive_members);
+    write_labelled(out, metric, "state", "dead", readings->dead_members);
 }
 
 static void write_commits(struct buffer *out, const struct metric *metric, const struct readings *readings)
@@ -139,6 +149,16 @@ static const struct metric metrics[] = {
      SECONDS(server.certificate_expires_at)},
 };
 
+static const struct metric cluster_metrics[] = {
+    {"cluster_quorum", "gauge", "1 if this node reaches a quorum, else 0.", COUNT(quorum)},
+    {"cluster_position", "gauge", "The last message that this node has applied.", COUNT(cluster.position)},
+    {"cluster_lag_messages", "gauge", "Messages that this node has yet to apply.", COUNT(cluster.lag)},
+    {"cluster_members", "gauge", "Members by state; one that is only alive is catching up.",
+     .write = write_members},
+    {"cluster_store_copies_total", "counter", "Times that this node took a copy of a peer's store.",
+     COUNT(cluster.copies)},
+};
+
 static void write_metric(struct buffer *out, const struct metric *metric, const struct readings *readings)
 {
     buffer_format(out, "# HELP tidings_%s %s\n# TYPE tidings_%s %s\n", metric->name, metric->help,
@@ -164,6 +184,17 @@ static int64_t overdue(struct txn *txn, enum work_kind kind)
     return 0;
 }
 
+static void read_cluster(struct readings *readings, struct cluster_status status)
+{
+    readings->cluster = status;
+    readings->quorum = status.quorum;
+    for (size_t i = 0; i < status.member_count; i++) {
+        readings->working_members += status.members[i].working;
+        readings->alive_members += status.members[i].alive && !status.members[i].working;
+        readings->dead_members += !status.members[i].alive;
+    }
+}
+
 static void take_readings(struct request *request, struct readings *readings)
 {
     const struct app *app = request->app;
@@ -181,6 +212,8 @@ static void take_readings(struct request *request, struct readings *readings)
     readings->totals = *txn_totals(txn);
     readings->overdue[WORK_POLL] = overdue(txn, WORK_POLL);
     readings->overdue[WORK_HUB] = overdue(txn, WORK_HUB);
+    if (store_is_clustered(app->store))
+        read_cluster(readings, cluster_status(app->store, txn));
     txn_end(txn);
 }
 
@@ -190,5 +223,7 @@ void api_get_metrics(struct request *request)
     take_readings(request, &readings);
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         write_metric(&request->out, &metrics[i], &readings);
+    for (size_t i = 0; store_is_clustered(request->app->store) && i < COUNT_OF(cluster_metrics); i++)
+        write_metric(&request->out, &cluster_metrics[i], &readings);
     reply_as(request, 200, "text/plain; version=0.0.4; charset=utf-8");
 }

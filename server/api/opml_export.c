@@ -3,6 +3,7 @@
 
 #include "feed/opml.h"
 #include "server/api/common.h"
+#include "storage/records/feeds.h"
 #include "storage/records/subscriptions.h"
 
 enum {
@@ -14,6 +15,20 @@ struct listing {
     uint64_t last;
 };
 
+static void write_outline(struct buffer *out, struct txn *txn, const struct subscription *subscription)
+{
+    struct feed feed;
+    struct opml_outline outline = {
+        .url = subscription->url,
+        .title = subscription->title,
+        .tags = subscription->tags,
+        .tag_count = subscription->tag_count,
+        .boost = subscription->boost,
+        .label = feeds_get(txn, subscription->feed, &feed) && *feed.title ? feed.title : NULL,
+    };
+    opml_write_outline(out, &outline);
+}
+
 static enum stream_step produce(struct request *request)
 {
     struct listing *listing = request->state;
@@ -22,11 +37,7 @@ static enum stream_step produce(struct request *request)
     while (step == STREAM_MORE && request->out.size < PIECE_SIZE) {
         struct subscription each;
         if (subscriptions_next(txn, listing->subscriber, listing->last, &each)) {
-            opml_write_outline(&request->out, &(struct opml_outline){.url = each.url,
-                                                                     .title = each.title,
-                                                                     .tags = each.tags,
-                                                                     .tag_count = each.tag_count,
-                                                                     .boost = each.boost});
+            write_outline(&request->out, txn, &each);
             listing->last = each.id;
         } else {
             opml_write_end(&request->out);

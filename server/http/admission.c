@@ -71,20 +71,21 @@ static bool refuse_method(struct exchange *exchange)
     return false;
 }
 
-static bool find_stored_token(struct request *request, const struct digest *hash)
+static bool find_stored_token(struct request *request, struct bytes secret, const struct digest *hash)
 {
     struct txn *txn = store_read(request->app->store);
     struct token token;
-    bool found = tokens_find(txn, hash, &token);
-    if (found) {
+    if (tokens_find(txn, hash, &token)) {
         request->access = (struct access){.scope = token.scope, .token = token.id};
         if (*token.subscriber)
             request->access.subscriber = arena_string(&request->arena, bytes_of(token.subscriber));
+    } else if (store_is_clustered(request->app->store) && cluster_knows_admin(txn, secret)) {
+        request->access.scope = SCOPE_ADMIN;
     } else if (txn_is_sound(txn, &request->error)) {
         request_fail(request, ERROR_UNAUTHORIZED, "this token is not known here, or has been revoked");
     }
     txn_end(txn);
-    return found;
+    return request->access.scope != SCOPE_NONE;
 }
 
 static bool authenticate(struct exchange *exchange)
@@ -97,10 +98,11 @@ static bool authenticate(struct exchange *exchange)
             "send the header \"Authorization: Bearer TOKEN\"; the admin token is TIDINGS_TOKEN, "
             "or the file admin.token in the data folder");
 
-    struct digest hash = crypto_sha256(bytes_trim(bytes_skip(header, strlen("Bearer "))));
+    struct bytes secret = bytes_trim(bytes_skip(header, strlen("Bearer ")));
+    struct digest hash = crypto_sha256(secret);
     if (!crypto_equal((struct bytes){(const char *)&hash, sizeof hash},
                       (struct bytes){(const char *)&exchange->server->admin_hash, sizeof hash}))
-        return find_stored_token(request, &hash);
+        return find_stored_token(request, secret, &hash);
     request->access.scope = SCOPE_ADMIN;
     return true;
 }
@@ -186,4 +188,18 @@ bool admission_check(struct exchange *exchange, const char *method, const char *
     if (!match.route)
         return refuse_method(exchange);
     return authorize(request, match.route) && read_target(exchange, match.parameter);
+}
+
+bool admission_needs_catch_up(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    const struct route *route = exchange->route;
+    if (!store_is_clustered(request->app->store) || exchange->answered)
+        return false;
+    if (request->error.code)
+        return request->error.code == ERROR_UNAUTHORIZED && request_header(request, "Authorization");
+    if (!route->admit)
+        return !route->local;
+    route->admit(request);
+    return request->error.code;
 }

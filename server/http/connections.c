@@ -55,10 +55,15 @@ void connection_enter(struct server *server, struct connection *connection, enum
                                          EPOLLRDHUP | EPOLLONESHOT, &connection->source);
 }
 
-void connection_allow_for(struct connection *connection, size_t bytes)
+/* A client that is making real progress also goes to the back of those that may be dropped to make room. */
+void connection_allow_for(struct server *server, struct connection *connection, size_t bytes)
 {
-    if (connection->deadline != NEVER)
-        connection->deadline += (int64_t)(bytes / LEAST_BYTES_A_MS);
+    int64_t earned = (int64_t)(bytes / LEAST_BYTES_A_MS);
+    if (connection->phase == PHASE_DROPPED)
+        return;
+    connection->deadline += earned;
+    if (earned >= FAIR_CHANCE)
+        connection_enter(server, connection, connection->phase, connection->deadline - server->now);
 }
 
 /* Whoever reads the socket next finds it ended, and frees the connection. */
@@ -218,12 +223,20 @@ void connections_close_entrances(struct server *server)
     }
 }
 
+/* The reader of an event stream goes on from its cursor, so a stop need not wait for it. */
+static bool is_dispensable(const struct connection *connection)
+{
+    const struct exchange *exchange = connection->exchange;
+    return !exchange || (connection->phase == PHASE_SENDING && exchange->stream && exchange->claimed &&
+                         exchange->step != STREAM_END);
+}
+
 static void check_client(struct server *server, struct connection *connection)
 {
     bool late = server->now >= connection->deadline || server->out_of_time;
     if (connection->phase == PHASE_LINGERING && (late || server->stop_by)) {
         end_lingering(server, connection);
-    } else if (late || (connection->phase == PHASE_IDLE && server->stop_by)) {
+    } else if (late || (server->stop_by && is_dispensable(connection))) {
         server->dropped += connection->phase != PHASE_IDLE;
         drop(server, connection);
     } else {

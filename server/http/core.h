@@ -7,6 +7,7 @@
 #include "server/http/tls.h"
 #include "server/routes.h"
 #include "server/status.h"
+#include "storage/cluster/cluster.h"
 
 #include <microhttpd.h>
 #include <pthread.h>
@@ -57,6 +58,14 @@ enum mail {
     MAIL_ANSWER = 1 << 0,
     MAIL_WAIT = 1 << 1,
     MAIL_WAKE = 1 << 2,
+    MAIL_CAUGHT_UP = 1 << 3,
+};
+
+enum stage {
+    STAGE_HEADERS,
+    STAGE_CATCHING_UP, /* with the cluster */
+    STAGE_BODY,
+    STAGE_HANDLER,
 };
 
 struct pair {
@@ -74,8 +83,10 @@ struct exchange {
     struct pair *arguments;
     size_t argument_count;
     struct buffer body; /* its size is what it holds of the budget */
-    bool handled;       /* the handler has been called */
-    bool answered;      /* the loop has been handed the reply */
+    enum stage stage;
+    struct catch_up catch_up;
+    enum freshness freshness;
+    bool answered; /* the loop has been handed the reply */
     bool woken;
 
     /* The request's owner writes these, and then tells the loop. */
@@ -163,7 +174,7 @@ void connections_check(struct server *server);
 void connections_close_entrances(struct server *server);
 void connection_enter(struct server *server, struct connection *connection, enum phase phase,
                       int64_t timeout);
-void connection_allow_for(struct connection *connection, size_t bytes);
+void connection_allow_for(struct server *server, struct connection *connection, size_t bytes);
 
 /* intake.c */
 enum MHD_Result intake_step(void *context, struct MHD_Connection *http, const char *path, const char *method,
@@ -175,6 +186,9 @@ void intake_end(void *context, struct MHD_Connection *http, void **request_conte
 /* admission.c: finds the route and checks all that can be checked before the body. False if it has refused,
  * by `request.error` or by a reply. */
 bool admission_check(struct exchange *exchange, const char *method, const char *path);
+
+/* After admission_check(): whether what other nodes have done lately could change the answer. */
+bool admission_needs_catch_up(struct exchange *exchange);
 
 /* reply.c */
 void reply_refusal(struct request *request, unsigned status, const char *code, const char *detail);

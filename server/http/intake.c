@@ -95,7 +95,7 @@ static void take_upload(struct exchange *exchange, struct bytes piece)
     }
     budget_overdraw(exchange->server->app.budget, piece.size);
     buffer_add(&exchange->body, piece);
-    connection_allow_for(exchange->connection, piece.size);
+    connection_allow_for(exchange->server, exchange->connection, piece.size);
 }
 
 static bool admit_body(struct exchange *exchange, const struct framing *framing)
@@ -129,18 +129,54 @@ static void call_handler(struct exchange *exchange)
         request_continue(request, POOL_URGENT, exchange->route->handle);
 }
 
+static enum MHD_Result suspend(struct exchange *exchange, enum stage stage)
+{
+    exchange->stage = stage;
+    connection_enter(exchange->server, exchange->connection, PHASE_WORKING, NEVER);
+    MHD_suspend_connection(exchange->connection->http);
+    return MHD_YES;
+}
+
 static enum MHD_Result dispatch(struct exchange *exchange)
 {
     struct server *server = exchange->server;
     server->handling = exchange;
     call_handler(exchange);
     server->handling = NULL;
-    if (exchange->answered)
-        return reply_send(exchange);
-    exchange->handled = true;
-    connection_enter(server, exchange->connection, PHASE_WORKING, NEVER);
-    MHD_suspend_connection(exchange->connection->http);
-    return MHD_YES;
+    return exchange->answered ? reply_send(exchange) : suspend(exchange, STAGE_HANDLER);
+}
+
+static void on_caught_up(struct catch_up *catch_up, enum freshness freshness)
+{
+    struct exchange *exchange = CONTAINER_OF(catch_up, struct exchange, catch_up);
+    exchange->freshness = freshness;
+    loop_post(exchange, MAIL_CAUGHT_UP);
+}
+
+/* The request is judged afresh afterwards: its token may have been made, or revoked, on another node. */
+static enum MHD_Result catch_up(struct exchange *exchange)
+{
+    exchange->request.error.code = ERROR_NONE;
+    exchange->request.access = (struct access){0};
+    exchange->argument_count = 0;
+    exchange->catch_up.done = on_caught_up;
+    store_catch_up(exchange->server->app.store, &exchange->catch_up);
+    return suspend(exchange, STAGE_CATCHING_UP);
+}
+
+static bool admit_headers(struct exchange *exchange, const struct framing *framing, const char *method,
+                          const char *path)
+{
+    if (framing->declarations > 1 || framing->unknown_coding)
+        return request_fail(&exchange->request, ERROR_INVALID,
+                            "send either one Content-Length or \"Transfer-Encoding: chunked\"");
+    if (exchange->freshness == FRESHNESS_BEHIND)
+        return request_fail(&exchange->request, ERROR_UNAVAILABLE,
+                            "this node is behind the cluster; try again, or ask another node");
+    exchange->server->handling = exchange;
+    bool admitted = admission_check(exchange, method, path);
+    exchange->server->handling = NULL;
+    return admitted;
 }
 
 static enum MHD_Result begin(struct exchange *exchange, const char *method, const char *path)
@@ -151,12 +187,10 @@ static enum MHD_Result begin(struct exchange *exchange, const char *method, cons
     MHD_get_connection_values_n(connection->http, MHD_HEADER_KIND, note_framing, &framing);
     bool has_body = framing.chunked || framing.length || framing.declarations > 1;
 
-    server->handling = exchange;
-    bool admitted = framing.declarations > 1 || framing.unknown_coding
-                        ? request_fail(&exchange->request, ERROR_INVALID,
-                                       "send either one Content-Length or \"Transfer-Encoding: chunked\"")
-                        : admission_check(exchange, method, path);
-    server->handling = NULL;
+    bool admitted = admit_headers(exchange, &framing, method, path);
+    if (exchange->stage == STAGE_HEADERS && admission_needs_catch_up(exchange))
+        return catch_up(exchange);
+    exchange->stage = STAGE_BODY;
 
     /* Without a body a refusal can wait for the next call, which keeps the connection open. */
     if (!has_body || (admitted && admit_body(exchange, &framing))) {
@@ -188,16 +222,16 @@ enum MHD_Result intake_step(void *context, struct MHD_Connection *http, const ch
 {
     (void)version;
     struct exchange *exchange = *request_context;
-    if (!exchange) {
+    if (!exchange)
         *request_context = exchange = new_exchange(context, http);
+    if (exchange->stage < STAGE_BODY)
         return begin(exchange, method, path);
-    }
     if (*upload_size) {
         take_upload(exchange, (struct bytes){upload, *upload_size});
         *upload_size = 0;
         return MHD_YES;
     }
-    return exchange->handled ? reply_send(exchange) : dispatch(exchange);
+    return exchange->stage == STAGE_HANDLER ? reply_send(exchange) : dispatch(exchange);
 }
 
 void intake_end(void *context, struct MHD_Connection *http, void **request_context,

@@ -67,8 +67,8 @@ void loop_discard_mail(struct exchange *exchange)
 
 static void deliver(struct exchange *exchange, unsigned mail)
 {
-    if (mail & MAIL_ANSWER) {
-        exchange->answered = true;
+    if (mail & (MAIL_ANSWER | MAIL_CAUGHT_UP)) {
+        exchange->answered = mail & MAIL_ANSWER;
         MHD_resume_connection(exchange->connection->http);
         return;
     }

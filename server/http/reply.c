@@ -76,6 +76,12 @@ void reply_open_problem(struct request *request, unsigned status, const char *co
 
 void reply_refusal(struct request *request, unsigned status, const char *code, const char *detail)
 {
+    if (exchange_of(request)->freshness == FRESHNESS_UNKNOWN &&
+        (status == 401 || status == 404 || status == 410)) {
+        status = 503;
+        code = error_name(ERROR_UNAVAILABLE);
+        detail = "this node does not know of that, but has no quorum to ask, so it may be wrong; try again";
+    }
     reply_open_problem(request, status, code, detail);
     buffer_add_string(&request->out, "}\n");
     if (status == 500)
@@ -176,7 +182,7 @@ enum MHD_Result reply_send(struct exchange *exchange)
     struct connection *connection = exchange->connection;
     server->replies[exchange->status / 100]++;
     connection_enter(server, connection, PHASE_SENDING, server->options->client_timeout);
-    connection_allow_for(connection, exchange->content.size);
+    connection_allow_for(server, connection, exchange->content.size);
 
     /* The route stands in for the path, which may hold a callback's token. */
     if (server->log->level == LOG_LEVEL_DEBUG)

@@ -2,6 +2,7 @@
 
 #include "storage/core/verify.h"
 #include "storage/records/totals.h"
+#include "storage/records/webhooks.h"
 
 #include <inttypes.h>
 
@@ -70,6 +71,7 @@ static void remove_token(struct txn *txn, uint64_t id, struct outcome *outcome)
     }
     tree_delete(txn, TREE_TOKEN_HASHES, hash_key(&token.hash));
     tree_delete(txn, TREE_TOKENS, KEY(id));
+    webhooks_remove_of_token(txn, id);
     txn_changed(txn, CHANGED_TOKENS);
 }
 

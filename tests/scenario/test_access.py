@@ -65,6 +65,14 @@ def test_a_token_is_shown_once_stored_hashed_and_revoked(tidings):
     tidings.delete(f"/v1/tokens/{made['id']}").expect(404)
 
 
+def test_revoking_a_token_removes_its_webhooks(tidings, site):
+    token = tidings.post("/v1/tokens", {"scope": "write"}).expect(201)
+    tidings.client(token["token"]).post("/v1/webhooks", {"url": site.url("/theirs")}).expect(201)
+    kept = tidings.post("/v1/webhooks", {"url": site.url("/ours")}).expect(201)
+    tidings.delete(f"/v1/tokens/{token['id']}").expect(204)
+    assert [hook["id"] for hook in tidings.get("/v1/webhooks").json["webhooks"]] == [kept["id"]]
+
+
 def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, client_with):
     ann, bob = client_with(scope="write", subscriber="ann"), client_with(scope="write", subscriber="secret-bob")
     common = site.feed(entries=["common"])

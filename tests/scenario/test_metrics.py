@@ -50,6 +50,7 @@ def test_an_overdue_schedule_shows(make_tidings, site):
 def test_the_alert_rules_and_the_manual_name_real_metrics(tidings):
     promtool("check", "rules", ALERTS)
     served = {name.partition("{")[0] for name in samples(tidings)}
+    served |= set(re.findall(r'{"(cluster_\w+)"', (ROOT / "server" / "api" / "metrics.c").read_text()))
     assert set(re.findall(r"tidings_(\w+)", ALERTS.read_text())) <= served
     manual = (ROOT / "docs" / "operations.md").read_text()
     families = re.findall(r"# TYPE tidings_(\w+)", tidings.get("/metrics").text)

@@ -50,9 +50,9 @@ def test_what_is_no_list_is_refused(tidings, site):
 
 def test_export_then_import_loses_nothing(tidings, site):
     tidings.subscribe(site.feed(), title=' <b>"Tom" & Jerry</b>\n', tags=["a/b", "c, d", "日本", " e "], boost=True)
-    tidings.subscribe(site.feed().url + "?x=1&y=2")
+    tidings.subscribe(site.feed(title="Its own").url + "?x=1&y=2")
     exported = tidings.get("/v1/opml")
-    assert len(ElementTree.fromstring(exported.body).findall(".//outline[@xmlUrl]")) == 2
+    assert ElementTree.fromstring(exported.body).findall(".//outline[@xmlUrl]")[1].get("text") == "Its own"
     assert tidings.post("/v1/opml", subscriber="copy", body=exported.body).expect(200)["added"] == 2
     assert subscriptions(tidings, "copy") == subscriptions(tidings, "default")
 
