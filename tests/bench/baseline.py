@@ -38,7 +38,7 @@ def push_rate(run: Run, connections: int, ms: int) -> float:
     with closing(Port()) as port, subprocess.Popen(["node", script, database, str(port.number)]) as node:
         try:
             wait_for(port.listening)
-            warm_up = tools.load(port, TARGETS, count=1000).all_were(204)
+            warm_up = tools.load(port, TARGETS, connections=connections, ms=ms * 2 // 3).all_were(204)
             timed = tools.load(port, TARGETS, connections=connections, ms=ms, ahead=ms * 4).all_were(204)
         finally:
             node.terminate()

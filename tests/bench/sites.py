@@ -85,7 +85,8 @@ def lease_feeds(tidings: Tidings, folder: Path, count: int) -> list[str]:
     site = Nginx(folder, f"""
         default_type application/atom+xml;
         return 200 '<feed xmlns="http://www.w3.org/2005/Atom"><title>$uri</title>
-                    <link rel="hub" href="{hub.url}"/><link rel="self" href="http://$http_host$uri"/></feed>';""")
+                    <link rel="hub" href="{hub.url}"/>
+                    <link rel="self" href="http://$http_host$uri"/></feed>';""")
     try:
         names = subscriber_names(count)
         for first, name in enumerate(names):

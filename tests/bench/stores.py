@@ -15,9 +15,7 @@ LEASED_FEEDS = 1000
 ENTRIES_PER_PUSH = 20
 
 # Nothing comes due in a prepared store, however old it is: its site and its hub are gone.
-QUIET: dict[str, Any] = {
-    **sites.polling_every("3650d"), "poll_unconditional": "3650d", "hub_rate": 0, "log_level": "warn",
-}
+QUIET: dict[str, Any] = {**sites.polling_every("3650d"), "poll_unconditional": "3650d", "log_level": "warn"}
 
 
 @dataclass

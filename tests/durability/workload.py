@@ -17,7 +17,7 @@ from harness import Entry, Feed, Hub, Request, Response, Site, Tidings, wait_for
 from .checks import check_refusal
 
 SETTINGS: dict[str, Any] = {
-    **polling_every("1s"), "hub_rate": 0, "lease_retry_first": "1s", "lease_retry_max": "1s",
+    **polling_every("1s"), "lease_retry_first": "1s", "lease_retry_max": "1s",
     "verify_timeout": "1s", "webhook_retry_max": "1s", "webhook_batch": 20, "log_level": "error",
 }
 # How entries travel. Those that go both ways are in the feed as well as pushed, so that polls race pushes.

@@ -28,7 +28,7 @@ def watch(tidings: Tidings, site: sites.Site, ms: int) -> Polling:
     def counts() -> tuple[int, int, int, float, float]:
         return (probes.polls(tidings, "not_modified"), *site.counts(), time.monotonic(),
                 probes.cpu_seconds(tidings))
-    wait_for(lambda: probes.polls(tidings, "not_modified") > 200)
+    wait_for(lambda: probes.polls(tidings, "not_modified") > 64)
     before = counts()
     time.sleep(ms / 1000)
     polls, connections, requests, seconds, cpu = (end - start for start, end in zip(before, counts()))
@@ -74,8 +74,8 @@ def on_new_connections(run: Run) -> Iterator[Line]:
     authorities = Path(ssl.get_default_verify_paths().cafile).read_bytes()
     bundle.write_bytes(authorities + certificate.cert.read_bytes())
     site = run.keep(sites.Site(run.new_folder(), certificate=certificate))
-    tidings = run.tidings(**RESTLESS, ca_file=certificate.cert, host_connections=64)
-    sites.follow(tidings, site, 2000)
+    tidings = run.tidings(**RESTLESS, ca_file=certificate.cert, host_connections=8)
+    sites.follow(tidings, site, 400)
     tidings.stop()
 
     def ours() -> float:
@@ -84,7 +84,8 @@ def on_new_connections(run: Run) -> Iterator[Line]:
         return polling.cpu_seconds * 1e6 / polling.polls
 
     def bare() -> float:
-        loop = tools.fetch_loop(site.feeds([0]), etag=site.etag(), ms=run.pick(3000, 1000), ca_file=bundle)
+        loop = tools.fetch_loop(site.feeds([0]), etag=site.etag(), ms=run.pick(3000, 1000), connections=8,
+                                ca_file=bundle)
         assert loop["connects"] == loop["polls"]
         return loop["cpu_seconds"] * 1e6 / loop["polls"]
 
