@@ -1,0 +1,51 @@
+"""The store's format, its self-check, and changes too large for one transaction."""
+import struct
+
+import pytest
+
+from harness import run, wait_for
+
+
+def rewrite(tidings, old, new):
+    """Changes bytes of the stopped server's store, in every copy of their page."""
+    path = tidings.data / "data.mdb"
+    content = path.read_bytes()
+    assert old in content and len(old) == len(new)
+    path.write_bytes(content.replace(old, new))
+
+
+def test_a_store_of_a_later_format_is_refused_and_left_alone(tidings):
+    tidings.stop()
+    rewrite(tidings, b"format" + struct.pack(">Q", 1), b"format" + struct.pack(">Q", 2))
+    before = (tidings.data / "data.mdb").read_bytes()
+    with pytest.raises(AssertionError, match="has format 2, .* written by a newer tidings"):
+        tidings.start()
+    assert (tidings.data / "data.mdb").read_bytes() == before
+
+
+def test_check_finds_an_index_that_disagrees_with_its_record(tidings, site):
+    tidings.subscribe(site.feed("/right"), tags=["gardening"])
+    tidings.stop()
+    assert run("check", "--data", tidings.data).returncode == 0
+    rewrite(tidings, b"gardening\0", b"guardians\0")
+    rewrite(tidings, b"/right\0", b"/wrong\0")
+    checked = run("check", "--data", tidings.data)
+    assert checked.returncode == 1
+    assert "subscription 1 is missing from the index tags" in checked.stdout + checked.stderr
+    assert "feed 1 is missing from the index feed_urls" in checked.stdout + checked.stderr
+
+
+def test_a_change_to_thousands_of_feeds_is_finished_after_a_crash(tidings, make_port):
+    count, dead_host = 2500, make_port()
+    tidings.put("/v1/subscribers/ada", {"active": False}).expect()
+    outlines = "".join(f'<outline xmlUrl="{dead_host.url}/{number}"/>' for number in range(count))
+    imported = tidings.post("/v1/opml", body=f"<opml><body>{outlines}</body></opml>".encode(), subscriber="ada")
+    assert imported.expect()["added"] == count
+
+    tidings.put("/v1/domains/127.0.0.1", {"blocked": True}).expect()
+    tidings.delete("/v1/subscribers/ada").expect()
+    tidings.kill()
+    tidings.start()
+    wait_for(lambda: not tidings.get("/v1/subscriptions").json["subscriptions"])
+    assert tidings.feed(str(count))["poll"]["reason"] == "blocked"
+    assert run("check", "--data", tidings.data).returncode == 0
