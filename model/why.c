@@ -254,14 +254,15 @@ void why_explain(struct buffer *out, const struct why_facts *facts)
 {
     if (explain_standstill(out, facts->feed))
         return;
+    const struct lease *lease = facts->lease && !lease_is_given_up(facts->lease) ? facts->lease : NULL;
     explain_pace(out, facts);
+    if (!lease)
+        explain_no_lease(out, facts);
     explain_next_poll(out, facts);
     explain_redirect(out, facts);
     explain_poll_failure(out, facts);
-    if (!facts->lease || lease_is_given_up(facts->lease))
-        explain_no_lease(out, facts);
-    else if (facts->lease->state == PUSH_ACTIVE)
-        explain_active_lease(out, facts->lease);
-    else
+    if (lease && lease->state == PUSH_ACTIVE)
+        explain_active_lease(out, lease);
+    else if (lease)
         explain_lease(out, facts);
 }

@@ -72,7 +72,7 @@ def main() -> None:
         tidings, _, _ = start(stack)
         page = Chromium()
         stack.callback(page.quit)
-        page.open(tidings.url, {"viewport": {"width": 1280, "height": 940}, "deviceScaleFactor": 1.5})
+        page.open(tidings.url, {"viewport": {"width": 1280, "height": 985}, "deviceScaleFactor": 1.5})
         page.fill("Token", tidings.token)
         page.click("Sign in")
         page.see("Failing feeds")

@@ -1,5 +1,6 @@
 # The files are listed by name, so that a build folder notices when one is added or removed.
 console_assets = files(
+  'assets/chevron.svg',
   'assets/core/api.js',
   'assets/core/clock.js',
   'assets/core/dom.js',
@@ -25,6 +26,7 @@ console_assets = files(
   'assets/parts/feed-actions.js',
   'assets/parts/icons.js',
   'assets/parts/item.js',
+  'assets/parts/live.js',
   'assets/parts/plot.js',
   'assets/parts/shell.js',
   'assets/parts/status.js',

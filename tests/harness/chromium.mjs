@@ -27,16 +27,18 @@ function watch(origin) {
   page.on('console', (message) => {
     // Chromium logs violations of the policy here. It also logs what tests bring about on purpose.
     const text = message.text();
-    const refusedByApi = text.startsWith('Failed to load resource') && message.location().url.includes('/v1/');
+    const refusedByApi =
+      text.startsWith('Failed to load resource') && message.location().url.includes('/v1/');
     const serverStopped = text.endsWith('ERR_CONNECTION_REFUSED');
     if (message.type() === 'error' && !refusedByApi && !serverStopped) faults.push(text);
   });
 }
 
 const verbs = {
-  async open(url, options) {
+  async open(url, { ownClock, ...options }) {
     page = await browser.newPage(options);
     page.setDefaultTimeout(Number(timeout));
+    if (ownClock) await page.clock.install();
     faults = [];
     watch(new URL(url).origin);
     await page.goto(url);
@@ -62,6 +64,7 @@ const verbs = {
   see: (text) => visible(text).waitFor(),
   texts: (selector) => page.locator(selector).allTextContents(),
   evaluate: (expression) => page.evaluate(expression),
+  hurry: () => page.clock.fastForward('01:00'), // a minute; the page must be opened with ownClock
   drain: () => faults.splice(0),
   async screenshot(path, fullPage) {
     await page.screenshot({ path, fullPage });

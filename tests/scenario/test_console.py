@@ -92,8 +92,12 @@ def test_a_feed_is_added_refreshed_boosted_and_removed(page, tidings, site):
 
     page.click("Remove")
     page.click("Remove")
-    page.see("Removed.")
+    page.see("No feeds yet")
     assert tidings.get("/v1/subscriptions").json["subscriptions"] == []
+    page.choose("Show", "All, removed too")
+    page.click("Harbour news")
+    page.click("Subscribe")
+    page.see("It is polled every")
 
 
 def test_the_overview_leads_to_what_is_wrong(page, tidings, site, hub):
@@ -120,6 +124,19 @@ def test_the_overview_leads_to_what_is_wrong(page, tidings, site, hub):
 
     page.click("Hubs")
     shows(page, "tbody td", [hub.url.removeprefix("http://"), "1", "0", "0", "0", "0"])
+
+
+def test_the_overview_keeps_itself_up_to_date(page, tidings, site, hub):
+    source = site.feed(hub=hub)
+    tidings.subscribe(source)
+    sign_in(page, tidings, ownClock=True)
+    page.see("All is well.")
+    hub.deny(hub.lease(source))
+    page.hurry()
+    page.see("Hubs are letting 1 feed down.")
+    tidings.stop()
+    page.hurry()
+    page.see("This page is out of date.")
 
 
 def test_imported_feeds_are_paged_and_searched_with_failing_ones_first(page, tidings, site, tmp_path):
@@ -289,7 +306,7 @@ def test_every_page_fits_a_dark_phone(page, tidings, site, hub):
     for name, content in [*zip(SECTIONS, [".plot", "td", ".item", "td", "td", "td"]), ("Feeds", "td"),
                           (long, ".timeline")]:
         page.click(name)
-        wait_for(lambda: page.texts("h1") in ([name], ["Your feed is well."]) and page.texts(content))
+        wait_for(lambda: page.texts("h1") in ([name], ["All is well."]) and page.texts(content))
         assert page.evaluate("document.documentElement.scrollWidth") == 360, name
 
 

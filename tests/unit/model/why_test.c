@@ -64,7 +64,7 @@ static void a_healthy_feed_is_told_in_a_few_words(void **state)
 {
     struct scene *scene = *state;
     assert_string_equal(why(scene), "It is polled every hour, a pace that follows how often it publishes. "
-                                    "The next poll is at 10:30 UTC. It names no hub, so nothing is pushed.");
+                                    "It names no hub, so nothing is pushed. The next poll is at 10:30 UTC.");
 
     give_lease(scene, PUSH_ACTIVE, "");
     scene->feed.poll.plan = (struct poll_plan){POLL_PUSH_FALLBACK, 4 * HOUR, NOW + 15 * HOUR};
@@ -143,7 +143,7 @@ static void push_that_is_off_names_the_cause(void **state)
 {
     struct scene *scene = *state;
     scene->feed.push = (struct feed_push){.state = PUSH_OFF, .why_off = "Its hub's domain is blocked."};
-    assert_says(scene, "10:30 UTC. Its hub's domain is blocked.");
+    assert_says(scene, "publishes. Its hub's domain is blocked.");
 
     scene->feed.private = true;
     assert_says(scene, "it is private and never named to a hub.");

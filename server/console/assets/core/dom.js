@@ -8,6 +8,13 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like fill(), but the keyboard's focus passes to the new control of the same `name`. */
+export function refill(element, ...children) {
+  const name = element.contains(document.activeElement) && document.activeElement.name;
+  fill(element, children);
+  if (name) element.querySelector(`[name="${name}"]`)?.focus({ preventScroll: true });
+}
+
 function build(element, content) {
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {

@@ -2,13 +2,14 @@
 import { api } from '../core/api.js';
 import { hasPassed, moment } from '../core/clock.js';
 import { foreign, html, outsideLink } from '../core/dom.js';
-import { duration, feedName, label, number } from '../core/format.js';
+import { bareUrl, duration, feedName, label, number } from '../core/format.js';
 import { address } from '../core/router.js';
 import { badge, card, facts, hint, pageHead } from '../parts/blocks.js';
 import { feedActions, unsubscribeButton } from '../parts/feed-actions.js';
 import { icon } from '../parts/icons.js';
 import { itemRow } from '../parts/item.js';
-import { feedBadges } from '../parts/status.js';
+import { livePage } from '../parts/live.js';
+import { feedBadges, HUB_TROUBLES } from '../parts/status.js';
 import { timeline } from '../parts/timeline.js';
 
 const ITEMS_SHOWN = 5;
@@ -17,7 +18,7 @@ const SUBSCRIPTIONS_SHOWN = 20;
 const errorText = (text) => text && html.span({ class: 'error' }, foreign(text));
 
 function whyCard(feed) {
-  const troubled = feed.poll.failing_since || ['silent', 'denied', 'failed'].includes(feed.push.state);
+  const troubled = feed.poll.failing_since || HUB_TROUBLES.includes(feed.push.state);
   return html.section(
     { class: `why ${troubled ? 'bad' : 'push'}`, 'aria-label': 'Why' },
     feedBadges(feed),
@@ -49,8 +50,8 @@ function pushCard({ push }) {
       'Push',
       facts([
         ['State', label(push.state)],
-        ['Hub', outsideLink(push.hub)],
-        ['Topic', push.topic && outsideLink(push.topic)],
+        ['Hub', outsideLink(push.hub, bareUrl(push.hub))],
+        ['Topic', push.topic && outsideLink(push.topic, bareUrl(push.topic))],
         ['Lease ends', push.expires_at && moment(push.expires_at)],
         ['Last push', moment(push.last_push_at)],
         ['Error', errorText(push.last_error)],
@@ -69,7 +70,7 @@ function subscriptionsCard(subscriptions) {
           html.span({ class: 'name' }, foreign(subscription.subscriber)),
           ' ',
           subscription.boost && badge('Boosted'),
-          subscription.tags.length > 0 && html.small(foreign(subscription.tags.join(', '))),
+          subscription.tags.length > 0 && html.small('Tags: ', foreign(subscription.tags.join(', '))),
         ),
         subscriptions.length > 1 && unsubscribeButton(subscription),
       ),
@@ -92,7 +93,7 @@ function itemsCard(feed, items) {
   );
 }
 
-export async function feedPage({ id, signal }) {
+async function describeFeed(id, signal) {
   const feed = await api.get(`feeds/${id}`, {}, signal);
   const [{ history }, { subscriptions }, { items }] = await Promise.all([
     api.get(`feeds/${id}/history`, {}, signal),
@@ -114,3 +115,5 @@ export async function feedPage({ id, signal }) {
     itemsCard(feed, items),
   ];
 }
+
+export const feedPage = ({ id, signal }) => livePage(() => describeFeed(id, signal), signal);

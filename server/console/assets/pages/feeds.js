@@ -12,7 +12,8 @@ import { subscribeButtons } from '../parts/subscribe.js';
 import { pagedTable } from '../parts/table.js';
 
 const CHOICES = {
-  all: 'All feeds',
+  followed: 'Followed',
+  all: 'All, removed too',
   failing: 'Failing',
   ...Object.fromEntries(Object.entries(PUSH_STATES).map(([state, { words }]) => [state, words])),
 };
@@ -35,11 +36,19 @@ async function* failingFirst({ q, show }, signal) {
   if (show !== 'failing') yield* api.each('feeds', { ...filters, failing: false }, signal);
 }
 
+/** A feed outlives its last reader. It is left out unless it is asked for, by a choice or by a search. */
+async function* chosenFeeds(filters, signal) {
+  const onlyFollowed = !filters.q && (filters.show ?? 'followed') === 'followed';
+  for await (const feed of failingFirst(filters, signal)) {
+    if (!onlyFollowed || feed.poll.reason !== 'no_readers') yield feed;
+  }
+}
+
 function nothingFound({ q, show }) {
   if (q) return emptyState('search', 'No feed matches', 'The search looks at titles and addresses.');
   if (show === 'failing')
     return emptyState('overview', 'No feed is failing', 'Every feed answered its last poll.');
-  if (show && show !== 'all')
+  if (Object.hasOwn(PUSH_STATES, show))
     return emptyState('search', 'No feed is in this state', 'Choose another above.');
   return emptyState(
     'feeds',
@@ -57,7 +66,7 @@ export function feedsPage({ query, signal }) {
   function filter(change) {
     Object.assign(filters, change);
     noteQuery(filters);
-    const records = () => failingFirst(filters, signal);
+    const records = () => chosenFeeds(filters, signal);
     fill(results, pagedTable({ columns: COLUMNS, records, empty: nothingFound(filters) }));
   }
   filter({});
@@ -67,7 +76,7 @@ export function feedsPage({ query, signal }) {
     html.div(
       { class: 'toolbar' },
       searchBox({
-        text: 'Search titles and addresses',
+        text: 'Search feeds',
         value: filters.q,
         signal,
         onSearch: (q) => filter({ q }),

@@ -3,7 +3,7 @@ import { api } from '../core/api.js';
 import { foreign, html } from '../core/dom.js';
 import { bareUrl, label, number } from '../core/format.js';
 import { emptyState, pageHead } from '../parts/blocks.js';
-import { stateBar } from '../parts/status.js';
+import { HUB_TROUBLES, stateBar } from '../parts/status.js';
 import { pagedTable } from '../parts/table.js';
 
 function countColumn(state, troubled) {
@@ -21,7 +21,7 @@ const COLUMNS = [
     cell: ({ url, leases }) => [html.span({ class: 'name' }, foreign(bareUrl(url))), stateBar(leases)],
   },
   ...['active', 'pending'].map((state) => countColumn(state, false)),
-  ...['silent', 'denied', 'failed'].map((state) => countColumn(state, true)),
+  ...HUB_TROUBLES.map((state) => countColumn(state, true)),
 ];
 
 export function hubsPage({ signal }) {

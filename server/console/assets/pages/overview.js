@@ -1,26 +1,28 @@
 // Whether all is well, at a glance: a verdict, the figures, the plots, and the feeds that need a look.
 import { api } from '../core/api.js';
-import { moment, pause } from '../core/clock.js';
-import { fill, html } from '../core/dom.js';
+import { moment } from '../core/clock.js';
+import { html } from '../core/dom.js';
 import { counted, duration, number, size } from '../core/format.js';
 import { address, noteQuery, reload } from '../core/router.js';
 import { card, emptyState, facts, hint, notice, pageHead } from '../parts/blocks.js';
 import { clusterCard, fetchCluster, quorumNotice } from '../parts/cluster.js';
 import { select } from '../parts/controls.js';
+import { livePage } from '../parts/live.js';
 import { countPlot, delayPlot } from '../parts/plot.js';
-import { feedSummary, PUSH_STATES, stateBar } from '../parts/status.js';
+import { feedSummary, HUB_TROUBLES, PUSH_STATES, stateBar } from '../parts/status.js';
 import { subscribeButtons } from '../parts/subscribe.js';
 
 const PERIODS = { '6h': 'Last 6 hours', '24h': 'Last 24 hours', '7d': 'Last 7 days' };
 const FAILING_SHOWN = 4;
-const UPDATE_MS = 15_000;
 
-function verdict({ feeds: { total, failing }, store }, cluster) {
+function verdict({ feeds: { total, failing, push }, store }, cluster) {
   if (store.error) return 'The store cannot write.';
   if (cluster && !cluster.quorum) return 'The cluster has no quorum.';
   if (total === 0) return 'Ready for its first feed.';
-  if (failing === 0) return total === 1 ? 'Your feed is well.' : `All ${number(total)} feeds are well.`;
-  return `${number(failing)} of ${counted(total, 'feed')} ${failing === 1 ? 'is' : 'are'} failing.`;
+  if (failing > 0)
+    return `${number(failing)} of ${counted(total, 'feed')} ${failing === 1 ? 'is' : 'are'} failing.`;
+  const letDown = HUB_TROUBLES.reduce((sum, state) => sum + push[state], 0);
+  return letDown > 0 ? `Hubs are letting ${counted(letDown, 'feed')} down.` : 'All is well.';
 }
 
 function arrivals({ sum: { items } }, period) {
@@ -49,9 +51,9 @@ function figures({ feeds, items, store, sum: { median_delay_s: delay } }) {
     [
       ['Feeds', number(feeds.total)],
       ['Items kept', number(items)],
+      ['Store', size(store.size_bytes)],
       ['Delay by push', delay.push === null ? '–' : duration(delay.push)],
       ['Delay by poll', delay.poll === null ? '–' : duration(delay.poll)],
-      ['Store', size(store.size_bytes)],
     ],
     'figures',
   );
@@ -153,24 +155,7 @@ async function overview(period, signal) {
   ];
 }
 
-/** An update waits while the page is hidden or in use, and a failed one leaves the old figures in sight. */
-async function keepUpToDate(page, trouble, period, signal) {
-  for (await pause(UPDATE_MS, signal); !signal.aborted; await pause(UPDATE_MS, signal)) {
-    if (document.hidden || document.querySelector('dialog, main :focus-visible:not(select), .area:hover'))
-      continue;
-    try {
-      fill(page, await overview(period, signal));
-      fill(trouble);
-    } catch (error) {
-      fill(trouble, notice('bad', `These figures are out of date. ${error.message}`));
-    }
-  }
-}
-
-export async function overviewPage({ query, signal }) {
+export function overviewPage({ query, signal }) {
   const period = Object.hasOwn(PERIODS, query.period) ? query.period : '24h';
-  const page = html.div({ class: 'stack' }, await overview(period, signal));
-  const trouble = html.div({ role: 'alert' });
-  keepUpToDate(page, trouble, period, signal);
-  return [trouble, page];
+  return livePage(() => overview(period, signal), signal);
 }

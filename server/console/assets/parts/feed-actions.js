@@ -55,7 +55,9 @@ async function subscribeAgain(feed) {
 export function feedActions(feed, subscriptions) {
   if (!session.may('write') || feed.merged_into) return null;
   if (subscriptions.length === 0) {
-    return button('Subscribe', () => subscribeAgain(feed), { iconName: 'add', kind: 'primary' });
+    return (
+      !feed.private && button('Subscribe', () => subscribeAgain(feed), { iconName: 'add', kind: 'primary' })
+    );
   }
   const boosted = subscriptions.some((subscription) => subscription.boost);
   return [
@@ -64,7 +66,7 @@ export function feedActions(feed, subscriptions) {
       iconName: 'boost',
       name: 'boost',
     }),
-    button('Remove', () => askToRemoveFeed(feed, subscriptions), { iconName: 'remove' }),
+    button('Remove', () => askToRemoveFeed(feed, subscriptions), { iconName: 'remove', name: 'remove' }),
   ];
 }
 

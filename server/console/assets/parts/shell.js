@@ -1,5 +1,5 @@
 // The frame around every page: the navigation, who is signed in, and where the keyboard's focus goes.
-import { fill, html } from '../core/dom.js';
+import { fill, html, refill } from '../core/dom.js';
 import { label } from '../core/format.js';
 import { address, reload } from '../core/router.js';
 import { session, signOut } from '../core/session.js';
@@ -36,9 +36,7 @@ export function buildShell(sections) {
   addEventListener('keydown', searchOnSlash);
 
   function show(content) {
-    const focused = main.contains(document.activeElement) && document.activeElement.name;
-    fill(main, content);
-    if (focused) main.querySelector(`[name="${focused}"]`)?.focus({ preventScroll: true });
+    refill(main, content);
     document.title = `${main.querySelector('h1, h2').textContent} · tidings`;
   }
 

@@ -14,7 +14,9 @@ export const PUSH_STATES = {
   none: { words: 'No hub', tone: 'poll' },
 };
 
-export const pushState = (state) => PUSH_STATES[state] ?? { words: label(state), tone: 'quiet' };
+export const HUB_TROUBLES = ['silent', 'denied', 'failed'];
+
+const pushState = (state) => PUSH_STATES[state] ?? { words: label(state), tone: 'quiet' };
 
 const REASON_BADGES = {
   blocked: ['Blocked', 'warn'],

@@ -76,8 +76,9 @@ function runRow(run) {
     { class: `split ${tone(event)}` },
     html.div(
       html.span({ class: 'name' }, words(event)),
-      run.length > 1 && html.span({ class: 'muted' }, ` ${run.length} times, first `, moment(run.at(-1).at)),
-      particulars && html.small(particulars),
+      ' ',
+      particulars && html.small({ class: 'particulars' }, particulars),
+      run.length > 1 && html.small(`${run.length} times in a row, first `, moment(run.at(-1).at)),
       event.detail && html.small({ class: event.failure && 'error' }, foreign(event.detail)),
     ),
     html.small(moment(event.at)),
