@@ -105,7 +105,8 @@ static void complete_error(struct fetch *fetch)
 {
     struct error *error = &fetch->error;
     if (fetch->barrier && !string_equal(fetch->barrier, error->detail))
-        error_set(error, error->code, "%s; tried again %s: %s", fetch->barrier, way_name(fetch), error->detail);
+        error_set(error, error->code, "%s; tried again %s: %s", fetch->barrier, way_name(fetch),
+                  error->detail);
     if (*fetch->route.taken.link)
         error_set(error, error->code, "the page links to a feed, but %s", error->detail);
     else if (fetch->dead_link)
@@ -115,7 +116,8 @@ static void complete_error(struct fetch *fetch)
 /* A page whose link is dead for good may still hold an h-feed. */
 static bool return_to_page(struct fetch *fetch)
 {
-    bool dead = status_is_final(fetch->report.status) || (fetch->error.code == ERROR_NOT_A_FEED && !fetch->barred);
+    bool dead =
+        status_is_final(fetch->report.status) || (fetch->error.code == ERROR_NOT_A_FEED && !fetch->barred);
     if (!*fetch->route.taken.link || !dead)
         return false;
     fetch->dead_link = ARENA_NEW(&fetch->arena, struct error, 1);
@@ -224,7 +226,8 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
     } else {
         error_set(&fetch->error, code, "%s%s", fetch->route.visited_count > 1 ? "after a redirect, " : "",
                   reply->error.detail);
-        act_on(fetch, code == ERROR_FETCH_FAILED && !status_is_final(reply->status) ? VERDICT_BARRED : VERDICT_FAILED);
+        act_on(fetch, code == ERROR_FETCH_FAILED && !status_is_final(reply->status) ? VERDICT_BARRED
+                                                                                    : VERDICT_FAILED);
     }
 }
 

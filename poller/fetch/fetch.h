@@ -36,9 +36,9 @@ struct fetch {
     struct pool_job job;
     struct browser_job browser_job;
 
-    struct error error; /* of the latest attempt */
-    bool barred; /* another way out might have got through where that one did not */
-    const char *barrier; /* what the first way met, once another is tried */
+    struct error error;      /* of the latest attempt */
+    bool barred;             /* another way out might have got through where that one did not */
+    const char *barrier;     /* what the first way met, once another is tried */
     struct error *dead_link; /* why the page's link was given up, if it was */
     struct polled_command report;
 };

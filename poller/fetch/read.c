@@ -129,6 +129,18 @@ static void note_discovery(struct fetch *fetch, const struct document *document,
         report->topic = fetch->route.url;
 }
 
+static enum verdict accept_not_modified(struct fetch *fetch, const struct net_reply *reply,
+                                        struct arena *arena)
+{
+    accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
+    if (*reply->link) {
+        struct document links;
+        document_read_links(arena, fetch->route.url, reply->link, &links);
+        note_discovery(fetch, &links, false);
+    }
+    return VERDICT_SUCCESS;
+}
+
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
 {
     /* A first fetch has nothing to compare with, and the snapshot would be held for nothing. */
@@ -200,7 +212,7 @@ static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply
 enum verdict fetch_read(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
 {
     if (reply->status == 304 && fetch_sends_validators(fetch))
-        return accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
+        return accept_not_modified(fetch, reply, arena);
     if (reply->status / 100 != 2)
         return refuse_status(fetch, reply);
 

@@ -220,7 +220,8 @@ def test_a_page_leads_to_the_feed_that_it_links_to(tidings, site):
 
 def test_a_page_whose_link_is_dead_falls_back_to_its_h_feed(tidings, site):
     link = '<link rel="alternate" type="application/rss+xml" href="/gone">'
-    assert tidings.titles(tidings.subscribe(site.feed(format="h-feed", entries=["note"], extra=link))) == ["note"]
+    tidings.subscribe(site.feed(format="h-feed", entries=["note"], extra=link))
+    assert tidings.titles() == ["note"]
     code, detail = refusal(tidings, site.route("/plain", Response(200, f"<html>{link}", HTML)))
     assert code == "fetch_failed" and "links to a feed" in detail and "404" in detail
 

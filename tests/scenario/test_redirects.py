@@ -70,7 +70,8 @@ def test_redirects_that_lead_nowhere_are_named(tidings, site, make_site):
     site.route("/pong", redirect(302, "/ping"))
     cases = [
         (site.route("/ping", redirect(301, "/pong")), "fetch_failed", "loop"),
-        (site.route("/on", lambda request: redirect(302, f"/on?{len(site.requests)}")), "fetch_failed", "many"),
+        (site.route("/on", lambda request: redirect(302, f"/on?{len(site.requests)}")),
+         "fetch_failed", "too many"),
         (site.route("/ftp", redirect(302, f"ftp://{site.port.address}/")), "fetch_failed", "http://"),
         (site.route("/blank", Response(302)), "fetch_failed", "302"),
         (site.route("/out", redirect(302, outside.feed().url)), "address_refused", "127.0.0.2"),
@@ -111,7 +112,8 @@ def test_a_merge_moves_subscriptions_and_they_move_back_if_the_target_fails(tidi
 def test_a_new_subscription_joins_the_feed_that_its_url_has_moved_to(tidings, site):
     source = site.feed(entries=["first"])
     followed = tidings.subscription(source)
-    moved, lent = site.route("/moved", redirect(301, source.url)), site.route("/lent", redirect(302, source.url))
+    moved = site.route("/moved", redirect(301, source.url))
+    lent = site.route("/lent", redirect(302, source.url))
     assert tidings.subscribe(moved, subscriber="ann")["id"] == followed["feed"]["id"]
     assert tidings.titles() == ["first"]
     assert tidings.subscribe(lent, subscriber="bob")["id"] != followed["feed"]["id"]
@@ -161,7 +163,7 @@ def test_a_private_feed_is_never_merged_and_a_page_cannot_lead_its_credentials_a
 
 def test_new_credentials_revive_the_same_feed(tidings, site):
     source, key = site.feed(entries=["first"]), "old"
-    site.route(source.path, lambda request: source(request) if request.headers["X-Key"] == key else Response(401))
+    site.route(source.path, lambda sent: source(sent) if sent.headers["X-Key"] == key else Response(401))
     subscription = tidings.subscription(source, auth={"headers": {"X-Key": key}})
     key = "new"
     source.add_entry("second")

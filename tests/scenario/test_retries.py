@@ -86,7 +86,7 @@ def test_a_proxy_is_for_retries_and_no_way_round_the_guard(make_tidings, site, m
     assert "hunter2" not in str([tidings.history(feed), tidings.log])
 
 
-def test_a_cloudflare_challenge_is_named_even_if_the_proxies_fail_too(make_tidings, site, make_site, make_port):
+def test_a_cloudflare_challenge_is_named_even_if_proxies_fail_too(make_tidings, site, make_site, make_port):
     broken = make_site()
     broken.unrouted = lambda request: Response(502)
     tidings = make_tidings(proxy=f"{broken.origin},{make_port().url}")

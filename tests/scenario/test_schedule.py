@@ -73,7 +73,8 @@ def test_a_feed_whose_hub_pushes_is_polled_every_four_hours(tidings, site, hub):
 
 
 def test_a_dormant_feed_slows_down_and_wakes_with_its_next_item(tidings, site):
-    assert pace(tidings, tidings.subscribe(publishing(site, DAY, since=400 * DAY))) == ("dormant_year", 7 * DAY)
+    abandoned = tidings.subscribe(publishing(site, DAY, since=400 * DAY))
+    assert pace(tidings, abandoned) == ("dormant_year", 7 * DAY)
     feed = tidings.subscribe(publishing(site, DAY, since=29 * DAY))
     assert pace(tidings, feed) == ("active", 4 * HOUR)
     poll_after(tidings, feed, 2 * DAY)
@@ -86,7 +87,8 @@ def test_a_failing_feed_slows_down_but_is_never_given_up(tidings, site):
     source = site.feed(entries=["first"])
     feed = tidings.subscribe(source, boost=True)
     site.route(source.path, Response(410))
-    for days, expected in (29, ("boosted", 600)), (2, ("failing_month", DAY)), (335, ("failing_year", 7 * DAY)):
+    steps = [(29, ("boosted", 600)), (2, ("failing_month", DAY)), (335, ("failing_year", 7 * DAY))]
+    for days, expected in steps:
         poll_after(tidings, feed, days * DAY)
         assert pace(tidings, feed) == expected
 
