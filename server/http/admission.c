@@ -179,7 +179,8 @@ static bool needs_token(const struct exchange *exchange, const struct route *rou
 bool admission_check(struct exchange *exchange, const char *method, const char *path)
 {
     struct request *request = &exchange->request;
-    struct match match = match_path(exchange, string_equal(method, "HEAD") ? "GET" : method, path);
+    exchange->head = string_equal(method, "HEAD");
+    struct match match = match_path(exchange, exchange->head ? "GET" : method, path);
     exchange->route = match.route;
     if (needs_token(exchange, match.route) && !authenticate(exchange))
         return false;

@@ -80,6 +80,7 @@ struct exchange {
     struct connection *connection;
     const struct route *route;
     int64_t began;
+    bool head;
     struct pair *arguments;
     size_t argument_count;
     struct buffer body; /* its size is what it holds of the budget */

@@ -160,6 +160,9 @@ static struct MHD_Response *make_response(struct exchange *exchange)
                                                 NULL)
             : MHD_create_response_from_buffer(exchange->content.size, (void *)exchange->content.data,
                                               MHD_RESPMEM_PERSISTENT));
+    /* libmicrohttpd would send a last chunk even after HEAD, and the next reply would begin with it. */
+    if (exchange->stream && exchange->head)
+        MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
     for (size_t i = 0; i < exchange->header_count; i++)
         MHD_add_response_header(response, exchange->headers[i].name, exchange->headers[i].value.data);
     if (exchange->content_type) {

@@ -54,8 +54,10 @@ def test_methods_and_keep_alive(tidings, begin):
     assert tidings.get("/nowhere").expect(404)["code"] == "not_found"
     head = tidings.request("HEAD", "/v1/feeds")
     assert (head.body, int(head.headers["Content-Length"])) == (b"", len(tidings.get("/v1/feeds").body))
-    for streamed in "/v1/backup", "/v1/opml":
-        assert tidings.request("HEAD", streamed).expect(200) is None
+    for streamed in "/v1/backup", "/v1/opml", "/v1/stream":
+        with begin(tidings, f"HEAD {streamed}").makefile("rb") as reader:
+            headers, _, rest = reader.read().partition(b"\r\n\r\n")
+        assert headers.startswith(b"HTTP/1.1 200") and rest == b""
 
     connection = begin(tidings, "GET /v1/feeds", token=False)
     assert answer(connection).status == 401
