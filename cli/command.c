@@ -12,6 +12,10 @@ const struct command *const commands[] = {
 
 const struct command *command_find(const char *name, struct error *error)
 {
+    if (name[0] == '-') {
+        error_set(error, ERROR_INVALID, "a command comes first, and its flags after it");
+        return NULL;
+    }
     struct spelling spelling = {.typed = bytes_of(name)};
     for (const struct command *const *command = commands; *command; command++)
         if (spelling_matches(&spelling, (*command)->name))

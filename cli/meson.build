@@ -6,6 +6,7 @@ sources += files(
   'check/store.c',
   'client/backup.c',
   'client/items.c',
+  'client/list.c',
   'client/lookup.c',
   'client/opml.c',
   'client/remote.c',

@@ -2,6 +2,8 @@
 
 #include "base/utf8.h"
 
+#include <unistd.h>
+
 enum {
     COLUMNS = 80,
 };
@@ -60,10 +62,11 @@ void terminal_paragraph(const char *text, size_t indent)
 {
     struct buffer printable = {0};
     utf8_add_printable(&printable, bytes_of(text));
+    bool breaks = indent || isatty(STDOUT_FILENO);
     size_t column = indent;
     for (struct bytes rest = buffer_bytes(&printable); rest.size;) {
         struct bytes word = bytes_cut(&rest, ' ');
-        if (column > indent && column + 1 + word.size > COLUMNS) {
+        if (breaks && column > indent && column + 1 + word.size > COLUMNS) {
             printf("\n%*s", (int)indent, "");
             column = indent;
         }

@@ -13,5 +13,6 @@ __attribute__((format(printf, 2, 3))) void terminal_line(FILE *stream, const cha
 void terminal_json(struct bytes document);
 void terminal_xml(struct bytes document);
 
-/* Prints `text` to stdout, broken between words. The cursor stands at `indent`, where later lines start. */
+/* Prints `text` to stdout, broken between words. The cursor stands at `indent`, where later lines start.
+ * Text without an indent stays one line in a pipe or a file, for grep. */
 void terminal_paragraph(const char *text, size_t indent);

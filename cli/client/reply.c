@@ -1,5 +1,6 @@
 #include "cli/client/reply.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "cli/terminal.h"
 
@@ -30,9 +31,17 @@ long long reply_number(json_t *reply, const char *path)
     return json_integer_value(reply_member(reply, path));
 }
 
-void reply_print(const json_t *reply)
+void reply_write(struct buffer *out, const json_t *reply)
 {
     char *text = memory_require(json_dumps(reply, JSON_COMPACT | JSON_ENCODE_ANY));
-    terminal_json(bytes_of(text));
+    json_put_raw(out, NULL, bytes_of(text));
     free(text);
+}
+
+void reply_print(const json_t *reply)
+{
+    struct buffer text = {0};
+    reply_write(&text, reply);
+    terminal_json(buffer_bytes(&text));
+    buffer_free(&text);
 }

@@ -2,6 +2,8 @@
  * or of another type reads as empty, so that a newer server never crashes an older client. */
 #pragma once
 
+#include "base/buffer.h"
+
 #include <jansson.h>
 
 json_t *reply_member(json_t *reply, const char *path);
@@ -10,6 +12,9 @@ long long reply_number(json_t *reply, const char *path);
 
 /* The text at `path`, or `otherwise` if that is empty. */
 const char *reply_text_or(json_t *reply, const char *path, const char *otherwise);
+
+/* Adds it as the next element of an array. */
+void reply_write(struct buffer *out, const json_t *reply);
 
 /* On one line of stdout. */
 void reply_print(const json_t *reply);

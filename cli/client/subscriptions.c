@@ -1,8 +1,20 @@
-/* The commands add, remove and list. */
+/* The commands add and remove. */
 #include "base/json.h"
+#include "base/url/url.h"
 #include "cli/client/lookup.h"
 #include "cli/client/reply.h"
 #include "cli/terminal.h"
+
+/* An operand as it may be repeated: a URL without its password. */
+static const char *shown(struct invocation *invocation, const char *operand)
+{
+    const char *at = strrchr(operand, '@');
+    struct url_address address;
+    struct error ignored;
+    if (!at)
+        return operand;
+    return url_canonical(&invocation->arena, bytes_of(operand), &address, &ignored) ? address.url : at + 1;
+}
 
 /* Goes on past an operand that is refused, so that one dead feed does not hold up a list of them. */
 static bool for_each_operand(struct remote *remote, bool (*work)(struct remote *remote, const char *operand))
@@ -14,7 +26,8 @@ static bool for_each_operand(struct remote *remote, bool (*work)(struct remote *
             continue;
         if (remote->failure != STATUS_FAILED)
             return false;
-        terminal_line(stderr, "tidings: %s", invocation->error.detail);
+        terminal_line(stderr, "tidings: %s: %s", shown(invocation, invocation->operands[i]),
+                      invocation->error.detail);
         invocation->error.code = ERROR_NONE;
         all_done = false;
     }
@@ -172,74 +185,4 @@ const struct command remove_command = {
                 "tidings remove 12",
     .flags = {remove_flags},
     .run_remotely = remove_all,
-};
-
-#define LIST_ROW(items) "%-6s %-6s %-12s %-8s %6" items "  %s  %s"
-
-struct listing {
-    bool json;
-    bool only_failing;
-    json_t *kept;
-    size_t count;
-};
-
-static void list_one(void *context, json_t *subscription)
-{
-    struct listing *listing = context;
-    bool failing = *reply_text(subscription, "feed.poll.failing_since");
-    if (listing->only_failing && !failing)
-        return;
-    if (listing->json) {
-        json_array_append(listing->kept, subscription);
-        return;
-    }
-    if (listing->count++ == 0)
-        printf(LIST_ROW("s") "\n", "ID", "FEED", "SUBSCRIBER", "STATE", "ITEMS", "URL", "TITLE");
-    const char *state = failing                                                               ? "failing"
-                        : string_equal(reply_text(subscription, "feed.push.state"), "active") ? "pushed"
-                        : reply_number(subscription, "feed.poll.interval_s")                  ? "polled"
-                                                                                              : "paused";
-    terminal_line(stdout, LIST_ROW("lld"), reply_text(subscription, "id"),
-                  reply_text(subscription, "feed.id"), reply_text(subscription, "subscriber"), state,
-                  reply_number(subscription, "feed.items"), reply_text(subscription, "url"),
-                  reply_text_or(subscription, "title", reply_text(subscription, "feed.title")));
-}
-
-static bool list_all(struct remote *remote)
-{
-    struct listing listing = {
-        .json = remote->json,
-        .only_failing = invocation_flag(remote->invocation, "failing") != NULL,
-        .kept = json_array(),
-    };
-    json_t *whole = json_pack("{s:o}", "subscriptions", listing.kept);
-    const char *target = remote_query(remote, "/v1/subscriptions", "subscriber",
-                                      invocation_flag(remote->invocation, "subscriber"));
-    bool done = remote_each(remote, target, "subscriptions", list_one, &listing);
-    if (done && remote->json)
-        reply_print(whole);
-    else if (done && !listing.count)
-        fputs(listing.only_failing ? "No feed is failing.\n"
-                                   : "No subscriptions; 'tidings add URL' makes one.\n",
-              stderr);
-    json_decref(whole);
-    return done;
-}
-
-static const struct flag list_flags[] = {
-    {"subscriber", "NAME", "Only this subscriber's."},
-    {"failing", NULL, "Only those whose feed is failing."},
-    {0},
-};
-
-const struct command list_command = {
-    .name = "list",
-    .summary = "List the subscriptions",
-    .description =
-        "Lists each subscription with its id, its feed's id, and whether the feed is pushed, polled, "
-        "paused or failing.",
-    .examples = "tidings list --failing\n"
-                "tidings list --json | jq -r '.subscriptions[].url'",
-    .flags = {list_flags},
-    .run_remotely = list_all,
 };

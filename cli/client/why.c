@@ -26,7 +26,7 @@ static void print_explanation(json_t *feed)
     terminal_line(stdout, "Feed %s: %s%s<%s>", reply_text(feed, "id"), title, *title ? " " : "",
                   reply_text(feed, "url"));
     putchar('\n');
-    terminal_line(stdout, "%s", reply_text(feed, "why"));
+    terminal_paragraph(reply_text(feed, "why"), 0);
     putchar('\n');
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (*reply_text(feed, facts[i].path))

@@ -56,6 +56,7 @@ def test_every_command_has_help_with_examples():
 @pytest.mark.parametrize("arguments, message", [
     ([], "Usage: tidings COMMAND"),
     (["lsit"], "did you mean list?"),
+    (["--json", "list"], "a command comes first"),
     (["add"], "add needs URL"),
     (["list", "--jsno"], "did you mean --json?"),
     (["why", "1", "2"], 'did not expect "2"'),
@@ -125,9 +126,10 @@ def test_add_list_and_remove(tidings, site):
 
 
 def test_add_goes_on_past_a_url_that_is_no_feed(tidings, site):
-    good = site.feed()
-    done = tidings.command("add", site.route("/text", Response(200, "Hello")), good.url)
-    assert done.returncode == 1 and "not_a_feed" in done.stderr
+    good, bad = site.feed(), site.route("/text", Response(200, "Hello"))
+    done = tidings.command("add", bad.replace("://", "://ada:the-password@"), good.url)
+    assert done.returncode == 1
+    assert bad in done.stderr and "not_a_feed" in done.stderr and "the-password" not in done.stderr
     assert subscriptions(tidings) == [(good.url, "default")]
 
 
