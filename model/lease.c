@@ -14,7 +14,7 @@ enum {
     /* A renewal begins between these thousandths of the lease. With the wait for a refetch, a tenth of what
      * remains, that is clear of both a half and four fifths. */
     RENEW_FROM = 550,
-    RENEW_UNTIL = 700,
+    RENEW_UNTIL = 650,
     /* A hub that is up but will not unsubscribe is left to learn it from the 410s. */
     UNSUBSCRIBE_TRIES = 3,
 };

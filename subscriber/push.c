@@ -81,7 +81,7 @@ static void refuse(struct push *push, enum error_code code, const char *why)
 static void refuse_size(struct push *push)
 {
     refuse(push, ERROR_TOO_LARGE,
-           arena_format(push->arena, "the push is larger than the limit of %zu bytes (--max-push)",
+           arena_format(push->arena, "the push is larger than the limit of %zu bytes (--max-push-size)",
                         push->websub->options.push_limit));
 }
 

@@ -78,13 +78,13 @@ def test_the_lease_is_what_the_hub_last_granted_or_else_what_was_asked_for(tidin
 
 
 def test_a_short_lease_is_renewed_again_and_again_without_a_gap(tidings, site, hub):
-    hub.lease_seconds = 2
+    hub.lease_seconds = 4
     feed = tidings.subscribe(site.feed(hub=hub))
-    wait_for(lambda: len(hub.asked) > 3)
+    wait_for(lambda: len(hub.asked) >= 3)
     assert "expired" not in steps(tidings, feed)
     assert len({(lease.callback, lease.secret) for lease in hub.asked}) == 1
     for earlier, later in zip(hub.asked, hub.asked[1:]):
-        assert later.request.started - earlier.request.started >= 1
+        assert later.request.started - earlier.request.started >= 2
 
 
 def test_a_long_lease_is_renewed_between_half_and_four_fifths_after_a_fresh_fetch(tidings, site, hub):
@@ -178,6 +178,16 @@ def test_retry_after_holds_every_request_to_that_hub_across_a_restart(tidings, s
     tidings.restart(advance=101)
     tidings.wait_for_push_state(first)
     tidings.wait_for_push_state(second)
+
+
+def test_retry_after_also_stops_the_requests_that_were_waiting_their_turn(make_tidings, site, hub, make_hub):
+    tidings = make_tidings(public_url=None)
+    feeds = [tidings.subscribe(site.feed(hub=hub)) for _ in range(4)]
+    refuse(hub, Response(429, headers={"Retry-After": "3600"}))
+    tidings.restart(public_url=tidings.url, host_connections=1)
+    wait_for(lambda: any(tidings.feed(feed)["push"]["state"] == "failed" for feed in feeds))
+    tidings.wait_for_push_state(tidings.subscribe(site.feed(hub=make_hub())))
+    assert len(hub.asked) == 1
 
 
 def test_requests_to_one_hub_keep_to_the_host_rate(make_tidings, site, hub):

@@ -132,7 +132,7 @@ def test_a_push_like_youtubes_blanks_neither_description_nor_thumbnail(tidings, 
         "Renamed", before["content_html"], before["image"])
 
 
-@pytest.mark.settings(max_push=100000)
+@pytest.mark.settings(max_push_size=100000)
 def test_a_push_that_brings_nothing_makes_the_feed_be_polled(tidings, site, hub):
     large = b" " * 100001
     cases = [
