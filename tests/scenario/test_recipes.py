@@ -1,0 +1,82 @@
+"""The programs of docs/recipes.md, taken from that page and run."""
+import contextlib
+import json
+import re
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from harness import ROOT, Response, fetch, wait_for
+from harness.program import environment
+
+TOMBSTONE = '<at:deleted-entry xmlns:at="http://purl.org/atompub/tombstones/1.0" ref="{}"/>'
+
+
+@pytest.fixture
+def start(tidings, tmp_path):
+    """start("name.py", *arguments, **variables) runs the block of that name, until the test ends at most."""
+    page = (ROOT / "docs" / "recipes.md").read_text()
+    for name, code in re.findall(r"```\w+\n# (\S+)\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).write_text(code)
+
+    with contextlib.ExitStack() as stack:
+        def start_recipe(name, *arguments, **variables):
+            process = stack.enter_context(subprocess.Popen(
+                [sys.executable if name.endswith(".py") else "sh", name, *arguments], cwd=tmp_path,
+                env=environment({"TIDINGS_URL": tidings.url, "TIDINGS_TOKEN": tidings.token, **variables})))
+            stack.callback(process.kill)
+            return process
+        yield start_recipe
+
+
+@pytest.mark.settings(webhook_retry_first="50ms", webhook_retry_max="200ms")
+def test_the_chat_alert(tidings, site, hub, make_port, start):
+    tidings.subscribe(site.feed(hub=hub))
+    port = make_port()
+    assert start("subscribe.sh", PORT=str(port.number)).wait() == 0
+    comet = site.add_entry("A comet <!channel>")
+    hub.publish(site.add_entry("A planet"), comet).expect(204)
+
+    start("alert.py", PORT=str(port.number), CHAT_URL=site.route("/chat", Response(200)))
+    wait_for(lambda: tidings.get("/v1/webhooks").expect(200)["webhooks"][0]["status"]["lag"] == 0)
+    assert [post.json for post in site.requests_to("/chat")] == [{"text": f"A comet &lt;!channel&gt; {comet.link}"}]
+    fetch(port.url, "POST", json={"data": {"items": []}}).expect(401)
+
+
+def test_the_sync_loop(tidings, site, hub, tmp_path, start):
+    def titles():
+        with contextlib.closing(sqlite3.connect(tmp_path / "reader.db")) as db:
+            with contextlib.suppress(sqlite3.OperationalError):
+                return {title for title, in db.execute("select title from items")}
+
+    tidings.subscribe(site.feed(entries=["not hers"]), subscriber="bob")
+    feed = site.feed(hub=hub, entries=["stays", "edited", "deleted"])
+    tidings.subscribe(feed, subscriber="ann")
+    deleted, edited, _ = feed.entries
+    hub.lease(feed)
+    reader = start("sync.py", "ann")
+    wait_for(lambda: titles() == {"stays", "edited", "deleted"})
+
+    tidings.restart()
+    edited.title, edited.updated = "corrected", edited.published + 60
+    hub.publish(edited).expect(204)
+    wait_for(lambda: titles() == {"stays", "corrected", "deleted"})
+
+    reader.kill()
+    feed.extra = TOMBSTONE.format(deleted.id)
+    hub.publish(feed.add_entry("new")).expect(204)
+    start("sync.py", "ann")
+    wait_for(lambda: titles() == {"stays", "corrected", "new"})
+
+
+def test_the_archive(tidings, site, tmp_path, start):
+    archive = tmp_path / "items.jsonl"
+    tidings.subscribe(site.feed(entries=[f"entry {number}" for number in range(1200)]))
+    assert start("archive.sh").wait() == 0
+    archive.write_bytes(archive.read_bytes()[:-20])
+    tidings.subscribe(site.feed(entries=["later"]))
+    for _ in range(2):
+        assert start("archive.sh").wait() == 0
+    assert [json.loads(line) for line in archive.read_text().splitlines()] == tidings.items()

@@ -1,0 +1,203 @@
+"""Full-text search, and the index behind it in every state that it can get into."""
+import random
+import resource
+import shutil
+
+import pytest
+
+from harness import run, wait_for
+
+DAY = 86400
+TOMBSTONE = '<at:deleted-entry xmlns:at="http://purl.org/atompub/tombstones/1.0" ref="{}"/>'
+
+# A few items fill it, so a small test has many runs and merges.
+pytestmark = pytest.mark.settings(search_memory="8KiB")
+
+
+def metric(tidings, name):
+    return float(tidings.get("/metrics").text.split(f"\ntidings_search_{name} ")[1].split()[0])
+
+
+def wait_until_indexed(tidings):
+    wait_for(lambda: metric(tidings, "lag_events") == 0)
+
+
+class Library:
+    """A feed of random words, some common and some rare, that knows the answer to a search."""
+
+    def __init__(self, tidings, site, hub, seed=0):
+        self.tidings, self.hub, self.chance = tidings, hub, random.Random(seed)
+        self.feed = site.feed(hub=hub)
+        tidings.subscribe(self.feed)
+
+    def word(self):
+        return f"w{int(400 ** self.chance.random())}"
+
+    def text(self):
+        return " ".join(self.word() for _ in range(20))
+
+    def add(self, count):
+        self.hub.publish(*(self.feed.add_entry(None, content=self.text()) for _ in range(count))).expect(204)
+
+    def edit(self, count):
+        entries = self.chance.sample(self.feed.entries, count)
+        for entry in entries:
+            entry.content, entry.updated = self.text(), (entry.updated or entry.published) + 1
+        self.hub.publish(*entries).expect(204)
+
+    def delete(self):
+        entry = self.feed.entries.pop(self.chance.randrange(len(self.feed.entries)))
+        self.feed.extra = TOMBSTONE.format(entry.id)
+        self.hub.push(self.hub.lease(self.feed), self.feed.render([])).expect(204)
+        self.feed.extra = ""
+
+    def check(self, searches=8):
+        log = [(item, f" {item['content_html']} ") for item in self.tidings.items(updates=True)
+               if item["event"] != "deleted"]
+        for _ in range(searches):
+            a, b, c = self.word(), self.word(), self.word()
+            q, rule = self.chance.choice([
+                (a, lambda has: has(a)), (f"{a} {b}", lambda has: has(a) and has(b)),
+                (f"{a} {b} OR {c}", lambda has: has(a) and (has(b) or has(c))),
+                (f"{a} -{b}", lambda has: has(a) and not has(b)), (f'"{a} w1"', lambda has: has(f"{a} w1"))])
+            updates = self.chance.random() < 0.5
+            expected = [item["cursor"] for item, text in log
+                        if (updates or item["event"] == "new") and rule(lambda words: f" {words} " in text)]
+            newest = self.tidings.get("/v1/items", q=q, updates=updates, limit=1000).expect(200)["items"]
+            assert [item["cursor"] for item in newest] == expected[::-1][:1000], q
+            assert [item["cursor"] for item in self.tidings.items(q=q, updates=updates)] == expected, q
+
+
+@pytest.fixture
+def library(tidings, site, hub):
+    return Library(tidings, site, hub)
+
+
+def test_words_are_found_in_any_field_and_script(tidings, site):
+    feed = site.feed(entries=["Crème BRÛLÉE", "東京都の天気", "京都と東の空", "C++ and Rust", "서울에서 만나요"])
+    feed.add_entry("Markup", content='<p class="lede">fish&amp;chips, <b>H</b>ot <a href="/hidden">tea</a></p>')
+    feed.add_entry("Credits", summary="An abstract", extra='<category term="astronomy"/>'
+                   "<author><name>Ada Lovelace</name><uri>http://127.0.0.1/homepage</uri></author>")
+    for number in range(40):
+        feed.add_entry(f"Filler {number}", content=" ".join(f"x{number}y{word}" for word in range(20)))
+    tidings.subscribe(feed)
+    wait_until_indexed(tidings)
+    for q, expected in {
+        "creme brulee": ["Crème BRÛLÉE"], '"brûlée crème"': [], "crem": [],
+        "東京": ["東京都の天気"], "京都": ["東京都の天気", "京都と東の空"], "空": ["京都と東の空"], "東京都の空": [],
+        "서울": ["서울에서 만나요"], "c++": ["C++ and Rust"], "rust OR 天気": ["東京都の天気", "C++ and Rust"],
+        '"fish chips" hot tea': ["Markup"], "amp": [], "hidden": [], "href": [], "p": [],
+        "lovelace astronomy abstract": ["Credits"], "homepage": [], '"lovelace astronomy"': [],
+        "京都 -天気": ["京都と東の空"], '"ada lovelace': ["Credits"], "*": [], "-": [],
+    }.items():
+        assert tidings.titles(q=q) == expected, q
+
+
+def test_a_search_sees_every_acknowledged_item_edit_and_deletion(tidings, library):
+    for _ in range(6):
+        library.add(100)
+        library.edit(10)
+        library.delete()
+        library.check(4)
+    wait_until_indexed(tidings)
+    library.check(20)
+    assert "search index" not in tidings.log
+
+    tidings.kill()
+    tidings.start()
+    library.edit(10)
+    library.check()
+    assert "search index" not in tidings.log
+
+
+def spoil_header(data):
+    return bytes(8192) + data[8192:]
+
+
+def cut_short(data):
+    return data[:len(data) // 2]
+
+
+def spoil_blocks(data):
+    """Only the postings, past the header of each page that LMDB marks as holding one large value."""
+    pages = [bytearray(data[at:at + 4096]) for at in range(0, len(data), 4096)]
+    for page in pages:
+        if page[10] == 4:
+            page[30] ^= 1
+    return b"".join(pages)
+
+
+@pytest.mark.parametrize("spoil", [spoil_header, cut_short, spoil_blocks])
+def test_a_damaged_index_gives_right_answers_and_is_built_again(tidings, library, spoil):
+    library.add(300)
+    wait_until_indexed(tidings)
+    tidings.stop()
+    index = tidings.data / "search.mdb"
+    index.write_bytes(spoil(index.read_bytes()))
+    checked = run("check", "--data", tidings.data)
+    assert checked.returncode == 1 and "search index" in checked.stdout + checked.stderr
+
+    tidings.start()
+    wait_for(lambda: library.check(2) or "building the search index again" in tidings.log)
+    wait_until_indexed(tidings)
+    library.check()
+    assert run("check", "--data", tidings.data).returncode == 0
+
+
+def test_an_index_from_after_a_restored_backup_is_not_trusted(tidings, library, tmp_path):
+    library.add(60)
+    tidings.stop()
+    shutil.copy(tidings.data / "data.mdb", tmp_path / "backup")
+    tidings.start()
+    library.add(100)
+    wait_until_indexed(tidings)
+    tidings.stop()
+    shutil.copy(tmp_path / "backup", tidings.data / "data.mdb")
+
+    tidings.start()
+    library.add(150)
+    wait_until_indexed(tidings)
+    assert "another log" in tidings.log
+    library.check()
+
+
+def test_search_can_be_off_for_a_while(tidings, library):
+    library.add(100)
+    tidings.restart(search=False)
+    assert not list(tidings.data.glob("search*"))
+    assert "--search" in tidings.get("/v1/items", q="w1").expect(400)["detail"]
+    library.add(100)
+    library.edit(20)
+
+    tidings.restart(search=True)
+    library.check()
+    wait_until_indexed(tidings)
+    library.check()
+
+
+def test_searches_stay_right_while_the_index_cannot_be_written(tidings, library):
+    library.add(300)
+    library.edit(20)
+    tidings.stop()
+    (tidings.data / "search.mdb").unlink()
+    tidings.wrapper = ["prlimit", "--fsize=70000:unlimited"]
+    tidings.start()
+    wait_for(lambda: "the search index cannot be kept up" in tidings.log)
+    assert metric(tidings, "lag_events") > 0
+    library.check()
+
+    resource.prlimit(tidings.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    wait_until_indexed(tidings)
+    library.check()
+
+
+def test_retention_stops_the_index_from_growing(tidings, library):
+    sizes = []
+    for _ in range(5):
+        library.add(400)
+        wait_until_indexed(tidings)
+        library.check(2)
+        sizes.append((tidings.data / "search.mdb").stat().st_size)
+        tidings.restart(advance=DAY + 60, keep_days=1)
+        wait_for(lambda: not tidings.items(limit=1))
+    assert sizes[-1] <= 1.25 * sizes[1]
