@@ -199,5 +199,5 @@ def test_retention_stops_the_index_from_growing(tidings, library):
         library.check(2)
         sizes.append((tidings.data / "search.mdb").stat().st_size)
         tidings.restart(advance=DAY + 60, keep_days=1)
-        wait_for(lambda: not tidings.items(limit=1))
+        wait_for(lambda: not tidings.get("/v1/items", limit=1).expect(200)["items"])
     assert sizes[-1] <= 1.25 * sizes[1]
