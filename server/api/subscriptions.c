@@ -79,6 +79,10 @@ struct subscribing {
 
 static void answer_subscribing(struct request *request)
 {
+    if (request->error.code == ERROR_TOO_LARGE) { /* the feed is, not the request */
+        reply_error_as(request, 422, &request->error);
+        return;
+    }
     if (request_refused(request))
         return;
     const struct subscribing *subscribing = request->state;

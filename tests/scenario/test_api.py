@@ -46,11 +46,13 @@ def test_without_wait_the_answer_comes_before_the_fetch(tidings, site):
     assert ids(tidings.get("/v1/feeds"), "feeds") == [made["feed"]["id"]]
 
 
+@pytest.mark.settings(max_feed_size="10KiB")
 def test_a_failed_subscription_names_its_cause_and_leaves_nothing(tidings, site, make_port):
     causes = {
         site.url("/missing"): ("fetch_failed", "404"),
         make_port().url: ("fetch_failed", "connect"),
         site.route("/text", Response(200, "just words")): ("not_a_feed", "feed"),
+        site.feed(entries=["x" * 20000]).url: ("too_large", "larger"),
     }
     for url, (code, word) in causes.items():
         refusal = problem(tidings.post("/v1/subscriptions", {"url": url}), 422)
