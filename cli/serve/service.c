@@ -7,6 +7,7 @@
 #include "feed/document.h"
 #include "net/address.h"
 
+#include <openssl/crypto.h>
 #include <sys/utsname.h>
 
 static bool bind_listeners(struct service *service, struct error *error)
@@ -125,6 +126,8 @@ bool service_start(struct service *service, struct error *error)
         bind_listeners, open_store,    find_admin_token, start_client,
         start_storage,  start_workers, start_serving,
     };
+    /* At exit libnats frees parts of OpenSSL, which OpenSSL's own handler would then free again. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     document_setup();
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (!steps[i](service, error))

@@ -29,7 +29,7 @@ struct message {
     size_t command_count;
 };
 
-void message_layout(struct codec *codec, void *message);
+void message_layout(struct codec *codec, void *value);
 
 /* The last message that a store has applied; all zero for one that stands alone. */
 struct position {

@@ -81,7 +81,7 @@ void cluster_report(struct cluster *cluster, struct error *state, const struct e
 /* Sleeps. False if the node is stopping. */
 bool cluster_pause(struct cluster *cluster, int64_t duration);
 
-void *publisher_run(void *cluster);
+void *publisher_run(void *argument);
 bool publisher_offer(struct cluster *cluster, struct group *group);
 
 /* Founds the cluster on this store, unless another node is quicker. */
@@ -91,14 +91,14 @@ bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error
  * Returns when it was sent, or 0. */
 int64_t publisher_claim(struct cluster *cluster, uint64_t serial, struct group *group);
 
-void *follower_run(void *cluster);
+void *follower_run(void *argument);
 
 /* Finds the first message that the store needs, founding the cluster or copying a peer's store if need be. */
 bool origin_find(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error);
 
-void *barrier_run(void *cluster);
+void *barrier_run(void *argument);
 
-void *donor_run(void *cluster);
+void *donor_run(void *argument);
 
 /* Replaces the store with a peer's. `id` is the cluster that it must be of, or 0 for any. */
 bool copy_from_peer(struct cluster *cluster, uint64_t id, struct error *error);

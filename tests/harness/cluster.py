@@ -34,7 +34,7 @@ class NatsServer:
                   f'http: "{self.monitor_port.address}"\njetstream {{ store_dir: "{self.folder}" }}\n')
         if len(peers) > 1:
             routes = ", ".join(f'"nats://{peer.route_port.address}"' for peer in peers if peer is not self)
-            config += f'cluster {{ name: "tidings", listen: "{self.route_port.address}", routes: [{routes}] }}\n'
+            config += f'cluster {{name: tidings, listen: "{self.route_port.address}", routes: [{routes}]}}\n'
         (self.folder / "nats.conf").write_text(config + self.config)
         binary = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin") or "nats-server"
         log = self.folder / "nats.log"
@@ -48,11 +48,12 @@ class NatsServer:
         report = json.loads(fetch(f"{self.monitor_port.url}/jsz?streams=true&config=true").body)
         streams = [stream for account in report.get("account_details", [])
                    for stream in account.get("stream_detail", [])]
-        return streams[0] if streams else {}
+        return dict(streams[0]) if streams else {}
 
     def publish(self, subject: str, data: bytes) -> None:
         with socket.create_connection((self.port.host, self.port.number)) as connection:
-            connection.sendall(b"CONNECT {}\r\nPUB %s %d\r\n%s\r\nPING\r\n" % (subject.encode(), len(data), data))
+            message = b"PUB %s %d\r\n%s\r\n" % (subject.encode(), len(data), data)
+            connection.sendall(b"CONNECT {}\r\n" + message + b"PING\r\n")
             assert b"PONG\r\n" in connection.makefile("rb")
 
     def kill(self) -> None:
@@ -96,9 +97,9 @@ class Cluster:
         return node
 
     def stream_leader(self) -> NatsServer:
-        running = [server for server in self.servers if server.process]
-        return wait_for(lambda: next((server for server in running
-                                      if server.stream().get("cluster", {}).get("leader") == server.name), None))
+        def leads(server: NatsServer) -> bool:
+            return bool(server.process) and server.stream().get("cluster", {}).get("leader") == server.name
+        return wait_for(lambda: [server for server in self.servers if leads(server)])[0]
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
