@@ -61,18 +61,19 @@ static bool read_ahead(struct html_walker *walker)
         walker->target_depth = 0;
         return walker->depth > 0;
     }
+    if (token->kind == HTML_TEXT) {
+        walker->is_waiting = true;
+        return true;
+    }
     if (token->kind == HTML_END && html_element_is(token->element, "br"))
         token->kind = HTML_START;
     /* A cell without a table would end a cell of the page that shows it. */
-    if (token->element && token->element->family & TABLE_PARTS &&
-        !(walker->families[walker->depth] & HTML_TABLE))
+    if (token->element->family & TABLE_PARTS && !(walker->families[walker->depth] & HTML_TABLE))
         token->element = html_element_named(BYTES("div"));
 
-    walker->is_waiting = token->kind != HTML_END;
-    if (token->kind == HTML_START)
-        walker->target_depth = depth_before_start(walker, token->element);
-    else if (token->kind == HTML_END)
-        walker->target_depth = depth_after_end(walker, token->element);
+    walker->is_waiting = token->kind == HTML_START;
+    walker->target_depth = walker->is_waiting ? depth_before_start(walker, token->element)
+                                              : depth_after_end(walker, token->element);
     return true;
 }
 

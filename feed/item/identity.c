@@ -80,7 +80,7 @@ static void drop_repeats(struct document *document, struct identity *identities,
 
 /* Moves the entries that share their key at `level` to the next one. False if there are none. */
 static bool raise_sharers(const struct identity *identities, unsigned char *levels, size_t count,
-                          unsigned char level)
+                          enum identity_level level)
 {
     struct table first = {0};
     bool any = false;
@@ -105,7 +105,7 @@ void identity_separate(struct arena *arena, struct document *document, struct id
         return;
     drop_repeats(document, identities, repairs);
     unsigned char *levels = ARENA_NEW(arena, unsigned char, document->entry_count);
-    for (unsigned char level = IDENTITY_ID; level < IDENTITY_ALL; level++)
+    for (enum identity_level level = IDENTITY_ID; level < IDENTITY_ALL; level++)
         if (!raise_sharers(identities, levels, document->entry_count, level))
             break;
     for (size_t i = 0; i < document->entry_count; i++) {

@@ -65,6 +65,13 @@ static bool is_continuation(char c)
     return (c & 0xC0) == 0x80;
 }
 
+/* As in café” or café…, where a lower-case letter and a closing mark look like the start of a character. */
+static bool ends_western_word(struct bytes before, struct bytes text)
+{
+    return before.size && ascii_is_letter(before.data[before.size - 1]) && text.size >= 2 &&
+           (unsigned char)text.data[0] >= 0xE0 && strchr("\x85\x92\x94\x97\xA0\xBB", text.data[1]);
+}
+
 /* Publishers shorten text by bytes. Such a stump is told from Windows-1252 by being unlikely there. */
 static size_t cut_character_size(struct bytes text)
 {
@@ -83,7 +90,7 @@ size_t encoding_mend_utf8(struct buffer *out, struct bytes text)
         buffer_add(out, scan_count(&text, utf8_valid_prefix(text)));
         if (!text.size)
             return faults;
-        size_t stump = cut_character_size(text);
+        size_t stump = ends_western_word(buffer_bytes(out), text) ? 0 : cut_character_size(text);
         utf8_encode(out, stump ? UTF8_REPLACEMENT : encoding_windows_1252((unsigned char)text.data[0]));
         text = bytes_skip(text, GREATER(stump, 1));
     }

@@ -130,9 +130,8 @@ static enum role make_way(struct repairer *repairer, struct bytes name, struct b
     if (role == ROLE_ENTRY && repairer->entry_depth > 1 && !in_prose &&
         bytes_equal_any_case(name, repairer->open[repairer->entry_depth - 1].name))
         close_unclosed(repairer, repairer->entry_depth - 1);
-    else if (role == ROLE_ENTRY && !repairer->entry_depth && repairer->field_depth)
-        close_unclosed(repairer, repairer->field_depth - 1);
-    else if (repairer->field_depth && ends_field(repairer, name, role, rest))
+    else if (repairer->field_depth &&
+             ((role == ROLE_ENTRY && !repairer->entry_depth) || ends_field(repairer, name, role, rest)))
         close_unclosed(repairer, repairer->field_depth - 1);
     if (!repairer->field_depth)
         return role;

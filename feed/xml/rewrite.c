@@ -116,7 +116,15 @@ static bool ends_value(struct bytes rest)
     return false;
 }
 
-/* Copes with quotes inside the value, and with a closing quote that is missing. */
+static bool ends_inside_tag(struct bytes text, bool starts_inside)
+{
+    for (size_t at = text.size; at > 0; at--)
+        if (text.data[at - 1] == '<' || text.data[at - 1] == '>')
+            return text.data[at - 1] == '<';
+    return starts_inside;
+}
+
+/* Copes with quotes and even HTML inside the value, and with a closing quote that is missing. */
 static struct bytes take_quoted(struct bytes *rest, struct repairs *repairs)
 {
     char quote = scan_count(rest, 1).data[0];
@@ -133,11 +141,13 @@ static struct bytes take_quoted(struct bytes *rest, struct repairs *repairs)
         return in_tag;
     }
     struct bytes further = *rest;
-    bool holds_markup = bytes_find(first, BYTES("<"));
+    bool holds_markup = bytes_find(first, BYTES("<")), in_markup = ends_inside_tag(first, false);
     for (size_t quotes = 0; quotes < MAX_INNER_QUOTES && further.size; quotes++) {
-        if (bytes_find(bytes_cut(&further, quote), BYTES(">")) && !holds_markup)
+        struct bytes part = bytes_cut(&further, quote);
+        if (!holds_markup && bytes_find(part, BYTES(">")))
             break;
-        if (further.size && ends_value(further)) {
+        in_markup = ends_inside_tag(part, in_markup);
+        if (further.size && !in_markup && ends_value(further)) {
             *rest = further;
             return bytes_take(start, start.size - further.size - 1);
         }

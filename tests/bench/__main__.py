@@ -21,6 +21,7 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
     "push-one": pushes.on_one_connection,
     "stream": pushes.to_a_stream,
     "parse": parse.large_document,
+    "parse-growth": parse.ten_times_the_size,
     "poll": polls.not_modified,
     "poll-tls": polls.on_new_connections,
     "page": pages.beside_nginx,

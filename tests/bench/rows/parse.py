@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -47,3 +48,29 @@ def large_document(run: Run) -> Iterator[Line]:
         feedparser, lambda: speed(["sfeed"], lambda printed: printed.count(b"\n")))
     yield Line(f"`tidings parse`, {megabytes:.0f} MB of Atom", "MB/s", ours, "feedparser", python, least=25)
     yield Line("the same", "MB/s", ours, "sfeed, which does not sanitise", sfeed)
+
+
+def _damaged(document: bytes) -> bytes:
+    """Every entry needs repair, and the end is missing."""
+    return document.replace(b"</title>", b" R&D&nbsp;<br></title>").removesuffix(b"</feed>\n")
+
+
+def _cost(run: Run, document: Path) -> tuple[float, float]:
+    """Seconds, and the peak of RSS in MB. GNU time forks it, so Python's own memory is not inherited."""
+    start = time.monotonic()
+    done = subprocess.run(["time", "--format=%M", run.binary, "parse", document], check=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    return time.monotonic() - start, int(done.stderr) / 1000
+
+
+def ten_times_the_size(run: Run) -> Iterator[Line]:
+    documents = {run.folder / f"{entries}.xml": tools.tool("corpus", entries=entries, least=1000, most=9000)
+                 for entries in (10000, 1000)}
+    for kind in "well-formed", "damaged":
+        sizes = [path.write_bytes(_damaged(document) if kind == "damaged" else document) / 1e6
+                 for path, document in documents.items()]
+        for index, (measure, unit) in enumerate([("time", "s"), ("peak memory", "MB")]):
+            large, small = run.medians(*(partial(lambda path: _cost(run, path)[index], path)
+                                         for path in documents))
+            yield Line(f"{measure} to parse {sizes[0]:.0f} MB, {kind}", unit, large, f"{sizes[1]:.0f} MB",
+                       small, most=12)

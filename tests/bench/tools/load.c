@@ -237,7 +237,7 @@ static void open_connections(struct load *load, const char *ports)
     setrlimit(RLIMIT_NOFILE, &files);
 
     load->connections = memory_zeroed(load->connection_count * sizeof *load->connections);
-    load->idle = memory_zeroed(load->connection_count * sizeof *load->idle);
+    load->idle = memory_zeroed(load->connection_count * sizeof(struct connection *));
     struct bytes rest = {0};
     for (size_t i = 0; i < load->connection_count; i++) {
         uint64_t port;
