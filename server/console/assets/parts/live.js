@@ -4,13 +4,19 @@ import { fill, html, refill } from '../core/dom.js';
 import { notice } from './blocks.js';
 
 const UPDATE_MS = 10_000;
-const IN_USE =
-  'dialog, main :is(:active, [aria-busy], :focus-visible:not([name]), .area:hover, select:hover)';
+const POINTER_AT_REST_MS = 20_000;
+const IN_USE = 'dialog, main :is(:active, [aria-busy], :focus-visible:not([name]))';
+const POINTED_AT = 'main :is(.area, select):hover';
+
+// A pointer that was merely left on a plot must not freeze the page for good.
+let pointerMovedAt = 0;
+addEventListener('pointermove', () => (pointerMovedAt = Date.now()), { passive: true });
 
 /** Whether drawing the page anew would take something from under the user's hands. */
 function isInUse() {
   const scrolled = [...document.querySelectorAll('.scroll')].some((list) => list.scrollTop > 0);
-  return scrolled || !getSelection().isCollapsed || document.querySelector(IN_USE) !== null;
+  const pointed = Date.now() - pointerMovedAt < POINTER_AT_REST_MS && document.querySelector(POINTED_AT);
+  return Boolean(scrolled || pointed || !getSelection().isCollapsed || document.querySelector(IN_USE));
 }
 
 /** Shows what `render` gives, again and again. If an update fails, the old content stays, with a warning. */
