@@ -96,7 +96,7 @@ const char *argument_text(struct request *request, const char *name, size_t max_
     struct bytes text = request_argument(request, name);
     if (text.data && !text.size)
         request_fail(request, ERROR_INVALID, "\"%s\" is empty; give it a value or leave it out", name);
-    return text.size ? check_text(request, name, text, max_size) : NULL;
+    return text.data && text.size ? check_text(request, name, text, max_size) : NULL;
 }
 
 uint64_t argument_number(struct request *request, const char *name, uint64_t least, uint64_t most,

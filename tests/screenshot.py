@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 
-from harness import Hub, Response, Site, Tidings, wait_for
+from harness import Handler, Hub, Response, Site, Tidings, wait_for
 from harness.chromium import Chromium
 from harness.feeds import Entry, Feed
 
@@ -43,8 +43,9 @@ def live_a_day(tidings: Tidings, site: Site, hub: Hub) -> None:
         tidings.subscribe(feed, tags=[title.split()[1].lower()])
     pushed = [feed for feed in site.feeds if feed.hubs]
     polled = [feed for feed in site.feeds if not feed.hubs]
-    mishaps = {9: (polled[3], Response(502)), 10: (polled[8], Response(502)), 14: (polled[3], polled[3]),
-               16: (polled[8], polled[8]), 31: (polled[12], Response(404)), 41: (polled[20], Response(503))}
+    mishaps: dict[int, tuple[Feed, Handler | Response]] = {
+        9: (polled[3], Response(502)), 10: (polled[8], Response(502)), 14: (polled[3], polled[3]),
+        16: (polled[8], polled[8]), 31: (polled[12], Response(404)), 41: (polled[20], Response(503))}
 
     for step in range(48):
         bustle = 1.25 + math.sin(step / 48 * 2 * math.pi - 2.2)

@@ -66,11 +66,8 @@ bool reply_add_body(struct reply *reply, struct bytes data)
     return true;
 }
 
-void net_reply_free(struct net_reply *public)
+static void reply_free(struct reply *reply)
 {
-    if (!public)
-        return;
-    struct reply *reply = CONTAINER_OF(public, struct reply, public);
     struct reply_memory *memory = reply->memory;
     size_t size = reply->body.size;
     buffer_free(&reply->body);
@@ -82,6 +79,12 @@ void net_reply_free(struct net_reply *public)
     }
     arena_free(&reply->arena);
     free(reply);
+}
+
+void net_reply_free(struct net_reply *reply)
+{
+    if (reply)
+        reply_free(CONTAINER_OF(reply, struct reply, public));
 }
 
 static bool has_control_character(const char *text)

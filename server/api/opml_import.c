@@ -122,7 +122,7 @@ static bool add_candidate(struct import *import, struct table *seen, struct opml
                           struct error *error)
 {
     struct arena *arena = &import->request->arena;
-    struct url_address address = {0};
+    struct url_address address = {.url = "", .username = "", .password = ""};
     if (!check_outline(arena, outline, &address, error))
         return false;
     uint64_t key = bytes_hash(bytes_of(address.url), bytes_hash(bytes_of(address.username), 0));

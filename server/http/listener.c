@@ -36,6 +36,7 @@ static bool split(const char *setting, const char *text, struct endpoint *endpoi
 static struct addrinfo *resolve(const char *setting, const char *text, struct endpoint *endpoint,
                                 struct error *error)
 {
+    *endpoint = (struct endpoint){0};
     if (!split(setting, text, endpoint, error))
         return NULL;
     struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};

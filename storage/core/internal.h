@@ -107,5 +107,5 @@ struct start_command {
     bool opens_epoch;
 };
 extern const struct command_type start_command_type;
-void policy_layout(struct codec *codec, void *policy);
-void totals_layout(struct codec *codec, void *totals);
+void policy_layout(struct codec *codec, void *value);
+void totals_layout(struct codec *codec, void *value);

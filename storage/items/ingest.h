@@ -28,7 +28,7 @@ struct ingest {
 struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed,
                              const struct document *document);
 
-void ingest_layout(struct codec *codec, void *ingest);
+void ingest_layout(struct codec *codec, void *value);
 
 struct ingest_result {
     struct item_counts items;

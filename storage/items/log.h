@@ -77,5 +77,5 @@ void log_put_item(struct txn *txn, const struct item *item);
 /* From here on, cursors differ from any that a copy of this store gives out. */
 void log_open_epoch(struct txn *txn);
 
-void version_layout(struct codec *codec, void *version);
-void likeness_layout(struct codec *codec, void *likeness);
+void version_layout(struct codec *codec, void *value);
+void likeness_layout(struct codec *codec, void *value);

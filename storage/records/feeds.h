@@ -53,5 +53,5 @@ void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until);
 /* Settles a stored feed: for when what surrounds it has changed. */
 void feeds_resettle(struct txn *txn, uint64_t id);
 
-void feed_layout(struct codec *codec, void *feed);
-void credentials_layout(struct codec *codec, void *credentials);
+void feed_layout(struct codec *codec, void *value);
+void credentials_layout(struct codec *codec, void *value);

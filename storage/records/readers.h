@@ -18,8 +18,8 @@ enum reader_flag {
 uint64_t subscriber_hash(const char *name);
 uint64_t tag_hash(const char *tag);
 
-void subscriber_layout(struct codec *codec, void *subscriber);
-void subscription_layout(struct codec *codec, void *subscription);
+void subscriber_layout(struct codec *codec, void *value);
+void subscription_layout(struct codec *codec, void *value);
 
 /* The id of the stored one with the same subscriber, URL and account, or 0. */
 uint64_t subscription_find(struct txn *txn, const struct subscription *subscription);
@@ -31,4 +31,4 @@ bool subscription_load(struct txn *txn, uint64_t id, struct subscription *subscr
  * the feed. */
 void subscription_attach(struct txn *txn, struct feed *feed, struct subscription *subscription);
 void subscription_detach(struct txn *txn, struct feed *feed, const struct subscription *subscription);
-void readers_recount(struct txn *txn, struct feed *feed, const char *subscriber);
+void readers_recount(struct txn *txn, struct feed *feed, const char *name);

@@ -53,7 +53,7 @@ static struct phrase phrase_of(struct arena *arena, struct bytes text, bool nega
 {
     struct words words = {0};
     words_add_text(&words, text);
-    struct phrase phrase = {.words = {ARENA_NEW(arena, uint64_t, words.count), words.count},
+    struct phrase phrase = {.words = {ARENA_NEW(arena, uint64_t, words.count), .count = words.count},
                             .negated = negated};
     for (size_t i = 0; i < words.count; i++)
         phrase.words.hashes[i] = words.hashes[i];

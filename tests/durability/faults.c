@@ -53,6 +53,8 @@ static bool fails(int descriptor, const char *step)
     return failure;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
+
 /* LMDB writes the committing page through a second descriptor, which syncs by itself. */
 ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
 {
@@ -81,3 +83,5 @@ int fdatasync(int descriptor)
         usleep((useconds_t)delay_ms * 1000);
     return REAL(fdatasync)(descriptor);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

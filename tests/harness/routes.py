@@ -25,7 +25,8 @@ def _read() -> list[Route]:
     for name, text in re.findall(r'#define (\w+) (".*")', source):
         source = source.replace(name, text)
     routes = []
-    for method, path, scope, rest in re.findall(r'\{"([A-Z]+)",\s*"(.*?)",\s*SCOPE_(\w+),(.*?)\},\n', source, re.S):
+    rows = re.findall(r'\{"([A-Z]+)",\s*"(.*?)",\s*SCOPE_(\w+),(.*?)\},\n', source, re.S)
+    for method, path, scope, rest in rows:
         arguments = "".join(re.findall(r'"(.*?)"', rest)).split()
         routes.append(Route(method, path, None if scope == "NONE" else scope.lower(), frozenset(arguments),
                             ".public = true" in rest))

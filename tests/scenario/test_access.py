@@ -7,7 +7,8 @@ from harness.routes import ROUTES
 PUBLIC = {"GET /websub/{token}", "POST /websub/{token}", "GET /healthz", "GET /fetcher",
           "GET /.well-known/ip_list.txt", "GET /.well-known/ip_list.json"}
 CONSOLE = {"GET /", "GET /console/{file*}"}
-READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}", "GET /v1/opml",
+READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}",
+        "GET /v1/opml",
         "GET /v1/feeds", "GET /v1/feeds/{id}", "GET /v1/feeds/{id}/history", "GET /v1/token",
         "GET /v1/openapi.json"}
 WRITE = READ | {"POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
@@ -74,7 +75,7 @@ def test_revoking_a_token_removes_its_webhooks(tidings, site):
 
 
 def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, client_with):
-    ann, bob = client_with(scope="write", subscriber="ann"), client_with(scope="write", subscriber="secret-bob")
+    ann, bob = (client_with(scope="write", subscriber=name) for name in ("ann", "secret-bob"))
     common = site.feed(entries=["common"])
     hidden = site.feed("/secret-feed", entries=["secret item"], title="secret title")
     own = ann.post("/v1/subscriptions", {"url": common.url}).expect(201)

@@ -22,7 +22,8 @@ def test_a_subscription_is_made_read_changed_and_removed(tidings, site):
     source = site.feed(entries=["one", "two"], title="News")
     wanted = {"url": source.url, "title": "Mine", "tags": ["a", "b", "a"]}
     made = tidings.post("/v1/subscriptions", wanted).expect(201)
-    assert (made["subscriber"], made["title"], made["tags"], made["boost"]) == ("default", "Mine", ["a", "b"], False)
+    assert (made["subscriber"], made["title"], made["tags"], made["boost"]) == (
+        "default", "Mine", ["a", "b"], False)
     assert (made["feed"]["title"], made["feed"]["items"], made["feed"]["subscribers"]) == ("News", 2, 1)
 
     again = tidings.post("/v1/subscriptions", {"url": f" {source.url}#top "}).expect(200)
@@ -30,7 +31,8 @@ def test_a_subscription_is_made_read_changed_and_removed(tidings, site):
 
     path = f"/v1/subscriptions/{made['id']}"
     changed = tidings.patch(path, {"title": None, "boost": True}).expect(200)
-    assert (changed["title"], changed["tags"], changed["feed"]["poll"]["reason"]) == (None, ["a", "b"], "boosted")
+    assert (changed["title"], changed["tags"], changed["feed"]["poll"]["reason"]) == (
+        None, ["a", "b"], "boosted")
     assert tidings.get(path).expect(200)["boost"] is True
 
     tidings.delete(path).expect(204)
@@ -41,7 +43,8 @@ def test_a_subscription_is_made_read_changed_and_removed(tidings, site):
 
 
 def test_without_wait_the_answer_comes_before_the_fetch(tidings, site):
-    made = tidings.post("/v1/subscriptions", {"url": site.route("/slow", site.hang), "wait": False}).expect(202)
+    made = tidings.post("/v1/subscriptions",
+                        {"url": site.route("/slow", site.hang), "wait": False}).expect(202)
     assert made["feed"]["poll"]["last_at"] is None
     assert ids(tidings.get("/v1/feeds"), "feeds") == [made["feed"]["id"]]
 
@@ -57,7 +60,8 @@ def test_a_failed_subscription_names_its_cause_and_leaves_nothing(tidings, site,
     for url, (code, word) in causes.items():
         refusal = problem(tidings.post("/v1/subscriptions", {"url": url}), 422)
         assert refusal["code"] == code and word in refusal["detail"].lower()
-    assert ids(tidings.get("/v1/subscriptions"), "subscriptions") == ids(tidings.get("/v1/feeds"), "feeds") == []
+    assert ids(tidings.get("/v1/subscriptions"), "subscriptions") == []
+    assert ids(tidings.get("/v1/feeds"), "feeds") == []
     assert tidings.get("/v1/subscribers").expect(200)["subscribers"] == []
 
 
@@ -159,12 +163,14 @@ def test_lists_are_filtered_and_paged(tidings, site, make_site, hub):
         ({"subscriber": "bob"}, [plain, pushed]), ({"subscriber": "ann", "failing": False}, [plain]),
         ({"push": "active", "host": "127.0.0.2"}, []), ({"subscriber": "nobody"}, []),
     ]:
-        assert ids(tidings.get("/v1/feeds", **query), "feeds") == [each["feed"]["id"] for each in expected], query
+        found = ids(tidings.get("/v1/feeds", **query), "feeds")
+        assert found == [each["feed"]["id"] for each in expected], query
     for query, expected in [
         ({"subscriber": "ann"}, [plain, broken]), ({"feed": plain["feed"]["id"]}, [plain, shared]),
         ({"tag": "de"}, [plain]), ({"url": plain["url"], "subscriber": "bob"}, [shared]),
     ]:
-        assert ids(tidings.get("/v1/subscriptions", **query), "subscriptions") == [each["id"] for each in expected]
+        found = ids(tidings.get("/v1/subscriptions", **query), "subscriptions")
+        assert found == [each["id"] for each in expected]
 
     for host in "127.0.0.7", "127.0.0.8":
         tidings.put(f"/v1/domains/{host}", {"rate": 1}).expect(200)
@@ -186,7 +192,8 @@ def test_refresh_answers_with_the_feed_unless_it_may_not_be_fetched(tidings, sit
     assert tidings.refresh(feed)["items"] == 1
     site.route(source.path, Response(500))
     assert tidings.refresh(feed)["poll"]["last_status"] == 500
-    assert [(entry["status"], entry["failure"], entry["items"]["new"]) for entry in tidings.history(feed)] == [
+    assert [(entry["status"], entry["failure"], entry["items"]["new"])
+            for entry in tidings.history(feed)] == [
         (500, True, 0), (200, False, 1), (200, False, 0)]
 
     refresh = f"/v1/feeds/{feed['id']}/refresh"
@@ -209,7 +216,8 @@ def test_an_admin_overrides_the_hub_and_goes_back(tidings, site, hub):
     tidings.patch(path, {"hub": hub.url, "topic": topic}).expect(200)
     push = tidings.wait_for_push_state(feed)["push"]
     assert (push["hub"], push["topic"], push["overridden"]) == (hub.url, topic, True)
-    assert [(each["url"], each["leases"]["active"]) for each in tidings.get("/v1/hubs").json["hubs"]] == [(hub.url, 1)]
+    assert [(each["url"], each["leases"]["active"])
+            for each in tidings.get("/v1/hubs").json["hubs"]] == [(hub.url, 1)]
     assert tidings.patch(path, {"hub": None, "topic": None}).expect(200)["push"]["state"] == "none"
 
 

@@ -225,8 +225,8 @@ def test_control_characters_from_a_feed_never_reach_the_terminal(tidings, site, 
     url = site.route("/feed.json", Response(200, body))
 
     outputs = [succeed(tidings, *arguments) for arguments in (
-        ["add", url, "--title", "red\x9b\u202e"], ["list"], ["list", "--json"], ["items"], ["items", "--json"],
-        ["why", url], ["export"])]
+        ["add", url, "--title", "red\x9b\u202e"], ["list"], ["list", "--json"], ["items"],
+        ["items", "--json"], ["why", url], ["export"])]
     outputs += [run("parse", "-", input=body).stdout, wait_for(follow("--after", "0"))]
 
     for output in outputs:

@@ -22,7 +22,8 @@ def begin(closing):
     """Opens a connection and sends the start of a request, with the admin token unless told otherwise."""
     def send(tidings, line="", *headers, token=True, end="\r\n"):
         connection = closing(socket.create_connection((tidings.port.host, tidings.port.number), TIMEOUT))
-        lines = [f"{line} HTTP/1.1", "Host: test", *headers] + [f"Authorization: Bearer {tidings.token}"] * token
+        lines = [f"{line} HTTP/1.1", "Host: test", *headers]
+        lines += [f"Authorization: Bearer {tidings.token}"] * token
         if line:
             connection.sendall(("\r\n".join(lines) + "\r\n" + end).encode())
         return connection
@@ -50,7 +51,8 @@ def metric(tidings, name):
 
 def test_methods_and_keep_alive(tidings, begin):
     wrong = tidings.put("/v1/subscriptions/1", {})
-    assert (wrong.expect(405)["code"], wrong.headers["Allow"]) == ("method_not_allowed", "GET, HEAD, PATCH, DELETE")
+    assert (wrong.expect(405)["code"], wrong.headers["Allow"]) == (
+        "method_not_allowed", "GET, HEAD, PATCH, DELETE")
     assert tidings.get("/nowhere").expect(404)["code"] == "not_found"
     head = tidings.request("HEAD", "/v1/feeds")
     assert (head.body, int(head.headers["Content-Length"])) == (b"", len(tidings.get("/v1/feeds").body))

@@ -76,7 +76,8 @@ def test_a_sliding_window_repeats_nothing_whatever_its_ids(tidings, site, ids, d
     feed = tidings.subscribe(source)
     titles = [f"entry {number}" for number in range(40)]
     for number, title in enumerate(titles):
-        source.add_entry(title, id={"missing": None}.get(ids, "same"), published=NOON + number if dated else None)
+        source.add_entry(title, id={"missing": None}.get(ids, "same"),
+                         published=NOON + number if dated else None)
         del source.entries[3:]
         if ids == "changing":
             for entry in source.entries:

@@ -68,7 +68,8 @@ def test_a_page_ends_with_the_item_that_passes_the_size_limit(tidings, site):
 
 def test_what_makes_no_sense_is_refused_by_name(tidings):
     for query, named in [
-        ({"after": "nonsense"}, "after"), ({"before": "1"}, "before"), ({"after": "0", "before": "0"}, "both"),
+        ({"after": "nonsense"}, "after"), ({"before": "1"}, "before"),
+        ({"after": "0", "before": "0"}, "both"),
         ({"wait": 5}, "after"), ({"after": "0", "wait": 61}, "wait"), ({"limit": 0}, "limit"),
         ({"limit": 1001}, "limit"), ({"since": "yesterday"}, "since"), ({"updates": "maybe"}, "updates"),
         ({"q": "word " * 65}, "64"), ({"order": "newest"}, "order"),
@@ -142,7 +143,8 @@ def test_every_mix_of_filters_agrees_with_filtering_the_whole_log(tidings, site,
     }
     log = tidings.items(updates=True)
     for _ in range(40):
-        query = {name: chance.choice(rules[name][0]) for name in chance.sample(list(rules), chance.randint(1, 3))}
+        query = {name: chance.choice(rules[name][0])
+                 for name in chance.sample(list(rules), chance.randint(1, 3))}
         updates = chance.random() < 0.5
         expected = [item["cursor"] for item in log if (updates or item["event"] == "new")
                     and all(rules[name][1](item, value) for name, value in query.items())]

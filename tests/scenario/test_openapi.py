@@ -29,7 +29,8 @@ def closed(schema):
     if not isinstance(schema, dict):
         return schema
     schema = {key: closed(value) for key, value in resolved(schema).items()}
-    return {"additionalProperties": False, **schema} if "properties" in schema and "type" in schema else schema
+    is_record = "properties" in schema and "type" in schema
+    return {"additionalProperties": False, **schema} if is_record else schema
 
 
 def test_the_served_document_is_valid_openapi(tidings, node_modules, tmp_path):
@@ -72,9 +73,11 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
             return reply.json
 
     source = site.feed(hub=hub, entries=["first"])
-    made = call("POST /v1/subscriptions", json={"url": source.url, "title": "T", "tags": ["t"], "boost": True})
+    made = call("POST /v1/subscriptions",
+                json={"url": source.url, "title": "T", "tags": ["t"], "boost": True})
     feed = made["feed"]["id"]
-    call("POST /v1/subscriptions", json={"url": site.url("/private"), "wait": False, "auth": {"password": "p"}})
+    call("POST /v1/subscriptions",
+         json={"url": site.url("/private"), "wait": False, "auth": {"password": "p"}})
     call("POST /v1/subscriptions", json={"url": site.url("/missing")}, status=422)
     hook = call("POST /v1/webhooks", json={"url": site.route("/hook", Response(500)), "after": "0"})["id"]
     hub.publish(site.add_entry("second"))
@@ -97,4 +100,5 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
                 call(name, values[name.split("/")[2]] if "{" in name else "")
     assert OPERATIONS.keys() - seen == {"GET /v1/stream"}
     with tidings.open("/v1/stream") as stream:
-        assert stream.headers.get_content_type() in OPERATIONS["GET /v1/stream"]["responses"]["200"]["content"]
+        described = OPERATIONS["GET /v1/stream"]["responses"]["200"]["content"]
+        assert stream.headers.get_content_type() in described

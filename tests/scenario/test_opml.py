@@ -7,8 +7,8 @@ from harness import wait_for
 
 
 def opml(outlines, encoding="utf-8"):
-    return (f'<?xml version="1.0" encoding="{encoding}"?><opml version="2.0"><head/><body>{outlines}</body></opml>'
-            .encode(encoding))
+    return (f'<?xml version="1.0" encoding="{encoding}"?>'
+            f'<opml version="2.0"><head/><body>{outlines}</body></opml>').encode(encoding)
 
 
 def subscriptions(tidings, subscriber):
@@ -49,7 +49,8 @@ def test_what_is_no_list_is_refused(tidings, site):
 
 
 def test_export_then_import_loses_nothing(tidings, site):
-    tidings.subscribe(site.feed(), title=' <b>"Tom" & Jerry</b>\n', tags=["a/b", "c, d", "日本", " e "], boost=True)
+    tidings.subscribe(site.feed(), title=' <b>"Tom" & Jerry</b>\n', tags=["a/b", "c, d", "日本", " e "],
+                      boost=True)
     tidings.subscribe(site.feed(title="Its own").url + "?x=1&y=2")
     exported = tidings.get("/v1/opml")
     assert ElementTree.fromstring(exported.body).findall(".//outline[@xmlUrl]")[1].get("text") == "Its own"
@@ -61,7 +62,8 @@ def test_export_then_import_loses_nothing(tidings, site):
 def test_a_long_list_is_taken_whole_and_fetched_politely(make_tidings, site, count, write_queue):
     tidings = make_tidings(host_rate=0.01, write_queue=write_queue)
     urls = [site.url(f"/{number}") for number in range(count)]
-    result = tidings.post("/v1/opml", body=opml("".join(f'<outline xmlUrl="{url}"/>' for url in urls))).expect(200)
+    result = tidings.post("/v1/opml",
+                          body=opml("".join(f'<outline xmlUrl="{url}"/>' for url in urls))).expect(200)
     assert (result["added"], result["existing"], result["rejected"]) == (count, 0, [])
     exported = ElementTree.fromstring(tidings.get("/v1/opml").body)
     assert sorted(outline.get("xmlUrl") for outline in exported.iter("outline")) == sorted(urls)

@@ -41,7 +41,8 @@ def test_the_chat_alert(tidings, site, hub, make_port, start):
 
     start("alert.py", PORT=str(port.number), CHAT_URL=site.route("/chat", Response(200)))
     wait_for(lambda: tidings.get("/v1/webhooks").expect(200)["webhooks"][0]["status"]["lag"] == 0)
-    assert [post.json for post in site.requests_to("/chat")] == [{"text": f"A comet &lt;!channel&gt; {comet.link}"}]
+    assert [post.json
+            for post in site.requests_to("/chat")] == [{"text": f"A comet &lt;!channel&gt; {comet.link}"}]
     assert fetch(port.url, "POST", json={"data": {"items": []}}).status == 401
 
 

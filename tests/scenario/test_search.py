@@ -75,7 +75,8 @@ def library(tidings, site, hub):
 
 def test_words_are_found_in_any_field_and_script(tidings, site):
     feed = site.feed(entries=["Crème BRÛLÉE", "東京都の天気", "京都と東の空", "C++ and Rust", "서울에서 만나요"])
-    feed.add_entry("Markup", content='<p class="lede">fish&amp;chips, <b>H</b>ot <a href="/hidden">tea</a></p>')
+    feed.add_entry("Markup",
+                   content='<p class="lede">fish&amp;chips, <b>H</b>ot <a href="/hidden">tea</a></p>')
     feed.add_entry("Credits", summary="An abstract", extra='<category term="astronomy"/>'
                    "<author><name>Ada Lovelace</name><uri>http://127.0.0.1/homepage</uri></author>")
     for number in range(40):

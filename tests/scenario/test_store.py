@@ -39,7 +39,8 @@ def test_a_change_to_thousands_of_feeds_is_finished_after_a_crash(tidings, make_
     count, dead_host = 2500, make_port()
     tidings.put("/v1/subscribers/ada", {"active": False}).expect()
     outlines = "".join(f'<outline xmlUrl="{dead_host.url}/{number}"/>' for number in range(count))
-    imported = tidings.post("/v1/opml", body=f"<opml><body>{outlines}</body></opml>".encode(), subscriber="ada")
+    imported = tidings.post("/v1/opml", body=f"<opml><body>{outlines}</body></opml>".encode(),
+                            subscriber="ada")
     assert imported.expect()["added"] == count
 
     tidings.put("/v1/domains/127.0.0.1", {"blocked": True}).expect()

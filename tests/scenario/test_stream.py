@@ -50,7 +50,8 @@ def test_each_stream_gets_what_passes_its_own_filter(tidings, site, hub, follow)
         (follow(tidings, q="-final"), ["election", "東京 marathon"]),
         (follow(bob, q="final OR marathon"), ["cup final", "東京 marathon"]),
     ]
-    for feed, title in (news, "election"), (sport, "cup final"), (news, "final count"), (sport, "東京 marathon"):
+    for feed, title in [(news, "election"), (sport, "cup final"), (news, "final count"),
+                        (sport, "東京 marathon")]:
         hub.publish(feed.add_entry(title)).expect(204)
     for stream, expected in streams:
         assert stream.titles(2) == expected
@@ -134,7 +135,8 @@ def test_five_thousand_streams_get_an_item_and_leave_without_a_trace(tidings, si
     wait_for(lambda: open_streams(tidings) == 0)
 
 
-def test_the_npm_client_follows_through_nginx_and_across_a_restart(tidings, site, hub, make_nginx, node_modules):
+def test_the_npm_client_follows_through_nginx_and_across_a_restart(tidings, site, hub, make_nginx,
+                                                                   node_modules):
     proxy = make_nginx(f"location / {{ proxy_pass {tidings.url}; }}")
     tidings.subscribe(site.feed(hub=hub, entries=["stored"]))
     script = Path(__file__).with_name("follow.mjs")
@@ -177,7 +179,8 @@ class Consumer:
 
     def by_long_poll(self):
         limit = self.chance.randint(1, 5)
-        page = self.client.get("/v1/items", after=self.cursor, wait=1, limit=limit, **self.filters).expect(200)
+        page = self.client.get("/v1/items", after=self.cursor, wait=1, limit=limit,
+                               **self.filters).expect(200)
         if self.chance.random() < 0.8:  # or else the answer is lost on the way
             self.cursor = page["next"]
             self.titles += [item["title"] for item in page["items"]]
@@ -198,7 +201,8 @@ def test_a_consumer_that_is_cut_off_at_random_gets_each_item_exactly_once(tiding
     tidings.subscribe(feeds[1], subscriber="bob")
     for feed in feeds:
         hub.lease(feed)
-    consumers = [Consumer(tidings, 1), Consumer(tidings, 2, subscriber="ann"), Consumer(tidings, 3, q="apple")]
+    consumers = [Consumer(tidings, 1), Consumer(tidings, 2, subscriber="ann"),
+                 Consumer(tidings, 3, q="apple")]
     chance, published, ended = random.Random(0), [], threading.Event()
 
     def acknowledged(entry):
@@ -216,7 +220,8 @@ def test_a_consumer_that_is_cut_off_at_random_gets_each_item_exactly_once(tiding
     with ThreadPoolExecutor(4) as pool:
         try:
             running = [pool.submit(publish), *(pool.submit(consumer.run, ended) for consumer in consumers)]
-            for count, end in (40, tidings.kill), (90, tidings.stop), (140, tidings.kill), (190, tidings.kill):
+            for count, end in [(40, tidings.kill), (90, tidings.stop), (140, tidings.kill),
+                               (190, tidings.kill)]:
                 wait_for(lambda: len(published) >= count)
                 end()
                 tidings.start()

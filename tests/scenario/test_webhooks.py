@@ -252,12 +252,14 @@ def test_a_password_in_the_url_is_used_and_never_shown(tidings, site, endpoint):
     path = create(tidings, endpoint.url.replace("//", "//ann:hunter2@"), backfill=True)
     tidings.subscribe(site.feed(entries=["item"]))
     endpoint.titles(1)
-    assert endpoint.requests[0].headers["Authorization"] == "Basic " + base64.b64encode(b"ann:hunter2").decode()
+    credentials = base64.b64encode(b"ann:hunter2").decode()
+    assert endpoint.requests[0].headers["Authorization"] == f"Basic {credentials}"
     assert "hunter2" not in tidings.get(path).text + tidings.log
 
 
 def test_a_webhook_that_makes_no_sense_is_refused_by_name(tidings, endpoint):
     for fields, named in [({"url": None}, "url"), ({"url": "ftp://127.0.0.1/"}, "url"), ({"q": "?!"}, "q"),
-                          ({"after": "soon"}, "after"), ({"secret": "mine"}, "secret"), ({"since": 5}, "since")]:
+                          ({"after": "soon"}, "after"), ({"secret": "mine"}, "secret"),
+                          ({"since": 5}, "since")]:
         assert named in tidings.post("/v1/webhooks", {"url": endpoint.url, **fields}).expect(400)["detail"]
     assert tidings.get("/v1/webhooks").expect(200)["webhooks"] == []

@@ -61,26 +61,16 @@ static void case_accents_and_forms_are_ignored(void **state)
 {
     (void)state;
     static const struct example examples[] = {
-        {"cafe", "CAFÉ", true},
-        {"café", "cafe\u0301", true},
-        {"strasse", "Straße", true},
-        {"lodz", "Łódź", true},
-        {"istanbul", "İstanbul", true},
-        {"viet", "Việt", true},
-        {"οδος", "ΟΔΌΣ", true},
-        {"елка", "Ёлка", true},
-        {"мои", "мой", false},
-        {"שלום", "שָׁלוֹם", true},
-        {"كتب", "كَتَـبَ", true},
-        {"abc1", "ＡＢＣ１", true},
-        {"office", "oﬃce", true},
-        {"hyphen", "hy\u00ADphen", true},
-        {"java", "Java™", true},
-        {"कल", "काल", false},
-        {"काल", "एक काल", true},
-        {"cat", "category", false},
-        {"don't", "don’t", true},
-        {"🎉", "done🎉", true},
+        {"cafe", "CAFÉ", true},         {"café", "cafe\u0301", true},
+        {"strasse", "Straße", true},    {"lodz", "Łódź", true},
+        {"istanbul", "İstanbul", true}, {"viet", "Việt", true},
+        {"οδος", "ΟΔΌΣ", true},         {"елка", "Ёлка", true},
+        {"мои", "мой", false},          {"שלום", "שָׁלוֹם", true},
+        {"كتب", "كَتَـبَ", true},          {"abc1", "ＡＢＣ１", true},
+        {"office", "oﬃce", true},       {"hyphen", "hy\u00ADphen", true},
+        {"java", "Java™", true},        {"कल", "काल", false},
+        {"काल", "एक काल", true},        {"cat", "category", false},
+        {"don't", "don’t", true},       {"🎉", "done🎉", true},
     };
     check(examples, COUNT_OF(examples), ENTRY_TITLE);
 }
@@ -112,26 +102,13 @@ static void operators_combine(void **state)
 {
     (void)state;
     static const struct example examples[] = {
-        {"b a", "a b", true},
-        {"a c", "a b", false},
-        {"\"a b\"", "a, b", true},
-        {"\"b a\"", "a b", false},
-        {"“b a”", "a b", false},
-        {"\"b a", "a b", false},
-        {"c OR b", "a b", true},
-        {"c or b", "a b", false},
-        {"c a OR b", "a b", false},
-        {"a -b", "a b", false},
-        {"a -\"b a\"", "a b", true},
-        {"-c", "a b", true},
-        {"c OR -d", "a b", true},
-        {"a - b", "a b", true},
-        {"a-b", "a b", true},
-        {"b-a", "a b", false},
-        {"a OR", "a b", true},
-        {"OR", "this or that", true},
-        {"\"\" ( *", "a b", false},
-        {"\xFF a", "a b", true},
+        {"b a", "a b", true},       {"a c", "a b", false},       {"\"a b\"", "a, b", true},
+        {"\"b a\"", "a b", false},  {"“b a”", "a b", false},     {"\"b a", "a b", false},
+        {"c OR b", "a b", true},    {"c or b", "a b", false},    {"c a OR b", "a b", false},
+        {"a -b", "a b", false},     {"a -\"b a\"", "a b", true}, {"-c", "a b", true},
+        {"c OR -d", "a b", true},   {"a - b", "a b", true},      {"a-b", "a b", true},
+        {"b-a", "a b", false},      {"a OR", "a b", true},       {"OR", "this or that", true},
+        {"\"\" ( *", "a b", false}, {"\xFF a", "a b", true},
     };
     check(examples, COUNT_OF(examples), ENTRY_TITLE);
 }

@@ -26,7 +26,8 @@ static void add_run(const struct shelf *shelf, uint64_t first)
     struct recent recent = {0};
     for (uint64_t term = FIRST_TERM; term < FIRST_TERM + TERMS; term++) {
         uint64_t period = period_of(term);
-        for (uint64_t item = (first + period - 1) / period * period; item < first + ITEMS_PER_RUN; item += period)
+        for (uint64_t item = (first + period - 1) / period * period; item < first + ITEMS_PER_RUN;
+             item += period)
             recent_add_term(&recent, item, term);
     }
     recent_add_term(&recent, 1, FIRST_TERM); /* as an edit would */
