@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,4 +27,16 @@ void *memory_resize(void *block, size_t size)
 char *memory_string(const char *string)
 {
     return memory_require(strdup(string));
+}
+
+/* Left alone, glibc raises both limits to fit the largest body that it has seen. */
+void memory_setup(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
+void memory_give_back(void)
+{
+    malloc_trim(0);
 }

@@ -5,11 +5,15 @@
 
 #include <stdlib.h>
 
+enum {
+    BRIEF_JOBS_PER_WORKER = 4,
+};
+
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     STAILQ_HEAD(, pool_job) lanes[POOL_LANES];
-    size_t running[POOL_LANES];
+    size_t waiting[POOL_LANES], running[POOL_LANES];
     bool stopping;
     size_t worker_count;
     pthread_t workers[];
@@ -18,10 +22,12 @@ struct pool {
 /* POOL_LANES if there is nothing that may run now. */
 static enum pool_lane next_lane(const struct pool *pool)
 {
-    if (!STAILQ_EMPTY(&pool->lanes[POOL_URGENT]))
+    if (pool->waiting[POOL_BRIEF])
+        return POOL_BRIEF;
+    if (pool->waiting[POOL_URGENT])
         return POOL_URGENT;
     bool spare = pool->running[POOL_BACKGROUND] + 1 < pool->worker_count;
-    return spare && !STAILQ_EMPTY(&pool->lanes[POOL_BACKGROUND]) ? POOL_BACKGROUND : POOL_LANES;
+    return spare && pool->waiting[POOL_BACKGROUND] ? POOL_BACKGROUND : POOL_LANES;
 }
 
 static void *work(void *argument)
@@ -38,6 +44,7 @@ static void *work(void *argument)
         }
         struct pool_job *job = STAILQ_FIRST(&pool->lanes[lane]);
         STAILQ_REMOVE_HEAD(&pool->lanes[lane], queue);
+        pool->waiting[lane]--;
         pool->running[lane]++;
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
@@ -62,12 +69,29 @@ struct pool *pool_start(size_t workers)
     return pool;
 }
 
+static void enqueue(struct pool *pool, enum pool_lane lane, struct pool_job *job)
+{
+    STAILQ_INSERT_TAIL(&pool->lanes[lane], job, queue);
+    pool->waiting[lane]++;
+    pthread_cond_signal(&pool->changed);
+}
+
 void pool_submit(struct pool *pool, enum pool_lane lane, struct pool_job *job)
 {
     pthread_mutex_lock(&pool->lock);
-    STAILQ_INSERT_TAIL(&pool->lanes[lane], job, queue);
-    pthread_cond_signal(&pool->changed);
+    enqueue(pool, lane, job);
     pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_offer(struct pool *pool, struct pool_job *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    size_t spare = pool->worker_count - pool->running[POOL_URGENT] - pool->running[POOL_BACKGROUND];
+    bool taken = !pool->waiting[POOL_URGENT] && pool->waiting[POOL_BRIEF] < spare * BRIEF_JOBS_PER_WORKER;
+    if (taken)
+        enqueue(pool, POOL_BRIEF, job);
+    pthread_mutex_unlock(&pool->lock);
+    return taken;
 }
 
 void pool_stop(struct pool *pool)

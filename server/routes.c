@@ -13,18 +13,18 @@
 /* The table is searched in order, so the busiest routes come first. */
 // clang-format off
 const struct route routes[] = {
-    {"POST",   "/websub/{token}",           SCOPE_NONE,  callback_push, .public = true, .on_loop = true,
+    {"POST",   "/websub/{token}",           SCOPE_NONE,  callback_push, .public = true, .quick = true,
                                                          .body = BODY_PUSH, .admit = callback_admit},
-    {"GET",    "/websub/{token}",           SCOPE_NONE,  callback_verify, .public = true, .on_loop = true},
-    {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .on_loop = true,
+    {"GET",    "/websub/{token}",           SCOPE_NONE,  callback_verify, .public = true, .quick = true},
+    {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .quick = true,
                                                          .local = true},
     {"GET",    "/fetcher",                  SCOPE_NONE,  fetcher_page, .public = true, .local = true},
     {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true, .local = true},
     {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true, .local = true},
 
-    {"GET",    "/v1/items",                 SCOPE_READ,  handle_items, .on_loop = true,
+    {"GET",    "/v1/items",                 SCOPE_READ,  handle_items, .quick = true,
                                                          .arguments = PAGING " before wait " ITEM_FILTERS},
-    {"GET",    "/v1/stream",                SCOPE_READ,  handle_stream, .on_loop = true,
+    {"GET",    "/v1/stream",                SCOPE_READ,  handle_stream, .quick = true,
                                                          .arguments = "after " ITEM_FILTERS},
     {"POST",   "/v1/webhooks",              SCOPE_WRITE, handle_webhook_create, .arguments = ""},
     {"GET",    "/v1/webhooks",              SCOPE_WRITE, handle_webhook_list, .arguments = PAGING},
@@ -70,8 +70,8 @@ const struct route routes[] = {
     {"GET",    "/v1/openapi.json",          SCOPE_READ,  api_get_openapi, .arguments = ""},
     {"GET",    "/metrics",                  SCOPE_ADMIN, api_get_metrics, .arguments = "", .local = true},
 
-    {"GET",    "/",                         SCOPE_NONE,  console_get_file, .on_loop = true, .local = true},
-    {"GET",    "/console/{file*}",          SCOPE_NONE,  console_get_file, .on_loop = true, .local = true},
+    {"GET",    "/",                         SCOPE_NONE,  console_get_file, .quick = true, .local = true},
+    {"GET",    "/console/{file*}",          SCOPE_NONE,  console_get_file, .quick = true, .local = true},
 };
 // clang-format on
 

@@ -17,9 +17,9 @@ struct route {
     request_handler *handle;
     const char *arguments; /* the query's, separated by spaces; others, and repeated ones, get a 400 */
     enum body_kind body;
-    bool public;  /* callback-listen serves it too */
-    bool on_loop; /* the handler is quick and runs on the event loop, not on the pool */
-    bool local;   /* it is about this node, so in a cluster it does not wait for the node to catch up */
+    bool public; /* callback-listen serves it too */
+    bool quick;  /* the handler may run on the event loop; all others run on the pool */
+    bool local;  /* it is about this node, so in a cluster it does not wait for the node to catch up */
 
     /* Optional, on the event loop, before a large or chunked body is read. To refuse, it sets `error`. In a
      * cluster it sees every request, and one that it lets in need not wait for the node to catch up. */

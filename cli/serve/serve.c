@@ -1,4 +1,5 @@
 /* The serve command: the life of the process around the service. */
+#include "base/memory.h"
 #include "base/thread.h"
 #include "cli/serve/notify.h"
 #include "cli/serve/service.h"
@@ -8,6 +9,10 @@
 #include <unistd.h>
 
 #define SIGNAL_STARTED SIGRTMIN
+
+enum {
+    GIVE_BACK_EVERY_S = 5,
+};
 
 /* The store is mapped into memory, so this is how a failing disk or a shortened file shows. */
 static void explain_bus_error(int number)
@@ -72,9 +77,13 @@ static void announce(const struct service *service)
 
 static void wait_for_the_end(struct service *service, const sigset_t *signals)
 {
-    int received = 0;
-    while (sigwait(signals, &received) == 0 && received == SIGHUP)
-        server_reload(service->server);
+    int received;
+    do {
+        received = sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = GIVE_BACK_EVERY_S});
+        if (received == SIGHUP)
+            server_reload(service->server);
+        memory_give_back();
+    } while (received != SIGINT && received != SIGTERM);
     log_info(&service->settings.log, "stopping",
              LOG_TEXT("signal", received == SIGINT ? "SIGINT" : "SIGTERM"));
     notify_manager(&service->settings.log, "STOPPING=1");
@@ -86,6 +95,7 @@ static enum status run_serve(struct invocation *invocation)
     if (!settings_load(&service.settings, invocation))
         return STATUS_USAGE;
     const struct log *log = &service.settings.log;
+    memory_setup();
     sigset_t signals = take_over_signals();
     struct error error = {0};
     bool started = start_interruptibly(&service, &signals, &error);

@@ -147,7 +147,7 @@ struct server {
     struct connection_list sleeping;
     const struct entrance *accepting; /* where the newest connection came in */
     struct exchange *handling;        /* during a handler that runs on the loop */
-    size_t exchanges;
+    size_t exchanges, ended_this_turn;
 
     /* Any thread may read these. */
     atomic_bool out_of_time; /* `stop_by` has passed */
@@ -190,6 +190,9 @@ bool admission_check(struct exchange *exchange, const char *method, const char *
 
 /* After admission_check(): whether what other nodes have done lately could change the answer. */
 bool admission_needs_catch_up(struct exchange *exchange);
+
+/* request.c: as request_continue(), but by pool_offer(). */
+bool request_offer(struct request *request, request_handler *next);
 
 /* reply.c */
 void reply_refusal(struct request *request, unsigned status, const char *code, const char *detail);

@@ -11,6 +11,7 @@
 
 enum {
     SMALL_BODY = 64 * 1024,
+    BUSY_REQUESTS = 8, /* with fewer under way, handing a quick one to a worker only delays it */
     LARGEST_FIRST_BLOCK = 1024 * 1024, /* beyond it, memory follows what arrives and not what was promised */
 };
 
@@ -116,6 +117,11 @@ static bool admit_body(struct exchange *exchange, const struct framing *framing)
     return true;
 }
 
+static bool is_busy(const struct server *server)
+{
+    return server->exchanges + server->ended_this_turn >= server->streams + BUSY_REQUESTS;
+}
+
 static void call_handler(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
@@ -123,10 +129,11 @@ static void call_handler(struct exchange *exchange)
         return;
     if (exchange->body.size)
         request->body = (struct bytes){buffer_string(&exchange->body), exchange->body.size};
-    if (exchange->route->on_loop)
-        exchange->route->handle(request);
-    else
-        request_continue(request, POOL_URGENT, exchange->route->handle);
+    const struct route *route = exchange->route;
+    if (!route->quick)
+        request_continue(request, POOL_URGENT, route->handle);
+    else if (!is_busy(exchange->server) || !request_offer(request, route->handle))
+        route->handle(request);
 }
 
 static enum MHD_Result suspend(struct exchange *exchange, enum stage stage)
@@ -251,6 +258,7 @@ void intake_end(void *context, struct MHD_Connection *http, void **request_conte
     connection_enter(server, exchange->connection, PHASE_IDLE, server->options->client_timeout);
 
     server->exchanges--;
+    server->ended_this_turn++;
     if (exchange->claimed)
         server->streams--;
     release_body(exchange);

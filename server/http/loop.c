@@ -127,6 +127,7 @@ static void *run(void *argument)
         struct epoll_event events[EVENTS_AT_ONCE];
         int count = epoll_wait(server->epoll, events, EVENTS_AT_ONCE, time_to_sleep(server));
         server->now = clock_steady();
+        server->ended_this_turn = 0;
         bool stop = read_inbox(&server->inbox);
         for (int i = 0; i < count; i++) {
             struct source *source = events[i].data.ptr;

@@ -59,10 +59,20 @@ static void run_next(struct pool_job *job)
     exchange->next(&exchange->request);
 }
 
-void request_continue(struct request *request, enum pool_lane lane, request_handler *next)
+static struct pool_job *job_for(struct request *request, request_handler *next)
 {
     struct exchange *exchange = exchange_of(request);
     exchange->job.run = run_next;
     exchange->next = next;
-    pool_submit(request->app->pool, lane, &exchange->job);
+    return &exchange->job;
+}
+
+void request_continue(struct request *request, enum pool_lane lane, request_handler *next)
+{
+    pool_submit(request->app->pool, lane, job_for(request, next));
+}
+
+bool request_offer(struct request *request, request_handler *next)
+{
+    return pool_offer(request->app->pool, job_for(request, next));
 }

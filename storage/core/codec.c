@@ -20,7 +20,7 @@ static void give_up(struct codec *codec)
     codec->in.size = 0;
 }
 
-static uint64_t read_varint(struct codec *codec)
+static uint64_t read_long_varint(struct codec *codec)
 {
     uint64_t value = 0;
     for (size_t i = 0; i < codec->in.size && i < 10; i++) {
@@ -34,6 +34,14 @@ static uint64_t read_varint(struct codec *codec)
     if (codec->in.size)
         give_up(codec);
     return 0;
+}
+
+static inline uint64_t read_varint(struct codec *codec)
+{
+    if (!codec->in.size || codec->in.data[0] & 0x80)
+        return read_long_varint(codec);
+    codec->in.size--;
+    return (unsigned char)*codec->in.data++;
 }
 
 static void write_varint(struct buffer *out, uint64_t value)

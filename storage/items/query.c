@@ -12,6 +12,7 @@ enum {
     BYTES_TOKENISED_PER_EFFORT = 256,
     /* With fewer events than this left to read, the search index cannot save what it costs to open. */
     EVENTS_WORTH_A_SEARCH = 8,
+    MOST_RESERVED = 1 << 20,
 };
 
 /* What leads a walk: each of these can rule out stretches of the log. */
@@ -88,6 +89,14 @@ static void add_item(struct walk *walk, const struct item_query *query, const st
     walk->effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
 }
 
+/* Growing by steps would copy a page twice over. Its first item is the guess for the others. */
+static void reserve_page(const struct item_query *query, uint64_t events_left)
+{
+    size_t count = LESSER(LESSER(query->limit, events_left), MOST_RESERVED);
+    buffer_reserve(query->out, LESSER(count * (query->out->size + query->out->size / 4),
+                                      LESSER(query->byte_limit, MOST_RESERVED)));
+}
+
 static bool is_full(const struct item_query *query, const struct item_page *page)
 {
     return page->count >= query->limit ||
@@ -108,6 +117,8 @@ static uint64_t fill_page(struct guides *guides, const struct item_query *query,
         }
         if (wanted && query->out)
             add_item(&guides->walk, query, &sighting);
+        if (wanted && query->out && !page->count)
+            reserve_page(query, guides->walk.last - place);
         page->count += wanted;
         place++;
         if (query->forward && is_full(query, page)) {
