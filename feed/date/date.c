@@ -182,7 +182,9 @@ static bool take_zone_name(struct reading *reading, struct bytes word)
 static bool take_word(struct reading *reading)
 {
     bool is_first = !reading->number_count && !reading->month && !reading->has_time;
-    struct bytes word = scan_while(&reading->rest, is_letter);
+    struct bytes word = reading->has_time ? date_take_long_zone(&reading->rest) : BYTES("");
+    if (!word.size)
+        word = scan_while(&reading->rest, is_letter);
     reading->has_words = true;
     if (word.size == 1 && (word.data[0] == 'a' || word.data[0] == 'p') &&
         scan_take(&reading->rest, BYTES(".m")))
@@ -254,9 +256,20 @@ static bool falls_on(int weekday, int year, int month, int day)
     return date.tm_wday == weekday;
 }
 
+/* ISO 8601's year and day of the year, as in 2024-065. */
+static bool settle_ordinal(int year, int day, struct tm *date)
+{
+    struct tm found = {.tm_year = year - 1900, .tm_mday = day};
+    timegm(&found);
+    *date = (struct tm){.tm_year = year, .tm_mon = found.tm_mon + 1, .tm_mday = found.tm_mday};
+    return found.tm_year == year - 1900;
+}
+
 static bool settle_numeric(const struct reading *reading, struct tm *date)
 {
     const struct number *numbers = reading->numbers;
+    if (reading->number_count == 2 && numbers[0].digits == 4 && numbers[1].digits == 3)
+        return reading->separator == '-' && settle_ordinal(numbers[0].value, numbers[1].value, date);
     if (numbers[0].digits == 4) { /* W3C's profile of ISO 8601 also has a year or a month alone */
         size_t count = reading->number_count;
         *date = (struct tm){.tm_year = numbers[0].value,

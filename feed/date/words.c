@@ -95,6 +95,37 @@ static const struct {
     {13 * 60, "nzdt"},
 };
 
+static const struct {
+    const char *spelled_out, *name;
+} long_zones[] = {
+    {"greenwich mean time", "gmt"},
+    {"coordinated universal time", "utc"},
+    {"british summer time", "bst"},
+    {"central european time", "cet"},
+    {"central european standard time", "cet"},
+    {"central european summer time", "cest"},
+    {"eastern standard time", "est"},
+    {"eastern daylight time", "edt"},
+    {"eastern time", "et"},
+    {"central standard time", "cst"},
+    {"central daylight time", "cdt"},
+    {"central time", "ct"},
+    {"mountain standard time", "mst"},
+    {"mountain daylight time", "mdt"},
+    {"mountain time", "mt"},
+    {"pacific standard time", "pst"},
+    {"pacific daylight time", "pdt"},
+    {"pacific time", "pt"},
+};
+
+struct bytes date_take_long_zone(struct bytes *text)
+{
+    for (size_t i = 0; i < COUNT_OF(long_zones); i++)
+        if (scan_take(text, bytes_of(long_zones[i].spelled_out)))
+            return bytes_of(long_zones[i].name);
+    return BYTES("");
+}
+
 static size_t count_letters(struct bytes word)
 {
     size_t count = 0;

@@ -14,6 +14,9 @@ bool date_is_weekday(struct bytes word);
 /* A word that joins the parts and says nothing: "at", "de", "Uhr", the "th" of "4th". */
 bool date_is_filler(struct bytes word);
 
+/* If `text` starts with a zone's name in full, takes that and returns its abbreviation; else empty. */
+struct bytes date_take_long_zone(struct bytes *text);
+
 /* Minutes east of UTC. */
 bool date_zone_named(struct bytes word, int *offset);
 

@@ -1,4 +1,5 @@
 """Where the binary is, the environment it runs in, and running it for one command."""
+import functools
 import os
 import re
 import subprocess
@@ -26,14 +27,17 @@ def environment(extra: Mapping[str, str] | None = None, clock: float = 0) -> dic
     for name, options in _SANITIZER_OPTIONS.items():
         variables[name] = f"{options}:{variables.get(name, '')}"
     if clock:
-        variables.update(LD_PRELOAD=str(_faketime()), FAKETIME=f"{round(clock):+d}",
+        variables.update(LD_PRELOAD=_faketime(), FAKETIME=f"{round(clock):+d}",
                          FAKETIME_DONT_FAKE_MONOTONIC="1", FAKETIME_FORCE_MONOTONIC_FIX="0")
     return {**variables, **(extra or {})}
 
 
-def _faketime() -> Path:
+@functools.cache
+def _faketime() -> str:
+    """ThreadSanitizer must come before it, or it would miss that a wait on a condition gives up the mutex."""
+    sanitizer = re.findall(r"/\S+/libtsan\S+", subprocess.check_output(["ldd", BINARY], text=True))
     for library in Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"):
-        return library
+        return " ".join([*sanitizer, str(library)])
     raise FileNotFoundError("moving the clock needs Debian's faketime package")
 
 
