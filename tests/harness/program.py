@@ -33,11 +33,15 @@ def environment(extra: Mapping[str, str] | None = None, clock: float = 0) -> dic
 
 
 @functools.cache
+def thread_sanitizer() -> list[str]:
+    """The path of its library, if the binary is built with it."""
+    return re.findall(r"/\S+/libtsan\S+", subprocess.check_output(["ldd", BINARY], text=True))
+
+
 def _faketime() -> str:
     """ThreadSanitizer must come before it, or it would miss that a wait on a condition gives up the mutex."""
-    sanitizer = re.findall(r"/\S+/libtsan\S+", subprocess.check_output(["ldd", BINARY], text=True))
     for library in Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"):
-        return " ".join([*sanitizer, str(library)])
+        return " ".join([*thread_sanitizer(), str(library)])
     raise FileNotFoundError("moving the clock needs Debian's faketime package")
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from harness import BINARY, ROOT, Client, Response, run, wait_for
 from harness.cluster import Cluster, NatsServer
+from harness.program import thread_sanitizer
 
 TAKEOVER = 30
 
@@ -290,6 +291,7 @@ def test_each_members_own_admin_token_works_on_every_node(make_cluster, make_tid
     other.client("neither").get("/v1/tokens").expect(401)
 
 
+@pytest.mark.skipif(thread_sanitizer(), reason="libnats 3.4 shares one SSL object between its threads")
 def test_nats_may_ask_for_a_password_and_tls(tmp_path, closing, certificate, make_tidings):
     server = closing(NatsServer(tmp_path / "nats", f"""
         authorization {{ user: "ada", password: "opensesame" }}
