@@ -4,11 +4,12 @@
 #include "base/memory.h"
 
 /* Twice for each item that it is expected to publish. A silence that outlasts its usual gap is news too, so
- * the pace eases off after a burst. */
+ * the pace eases off after a burst. A failed poll is no evidence of silence. */
 static int64_t active_interval(const struct poll_policy *policy, const struct feed *feed)
 {
     const struct feed_activity *activity = &feed->activity;
-    int64_t silence = feed->poll.last_at - (activity->newest_date ? activity->newest_date : feed->created_at);
+    int64_t silence =
+        feed->poll.last_success_at - (activity->newest_date ? activity->newest_date : feed->created_at);
     int64_t learnt = GREATER(activity->usual_gap, silence / 2) / 2 / MINUTE * MINUTE;
     int64_t asked = GREATER(feed->poll.cache_for, feed->poll.ttl);
     int64_t least = feed->readers.active < policy->few ? policy->active_min_few : policy->active_min;

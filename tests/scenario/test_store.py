@@ -1,9 +1,12 @@
 """The store's format, its self-check, and changes too large for one transaction."""
+import gzip
+import json
 import struct
 
 import pytest
 
-from harness import run, wait_for
+from harness import ROOT, run, wait_for
+from store_sample import PUBLIC_URL, contents
 
 
 def rewrite(tidings, old, new):
@@ -12,6 +15,28 @@ def rewrite(tidings, old, new):
     content = path.read_bytes()
     assert old in content and len(old) == len(new)
     path.write_bytes(content.replace(old, new))
+
+
+@pytest.mark.parametrize("name", ["format-1"])
+def test_a_store_of_an_earlier_release_opens_whole(make_tidings, name):
+    """Without allow-net, the guard keeps it from the loopback ports that the store names."""
+    saved = json.loads((ROOT / "tests" / "stores" / f"{name}.json").read_text())
+    tidings = make_tidings(start=False, allow_net=None, public_url=PUBLIC_URL)
+    tidings.data.mkdir()
+    store = gzip.decompress((ROOT / "tests" / "stores" / f"{name}.mdb.gz").read_bytes())
+    (tidings.data / "data.mdb").write_bytes(store)
+    tidings.start()
+
+    push = saved["push"]
+    tidings.post(push["path"], body=push["body"].encode(), headers=push["headers"]).expect(204)
+    now = contents(tidings.client(saved["token"]))
+    for kind, records in saved["contents"].items():
+        assert [{field: record[field] for field in old} for old, record in zip(records, now[kind])] == records
+        assert len(now[kind]) == len(records), kind
+    last = saved["contents"]["items"][-1]
+    assert tidings.items(after=last["cursor"], updates=True) == []
+    tidings.stop()
+    assert run("check", "--data", tidings.data).returncode == 0
 
 
 def test_a_store_of_a_later_format_is_refused_and_left_alone(tidings):

@@ -91,6 +91,7 @@ static const struct {
     {POLL_ACTIVE, 3 * HOUR, {5, .usual_gap = 6 * HOUR}},
     {POLL_ACTIVE, 4 * HOUR, {5, .usual_gap = 7 * DAY}},
     {POLL_ACTIVE, 2 * HOUR, {5, .usual_gap = MINUTE, .quiet = 8 * HOUR}},
+    {POLL_ACTIVE, 2 * HOUR, {5, .usual_gap = MINUTE, .quiet = 9 * DAY + 8 * HOUR, .failing = 9 * DAY}},
     {POLL_ACTIVE, 2 * HOUR, {5, .usual_gap = MINUTE, .cache_for = 2 * HOUR, .ttl = HOUR}},
     {POLL_ACTIVE, 3 * HOUR, {5, .usual_gap = MINUTE, .cache_for = MINUTE, .ttl = 3 * HOUR}},
     {POLL_ACTIVE, 4 * HOUR, {5, .usual_gap = MINUTE, .ttl = YEAR}},
