@@ -19,9 +19,10 @@ struct txn;
 struct store_options {
     const char *folder; /* made if it is missing */
     const struct log *log;
-    bool read_only;      /* beside a running server: takes no lock and starts no thread */
-    size_t map_size;     /* to begin with; it doubles as needed */
-    size_t queue_length; /* commands that may wait for the writer */
+    bool read_only;       /* beside a running server: takes no lock and starts no thread */
+    size_t map_size;      /* to begin with; it doubles as needed */
+    size_t queue_length;  /* commands that may wait for the writer */
+    int64_t longest_wait; /* behind the whole commits that are queued before one */
 };
 
 /* Refuses a folder that another server has open, and a store of a later format. */

@@ -36,6 +36,9 @@ static const struct setting storage[] = {
          "The address space that the store starts with. It takes no memory or disk, and grows by itself."},
     {"write-queue", &number_type, INTO(store.queue_length), "8192",
      .help = "Changes that may wait to be written. Past it, requests get 503."},
+    {"write-wait", &duration_type, INTO(store.longest_wait), "2s",
+     .help = "How long the queue of changes may take, at the pace of the last commit. Past it, requests get "
+             "503."},
     {0},
 };
 

@@ -15,7 +15,7 @@ struct store *store_open(const struct store_options *options, struct error *erro
         return NULL;
     }
     if (!options->read_only)
-        store->writer = writer_start(store, options->queue_length);
+        store->writer = writer_start(store, options);
     return store;
 }
 

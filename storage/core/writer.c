@@ -22,16 +22,18 @@ const int64_t commit_bucket_us[COMMIT_BUCKETS] = {250,   500,   1000,   2500,   
 struct writer {
     struct store *store;
     size_t queue_length;
+    int64_t longest_wait;
     pthread_t thread;
     struct bell bell;
 
     pthread_mutex_t work_lock; /* held while it writes */
 
-    pthread_mutex_t lock; /* guards these four */
+    pthread_mutex_t lock; /* guards these five */
     struct group queue;
     size_t queued_size;
     struct buffer first; /* the run's first command, until it has committed */
     struct store_status status;
+    int64_t last_commit_us;
 
     pthread_mutex_t watch_lock;
     LIST_HEAD(, store_watcher) watchers;
@@ -81,6 +83,14 @@ void group_refuse(struct group *group, const struct error *error)
     STAILQ_INIT(group);
 }
 
+/* A hub that is told to come back is better off than one that times out. Under the lock. */
+static bool has_room(const struct writer *writer)
+{
+    uint64_t ahead = writer->status.queued;
+    int64_t wait = (int64_t)(ahead / GROUP_COMMANDS) * writer->last_commit_us / 1000;
+    return ahead < writer->queue_length && writer->queued_size < QUEUE_BYTES && wait <= writer->longest_wait;
+}
+
 bool writer_offer(struct writer *writer, struct group *group)
 {
     size_t count = 0, size = 0;
@@ -91,7 +101,7 @@ bool writer_offer(struct writer *writer, struct group *group)
     }
     pthread_mutex_lock(&writer->lock);
     uint64_t ahead = writer->status.queued;
-    bool room = ahead < writer->queue_length && writer->queued_size < QUEUE_BYTES;
+    bool room = has_room(writer);
     if (room) {
         STAILQ_CONCAT(&writer->queue, group);
         writer->status.queued += count;
@@ -207,6 +217,7 @@ static void note_commit(struct writer *writer, const struct group *group, const 
     pthread_mutex_lock(&writer->lock);
     struct error *failure = &writer->status.failure;
     bool was_failing = failure->code;
+    writer->last_commit_us = duration_us;
     if (txn->failure) {
         /* LMDB reports a short write as EIO. */
         error_set(failure, ERROR_UNAVAILABLE, "the store cannot write (%s): %s%s", txn->failed_in,
@@ -324,11 +335,12 @@ void writer_resume(struct writer *writer)
     pthread_mutex_unlock(&writer->work_lock);
 }
 
-struct writer *writer_start(struct store *store, size_t queue_length)
+struct writer *writer_start(struct store *store, const struct store_options *options)
 {
     struct writer *writer = memory_zeroed(sizeof *writer);
     writer->store = store;
-    writer->queue_length = GREATER(queue_length, 1);
+    writer->queue_length = GREATER(options->queue_length, 1);
+    writer->longest_wait = options->longest_wait;
     bell_init(&writer->bell);
     pthread_mutex_init(&writer->work_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);

@@ -27,10 +27,10 @@ void submission_free(struct submission *submission);
 /* Answers each with the error, and frees it. */
 void group_refuse(struct group *group, const struct error *error);
 
-struct writer *writer_start(struct store *store, size_t queue_length);
+struct writer *writer_start(struct store *store, const struct store_options *options);
 void writer_stop(struct writer *writer);
 
-/* Takes the whole group, or if the queue is full none of it. */
+/* Takes the whole group, or if the queue is full or too slow none of it. */
 bool writer_offer(struct writer *writer, struct group *group);
 
 /* Applies the command now or, if the store cannot write, first in the next transaction that commits. */

@@ -26,6 +26,7 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
     "poll-tls": polls.on_new_connections,
     "page": pages.beside_nginx,
     "query": pages.in_a_large_store,
+    "query-feeds": pages.among_many_feeds,
     "feeds": feeds.many,
     "disk": pushes.disk_space,
     "cluster": cluster.one_against_three,

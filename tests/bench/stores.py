@@ -86,3 +86,13 @@ def with_feeds(run: Run, count: int) -> Store:
     store = _prepared(run, f"feeds-{count}", fill)
     store.filling_mib = peaks
     return store
+
+
+def with_a_reader(run: Run, count: int) -> Store:
+    """`count` feeds of three items each, of which the subscriber "reader" has 200, evenly spread."""
+    def fill() -> tuple[Tidings, list[str]]:
+        site, tidings = run.keep(sites.Site(run.new_folder(), hosts=100, entries=3)), run.tidings(**QUIET)
+        sites.follow(tidings, site, count)
+        sites.import_feeds(tidings, site.feeds(range(0, count, count // 200)), "reader")
+        return tidings, []
+    return _prepared(run, f"reader-{count}", fill)

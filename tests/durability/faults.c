@@ -5,6 +5,7 @@
  *   short  it writes only VALUE bytes
  *   sync   the sync after those writes fails with the errno VALUE
  *   slow   it takes VALUE milliseconds longer
+ *   stall  it waits until the file is gone
  *   meta   the write of the page that commits the transaction fails with the errno VALUE */
 #include <dlfcn.h>
 #include <errno.h>
@@ -81,6 +82,8 @@ int fdatasync(int descriptor)
     int delay_ms = strikes(descriptor, "slow");
     if (delay_ms)
         usleep((useconds_t)delay_ms * 1000);
+    while (strikes(descriptor, "stall"))
+        usleep(1000);
     return REAL(fdatasync)(descriptor);
 }
 

@@ -3,8 +3,9 @@
 scripts/torture runs the same trials at full size.
 """
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
-from bench import probes, sites
+from bench import probes, sites, tools
 from durability import overload, soak, workload
 from durability.checks import check_store
 from durability.disk import Disk
@@ -20,6 +21,20 @@ def test_ten_times_the_load_gets_503_and_the_server_recovers(make_tidings, tmp_p
     with disk.fault("slow", 250):
         overload.flood(tidings, targets, usual=24, connections=200, ms=1500)
     check_store(tidings)
+
+
+def test_a_queue_that_would_take_too_long_is_full(make_tidings, tmp_path):
+    disk = Disk(tmp_path)
+    tidings = make_tidings(env=disk.env, write_wait="100ms", log_level="error", search=False)
+    [target] = sites.lease_feeds(tidings, tmp_path / "leases", 1)
+    with disk.fault("slow", 150):
+        tools.load(tidings.port, [target], count=1).all_were(204)
+    with ThreadPoolExecutor() as thread, disk.fault("stall", 1):
+        sending = thread.submit(tools.load, tidings.port, [target], connections=2200, count=2200, least=200)
+        wait_for(lambda: probes.metric(tidings, 'tidings_http_replies_total{status="5xx"}'))
+    load = sending.result()
+    assert set(load.statuses) == {"204", "503"}
+    assert probes.stored_items(tidings) == 1 + load.statuses["204"]
 
 
 def test_large_feeds_take_turns_and_pushes_go_on(make_tidings, site, hub, tmp_path):

@@ -38,6 +38,12 @@ def beside_nginx(run: Run) -> Iterator[Line]:
         yield Line(work, "a second", served, "nginx", static, least=least)
 
 
+def _milliseconds(run: Run, tidings: Tidings, paths: list[str]) -> float:
+    with run.profiling(tidings):
+        load = tools.load(tidings.port, paths, connections=1, ms=run.pick(1000, 400), token=tidings.token)
+    return load.all_were(200).answer_us["p50"] / 1000
+
+
 def in_a_large_store(run: Run) -> Iterator[Line]:
     few, many = run.pick((100000, 1000000), (20000, 100000))
     small, large = (stores.with_items(run, count).serve(run) for count in (few, many))
@@ -49,16 +55,21 @@ def in_a_large_store(run: Run) -> Iterator[Line]:
         "word": [{"q": word} for word in tools.tool("corpus", words=5000).decode().split()[100::25]],
     }
 
-    def milliseconds(tidings: Tidings, paths: list[str]) -> float:
-        with run.profiling(tidings):
-            load = tools.load(tidings.port, paths, connections=1, ms=run.pick(1000, 400), token=tidings.token)
-        return load.all_were(200).answer_us["p50"] / 1000
-
     for name, queries in filters.items():
         paths = [f"/v1/items?{urlencode({**query, 'limit': limit})}" for query in queries]
         for tidings in small, large:
             for path in paths:
                 assert len(tidings.get(path).expect(200)["items"]) == limit, f"{path} is not a full page"
-        theirs, ours = run.medians(partial(milliseconds, small, paths), partial(milliseconds, large, paths))
+        theirs, ours = run.medians(*(partial(_milliseconds, run, side, paths) for side in (small, large)))
         yield Line(f"a page of {limit} by {name}, {many:,} items stored", "ms", ours, f"at {few:,}", theirs,
                    most=1.5)
+
+
+def among_many_feeds(run: Run) -> Iterator[Line]:
+    """Without the item cache: a reader asks for a page once, and not again and again."""
+    many, path = run.pick(100000, 10000), "/v1/items?subscriber=reader"
+    servers = [stores.with_a_reader(run, count).serve(run, item_cache=0) for count in (200, many)]
+    for tidings in servers:
+        assert len(tidings.get(path).expect(200)["items"]) == 100
+    theirs, ours = run.medians(*(partial(_milliseconds, run, tidings, [path]) for tidings in servers))
+    yield Line(f"a page of a subscriber's 200 feeds, among {many:,}", "ms", ours, "among 200", theirs, most=1.5)
