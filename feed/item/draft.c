@@ -16,10 +16,27 @@ static struct text copy_text(struct draft *draft, struct text text)
     return text;
 }
 
+void draft_resolve(struct buffer *url, const struct text *text)
+{
+    url->size = 0;
+    html_add_safe_url(url, text->base, text->source);
+
+    /* Templates escape a URL and then put it in CDATA, or escape it twice. No site means "&amp;" in a query.
+     */
+    struct bytes rest = buffer_bytes(url);
+    url->size = scan_until(&rest, '?').size;
+    while (rest.size) {
+        char c = scan_count(&rest, 1).data[0];
+        if (c == '&')
+            scan_take(&rest, BYTES("amp;"));
+        url->data[url->size++] = c;
+    }
+}
+
 static struct bytes safe_url(struct draft *draft, const struct text *text)
 {
     struct buffer url = {0};
-    html_add_safe_url(&url, text->base, text->source);
+    draft_resolve(&url, text);
     struct bytes result = copy(draft, buffer_bytes(&url));
     buffer_free(&url);
     return result;

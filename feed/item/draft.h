@@ -74,3 +74,6 @@ void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author
 
 void draft_add_tag(struct draft *draft, struct bytes tag);
 void draft_add_attachment(struct draft *draft, struct draft_attachment attachment);
+
+/* Replaces `url` with the absolute, safe URL that a field stands for; empty if there is none. */
+void draft_resolve(struct buffer *url, const struct text *text);

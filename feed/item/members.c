@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "feed/html/characters.h"
-#include "feed/html/sanitise.h"
 #include "feed/item/media.h"
 #include "feed/item/print.h"
 
@@ -29,8 +28,7 @@ static struct bytes as_label(struct members_writer *writer, struct bytes source)
 
 static struct bytes as_url(struct members_writer *writer, const struct text *text)
 {
-    writer->text.size = 0;
-    html_add_safe_url(&writer->text, text->base, text->source);
+    draft_resolve(&writer->text, text);
     return buffer_bytes(&writer->text);
 }
 

@@ -117,6 +117,7 @@ def test_the_best_harmless_link_is_the_url():
         "<link type='application/pdf' href='a.pdf'/><link type='text/html' href='/a'/>":
             "https://example.com/a",
         "<link>\n https://example.org/b \n</link>": "https://example.org/b",
+        "<link><![CDATA[/d&amp;e?f=1&amp;g=2&h]]></link>": "https://example.com/d&amp;e?f=1&g=2&h",
         "<link> JAVA&#10;SCRIPT:alert(1)</link>": None,
         "<link>data:text/html,x</link><guid isPermaLink='false'>ID</guid>": None,
         "<link rel='edit' href='/c'/>": None,

@@ -72,4 +72,5 @@ def among_many_feeds(run: Run) -> Iterator[Line]:
     for tidings in servers:
         assert len(tidings.get(path).expect(200)["items"]) == 100
     theirs, ours = run.medians(*(partial(_milliseconds, run, tidings, [path]) for tidings in servers))
-    yield Line(f"a page of a subscriber's 200 feeds, among {many:,}", "ms", ours, "among 200", theirs, most=1.5)
+    yield Line(f"a page of a subscriber's 200 feeds, among {many:,}", "ms", ours, "among 200", theirs,
+               most=1.5)
