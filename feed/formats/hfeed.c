@@ -76,7 +76,8 @@ struct hfeed {
     struct bytes base;
     bool found;
     struct draft_author author;
-    struct bytes first_link; /* in the open entry, for one that names no URL */
+    struct arena author_arena; /* its own, since even an entry may begin and end inside an author */
+    struct bytes first_link;   /* in the open entry, for one that names no URL */
     struct buffer value;
     struct level levels[HTML_MAX_DEPTH + 2];
 };
@@ -111,6 +112,7 @@ static void open_level(struct hfeed *reader, struct level *level, const struct h
     if (is_author) {
         level->root = ROOT_AUTHOR;
         reader->author = (struct draft_author){0};
+        arena_reset(&reader->author_arena);
     } else if (!parent->in_entry && scan_has_word(classes, BYTES("h-entry"))) {
         level->root = ROOT_ENTRY;
         level->is_entry = level->in_entry = reader->found = true;
@@ -193,7 +195,7 @@ static void use_property(struct hfeed *reader, const struct property *property, 
         struct bytes type = html_attribute_value(&level->start, BYTES("type"));
         draft_add_attachment(draft, (struct draft_attachment){text, .type = type});
     } else {
-        text.source = arena_bytes(draft->arena, text.source);
+        text.source = arena_bytes(&reader->author_arena, text.source);
         if (property->use == USE_AUTHOR_NAME)
             reader->author.name = text.source;
         else
@@ -244,6 +246,7 @@ bool hfeed_read(struct builder *builder, struct bytes html, struct bytes base)
             close_level(reader, &reader->levels[walker.depth + 1], token.source.data);
     }
     bool found = reader->found;
+    arena_free(&reader->author_arena);
     buffer_free(&reader->value);
     free(reader);
     return found;

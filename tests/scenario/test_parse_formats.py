@@ -84,6 +84,13 @@ def test_an_h_feed_is_read_without_its_comments_or_a_hub_in_its_body():
     assert note["authors"] == [{"name": "Zoë", "url": "https://example.com/"}]
 
 
+def test_an_h_entry_may_stand_inside_an_author():
+    page = """<html><div class="h-feed"><div class="p-author"><div class="h-entry"><b class="p-name">One</b>
+        <p class="p-author"><a class="p-name u-url" href="/ann">Ann</a></div></div></div>"""
+    [item] = parse(page)["items"]
+    assert (item["title"], item["authors"]) == ("One", [{"name": "Ann", "url": "https://example.com/ann"}])
+
+
 def test_a_title_loses_markup_but_not_what_only_looks_like_it():
     expected = {
         "<title>&lt;b&gt;New&lt;/b&gt;\n  beans</title>": "New beans",
