@@ -14,13 +14,16 @@ enum {
     GIVE_BACK_EVERY_S = 5,
 };
 
-/* The store is mapped into memory, so this is how a failing disk or a shortened file shows. */
-static void explain_bus_error(int number)
+/* The store is mapped into memory, so this is how a failing disk or a shortened file shows. A bus error of
+ * any other kind is a bug: returning repeats it, this time for a core dump. */
+static void explain_bus_error(int number, siginfo_t *about, void *context)
 {
     static const char message[] =
         "tidings: cannot read the store: its file was cut short, or the disk failed. "
         "Run 'tidings check', and restore a backup.\n";
-    (void)number;
+    (void)number, (void)context;
+    if (about->si_code != BUS_ADRERR)
+        return;
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(STATUS_FAILED);
 }
@@ -31,7 +34,10 @@ static sigset_t take_over_signals(void)
     /* A client that has left and a file that may not grow are errors of one write, not of the process. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGBUS, explain_bus_error);
+    sigaction(
+        SIGBUS,
+        &(struct sigaction){.sa_sigaction = explain_bus_error, .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)},
+        NULL);
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGHUP);

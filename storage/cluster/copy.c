@@ -106,7 +106,7 @@ static void donate(struct cluster *cluster, natsMsg *request, uint64_t serial)
     reply(nats, request, &answer);
     if (subscription)
         send_pieces(cluster, subscription);
-    nats->natsSubscription_Destroy(subscription);
+    nats_end(nats, subscription);
     buffer_free(&answer);
 }
 
@@ -123,7 +123,7 @@ void *donor_run(void *argument)
                                                                            subject, "donors") != NATS_OK)
             continue;
         natsMsg *request = next_request(cluster, subscription, DAY);
-        nats->natsSubscription_Destroy(subscription);
+        nats_end(nats, subscription);
         if (request)
             donate(cluster, request, serial);
     }

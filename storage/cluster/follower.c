@@ -117,7 +117,7 @@ static bool follow(struct cluster *cluster, uint64_t next, unsigned disconnectio
             break;
         heard_at = clock_steady();
     }
-    nats->natsSubscription_Destroy(subscription);
+    nats_end(nats, subscription);
     return true;
 }
 

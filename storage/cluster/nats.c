@@ -90,6 +90,7 @@ bool nats_open(struct nats *nats, const struct cluster_options *options, const s
 {
     nats->options = options;
     nats->log = log;
+    pthread_mutex_init(&nats->ending_lock, NULL);
     snprintf(nats->log_subject, sizeof nats->log_subject, "%s.log", options->stream);
     if (!*options->stream || strlen(options->stream) > 100 || strpbrk(options->stream, " \t\r\n.*>/\\"))
         return error_set(error, ERROR_INVALID, "nats-stream: use at most 100 letters, digits, - and _");
@@ -130,12 +131,36 @@ bool nats_connect(struct nats *nats, struct error *error)
                      nats->natsStatus_GetText(status));
 }
 
+static void free_ended(struct nats *nats)
+{
+    natsSubscription **subscriptions = (void *)nats->ending.data;
+    for (size_t i = 0; i < nats->ending.size / sizeof(natsSubscription *); i++)
+        nats->natsSubscription_Destroy(subscriptions[i]);
+    buffer_free(&nats->ending);
+}
+
+/* The reading thread of libnats 3.4 looks a subscription up and then uses it, without holding a reference. So
+ * one is freed only after a round trip has shown that thread to be past it. */
+void nats_end(struct nats *nats, natsSubscription *subscription)
+{
+    if (!subscription)
+        return;
+    nats->natsSubscription_Unsubscribe(subscription);
+    pthread_mutex_lock(&nats->ending_lock);
+    buffer_add(&nats->ending, (struct bytes){(const char *)&subscription, sizeof(natsSubscription *)});
+    if (nats->natsConnection_FlushTimeout(nats->connection, SECOND / 10) == NATS_OK)
+        free_ended(nats);
+    pthread_mutex_unlock(&nats->ending_lock);
+}
+
 void nats_close(struct nats *nats)
 {
     if (!nats->settings)
         return;
     nats->jsCtx_Destroy(nats->jetstream);
     nats->natsConnection_Destroy(nats->connection);
+    free_ended(nats);
+    pthread_mutex_destroy(&nats->ending_lock);
     nats->natsOptions_Destroy(nats->settings);
     nats->nats_CloseAndWait(ANSWER_TIMEOUT);
 }
@@ -218,11 +243,16 @@ natsMsg *nats_get(struct nats *nats, uint64_t sequence, struct error *error)
     return message;
 }
 
+/* The consumer is made first. Left to make it, libnats would free the subscription itself if no answer came.
+ */
 natsSubscription *nats_follow(struct nats *nats, uint64_t first, struct error *error)
 {
+    natsInbox *inbox = NULL;
+    nats->natsInbox_Create(&inbox);
     jsSubOptions options = {
         .Stream = nats->options->stream,
-        .Config = {.DeliverPolicy = js_DeliverByStartSequence,
+        .Config = {.DeliverSubject = memory_require(inbox),
+                   .DeliverPolicy = js_DeliverByStartSequence,
                    .OptStartSeq = first,
                    .AckPolicy = js_AckNone,
                    .ReplayPolicy = js_ReplayInstant,
@@ -231,14 +261,22 @@ natsSubscription *nats_follow(struct nats *nats, uint64_t first, struct error *e
                    .InactiveThreshold = NANOSECONDS(10 * SECOND),
                    .MemoryStorage = true},
     };
+    jsConsumerInfo *consumer = NULL;
     natsSubscription *subscription = NULL;
     jsErrCode code = 0;
     natsStatus status =
-        nats->js_SubscribeSync(&subscription, nats->jetstream, nats->log_subject, NULL, &options, &code);
+        nats->js_AddConsumer(&consumer, nats->jetstream, options.Stream, &options.Config, NULL, &code);
+    if (status == NATS_OK) {
+        options.Consumer = consumer->Name;
+        status =
+            nats->js_SubscribeSync(&subscription, nats->jetstream, nats->log_subject, NULL, &options, &code);
+    }
     if (status == NATS_OK)
         nats->natsSubscription_SetPendingLimits(subscription, -1, FOLLOWER_BUFFER);
     else
         fail(nats, status, code, error);
+    nats->jsConsumerInfo_Destroy(consumer);
+    nats->natsInbox_Destroy(inbox);
     return subscription;
 }
 

@@ -2,17 +2,21 @@
  * few things that tidings asks of JetStream. Any thread may call, but for open and close. */
 #pragma once
 
+#include "base/buffer.h"
 #include "storage/cluster/cluster.h"
 
 #include <nats/nats.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 #define NATS_FUNCTIONS(X)                                                                                    \
+    X(js_AddConsumer)                                                                                        \
     X(js_AddStream)                                                                                          \
     X(js_GetMsg)                                                                                             \
     X(js_GetStreamInfo)                                                                                      \
     X(js_Publish)                                                                                            \
     X(js_SubscribeSync)                                                                                      \
+    X(jsConsumerInfo_Destroy)                                                                                \
     X(jsCtx_Destroy)                                                                                         \
     X(jsMsgMetaData_Destroy)                                                                                 \
     X(jsPubAck_Destroy)                                                                                      \
@@ -22,6 +26,7 @@
     X(nats_ReleaseThreadMemory)                                                                              \
     X(natsConnection_Connect)                                                                                \
     X(natsConnection_Destroy)                                                                                \
+    X(natsConnection_FlushTimeout)                                                                           \
     X(natsConnection_GetMaxPayload)                                                                          \
     X(natsConnection_IsClosed)                                                                               \
     X(natsConnection_JetStream)                                                                              \
@@ -29,6 +34,8 @@
     X(natsConnection_QueueSubscribeSync)                                                                     \
     X(natsConnection_Request)                                                                                \
     X(natsConnection_SubscribeSync)                                                                          \
+    X(natsInbox_Create)                                                                                      \
+    X(natsInbox_Destroy)                                                                                     \
     X(natsMsg_Destroy)                                                                                       \
     X(natsMsg_GetData)                                                                                       \
     X(natsMsg_GetDataLength)                                                                                 \
@@ -53,7 +60,8 @@
     X(natsStatus_GetText)                                                                                    \
     X(natsSubscription_Destroy)                                                                              \
     X(natsSubscription_NextMsg)                                                                              \
-    X(natsSubscription_SetPendingLimits)
+    X(natsSubscription_SetPendingLimits)                                                                     \
+    X(natsSubscription_Unsubscribe)
 
 struct nats {
 #define NATS_POINTER(name) __typeof__(name) *(name);
@@ -67,6 +75,9 @@ struct nats {
     jsCtx *jetstream;
     atomic_uint disconnections;
     char log_subject[160];
+
+    pthread_mutex_t ending_lock;
+    struct buffer ending; /* subscriptions that cannot be freed yet */
 };
 
 bool nats_open(struct nats *nats, const struct cluster_options *options, const struct log *log,
@@ -90,9 +101,13 @@ bool nats_create_stream(struct nats *nats, bool settle_for_two, struct error *er
  * it fails with ERROR_CONFLICT unless the stream is empty. */
 bool nats_append(struct nats *nats, struct bytes message, const char *id, bool as_first, struct error *error);
 
-/* The caller destroys each result. */
+/* The caller destroys the message. */
 natsMsg *nats_get(struct nats *nats, uint64_t sequence, struct error *error);
+
 natsSubscription *nats_follow(struct nats *nats, uint64_t first, struct error *error);
+
+/* The one way to be rid of any subscription. It may be NULL. */
+void nats_end(struct nats *nats, natsSubscription *subscription);
 
 struct bytes nats_data(const struct nats *nats, const natsMsg *message);
 
