@@ -11,8 +11,10 @@ from typing import Callable
 
 from bench import sites, stores
 from harness import Hub, Site, Tidings
+from harness.cluster import Cluster
 
 from . import overload, soak, workload
+from .chaos import strike_repeatedly
 from .checks import check_store
 from .disk import Disk, fail_repeatedly
 from .kills import kill_repeatedly
@@ -23,6 +25,11 @@ MIB = 2**20
 def kills(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> None:
     with closing(Tidings(folder, **workload.SETTINGS)) as tidings:
         print(kill_repeatedly(tidings, site, hub, options.seed, options.kills))
+
+
+def outages(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> None:
+    with closing(Cluster(folder, **workload.SETTINGS)) as cluster:
+        print(strike_repeatedly(cluster, site, hub, options.seed, options.outages))
 
 
 def faults(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> None:
@@ -71,7 +78,7 @@ def steady(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> N
 
 
 TRIALS: dict[str, Callable[[argparse.Namespace, Path, Site, Hub], None]] = {
-    "kills": kills, "faults": faults, "overload": too_much, "soak": steady,
+    "kills": kills, "faults": faults, "overload": too_much, "soak": steady, "cluster": outages,
 }
 
 
@@ -83,6 +90,7 @@ def main() -> None:
     parser.add_argument("--spells", type=int, default=200, help="for faults (default: %(default)s)")
     parser.add_argument("--feeds", type=int, default=32, help="for overload (default: %(default)s)")
     parser.add_argument("--minutes", type=float, default=15, help="for soak (default: %(default)s)")
+    parser.add_argument("--outages", type=int, default=50, help="for cluster (default: %(default)s)")
     options = parser.parse_args()
     for name in options.trials:
         folder, start = Path(tempfile.mkdtemp(prefix="tidings-torture-", dir="/var/tmp")), time.monotonic()

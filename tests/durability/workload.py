@@ -140,6 +140,9 @@ class Workload:
                 reply = self.tidings.get("/v1/items", after=self._cursor, subscriber=SUBSCRIBER, wait=1)
             except SERVER_DIED:
                 continue
+            if reply.status == 503:  # a node that is behind its cluster
+                check_refusal(reply)
+                continue
             page = reply.expect(200)
             self._read += [item["id"] for item in page["items"]]
             self._cursor = page["next"]

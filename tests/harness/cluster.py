@@ -101,6 +101,10 @@ class Cluster:
             return bool(server.process) and server.stream().get("cluster", {}).get("leader") == server.name
         return wait_for(lambda: [server for server in self.servers if leads(server)])[0]
 
+    def has_all_replicas(self) -> bool:
+        followers = self.stream_leader().stream().get("cluster", {}).get("replicas", [])
+        return len([each for each in followers if each["current"]]) == len(self.servers) - 1
+
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
             for server in self.servers:
