@@ -76,8 +76,8 @@ __attribute__((format(printf, 3, 4))) bool request_fail(struct request *request,
 /* If `request->error` is set, answers with it and returns true. */
 bool request_refused(struct request *request);
 
-/* Ends a snapshot and answers: with 500 if it was unsound, else with `request->error` if that is set, else
- * with `out` as JSON. */
+/* Ends a snapshot and answers: with 500 or 503 if it was unsound, else with `request->error` if that is set,
+ * else with `out` as JSON. */
 void reply_from(struct request *request, struct txn *txn, unsigned status);
 
 /* Passing it on. */

@@ -46,6 +46,9 @@ const struct policy *txn_policy(struct txn *txn);
 /* False if the snapshot met a damaged record or page, so that "not found" cannot be trusted. */
 bool txn_is_sound(const struct txn *txn, struct error *error);
 
+/* False if no snapshot could be had at all, as while the store recovers from a failed write. That passes. */
+bool txn_is_open(const struct txn *txn);
+
 /* Whether this node does the work that belongs to `name`, a host or a webhook's id. Always, when it is alone.
  */
 bool store_owns(struct store *store, struct bytes name);

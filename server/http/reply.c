@@ -140,7 +140,7 @@ void reply_from(struct request *request, struct txn *txn, unsigned status)
 {
     struct error damage;
     if (!txn_is_sound(txn, &damage))
-        error_set(&request->error, ERROR_SYSTEM, "%s", damage.detail);
+        error_set(&request->error, txn_is_open(txn) ? ERROR_SYSTEM : damage.code, "%s", damage.detail);
     txn_end(txn);
     if (!request_refused(request))
         reply_json(request, status);

@@ -36,6 +36,11 @@ bool txn_is_sound(const struct txn *txn, struct error *error)
                                       txn->failed_in, failure_text(txn->failure));
 }
 
+bool txn_is_open(const struct txn *txn)
+{
+    return txn->lmdb != NULL;
+}
+
 static int begin_read(struct txn *txn)
 {
     MDB_env *lmdb = txn->environment->lmdb;

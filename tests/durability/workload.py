@@ -140,7 +140,7 @@ class Workload:
                 reply = self.tidings.get("/v1/items", after=self._cursor, subscriber=SUBSCRIBER, wait=1)
             except SERVER_DIED:
                 continue
-            if reply.status == 503:  # a node that is behind its cluster
+            if reply.status == 503:  # the store is being opened again, or the node is behind its cluster
                 check_refusal(reply)
                 continue
             page = reply.expect(200)
