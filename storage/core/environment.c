@@ -1,6 +1,7 @@
 #include "storage/core/internal.h"
 
 #include "base/memory.h"
+#include "storage/core/lock_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -95,6 +96,18 @@ static bool lock_folder(struct environment *environment, struct error *error)
         "the data folder %s is in use: another tidings server is already running on it and holds "
         "its lock; stop that one, or choose another folder with --data",
         environment->folder);
+}
+
+static bool prepare_folder(struct environment *environment, struct error *error)
+{
+    if (!make_folder(environment->folder, error) || !lock_folder(environment, error))
+        return false;
+    struct buffer path = {0};
+    buffer_format(&path, "%s/lock.mdb", environment->folder);
+    int failure = lock_file_reserve(buffer_string(&path));
+    buffer_free(&path);
+    return failure != ENOSPC ||
+           fail(environment, failure, error); /* LMDB reports the others, if they matter */
 }
 
 /* A new store's file is durable only once the folders that name it are. */
@@ -199,8 +212,7 @@ bool environment_open(struct environment *environment, const struct store_option
         .gate = PTHREAD_RWLOCK_INITIALIZER,
         .map_size = options->read_only ? 0 : options->map_size,
     };
-    bool ready =
-        options->read_only || (make_folder(environment->folder, error) && lock_folder(environment, error));
+    bool ready = options->read_only || prepare_folder(environment, error);
     if (!ready || !open_map(environment, error)) {
         environment_close(environment);
         return false;

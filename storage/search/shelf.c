@@ -1,10 +1,10 @@
 #include "storage/search/shelf.h"
 
+#include "storage/core/lock_file.h"
 #include "storage/core/tree.h"
 #include "storage/search/search.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utf8proc.h>
@@ -14,24 +14,12 @@
 
 enum {
     SMALLEST_MAP = 16 << 20,
-    LOCK_FILE_SIZE = 64 << 10, /* a thousand readers */
-    CATALOGUE_RUN = 0,         /* it is stored as the one block of this run */
+    CATALOGUE_RUN = 0, /* it is stored as the one block of this run */
 };
 
 static const char *path_of(struct arena *arena, const char *folder, const char *suffix)
 {
     return arena_format(arena, "%s/" SEARCH_FILE "%s", folder, suffix);
-}
-
-/* LMDB writes its lock file through a map, where a full disk would be a signal and not an error. */
-static int reserve_lock_file(const char *path)
-{
-    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        return errno;
-    int failure = posix_fallocate(descriptor, 0, LOCK_FILE_SIZE);
-    close(descriptor);
-    return failure;
 }
 
 static int map_file(struct shelf *shelf, const char *path, bool read_only, size_t map_size)
@@ -47,7 +35,7 @@ static int map_file(struct shelf *shelf, const char *path, bool read_only, size_
     return failure;
 }
 
-/* So would be a page past the end of a file that was cut short. */
+/* A page past the end of a file that was cut short would be a signal, and not an error. */
 static int check_length(const struct shelf *shelf, const char *path)
 {
     MDB_envinfo info;
@@ -73,7 +61,7 @@ int shelf_open(struct shelf *shelf, const char *folder, bool read_only)
 {
     struct arena arena = {0};
     const char *path = path_of(&arena, folder, "");
-    int failure = read_only ? 0 : reserve_lock_file(path_of(&arena, folder, "-lock"));
+    int failure = read_only ? 0 : lock_file_reserve(path_of(&arena, folder, "-lock"));
     for (size_t size = LARGEST_MAP; !failure && !shelf->lmdb; size /= 2) {
         failure = map_file(shelf, path, read_only, size);
         if (failure == ENOMEM && size > SMALLEST_MAP)
