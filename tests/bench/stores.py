@@ -15,7 +15,7 @@ LEASED_FEEDS = 1000
 ENTRIES_PER_PUSH = 20
 
 # Nothing comes due in a prepared store, however old it is: its site and its hub are gone.
-QUIET: dict[str, Any] = {**sites.polling_every("3650d"), "poll_unconditional": "3650d", "log_level": "warn"}
+QUIET: dict[str, Any] = {**sites.polling_every("3650d"), "poll_unconditional": "7300d", "log_level": "warn"}
 
 
 @dataclass
@@ -23,7 +23,8 @@ class Store:
     data: Path
     public_url: str  # another would have every lease requested again
     targets: list[str]  # for pushes
-    filling_mib: list[float] = field(default_factory=list)  # peak and last RssAnon, if filled in this run
+    site: sites.Site | None = None  # these two only if it was filled in this run
+    filling_mib: list[float] = field(default_factory=list)  # peak and last RssAnon
 
     def serve(self, run: Run, **settings: Any) -> Tidings:
         """A server on the store itself, for reading."""
@@ -75,16 +76,17 @@ def with_items(run: Run, count: int) -> Store:
 
 def with_feeds(run: Run, count: int) -> Store:
     """`count` feeds on a hundred hosts, each fetched once."""
-    peaks = []
+    peaks: list[float] = []
+    site = run.keep(sites.Site(run.new_folder(), hosts=100))
 
     def fill() -> tuple[Tidings, list[str]]:
-        site, tidings = run.keep(sites.Site(run.new_folder(), hosts=100)), run.tidings(**QUIET)
+        tidings = run.tidings(**QUIET)
         with probes.Peak(lambda: probes.anonymous_mib(tidings)) as peak:
             sites.follow(tidings, site, count)
         peaks.extend([peak.value, probes.anonymous_mib(tidings)])
         return tidings, []
     store = _prepared(run, f"feeds-{count}", fill)
-    store.filling_mib = peaks
+    store.site, store.filling_mib = site if peaks else None, peaks
     return store
 
 
