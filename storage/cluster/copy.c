@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define INCOMING_FILE "incoming.mdb"
+#define REPLACED_FILE "replaced.mdb"
 #define PIECE_TIMEOUT (10 * SECOND)
 #define NUMBER_SIZE sizeof(uint64_t)
 
@@ -172,11 +173,22 @@ static bool receive_pieces(struct cluster *cluster, const char *subject, FILE *f
     }
 }
 
+/* A store that was shown another stream than its peers may hold something that they do not. */
+static void keep_old_store(const struct store *store)
+{
+    int folder = store->environment.lock_file;
+    unlinkat(folder, REPLACED_FILE, 0);
+    if (linkat(folder, STORE_FILE, folder, REPLACED_FILE, 0) == 0)
+        log_warn(store->log, "keeping the old store until you delete it", LOG_TEXT("file", REPLACED_FILE));
+}
+
 static bool install(struct cluster *cluster, struct error *error)
 {
     struct store *store = cluster->store;
     if (!writer_rest(store->writer))
         return error_set(error, ERROR_UNAVAILABLE, "the store cannot write");
+    if (cluster->has_missed)
+        keep_old_store(store);
     bool installed = environment_replace(&store->environment, INCOMING_FILE, error);
     writer_resume(store->writer);
     if (!installed)
@@ -185,6 +197,8 @@ static bool install(struct cluster *cluster, struct error *error)
     cluster->applied = position_get(txn).sequence;
     txn_end(txn);
     cluster->copies++;
+    cluster->has_missed = false;
+    publisher_forget_sent(cluster);
     log_info(store->log, "replaced the store with a peer's", LOG_NUMBER("position", cluster->applied));
     writer_announce(store->writer, ~0U, NULL);
     return true;

@@ -3,6 +3,7 @@
 #include "storage/cluster/node.h"
 
 #include "base/memory.h"
+#include "storage/cluster/ledger.h"
 
 #include <stdlib.h>
 
@@ -31,32 +32,26 @@ static void applied(void *context, const struct outcome *outcome)
 }
 
 /* The message's commands for the writer: for this node's own, the submissions that wait for them. */
-static void unpack(struct cluster *cluster, struct bytes data, const jsMsgMetaData *about,
+static void unpack(struct cluster *cluster, const struct message *message, const jsMsgMetaData *about,
                    struct group *group)
 {
-    struct arena arena = {0};
-    struct message message = {0};
-    if (!codec_read(data, &arena, message_layout, &message) || !message.header.version)
-        message = (struct message){.header.version = UINT64_MAX}; /* the writer halts on it */
-
     struct arrival *arrival = memory_zeroed(sizeof *arrival);
-    *arrival = (struct arrival){cluster, message.header.heartbeat, 0};
-    if (message.header.run == cluster->run)
-        arrival->echo_sent_at = publisher_claim(cluster, message.header.serial, group);
-    for (size_t i = 0; i < message.command_count && !arrival->echo_sent_at; i++) {
+    *arrival = (struct arrival){cluster, message->header.heartbeat, 0};
+    if (message->header.run == cluster->run)
+        arrival->echo_sent_at = publisher_claim(cluster, message->header.serial, group);
+    for (size_t i = 0; i < message->command_count && !arrival->echo_sent_at; i++) {
         struct submission *submission = submission_new(NULL, NULL, NULL, NULL);
-        buffer_add(&submission->encoded, message.commands[i]);
+        buffer_add(&submission->encoded, message->commands[i]);
         STAILQ_INSERT_TAIL(group, submission, link);
     }
     struct submission *submission;
     STAILQ_FOREACH(submission, group, link)
         submission->replicated = submission->follows = true;
 
-    struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message.header};
+    struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message->header};
     submission = submission_new(&advance_command_type, &advance, applied, arrival);
     submission->replicated = true;
     STAILQ_INSERT_HEAD(group, submission, link);
-    arena_free(&arena);
 }
 
 /* While the writer cannot commit it gets nothing more, so that no client waits behind it. */
@@ -76,32 +71,51 @@ static bool hand_over(struct cluster *cluster, struct group *group)
     return false;
 }
 
-static bool take(struct cluster *cluster, natsMsg *message, uint64_t expected)
+static bool admit(struct cluster *cluster, struct ledger *ledger, const struct message *message,
+                  const jsMsgMetaData *about)
+{
+    enum succession succession = ledger_enter(ledger, about->Sequence.Stream, &message->header);
+    if (succession == SUCCESSION_NEXT) {
+        struct group group = STAILQ_HEAD_INITIALIZER(group);
+        cluster->known_last = about->Sequence.Stream + about->NumPending;
+        unpack(cluster, message, about, &group);
+        return hand_over(cluster, &group);
+    }
+    if (succession == SUCCESSION_OTHER_STREAM)
+        log_warn(cluster->store->log, "a NATS server's replica of the stream differs from its leader's",
+                 LOG_NUMBER("position", about->Sequence.Stream));
+    if (succession == SUCCESSION_MISSED) {
+        log_error(cluster->store->log,
+                  "NATS has withheld a message from this node, which needs a copy of a peer's store",
+                  LOG_NUMBER("position", about->Sequence.Stream));
+        cluster->has_missed = true;
+        roster_withdraw(cluster);
+    }
+    return succession == SUCCESSION_OVERLAP;
+}
+
+/* Whether to go on. */
+static bool take(struct cluster *cluster, struct ledger *ledger, natsMsg *delivered)
 {
     const struct nats *nats = &cluster->nats;
+    struct arena arena = {0};
+    struct message message = {0};
+    if (!codec_read(nats_data(nats, delivered), &arena, message_layout, &message) || !message.header.version)
+        message = (struct message){.header.version = UINT64_MAX}; /* the writer halts on it */
+
     jsMsgMetaData *about = NULL;
-    bool taken = nats->natsMsg_GetMetaData(&about, message) == NATS_OK && about->Sequence.Stream == expected;
-    if (taken) {
-        struct group group = STAILQ_HEAD_INITIALIZER(group);
-        cluster->known_last = expected + about->NumPending;
-        unpack(cluster, nats_data(nats, message), about, &group);
-        taken = hand_over(cluster, &group);
-    }
+    bool taken =
+        nats->natsMsg_GetMetaData(&about, delivered) == NATS_OK && admit(cluster, ledger, &message, about);
     nats->jsMsgMetaData_Destroy(about);
-    nats->natsMsg_Destroy(message);
+    nats->natsMsg_Destroy(delivered);
+    arena_free(&arena);
     return taken;
 }
 
-static bool follow(struct cluster *cluster, uint64_t next, unsigned disconnections, struct error *error)
+static void take_all(struct cluster *cluster, struct ledger *ledger, natsSubscription *subscription,
+                     unsigned disconnections)
 {
     struct nats *nats = &cluster->nats;
-    natsSubscription *subscription = nats_follow(nats, next, error);
-    if (!subscription)
-        return false;
-    cluster_report(cluster, &cluster->refusal, NULL);
-    cluster->following = cluster->has_followed = true;
-    bell_ring(&cluster->publisher_bell);
-
     for (int64_t heard_at = clock_steady();
          !cluster->stopping && clock_steady() - heard_at < STALL_TIMEOUT;) {
         natsMsg *message = NULL;
@@ -113,12 +127,25 @@ static bool follow(struct cluster *cluster, uint64_t next, unsigned disconnectio
         }
         if (status == NATS_TIMEOUT)
             continue;
-        if (status != NATS_OK || !take(cluster, message, next++))
+        if (status != NATS_OK || !take(cluster, ledger, message))
             break;
         heard_at = clock_steady();
     }
-    nats_end(nats, subscription);
-    return true;
+}
+
+static bool follow(struct cluster *cluster, uint64_t first, unsigned disconnections, struct error *error)
+{
+    struct ledger ledger = ledger_open(cluster->store, first);
+    natsSubscription *subscription = nats_follow(&cluster->nats, ledger.expected, error);
+    if (subscription) {
+        cluster_report(cluster, &cluster->refusal, NULL);
+        cluster->following = cluster->has_followed = true;
+        bell_ring(&cluster->publisher_bell);
+        take_all(cluster, &ledger, subscription, disconnections);
+        nats_end(&cluster->nats, subscription);
+    }
+    ledger_close(&ledger);
+    return subscription != NULL;
 }
 
 /* The store's position is final only when the writer has applied all that it was handed. */

@@ -14,6 +14,7 @@ static void header_layout(struct codec *codec, void *value)
     codec_u64(codec, &header->version);
     codec_hash(codec, &header->run);
     codec_u64(codec, &header->serial);
+    codec_u64(codec, &header->echoed);
     codec_bool(codec, &header->founding);
     codec_u64(codec, &header->base);
     codec_bool(codec, &header->heartbeat);

@@ -12,6 +12,7 @@ struct header {
     uint64_t version;
     uint64_t run;    /* random: one run of one node */
     uint64_t serial; /* rises within the run */
+    uint64_t echoed; /* the run's last serial that its node had got back: every store must have that one */
     bool founding;   /* the stream's first message */
     uint64_t base;   /* then, the fingerprint of the store that the cluster begins with */
 
@@ -57,7 +58,7 @@ struct member *members_get(struct txn *txn, size_t *count);
 bool member_is_alive(const struct member *member, int64_t now);
 
 /* Stands before each message's commands, in their transaction. If the message has been applied before, as
- * happens when a node retries after a long pause, it makes the writer skip them. */
+ * happens when a node retries, it makes the writer skip them. */
 struct advance_command {
     uint64_t sequence;
     int64_t time;

@@ -221,9 +221,9 @@ bool nats_create_stream(struct nats *nats, bool settle_for_two, struct error *er
     return status == NATS_OK || code == JSStreamNameExistErr || fail(nats, status, code, error);
 }
 
-bool nats_append(struct nats *nats, struct bytes message, const char *id, bool as_first, struct error *error)
+bool nats_append(struct nats *nats, struct bytes message, bool as_first, struct error *error)
 {
-    jsPubOptions options = {.MsgId = id, .ExpectNoMessage = as_first};
+    jsPubOptions options = {.ExpectNoMessage = as_first};
     jsPubAck *ack = NULL;
     jsErrCode code = 0;
     natsStatus status = nats->js_Publish(&ack, nats->jetstream, nats->log_subject, message.data,

@@ -97,9 +97,10 @@ bool nats_stream_bounds(struct nats *nats, struct stream_bounds *bounds, struct 
 /* With three replicas; with one on a NATS server that stands alone; with two if `settle_for_two`. */
 bool nats_create_stream(struct nats *nats, bool settle_for_two, struct error *error);
 
-/* Returns when JetStream has acknowledged it. A second message with the same id is dropped. With `as_first`,
- * it fails with ERROR_CONFLICT unless the stream is empty. */
-bool nats_append(struct nats *nats, struct bytes message, const char *id, bool as_first, struct error *error);
+/* Returns when JetStream has acknowledged it. With `as_first`, it fails with ERROR_CONFLICT unless the stream
+ * is empty. A retry may be stored twice: JetStream is not asked to drop repeats, because a replica of
+ * NATS 2.9 that drops one which the others keep numbers every later message differently. */
+bool nats_append(struct nats *nats, struct bytes message, bool as_first, struct error *error);
 
 /* The caller destroys the message. */
 natsMsg *nats_get(struct nats *nats, uint64_t sequence, struct error *error);

@@ -48,13 +48,14 @@ struct cluster {
     _Atomic enum policy_state policy_state;
     atomic_bool following; /* NATS is connected, and the store fits the stream */
     bool has_followed;     /* the follower's own */
+    bool has_missed;       /* likewise: the store lacks a message that another has */
     atomic_uint_fast64_t applied, known_last, copies, copied_size;
 
     pthread_mutex_t lock; /* guards the rest */
     struct group outbox;
     size_t outbox_length;
     STAILQ_HEAD(, parcel) parcels;
-    uint64_t serial;
+    uint64_t serial, echoed;
     struct error trouble; /* why nothing can be written; ERROR_NONE if it can */
     struct error refusal; /* why the follower cannot follow; ERROR_NONE if it does */
     STAILQ_HEAD(catch_ups, catch_up) catch_ups;
@@ -91,6 +92,9 @@ bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error
  * Returns when it was sent, or 0. */
 int64_t publisher_claim(struct cluster *cluster, uint64_t serial, struct group *group);
 
+/* The store has jumped ahead, so what was sent may never come back. */
+void publisher_forget_sent(struct cluster *cluster);
+
 void *follower_run(void *argument);
 
 /* Finds the first message that the store needs, founding the cluster or copying a peer's store if need be. */
@@ -105,6 +109,7 @@ bool copy_from_peer(struct cluster *cluster, uint64_t id, struct error *error);
 
 /* After a heartbeat has committed. `echo_sent_at` is not 0 if it was this run's. */
 void roster_refresh(struct cluster *cluster, int64_t echo_sent_at);
+void roster_withdraw(struct cluster *cluster); /* until this node's next heartbeat comes back */
 bool roster_owns(struct cluster *cluster, struct bytes name);
 
 /* Under the lock. */

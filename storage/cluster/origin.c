@@ -1,6 +1,7 @@
 /* Where a store stands in the stream. It goes on from its own last message if the stream still has that one;
  * it starts at the first if it is the store that the cluster was founded on; it is replaced by a peer's if it
- * is merely behind, or empty. Any other store holds data that the cluster lacks, and is left alone. */
+ * is merely behind, has missed a message, or is empty. Any other store holds data that the cluster lacks, and
+ * is left alone. */
 #include "storage/cluster/node.h"
 
 #include "storage/items/log.h"
@@ -83,6 +84,9 @@ static bool locate(struct cluster *cluster, int64_t trying_since, uint64_t *firs
     if (!ensure_stream(cluster, trying_since, &standing, &bounds, error))
         return false;
     cluster->known_last = bounds.last;
+    *first = 0;
+    if (cluster->has_missed)
+        return copy_from_peer(cluster, position->cluster, error);
 
     if (position->sequence >= bounds.first && position->sequence && position->sequence <= bounds.last) {
         if (!read_header(&cluster->nats, position->sequence, &header, error))

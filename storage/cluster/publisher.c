@@ -4,8 +4,6 @@
 
 #include "base/memory.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Longer than JetStream takes to elect a leader, so that losing one fails no write. */
@@ -43,6 +41,7 @@ int64_t publisher_claim(struct cluster *cluster, uint64_t serial, struct group *
 {
     pthread_mutex_lock(&cluster->lock);
     struct parcel *parcel = find_parcel(cluster, serial);
+    cluster->echoed = GREATER(cluster->echoed, serial);
     if (parcel)
         STAILQ_REMOVE(&cluster->parcels, parcel, parcel, link);
     pthread_mutex_unlock(&cluster->lock);
@@ -73,6 +72,13 @@ static void give_up(struct cluster *cluster, int64_t sent_before, bool unsent, c
     }
     pthread_mutex_unlock(&cluster->lock);
     group_refuse(&lost, error);
+}
+
+void publisher_forget_sent(struct cluster *cluster)
+{
+    struct error error;
+    error_set(&error, ERROR_UNAVAILABLE, "this node's store was being replaced by a peer's; try again");
+    give_up(cluster, INT64_MAX, false, &error);
 }
 
 /* Puts pieces, and the command that assembles them, in the place of the outbox's first command. */
@@ -153,6 +159,7 @@ static bool prepare(struct cluster *cluster, struct header *header, struct buffe
             fill_parcel(cluster, parcel, piece_size);
         parcel->serial = header->serial = ++cluster->serial;
         parcel->sent_at = clock_steady();
+        header->echoed = cluster->echoed;
         header->ready = roster_keeps_up(cluster);
         encode(out, header, &parcel->submissions);
         STAILQ_INSERT_TAIL(&cluster->parcels, parcel, link);
@@ -164,10 +171,8 @@ static bool prepare(struct cluster *cluster, struct header *header, struct buffe
 static bool append(struct cluster *cluster, const struct header *header, struct bytes message,
                    int64_t patience, struct error *error)
 {
-    char id[40];
-    snprintf(id, sizeof id, "%" PRIx64 "-%" PRIx64, header->run, header->serial);
     int64_t deadline = clock_steady() + patience;
-    while (!nats_append(&cluster->nats, message, id, header->founding, error))
+    while (!nats_append(&cluster->nats, message, header->founding, error))
         if (clock_steady() >= deadline || !cluster_pause(cluster, SECOND / 10))
             return false;
     return true;

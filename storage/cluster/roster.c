@@ -64,6 +64,13 @@ void roster_refresh(struct cluster *cluster, int64_t echo_sent_at)
     }
 }
 
+void roster_withdraw(struct cluster *cluster)
+{
+    pthread_mutex_lock(&cluster->lock);
+    cluster->echo_sent_at = 0;
+    pthread_mutex_unlock(&cluster->lock);
+}
+
 bool roster_owns(struct cluster *cluster, struct bytes name)
 {
     uint64_t own_score = bytes_hash(name, cluster->run);

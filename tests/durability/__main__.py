@@ -28,7 +28,7 @@ def kills(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> No
 
 
 def outages(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> None:
-    with closing(Cluster(folder, **workload.SETTINGS)) as cluster:
+    with closing(Cluster(folder, **workload.SETTINGS | {"log_level": "warn"})) as cluster:
         print(strike_repeatedly(cluster, site, hub, options.seed, options.outages))
 
 

@@ -9,13 +9,13 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
 from . import program
 from .client import fetch
 from .ports import Port
 from .tidings import Tidings
-from .waiting import wait_for
+from .waiting import TIMEOUT, wait_for
 
 
 class NatsServer:
@@ -55,6 +55,15 @@ class NatsServer:
             message = b"PUB %s %d\r\n%s\r\n" % (subject.encode(), len(data), data)
             connection.sendall(b"CONNECT {}\r\n" + message + b"PING\r\n")
             assert b"PONG\r\n" in connection.makefile("rb")
+
+    @contextlib.contextmanager
+    def listen(self, subject: str) -> Iterator[Iterator[bytes]]:
+        """Gives the messages that are published from now on."""
+        with socket.create_connection((self.port.host, self.port.number), TIMEOUT) as connection:
+            connection.sendall(b"CONNECT {}\r\nSUB %s 1\r\nPING\r\n" % subject.encode())
+            lines = connection.makefile("rb")
+            assert b"PONG\r\n" in lines
+            yield (lines.read(int(line.split()[-1])) for line in lines if line.startswith(b"MSG "))
 
     def kill(self) -> None:
         if self.process:

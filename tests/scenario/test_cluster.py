@@ -9,7 +9,8 @@ import threading
 
 import pytest
 
-from harness import BINARY, ROOT, Client, Response, run, wait_for
+from durability.checks import check_store
+from harness import BINARY, ROOT, Client, Response, wait_for
 from harness.cluster import Cluster, NatsServer
 from harness.program import thread_sanitizer
 
@@ -91,8 +92,7 @@ class Load:
         assert len(titles) == len(set(titles))
         assert set(self.acknowledged) <= set(titles)
         for node in nodes:
-            assert "store" in (checked := run("check", "--data",
-                                              node.data)).stdout and checked.returncode == 0
+            check_store(node)
 
 
 @pytest.fixture
@@ -281,6 +281,37 @@ def test_a_node_halts_on_a_message_that_it_cannot_apply(make_cluster, site):
     wait_for(lambda: "upgrade this node" in node.log)
     assert node.get("/healthz").status == 503
     assert node.put("/v1/subscribers/ada", {}).status == 503
+
+
+def test_a_node_that_nats_withheld_a_message_from_copies_a_peer(make_cluster, site):
+    cluster = make_cluster(nodes=2, servers=1)
+    one, two = cluster.nodes
+
+    def publish(serial, echoed):
+        header = b"\1stranger" + bytes([serial, echoed])  # after the version and the run
+        cluster.servers[0].publish("tidings.log", bytes([len(header)]) + header)
+    publish(5, echoed=0)
+    one.subscribe(site.feed(entries=["before"]))
+    assert two.titles() == ["before"]
+    two.stop()
+    store = two.data / "data.mdb"
+    store.write_bytes(store.read_bytes().replace(b"stranger\5", b"stranger\4"))
+
+    publish(6, echoed=5)
+    one.subscribe(site.feed(entries=["after"]))
+    two.start()
+    assert "withheld a message" in two.log and "withheld a message" not in one.log
+    assert two.items() == one.items() and (two.data / "replaced.mdb").exists()
+
+
+def test_a_message_that_is_stored_twice_is_applied_once(make_cluster):
+    cluster = make_cluster(nodes=1, servers=1)
+    [node], [server] = cluster.nodes, cluster.servers
+    with server.listen("tidings.log") as messages:
+        node.post("/v1/tokens", {"scope": "read", "name": "only one"}).expect(201)
+        server.publish("tidings.log", next(message for message in messages if b"only one" in message))
+    node.post("/v1/tokens", {"scope": "read", "name": "next"}).expect(201)
+    assert [token["name"] for token in node.get("/v1/tokens").json["tokens"]] == ["only one", "next"]
 
 
 def test_each_members_own_admin_token_works_on_every_node(make_cluster, make_tidings):
