@@ -7,7 +7,7 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 from bench import sites, stores
 from harness import Hub, Site, Tidings
@@ -28,7 +28,8 @@ def kills(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> No
 
 
 def outages(options: argparse.Namespace, folder: Path, site: Site, hub: Hub) -> None:
-    with closing(Cluster(folder, **workload.SETTINGS | {"log_level": "warn"})) as cluster:
+    settings: dict[str, Any] = {**workload.SETTINGS, "log_level": "warn"}
+    with closing(Cluster(folder, **settings)) as cluster:
         print(strike_repeatedly(cluster, site, hub, options.seed, options.outages))
 
 
