@@ -31,10 +31,15 @@ static void submit_report(struct courier *courier)
     STORE_SUBMIT(courier->delivery->options.store, delivery, &courier->report, on_reported, courier);
 }
 
-static void report(struct courier *courier, enum delivery_step step, uint64_t reached, struct bytes body)
+static void report(struct courier *courier, const struct webhook *webhook, enum delivery_step step,
+                   uint64_t reached, struct bytes body)
 {
-    courier->report = (struct delivery_command){
-        .webhook = courier->id, .version = courier->version, .step = step, .reached = reached, .body = body};
+    courier->report = (struct delivery_command){.webhook = webhook->id,
+                                                .version = webhook->version,
+                                                .position = webhook->position,
+                                                .step = step,
+                                                .reached = reached,
+                                                .body = body};
     submit_report(courier);
     courier->report.body = BYTES("");
 }
@@ -117,8 +122,10 @@ static void send_batch(struct courier *courier, struct txn *txn, const struct we
     courier->failures = webhook->failures;
     if (!depot_take_slot(courier))
         return;
-    courier->report = (struct delivery_command){
-        .webhook = webhook->id, .version = webhook->version, .batch = webhook->batch.number};
+    courier->report = (struct delivery_command){.webhook = webhook->id,
+                                                .version = webhook->version,
+                                                .position = webhook->position,
+                                                .batch = webhook->batch.number};
     courier->attempt = message_request(&courier->attempt_arena, webhook, body, now);
     courier->attempt.timeout = courier->delivery->options.webhook_timeout;
     courier->attempt.done = on_reply;
@@ -137,7 +144,7 @@ static void rest(struct courier *courier, const struct webhook *webhook, bool at
     if (now >= courier->save_at) {
         courier->save_at = now + SAVE_INTERVAL;
         if (courier->position > webhook->position) {
-            report(courier, DELIVERY_ADVANCED, courier->position, BYTES(""));
+            report(courier, webhook, DELIVERY_ADVANCED, courier->position, BYTES(""));
             return;
         }
     }
@@ -165,12 +172,12 @@ static void collect_batch(struct courier *courier, struct txn *txn, const struct
     if (error.code == ERROR_GONE) {
         log_warn(options->log, "webhook overtaken by retention", LOG_NUMBER("webhook", courier->id),
                  LOG_NUMBER("events", txn_totals(txn)->pruned - courier->position));
-        report(courier, DELIVERY_OVERTAKEN, courier->position, BYTES(""));
+        report(courier, webhook, DELIVERY_OVERTAKEN, courier->position, BYTES(""));
     } else if (error.code) {
         depot_wake_at(courier, clock_now() + STORE_RETRY);
     } else if (page.count) {
         message_end(&body, txn, webhook, page.reached);
-        report(courier, DELIVERY_STAGED, page.reached, buffer_bytes(&body));
+        report(courier, webhook, DELIVERY_STAGED, page.reached, buffer_bytes(&body));
     } else {
         courier->position = page.reached;
         rest(courier, webhook, page.state == PAGE_AT_END);
@@ -205,7 +212,7 @@ static bool follow_store(struct courier *courier, bool closing)
     if (closing) {
         goes_on = goes_on && !webhook.batch.number && courier->position > webhook.position;
         if (goes_on)
-            report(courier, DELIVERY_ADVANCED, courier->position, BYTES(""));
+            report(courier, &webhook, DELIVERY_ADVANCED, courier->position, BYTES(""));
     } else if (!txn_is_sound(txn, &error)) {
         goes_on = true;
         depot_wake_at(courier, clock_now() + STORE_RETRY);

@@ -181,6 +181,7 @@ static void delivery_command_layout(struct codec *codec, void *value)
     struct delivery_command *command = value;
     codec_u64(codec, &command->webhook);
     codec_u64(codec, &command->version);
+    codec_u64(codec, &command->position);
     codec_hash(codec, &command->batch);
     CODEC_ENUM(codec, command->step, DELIVERY_STEPS);
     codec_u64(codec, &command->reached);
@@ -248,8 +249,11 @@ static void apply_delivery(struct txn *txn, const void *value, struct outcome *o
     struct webhook webhook;
     if (!get_or_refuse(txn, command->webhook, &webhook, outcome))
         return;
+    /* In a cluster, a step of the node that had the webhook before may come after those of the one that has
+     * it. */
+    bool unchanged = webhook.version == command->version && webhook.position == command->position;
     if (webhook.batch.number != command->batch || steps[command->step].has_batch != (command->batch != 0) ||
-        (webhook.version != command->version && !steps[command->step].outlives_changes)) {
+        (!unchanged && !steps[command->step].outlives_changes)) {
         error_set(&outcome->error, ERROR_CONFLICT, "webhook %" PRIu64 " has changed", webhook.id);
         return;
     }

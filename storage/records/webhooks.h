@@ -89,10 +89,10 @@ enum delivery_step {
     DELIVERY_STEPS,
 };
 
-/* What became of a webhook as it was at `version`, with that `batch` or none. ERROR_CONFLICT if it has moved
- * on since; ERROR_NOT_FOUND. */
+/* What became of a webhook as it was at `version` and `position`, with that `batch` or none. ERROR_CONFLICT
+ * if it has moved on since; ERROR_NOT_FOUND. */
 struct delivery_command {
-    uint64_t webhook, version, batch;
+    uint64_t webhook, version, position, batch;
     enum delivery_step step;
     uint64_t reached;
     struct bytes body;

@@ -248,6 +248,26 @@ def test_a_webhook_is_delivered_by_one_node_and_goes_on_when_nodes_leave(make_cl
     assert delivered() == ["node-1", "node-2", "node-3"]
 
 
+def test_a_batch_from_a_webhooks_former_node_that_comes_late_is_not_delivered(make_cluster, site):
+    cluster = make_cluster(nodes=1, servers=1)
+    [node], [server] = cluster.nodes, cluster.servers
+    source = site.feed()
+    feed = node.subscribe(source)
+    hook = node.post("/v1/webhooks", {"url": site.route("/hook", Response(204))}).expect(201)
+
+    def deliver(title):
+        source.add_entry(title)
+        node.refresh(feed)
+        wait_for(lambda: not node.get(f"/v1/webhooks/{hook['id']}").json["status"]["lag"])
+    with server.listen("tidings.log") as messages:
+        deliver("one")
+        staging = next(message for message in messages if b'"type":"items"' in message)
+    server.publish("tidings.log", staging[:2] + b"stranger" + staging[10:])  # as if from another run
+    deliver("two")
+    batches = [request.json["data"]["items"] for request in site.requests_to("/hook")]
+    assert [item["title"] for batch in batches for item in batch] == ["one", "two"]
+
+
 def test_a_single_nodes_store_becomes_the_start_of_a_cluster(make_cluster, site):
     cluster = make_cluster(nodes=0, servers=1)
     first = cluster.add_node(nats=None)
