@@ -334,7 +334,8 @@ void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dis
     }
     int64_t now = clock_now();
     keep_feed(&fetch->arena, feed);
-    fetch->report = (struct polled_command){.feed = id, .started_at = now, .asked = feed->poll.asked};
+    fetch->report = (struct polled_command){
+        .feed = id, .started_at = now, .follows = feed->poll.last_at, .asked = feed->poll.asked};
     fetch->unconditional = now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
     route_begin(&fetch->route, &fetch->arena, feed, now);
     look_up_rule(fetch, txn);

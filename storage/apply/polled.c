@@ -158,7 +158,8 @@ static void polled_apply(struct txn *txn, const void *value, struct outcome *out
     (void)outcome;
     const struct polled_command *command = value;
     struct feed feed;
-    if (feeds_get(txn, command->feed, &feed)) {
+    /* In a cluster, the node that had the feed before may report after the one that has it. */
+    if (feeds_get(txn, command->feed, &feed) && feed.poll.last_at == command->follows) {
         if (command->postponed)
             feed.poll.retry_at = GREATER(feed.poll.retry_at, command->retry_at);
         else
@@ -208,6 +209,7 @@ static void polled_layout(struct codec *codec, void *value)
     struct polled_command *command = value;
     codec_u64(codec, &command->feed);
     codec_i64(codec, &command->started_at);
+    codec_i64(codec, &command->follows);
     codec_u64(codec, &command->asked);
     codec_bool(codec, &command->postponed);
     CODEC_ENUM(codec, command->outcome, POLLED_THROTTLED + 1);

@@ -37,8 +37,9 @@ struct polled_document {
 struct polled_command {
     uint64_t feed;
     int64_t started_at;
-    uint64_t asked; /* the feed's count when the poll started */
-    bool postponed; /* a hold or a block stopped it before any request: only `retry_at` counts */
+    int64_t follows; /* the feed's last poll, when this one started */
+    uint64_t asked;  /* the feed's count when the poll started */
+    bool postponed;  /* a hold or a block stopped it before any request: only `retry_at` counts */
 
     enum history_outcome outcome; /* one of POLLED_, but not POLLED_MERGED, which is decided here */
     int64_t status, duration;

@@ -31,6 +31,10 @@ def through(node, lease):
     return dataclasses.replace(lease, callback=node.url + lease.callback[lease.callback.index("/websub/"):])
 
 
+def from_another_run(message):
+    return message[:2] + b"stranger" + message[10:]  # after the header's size and the version
+
+
 def members(node):
     return {member["name"]: member for member in node.get("/v1/cluster").expect(200)["members"]}
 
@@ -262,10 +266,25 @@ def test_a_batch_from_a_webhooks_former_node_that_comes_late_is_not_delivered(ma
     with server.listen("tidings.log") as messages:
         deliver("one")
         staging = next(message for message in messages if b'"type":"items"' in message)
-    server.publish("tidings.log", staging[:2] + b"stranger" + staging[10:])  # as if from another run
+    server.publish("tidings.log", from_another_run(staging))
     deliver("two")
     batches = [request.json["data"]["items"] for request in site.requests_to("/hook")]
     assert [item["title"] for batch in batches for item in batch] == ["one", "two"]
+
+
+def test_a_poll_from_a_feeds_former_node_that_comes_late_undoes_nothing(make_cluster, site):
+    cluster = make_cluster(nodes=1, servers=1)
+    [node], [server] = cluster.nodes, cluster.servers
+    source = site.feed(title="The title")
+    entry = source.add_entry("draft", published=None)
+    with server.listen("tidings.log") as messages:
+        feed = node.subscribe(source)
+        report = next(message for message in messages if b"The title" in message)
+    entry.title = "final"
+    node.refresh(feed)
+    server.publish("tidings.log", from_another_run(report))
+    node.put("/v1/subscribers/ada", {}).expect()  # which comes after it in the stream
+    assert [(item["title"], item["revision"]) for item in node.items()] == [("final", 2)]
 
 
 def test_a_single_nodes_store_becomes_the_start_of_a_cluster(make_cluster, site):
