@@ -81,19 +81,17 @@ def subscriber_names(feeds: int) -> list[str]:
 def lease_feeds(tidings: Tidings, folder: Path, count: int) -> list[str]:
     """Subscribes to `count` empty feeds whose hub grants ten years. Returns each "PATH SECRET"."""
     hub = Hub()
+    tidings.on_close.callback(hub.close)
     hub.lease_seconds, hub.verifies = 3650 * 86400, "before"
     site = Nginx(folder, f"""
         default_type application/atom+xml;
         return 200 '<feed xmlns="http://www.w3.org/2005/Atom"><title>$uri</title>
                     <link rel="hub" href="{hub.url}"/>
                     <link rel="self" href="http://$http_host$uri"/></feed>';""")
-    try:
-        names = subscriber_names(count)
-        for first, name in enumerate(names):
-            import_feeds(tidings, [f"{site.url}/{n}" for n in range(first, count, len(names))], name)
-        wait_for(lambda: len(hub.leases) == count, timeout=120)
-        wait_for(lambda: not tidings.get("/v1/feeds", push="pending", limit=1).expect(200)["feeds"])
-    finally:
-        site.close()
-        hub.close()
+    tidings.on_close.callback(site.close)
+    names = subscriber_names(count)
+    for first, name in enumerate(names):
+        import_feeds(tidings, [f"{site.url}/{n}" for n in range(first, count, len(names))], name)
+    wait_for(lambda: len(hub.leases) == count, timeout=120)
+    wait_for(lambda: not tidings.get("/v1/feeds", push="pending", limit=1).expect(200)["feeds"])
     return [f"{urlsplit(lease.callback).path} {lease.secret}" for lease in hub.leases.values()]

@@ -2,6 +2,7 @@
 import select
 import signal
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
@@ -35,6 +36,8 @@ class Tidings(Client):
         self.log_path.touch()
         self.clock = 0.0  # how many seconds its wall clock is ahead
         self.process: subprocess.Popen[str] | None = None
+        self.on_close = ExitStack()  # for servers whose ports no other test may get while it runs
+        self.on_close.callback(self.port.close)
         origin = f"https://{self.port.address}" if settings.get("tls_cert") else self.port.url
         self.settings: dict[str, Any] = {
             "data": folder / "data", "listen": self.port.address, "public_url": origin,
@@ -94,11 +97,9 @@ class Tidings(Client):
         self.start(advance, **settings)
 
     def close(self) -> None:
-        try:
+        with self.on_close:
             if self.process:
                 self.stop()
-        finally:
-            self.port.close()
 
     def _end(self, number: signal.Signals) -> int:
         assert self.process and self.process.stdout, "tidings is not running"

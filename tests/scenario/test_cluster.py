@@ -68,7 +68,7 @@ class Load:
             for attempt in itertools.count(count):
                 if self.stopping.wait(0.01):
                     return
-                nodes = list(self.nodes)
+                nodes = self.nodes[:None if number else 1]  # one thread never waits for a frozen node
                 try:
                     status = self.hub.push(through(nodes[attempt % len(nodes)], self.lease),
                                            self.source.render([entry])).status
