@@ -8,38 +8,12 @@
 
 static const char *const level_names[] = {"debug", "info", "warn", "error"};
 
-/* Many private feeds carry their key in the query, so only its names are shown. */
-static void add_url(struct buffer *out, struct bytes url)
-{
-    const char *scheme_end = bytes_find(url, BYTES("://"));
-    size_t authority = scheme_end ? (size_t)(scheme_end - url.data) + 3 : 0;
-    buffer_add(out, bytes_take(url, authority));
-    url = bytes_skip(url, authority);
-
-    const char *at_sign = memrchr(url.data, '@', strcspn(url.data, "/?#"));
-    if (at_sign)
-        url = bytes_skip(url, (size_t)(at_sign - url.data) + 1);
-    utf8_add_printable(out, bytes_cut(&url, '?'));
-    for (char separator = '?'; url.size; separator = '&') {
-        struct bytes pair = bytes_cut(&url, '&');
-        buffer_add_char(out, separator);
-        if (bytes_find(pair, BYTES("="))) {
-            utf8_add_printable(out, bytes_cut(&pair, '='));
-            buffer_add_char(out, '=');
-        }
-        buffer_add_char(out, '*');
-    }
-}
-
 static void add_field(struct buffer *line, const struct log_field *field, bool json)
 {
     if (field->kind != LOG_FIELD_NUMBER && string_is_empty(field->text))
         return;
     struct buffer text = {0}, value = {0};
-    if (field->kind == LOG_FIELD_URL)
-        add_url(&text, bytes_of(field->text));
-    else
-        utf8_add_printable(&text, bytes_of(field->text));
+    utf8_add_printable(&text, bytes_of(field->text));
 
     if (field->kind == LOG_FIELD_NUMBER)
         json_put_number(&value, NULL, field->number);

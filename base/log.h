@@ -1,7 +1,7 @@
-/* One line an event on stderr, as text or JSON. Any thread may write. Values are escaped, and a URL's
- * password and query values are hidden; other secrets must not be passed at all.
+/* One line an event on stderr, as text or JSON. Any thread may write. Values are escaped. Secrets must not
+ * be passed at all, nor the URL of a feed, hub or webhook, which may hold one.
  *
- *     log_info(log, "poll failed", LOG_NUMBER("feed", id), LOG_URL("url", url));
+ *     log_info(log, "poll failed", LOG_NUMBER("feed", id), LOG_TEXT("error", detail));
  */
 #pragma once
 
@@ -26,7 +26,6 @@ struct log_field {
     enum {
         LOG_FIELD_NUMBER,
         LOG_FIELD_TEXT, /* left out when empty */
-        LOG_FIELD_URL,
     } kind;
     const char *text;
     int64_t number;
@@ -34,7 +33,6 @@ struct log_field {
 
 #define LOG_NUMBER(name, value) ((struct log_field){name, LOG_FIELD_NUMBER, NULL, (int64_t)(value)})
 #define LOG_TEXT(name, value) ((struct log_field){name, LOG_FIELD_TEXT, value, 0})
-#define LOG_URL(name, value) ((struct log_field){name, LOG_FIELD_URL, value, 0})
 
 /* `fields` ends with one that has no name. */
 void log_write(const struct log *log, enum log_level level, const char *event,

@@ -40,9 +40,6 @@ struct request {
 /* The first of that name in any case, trimmed; NULL if there is none. */
 const char *request_header(struct request *request, const char *name);
 
-/* Every one of that name, in the request's arena. */
-const char **request_headers(struct request *request, const char *name, size_t *count);
-
 /* A query argument, decoded and unchecked; NULL data if there is none. input.h has the typed readers. */
 struct bytes request_argument(struct request *request, const char *name);
 

@@ -15,35 +15,6 @@ const char *request_header(struct request *request, const char *name)
     return value ? trimmed(request, value) : NULL;
 }
 
-struct header_search {
-    struct request *request;
-    struct bytes name;
-    const char **values;
-    size_t count;
-};
-
-static enum MHD_Result collect_header(void *context, enum MHD_ValueKind kind, const char *name,
-                                      const char *value)
-{
-    (void)kind;
-    struct header_search *search = context;
-    if (bytes_equal_any_case(bytes_of(name), search->name)) {
-        search->values =
-            arena_extend(&search->request->arena, search->values, search->count, sizeof *search->values);
-        search->values[search->count++] = trimmed(search->request, value);
-    }
-    return MHD_YES;
-}
-
-const char **request_headers(struct request *request, const char *name, size_t *count)
-{
-    struct header_search search = {.request = request, .name = bytes_of(name)};
-    MHD_get_connection_values(exchange_of(request)->connection->http, MHD_HEADER_KIND, collect_header,
-                              &search);
-    *count = search.count;
-    return search.values;
-}
-
 struct bytes request_argument(struct request *request, const char *name)
 {
     const struct exchange *exchange = exchange_of(request);
