@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/thread.h"
+#include "net/client.h"
 
 #include <stdlib.h>
 
@@ -106,8 +107,7 @@ static size_t room_in(const struct dispatch *dispatch, struct txn *txn, const st
 {
     const struct dispatch_options *options = &dispatch->options;
     const struct busy_lane *busy = table_get(&dispatch->lanes, lane->hash);
-    size_t window =
-        options->window_of ? options->window_of(options->context, txn, lane->host) : options->window;
+    size_t window = options->net ? net_host_window(options->net, txn, lane->host) : options->window;
     size_t taken = busy ? busy->tasks : 0;
     return taken < window ? LESSER(window - taken, options->limit - dispatch->tasks.count) : 0;
 }

@@ -7,14 +7,15 @@
 
 struct dispatch;
 struct dispatch_task;
+struct net;
 
 struct dispatch_options {
     const char *name; /* of the thread */
     struct store *store;
     enum work_kind kind;
-    size_t limit;  /* tasks in flight */
-    size_t window; /* ... and in one lane, unless `window_of` is set */
-    size_t (*window_of)(void *context, struct txn *txn, struct bytes host);
+    size_t limit;          /* tasks in flight */
+    size_t window;         /* ... and in one lane, unless `net` is set */
+    const struct net *net; /* for work at hosts: their limits set each lane's window */
 
     /* On the dispatcher's thread, with the snapshot in which `id` is due. Must not block, and must copy what
      * it keeps. The work ends with a command that takes it off the agenda or moves it on. */

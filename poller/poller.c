@@ -11,12 +11,6 @@ enum {
     LEAST_POLLS = 256,
 };
 
-static size_t window_of(void *context, struct txn *txn, struct bytes host)
-{
-    const struct poller *poller = context;
-    return net_host_window(poller->options.net, txn, host);
-}
-
 static void start_poll(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task)
 {
     fetch_start(context, txn, id, task);
@@ -41,7 +35,7 @@ struct poller *poller_start(const struct poller_options *options, struct error *
         .store = options->store,
         .kind = WORK_POLL,
         .limit = GREATER(POLLS_PER_CONNECTION * options->concurrency, LEAST_POLLS),
-        .window_of = window_of,
+        .net = options->net,
         .start = start_poll,
         .context = poller,
     });

@@ -15,12 +15,6 @@ enum {
     TIMERS_IN_FLIGHT = 128,
 };
 
-static size_t hub_window(void *context, struct txn *txn, struct bytes host)
-{
-    const struct websub *websub = context;
-    return net_host_window(websub->options.net, txn, host);
-}
-
 static void timer_done(void *context, const struct outcome *outcome)
 {
     dispatch_finish(context, outcome->error.code == ERROR_NONE || outcome->error.code == ERROR_NOT_FOUND);
@@ -44,7 +38,7 @@ struct websub *websub_start(const struct websub_options *options)
         .store = options->store,
         .kind = WORK_HUB,
         .limit = REQUESTS_IN_FLIGHT,
-        .window_of = hub_window,
+        .net = options->net,
         .start = hub_request_start,
         .context = websub,
     });
