@@ -31,15 +31,22 @@ static void submit_report(struct courier *courier)
     STORE_SUBMIT(courier->delivery->options.store, delivery, &courier->report, on_reported, courier);
 }
 
+/* The store takes a step only if the webhook is still as the courier saw it. */
+static struct delivery_command report_on(const struct webhook *webhook)
+{
+    return (struct delivery_command){.webhook = webhook->id,
+                                     .version = webhook->version,
+                                     .position = webhook->position,
+                                     .batch = webhook->batch.number};
+}
+
 static void report(struct courier *courier, const struct webhook *webhook, enum delivery_step step,
                    uint64_t reached, struct bytes body)
 {
-    courier->report = (struct delivery_command){.webhook = webhook->id,
-                                                .version = webhook->version,
-                                                .position = webhook->position,
-                                                .step = step,
-                                                .reached = reached,
-                                                .body = body};
+    courier->report = report_on(webhook);
+    courier->report.step = step;
+    courier->report.reached = reached;
+    courier->report.body = body;
     submit_report(courier);
     courier->report.body = BYTES("");
 }
@@ -122,10 +129,7 @@ static void send_batch(struct courier *courier, struct txn *txn, const struct we
     courier->failures = webhook->failures;
     if (!depot_take_slot(courier))
         return;
-    courier->report = (struct delivery_command){.webhook = webhook->id,
-                                                .version = webhook->version,
-                                                .position = webhook->position,
-                                                .batch = webhook->batch.number};
+    courier->report = report_on(webhook);
     courier->attempt = message_request(&courier->attempt_arena, webhook, body, now);
     courier->attempt.timeout = courier->delivery->options.webhook_timeout;
     courier->attempt.done = on_reply;
