@@ -43,7 +43,21 @@ endforeach
 
 # Each folder adds its files to `sources`, and includes only the folders before it.
 sources = []
-foreach folder : ['base', 'feed', 'model', 'storage', 'net', 'poller', 'subscriber', 'server', 'cli']
+foreach folder : [
+  'base',
+  'parser',
+  'storage',
+  'net',
+  'cluster',
+  'catalog',
+  'items',
+  'search',
+  'delivery',
+  'poller',
+  'subscriber',
+  'server',
+  'cli',
+]
   subdir(folder)
 endforeach
 

@@ -2,7 +2,7 @@
 #include "cli/file.h"
 #include "cli/settings/settings.h"
 #include "cli/terminal.h"
-#include "feed/document.h"
+#include "parser/document.h"
 
 static bool print_feed(struct invocation *invocation, const struct settings *settings, struct bytes body)
 {

@@ -4,10 +4,10 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/url/url.h"
+#include "catalog/domains.h"
 #include "net/loop/hosts.h"
 #include "net/loop/transfer.h"
-#include "storage/records/agenda.h"
-#include "storage/records/domains.h"
+#include "storage/due_queue.h"
 
 #include <stdlib.h>
 

@@ -4,6 +4,9 @@ sources += files(
   'fetch/fetch.c',
   'fetch/read.c',
   'fetch/request.c',
+  'merge.c',
+  'polled.c',
   'poller.c',
   'route.c',
+  'schedule.c',
 )

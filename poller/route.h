@@ -2,7 +2,7 @@
  * there. Pure. Strings are not copied. */
 #pragma once
 
-#include "storage/apply/polled.h"
+#include "poller/polled.h"
 
 /* In the order in which they are tried. */
 enum route_start {

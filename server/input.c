@@ -1,9 +1,9 @@
 #include "server/input.h"
 
 #include "base/utf8.h"
-#include "feed/date.h"
-#include "storage/records/feeds.h"
-#include "storage/records/subscriptions.h"
+#include "catalog/feeds.h"
+#include "catalog/subscriptions.h"
+#include "parser/date.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -9,8 +9,8 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/pool.h"
+#include "catalog/tokens.h"
 #include "server/server.h"
-#include "storage/records/tokens.h"
 
 struct request;
 typedef void request_handler(struct request *request);

@@ -1,9 +1,9 @@
 #include "server/routes.h"
 
 #include "base/memory.h"
+#include "delivery/delivery.h"
 #include "server/api/handlers.h"
 #include "server/console/console.h"
-#include "server/delivery/delivery.h"
 #include "server/public/callback.h"
 #include "server/public/fetcher.h"
 

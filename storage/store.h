@@ -8,8 +8,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "model/history.h"
-#include "model/policy.h"
+#include "catalog/history_entry.h"
+#include "catalog/policy.h"
 
 #include <sys/queue.h>
 

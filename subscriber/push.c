@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/feeds.h"
 #include "net/decode.h"
-#include "storage/records/feeds.h"
-#include "storage/records/leases.h"
+#include "subscriber/leases.h"
 #include "subscriber/signature.h"
 #include "subscriber/websub.h"
 

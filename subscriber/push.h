@@ -1,7 +1,7 @@
 /* A hub's POST to a callback: checked, read, and handed to the writer. */
 #pragma once
 
-#include "feed/document.h"
+#include "parser/document.h"
 #include "storage/command.h"
 #include "subscriber/subscriber.h"
 

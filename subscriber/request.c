@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "net/client.h"
-#include "storage/records/leases.h"
+#include "subscriber/leases.h"
 #include "subscriber/websub.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "subscriber/subscriber.h"
 
 #include "base/memory.h"
+#include "catalog/dispatcher.h"
 #include "net/client.h"
-#include "net/dispatch.h"
-#include "storage/records/leases.h"
+#include "subscriber/leases.h"
 #include "subscriber/request.h"
 #include "subscriber/signature.h"
 #include "subscriber/websub.h"

@@ -1,7 +1,7 @@
 #include "subscriber/verification.h"
 
 #include "base/memory.h"
-#include "storage/records/leases.h"
+#include "subscriber/leases.h"
 #include "subscriber/websub.h"
 
 static const struct {

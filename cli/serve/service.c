@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "cli/admin_token.h"
 #include "cli/instance.h"
-#include "feed/document.h"
 #include "net/address.h"
+#include "parser/document.h"
 
 #include <openssl/crypto.h>
 #include <sys/utsname.h>

@@ -4,16 +4,16 @@
  * order of precedence. Text that is not set is NULL. All lives in the invocation's arena. */
 #pragma once
 
+#include "catalog/policy.h"
 #include "cli/command.h"
 #include "cli/settings/types.h"
 #include "cli/spelling.h"
-#include "model/policy.h"
+#include "cluster/cluster.h"
+#include "delivery/delivery.h"
 #include "net/client.h"
 #include "poller/poller.h"
-#include "server/delivery/delivery.h"
+#include "search/search.h"
 #include "server/server.h"
-#include "storage/cluster/cluster.h"
-#include "storage/search/search.h"
 #include "storage/store.h"
 #include "subscriber/subscriber.h"
 

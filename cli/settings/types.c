@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "cli/settings/settings.h"
-#include "model/hub.h"
 #include "net/address.h"
+#include "subscriber/hub.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "net/address.h"
+#include "net/loop/egress.h"
 #include "net/loop/reply.h"
 #include "net/loop/trust.h"
-#include "net/loop/ways.h"
 
 /* What all transfers share. */
 struct transfer_setup {

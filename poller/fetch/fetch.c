@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "storage/records/domains.h"
-#include "storage/records/feeds.h"
+#include "catalog/domains.h"
+#include "catalog/feeds.h"
 
 #include <stdlib.h>
 

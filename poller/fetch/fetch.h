@@ -2,8 +2,8 @@
  * dispatcher to the client's thread, to a worker or the browser's thread, and last to the writer. */
 #pragma once
 
-#include "model/domain.h"
-#include "net/dispatch.h"
+#include "catalog/dispatcher.h"
+#include "catalog/domain.h"
 #include "poller/browser.h"
 #include "poller/poller.h"
 #include "poller/route.h"

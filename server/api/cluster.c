@@ -2,7 +2,7 @@
 #include "server/api/handlers.h"
 
 #include "base/json.h"
-#include "storage/cluster/cluster.h"
+#include "cluster/cluster.h"
 
 static void write_member(struct buffer *out, const struct member_status *member)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/url/url.h"
-#include "model/feed.h"
+#include "catalog/feed.h"
 #include "server/request.h"
 
 enum {

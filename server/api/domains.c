@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/url/url.h"
+#include "catalog/domains.h"
 #include "server/api/common.h"
-#include "storage/records/domains.h"
 
 enum {
     MAX_HOST = 253,

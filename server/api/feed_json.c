@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
-#include "model/hub.h"
-#include "model/why.h"
-#include "storage/records/agenda.h"
-#include "storage/records/leases.h"
+#include "server/api/why.h"
+#include "storage/due_queue.h"
+#include "subscriber/hub.h"
+#include "subscriber/leases.h"
 
 static void write_why(struct buffer *out, const struct why_facts *facts)
 {

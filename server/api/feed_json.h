@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/feed.h"
+#include "catalog/feed.h"
 #include "storage/store.h"
 
 void feed_json_write(struct buffer *out, const char *name, struct txn *txn, const struct feed *feed);

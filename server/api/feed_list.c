@@ -4,10 +4,10 @@
 
 #include "base/url/url.h"
 #include "base/utf8.h"
+#include "catalog/feeds.h"
+#include "catalog/subscriptions.h"
 #include "server/api/common.h"
 #include "server/api/feed_json.h"
-#include "storage/records/feeds.h"
-#include "storage/records/subscriptions.h"
 
 #include <utf8proc.h>
 

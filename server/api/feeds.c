@@ -3,12 +3,12 @@
 
 #include "base/json.h"
 #include "base/url/url.h"
+#include "catalog/feeds.h"
+#include "catalog/history.h"
 #include "server/api/common.h"
 #include "server/api/feed_json.h"
 #include "server/api/waiters.h"
-#include "storage/records/feeds.h"
-#include "storage/records/history.h"
-#include "storage/records/leases.h"
+#include "subscriber/leases.h"
 
 /* Answers the 404 itself. */
 static bool may_touch_feed(struct request *request)

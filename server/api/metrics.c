@@ -5,13 +5,13 @@
 #include "base/budget.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/totals.h"
+#include "cluster/cluster.h"
+#include "delivery/delivery.h"
 #include "net/client.h"
-#include "server/delivery/delivery.h"
+#include "search/search.h"
 #include "server/status.h"
-#include "storage/cluster/cluster.h"
-#include "storage/records/agenda.h"
-#include "storage/records/totals.h"
-#include "storage/search/search.h"
+#include "storage/due_queue.h"
 
 #include <inttypes.h>
 

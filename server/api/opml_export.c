@@ -1,10 +1,10 @@
 /* GET /v1/opml. The list is streamed, each piece from a snapshot of its own. */
 #include "server/api/handlers.h"
 
-#include "feed/opml.h"
+#include "catalog/feeds.h"
+#include "catalog/subscriptions.h"
+#include "parser/opml.h"
 #include "server/api/common.h"
-#include "storage/records/feeds.h"
-#include "storage/records/subscriptions.h"
 
 enum {
     PIECE_SIZE = 32 * 1024,

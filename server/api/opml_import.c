@@ -6,10 +6,10 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/utf8.h"
-#include "feed/opml.h"
+#include "catalog/subscriptions.h"
+#include "parser/opml.h"
 #include "server/api/common.h"
 #include "server/api/credentials.h"
-#include "storage/records/subscriptions.h"
 
 #include <stdatomic.h>
 

@@ -2,8 +2,8 @@
 #include "server/api/handlers.h"
 
 #include "base/json.h"
+#include "catalog/subscriptions.h"
 #include "server/api/common.h"
-#include "storage/records/subscriptions.h"
 
 static void write_subscriber(struct buffer *out, const struct subscriber *subscriber)
 {

@@ -2,12 +2,12 @@
 #include "server/api/handlers.h"
 
 #include "base/json.h"
+#include "catalog/feeds.h"
+#include "catalog/subscriptions.h"
 #include "server/api/common.h"
 #include "server/api/credentials.h"
 #include "server/api/feed_json.h"
 #include "server/api/waiters.h"
-#include "storage/records/feeds.h"
-#include "storage/records/subscriptions.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/totals.h"
 #include "server/input.h"
-#include "storage/records/totals.h"
 
 #include <math.h>
 

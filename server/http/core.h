@@ -3,11 +3,11 @@
 #pragma once
 
 #include "base/crypto.h"
+#include "cluster/cluster.h"
 #include "server/http/listener.h"
 #include "server/http/tls.h"
 #include "server/routes.h"
 #include "server/status.h"
-#include "storage/cluster/cluster.h"
 
 #include <microhttpd.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Whatever is read as a date can be written, and is read again as the same. */
-#include "feed/date.h"
+#include "parser/date.h"
 #include "base/clock.h"
 #include "tests/fuzz/fuzz.h"
 

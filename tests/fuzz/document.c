@@ -1,5 +1,5 @@
 /* Whole documents in any format and encoding, through repair. */
-#include "feed/document.h"
+#include "parser/document.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* A Link header, alone and as it steers discovery. */
-#include "feed/link_header.h"
+#include "parser/link_header.h"
 #include "base/url/url.h"
-#include "feed/document.h"
+#include "parser/document.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* Any list that can be read is written and read again without loss or repair. */
-#include "feed/opml.h"
-#include "feed/document.h"
+#include "parser/opml.h"
+#include "parser/document.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_same(const struct opml_outline *outline, const struct opml_outline *again)

@@ -1,9 +1,9 @@
 /* Sanitised HTML holds only allowed elements, each one closed, and no attribute that could run code. */
 #include "base/url/url.h"
-#include "feed/html/convert.h"
-#include "feed/html/tokenizer.h"
-#include "feed/text/encoding.h"
-#include "feed/text/scan.h"
+#include "parser/html/convert.h"
+#include "parser/html/tokenizer.h"
+#include "parser/text/encoding.h"
+#include "parser/text/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_attributes(const struct html_token *token)

@@ -1,6 +1,6 @@
-#include "storage/core/codec.h"
+#include "storage/codec.h"
 
-#include "feed/document.h"
+#include "parser/document.h"
 
 #include <setjmp.h>
 

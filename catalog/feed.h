@@ -1,0 +1,142 @@
+/* A feed: one URL, followed once for all its subscribers. Like every record it is a plain value whose
+ * strings belong to someone else; one that was read from the store has no NULL string. */
+#pragma once
+
+#include "parser/document.h"
+
+/* The store keeps the numbers of all enums in model/: add at the end. */
+enum poll_reason {
+    POLL_BLOCKED,
+    POLL_NO_READERS,
+    POLL_FAILING_YEAR,
+    POLL_FAILING_MONTH,
+    POLL_BOOSTED,
+    POLL_PUSH_FALLBACK,
+    POLL_PRO,
+    POLL_DORMANT_YEAR,
+    POLL_DORMANT_MONTH,
+    POLL_ACTIVE,
+    POLL_REASONS,
+};
+
+enum push_state {
+    PUSH_NONE,
+    PUSH_OFF,
+    PUSH_PENDING,
+    PUSH_ACTIVE,
+    PUSH_SILENT,
+    PUSH_DENIED,
+    PUSH_FAILED,
+    PUSH_STATES,
+};
+
+extern const char *const poll_reason_names[POLL_REASONS];
+extern const char *const push_state_names[PUSH_STATES];
+
+struct credentials {
+    const char *username;
+    const char *password;
+    const char **headers; /* each "Name: value" */
+    size_t header_count;
+};
+
+struct feed_readers {
+    uint64_t subscriptions; /* tentative ones too */
+    uint64_t tentative;
+    /* Distinct subscribers that are active; of those, the pro or team ones, and those that boosted it. */
+    uint64_t active, pro, boosting;
+};
+
+struct poll_plan {
+    enum poll_reason reason;
+    int64_t interval; /* 0: never */
+    int64_t next_at;  /* 0: never */
+};
+
+struct feed_poll {
+    struct poll_plan plan;
+    uint64_t jitter; /* 0 to 999, drawn anew after each poll */
+
+    /* Refreshes, counted. While `asked` is ahead, the feed goes before all
+     * others, readers or not. A poll serves those that were asked before it began. */
+    uint64_t asked, served;
+    int64_t wanted_at;   /* a poll is wanted no later than this */
+    int64_t prompted_at; /* when the last poll that a push caused was, or will be, due */
+    int64_t retry_at;    /* the feed's own Retry-After; a host's is in the agenda */
+
+    int64_t last_at, last_success_at, failing_since;
+    int64_t parsed_at; /* when a poll last brought a whole document to the store */
+    int64_t last_status;
+    enum error_code last_code;
+    const char *last_error;
+
+    const char *etag, *last_modified;
+    uint64_t body_hash;
+    int64_t unconditional_at; /* the last success without validators */
+    int64_t cache_for, ttl;   /* from Cache-Control, and from the document */
+    uint64_t way;             /* the way out to try first */
+
+    const char *permanent_url, *temporary_url;
+    int64_t temporary_until;
+
+    bool backfill; /* what the next successful poll finds is backfill */
+};
+
+struct feed_push {
+    enum push_state state; /* the lease's, if there is one */
+    uint64_t lease;        /* 0: none */
+    const char *why_off;   /* a sentence, when the state is PUSH_OFF */
+
+    /* What the last poll discovered, and what an admin put in its place. */
+    const char **hubs;
+    size_t hub_count;
+    const char *topic;
+    const char *hub_override, *topic_override;
+};
+
+/* What changes with every item. It is stored apart, so that a push leaves the rest of the feed alone. */
+struct feed_activity {
+    uint64_t items;
+    int64_t last_new_at;  /* for backfill, by the entry's own date */
+    int64_t last_push_at; /* the last valid one */
+    int64_t newest_date;  /* of the newest item */
+    int64_t usual_gap;    /* a moving mean of the time between items; 0 until there are two */
+};
+
+struct feed {
+    uint64_t id;
+    const char *url; /* canonical */
+    const char *title;
+    const char *home_page_url;
+    enum document_kind kind; /* DOCUMENT_ANY until a poll has succeeded */
+    int64_t created_at;
+    uint64_t merged_into;
+    bool listed;  /* a subscription to it was confirmed once; until then the API does not show it */
+    bool blocked; /* by a rule for its domain */
+    bool private; /* it belongs to one subscription */
+    struct credentials credentials;
+    struct feed_readers readers;
+    struct feed_poll poll;
+    struct feed_push push;
+    struct feed_activity activity;
+};
+
+/* Where a poll at `now` goes first: a remembered redirect, else the feed's own URL. */
+const char *feed_fetch_url(const struct feed *feed, int64_t now);
+
+/* The host whose limits its next poll waits for. */
+struct bytes feed_host(const struct feed *feed);
+
+/* It has been fetched, and is kept up to date for a confirmed subscription. */
+bool feed_is_followed(const struct feed *feed);
+
+/* A refresh or a tentative subscription waits for its next poll. */
+bool feed_is_asked_for(const struct feed *feed);
+
+/* Brings the next poll forward to `when`, unless it is wanted sooner already. */
+void feed_want_poll(struct feed *feed, int64_t when);
+
+/* Learns the feed's rhythm from a new item. `published` may be DATE_ABSENT. */
+void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now);
+
+bool credentials_are_set(const struct credentials *credentials);

@@ -1,0 +1,265 @@
+#include "catalog/feeds.h"
+
+#include "base/crypto.h"
+#include "base/url/url.h"
+#include "catalog/domains.h"
+#include "catalog/history.h"
+#include "catalog/totals.h"
+#include "items/feed_index.h"
+#include "poller/schedule.h"
+#include "storage/due_queue.h"
+#include "storage/verify.h"
+#include "subscriber/leases.h"
+
+#include <inttypes.h>
+
+static void load_activity(struct txn *txn, struct feed *feed)
+{
+    struct activity activity;
+    activity_get(txn, feed->id, &activity);
+    feed->activity = activity.counts;
+}
+
+bool feeds_get(struct txn *txn, uint64_t id, struct feed *feed)
+{
+    if (!record_get(txn, TREE_FEEDS, KEY(id), feed_layout, feed))
+        return false;
+    load_activity(txn, feed);
+    return true;
+}
+
+/* In an index whose keys end in an id: the first id at or after `key` with all else the same. */
+static uint64_t next_id(struct txn *txn, enum tree tree, struct bytes key)
+{
+    size_t prefix_size = key.size - sizeof(uint64_t);
+    struct row row;
+    return tree_seek(txn, tree, key, prefix_size, &row) ? key_number(bytes_skip(row.key, prefix_size), 0) : 0;
+}
+
+static struct key url_key(const char *url, bool private, uint64_t id)
+{
+    struct digest digest = crypto_sha256(bytes_of(url));
+    struct key key = {0};
+    key_add(&key, KEY(digest_word(&digest, 0), digest_word(&digest, 1)));
+    key_add(&key, private ? BYTES("\1") : BYTES("\0"));
+    key_add(&key, KEY(id));
+    return key;
+}
+
+static uint64_t next_with_url(struct txn *txn, const char *url, bool private, uint64_t after)
+{
+    struct key key = url_key(url, private, after + 1);
+    return next_id(txn, TREE_FEED_URLS, key_bytes(&key));
+}
+
+uint64_t feeds_find(struct txn *txn, const char *url)
+{
+    return next_with_url(txn, url, false, 0);
+}
+
+uint64_t feeds_next_with_url(struct txn *txn, const char *url, uint64_t after)
+{
+    uint64_t public = next_with_url(txn, url, false, after), private = next_with_url(txn, url, true, after);
+    return public && (!private || public < private) ? public : private;
+}
+
+struct key feeds_domain_prefix(struct bytes domain)
+{
+    struct key key = {0};
+    while (domain.size) {
+        const char *dot = url_host_is_address(domain) ? NULL : memrchr(domain.data, '.', domain.size);
+        size_t start = dot ? (size_t)(dot - domain.data) + 1 : 0;
+        key_add(&key, bytes_skip(domain, start));
+        key_add(&key, BYTES("."));
+        domain = bytes_take(domain, dot ? start - 1 : 0);
+    }
+    return key;
+}
+
+static struct key host_key(struct bytes host, uint64_t id)
+{
+    struct key key = feeds_domain_prefix(host);
+    key_add(&key, BYTES("\0"));
+    key_add(&key, KEY(id));
+    return key;
+}
+
+uint64_t feeds_next(struct txn *txn, uint64_t after)
+{
+    return next_id(txn, TREE_FEEDS, KEY(after + 1));
+}
+
+uint64_t feeds_next_in_state(struct txn *txn, enum push_state state, uint64_t after)
+{
+    return next_id(txn, TREE_FEED_STATES, KEY(state, after + 1));
+}
+
+uint64_t feeds_next_failing(struct txn *txn, uint64_t after)
+{
+    return next_id(txn, TREE_FEEDS_FAILING, KEY(after + 1));
+}
+
+uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after)
+{
+    struct key key = host_key(bytes_of(host), after + 1);
+    return next_id(txn, TREE_FEED_HOSTS, key_bytes(&key));
+}
+
+uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after)
+{
+    return next_id(txn, TREE_FEEDS_MERGED, KEY(target, after + 1));
+}
+
+struct feed feeds_create(struct txn *txn, const char *url, bool private)
+{
+    struct feed feed;
+    record_decode(txn, NO_KEY, feed_layout, &feed); /* all zero, with empty strings */
+    feed.activity = (struct feed_activity){0};
+    feed.id = ++txn_totals(txn)->last_feed;
+    feed.url = url;
+    feed.private = private;
+    feed.created_at = txn_now(txn);
+    feed.poll.backfill = true;
+    return feed;
+}
+
+static struct slot slot_of(const struct feed *feed)
+{
+    int64_t due_at = feed_is_asked_for(feed) ? DUE_AT_ONCE : feed->poll.plan.next_at;
+    return (struct slot){due_at ? feed_host(feed) : NO_KEY, due_at};
+}
+
+static void index_address(struct txn *txn, const struct feed *feed, bool present)
+{
+    if (!feed->id)
+        return;
+    struct key by_url = url_key(feed->url, feed->private, feed->id),
+               by_host = host_key(url_host(feed->url), feed->id);
+    tree_mark(txn, TREE_FEED_URLS, key_bytes(&by_url), present);
+    tree_mark(txn, TREE_FEED_HOSTS, key_bytes(&by_host), present);
+}
+
+static void count_listed(struct totals *totals, const struct feed *feed, bool present)
+{
+    uint64_t step = present ? 1 : UINT64_MAX;
+    totals->feeds += step;
+    totals->feeds_by_state[feed->push.state] += step;
+    totals->failing_feeds += feed->poll.failing_since ? step : 0;
+}
+
+static void index_standing(struct txn *txn, const struct feed *feed, bool present)
+{
+    if (feed->merged_into)
+        tree_mark(txn, TREE_FEEDS_MERGED, KEY(feed->merged_into, feed->id), present);
+    if (!feed->listed)
+        return;
+    tree_mark(txn, TREE_FEED_STATES, KEY(feed->push.state, feed->id), present);
+    if (feed->poll.failing_since)
+        tree_mark(txn, TREE_FEEDS_FAILING, KEY(feed->id), present);
+    count_listed(txn_totals(txn), feed, present);
+}
+
+/* A feed with the id 0 stands for none. Rows that stay the same are not touched: each would cost a page. */
+static void reindex(struct txn *txn, const struct feed *before, const struct feed *after)
+{
+    if (!string_equal(before->url, after->url)) {
+        index_address(txn, before, false);
+        index_address(txn, after, true);
+    }
+    if (before->listed != after->listed || before->push.state != after->push.state ||
+        !before->poll.failing_since != !after->poll.failing_since ||
+        before->merged_into != after->merged_into) {
+        index_standing(txn, before, false);
+        index_standing(txn, after, true);
+    }
+    agenda_move(txn, WORK_POLL, before->id ? before->id : after->id, slot_of(before), slot_of(after));
+}
+
+static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
+{
+    reindex(txn, stored, &(struct feed){0});
+    tree_delete(txn, TREE_FEEDS, KEY(id));
+    tree_delete(txn, TREE_ACTIVITY, KEY(id));
+    history_delete(txn, id);
+    struct feed source;
+    for (uint64_t next = 0;
+         (next = feeds_next_merged_into(txn, id, next)) && feeds_get(txn, next, &source);) {
+        source.merged_into = 0;
+        feeds_settle(txn, &source);
+    }
+}
+
+void feeds_settle(struct txn *txn, struct feed *feed)
+{
+    struct feed before = {0};
+    record_get(txn, TREE_FEEDS, KEY(feed->id), feed_layout, &before);
+    load_activity(txn, feed);
+
+    struct error refusal;
+    feed->blocked = domains_rule(txn, url_host(feed->url)).blocked;
+    if (feed_is_asked_for(feed) && !feeds_may_poll(txn, feed, txn_now(txn), &refusal))
+        feeds_turn_away(txn, feed, &refusal);
+    if (!feed->readers.subscriptions) {
+        feed->credentials = (struct credentials){0};
+        feed->poll.failing_since = 0; /* it is never polled again, and would count as failing for ever */
+    }
+    if (!feed->readers.active)
+        feed->poll.backfill = true;
+    else if (!before.readers.active && feed->poll.last_at && feed->poll.backfill && !feed_is_asked_for(feed))
+        feed_want_poll(feed, txn_now(txn));
+
+    leases_settle(txn, feed);
+    feed->poll.plan = schedule_next(&txn_policy(txn)->poll, feed, txn_now(txn));
+    if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
+        erase(txn, &before, feed->id);
+    else if (record_update(txn, TREE_FEEDS, KEY(feed->id), feed_layout, feed))
+        reindex(txn, &before, feed);
+}
+
+void feeds_resettle(struct txn *txn, uint64_t id)
+{
+    struct feed feed;
+    if (feeds_get(txn, id, &feed))
+        feeds_settle(txn, &feed);
+}
+
+static void verify_feed(struct verifier *verifier, const struct feed *feed)
+{
+    struct key by_url = url_key(feed->url, feed->private, feed->id),
+               by_host = host_key(url_host(feed->url), feed->id);
+    verify_row(verifier, TREE_FEED_URLS, key_bytes(&by_url), "feed", feed->id);
+    if (!feed->private && feeds_find(verifier->txn, feed->url) != feed->id)
+        verify_fault(verifier, "the URL of feed %" PRIu64 " does not lead to it", feed->id);
+    verify_row(verifier, TREE_FEED_HOSTS, key_bytes(&by_host), "feed", feed->id);
+    if (feed->listed)
+        verify_row(verifier, TREE_FEED_STATES, KEY(feed->push.state, feed->id), "feed", feed->id);
+    if (feed->listed && feed->poll.failing_since)
+        verify_row(verifier, TREE_FEEDS_FAILING, KEY(feed->id), "feed", feed->id);
+    if (feed->merged_into) {
+        verify_row(verifier, TREE_FEEDS_MERGED, KEY(feed->merged_into, feed->id), "feed", feed->id);
+        if (!tree_get(verifier->txn, TREE_FEEDS, KEY(feed->merged_into), NULL))
+            verify_fault(verifier, "feed %" PRIu64 " is merged into one that does not exist", feed->id);
+    }
+    agenda_verify_slot(verifier, WORK_POLL, feed->id, slot_of(feed));
+}
+
+void feeds_verify(struct verifier *verifier)
+{
+    struct txn *txn = verifier->txn;
+    struct totals counted = {0};
+    struct feed feed;
+    for (struct scan scan = scan_of(txn, TREE_FEEDS, NO_KEY);
+         verify_next(&scan) && record_decode(txn, scan.row.value, feed_layout, &feed);) {
+        verify_feed(verifier, &feed);
+        if (feed.listed)
+            count_listed(&counted, &feed, true);
+    }
+    const struct totals *totals = txn_totals(txn);
+    verify_count(verifier, "feeds", totals->feeds, counted.feeds);
+    verify_count(verifier, "failing feeds", totals->failing_feeds, counted.failing_feeds);
+    for (size_t state = 0; state < PUSH_STATES; state++)
+        verify_count(verifier, arena_format(txn_arena(txn), "feeds with push %s", push_state_names[state]),
+                     totals->feeds_by_state[state], counted.feeds_by_state[state]);
+    for (enum tree tree = TREE_FEED_URLS; tree <= TREE_FEEDS_MERGED; tree++)
+        verify_no_strays(verifier, tree);
+}

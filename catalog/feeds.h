@@ -1,0 +1,57 @@
+/* Feeds, and the indexes that lead to them. */
+#pragma once
+
+#include "catalog/feed.h"
+#include "storage/command.h"
+#include "storage/tree.h"
+
+/* With its activity. Finds a feed that is not listed yet, too. */
+bool feeds_get(struct txn *txn, uint64_t id, struct feed *feed);
+
+/* By canonical URL; never a private feed. 0 if there is none. */
+uint64_t feeds_find(struct txn *txn, const char *url);
+
+/* Each gives the least id above `after`, or 0. The state and failing indexes hold listed feeds only. */
+uint64_t feeds_next(struct txn *txn, uint64_t after);
+uint64_t feeds_next_with_url(struct txn *txn, const char *url, uint64_t after); /* private ones too */
+uint64_t feeds_next_in_state(struct txn *txn, enum push_state state, uint64_t after);
+uint64_t feeds_next_failing(struct txn *txn, uint64_t after);
+uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after); /* of the feed's own URL */
+uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after);
+
+/* What the TREE_FEED_HOSTS keys of a domain and all below it start with. */
+struct key feeds_domain_prefix(struct bytes domain);
+
+/* Whether a poll may be made now. If not: ERROR_DOMAIN_BLOCKED or ERROR_TOLD_TO_WAIT, and until when. */
+bool feeds_may_poll(struct txn *txn, const struct feed *feed, int64_t now, struct error *error);
+
+/* Asks for a poll now. Refuses as feeds_may_poll() does; a merged feed passes it on to its target. Gives the
+ * feed as `id` and a ticket as `number`: wait for a NOTICE_SERVED of that feed with at least that ticket. */
+struct refresh_command {
+    uint64_t feed;
+};
+extern const struct command_type refresh_command_type;
+
+/* Inside a command. */
+
+/* A new feed with the next id. It is not stored until it is settled. */
+struct feed feeds_create(struct txn *txn, const char *url, bool private);
+
+/* How every change to a feed ends: brings its block, lease and plan in line with the rest of it, and stores
+ * it with its indexes (not its activity, which items/ stores). A feed that was never listed and has no
+ * subscription is deleted instead. */
+void feeds_settle(struct txn *txn, struct feed *feed);
+
+/* Ends the wait of all who asked for a poll that cannot be made: refreshes get `error`, tentative
+ * subscriptions are dropped. The caller settles the feed. */
+void feeds_turn_away(struct txn *txn, struct feed *feed, const struct error *error);
+
+/* After a 429: no poll goes to the host before `until`, and those who wait for one are turned away. Call it
+ * with no feed in hand that is not settled yet. */
+void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until);
+
+/* Settles a stored feed: for when what surrounds it has changed. */
+void feeds_resettle(struct txn *txn, uint64_t id);
+
+void feed_layout(struct codec *codec, void *value);
+void credentials_layout(struct codec *codec, void *value);

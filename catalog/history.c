@@ -1,0 +1,132 @@
+/* Each sort of entry has a ring: one value that holds its latest entries as parts, newest first. The ring of
+ * successful pushes lives in the feed's activity, which a push writes anyway. */
+#include "catalog/history.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "catalog/totals.h"
+#include "items/feed_index.h"
+#include "storage/tree.h"
+
+#include <stdlib.h>
+
+enum {
+    DETAIL_SIZE = 600,
+    RINGS = 2 * HISTORY_KINDS,
+};
+
+static void entry_layout(struct codec *codec, void *value)
+{
+    struct history_entry *entry = value;
+    CODEC_ENUM(codec, entry->outcome, HISTORY_OUTCOMES);
+    codec_i64(codec, &entry->at);
+    codec_u64(codec, &entry->serial);
+    codec_u64(codec, &entry->items.added);
+    codec_u64(codec, &entry->items.updated);
+    codec_u64(codec, &entry->items.deleted);
+    codec_i64(codec, &entry->status);
+    codec_i64(codec, &entry->duration);
+    codec_string(codec, &entry->detail);
+}
+
+static void entry_part_layout(struct codec *codec, void *entry)
+{
+    codec_part(codec, entry_layout, entry);
+}
+
+static struct bytes ring_add(struct txn *txn, struct bytes ring, const struct history_entry *entry)
+{
+    struct codec older = {.in = ring};
+    for (size_t kept = 1; kept < HISTORY_KEPT && older.in.size; kept++)
+        codec_bytes(&older, &(struct bytes){0});
+    struct bytes first = record_encode(txn, entry_part_layout, entry);
+    struct bytes rest = bytes_take(ring, ring.size - older.in.size);
+
+    char *joined = arena_allocate(txn_arena(txn), first.size + rest.size);
+    memcpy(joined, first.data, first.size);
+    if (rest.size)
+        memcpy(joined + first.size, rest.data, rest.size);
+    return (struct bytes){joined, first.size + rest.size};
+}
+
+static size_t ring_read(struct txn *txn, struct bytes ring, struct history_entry *entries)
+{
+    struct codec codec = {.in = ring, .arena = txn_arena(txn)};
+    size_t count = 0;
+    while (codec.in.size && count < HISTORY_KEPT)
+        entry_part_layout(&codec, &entries[count++]);
+    if (codec.damaged)
+        txn_fail(txn, "history");
+    return count;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct history_entry *a = left, *b = right;
+    return (a->serial < b->serial) - (a->serial > b->serial);
+}
+
+struct history_entry *history_get(struct txn *txn, uint64_t feed, size_t *count)
+{
+    struct history_entry *entries = ARENA_NEW(txn_arena(txn), struct history_entry, RINGS * HISTORY_KEPT);
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    *count = ring_read(txn, activity.pushes, entries);
+    struct scan scan = scan_of(txn, TREE_HISTORY, KEY(feed));
+    for (size_t ring = 1; ring < RINGS && scan_next(&scan); ring++)
+        *count += ring_read(txn, scan.row.value, entries + *count);
+    qsort(entries, *count, sizeof *entries, newest_first);
+    return entries;
+}
+
+void history_add(struct txn *txn, uint64_t feed, struct history_entry entry)
+{
+    const struct history_meaning *meaning = &history_meanings[entry.outcome];
+    entry.at = txn_now(txn);
+    entry.serial = ++txn_totals(txn)->last_history;
+    if (!string_is_empty(entry.detail))
+        entry.detail = arena_string(txn_arena(txn), utf8_take(bytes_of(entry.detail), DETAIL_SIZE));
+
+    if (meaning->kind == HISTORY_PUSH && !meaning->failure) {
+        struct activity activity;
+        activity_get(txn, feed, &activity);
+        activity.pushes = ring_add(txn, activity.pushes, &entry);
+        activity_put(txn, feed, &activity);
+    } else {
+        struct bytes key = KEY(feed, meaning->kind, meaning->failure), ring = NO_KEY;
+        tree_get(txn, TREE_HISTORY, key, &ring);
+        tree_put(txn, TREE_HISTORY, key, ring_add(txn, ring, &entry));
+    }
+    struct tally *tally = tally_now(txn);
+    (meaning->failure ? tally->failures : tally->successes)[meaning->kind]++;
+    txn_notice(txn, &(struct notice){NOTICE_HISTORY, .feed = feed, .entry = entry});
+}
+
+void history_delete(struct txn *txn, uint64_t feed)
+{
+    for (struct scan scan = scan_of(txn, TREE_HISTORY, KEY(feed)); scan_next(&scan);)
+        tree_delete(txn, TREE_HISTORY, scan.row.key);
+}
+
+void history_log(const struct log *log, uint64_t feed, const struct history_entry *entry)
+{
+    const struct history_meaning *meaning = &history_meanings[entry->outcome];
+    bool routine = meaning->kind != HISTORY_LEASE && entry->outcome != POLLED_MERGED;
+    enum log_level level = meaning->failure ? LOG_LEVEL_WARN : routine ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
+    if (level < log->level)
+        return;
+
+    const struct log_field numbers[] = {
+        LOG_NUMBER("status", entry->status),         LOG_NUMBER("duration_ms", entry->duration),
+        LOG_NUMBER("new", entry->items.added),       LOG_NUMBER("updated", entry->items.updated),
+        LOG_NUMBER("deleted", entry->items.deleted),
+    };
+    struct log_field fields[COUNT_OF(numbers) + 4] = {LOG_NUMBER("feed", feed),
+                                                      LOG_TEXT("outcome", meaning->name)};
+    size_t count = 2;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i].number)
+            fields[count++] = numbers[i];
+    fields[count] = LOG_TEXT("detail", entry->detail);
+    log_write(log, level, history_kind_names[meaning->kind], fields);
+}

@@ -1,0 +1,18 @@
+sources += files(
+  'dispatcher.c',
+  'domains.c',
+  'feed.c',
+  'feed_layout.c',
+  'feeds.c',
+  'history.c',
+  'history_entry.c',
+  'readers.c',
+  'refresh.c',
+  'subscribe.c',
+  'subscriber_command.c',
+  'subscription.c',
+  'subscriptions.c',
+  'sweep.c',
+  'tokens.c',
+  'totals.c',
+)

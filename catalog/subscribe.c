@@ -1,0 +1,271 @@
+/* A subscription's life: made, confirmed or dropped by its first fetch, changed, moved and removed. */
+#include "catalog/feeds.h"
+#include "catalog/readers.h"
+#include "catalog/totals.h"
+
+#include <inttypes.h>
+
+static void changes_layout(struct codec *codec, void *value)
+{
+    struct subscription_changes *changes = value;
+    codec_bool(codec, &changes->has_title);
+    codec_string(codec, &changes->title);
+    codec_bool(codec, &changes->has_tags);
+    codec_strings(codec, &changes->tags, &changes->tag_count);
+    codec_bool(codec, &changes->has_boost);
+    codec_bool(codec, &changes->boost);
+    codec_bool(codec, &changes->has_credentials);
+    codec_part(codec, credentials_layout, &changes->credentials);
+}
+
+static bool brings_credentials(const struct subscription_changes *changes)
+{
+    return changes->has_credentials && credentials_are_set(&changes->credentials);
+}
+
+static void set_tags(struct txn *txn, struct subscription *subscription, const char **tags, size_t count)
+{
+    const char **distinct = ARENA_NEW(txn_arena(txn), const char *, count);
+    subscription->tags = distinct;
+    subscription->tag_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        while (same < subscription->tag_count && !string_equal(distinct[same], tags[i]))
+            same++;
+        if (same == subscription->tag_count)
+            distinct[subscription->tag_count++] = tags[i];
+    }
+}
+
+/* Of a subscription that is detached. */
+static void change(struct txn *txn, struct subscription *subscription, struct feed *feed,
+                   const struct subscription_changes *changes)
+{
+    if (changes->has_title)
+        subscription->title = changes->title;
+    if (changes->has_tags)
+        set_tags(txn, subscription, changes->tags, changes->tag_count);
+    if (changes->has_boost)
+        subscription->boost = changes->boost;
+    if (changes->has_credentials && feed->private) {
+        feed->credentials = changes->credentials;
+        if (feed->poll.failing_since)
+            feed_want_poll(feed, txn_now(txn));
+    }
+}
+
+static void announce(struct txn *txn, const struct subscription *subscription, uint64_t same_as,
+                     const struct error *error)
+{
+    /* To someone who subscribes, a host's pause is a fetch that failed. */
+    struct error failure;
+    if (error && error->code == ERROR_TOLD_TO_WAIT) {
+        error_set(&failure, ERROR_FETCH_FAILED, "%s", error->detail);
+        error = &failure;
+    }
+    txn_notice(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = subscription->feed,
+                                     .subscription = subscription->id, .same_as = same_as, .error = error});
+}
+
+static uint64_t confirmed_on(struct txn *txn, const struct feed *feed, const char *subscriber)
+{
+    size_t count;
+    const uint64_t *ids = subscriptions_of_feed(txn, feed->id, subscriber, &count);
+    return count ? ids[0] : 0;
+}
+
+static bool load_row(struct txn *txn, const struct row *row, struct subscription *subscription)
+{
+    return record_get(txn, TREE_SUBSCRIPTIONS, KEY(key_number(row->key, 2)), subscription_layout,
+                      subscription);
+}
+
+/* Of a tentative subscription that is detached. Another URL may have led its subscriber here already. */
+static void confirm(struct txn *txn, struct feed *feed, struct subscription *subscription)
+{
+    uint64_t same_as = confirmed_on(txn, feed, subscription->subscriber);
+    subscription->tentative = false;
+    subscription->feed = feed->id;
+    if (!same_as)
+        subscription_attach(txn, feed, subscription);
+    announce(txn, subscription, same_as, NULL);
+}
+
+void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error)
+{
+    struct subscription subscription;
+    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(feed->id));
+         feed->readers.tentative && scan_next(&scan);) {
+        if ((key_number(scan.row.value, 0) & READER_CONFIRMED) || !load_row(txn, &scan.row, &subscription))
+            continue;
+        subscription_detach(txn, feed, &subscription);
+        if (error)
+            announce(txn, &subscription, 0, error);
+        else
+            confirm(txn, feed, &subscription);
+    }
+}
+
+void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uint64_t home)
+{
+    bool followed = feed_is_followed(to);
+    struct subscription subscription;
+    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(from->id)); scan_next(&scan);) {
+        if (!load_row(txn, &scan.row, &subscription) || (home && subscription.home != home))
+            continue;
+        subscription_detach(txn, from, &subscription);
+        if (subscription.tentative && followed)
+            confirm(txn, to, &subscription);
+        else
+            subscription_attach(txn, to, &subscription);
+    }
+}
+
+static void subscribe_again(struct txn *txn, const struct subscribe_command *command, uint64_t id,
+                            struct outcome *outcome)
+{
+    struct subscription subscription;
+    struct feed feed;
+    if (!subscription_load(txn, id, &subscription, &feed)) {
+        txn_fail(txn, "an index of subscriptions");
+        return;
+    }
+    bool confirming = subscription.tentative && !command->wait;
+    outcome->id = id;
+    outcome->number = confirming ? SUBSCRIBE_ADDED : subscription.tentative ? SUBSCRIBE_PENDING : 0;
+    if (command->keep_existing && !confirming)
+        return;
+
+    subscription_detach(txn, &feed, &subscription);
+    change(txn, &subscription, &feed, &command->changes);
+    subscription.tentative &= !confirming;
+    subscription_attach(txn, &feed, &subscription);
+    if (confirming)
+        announce(txn, &subscription, 0, NULL);
+    feeds_settle(txn, &feed);
+}
+
+/* The stored feed that a new subscription to the URL joins, if there is one, and its `home`. A merged feed is
+ * taken up again once nobody follows its target. */
+static bool find_feed(struct txn *txn, struct subscription *subscription, struct feed *feed)
+{
+    struct feed target;
+    subscription->home = subscription->private ? 0 : feeds_find(txn, subscription->url);
+    if (!subscription->home || !feeds_get(txn, subscription->home, feed))
+        return false;
+    if (feed->merged_into && feeds_get(txn, feed->merged_into, &target) && feed_is_followed(&target))
+        *feed = target;
+    feed->merged_into = 0;
+    return true;
+}
+
+static bool may_subscribe(struct txn *txn, const struct subscription *subscription, const struct feed *feed,
+                          struct error *error)
+{
+    struct subscriber subscriber;
+    if (subscribers_get(txn, subscription->subscriber, &subscriber) &&
+        !string_equal(subscriber.name, subscription->subscriber))
+        return error_set(error, ERROR_CONFLICT,
+                         "that subscriber's name has the same hash as another; choose a "
+                         "different one");
+    struct error refusal;
+    if (feeds_may_poll(txn, feed, txn_now(txn), &refusal))
+        return true;
+    if (refusal.code == ERROR_DOMAIN_BLOCKED)
+        return error_set(error, refusal.code, "%s", refusal.detail);
+    return !subscription->tentative || error_set(error, ERROR_FETCH_FAILED, "%s", refusal.detail);
+}
+
+static void subscribe_apply(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct subscribe_command *command = value;
+    struct subscription subscription = {
+        .subscriber = command->subscriber,
+        .url = command->url,
+        .private = brings_credentials(&command->changes),
+        .account = command->changes.credentials.username,
+        .created_at = txn_now(txn),
+    };
+    struct feed feed = {.url = command->url};
+    uint64_t existing = subscription_find(txn, &subscription);
+    bool known = !existing && find_feed(txn, &subscription, &feed);
+    if (known)
+        existing = confirmed_on(txn, &feed, command->subscriber);
+    if (existing) {
+        subscribe_again(txn, command, existing, outcome);
+        return;
+    }
+    subscription.tentative = command->wait && !feed_is_followed(&feed);
+    if (!may_subscribe(txn, &subscription, &feed, &outcome->error))
+        return;
+
+    if (!known) {
+        feed = feeds_create(txn, command->url, subscription.private);
+        subscription.home = feed.id;
+    }
+    subscription.id = ++txn_totals(txn)->last_subscription;
+    change(txn, &subscription, &feed, &command->changes);
+    subscription_attach(txn, &feed, &subscription);
+    feeds_settle(txn, &feed);
+    outcome->id = subscription.id;
+    outcome->number = SUBSCRIBE_ADDED | (subscription.tentative ? SUBSCRIBE_PENDING : 0);
+}
+
+static void subscribe_layout(struct codec *codec, void *value)
+{
+    struct subscribe_command *command = value;
+    codec_string(codec, &command->subscriber);
+    codec_string(codec, &command->url);
+    codec_part(codec, changes_layout, &command->changes);
+    codec_bool(codec, &command->wait);
+    codec_bool(codec, &command->keep_existing);
+}
+
+const struct command_type subscribe_command_type = {sizeof(struct subscribe_command), subscribe_layout,
+                                                    subscribe_apply};
+
+static void subscription_apply(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct subscription_command *command = value;
+    struct subscription before;
+    struct feed feed;
+    if (!subscription_load(txn, command->id, &before, &feed) || before.tentative) {
+        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no subscription %" PRIu64, command->id);
+        return;
+    }
+    struct subscription after = before;
+    bool going_private = !command->remove && !before.private && brings_credentials(&command->changes);
+    if (going_private) {
+        after.private = true;
+        after.account = command->changes.credentials.username;
+        uint64_t twin = subscription_find(txn, &after);
+        if (twin) {
+            error_set(&outcome->error, ERROR_CONFLICT, "subscription %" PRIu64 " has this URL and account",
+                      twin);
+            return;
+        }
+    }
+    outcome->id = before.id;
+    subscription_detach(txn, &feed, &before);
+    if (going_private) {
+        feeds_settle(txn, &feed);
+        feed = feeds_create(txn, after.url, true);
+        after.home = feed.id;
+    }
+    if (!command->remove) {
+        change(txn, &after, &feed, &command->changes);
+        subscription_attach(txn, &feed, &after);
+    }
+    feeds_settle(txn, &feed);
+}
+
+static void subscription_command_layout(struct codec *codec, void *value)
+{
+    struct subscription_command *command = value;
+    codec_u64(codec, &command->id);
+    codec_part(codec, changes_layout, &command->changes);
+    codec_bool(codec, &command->remove);
+}
+
+const struct command_type subscription_command_type = {sizeof(struct subscription_command),
+                                                       subscription_command_layout, subscription_apply};

@@ -1,0 +1,36 @@
+#include "catalog/readers.h"
+#include "catalog/sweep.h"
+
+static void subscriber_command_layout(struct codec *codec, void *value)
+{
+    struct subscriber_command *command = value;
+    codec_string(codec, &command->name);
+    codec_bool(codec, &command->has_tier);
+    CODEC_ENUM(codec, command->tier, TIERS);
+    codec_bool(codec, &command->has_active);
+    codec_bool(codec, &command->active);
+    codec_bool(codec, &command->remove);
+}
+
+static void subscriber_apply(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct subscriber_command *command = value;
+    struct bytes key = KEY(subscriber_hash(command->name));
+    struct subscriber subscriber = {command->name, TIER_FREE, true, txn_now(txn)};
+    outcome->number = !subscribers_get(txn, command->name, &subscriber);
+
+    if (command->remove && outcome->number) {
+        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no subscriber %s", command->name);
+    } else if (command->remove) {
+        tree_delete(txn, TREE_SUBSCRIBERS, key);
+        chores_add(txn, CHORE_END_SUBSCRIPTIONS, command->name);
+    } else {
+        subscriber.tier = command->has_tier ? command->tier : subscriber.tier;
+        subscriber.active = command->has_active ? command->active : subscriber.active;
+        if (record_update(txn, TREE_SUBSCRIBERS, key, subscriber_layout, &subscriber))
+            chores_add(txn, CHORE_RECOUNT_READER, command->name);
+    }
+}
+
+const struct command_type subscriber_command_type = {sizeof(struct subscriber_command),
+                                                     subscriber_command_layout, subscriber_apply};

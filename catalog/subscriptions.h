@@ -1,0 +1,85 @@
+/* Subscribers and their subscriptions. Unless it says so, nothing here shows a tentative subscription. */
+#pragma once
+
+#include "catalog/feed.h"
+#include "catalog/subscription.h"
+#include "storage/command.h"
+
+bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber);
+
+/* In a fixed order; `*position` starts as 0. */
+bool subscribers_next(struct txn *txn, uint64_t *position, struct subscriber *subscriber);
+
+bool subscriptions_get(struct txn *txn, uint64_t id, struct subscription *subscription);
+
+/* By id: the subscriber's, or with NULL everyone's. */
+bool subscriptions_next(struct txn *txn, const char *subscriber, uint64_t after,
+                        struct subscription *subscription);
+
+/* A feed's subscriptions (the subscriber's, or with NULL everyone's), as ids in the transaction's arena. */
+uint64_t *subscriptions_of_feed(struct txn *txn, uint64_t feed, const char *subscriber, size_t *count);
+
+/* The feeds that have a subscription of that subscriber and with that tag. One of the two may be NULL. */
+struct selection {
+    uint64_t subscriber, tag; /* hashes; 0: any */
+};
+
+struct selection selection_of(const char *subscriber, const char *tag);
+bool selection_has(struct txn *txn, struct selection selection, uint64_t feed);
+
+/* Each of its feeds, in no order and perhaps twice, and then 0. `*position` starts as 0. */
+uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *position);
+
+/* The parts of a subscription that can change. Each counts only if its flag is set. */
+struct subscription_changes {
+    bool has_title, has_tags, has_boost, has_credentials;
+    const char *title;
+    const char **tags;
+    size_t tag_count;
+    bool boost;
+    struct credentials credentials;
+};
+
+enum subscribe_result {
+    SUBSCRIBE_ADDED = 1 << 0,   /* else the subscriber had it already */
+    SUBSCRIBE_PENDING = 1 << 1, /* it is tentative: wait for its NOTICE_SUBSCRIPTION */
+};
+
+/* Gives the subscription as `id` and a set of subscribe_result as `number`. Refuses with
+ * ERROR_DOMAIN_BLOCKED, or ERROR_FETCH_FAILED if it would have to wait for a host that asked for a pause. */
+struct subscribe_command {
+    const char *subscriber;
+    const char *url; /* canonical */
+    struct subscription_changes changes;
+    bool wait;          /* unless the feed is followed already, the subscription depends on a fetch */
+    bool keep_existing; /* one that exists is not changed */
+};
+extern const struct command_type subscribe_command_type;
+
+/* Changes or removes one; ERROR_NOT_FOUND. Credentials move a public subscription to a feed of its own. */
+struct subscription_command {
+    uint64_t id;
+    struct subscription_changes changes;
+    bool remove;
+};
+extern const struct command_type subscription_command_type;
+
+/* Creates or changes one, giving `number` 1 if it is new; or removes it with all its subscriptions
+ * (ERROR_NOT_FOUND). */
+struct subscriber_command {
+    const char *name;
+    bool has_tier, has_active;
+    enum tier tier;
+    bool active;
+    bool remove;
+};
+extern const struct command_type subscriber_command_type;
+
+/* Inside a command. These change the feeds in hand, which the caller then settles. */
+
+/* A poll has ended: confirms the feed's tentative subscriptions, or drops them if `error` is not NULL. */
+void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error);
+
+/* Moves subscriptions: all, or if `home` is not 0 those that came from that feed. Tentative ones are
+ * confirmed if `to` is followed, and otherwise wait for a poll of it, which is asked for. */
+void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uint64_t home);

@@ -1,0 +1,106 @@
+#include "catalog/tokens.h"
+
+#include "catalog/totals.h"
+#include "delivery/webhooks.h"
+#include "storage/verify.h"
+
+#include <inttypes.h>
+
+const char *const scope_names[SCOPES] = {"none", "read", "write", "admin"};
+
+static void token_layout(struct codec *codec, void *value)
+{
+    struct token *token = value;
+    codec_u64(codec, &token->id);
+    codec_raw(codec, token->hash.bytes, sizeof token->hash.bytes);
+    CODEC_ENUM(codec, token->scope, SCOPES);
+    codec_string(codec, &token->subscriber);
+    codec_string(codec, &token->name);
+    codec_i64(codec, &token->created_at);
+}
+
+static struct bytes hash_key(const struct digest *hash)
+{
+    return (struct bytes){(const char *)hash->bytes, sizeof hash->bytes};
+}
+
+bool tokens_get(struct txn *txn, uint64_t id, struct token *token)
+{
+    return record_get(txn, TREE_TOKENS, KEY(id), token_layout, token);
+}
+
+bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token)
+{
+    struct bytes id;
+    return tree_get(txn, TREE_TOKEN_HASHES, hash_key(hash), &id) && tokens_get(txn, key_number(id, 0), token);
+}
+
+bool tokens_next(struct txn *txn, uint64_t after, struct token *token)
+{
+    struct row row;
+    return after < UINT64_MAX && tree_seek(txn, TREE_TOKENS, KEY(after + 1), 0, &row) &&
+           record_decode(txn, row.value, token_layout, token);
+}
+
+static void command_layout(struct codec *codec, void *value)
+{
+    struct token_command *command = value;
+    codec_part(codec, token_layout, &command->token);
+    codec_bool(codec, &command->remove);
+}
+
+static void add_token(struct txn *txn, struct token token, struct outcome *outcome)
+{
+    struct token known;
+    if (tokens_find(txn, &token.hash, &known)) { /* the same command, delivered again */
+        outcome->id = known.id;
+        return;
+    }
+    outcome->id = token.id = ++txn_totals(txn)->last_token;
+    token.created_at = txn_now(txn);
+    record_put(txn, TREE_TOKENS, KEY(token.id), token_layout, &token);
+    tree_put(txn, TREE_TOKEN_HASHES, hash_key(&token.hash), KEY(token.id));
+}
+
+static void remove_token(struct txn *txn, uint64_t id, struct outcome *outcome)
+{
+    struct token token;
+    if (!tokens_get(txn, id, &token)) {
+        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no such token");
+        return;
+    }
+    tree_delete(txn, TREE_TOKEN_HASHES, hash_key(&token.hash));
+    tree_delete(txn, TREE_TOKENS, KEY(id));
+    webhooks_remove_of_token(txn, id);
+    txn_changed(txn, CHANGED_TOKENS);
+}
+
+static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct token_command *command = value;
+    if (command->remove)
+        remove_token(txn, command->token.id, outcome);
+    else
+        add_token(txn, command->token, outcome);
+}
+
+const struct command_type token_command_type = {sizeof(struct token_command), command_layout, apply_command};
+
+void tokens_verify(struct verifier *verifier)
+{
+    struct txn *txn = verifier->txn;
+    for (struct scan scan = scan_of(txn, TREE_TOKENS, NO_KEY); verify_next(&scan);) {
+        uint64_t id = key_number(scan.row.key, 0);
+        struct token token, found;
+        if (!codec_read(scan.row.value, txn_arena(txn), token_layout, &token) || token.id != id) {
+            verify_fault(verifier, "token %" PRIu64 " is damaged", id);
+            continue;
+        }
+        verify_row(verifier, TREE_TOKEN_HASHES, hash_key(&token.hash), "token", id);
+        if (tokens_find(txn, &token.hash, &found) && found.id != id)
+            verify_fault(verifier, "the hash of token %" PRIu64 " leads to another token", id);
+        if (id > txn_totals(txn)->last_token)
+            verify_fault(verifier, "token %" PRIu64 " has an id that was never given out", id);
+    }
+    verify_no_strays(verifier, TREE_TOKEN_HASHES);
+}

@@ -1,0 +1,47 @@
+/* Counters that every commit keeps true, so that nothing is ever counted by a scan. */
+#pragma once
+
+#include "catalog/feed.h"
+#include "items/item.h"
+#include "storage/store.h"
+
+#define TALLY_PERIOD (10 * MINUTE)
+#define TALLY_KEPT (7 * DAY)
+
+enum {
+    DELAY_BUCKETS = 20,
+};
+
+/* What happened in one period. */
+struct tally {
+    int64_t start;
+    uint64_t items[VIAS]; /* new ones, backfill aside */
+    uint64_t backfill;
+    uint64_t successes[HISTORY_KINDS], failures[HISTORY_KINDS];
+    /* From publication to arrival. Bucket n counts delays under 2^n seconds; the last, all that are longer.
+     */
+    uint64_t delays[VIAS][DELAY_BUCKETS];
+};
+
+struct totals {
+    uint64_t head;   /* the log's last sequence; 0 while it is empty */
+    uint64_t pruned; /* the last sequence that retention removed */
+    uint64_t items;
+    uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
+
+    /* The last id given out. */
+    uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_chore, last_ghost,
+        last_history;
+
+    struct tally tally; /* the latest period in which anything happened */
+};
+
+/* Inside a command, changes to it are saved with the transaction. */
+struct totals *txn_totals(struct txn *txn);
+
+/* The first period after `start` in which anything happened. */
+bool tallies_next(struct txn *txn, int64_t start, struct tally *tally);
+
+/* Inside a command. */
+struct tally *tally_now(struct txn *txn);
+void tally_item(struct txn *txn, const struct item *item, enum item_via via);

@@ -1,0 +1,53 @@
+/* A read must see what any node has acknowledged. All readers that are waiting share one question to the
+ * stream's leader: where does it end? */
+#include "cluster/node.h"
+
+#define CATCH_UP_PATIENCE (3 * SECOND)
+
+void store_catch_up(struct store *store, struct catch_up *catch_up)
+{
+    struct cluster *cluster = store->cluster;
+    pthread_mutex_lock(&cluster->lock);
+    bool askable = !cluster->trouble.code && !cluster->stopping;
+    if (askable)
+        STAILQ_INSERT_TAIL(&cluster->catch_ups, catch_up, link);
+    pthread_mutex_unlock(&cluster->lock);
+    if (askable)
+        bell_ring(&cluster->barrier_bell);
+    else
+        catch_up->done(catch_up, FRESHNESS_UNKNOWN);
+}
+
+static enum freshness catch_up_with_leader(struct cluster *cluster)
+{
+    struct stream_bounds bounds;
+    struct error error;
+    if (cluster->stopping || !cluster->following || !nats_stream_bounds(&cluster->nats, &bounds, &error))
+        return FRESHNESS_UNKNOWN;
+    int64_t deadline = clock_steady() + CATCH_UP_PATIENCE;
+    while (cluster->applied < bounds.last)
+        if (clock_steady() >= deadline || !bell_wait(&cluster->applied_bell, deadline - clock_steady()))
+            return FRESHNESS_BEHIND;
+    return FRESHNESS_CURRENT;
+}
+
+void *barrier_run(void *argument)
+{
+    struct cluster *cluster = argument;
+    for (bool open = true; open;) {
+        open = bell_wait(&cluster->barrier_bell, DAY);
+        struct catch_ups waiting = STAILQ_HEAD_INITIALIZER(waiting);
+        pthread_mutex_lock(&cluster->lock);
+        STAILQ_CONCAT(&waiting, &cluster->catch_ups);
+        pthread_mutex_unlock(&cluster->lock);
+        if (STAILQ_EMPTY(&waiting))
+            continue;
+        enum freshness freshness = catch_up_with_leader(cluster);
+        for (struct catch_up *catch_up = STAILQ_FIRST(&waiting), *next; catch_up; catch_up = next) {
+            next = STAILQ_NEXT(catch_up, link);
+            catch_up->done(catch_up, freshness);
+        }
+    }
+    cluster->nats.nats_ReleaseThreadMemory();
+    return NULL;
+}

@@ -1,0 +1,12 @@
+sources += files(
+  'barrier.c',
+  'copy.c',
+  'follower.c',
+  'gap_detector.c',
+  'membership.c',
+  'message.c',
+  'nats.c',
+  'node.c',
+  'origin.c',
+  'publisher.c',
+)

@@ -1,0 +1,294 @@
+/* One message is in flight at a time, and carries all commands that gathered meanwhile. A command is answered
+ * when the follower finds it in the stream and the writer has applied it. */
+#include "cluster/node.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* Longer than JetStream takes to elect a leader, so that losing one fails no write. */
+#define APPEND_PATIENCE (10 * SECOND)
+#define RETURN_PATIENCE (10 * SECOND)
+
+enum {
+    /* Messages that are in the stream and have not come back. More would only outrun the stream's bound. */
+    MOST_PARCELS = 8,
+};
+
+bool publisher_offer(struct cluster *cluster, struct group *group)
+{
+    pthread_mutex_lock(&cluster->lock);
+    bool room = cluster->outbox_length < cluster->options->queue_length;
+    if (room) {
+        STAILQ_CONCAT(&cluster->outbox, group);
+        cluster->outbox_length++;
+    }
+    pthread_mutex_unlock(&cluster->lock);
+    bell_ring(&cluster->publisher_bell);
+    return room;
+}
+
+static struct parcel *find_parcel(struct cluster *cluster, uint64_t serial)
+{
+    struct parcel *parcel;
+    STAILQ_FOREACH(parcel, &cluster->parcels, link)
+        if (parcel->serial == serial)
+            return parcel;
+    return NULL;
+}
+
+int64_t publisher_claim(struct cluster *cluster, uint64_t serial, struct group *group)
+{
+    pthread_mutex_lock(&cluster->lock);
+    struct parcel *parcel = find_parcel(cluster, serial);
+    cluster->echoed = GREATER(cluster->echoed, serial);
+    if (parcel)
+        STAILQ_REMOVE(&cluster->parcels, parcel, parcel, link);
+    pthread_mutex_unlock(&cluster->lock);
+    if (!parcel)
+        return 0;
+    int64_t sent_at = parcel->sent_at;
+    STAILQ_CONCAT(group, &parcel->submissions);
+    free(parcel);
+    bell_ring(&cluster->publisher_bell);
+    return sent_at;
+}
+
+/* Fails the commands of parcels sent before `sent_before`, and if `unsent` those that wait too. They may
+ * still be applied later, as a write whose answer was lost may. */
+static void give_up(struct cluster *cluster, int64_t sent_before, bool unsent, const struct error *error)
+{
+    struct group lost = STAILQ_HEAD_INITIALIZER(lost);
+    pthread_mutex_lock(&cluster->lock);
+    for (struct parcel *parcel;
+         (parcel = STAILQ_FIRST(&cluster->parcels)) && parcel->sent_at < sent_before;) {
+        STAILQ_REMOVE_HEAD(&cluster->parcels, link);
+        STAILQ_CONCAT(&lost, &parcel->submissions);
+        free(parcel);
+    }
+    if (unsent) {
+        STAILQ_CONCAT(&lost, &cluster->outbox);
+        cluster->outbox_length = 0;
+    }
+    pthread_mutex_unlock(&cluster->lock);
+    group_refuse(&lost, error);
+}
+
+void publisher_forget_sent(struct cluster *cluster)
+{
+    struct error error;
+    error_set(&error, ERROR_UNAVAILABLE, "this node's store was being replaced by a peer's; try again");
+    give_up(cluster, INT64_MAX, false, &error);
+}
+
+/* Puts pieces, and the command that assembles them, in the place of the outbox's first command. */
+static void cut_up(struct cluster *cluster, size_t piece_size)
+{
+    struct submission *whole = STAILQ_FIRST(&cluster->outbox);
+    STAILQ_REMOVE_HEAD(&cluster->outbox, link);
+    pthread_mutex_unlock(&cluster->lock);
+
+    struct group pieces = STAILQ_HEAD_INITIALIZER(pieces);
+    struct piece_command piece = {.time = clock_now()};
+    crypto_random(&piece.id, sizeof piece.id);
+    for (struct bytes rest = buffer_bytes(&whole->encoded); rest.size; piece.index++) {
+        piece.data = bytes_take(rest, piece_size - piece_size / 8);
+        rest = bytes_skip(rest, piece.data.size);
+        struct submission *submission = submission_new(&piece_command_type, &piece, NULL, NULL);
+        STAILQ_INSERT_TAIL(&pieces, submission, link);
+    }
+    buffer_free(&whole->encoded);
+    command_encode(&whole->encoded, &assemble_command_type,
+                   &(struct assemble_command){piece.time, piece.id, piece.index});
+    STAILQ_INSERT_TAIL(&pieces, whole, link);
+
+    pthread_mutex_lock(&cluster->lock);
+    STAILQ_CONCAT(&pieces, &cluster->outbox);
+    STAILQ_CONCAT(&cluster->outbox, &pieces);
+    cluster->outbox_length += piece.index;
+}
+
+static bool has_room_for_parcel(struct cluster *cluster)
+{
+    size_t count = 0;
+    const struct parcel *parcel;
+    STAILQ_FOREACH(parcel, &cluster->parcels, link)
+        count++;
+    return count < MOST_PARCELS;
+}
+
+static void fill_parcel(struct cluster *cluster, struct parcel *parcel, size_t piece_size)
+{
+    size_t size = 0;
+    for (struct submission *next; size < piece_size && (next = STAILQ_FIRST(&cluster->outbox));) {
+        if (next->encoded.size > piece_size) {
+            cut_up(cluster, piece_size);
+            continue;
+        }
+        STAILQ_REMOVE_HEAD(&cluster->outbox, link);
+        STAILQ_INSERT_TAIL(&parcel->submissions, next, link);
+        cluster->outbox_length--;
+        size += next->encoded.size;
+    }
+}
+
+static void encode(struct buffer *out, const struct header *header, const struct group *submissions)
+{
+    struct arena arena = {0};
+    struct message message = {.header = *header};
+    const struct submission *submission;
+    STAILQ_FOREACH(submission, submissions, link) {
+        message.commands =
+            arena_extend(&arena, message.commands, message.command_count, sizeof *message.commands);
+        message.commands[message.command_count++] = buffer_bytes(&submission->encoded);
+    }
+    codec_write(out, message_layout, &message);
+    arena_free(&arena);
+}
+
+/* Completes the header and makes the next message. False if there is nothing to send. */
+static bool prepare(struct cluster *cluster, struct header *header, struct buffer *out)
+{
+    size_t piece_size = nats_piece_size(&cluster->nats);
+    pthread_mutex_lock(&cluster->lock);
+    bool sends_commands = !STAILQ_EMPTY(&cluster->outbox) && has_room_for_parcel(cluster);
+    if (sends_commands || header->heartbeat) {
+        struct parcel *parcel = memory_zeroed(sizeof *parcel);
+        STAILQ_INIT(&parcel->submissions);
+        if (sends_commands)
+            fill_parcel(cluster, parcel, piece_size);
+        parcel->serial = header->serial = ++cluster->serial;
+        parcel->sent_at = clock_steady();
+        header->echoed = cluster->echoed;
+        header->ready = roster_keeps_up(cluster);
+        encode(out, header, &parcel->submissions);
+        STAILQ_INSERT_TAIL(&cluster->parcels, parcel, link);
+    }
+    pthread_mutex_unlock(&cluster->lock);
+    return out->size > 0;
+}
+
+static bool append(struct cluster *cluster, const struct header *header, struct bytes message,
+                   int64_t patience, struct error *error)
+{
+    int64_t deadline = clock_steady() + patience;
+    while (!nats_append(&cluster->nats, message, header->founding, error))
+        if (clock_steady() >= deadline || !cluster_pause(cluster, SECOND / 10))
+            return false;
+    return true;
+}
+
+bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error *error)
+{
+    pthread_mutex_lock(&cluster->lock);
+    struct header header = {MESSAGE_VERSION, cluster->run, ++cluster->serial, .founding = true,
+                            .base = fingerprint};
+    pthread_mutex_unlock(&cluster->lock);
+
+    struct buffer start = {0}, encoded = {0};
+    command_encode(&start, &start_command_type,
+                   &(struct start_command){*cluster->policy, .opens_epoch = true});
+    codec_write(&encoded, message_layout,
+                &(struct message){header, &(struct bytes){start.data, start.size}, 1});
+    bool founded =
+        append(cluster, &header, buffer_bytes(&encoded), 0, error) || error->code == ERROR_CONFLICT;
+    buffer_free(&start);
+    buffer_free(&encoded);
+    return founded;
+}
+
+static struct header header_of(const struct cluster *cluster, bool heartbeat)
+{
+    struct header header = {MESSAGE_VERSION, cluster->run, .heartbeat = heartbeat};
+    if (heartbeat) {
+        header.name = cluster->options->node;
+        header.position = cluster->applied;
+        header.admin = cluster->admin;
+    }
+    return header;
+}
+
+/* Returns whether there was anything to send. */
+static bool send_next(struct cluster *cluster, struct header header)
+{
+    struct buffer message = {0};
+    struct error error;
+    if (!prepare(cluster, &header, &message))
+        return false;
+    bool sent = append(cluster, &header, buffer_bytes(&message), APPEND_PATIENCE, &error);
+    buffer_free(&message);
+    if (sent) {
+        cluster_report(cluster, &cluster->trouble, NULL);
+    } else {
+        error_set(&error, ERROR_UNAVAILABLE, "the cluster has no quorum, or NATS cannot be reached (%s)",
+                  error.detail);
+        cluster_report(cluster, &cluster->trouble, &error);
+        give_up(cluster, INT64_MAX, true, &error);
+    }
+    return true;
+}
+
+/* A node that cannot apply what it sends must not keep its clients waiting. */
+static void expire_parcels(struct cluster *cluster)
+{
+    int64_t oldest = clock_steady() - RETURN_PATIENCE;
+    pthread_mutex_lock(&cluster->lock);
+    bool stalled = !STAILQ_EMPTY(&cluster->parcels) && STAILQ_FIRST(&cluster->parcels)->sent_at < oldest;
+    pthread_mutex_unlock(&cluster->lock);
+    struct error error;
+    if (stalled) {
+        error_set(&error, ERROR_UNAVAILABLE,
+                  "this node is behind its cluster; try again, or try another node");
+        give_up(cluster, oldest, true, &error);
+    }
+}
+
+/* The policy of the node that started last holds for all. */
+static void policy_applied(void *context, const struct outcome *outcome)
+{
+    struct cluster *cluster = context;
+    cluster->policy_state = outcome->error.code ? POLICY_UNSENT : POLICY_APPLIED;
+}
+
+static void send_policy(struct cluster *cluster)
+{
+    struct start_command command = {.policy = *cluster->policy};
+    struct submission *submission = submission_new(&start_command_type, &command, policy_applied, cluster);
+    cluster->policy_state = POLICY_SENT;
+    pthread_mutex_lock(&cluster->lock);
+    STAILQ_INSERT_HEAD(&cluster->outbox, submission, link);
+    cluster->outbox_length++;
+    pthread_mutex_unlock(&cluster->lock);
+}
+
+void *publisher_run(void *argument)
+{
+    struct cluster *cluster = argument;
+    int64_t beat_at = 0;
+    for (bool busy = false; bell_wait(&cluster->publisher_bell, busy ? 0 : HEARTBEAT_INTERVAL / 10);) {
+        expire_parcels(cluster);
+        if (!cluster->following)
+            continue;
+        /* A node that is about to take up work beats faster, to be done with that sooner. */
+        pthread_mutex_lock(&cluster->lock);
+        bool eager = !cluster->working && STAILQ_EMPTY(&cluster->parcels);
+        pthread_mutex_unlock(&cluster->lock);
+        bool beats = clock_steady() - beat_at >= (eager ? HEARTBEAT_INTERVAL / 20 : HEARTBEAT_INTERVAL);
+        if (beats)
+            beat_at = clock_steady();
+        if (beats && cluster->policy_state == POLICY_UNSENT)
+            send_policy(cluster);
+        busy = send_next(cluster, header_of(cluster, beats));
+    }
+    struct error error;
+    error_set(&error, ERROR_UNAVAILABLE, "this node is stopping");
+    give_up(cluster, INT64_MAX, true, &error);
+    if (cluster->following) {
+        struct header farewell = header_of(cluster, true);
+        farewell.leaving = true;
+        send_next(cluster, farewell);
+        give_up(cluster, INT64_MAX, true, &error);
+    }
+    cluster->nats.nats_ReleaseThreadMemory();
+    return NULL;
+}

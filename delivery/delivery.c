@@ -1,0 +1,56 @@
+#include "delivery/internal.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "delivery/watch.h"
+#include "delivery/webhook_dispatcher.h"
+#include "delivery/webhooks.h"
+#include "items/cache.h"
+
+#include <stdlib.h>
+
+struct delivery *delivery_start(const struct delivery_options *options)
+{
+    struct delivery *delivery = memory_zeroed(sizeof *delivery);
+    delivery->options = *options;
+    delivery->cache = item_cache_new(options->cache_size);
+    delivery->watch = watch_start(options->store);
+    delivery->depot = depot_start(delivery);
+    return delivery;
+}
+
+void delivery_stop(struct delivery *delivery)
+{
+    if (delivery->depot)
+        depot_stop(delivery->depot);
+    delivery->depot = NULL;
+}
+
+void delivery_free(struct delivery *delivery)
+{
+    watch_stop(delivery->watch);
+    item_cache_free(delivery->cache);
+    free(delivery);
+}
+
+void delivery_status(struct delivery *delivery, struct delivery_status *status)
+{
+    *status = (struct delivery_status){
+        .streams = delivery->streams,
+        .long_polls = delivery->long_polls,
+        .webhook_successes = delivery->webhook_successes,
+        .webhook_failures = delivery->webhook_failures,
+    };
+    int64_t now = clock_now();
+    struct txn *txn = store_read(delivery->options.store);
+    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);) {
+        status->webhooks++;
+        status->failing_webhooks += webhook.failures > 0;
+        if (webhook.batch.number) { /* one without has nothing to deliver, or is about to have one */
+            status->webhook_lag = GREATER(status->webhook_lag, txn_totals(txn)->head - webhook.position);
+            status->webhook_delay = GREATER(status->webhook_delay, now - webhook.batch.staged_at);
+        }
+    }
+    txn_end(txn);
+}

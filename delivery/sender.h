@@ -1,0 +1,61 @@
+/* One webhook's round: read the log, store what passed as a batch, send it until it is acknowledged. The
+ * store says where in that round it is, so a courier can begin at any time. For the depot's thread, unless
+ * said otherwise. */
+#pragma once
+
+#include "delivery/watch.h"
+#include "delivery/webhook_dispatcher.h"
+#include "delivery/webhooks.h"
+#include "net/client.h"
+
+struct courier {
+    struct depot *depot;
+    struct delivery *delivery;
+    uint64_t id;
+
+    /* The depot's. */
+    bool busy, ready; /* under its lock */
+    TAILQ_ENTRY(courier) in_ready, in_line;
+    struct courier_line *line; /* where it waits for a slot, or NULL */
+    int64_t due_at;            /* 0: never */
+
+    /* The webhook as it was last seen. */
+    uint64_t version;
+    struct arena filter_arena;
+    struct filter filter;
+    uint64_t position; /* ahead of the stored one by events of no interest */
+    int64_t save_at;   /* when to store that */
+    bool asleep;
+    struct sleeper sleeper;
+
+    /* The attempt in flight, and then what must be told to the store. */
+    struct arena attempt_arena;
+    struct net_request attempt;
+    struct net_reply *reply;
+    uint64_t failures; /* before it */
+    struct delivery_command report;
+    bool report_refused; /* the store could not write: it is offered again */
+};
+
+/* Takes its next step. When the depot is `closing`, it only records what has happened. False once it has no
+ * more to do here. */
+bool courier_turn(struct courier *courier, bool closing);
+
+void courier_free(struct courier *courier);
+
+/* What a courier asks of its depot. */
+
+/* Whether this node delivers to that webhook. */
+bool depot_owns(struct store *store, uint64_t id);
+
+/* Gives it a turn. Any thread may call. */
+void depot_wake(struct courier *courier);
+void depot_wake_at(struct courier *courier, int64_t instant);
+
+/* It gets no turn between these two. Any thread may call the second, which wakes it. */
+void depot_begin_errand(struct courier *courier);
+void depot_end_errand(struct courier *courier);
+
+/* An attempt needs a slot. False if none is free: it is woken when one is. */
+bool depot_take_slot(struct courier *courier);
+void depot_return_slot(struct courier *courier);

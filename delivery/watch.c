@@ -1,0 +1,164 @@
+#include "delivery/watch.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/thread.h"
+#include "catalog/totals.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    EVENTS_PER_SNAPSHOT = 256,
+};
+
+struct watch {
+    struct store *store;
+    struct store_watcher watcher;
+    pthread_t thread;
+    struct bell bell;
+    atomic_bool token_revoked;
+
+    pthread_mutex_t lock;
+    struct sieve sieve;
+    LIST_HEAD(, sleeper) sleepers;
+    uint64_t position; /* the last event that was sifted; only the thread changes it */
+};
+
+static void take_out(struct watch *watch, struct sleeper *sleeper)
+{
+    sleeper->position = GREATER(sleeper->position, watch->position);
+    sieve_remove(&watch->sieve, &sleeper->entry);
+    LIST_REMOVE(sleeper, link);
+}
+
+static void wake(struct watch *watch, struct sleeper *sleeper)
+{
+    take_out(watch, sleeper);
+    sleeper->wake(sleeper);
+}
+
+/* Then they read for themselves, and no one needs the events up to `head` sifted. */
+static void wake_all(struct watch *watch, uint64_t head)
+{
+    pthread_mutex_lock(&watch->lock);
+    while (!LIST_EMPTY(&watch->sleepers))
+        wake(watch, LIST_FIRST(&watch->sleepers));
+    watch->position = GREATER(watch->position, head);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+/* False if the next event cannot be read. */
+static bool sift_next(struct watch *watch, struct txn *txn, struct sighting *sighting)
+{
+    pthread_mutex_lock(&watch->lock);
+    bool empty = !watch->sieve.count, needs_words = watch->sieve.on_words;
+    if (empty)
+        watch->position = txn_totals(txn)->head;
+    pthread_mutex_unlock(&watch->lock);
+    if (empty)
+        return true;
+
+    /* The slow part comes before the lock, which the event loop takes too. */
+    if (!sighting_load(sighting, txn, watch->position + 1))
+        return false;
+    if (needs_words)
+        sighting_words(sighting);
+
+    pthread_mutex_lock(&watch->lock);
+    for (struct sieve_entry *entry = sieve_sift(&watch->sieve, sighting), *next; entry; entry = next) {
+        next = entry->next;
+        wake(watch, CONTAINER_OF(entry, struct sleeper, entry));
+    }
+    struct error error;
+    bool sound = txn_is_sound(txn, &error);
+    watch->position += sound;
+    pthread_mutex_unlock(&watch->lock);
+    return sound;
+}
+
+/* Whether there is more. */
+static bool sift_some(struct watch *watch, struct sighting *sighting)
+{
+    bool revoked = atomic_exchange(&watch->token_revoked, false);
+    struct txn *txn = store_read(watch->store);
+    uint64_t head = txn_totals(txn)->head;
+    if (revoked)
+        wake_all(watch, head);
+    for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && watch->position < head; i++)
+        if (!sift_next(watch, txn, sighting))
+            wake_all(watch, head);
+    txn_end(txn);
+    return watch->position < head;
+}
+
+static void *run(void *argument)
+{
+    struct watch *watch = argument;
+    do {
+        struct sighting sighting = {0};
+        if (sift_some(watch, &sighting))
+            bell_ring(&watch->bell);
+        sighting_free(&sighting);
+    } while (bell_wait(&watch->bell, HOUR));
+    return NULL;
+}
+
+static void on_change(struct store_watcher *watcher, unsigned changes)
+{
+    struct watch *watch = CONTAINER_OF(watcher, struct watch, watcher);
+    if (changes & CHANGED_TOKENS)
+        watch->token_revoked = true;
+    if (changes & (CHANGED_LOG | CHANGED_TOKENS))
+        bell_ring(&watch->bell);
+}
+
+struct watch *watch_start(struct store *store)
+{
+    struct watch *watch = memory_zeroed(sizeof *watch);
+    watch->store = store;
+    watch->watcher.changed = on_change;
+    bell_init(&watch->bell);
+    pthread_mutex_init(&watch->lock, NULL);
+    store_watch(store, &watch->watcher);
+
+    struct txn *txn = store_read(store);
+    watch->position = txn_totals(txn)->head;
+    txn_end(txn);
+    watch->thread = thread_start("watch", run, watch);
+    return watch;
+}
+
+void watch_stop(struct watch *watch)
+{
+    store_unwatch(watch->store, &watch->watcher);
+    bell_close(&watch->bell);
+    pthread_join(watch->thread, NULL);
+    sieve_free(&watch->sieve);
+    pthread_mutex_destroy(&watch->lock);
+    bell_destroy(&watch->bell);
+    free(watch);
+}
+
+bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filter *filter, uint64_t position)
+{
+    pthread_mutex_lock(&watch->lock);
+    bool in_time = position >= watch->position;
+    if (in_time) {
+        sleeper->position = position;
+        sleeper->entry = (struct sieve_entry){.filter = filter, .judged = position};
+        sieve_add(&watch->sieve, &sleeper->entry);
+        LIST_INSERT_HEAD(&watch->sleepers, sleeper, link);
+    }
+    pthread_mutex_unlock(&watch->lock);
+    return in_time;
+}
+
+uint64_t watch_leave(struct watch *watch, struct sleeper *sleeper)
+{
+    pthread_mutex_lock(&watch->lock);
+    if (sleeper->entry.hooks)
+        take_out(watch, sleeper);
+    pthread_mutex_unlock(&watch->lock);
+    return sleeper->position;
+}

@@ -1,0 +1,29 @@
+/* Where consumers sleep once they have read the whole log. One thread looks at each new event once, and wakes
+ * only those whose filters it passes, so a sleeper costs nothing until there is something for it. All are
+ * woken when a token is revoked. Any thread may call. */
+#pragma once
+
+#include "search/filter_index.h"
+
+/* It lives inside its consumer, and begins zeroed but for `wake`. */
+struct sleeper {
+    /* On the watch's thread and under its lock: it must only tell the consumer to read again. */
+    void (*wake)(struct sleeper *sleeper);
+
+    struct sieve_entry entry;
+    uint64_t position;
+    LIST_ENTRY(sleeper) link;
+};
+
+struct watch *watch_start(struct store *store);
+
+/* No one may be asleep. */
+void watch_stop(struct watch *watch);
+
+/* For a consumer that has dealt with the log up to `position`. False if later events have gone by already: it
+ * must read again. */
+bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filter *filter,
+                 uint64_t position);
+
+/* Ends a sleep, woken or not; `wake` is not called after it. Nothing up to the result passed the filter. */
+uint64_t watch_leave(struct watch *watch, struct sleeper *sleeper);

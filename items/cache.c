@@ -1,0 +1,104 @@
+#include "items/cache.h"
+
+#include "base/budget.h"
+#include "base/json.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    BYTES_PER_SLOT = 4096,
+    LARGEST_SHARE = 32, /* no item takes more than this part of the cache */
+};
+
+/* An event has one slot that it can be in, so any stretch of the log fits without a collision. */
+struct slot {
+    pthread_mutex_t lock;
+    uint64_t sequence;
+    uint64_t last_sequence; /* of its item: this changes with every edit */
+    char *json;
+    size_t size;
+};
+
+struct item_cache {
+    struct budget budget;
+    size_t slot_count;
+    struct slot slots[];
+};
+
+struct item_cache *item_cache_new(size_t size)
+{
+    size_t count = size / BYTES_PER_SLOT + 1;
+    struct item_cache *cache = memory_zeroed(sizeof *cache + count * sizeof(struct slot));
+    cache->budget.limit = size;
+    cache->slot_count = count;
+    for (size_t i = 0; i < count; i++)
+        pthread_mutex_init(&cache->slots[i].lock, NULL);
+    return cache;
+}
+
+void item_cache_free(struct item_cache *cache)
+{
+    for (size_t i = 0; i < cache->slot_count; i++) {
+        pthread_mutex_destroy(&cache->slots[i].lock);
+        free(cache->slots[i].json);
+    }
+    free(cache);
+}
+
+static void empty(struct item_cache *cache, struct slot *slot)
+{
+    budget_return(&cache->budget, slot->size);
+    free(slot->json);
+    slot->json = NULL;
+    slot->size = slot->sequence = 0;
+}
+
+/* Where items are larger than their share, the slot furthest from this one gives way. */
+static void make_room(struct item_cache *cache, const struct slot *needy)
+{
+    struct slot *slot =
+        &cache->slots[((size_t)(needy - cache->slots) + cache->slot_count / 2) % cache->slot_count];
+    pthread_mutex_lock(&slot->lock);
+    empty(cache, slot);
+    pthread_mutex_unlock(&slot->lock);
+}
+
+static void keep(struct item_cache *cache, struct slot *slot, const struct event *event,
+                 const struct item *item, struct bytes json)
+{
+    pthread_mutex_lock(&slot->lock);
+    empty(cache, slot);
+    bool fits = budget_take(&cache->budget, json.size);
+    if (fits) {
+        slot->sequence = event->sequence;
+        slot->last_sequence = item->last_sequence;
+        slot->json = memcpy(memory_resize(NULL, json.size), json.data, json.size);
+        slot->size = json.size;
+    }
+    pthread_mutex_unlock(&slot->lock);
+    if (!fits)
+        make_room(cache, slot);
+}
+
+void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
+                      const struct event *event, const struct item *item)
+{
+    struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
+    pthread_mutex_lock(&slot->lock);
+    bool found = slot->sequence == event->sequence && slot->last_sequence == item->last_sequence;
+    if (found)
+        json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
+    pthread_mutex_unlock(&slot->lock);
+    if (found)
+        return;
+
+    size_t start = out->size;
+    log_write_json(txn, out, event, item);
+    struct bytes json = bytes_skip(buffer_bytes(out), start);
+    json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
+    struct error error;
+    if (json.size <= cache->budget.limit / LARGEST_SHARE && txn_is_sound(txn, &error))
+        keep(cache, slot, event, item, json);
+}

@@ -1,0 +1,84 @@
+/* Each start opens a random epoch at the next sequence. A store that is restored from a backup therefore
+ * writes its later events in an epoch of its own, and knows a cursor that the original gave out for the same
+ * numbers. Sequence 0 has the epoch of the store's creation. */
+#include "items/event_log.h"
+
+#include "catalog/totals.h"
+#include "storage/tree.h"
+
+enum {
+    SEQUENCE_DIGITS = 12,
+    EPOCH_DIGITS = 10,
+};
+
+static uint64_t epoch_of(struct txn *txn, uint64_t sequence)
+{
+    struct row row;
+    return tree_seek_back(txn, TREE_EPOCHS, KEY(sequence), 0, &row) ? key_number(row.value, 0) : 0;
+}
+
+void log_open_epoch(struct txn *txn)
+{
+    uint64_t epoch = txn_random_below(txn, UINT64_C(1) << 4 * EPOCH_DIGITS);
+    if (!tree_count(txn, TREE_EPOCHS))
+        tree_put(txn, TREE_EPOCHS, KEY(0), KEY(epoch));
+    tree_put(txn, TREE_EPOCHS, KEY(txn_totals(txn)->head + 1), KEY(epoch));
+}
+
+static void write_hex(char *out, uint64_t number, size_t digits)
+{
+    for (; digits; number >>= 4)
+        out[--digits] = "0123456789abcdef"[number & 15];
+}
+
+static bool read_hex(struct bytes text, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        int digit = ascii_hex_value(text.data[i]);
+        if (digit < 0)
+            return false;
+        *number = *number << 4 | (uint64_t)digit;
+    }
+    return true;
+}
+
+struct cursor log_cursor(struct txn *txn, uint64_t sequence)
+{
+    struct cursor cursor = {0};
+    write_hex(cursor.text, sequence, SEQUENCE_DIGITS);
+    write_hex(cursor.text + SEQUENCE_DIGITS, epoch_of(txn, sequence), EPOCH_DIGITS);
+    return cursor;
+}
+
+bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error)
+{
+    const struct totals *totals = txn_totals(txn);
+    if (bytes_equal(text, BYTES("0"))) {
+        *sequence = totals->pruned;
+        return true;
+    }
+    uint64_t epoch;
+    if (text.size != SEQUENCE_DIGITS + EPOCH_DIGITS ||
+        !read_hex(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
+        !read_hex(bytes_skip(text, SEQUENCE_DIGITS), &epoch))
+        return error_set(
+            error, ERROR_INVALID,
+            "that is not a cursor; pass a `next`, `head` or `cursor` as it was given, or 0 for the "
+            "oldest item");
+    if (*sequence <= totals->head && epoch == epoch_of(txn, *sequence))
+        return true;
+    return txn_is_sound(txn, error) &&
+           error_set(
+               error, ERROR_GONE,
+               "this cursor was issued by another store, or after the backup that this one was restored "
+               "from; start again with after=0, and skip the items whose `key` you have");
+}
+
+bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error)
+{
+    return sequence >= txn_totals(txn)->pruned ||
+           error_set(error, ERROR_GONE,
+                     "items after this cursor have been pruned (keep-days); start again with after=0, the "
+                     "oldest that is kept");
+}

@@ -1,0 +1,207 @@
+#include "items/event_log.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "items/body.h"
+#include "storage/tree.h"
+
+/* A row of TREE_LOG. */
+struct log_row {
+    struct event event;
+    struct item item; /* for EVENT_NEW */
+};
+
+void likeness_layout(struct codec *codec, void *value)
+{
+    struct likeness *likeness = value;
+    codec_date(codec, &likeness->date);
+    codec_hash(codec, &likeness->hash);
+}
+
+void version_layout(struct codec *codec, void *value)
+{
+    struct version *version = value;
+    likeness_layout(codec, &version->likeness);
+    codec_date(codec, &version->published);
+    codec_date(codec, &version->modified);
+    codec_bool(codec, &version->content_is_summary);
+    for (size_t field = 0; field < ENTRY_FIELDS; field++) {
+        CODEC_ENUM(codec, version->sizes[field], UINT32_MAX);
+        uint32_t print = codec->out ? htole32(version->prints[field]) : 0;
+        if (version->sizes[field])
+            codec_raw(codec, &print, sizeof print);
+        if (!codec->out)
+            version->prints[field] = le32toh(print);
+    }
+}
+
+static void item_layout(struct codec *codec, void *value)
+{
+    struct item *item = value;
+    codec_u64(codec, &item->last_sequence);
+    codec_hash(codec, &item->name);
+    codec_u64(codec, &item->alias);
+    codec_u64(codec, &item->revision);
+    codec_bool(codec, &item->backfill);
+    codec_bool(codec, &item->deleted);
+    codec_i64(codec, &item->pushed_at);
+    codec_u64(codec, &item->pushed_fields);
+    codec_part(codec, version_layout, &item->version);
+}
+
+static void row_layout(struct codec *codec, void *value)
+{
+    struct log_row *row = value;
+    CODEC_ENUM(codec, row->event.kind, EVENT_KINDS);
+    CODEC_ENUM(codec, row->event.via, VIAS);
+    codec_u64(codec, &row->event.feed);
+    codec_i64(codec, &row->event.received_at);
+    if (row->event.kind == EVENT_NEW)
+        item_layout(codec, &row->item);
+    else
+        codec_u64(codec, &row->event.item);
+}
+
+static bool row_get(struct txn *txn, uint64_t sequence, struct log_row *row)
+{
+    if (!record_get(txn, TREE_LOG, KEY(sequence), row_layout, row))
+        return false;
+    row->event.sequence = sequence;
+    if (row->event.kind == EVENT_NEW) {
+        row->event.item = row->item.sequence = sequence;
+        row->item.feed = row->event.feed;
+    }
+    return true;
+}
+
+bool log_get_item(struct txn *txn, uint64_t sequence, struct item *item)
+{
+    struct log_row row;
+    if (!row_get(txn, sequence, &row) || row.event.kind != EVENT_NEW)
+        return false;
+    *item = row.item;
+    return true;
+}
+
+bool log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item)
+{
+    const struct totals *totals = txn_totals(txn);
+    if (sequence <= totals->pruned || sequence > totals->head)
+        return false;
+    struct log_row row;
+    if (!row_get(txn, sequence, &row) ||
+        (item && row.event.kind != EVENT_NEW && !log_get_item(txn, row.event.item, &row.item))) {
+        txn_fail(txn, "log");
+        return false;
+    }
+    *event = row.event;
+    if (item)
+        *item = row.item;
+    return true;
+}
+
+void log_add_members(struct txn *txn, struct buffer *out, const struct item *item)
+{
+    struct bytes body;
+    if (!tree_get(txn, TREE_BODIES, KEY(item->sequence), &body) ||
+        !body_unpack(out, body, version_size(&item->version)))
+        txn_fail(txn, "an item's body");
+}
+
+/* The key follows from the item's identity rather than its place, so it survives a restore from a backup. */
+static void put_key(struct buffer *out, const struct item *item)
+{
+    buffer_add(out, BYTES("\"key\":\""));
+    buffer_add_number(out, item->feed);
+    buffer_add_char(out, '-');
+    buffer_add_hex(out, KEY(item->name));
+    buffer_add_char(out, '"');
+}
+
+void log_write_json(struct txn *txn, struct buffer *out, const struct event *event, const struct item *item)
+{
+    json_open_object(out, NULL);
+    log_add_members(txn, out, item);
+    put_key(out, item);
+    json_put_string(out, "cursor", log_cursor(txn, event->sequence).text);
+    json_put_id(out, "feed", event->feed);
+    json_put_string(out, "event", event_kind_names[event->kind]);
+    json_put_number(out, "revision", (int64_t)item->revision);
+    json_put_string(out, "via", item_via_names[event->via]);
+    json_put_time(out, "received_at", event->received_at);
+    json_put_bool(out, "backfill", item->backfill);
+    json_close_object(out);
+}
+
+static void span_layout(struct codec *codec, void *value)
+{
+    struct span *span = value;
+    codec_i64(codec, &span->earliest);
+    codec_i64(codec, &span->latest);
+    codec_bool(codec, &span->has_live);
+    codec_bool(codec, &span->has_edits);
+}
+
+bool log_span(struct txn *txn, uint64_t sequence, struct span *span)
+{
+    return record_get(txn, TREE_SPANS, KEY(sequence / SPAN_EVENTS), span_layout, span);
+}
+
+static void span_widen(struct span *span, int64_t published)
+{
+    if (published != DATE_ABSENT) {
+        span->earliest = LESSER(span->earliest, published);
+        span->latest = GREATER(span->latest, published);
+    }
+}
+
+static void span_close(struct txn *txn, uint64_t last)
+{
+    struct span span = {INT64_MAX, INT64_MIN, false, false};
+    struct log_row row;
+    for (uint64_t sequence = last + 1 - SPAN_EVENTS; sequence <= last; sequence++) {
+        if (!row_get(txn, sequence, &row))
+            continue;
+        if (row.event.kind == EVENT_NEW)
+            span_widen(&span, row.item.version.published);
+        span.has_edits |= row.event.kind != EVENT_NEW;
+        span.has_live |= row.event.kind != EVENT_NEW || !row.item.backfill;
+    }
+    tree_append(txn, TREE_SPANS, KEY(last / SPAN_EVENTS), record_encode(txn, span_layout, &span));
+}
+
+void log_put_item(struct txn *txn, const struct item *item)
+{
+    struct log_row row;
+    if (!row_get(txn, item->sequence, &row)) {
+        txn_fail(txn, "log");
+        return;
+    }
+    row.item = *item;
+    record_put(txn, TREE_LOG, KEY(item->sequence), row_layout, &row);
+    struct span span;
+    if (log_span(txn, item->sequence, &span)) {
+        span_widen(&span, item->version.published);
+        record_update(txn, TREE_SPANS, KEY(item->sequence / SPAN_EVENTS), span_layout, &span);
+    }
+}
+
+void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
+                enum item_via via)
+{
+    uint64_t sequence = ++txn_totals(txn)->head;
+    item->last_sequence = sequence;
+    if (kind == EVENT_NEW) {
+        item->sequence = sequence;
+        tree_append(txn, TREE_BODIES, KEY(sequence), body);
+    } else {
+        tree_put(txn, TREE_BODIES, KEY(item->sequence), body);
+        log_put_item(txn, item);
+    }
+    struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
+    tree_append(txn, TREE_LOG, KEY(sequence), record_encode(txn, row_layout, &row));
+    if ((sequence + 1) % SPAN_EVENTS == 0)
+        span_close(txn, sequence);
+    txn_changed(txn, CHANGED_LOG);
+}

@@ -1,0 +1,196 @@
+#include "items/feed_index.h"
+
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "items/event_log.h"
+#include "storage/tree.h"
+
+#define FEED_SIZE sizeof(uint64_t)
+
+/* Rising numbers, each as its distance from the one before. */
+static void rising_layout(struct codec *codec, uint64_t *numbers, size_t *count)
+{
+    if (codec->out)
+        codec_choice(codec, (unsigned)*count, TAIL_EVENTS + 1);
+    else
+        *count = codec_choice(codec, 0, TAIL_EVENTS + 1);
+    for (size_t i = 0; i < *count; i++) {
+        uint64_t before = i ? numbers[i - 1] : 0, step = codec->out ? numbers[i] - before : 0;
+        codec_u64(codec, &step);
+        if (!codec->out)
+            numbers[i] = before + step;
+    }
+}
+
+static void activity_layout(struct codec *codec, void *value)
+{
+    struct activity *activity = value;
+    codec_u64(codec, &activity->counts.items);
+    codec_i64(codec, &activity->counts.last_new_at);
+    codec_i64(codec, &activity->counts.last_push_at);
+    codec_i64(codec, &activity->counts.newest_date);
+    codec_i64(codec, &activity->counts.usual_gap);
+    codec_bytes(codec, &activity->pushes);
+    rising_layout(codec, activity->tail, &activity->tail_count);
+}
+
+/* A value of TREE_FEED_LOG. */
+struct run {
+    size_t count;
+    uint64_t sequences[TAIL_EVENTS];
+};
+
+static void run_layout(struct codec *codec, void *value)
+{
+    struct run *run = value;
+    rising_layout(codec, run->sequences, &run->count);
+}
+
+static struct run run_of_tail(const struct activity *activity)
+{
+    struct run run = {.count = activity->tail_count};
+    for (size_t i = 0; i < run.count; i++)
+        run.sequences[i] = tail_sequence(activity->tail[i]);
+    return run;
+}
+
+void activity_get(struct txn *txn, uint64_t feed, struct activity *activity)
+{
+    struct bytes value = NO_KEY;
+    tree_get(txn, TREE_ACTIVITY, KEY(feed), &value);
+    record_decode(txn, value, activity_layout, activity);
+}
+
+void activity_put(struct txn *txn, uint64_t feed, const struct activity *activity)
+{
+    record_update(txn, TREE_ACTIVITY, KEY(feed), activity_layout, activity);
+}
+
+void activity_note_push(struct txn *txn, uint64_t feed)
+{
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    activity.counts.last_push_at = txn_now(txn);
+    activity_put(txn, feed, &activity);
+}
+
+static uint8_t name_byte(uint64_t name)
+{
+    return (uint8_t)name;
+}
+
+static uint8_t likeness_byte(struct likeness likeness)
+{
+    return (uint8_t)(likeness.hash + (uint64_t)likeness.date % 251);
+}
+
+void activity_flush(struct txn *txn, uint64_t feed, struct activity *activity)
+{
+    struct run run = run_of_tail(activity);
+    struct item item;
+    for (size_t i = 0; i < run.count; i++)
+        if (log_get_item(txn, run.sequences[i], &item)) {
+            tree_put(txn, TREE_NAMES, KEY(feed, item.name), KEY(item.sequence));
+            tree_put(txn, TREE_LIKENESS, LIKENESS_KEY(feed, item.version.likeness, item.sequence), NO_KEY);
+        }
+    if (run.count)
+        record_put(txn, TREE_FEED_LOG, KEY(feed, run.sequences[run.count - 1]), run_layout, &run);
+    activity->tail_count = 0;
+}
+
+void activity_add_event(struct txn *txn, struct activity *activity, const struct item *item)
+{
+    uint64_t entry = item->last_sequence << 16;
+    if (item->last_sequence == item->sequence)
+        entry |= (uint64_t)name_byte(item->name) << 8 | likeness_byte(item->version.likeness);
+    activity->tail[activity->tail_count++] = entry;
+    if (activity->tail_count == TAIL_EVENTS)
+        activity_flush(txn, item->feed, activity);
+}
+
+uint64_t activity_find_name(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name)
+{
+    struct item item;
+    for (size_t i = 0; i < activity->tail_count; i++)
+        if ((uint8_t)(activity->tail[i] >> 8) == name_byte(name) &&
+            log_get_item(txn, tail_sequence(activity->tail[i]), &item) && item.name == name)
+            return item.sequence;
+    return tree_number(txn, TREE_NAMES, KEY(feed, name));
+}
+
+size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity,
+                           struct likeness likeness, uint64_t last, uint64_t *sequences, size_t capacity)
+{
+    size_t count = 0;
+    struct bytes first = LIKENESS_KEY(feed, likeness, 0);
+    for (struct scan scan = scan_from(txn, TREE_LIKENESS, first, first.size - sizeof last);
+         count < capacity && scan_next(&scan) && key_number(scan.row.key, 3) <= last;)
+        sequences[count++] = key_number(scan.row.key, 3);
+
+    struct item item;
+    for (size_t i = 0; i < activity->tail_count && count < capacity; i++)
+        if ((uint8_t)activity->tail[i] == likeness_byte(likeness) &&
+            tail_sequence(activity->tail[i]) <= last &&
+            log_get_item(txn, tail_sequence(activity->tail[i]), &item) &&
+            likeness_equal(item.version.likeness, likeness))
+            sequences[count++] = item.sequence;
+    return count;
+}
+
+/* Collects the events above `low` and below `high`. */
+struct gathering {
+    uint64_t low, high;
+    uint64_t *sequences;
+    size_t count, capacity;
+};
+
+static void gather(struct gathering *gathering, const struct run *run, bool forward)
+{
+    for (size_t i = 0; i < run->count && gathering->count < gathering->capacity; i++) {
+        uint64_t sequence = run->sequences[forward ? i : run->count - 1 - i];
+        if (sequence > gathering->low && sequence < gathering->high)
+            gathering->sequences[gathering->count++] = sequence;
+    }
+}
+
+static bool gather_row(struct txn *txn, struct gathering *gathering, const struct row *row, bool forward)
+{
+    struct run run;
+    if (!record_decode(txn, row->value, run_layout, &run))
+        return false;
+    gather(gathering, &run, forward);
+    return true;
+}
+
+size_t log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
+                   size_t capacity)
+{
+    uint64_t pruned = txn_totals(txn)->pruned;
+    struct gathering gathering = {forward ? GREATER(from, pruned) : pruned, forward ? UINT64_MAX : from,
+                                  .capacity = capacity};
+    gathering.sequences = sequences;
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    struct run tail = run_of_tail(&activity);
+    struct row row;
+
+    if (forward) {
+        bool in_tail = tail.count && tail.sequences[0] <= gathering.low;
+        for (uint64_t after = gathering.low;
+             !in_tail && gathering.count < capacity &&
+             tree_seek(txn, TREE_FEED_LOG, KEY(feed, after + 1), FEED_SIZE, &row) &&
+             gather_row(txn, &gathering, &row, true);)
+            after = key_number(row.key, 1);
+        gather(&gathering, &tail, true);
+        return gathering.count;
+    }
+    /* A run is filed under its last event, so the one around `from` comes after it. */
+    gather(&gathering, &tail, false);
+    if (gathering.count < capacity && tree_seek(txn, TREE_FEED_LOG, KEY(feed, from), FEED_SIZE, &row))
+        gather_row(txn, &gathering, &row, false);
+    for (uint64_t before = from; before > pruned && gathering.count < capacity &&
+                                 tree_seek_back(txn, TREE_FEED_LOG, KEY(feed, before - 1), FEED_SIZE, &row) &&
+                                 gather_row(txn, &gathering, &row, false);)
+        before = key_number(row.key, 1);
+    return gathering.count;
+}

@@ -1,0 +1,111 @@
+/* Checks the log against its indexes: each feed's events, names and likenesses, the spans and the counts. */
+#include "storage/verify.h"
+
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "items/event_log.h"
+#include "items/feed_index.h"
+#include "items/seen_id.h"
+
+#include <inttypes.h>
+
+struct census {
+    struct verifier *verifier;
+    struct buffer members;
+    uint64_t events, items, living;
+};
+
+static void verify_name(struct verifier *verifier, uint64_t feed, uint64_t name, uint64_t sequence)
+{
+    if (tree_number(verifier->txn, TREE_NAMES, KEY(feed, name)) == sequence)
+        verifier->expected[TREE_NAMES]++;
+    else
+        verify_fault(verifier, "an id of item %" PRIu64 " does not lead to it", sequence);
+}
+
+static void verify_item(struct census *census, const struct activity *activity, const struct item *item)
+{
+    struct verifier *verifier = census->verifier;
+    uint64_t sequence = item->sequence;
+    census->members.size = 0;
+    log_add_members(verifier->txn, &census->members, item);
+    census->items++;
+    census->living += !item->deleted;
+
+    if (item->alias)
+        verify_name(verifier, item->feed, item->alias, sequence);
+    if (!activity->tail_count || sequence < tail_sequence(activity->tail[0])) {
+        verify_name(verifier, item->feed, item->name, sequence);
+        verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(item->feed, item->version.likeness, sequence),
+                   "item", sequence);
+    } else if (activity_find_name(verifier->txn, item->feed, activity, item->name) != sequence) {
+        verify_fault(verifier, "the id of item %" PRIu64 " does not lead to it", sequence);
+    }
+    struct span span;
+    int64_t published = item->version.published;
+    if (published != DATE_ABSENT && log_span(verifier->txn, sequence, &span) &&
+        (published < span.earliest || published > span.latest))
+        verify_fault(verifier, "item %" PRIu64 " lies outside the dates of its span", sequence);
+}
+
+/* Each item is checked at its last event, which is kept for as long as the item is. */
+static void verify_feed_log(struct census *census, uint64_t feed)
+{
+    struct verifier *verifier = census->verifier;
+    struct txn *txn = verifier->txn;
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    uint64_t living_before = census->living, sequences[256], from = 0;
+    for (size_t count; (count = log_of_feed(txn, feed, from, true, sequences, COUNT_OF(sequences)));) {
+        struct event event;
+        struct item item;
+        for (size_t i = 0; i < count; from = sequences[i++]) {
+            census->events++;
+            if (sequences[i] <= from || !log_get(txn, sequences[i], &event, &item) || event.feed != feed) {
+                verify_fault(verifier, "feed %" PRIu64 " lists event %" PRIu64 " wrongly", feed,
+                             sequences[i]);
+                return;
+            }
+            if (item.last_sequence == event.sequence)
+                verify_item(census, &activity, &item);
+        }
+    }
+    verify_count(verifier, arena_format(txn_arena(txn), "items of feed %" PRIu64, feed),
+                 activity.counts.items, census->living - living_before);
+    if (!tree_get(txn, TREE_FEEDS, KEY(feed), NULL))
+        verify_fault(verifier, "there are items of feed %" PRIu64 ", which does not exist", feed);
+}
+
+static void verify_ghosts(struct verifier *verifier)
+{
+    struct ghost ghost;
+    for (struct scan scan = scan_of(verifier->txn, TREE_GHOSTS, NO_KEY);
+         verify_next(&scan) && ghost_get(verifier->txn, key_number(scan.row.key, 0), &ghost);) {
+        uint64_t sequence = ghost.sequence;
+        verify_name(verifier, ghost.feed, ghost.name, sequence);
+        if (ghost.alias)
+            verify_name(verifier, ghost.feed, ghost.alias, sequence);
+        if (sequence < FIRST_UNBORN)
+            verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(ghost.feed, ghost.likeness, sequence),
+                       "pruned item", sequence);
+        verify_row(verifier, TREE_GHOSTS_DUE, KEY((uint64_t)ghost.due_at, sequence), "pruned item", sequence);
+    }
+}
+
+void log_verify(struct verifier *verifier)
+{
+    struct txn *txn = verifier->txn;
+    struct census census = {.verifier = verifier};
+    for (struct scan scan = scan_of(txn, TREE_ACTIVITY, NO_KEY); verify_next(&scan);)
+        verify_feed_log(&census, key_number(scan.row.key, 0));
+    buffer_free(&census.members);
+    verify_ghosts(verifier);
+
+    const struct totals *totals = txn_totals(txn);
+    verify_count(verifier, "events", totals->head - totals->pruned, census.events);
+    verify_count(verifier, "items", totals->items, census.living);
+    verifier->expected[TREE_BODIES] = census.items;
+    const enum tree complete[] = {TREE_BODIES, TREE_NAMES, TREE_LIKENESS, TREE_GHOSTS_DUE};
+    for (size_t i = 0; i < COUNT_OF(complete); i++)
+        verify_no_strays(verifier, complete[i]);
+}

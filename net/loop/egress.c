@@ -1,0 +1,54 @@
+#include "net/loop/egress.h"
+
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "net/address.h"
+
+static void add_way(struct arena *arena, struct ways *ways, struct way way)
+{
+    ways->list = arena_extend(arena, ways->list, ways->count, sizeof *ways->list);
+    ways->list[ways->count++] = way;
+}
+
+static bool is_proxy_url(struct bytes url)
+{
+    static const char *const schemes[] = {"http", "https", "socks4", "socks4a", "socks5", "socks5h"};
+    struct url_parts parts = url_split(url);
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        if (bytes_equal_any_case(parts.scheme, bytes_of(schemes[i])))
+            return parts.host.size > 0;
+    return false;
+}
+
+bool ways_parse(struct arena *arena, const char *source_addresses, const char *proxies, struct ways *ways,
+                struct error *error)
+{
+    *ways = (struct ways){0};
+    for (struct bytes rest = bytes_trim(bytes_of(source_addresses)); rest.size;) {
+        struct bytes item = bytes_trim(bytes_cut(&rest, ','));
+        struct address address;
+        if (!address_parse(item, &address))
+            return error_set(error, ERROR_INVALID, "source-address: \"%.*s\" is not an IP address",
+                             BYTES_FORMAT(item));
+        struct address_text text = address_format(&address);
+        add_way(arena, ways,
+                (struct way){.name = arena_format(arena, "from %s", text.text),
+                             .interface = arena_format(arena, "host!%s", text.text),
+                             .ipv4 = address_is_ipv4(&address)});
+    }
+    if (!ways->count)
+        add_way(arena, ways, (struct way){.name = "directly"});
+
+    size_t number = 1;
+    for (struct bytes rest = bytes_trim(bytes_of(proxies)); rest.size; number++) {
+        struct bytes item = bytes_trim(bytes_cut(&rest, ','));
+        if (!is_proxy_url(item))
+            return error_set(error, ERROR_INVALID,
+                             "proxy: entry %zu is not a URL such as http://HOST:PORT or socks5h://HOST:PORT",
+                             number);
+        add_way(arena, ways,
+                (struct way){.name = arena_format(arena, "through proxy %zu", number),
+                             .proxy = arena_string(arena, item)});
+    }
+    return true;
+}

@@ -1,0 +1,200 @@
+#include "parser/document.h"
+
+#include "base/json.h"
+#include "base/utf8.h"
+#include "parser/formats/formats.h"
+#include "parser/formats/page.h"
+#include "parser/link_header.h"
+#include "parser/text/encoding.h"
+#include "parser/text/scan.h"
+#include "parser/xml/parser.h"
+
+#include <jansson.h>
+
+enum {
+    MAX_SHOWN_TITLE = 100,
+};
+
+void document_setup(void)
+{
+    xml_setup();
+    json_object_seed(0);
+}
+
+static void apply_link_header(struct builder *builder, const char *header)
+{
+    if (string_is_empty(header))
+        return;
+    struct document *document = builder->document, from_body = *document;
+    document->self = "";
+    document->hub_count = 0;
+    struct buffer text = {0};
+    encoding_mend_utf8(&text, bytes_of(header));
+    struct header_link link;
+    for (struct bytes rest = buffer_bytes(&text); link_header_next(&rest, &link);)
+        builder_add_link(builder, link.relations, builder->base, link.target);
+    buffer_free(&text);
+
+    if (!*document->self)
+        document->self = from_body.self;
+    if (!document->hub_count) {
+        document->hubs = from_body.hubs;
+        document->hub_count = from_body.hub_count;
+    }
+}
+
+/* The title is what tells a maintenance page from a challenge or a login. */
+static void explain_page(const struct builder *builder, enum document_kind expected, struct error *error)
+{
+    struct buffer title = {0}, shown = {0};
+    text_add_plain(&title, &builder->feed.values[DRAFT_TITLE].text);
+    if (title.size) {
+        buffer_add_string(&shown, " (\"");
+        utf8_add_printable(&shown, utf8_take(buffer_bytes(&title), MAX_SHOWN_TITLE));
+        buffer_add_string(&shown, "\")");
+    }
+    error_set(error, ERROR_NOT_A_FEED, "not a feed: it is an HTML page%s %s", buffer_string(&shown),
+              expected == DOCUMENT_FEED    ? "where there was a feed before"
+              : expected == DOCUMENT_HFEED ? "without the h-feed that it had before"
+                                           : "with no feed link, h-feed or hub");
+    buffer_free(&title);
+    buffer_free(&shown);
+}
+
+static void explain(const struct builder *builder, struct bytes text, enum document_kind expected,
+                    struct error *error)
+{
+    text = bytes_trim(text);
+    struct xml_prolog prolog;
+    if (xml_find_root(text, &(struct xml_roots){"", "opml", false}, &prolog))
+        error_set(error, ERROR_NOT_A_FEED, "not a feed: it is an OPML list of feeds, which can be imported");
+    else if (xml_find_root(text, &(struct xml_roots){"", "html head body title", true}, &prolog))
+        explain_page(builder, expected, error);
+    else if (scan_peek(text) == '{' || scan_peek(text) == '[')
+        error_set(error, ERROR_NOT_A_FEED, "not a feed: it is JSON, but has no JSON Feed version and items");
+    else if (bytes_start_with(text, BYTES("\x1F")))
+        error_set(error, ERROR_NOT_A_FEED, "not a feed: it is compressed, and no Content-Encoding says so");
+    else
+        error_set(error, ERROR_NOT_A_FEED, "not a feed: it is not RSS, Atom, JSON Feed or h-feed");
+}
+
+static enum format_outcome read_page(struct builder *builder, const struct document_source *source,
+                                     struct bytes text)
+{
+    struct document *document = builder->document;
+    struct page page = page_read_head(builder, text, source->content_type);
+    apply_link_header(builder, source->link_header);
+    bool is_new = source->expected == DOCUMENT_ANY || source->expected == DOCUMENT_LINK;
+    if (is_new && *page.feed_link) {
+        builder_restart(builder);
+        document->kind = DOCUMENT_LINK;
+        document->feed_link = page.feed_link;
+    } else if ((is_new || source->expected == DOCUMENT_HFEED) && page.is_html &&
+               hfeed_read(builder, text, page.base)) {
+        document->kind = DOCUMENT_HFEED;
+    } else if (is_new ? document->hub_count > 0 : source->expected == DOCUMENT_PAGE) {
+        document->kind = DOCUMENT_PAGE;
+        page_add_entry(builder, &page, source->body, text);
+    } else {
+        return FORMAT_OTHER;
+    }
+    return FORMAT_READ;
+}
+
+static bool read_text(struct builder *builder, const struct document_source *source, struct bytes text,
+                      struct error *error)
+{
+    if (!bytes_trim(text).size)
+        return error_set(error, ERROR_NOT_A_FEED, "not a feed: the body is empty");
+    /* A string in JSON may hold anything, so a document that starts as JSON is not searched for XML. */
+    bool may_be_xml = scan_peek(bytes_trim(text)) != '{';
+    enum format_outcome outcome = may_be_xml ? syndication_read(builder, text, false, error) : FORMAT_OTHER;
+    if (outcome == FORMAT_OTHER)
+        outcome = json_feed_read(builder, text, error);
+    if (outcome == FORMAT_OTHER) {
+        if (read_page(builder, source, text) == FORMAT_READ)
+            return true;
+        explain(builder, text, source->expected, error);
+        outcome = may_be_xml ? syndication_read(builder, text, true, error) : FORMAT_OTHER;
+    }
+    apply_link_header(builder, source->link_header);
+    return outcome == FORMAT_READ;
+}
+
+bool document_read(struct arena *arena, const struct document_source *source, struct document *document,
+                   struct error *error)
+{
+    struct builder builder;
+    builder_start(&builder, arena, source, document);
+    struct buffer decoded = {0};
+    struct bytes text = encoding_decode(&decoded, source->body, source->content_type, &builder.repairs);
+    struct error fault;
+    bool read = read_text(&builder, source, text, &fault) && builder_finish(&builder, &fault);
+    if (!read)
+        *error = fault;
+    buffer_free(&decoded);
+    builder_free(&builder);
+    return read;
+}
+
+void document_read_links(struct arena *arena, const char *url, const char *link_header,
+                         struct document *document)
+{
+    struct builder builder;
+    struct error never;
+    builder_start(&builder, arena, &(struct document_source){.url = url}, document);
+    apply_link_header(&builder, link_header);
+    builder_finish(&builder, &never);
+    builder_free(&builder);
+}
+
+static void put_unless_empty(struct buffer *out, const char *name, const char *text)
+{
+    if (!string_is_empty(text))
+        json_put_string(out, name, text);
+}
+
+/* What JSON Feed has no member for, as an extension. */
+static void put_extension(struct buffer *out, const struct document *document)
+{
+    if (string_is_empty(document->repairs) && !document->tombstone_count)
+        return;
+    json_open_object(out, "_tidings");
+    put_unless_empty(out, "repairs", document->repairs);
+    if (document->tombstone_count) {
+        json_open_array(out, "deleted");
+        for (size_t i = 0; i < document->tombstone_count; i++)
+            json_put_string(out, NULL, document->tombstones[i].id);
+        json_close_array(out);
+    }
+    json_close_object(out);
+}
+
+void document_write_json(struct buffer *out, const struct document *document)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "version", "https://jsonfeed.org/version/1.1");
+    json_put_string(out, "title", document->title);
+    put_unless_empty(out, "home_page_url", document->home_page_url);
+    put_unless_empty(out, "feed_url", document->kind == DOCUMENT_LINK ? document->feed_link : document->self);
+    put_unless_empty(out, "description", document->description);
+    put_unless_empty(out, "language", document->language);
+    json_open_array(out, "hubs");
+    for (size_t i = 0; i < document->hub_count; i++) {
+        json_open_object(out, NULL);
+        json_put_string(out, "type", "WebSub");
+        json_put_string(out, "url", document->hubs[i]);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    put_extension(out, document);
+    json_open_array(out, "items");
+    for (size_t i = 0; i < document->entry_count; i++) {
+        struct bytes members = document->entries[i].members;
+        json_open_object(out, NULL);
+        buffer_add(out, bytes_take(members, members.size - strlen(",")));
+        json_close_object(out);
+    }
+    json_close_array(out);
+    json_close_object(out);
+}

@@ -1,0 +1,19 @@
+/* One reader for each family of formats. Each takes valid UTF-8 and reports to the builder. */
+#pragma once
+
+#include "parser/item/builder.h"
+
+enum format_outcome {
+    FORMAT_READ,
+    FORMAT_OTHER,  /* not this format */
+    FORMAT_FAILED, /* this format, and `error` says what is wrong */
+};
+
+/* RSS and Atom. With `inside_page`, also where an HTML page has been put around them. */
+enum format_outcome syndication_read(struct builder *builder, struct bytes text, bool inside_page,
+                                     struct error *error);
+
+enum format_outcome json_feed_read(struct builder *builder, struct bytes text, struct error *error);
+
+/* False if the page has neither an h-feed nor an h-entry. */
+bool hfeed_read(struct builder *builder, struct bytes html, struct bytes base);

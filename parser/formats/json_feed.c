@@ -1,0 +1,203 @@
+/* JSON Feed 1 and 1.1. A member of the wrong type is read if its meaning is plain, and else ignored. */
+#include "parser/formats/formats.h"
+
+#include "base/memory.h"
+#include "parser/formats/json_pieces.h"
+#include "parser/text/scan.h"
+
+enum {
+    MAX_VALUES = 200000, /* in one item; jansson takes about 100 bytes for each */
+};
+
+#define FEED_MEMBERS "version title description home_page_url feed_url language author authors hubs"
+
+struct member {
+    const char *name;
+    enum draft_field field;
+    enum rank rank;
+    enum text_format format;
+};
+
+static const struct member feed_members[] = {
+    {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
+    {"description", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
+    {"home_page_url", DRAFT_LINK, RANK_BEST, TEXT_PLAIN},
+    {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},
+};
+
+static const struct member item_members[] = {
+    {"id", DRAFT_ID, RANK_BEST, TEXT_PLAIN},
+    {"url", DRAFT_LINK, RANK_BEST, TEXT_PLAIN},
+    {"external_url", DRAFT_LINK, RANK_LOW, TEXT_PLAIN},
+    {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
+    {"content_html", DRAFT_CONTENT, RANK_BEST, TEXT_HTML},
+    {"content_text", DRAFT_CONTENT, RANK_LOW, TEXT_PLAIN},
+    {"summary", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
+    {"date_published", DRAFT_PUBLISHED, RANK_BEST, TEXT_PLAIN},
+    {"date_modified", DRAFT_MODIFIED, RANK_BEST, TEXT_PLAIN},
+    {"image", DRAFT_IMAGE, RANK_BEST, TEXT_PLAIN},
+    {"banner_image", DRAFT_IMAGE, RANK_LOW, TEXT_PLAIN},
+    {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},
+};
+
+/* A string or a number; else empty. */
+static struct bytes text_of(struct draft *draft, const json_t *value)
+{
+    if (json_is_integer(value))
+        return bytes_of(arena_format(draft->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value)));
+    if (json_is_real(value))
+        return bytes_of(arena_format(draft->arena, "%.16g", json_real_value(value)));
+    return bytes_of(json_string_value(value));
+}
+
+static struct text member_of(struct builder *builder, struct draft *draft, const json_t *object,
+                             const char *name)
+{
+    return (struct text){text_of(draft, json_object_get(object, name)), TEXT_PLAIN, builder->base};
+}
+
+/* A value that should have been an array counts as an array of one. NULL after the last. */
+static const json_t *element_of(const json_t *object, const char *name, size_t index)
+{
+    const json_t *list = json_object_get(object, name);
+    return json_is_array(list) ? json_array_get(list, index) : index ? NULL : list;
+}
+
+static void read_members(struct builder *builder, struct draft *draft, const json_t *object,
+                         const struct member *members, size_t count)
+{
+    for (const struct member *member = members; member < members + count; member++) {
+        struct text text = member_of(builder, draft, object, member->name);
+        text.format = member->format;
+        draft_offer(draft, member->field, member->rank, text);
+    }
+}
+
+static void read_authors(struct builder *builder, struct draft *draft, const json_t *object)
+{
+    const char *name = element_of(object, "authors", 0) ? "authors" : "author";
+    const json_t *author;
+    for (size_t i = 0; (author = element_of(object, name, i)); i++) {
+        struct bytes author_name =
+            text_of(draft, json_is_object(author) ? json_object_get(author, "name") : author);
+        draft_offer_author(draft, RANK_MIDDLE,
+                           (struct draft_author){author_name, member_of(builder, draft, author, "url"),
+                                                 member_of(builder, draft, author, "avatar")});
+    }
+}
+
+static void read_item(struct builder *builder, const json_t *item)
+{
+    struct draft *entry = &builder->entry;
+    read_members(builder, entry, item, item_members, COUNT_OF(item_members));
+    read_authors(builder, entry, item);
+    builder_inherit_authors(builder);
+    const json_t *element;
+    for (size_t i = 0; (element = element_of(item, "tags", i)); i++)
+        draft_add_tag(entry, text_of(entry, element));
+    for (size_t i = 0; (element = element_of(item, "attachments", i)); i++)
+        draft_add_attachment(entry,
+                             (struct draft_attachment){
+                                 member_of(builder, entry, element, "url"),
+                                 .type = member_of(builder, entry, element, "mime_type").source,
+                                 .title = member_of(builder, entry, element, "title").source,
+                                 .size = member_of(builder, entry, element, "size_in_bytes").source,
+                                 .duration = member_of(builder, entry, element, "duration_in_seconds").source,
+                             });
+    builder_add_entry(builder);
+}
+
+static void read_items(struct builder *builder, struct bytes rest)
+{
+    for (struct json_piece piece; json_next_piece(&rest, &piece) && piece.complete;) {
+        json_t *item = piece.value.data[0] == '{' && piece.values <= MAX_VALUES
+                           ? json_load_piece(piece.value, &builder->repairs)
+                           : NULL;
+        if (item)
+            read_item(builder, item);
+        else
+            builder->repairs.counts[REPAIR_UNREADABLE_ITEM]++;
+        json_decref(item);
+    }
+}
+
+static void read_feed(struct builder *builder, const json_t *feed)
+{
+    struct draft *draft = &builder->feed;
+    read_members(builder, draft, feed, feed_members, COUNT_OF(feed_members));
+    read_authors(builder, draft, feed);
+    builder_add_link(builder, BYTES("self"), builder->base,
+                     member_of(builder, draft, feed, "feed_url").source);
+    const json_t *hub;
+    for (size_t i = 0; (hub = element_of(feed, "hubs", i)); i++) {
+        struct bytes type = member_of(builder, draft, hub, "type").source;
+        if (!type.size || scan_has_word(BYTES("WebSub PubSubHubbub"), type))
+            builder_add_link(builder, BYTES("hub"), builder->base,
+                             member_of(builder, draft, hub, "url").source);
+    }
+}
+
+/* The top-level object: the members that describe the feed, and the text of its items. */
+struct outline {
+    json_t *feed;
+    struct bytes items; /* NULL data if there is no such array */
+    size_t depth;
+};
+
+static struct outline read_outline(struct bytes rest, struct repairs *repairs)
+{
+    struct outline outline = {.feed = memory_require(json_object())};
+    for (struct json_piece piece; json_next_piece(&rest, &piece);) {
+        outline.depth = GREATER(outline.depth, piece.depth + 1);
+        if (bytes_equal(piece.name, BYTES("items")) && scan_take(&piece.value, BYTES("[")))
+            outline.items = piece.value;
+        else if (piece.complete && piece.values <= MAX_VALUES &&
+                 scan_has_word(BYTES(FEED_MEMBERS), piece.name))
+            json_object_setn_new(outline.feed, piece.name.data, piece.name.size,
+                                 json_load_piece(piece.value, repairs));
+    }
+    repairs->counts[REPAIR_CUT_SHORT] += !rest.size;
+    repairs->counts[REPAIR_JUNK_AFTER] += bytes_trim(bytes_skip(rest, 1)).size > 0;
+    return outline;
+}
+
+/* Much JSON has items, and an API's error has a title, so it takes more than one sign. */
+static bool is_feed(const struct outline *outline, bool after_junk)
+{
+    const json_t *version = json_object_get(outline->feed, "version");
+    if (scan_contains(bytes_of(json_string_value(version)), BYTES("jsonfeed.org")))
+        return true;
+    return !after_junk && outline->items.data && (version || json_object_get(outline->feed, "title"));
+}
+
+/* A page may show JSON Feed as an example, or hold it in a script. */
+static bool begins_page(struct bytes junk)
+{
+    while (scan_past(&junk, BYTES("<")))
+        if (scan_has_word(BYTES("html head body title script"), scan_while(&junk, ascii_is_letter)))
+            return true;
+    return false;
+}
+
+enum format_outcome json_feed_read(struct builder *builder, struct bytes text, struct error *error)
+{
+    struct bytes junk = bytes_trim(scan_until(&text, '{'));
+    if (!scan_take(&text, BYTES("{")) || begins_page(junk))
+        return FORMAT_OTHER;
+    struct repairs repairs = builder->repairs;
+    struct outline outline = read_outline(text, &repairs);
+    enum format_outcome outcome = !is_feed(&outline, junk.size)          ? FORMAT_OTHER
+                                  : outline.depth > builder->max_nesting ? FORMAT_FAILED
+                                                                         : FORMAT_READ;
+    if (outcome == FORMAT_FAILED)
+        error_set(error, ERROR_TOO_LARGE, "the JSON's nesting is deeper than the limit of %zu",
+                  builder->max_nesting);
+    if (outcome == FORMAT_READ) {
+        builder->repairs = repairs;
+        builder->repairs.counts[REPAIR_JUNK_BEFORE] += junk.size > 0;
+        read_feed(builder, outline.feed);
+        read_items(builder, outline.items);
+    }
+    json_decref(outline.feed);
+    return outcome;
+}

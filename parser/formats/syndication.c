@@ -1,0 +1,190 @@
+#include "parser/formats/syndication.h"
+
+#include "base/url/url.h"
+#include "parser/formats/formats.h"
+
+enum {
+    MAX_LANGUAGE = 64,
+    LONGEST_KNOWN_URI = 100,
+};
+
+static size_t depth_of(const struct syndication *reader)
+{
+    return reader->frames.size / sizeof(struct frame) - 1;
+}
+
+static struct frame *frame_at(const struct syndication *reader, size_t depth)
+{
+    return (struct frame *)(void *)reader->frames.data + depth;
+}
+
+static struct frame *push_frame(struct syndication *reader, struct frame frame)
+{
+    buffer_add(&reader->frames, (struct bytes){(const char *)&frame, sizeof frame});
+    return frame_at(reader, depth_of(reader));
+}
+
+static void begin(struct syndication *reader)
+{
+    reader->draft = &reader->builder->feed;
+    reader->frames.size = reader->capture_depth = reader->expansion = 0;
+    reader->has_channel = reader->author_is_open = false;
+    push_frame(reader, (struct frame){.scope = SCOPE_TOP, .base = reader->builder->base});
+}
+
+static void on_restart(void *context)
+{
+    struct syndication *reader = context;
+    builder_restart(reader->builder);
+    begin(reader);
+}
+
+static enum vocabulary vocabulary_of(const struct frame *parent, const struct xml_element *element)
+{
+    if (!element->uri)
+        return element->prefix ? vocabulary_of_prefix(bytes_of(element->prefix)) : VOCABULARY_CORE;
+    if (element->uri == parent->uri) /* libxml2 keeps one copy of each */
+        return parent->vocabulary;
+    enum vocabulary known =
+        vocabulary_of_uri((struct bytes){element->uri, strnlen(element->uri, LONGEST_KNOWN_URI)});
+    /* Whatever namespace the root or the channel is in, it is the format's own. */
+    bool is_frame = parent->scope == SCOPE_TOP || bytes_equal_any_case(element->name, BYTES("channel"));
+    return is_frame && (!known || known == VOCABULARY_XHTML) ? VOCABULARY_CORE : known;
+}
+
+/* Each use of a long base repeats it, so all of them together are held to the document's limit. */
+static bool may_repeat(struct syndication *reader, struct bytes base)
+{
+    reader->expansion += base.size;
+    return reader->expansion <= reader->builder->limit;
+}
+
+static void inherit_xml_attributes(struct syndication *reader, struct frame *frame,
+                                   const struct xml_element *element)
+{
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        struct xml_attribute attribute = xml_attribute_at(element, i);
+        if (!attribute.prefix || !string_equal(attribute.prefix, "xml"))
+            continue;
+        if (bytes_equal(attribute.name, BYTES("lang")) && attribute.value.size <= MAX_LANGUAGE)
+            frame->language = arena_bytes(reader->draft->arena, attribute.value);
+        if (bytes_equal(attribute.name, BYTES("base")) && may_repeat(reader, frame->base)) {
+            struct buffer base = {0};
+            url_resolve(&base, frame->base, bytes_trim(attribute.value));
+            if (base.size <= DRAFT_MAX_BASE && url_is_web(buffer_bytes(&base)))
+                frame->base = arena_bytes(reader->draft->arena, buffer_bytes(&base));
+            buffer_free(&base);
+        }
+    }
+}
+
+static void start_captured(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+{
+    inherit_xml_attributes(reader, frame, element);
+    struct frame *field = frame_at(reader, reader->capture_depth);
+    bool own_base = frame->base.data != field->base.data && may_repeat(reader, frame->base);
+    capture_start(&reader->capture, element, own_base ? frame->base : BYTES(""));
+    if (reader->capture.is_wrapped && reader->capture.depth == 1)
+        field->base = frame->base;
+}
+
+static void on_start(void *context, const struct xml_element *element)
+{
+    struct syndication *reader = context;
+    struct frame parent = *frame_at(reader, depth_of(reader));
+    struct frame *frame =
+        push_frame(reader, (struct frame){.base = parent.base, .language = parent.language});
+    if (reader->capture_depth) {
+        start_captured(reader, frame, element);
+        return;
+    }
+    if (parent.scope == SCOPE_NONE)
+        return;
+    frame->uri = element->uri;
+    frame->vocabulary = vocabulary_of(&parent, element);
+    frame->rule = vocabulary_rule(frame->vocabulary, element->name, parent.scope);
+    if (!frame->rule)
+        return;
+
+    if (parent.scope == SCOPE_TOP)
+        reader->is_atom =
+            bytes_equal_any_case(element->name, BYTES("feed")) || frame->rule->meaning != MEANS_FEED;
+    /* In RSS, an element of Atom gives way to RSS's own. */
+    bool is_guest = !reader->is_atom && frame->vocabulary == VOCABULARY_ATOM;
+    frame->rank = frame->rule->rank - (is_guest && frame->rule->rank == RANK_BEST);
+    if (frame->rule->meaning == MEANS_ENTRY)
+        reader->draft = &reader->builder->entry;
+    inherit_xml_attributes(reader, frame, element);
+    if (meaning_actions(frame->rule->meaning)->start(reader, frame, element))
+        reader->capture_depth = depth_of(reader);
+}
+
+static void on_end(void *context, struct bytes name)
+{
+    struct syndication *reader = context;
+    const struct frame *frame = frame_at(reader, depth_of(reader));
+    struct text text = {BYTES(""), .base = frame->base};
+    if (depth_of(reader) == reader->capture_depth) {
+        text = capture_result(&reader->capture, frame->base);
+        reader->capture_depth = 0;
+    }
+    if (reader->capture_depth)
+        capture_end(&reader->capture, name);
+    else if (frame->rule && meaning_actions(frame->rule->meaning)->end)
+        meaning_actions(frame->rule->meaning)->end(reader, frame, text);
+    reader->frames.size -= sizeof *frame;
+}
+
+static void on_text(void *context, struct bytes text)
+{
+    struct syndication *reader = context;
+    if (reader->capture_depth)
+        capture_text(&reader->capture, text);
+    else if (reader->author_is_open)
+        buffer_add(&reader->author_text, text);
+}
+
+static enum format_outcome judge(const struct syndication *reader, struct error *error)
+{
+    const struct builder *builder = reader->builder;
+    const struct draft_value *feed = builder->feed.values;
+    bool has_entries = builder_has_entries(builder) || builder->document->tombstone_count;
+    if (reader->expansion > builder->limit) {
+        error_set(error, ERROR_TOO_LARGE, "the XML's base URLs expand past the limit of %zu bytes",
+                  builder->limit);
+        return FORMAT_FAILED;
+    }
+    if (!has_entries && builder->repairs.counts[REPAIR_CUT_SHORT] && !feed[DRAFT_TITLE].rank &&
+        !feed[DRAFT_LINK].rank && !feed[DRAFT_SUMMARY].rank) {
+        error_set(error, ERROR_NOT_A_FEED, "the feed is cut short before anything that could be read");
+        return FORMAT_FAILED;
+    }
+    return has_entries || reader->has_channel ? FORMAT_READ : FORMAT_OTHER; /* RDF has other uses */
+}
+
+enum format_outcome syndication_read(struct builder *builder, struct bytes text, bool inside_page,
+                                     struct error *error)
+{
+    static const struct xml_handler handler = {on_start, on_end, on_text, on_restart};
+    struct xml_roots roots = {"rss feed RDF", "entry deleted-entry channel", inside_page};
+    struct xml_prolog prolog;
+    if (!xml_find_root(text, &roots, &prolog))
+        return FORMAT_OTHER;
+
+    struct syndication reader = {.builder = builder};
+    on_restart(&reader);
+    struct repairs before = builder->repairs;
+    enum format_outcome outcome = FORMAT_FAILED;
+    if (xml_parse(&prolog, builder->max_nesting, &handler, &reader, &builder->repairs, error))
+        outcome = judge(&reader, error);
+    else if (error->code == ERROR_INVALID)
+        error->code = ERROR_NOT_A_FEED;
+    if (outcome == FORMAT_OTHER) {
+        builder_restart(builder);
+        builder->repairs = before;
+    }
+    buffer_free(&reader.frames);
+    buffer_free(&reader.author_text);
+    capture_free(&reader.capture);
+    return outcome;
+}

@@ -1,0 +1,44 @@
+/* The state of reading RSS or Atom. syndication.c follows the structure, and meanings.c acts on each element
+ * that vocabulary.c knows. */
+#pragma once
+
+#include "parser/formats/capture.h"
+#include "parser/formats/vocabulary.h"
+#include "parser/item/builder.h"
+
+/* An open element. */
+struct frame {
+    const struct rule *rule; /* NULL if it is ignored or part of a capture */
+    enum scope scope;        /* of its children */
+    enum rank rank;
+    const char *uri;
+    enum vocabulary vocabulary;
+    struct bytes base, language; /* in force inside it */
+};
+
+struct syndication {
+    struct builder *builder;
+    struct draft *draft; /* the entry's if one is open, else the feed's */
+    bool is_atom;
+    bool has_channel;
+    size_t expansion; /* bytes spent on xml:base */
+
+    struct buffer frames; /* an array; the first stands for the document */
+    struct capture capture;
+    size_t capture_depth; /* of the element being captured, or 0 */
+
+    bool author_is_open;
+    struct draft_author author;
+    struct bytes author_email;
+    struct buffer author_text; /* RSS has no elements inside an author */
+    bool guid_may_be_link;
+};
+
+struct meaning_actions {
+    /* Returns whether the element's content is wanted, in which case it has begun the capture. */
+    bool (*start)(struct syndication *reader, struct frame *frame, const struct xml_element *element);
+    /* May be NULL. `text` is empty unless it was captured. */
+    void (*end)(struct syndication *reader, const struct frame *frame, struct text text);
+};
+
+const struct meaning_actions *meaning_actions(enum meaning meaning);

@@ -1,0 +1,70 @@
+/* What each element of RSS, Atom and their extensions means, and which one wins where several say the same.
+ * RSS and Atom share one vocabulary, since publishers mix them. */
+#pragma once
+
+#include "parser/item/draft.h"
+
+enum vocabulary {
+    VOCABULARY_UNKNOWN,
+    VOCABULARY_CORE, /* RSS, or no namespace */
+    VOCABULARY_ATOM,
+    VOCABULARY_RDF,
+    VOCABULARY_CONTENT,
+    VOCABULARY_DUBLIN_CORE,
+    VOCABULARY_MEDIA,
+    VOCABULARY_ITUNES,
+    VOCABULARY_TOMBSTONES,
+    VOCABULARY_XHTML,
+    VOCABULARY_YANDEX,
+};
+
+/* Overlooks case, https for http, "www." and a final slash. */
+enum vocabulary vocabulary_of_uri(struct bytes uri);
+
+/* What a prefix that was never declared usually stands for. */
+enum vocabulary vocabulary_of_prefix(struct bytes prefix);
+
+/* Where an element stands. */
+enum scope {
+    SCOPE_NONE = 0, /* inside an element that is ignored */
+    SCOPE_TOP = 1 << 0,
+    SCOPE_FEED = 1 << 1,
+    SCOPE_ENTRY = 1 << 2,
+    SCOPE_MEDIA = 1 << 3,  /* media:group or media:content */
+    SCOPE_SOURCE = 1 << 4, /* atom:source */
+    SCOPE_AUTHOR = 1 << 5,
+};
+
+enum meaning {
+    MEANS_FEED,
+    MEANS_ENTRY,
+    MEANS_TOMBSTONE,
+    MEANS_SOURCE,
+    MEANS_VALUE, /* the rule's field, as bare text */
+    MEANS_PROSE, /* the rule's field, perhaps as markup */
+    MEANS_GUID,
+    MEANS_LINK,
+    MEANS_IMAGE,
+    MEANS_AUTHOR,
+    MEANS_AUTHOR_NAME,
+    MEANS_AUTHOR_URL,
+    MEANS_AUTHOR_EMAIL,
+    MEANS_CATEGORY,
+    MEANS_KEYWORDS,
+    MEANS_ENCLOSURE,
+    MEANS_MEDIA,
+    MEANINGS,
+};
+
+struct rule {
+    const char *name;
+    enum vocabulary vocabulary; /* VOCABULARY_CORE covers Atom too */
+    unsigned scopes;
+    enum meaning meaning;
+    enum rank rank;
+    enum draft_field field;
+    enum text_format format; /* unless the element or Atom says otherwise */
+};
+
+/* NULL for an element that is ignored. */
+const struct rule *vocabulary_rule(enum vocabulary vocabulary, struct bytes name, enum scope scope);

@@ -1,0 +1,140 @@
+#include "parser/html/characters.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "parser/text/encoding.h"
+#include "parser/text/scan.h"
+
+#include <stdlib.h>
+
+enum {
+    LONGEST_NAME = 32,
+    NO_CHARACTER = 0x110000,
+    C1_LEAD = 0xC2,           /* the first byte of U+0080 to U+00BF */
+    NONCHARACTER_LEAD = 0xEF, /* of U+FFFE and U+FFFF, which XML forbids */
+};
+
+static const struct entity {
+    const char *name, *text;
+} entities[] = {
+#include "parser/html/entity_table.inc"
+};
+
+static int compare_entity(const void *name, const void *entity)
+{
+    return strcmp(name, ((const struct entity *)entity)->name);
+}
+
+const char *html_entity(struct bytes name)
+{
+    char key[LONGEST_NAME + 1] = {0};
+    if (!name.size || name.size > LONGEST_NAME)
+        return NULL;
+    memcpy(key, name.data, name.size);
+    const struct entity *found = bsearch(key, entities, COUNT_OF(entities), sizeof *entities, compare_entity);
+    return found ? found->text : NULL;
+}
+
+static bool is_hex_digit(char c)
+{
+    return ascii_hex_value(c) >= 0;
+}
+
+bool html_take_number(struct bytes *rest, uint32_t *code_point)
+{
+    struct bytes text = *rest;
+    if (!scan_take(&text, BYTES("#")))
+        return false;
+    bool hex = scan_take(&text, BYTES("x")) || scan_take(&text, BYTES("X"));
+    struct bytes digits = scan_while(&text, hex ? is_hex_digit : ascii_is_digit);
+    if (!digits.size)
+        return false;
+    uint32_t value = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        value = LESSER(value * (hex ? 16 : 10) + (uint32_t)ascii_hex_value(digits.data[i]), NO_CHARACTER);
+    scan_take(&text, BYTES(";"));
+    *rest = text;
+    *code_point = value;
+    return true;
+}
+
+static void add_character(struct buffer *out, uint32_t code_point, unsigned coding)
+{
+    static const char *const escapes[0x80] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
+    if (code_point == 0xFFFE || code_point == 0xFFFF)
+        utf8_encode(out, UTF8_REPLACEMENT);
+    else if (code_point >= 0x80)
+        utf8_encode(out, encoding_windows_1252(code_point));
+    else if (escapes[code_point] && coding & (code_point == '"' ? HTML_QUOTE : HTML_ESCAPE))
+        buffer_add_string(out, escapes[code_point]);
+    else if ((code_point >= ' ' && code_point != 0x7F) || code_point == '\n' || code_point == '\t')
+        buffer_add_char(out, (char)code_point);
+    else if (code_point == '\r' || code_point == '\f' || code_point == '\v')
+        buffer_add_char(out, '\n');
+}
+
+/* `rest` follows an ampersand. A name without its semicolon counts only as a whole word that no "=" follows,
+ * which leaves "?a=1&copy=2&region=3" alone. */
+static void add_reference(struct buffer *out, struct bytes *rest, unsigned coding)
+{
+    uint32_t code_point;
+    if (html_take_number(rest, &code_point)) {
+        add_character(out, code_point, coding);
+        return;
+    }
+    struct bytes after = *rest;
+    scan_while(&after, scan_is_alphanumeric);
+    bool complete = scan_take(&after, BYTES(";")) || scan_peek(after) != '=';
+    const char *text = complete ? html_entity(scan_taken(*rest, after)) : NULL;
+    if (text)
+        *rest = after;
+    for (struct bytes characters = bytes_of(text ? text : "&"); characters.size;) {
+        characters = bytes_skip(characters, utf8_decode(characters, &code_point));
+        add_character(out, code_point, coding);
+    }
+}
+
+/* Whether any of eight bytes may need more than copying. It errs towards yes. */
+static bool needs_care(uint64_t word)
+{
+    const uint64_t ones = 0x0101010101010101, highs = ones * 0x80;
+    uint64_t brackets = (word | ones * 2) ^ ones * '>',
+             marks = (word | ones * 4) ^ ones * '&'; /* <> and "& */
+    uint64_t deletes = word ^ ones * 0x7F, c1 = word ^ ones * C1_LEAD, last = word ^ ones * NONCHARACTER_LEAD;
+    uint64_t ascii = (word - ones * ' ') | (brackets - ones) | (marks - ones) | (deletes - ones);
+    return ((ascii & ~word) | ((c1 - ones) & ~c1) | ((last - ones) & ~last)) & highs;
+}
+
+static bool is_ordinary(char c)
+{
+    unsigned char byte = (unsigned char)c;
+    return byte >= ' ' && byte != '&' && byte != '<' && byte != '>' && byte != '"' && byte != 0x7F &&
+           byte != C1_LEAD && byte != NONCHARACTER_LEAD;
+}
+
+static size_t ordinary_prefix(struct bytes text)
+{
+    size_t at = 0;
+    for (uint64_t word; text.size - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        if (needs_care(word))
+            break;
+    }
+    while (at < text.size && is_ordinary(text.data[at]))
+        at++;
+    return at;
+}
+
+void html_add_text(struct buffer *out, struct bytes text, unsigned coding)
+{
+    while (buffer_add(out, scan_count(&text, ordinary_prefix(text))), text.size) {
+        uint32_t code_point = UTF8_REPLACEMENT;
+        size_t size = utf8_decode(text, &code_point);
+        text = bytes_skip(text, GREATER(size, 1));
+        if (code_point == '&' && coding & HTML_DECODE)
+            add_reference(out, &text, coding);
+        else if (code_point != '\r' || scan_peek(text) != '\n')
+            add_character(out, code_point, coding);
+    }
+}

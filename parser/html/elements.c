@@ -1,0 +1,160 @@
+#include "parser/html/elements.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+#define SHOWN_BLOCK (HTML_ALLOWED | HTML_BLOCK)
+
+/* The traits, family and implied ends of the usual kinds. */
+#define INLINE HTML_ALLOWED, 0, 0
+#define EMPTY HTML_ALLOWED | HTML_VOID, 0, 0
+#define BLOCK SHOWN_BLOCK, 0, HTML_PARAGRAPH
+#define LIST SHOWN_BLOCK, HTML_LIST, HTML_PARAGRAPH
+#define ITEM SHOWN_BLOCK, HTML_ITEM, HTML_PARAGRAPH | HTML_ITEM
+#define CELL SHOWN_BLOCK, HTML_CELL, HTML_CELL
+#define ROW_GROUP SHOWN_BLOCK, HTML_ROW_GROUP, HTML_CELL | HTML_ROW | HTML_ROW_GROUP
+
+/* Sorted by name. No allowed element changes how a browser reads what follows, as svg, math, noscript and
+ * the raw ones do: that is what keeps the sanitiser's output meaning what it says. */
+static const struct html_element elements[] = {
+    {"a", HTML_ALLOWED, HTML_ANCHOR, HTML_ANCHOR, "href hreflang"},
+    {"abbr", INLINE, ""},
+    {"acronym", INLINE, ""},
+    {"address", BLOCK, ""},
+    {"annotation", HTML_HIDDEN, 0, 0, ""},
+    {"area", HTML_VOID, 0, 0, ""},
+    {"article", BLOCK, ""},
+    {"aside", BLOCK, ""},
+    {"audio", INLINE, "src controls loop muted"},
+    {"b", INLINE, ""},
+    {"base", HTML_VOID | HTML_IN_HEAD, 0, 0, ""},
+    {"basefont", HTML_VOID, 0, 0, ""},
+    {"bdi", INLINE, ""},
+    {"bdo", INLINE, ""},
+    {"bgsound", HTML_VOID, 0, 0, ""},
+    {"big", INLINE, ""},
+    {"blockquote", BLOCK, "cite"},
+    {"body", HTML_BLOCK, 0, 0, ""},
+    {"br", HTML_ALLOWED | HTML_VOID | HTML_BLOCK, 0, 0, ""},
+    {"button", 0, 0, 0, ""},
+    {"caption", ROW_GROUP, ""},
+    {"center", BLOCK, ""},
+    {"cite", INLINE, ""},
+    {"code", INLINE, ""},
+    {"col", EMPTY, "span"},
+    {"colgroup", ROW_GROUP, "span"},
+    {"data", INLINE, "value"},
+    {"datalist", HTML_HIDDEN, 0, 0, ""},
+    {"dd", ITEM, ""},
+    {"del", INLINE, "cite datetime"},
+    {"details", BLOCK, "open"},
+    {"dfn", INLINE, ""},
+    {"dialog", HTML_BLOCK, 0, 0, ""},
+    {"div", BLOCK, ""},
+    {"dl", LIST, ""},
+    {"dt", ITEM, ""},
+    {"em", INLINE, ""},
+    {"embed", HTML_VOID, 0, 0, ""},
+    {"fieldset", HTML_BLOCK, 0, 0, ""},
+    {"figcaption", BLOCK, ""},
+    {"figure", BLOCK, ""},
+    {"font", 0, 0, 0, ""},
+    {"footer", BLOCK, ""},
+    {"form", HTML_BLOCK, 0, 0, ""},
+    {"frame", HTML_VOID, 0, 0, ""},
+    {"h1", SHOWN_BLOCK, HTML_HEADING, HTML_PARAGRAPH | HTML_HEADING, ""},
+    {"h2", SHOWN_BLOCK, HTML_HEADING, HTML_PARAGRAPH | HTML_HEADING, ""},
+    {"h3", SHOWN_BLOCK, HTML_HEADING, HTML_PARAGRAPH | HTML_HEADING, ""},
+    {"h4", SHOWN_BLOCK, HTML_HEADING, HTML_PARAGRAPH | HTML_HEADING, ""},
+    {"h5", SHOWN_BLOCK, HTML_HEADING, HTML_PARAGRAPH | HTML_HEADING, ""},
+    {"h6", SHOWN_BLOCK, HTML_HEADING, HTML_PARAGRAPH | HTML_HEADING, ""},
+    {"head", HTML_IN_HEAD, 0, 0, ""},
+    {"header", BLOCK, ""},
+    {"hgroup", BLOCK, ""},
+    {"hr", SHOWN_BLOCK | HTML_VOID, 0, HTML_PARAGRAPH, ""},
+    {"html", HTML_IN_HEAD, 0, 0, ""},
+    {"i", INLINE, ""},
+    {"iframe", HTML_RAW, 0, 0, ""},
+    {"img", EMPTY, "src srcset sizes alt width height"},
+    {"input", HTML_VOID, 0, 0, ""},
+    {"ins", INLINE, "cite datetime"},
+    {"kbd", INLINE, ""},
+    {"keygen", HTML_VOID, 0, 0, ""},
+    {"label", 0, 0, 0, ""},
+    {"legend", HTML_BLOCK, 0, 0, ""},
+    {"li", ITEM, "value"},
+    {"link", HTML_VOID | HTML_IN_HEAD, 0, 0, ""},
+    {"main", BLOCK, ""},
+    {"mark", INLINE, ""},
+    {"menu", LIST, ""},
+    {"meta", HTML_VOID | HTML_IN_HEAD, 0, 0, ""},
+    {"nav", BLOCK, ""},
+    {"nobr", 0, 0, 0, ""},
+    {"noembed", HTML_RAW, 0, 0, ""},
+    {"noframes", HTML_RAW | HTML_IN_HEAD, 0, 0, ""},
+    {"noscript", HTML_IN_HEAD, 0, 0, ""},
+    {"object", 0, 0, 0, ""},
+    {"ol", LIST, "start reversed type"},
+    {"p", SHOWN_BLOCK, HTML_PARAGRAPH, HTML_PARAGRAPH, ""},
+    {"param", HTML_VOID, 0, 0, ""},
+    {"picture", INLINE, ""},
+    {"pre", BLOCK, ""},
+    {"q", INLINE, "cite"},
+    {"rp", INLINE, ""},
+    {"rt", INLINE, ""},
+    {"ruby", INLINE, ""},
+    {"s", INLINE, ""},
+    {"samp", INLINE, ""},
+    {"script", HTML_RAW | HTML_CODE | HTML_IN_HEAD, 0, 0, ""},
+    {"section", BLOCK, ""},
+    {"select", HTML_HIDDEN, 0, 0, ""},
+    {"small", INLINE, ""},
+    {"source", EMPTY, "src srcset sizes type media width height"},
+    {"span", INLINE, ""},
+    {"strike", INLINE, ""},
+    {"strong", INLINE, ""},
+    {"style", HTML_RAW | HTML_CODE | HTML_IN_HEAD, 0, 0, ""},
+    {"sub", INLINE, ""},
+    {"summary", BLOCK, ""},
+    {"sup", INLINE, ""},
+    {"svg", HTML_HIDDEN, 0, 0, ""},
+    {"table", SHOWN_BLOCK, HTML_TABLE, HTML_PARAGRAPH, ""},
+    {"tbody", ROW_GROUP, ""},
+    {"td", CELL, "colspan rowspan"},
+    {"template", HTML_HIDDEN | HTML_IN_HEAD, 0, 0, ""},
+    {"textarea", HTML_RAW, 0, 0, ""},
+    {"tfoot", ROW_GROUP, ""},
+    {"th", CELL, "colspan rowspan scope abbr"},
+    {"thead", ROW_GROUP, ""},
+    {"time", INLINE, "datetime"},
+    {"title", HTML_RAW | HTML_IN_HEAD, 0, 0, ""},
+    {"tr", SHOWN_BLOCK, HTML_ROW, HTML_CELL | HTML_ROW, ""},
+    {"track", EMPTY, "src kind srclang label default"},
+    {"tt", INLINE, ""},
+    {"u", INLINE, ""},
+    {"ul", LIST, ""},
+    {"var", INLINE, ""},
+    {"video", INLINE, "src poster controls loop muted playsinline width height"},
+    {"wbr", EMPTY, ""},
+    {"xml", HTML_HIDDEN, 0, 0, ""},
+};
+
+static int compare_element(const void *name, const void *element)
+{
+    const char *key = name, *other = ((const struct html_element *)element)->name;
+    return key[0] != other[0] ? key[0] - other[0] : strcmp(key, other);
+}
+
+const struct html_element *html_element_named(struct bytes name)
+{
+    static const struct html_element unknown = {"", HTML_UNKNOWN, 0, 0, ""};
+    char key[sizeof unknown.name] = {0};
+    if (name.size >= sizeof key)
+        return &unknown;
+    for (size_t i = 0; i < name.size; i++)
+        key[i] = name.data[i] ? ascii_lower(name.data[i]) : '?';
+    const struct html_element *found =
+        bsearch(key, elements, COUNT_OF(elements), sizeof *elements, compare_element);
+    return found ? found : &unknown;
+}

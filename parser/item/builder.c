@@ -1,0 +1,180 @@
+#include "parser/item/builder.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "base/utf8.h"
+#include "parser/date.h"
+#include "parser/html/sanitise.h"
+#include "parser/item/identity.h"
+#include "parser/text/scan.h"
+
+enum {
+    DEFAULT_NESTING = 256,
+    MAX_HUBS = 16,
+    MAX_TTL_MINUTES = 365 * 24 * 60,
+    /* Items outgrow their source by escapes, absolute URLs and inherited authors, but not by this much. */
+    GROWTH_FACTOR = 8,
+    GROWTH_ALLOWANCE = 32 * 1024 * 1024,
+    MAX_ITEM_BYTES = 1024 * 1024 * 1024,
+};
+
+void builder_start(struct builder *builder, struct arena *arena, const struct document_source *source,
+                   struct document *document)
+{
+    struct bytes base = bytes_of(source->url);
+    *builder = (struct builder){
+        .base = base.size <= DRAFT_MAX_BASE && utf8_valid_prefix(base) == base.size ? base : BYTES(""),
+        .max_nesting = source->max_nesting ? source->max_nesting : DEFAULT_NESTING,
+        .arena = arena,
+        .document = document,
+        .limit = LESSER(GROWTH_ALLOWANCE + GROWTH_FACTOR * source->body.size, MAX_ITEM_BYTES),
+    };
+    builder_restart(builder);
+}
+
+static void clear_draft(struct draft *draft, struct arena *arena)
+{
+    arena_reset(arena);
+    *draft = (struct draft){.arena = arena};
+}
+
+void builder_restart(struct builder *builder)
+{
+    *builder->document = (struct document){.kind = DOCUMENT_FEED, .feed_link = "", .self = ""};
+    clear_draft(&builder->feed, &builder->feed_arena);
+    clear_draft(&builder->entry, &builder->entry_arena);
+    builder->entries.size = builder->identities.size = builder->used = 0;
+}
+
+static const char *keep(struct builder *builder, struct bytes text)
+{
+    return text.size ? arena_string(builder->arena, text) : "";
+}
+
+void builder_inherit_authors(struct builder *builder)
+{
+    if (builder->entry.author_count || builder->used > builder->limit)
+        return;
+    builder->entry.authors = builder->feed.authors;
+    builder->entry.author_count = builder->feed.author_count;
+    /* They cost time for each entry, even those that turn out to be repeats. */
+    for (size_t i = 0; i < builder->feed.author_count; i++) {
+        const struct draft_author *author = &builder->feed.authors[i];
+        builder->used +=
+            sizeof *author + author->name.size + author->url.source.size + author->avatar.source.size;
+    }
+}
+
+static void add_entry(struct builder *builder)
+{
+    const struct draft *draft = &builder->entry;
+    struct members_writer *writer = &builder->writer;
+    struct entry entry = {0};
+    writer->out.size = 0;
+    members_write(writer, draft, &entry, builder->limit - builder->used);
+    /* A language may be inherited, and makes no entry. */
+    if (writer->out.size == entry.sizes[ENTRY_LANGUAGE] && !draft->values[DRAFT_ID].rank)
+        return;
+    builder->used += sizeof entry + writer->out.size;
+
+    entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
+    entry.url = keep(builder, draft->values[DRAFT_LINK].url);
+    struct identity identity = identity_of(&writer->scratch, draft, writer->prints);
+    identity_name(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
+    buffer_add(&builder->entries, (struct bytes){(const char *)&entry, sizeof entry});
+    buffer_add(&builder->identities, (struct bytes){(const char *)&identity, sizeof identity});
+}
+
+void builder_add_entry(struct builder *builder)
+{
+    if (builder->used <= builder->limit)
+        add_entry(builder);
+    clear_draft(&builder->entry, &builder->entry_arena);
+}
+
+void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when)
+{
+    struct document *document = builder->document;
+    if (!id.size)
+        return;
+    struct tombstone tombstone = {.id = keep(builder, id)};
+    if (!date_parse(when, &tombstone.when))
+        tombstone.when = DATE_ABSENT;
+    document->tombstones =
+        arena_extend(builder->arena, document->tombstones, document->tombstone_count, sizeof tombstone);
+    document->tombstones[document->tombstone_count++] = tombstone;
+}
+
+static struct bytes resolve(struct builder *builder, struct bytes base, struct bytes reference)
+{
+    builder->writer.text.size = 0;
+    html_add_safe_url(&builder->writer.text, base, reference);
+    return buffer_bytes(&builder->writer.text);
+}
+
+const char *builder_url(struct builder *builder, struct bytes base, struct bytes reference)
+{
+    return keep(builder, resolve(builder, base, reference));
+}
+
+void builder_add_link(struct builder *builder, struct bytes relations, struct bytes base,
+                      struct bytes reference)
+{
+    struct document *document = builder->document;
+    bool is_self = !*document->self && scan_has_word(relations, BYTES("self"));
+    bool is_hub = document->hub_count < MAX_HUBS && scan_has_word(relations, BYTES("hub"));
+    struct bytes url = is_self || is_hub ? resolve(builder, base, reference) : BYTES("");
+    if (!url_is_web(url) || url.size > URL_MAX_SIZE)
+        return;
+    if (is_self)
+        document->self = keep(builder, url);
+    for (size_t i = 0; i < document->hub_count; i++)
+        is_hub = is_hub && !bytes_equal(url, bytes_of(document->hubs[i]));
+    if (is_hub) {
+        document->hubs =
+            arena_extend(builder->arena, document->hubs, document->hub_count, sizeof *document->hubs);
+        document->hubs[document->hub_count++] = keep(builder, url);
+    }
+}
+
+static const char *feed_text(struct builder *builder, enum draft_field field)
+{
+    builder->writer.text.size = 0;
+    text_add_plain(&builder->writer.text, &builder->feed.values[field].text);
+    return keep(builder, buffer_bytes(&builder->writer.text));
+}
+
+bool builder_finish(struct builder *builder, struct error *error)
+{
+    if (builder->used > builder->limit)
+        return error_set(error, ERROR_TOO_LARGE, "the document's items expand past the limit of %zu bytes",
+                         builder->limit);
+    struct document *document = builder->document;
+    document->title = feed_text(builder, DRAFT_TITLE);
+    document->description = feed_text(builder, DRAFT_SUMMARY);
+    document->language = feed_text(builder, DRAFT_LANGUAGE);
+    document->home_page_url = keep(builder, builder->feed.values[DRAFT_LINK].url);
+    uint64_t minutes;
+    if (bytes_to_number(builder->feed.values[DRAFT_TTL].text.source, &minutes))
+        document->ttl = (int64_t)LESSER(minutes, MAX_TTL_MINUTES) * MINUTE;
+
+    document->entry_count = builder->entries.size / sizeof *document->entries;
+    document->entries = arena_allocate(builder->arena, builder->entries.size);
+    memcpy(document->entries, buffer_bytes(&builder->entries).data, builder->entries.size);
+    buffer_free(&builder->entries);
+    identity_separate(builder->arena, document, (void *)builder->identities.data, &builder->repairs);
+
+    document->cut_short = builder->repairs.counts[REPAIR_CUT_SHORT] > 0;
+    document->repairs = repairs_describe(builder->arena, &builder->repairs);
+    return true;
+}
+
+void builder_free(struct builder *builder)
+{
+    arena_free(&builder->feed_arena);
+    arena_free(&builder->entry_arena);
+    members_writer_free(&builder->writer);
+    buffer_free(&builder->entries);
+    buffer_free(&builder->identities);
+}

@@ -1,0 +1,133 @@
+#include "parser/item/draft.h"
+
+#include "parser/date.h"
+#include "parser/html/sanitise.h"
+#include "parser/text/scan.h"
+
+static struct bytes copy(struct draft *draft, struct bytes text)
+{
+    text = bytes_trim(text);
+    return text.size ? arena_bytes(draft->arena, text) : BYTES("");
+}
+
+static struct text copy_text(struct draft *draft, struct text text)
+{
+    text.source = copy(draft, text.source);
+    return text;
+}
+
+void draft_resolve(struct buffer *url, const struct text *text)
+{
+    url->size = 0;
+    html_add_safe_url(url, text->base, text->source);
+
+    /* Templates escape a URL and then put it in CDATA, or escape it twice. No site means "&amp;" in a query.
+     */
+    struct bytes rest = buffer_bytes(url);
+    url->size = scan_until(&rest, '?').size;
+    while (rest.size) {
+        char c = scan_count(&rest, 1).data[0];
+        if (c == '&')
+            scan_take(&rest, BYTES("amp;"));
+        url->data[url->size++] = c;
+    }
+}
+
+static struct bytes safe_url(struct draft *draft, const struct text *text)
+{
+    struct buffer url = {0};
+    draft_resolve(&url, text);
+    struct bytes result = copy(draft, buffer_bytes(&url));
+    buffer_free(&url);
+    return result;
+}
+
+/* Some templates write a CDATA section and then escape it. */
+static struct bytes without_cdata_marks(struct bytes source)
+{
+    struct bytes inside = source;
+    if (!scan_take(&inside, BYTES("<![CDATA[")) || !bytes_end_with(inside, BYTES("]]>")))
+        return source;
+    return bytes_take(inside, inside.size - strlen("]]>"));
+}
+
+void draft_offer(struct draft *draft, enum draft_field field, enum rank rank, struct text text)
+{
+    text.source = bytes_trim(text.source);
+    if (text.format != TEXT_PLAIN)
+        text.source = without_cdata_marks(text.source);
+    if (rank <= draft->values[field].rank || !text.source.size)
+        return;
+
+    struct draft_value value = {.rank = rank};
+    if ((field == DRAFT_PUBLISHED || field == DRAFT_MODIFIED) && !date_parse(text.source, &value.instant))
+        return;
+    if (field == DRAFT_LINK || field == DRAFT_IMAGE) {
+        value.url = safe_url(draft, &text);
+        if (!value.url.size)
+            return;
+    }
+    value.text = copy_text(draft, text);
+    draft->values[field] = value;
+}
+
+static bool is_email_address(struct bytes text)
+{
+    struct bytes rest = text;
+    if (scan_word(&rest).size < text.size)
+        return false;
+    return bytes_cut(&text, '@').size && bytes_find(text, BYTES(".")) && !bytes_find(text, BYTES("@"));
+}
+
+/* From "ann@example.com (Ann)", "Ann (ann@example.com)" or "Ann <ann@example.com>". */
+static struct bytes without_email_address(struct bytes text)
+{
+    char opener = bytes_end_with(text, BYTES(")")) ? '(' : '<';
+    if (!bytes_end_with(text, opener == '(' ? BYTES(")") : BYTES(">")))
+        return text;
+    struct bytes inside = bytes_take(text, text.size - 1), outside = bytes_trim(bytes_cut(&inside, opener));
+    inside = bytes_trim(inside);
+    if (is_email_address(outside))
+        return inside.size ? inside : outside;
+    if (!is_email_address(inside))
+        return text;
+    if (outside.size > 2 && outside.data[0] == '"' && bytes_end_with(outside, BYTES("\"")))
+        return bytes_take(bytes_skip(outside, 1), outside.size - 2);
+    return outside.size ? outside : inside;
+}
+
+void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author author)
+{
+    author.name = without_email_address(bytes_trim(author.name));
+    if (is_email_address(author.name) && rank > RANK_MIDDLE)
+        rank = RANK_MIDDLE;
+    if (!rank || rank < draft->author_rank || (!author.name.size && !bytes_trim(author.url.source).size))
+        return;
+    if (rank > draft->author_rank)
+        draft->author_count = 0;
+    draft->author_rank = rank;
+    if (draft->author_count == DRAFT_MAX_LIST)
+        return;
+    draft->authors = arena_extend(draft->arena, draft->authors, draft->author_count, sizeof author);
+    draft->authors[draft->author_count++] = (struct draft_author){
+        copy(draft, author.name), copy_text(draft, author.url), copy_text(draft, author.avatar)};
+}
+
+void draft_add_tag(struct draft *draft, struct bytes tag)
+{
+    if (!bytes_trim(tag).size || draft->tag_count == DRAFT_MAX_LIST)
+        return;
+    draft->tags = arena_extend(draft->arena, draft->tags, draft->tag_count, sizeof tag);
+    draft->tags[draft->tag_count++] = copy(draft, tag);
+}
+
+void draft_add_attachment(struct draft *draft, struct draft_attachment attachment)
+{
+    if (!bytes_trim(attachment.url.source).size || draft->attachment_count == DRAFT_MAX_LIST)
+        return;
+    draft->attachments =
+        arena_extend(draft->arena, draft->attachments, draft->attachment_count, sizeof attachment);
+    draft->attachments[draft->attachment_count++] = (struct draft_attachment){
+        copy_text(draft, attachment.url), copy(draft, attachment.type),     copy(draft, attachment.title),
+        copy(draft, attachment.size),     copy(draft, attachment.duration), attachment.secondary};
+}

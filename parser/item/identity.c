@@ -1,0 +1,119 @@
+#include "parser/item/identity.h"
+
+#include "base/json.h"
+#include "base/table.h"
+#include "parser/item/print.h"
+
+#include <inttypes.h>
+
+static uint64_t derived_key(struct buffer *scratch, const struct draft *draft, const uint64_t *prints,
+                            uint64_t published)
+{
+    if (prints[ENTRY_URL])
+        return prints[ENTRY_URL];
+    if (prints[ENTRY_TITLE])
+        return print_number(published, prints[ENTRY_TITLE]);
+    if (prints[ENTRY_CONTENT_HTML])
+        return print_number(published, prints[ENTRY_CONTENT_HTML]);
+    if (draft->attachment_count)
+        return print_text(scratch, draft->attachments[0].url.source, 0);
+    return prints[ENTRY_DATE_PUBLISHED] + prints[ENTRY_AUTHORS] + prints[ENTRY_TAGS] + prints[ENTRY_IMAGE];
+}
+
+struct identity identity_of(struct buffer *scratch, const struct draft *draft,
+                            const uint64_t prints[ENTRY_FIELDS])
+{
+    /* Not the updated date that may stand in for it: an edit moves that. */
+    uint64_t published = draft->values[DRAFT_PUBLISHED].rank ? prints[ENTRY_DATE_PUBLISHED] : 0;
+    const struct draft_value *own = &draft->values[DRAFT_ID];
+    uint64_t id =
+        own->rank ? print_text(scratch, own->text.source, 0) : derived_key(scratch, draft, prints, published);
+    uint64_t place =
+        print_number(published, print_number(prints[prints[ENTRY_URL] ? ENTRY_URL : ENTRY_TITLE], id));
+    uint64_t title = print_number(prints[ENTRY_TITLE], place), all = title;
+    for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++)
+        all = print_number(prints[field], all);
+    return (struct identity){{id, place, title, all}};
+}
+
+static void set_id(struct arena *arena, struct entry *entry, const char *id, struct bytes other_members)
+{
+    struct buffer member = {0};
+    json_put_string(&member, "id", id);
+    buffer_add_char(&member, ',');
+    size_t size = member.size + other_members.size;
+    char *members = arena_allocate(arena, size + 1);
+    memcpy(members, member.data, member.size);
+    memcpy(members + member.size, other_members.data, other_members.size);
+    members[size] = '\0';
+
+    entry->id = id;
+    entry->members = (struct bytes){members, size};
+    entry->sizes[ENTRY_ID] = (uint32_t)member.size;
+    entry->prints[ENTRY_ID] = print_shorten(print_text(&member, bytes_of(id), 0));
+    buffer_free(&member);
+}
+
+void identity_name(struct arena *arena, struct entry *entry, const struct identity *identity,
+                   struct bytes members)
+{
+    const char *id = entry->own_id;
+    set_id(arena, entry, *id ? id : arena_format(arena, "derived-%016" PRIx64, identity->keys[IDENTITY_ID]),
+           members);
+}
+
+static void drop_repeats(struct document *document, struct identity *identities, struct repairs *repairs)
+{
+    struct table seen = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < document->entry_count; i++) {
+        if (table_get(&seen, identities[i].keys[IDENTITY_ALL]))
+            continue;
+        table_put(&seen, identities[i].keys[IDENTITY_ALL], document);
+        document->entries[kept] = document->entries[i];
+        identities[kept++] = identities[i];
+    }
+    repairs->counts[REPAIR_DUPLICATE] += document->entry_count - kept;
+    document->entry_count = kept;
+    table_free(&seen);
+}
+
+/* Moves the entries that share their key at `level` to the next one. False if there are none. */
+static bool raise_sharers(const struct identity *identities, unsigned char *levels, size_t count,
+                          enum identity_level level)
+{
+    struct table first = {0};
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        if (levels[i] != level)
+            continue;
+        unsigned char *earlier = table_get(&first, identities[i].keys[level]);
+        if (earlier)
+            *earlier = levels[i] = (unsigned char)(level + 1);
+        else
+            table_put(&first, identities[i].keys[level], &levels[i]);
+        any = any || earlier;
+    }
+    table_free(&first);
+    return any;
+}
+
+void identity_separate(struct arena *arena, struct document *document, struct identity *identities,
+                       struct repairs *repairs)
+{
+    if (document->entry_count < 2)
+        return;
+    drop_repeats(document, identities, repairs);
+    unsigned char *levels = ARENA_NEW(arena, unsigned char, document->entry_count);
+    for (enum identity_level level = IDENTITY_ID; level < IDENTITY_ALL; level++)
+        if (!raise_sharers(identities, levels, document->entry_count, level))
+            break;
+    for (size_t i = 0; i < document->entry_count; i++) {
+        struct entry *entry = &document->entries[i];
+        if (levels[i] == IDENTITY_ID)
+            continue;
+        set_id(arena, entry, arena_format(arena, "%s#%016" PRIx64, entry->id, identities[i].keys[levels[i]]),
+               bytes_skip(entry->members, entry->sizes[ENTRY_ID]));
+        repairs->counts[REPAIR_SHARED_ID] += *entry->own_id != '\0';
+    }
+}

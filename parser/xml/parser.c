@@ -1,0 +1,177 @@
+#include "parser/xml/parser.h"
+
+#include "base/memory.h"
+#include "parser/text/scan.h"
+#include "parser/xml/repair.h"
+
+#include <libxml/parser.h>
+
+/* libxml2 takes quadratic time over each of these. */
+enum {
+    MAX_NAMES = 50000,
+    MAX_NAMESPACES = 1000,
+};
+
+struct pass {
+    struct bytes unread;
+    size_t depth, max_nesting;
+    const struct xml_handler *handler;
+    void *context;
+    xmlParserCtxt *parser;
+    size_t undeclared_prefixes;
+    struct error *error; /* set once the pass has failed */
+};
+
+void xml_setup(void)
+{
+    xmlInitParser();
+}
+
+struct xml_attribute xml_attribute_at(const struct xml_element *element, size_t index)
+{
+    const char *const *parts = (const char *const *)element->attributes + 5 * index;
+    return (struct xml_attribute){
+        bytes_of(parts[0]), {parts[3], (size_t)(parts[4] - parts[3])}, parts[1], parts[2]};
+}
+
+struct bytes xml_attribute(const struct xml_element *element, struct bytes name)
+{
+    struct bytes value = {0};
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        struct xml_attribute attribute = xml_attribute_at(element, i);
+        if (bytes_equal_any_case(attribute.name, name) && (!attribute.prefix || !value.data))
+            value = bytes_trim(attribute.value);
+    }
+    return value;
+}
+
+/* Stopping libxml2 from inside a callback is not safe everywhere; running out of input is. */
+static int on_read(void *context, char *out, int size)
+{
+    struct pass *pass = context;
+    struct bytes chunk = scan_count(&pass->unread, pass->error->code ? 0 : (size_t)size);
+    memcpy(out, chunk.data, chunk.size);
+    return (int)chunk.size;
+}
+
+static void on_error(void *context, xmlError *fault)
+{
+    struct pass *pass = context;
+    pass->undeclared_prefixes += fault->code == XML_NS_ERR_UNDEFINED_NAMESPACE;
+    if (fault->level == XML_ERR_FATAL && !pass->error->code)
+        error_set(pass->error, ERROR_INVALID, "the XML is damaged beyond repair: %.*s",
+                  BYTES_FORMAT(bytes_trim(bytes_of(fault->message))));
+}
+
+static bool within_limits(struct pass *pass)
+{
+    if (pass->error->code)
+        return false;
+    if (pass->depth > pass->max_nesting)
+        return xml_refuse_nesting(pass->max_nesting, pass->error);
+    if (xmlDictSize(pass->parser->dict) > MAX_NAMES)
+        return error_set(pass->error, ERROR_TOO_LARGE, "the XML uses more than %d different names",
+                         MAX_NAMES);
+    if (pass->parser->nsNr / 2 > MAX_NAMESPACES)
+        return error_set(pass->error, ERROR_TOO_LARGE, "the XML has more than %d namespaces in force at once",
+                         MAX_NAMESPACES);
+    return true;
+}
+
+static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                     int namespace_count, const xmlChar **namespaces, int attribute_count, int defaulted,
+                     const xmlChar **attributes)
+{
+    (void)namespace_count, (void)namespaces, (void)defaulted;
+    struct pass *pass = context;
+    struct xml_element element = {bytes_of((const char *)name), (const char *)prefix, (const char *)uri,
+                                  (size_t)attribute_count, attributes};
+    pass->depth++;
+    if (within_limits(pass))
+        pass->handler->start(pass->context, &element);
+}
+
+static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
+{
+    (void)prefix, (void)uri;
+    struct pass *pass = context;
+    pass->depth--;
+    if (!pass->error->code)
+        pass->handler->end(pass->context, bytes_of((const char *)name));
+}
+
+static void on_text(void *context, const xmlChar *text, int size)
+{
+    struct pass *pass = context;
+    if (!pass->error->code)
+        pass->handler->text(pass->context, (struct bytes){(const char *)text, (size_t)size});
+}
+
+static void on_instruction(void *context, const xmlChar *target, const xmlChar *data)
+{
+    (void)target, (void)data;
+    within_limits(context);
+}
+
+static bool run(struct pass pass, struct bytes text, struct repairs *repairs)
+{
+    xmlSAXHandler events = {
+        .initialized = XML_SAX2_MAGIC,
+        .startElementNs = on_start,
+        .endElementNs = on_end,
+        .characters = on_text,
+        .ignorableWhitespace = on_text,
+        .processingInstruction = on_instruction,
+        .serror = on_error,
+    };
+    pass.unread = text;
+    pass.error->code = ERROR_NONE;
+    pass.parser =
+        memory_require(xmlCreateIOParserCtxt(&events, &pass, on_read, NULL, &pass, XML_CHAR_ENCODING_NONE));
+    /* HUGE lifts the limit of 10 MB on one text. It also drops the guard on entities, but none is declared.
+     */
+    xmlCtxtUseOptions(pass.parser, XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_HUGE);
+    xmlParseDocument(pass.parser);
+    if (!pass.error->code && (!pass.parser->wellFormed || pass.depth))
+        error_set(pass.error, ERROR_INVALID, "the XML is damaged beyond repair");
+    xmlFreeParserCtxt(pass.parser);
+    if (!pass.error->code)
+        repairs->counts[REPAIR_PREFIX] += pass.undeclared_prefixes;
+    return !pass.error->code;
+}
+
+/* libxml2 compares each attribute of a tag with all before it, and only then calls back. */
+static bool has_crowded_tag(struct bytes text)
+{
+    while (text.size) {
+        struct bytes stretch = bytes_cut(&text, '<'); /* no tag reaches over the next of these */
+        if (stretch.size < XML_MAX_ATTRIBUTES * strlen(" a=''") || stretch.data[0] == '!')
+            continue;
+        size_t count = 0;
+        while (stretch.size && stretch.data[0] != '>')
+            count += xml_take_doctype_piece(&stretch).data[0] == '=';
+        if (count > XML_MAX_ATTRIBUTES)
+            return true;
+    }
+    return false;
+}
+
+bool xml_parse(const struct xml_prolog *prolog, size_t max_nesting, const struct xml_handler *handler,
+               void *context, struct repairs *repairs, struct error *error)
+{
+    struct error fault;
+    struct pass pass = {.max_nesting = max_nesting, .handler = handler, .context = context, .error = &fault};
+    repairs->counts[REPAIR_JUNK_BEFORE] += prolog->has_junk;
+    if (!has_crowded_tag(prolog->from_root) && run(pass, prolog->from_root, repairs))
+        return true;
+
+    /* Even too deep a nesting may be mere damage: a run of unclosed <br>. */
+    handler->restart(context);
+    struct buffer repaired = {0};
+    bool read = xml_repair(&repaired, prolog, max_nesting, repairs, &fault) &&
+                run(pass, buffer_bytes(&repaired), repairs);
+    buffer_free(&repaired);
+    if (!read)
+        *error = fault;
+    return read;
+}

@@ -1,0 +1,39 @@
+/* XML as events, however damaged. libxml2 reads it strictly; if that fails it is repaired and read again.
+ * libxml2 is never shown a doctype, so it has nothing to load or expand: repair.c expands internal entities.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "parser/text/repairs.h"
+#include "parser/xml/syntax.h"
+
+/* Its strings last for the call, but `uri` until the document ends. */
+struct xml_element {
+    struct bytes name;        /* without the prefix */
+    const char *prefix, *uri; /* may be NULL */
+    size_t attribute_count;
+    const unsigned char **attributes;
+};
+
+struct xml_attribute {
+    struct bytes name, value;
+    const char *prefix, *uri;
+};
+
+struct xml_attribute xml_attribute_at(const struct xml_element *element, size_t index);
+
+/* By its name in any case, trimmed. One without a prefix comes first. NULL data if there is none. */
+struct bytes xml_attribute(const struct xml_element *element, struct bytes name);
+
+struct xml_handler {
+    void (*start)(void *context, const struct xml_element *element);
+    void (*end)(void *context, struct bytes name);
+    void (*text)(void *context, struct bytes text);
+    void (*restart)(void *context); /* forget all so far: the repaired document follows */
+};
+
+/* The text is valid UTF-8. Fails with ERROR_TOO_LARGE or ERROR_INVALID. */
+bool xml_parse(const struct xml_prolog *prolog, size_t max_nesting, const struct xml_handler *handler,
+               void *context, struct repairs *repairs, struct error *error);
+
+void xml_setup(void);

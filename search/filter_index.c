@@ -1,0 +1,151 @@
+#include "search/filter_index.h"
+
+#include "base/memory.h"
+#include "catalog/readers.h"
+
+#include <stdlib.h>
+
+/* Keys of different kinds may collide, which only costs a filter that is tried in vain. */
+enum {
+    KEY_OF_EVERY_EVENT = 0,
+};
+
+struct hook {
+    uint64_t key;
+    struct sieve_entry *entry;
+    struct hook *previous, *next;
+};
+
+void sieve_free(struct sieve *sieve)
+{
+    table_free(&sieve->hooks);
+}
+
+/* The clause to hang a filter on, or NULL. */
+static const struct clause *telling_clause(const struct filter *filter)
+{
+    for (size_t i = 0; i < filter->expression.count && !filter->feed; i++)
+        if (!filter->expression.clauses[i].has_negation)
+            return &filter->expression.clauses[i];
+    return NULL;
+}
+
+static bool hangs_on_selection(const struct filter *filter)
+{
+    return filter->has_selection && !filter->feed && !telling_clause(filter);
+}
+
+static uint64_t plain_key(const struct filter *filter)
+{
+    if (!hangs_on_selection(filter))
+        return filter->feed ? filter->feed : KEY_OF_EVERY_EVENT;
+    return filter->selection.subscriber ? filter->selection.subscriber : filter->selection.tag;
+}
+
+void sieve_add(struct sieve *sieve, struct sieve_entry *entry)
+{
+    const struct clause *clause = telling_clause(entry->filter);
+    entry->hook_count = clause ? clause->count : 1;
+    entry->hooks = memory_zeroed(entry->hook_count * sizeof *entry->hooks);
+    for (size_t i = 0; i < entry->hook_count; i++) {
+        struct hook *hook = &entry->hooks[i];
+        uint64_t key = clause ? clause->phrases[i].terms[0] : plain_key(entry->filter);
+        *hook = (struct hook){.key = key, .entry = entry, .next = table_get(&sieve->hooks, key)};
+        if (hook->next)
+            hook->next->previous = hook;
+        table_put(&sieve->hooks, key, hook);
+    }
+    sieve->count++;
+    sieve->on_words += clause != NULL;
+    sieve->on_selections += hangs_on_selection(entry->filter);
+}
+
+void sieve_remove(struct sieve *sieve, struct sieve_entry *entry)
+{
+    for (size_t i = 0; i < entry->hook_count; i++) {
+        struct hook *hook = &entry->hooks[i];
+        if (hook->next)
+            hook->next->previous = hook->previous;
+        if (hook->previous)
+            hook->previous->next = hook->next;
+        else if (hook->next)
+            table_put(&sieve->hooks, hook->key, hook->next);
+        else
+            table_remove(&sieve->hooks, hook->key);
+    }
+    free(entry->hooks);
+    entry->hooks = NULL;
+    sieve->count--;
+    sieve->on_words -= telling_clause(entry->filter) != NULL;
+    sieve->on_selections -= hangs_on_selection(entry->filter);
+}
+
+struct sifting {
+    struct sieve *sieve;
+    struct sighting *sighting;
+    struct sieve_entry *passed;
+};
+
+static void try_hooks(struct sifting *sifting, const struct hook *hook)
+{
+    for (; hook; hook = hook->next) {
+        struct sieve_entry *entry = hook->entry;
+        if (entry->judged >= sifting->sighting->event.sequence)
+            continue;
+        entry->judged = sifting->sighting->event.sequence;
+        if (filter_judge(entry->filter, sifting->sighting) == VERDICT_PASSES) {
+            entry->next = sifting->passed;
+            sifting->passed = entry;
+        }
+    }
+}
+
+static void try_key(struct sifting *sifting, uint64_t key)
+{
+    try_hooks(sifting, table_get(&sifting->sieve->hooks, key));
+}
+
+static void try_words(struct sifting *sifting)
+{
+    const struct words *words = sighting_words(sifting->sighting);
+    for (size_t i = 0; i < words->count; i++) {
+        uint64_t term = words_term(words, i), pair = words_pair_term(words, i);
+        if (term)
+            try_key(sifting, term);
+        if (pair)
+            try_key(sifting, pair);
+    }
+}
+
+/* False if the feed has so many subscriptions that trying every filter is cheaper. */
+static bool try_subscriptions(struct sifting *sifting)
+{
+    struct txn *txn = sifting->sighting->txn;
+    size_t tried = 0;
+    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(sifting->sighting->event.feed));
+         scan_next(&scan);) {
+        if (++tried > sifting->sieve->count)
+            return false;
+        try_key(sifting, key_number(scan.row.key, 1));
+        struct subscription subscription;
+        if (subscriptions_get(txn, key_number(scan.row.key, 2), &subscription))
+            for (size_t i = 0; i < subscription.tag_count; i++)
+                try_key(sifting, tag_hash(subscription.tags[i]));
+    }
+    return true;
+}
+
+struct sieve_entry *sieve_sift(struct sieve *sieve, struct sighting *sighting)
+{
+    struct sifting sifting = {sieve, sighting, NULL};
+    try_key(&sifting, KEY_OF_EVERY_EVENT);
+    try_key(&sifting, sighting->event.feed);
+    if (sieve->on_words)
+        try_words(&sifting);
+    if (sieve->on_selections && !try_subscriptions(&sifting)) {
+        size_t position = 0;
+        for (const struct hook *hook; (hook = table_next(&sieve->hooks, &position));)
+            try_hooks(&sifting, hook);
+    }
+    return sifting.passed;
+}

@@ -1,0 +1,258 @@
+#include "search/index_file.h"
+
+#include "search/search.h"
+#include "storage/lock_file.h"
+#include "storage/tree.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+/* Address space costs nothing, and a map that never grows needs no pause for it. */
+#define LARGEST_MAP (SIZE_MAX > UINT32_MAX ? (size_t)(UINT64_C(1) << 40) : (size_t)1 << 29)
+
+enum {
+    SMALLEST_MAP = 16 << 20,
+    CATALOGUE_RUN = 0, /* it is stored as the one block of this run */
+};
+
+static const char *path_of(struct arena *arena, const char *folder, const char *suffix)
+{
+    return arena_format(arena, "%s/" SEARCH_FILE "%s", folder, suffix);
+}
+
+static int map_file(struct shelf *shelf, const char *path, bool read_only, size_t map_size)
+{
+    int failure = mdb_env_create(&shelf->lmdb);
+    if (!failure)
+        failure = mdb_env_set_mapsize(shelf->lmdb, map_size);
+    if (!failure)
+        failure =
+            mdb_env_open(shelf->lmdb, path, MDB_NOSUBDIR | MDB_NOTLS | (read_only ? MDB_RDONLY : 0), 0600);
+    if (failure)
+        shelf_close(shelf);
+    return failure;
+}
+
+/* A page past the end of a file that was cut short would be a signal, and not an error. */
+static int check_length(const struct shelf *shelf, const char *path)
+{
+    MDB_envinfo info;
+    MDB_stat pages;
+    struct stat file;
+    if (mdb_env_info(shelf->lmdb, &info) || mdb_env_stat(shelf->lmdb, &pages) || stat(path, &file))
+        return EIO;
+    return (uint64_t)file.st_size / pages.ms_psize > info.me_last_pgno ? 0 : MDB_CORRUPTED;
+}
+
+static int open_blocks(struct shelf *shelf)
+{
+    MDB_txn *txn;
+    int failure = mdb_txn_begin(shelf->lmdb, NULL, MDB_RDONLY, &txn);
+    if (failure)
+        return failure;
+    failure = mdb_dbi_open(txn, NULL, 0, &shelf->blocks);
+    mdb_txn_abort(txn);
+    return failure;
+}
+
+int shelf_open(struct shelf *shelf, const char *folder, bool read_only)
+{
+    struct arena arena = {0};
+    const char *path = path_of(&arena, folder, "");
+    int failure = read_only ? 0 : lock_file_reserve(path_of(&arena, folder, "-lock"));
+    for (size_t size = LARGEST_MAP; !failure && !shelf->lmdb; size /= 2) {
+        failure = map_file(shelf, path, read_only, size);
+        if (failure == ENOMEM && size > SMALLEST_MAP)
+            failure = 0;
+    }
+    if (!failure)
+        failure = check_length(shelf, path);
+    if (!failure)
+        failure = open_blocks(shelf);
+    if (failure)
+        shelf_close(shelf);
+    arena_free(&arena);
+    return failure;
+}
+
+void shelf_close(struct shelf *shelf)
+{
+    mdb_env_close(shelf->lmdb);
+    shelf->lmdb = NULL;
+}
+
+void shelf_delete(const char *folder)
+{
+    struct arena arena = {0};
+    unlink(path_of(&arena, folder, ""));
+    unlink(path_of(&arena, folder, "-lock"));
+    arena_free(&arena);
+}
+
+bool shelf_is_damaged(int failure)
+{
+    return failure < 0 && failure != MDB_MAP_FULL && failure != MDB_READERS_FULL;
+}
+
+static bool succeeded(struct visit *visit, int result)
+{
+    if (!visit->failure && result != MDB_NOTFOUND)
+        visit->failure = result;
+    return result == 0;
+}
+
+static MDB_val to_lmdb(struct bytes bytes)
+{
+    return (MDB_val){bytes.size, (void *)bytes.data};
+}
+
+static struct bytes from_lmdb(MDB_val value)
+{
+    return (struct bytes){value.mv_data, value.mv_size};
+}
+
+static uint64_t checksum_of(const struct block *block)
+{
+    return bytes_hash(block->data, block->run ^ block->last_term ^ block->last_sequence);
+}
+
+bool visit_get(struct visit *visit, enum block_side side, struct block *block)
+{
+    if (visit->failure)
+        return false;
+    MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence)), value;
+    int result = mdb_cursor_get(visit->cursor, &key, &value, MDB_SET_RANGE);
+    if (side == BLOCK_BELOW && (result == 0 || result == MDB_NOTFOUND))
+        result = mdb_cursor_get(visit->cursor, &key, &value, result ? MDB_LAST : MDB_PREV);
+    if (!succeeded(visit, result) || key_number(from_lmdb(key), 0) != block->run)
+        return false;
+    block->last_term = key_number(from_lmdb(key), 1);
+    block->last_sequence = key_number(from_lmdb(key), 2);
+    block->data = bytes_skip(from_lmdb(value), sizeof(uint64_t));
+    bool sound = (block->data.size <= BLOCK_SIZE || block->run == CATALOGUE_RUN) &&
+                 key_number(from_lmdb(value), 0) == checksum_of(block);
+    return succeeded(visit, sound ? 0 : MDB_CORRUPTED);
+}
+
+void visit_put(struct visit *visit, const struct block *block)
+{
+    MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence));
+    MDB_val value = {.mv_size = sizeof(uint64_t) + block->data.size};
+    unsigned flags = MDB_RESERVE | (block->run == CATALOGUE_RUN ? 0 : MDB_APPEND);
+    if (visit->failure || !succeeded(visit, mdb_cursor_put(visit->cursor, &key, &value, flags)))
+        return;
+    memcpy(value.mv_data, KEY(checksum_of(block)).data, sizeof(uint64_t));
+    memcpy((char *)value.mv_data + sizeof(uint64_t), block->data.data, block->data.size);
+}
+
+static void run_layout(struct codec *codec, void *value)
+{
+    struct run *run = value;
+    codec_u64(codec, &run->id);
+    codec_u64(codec, &run->level);
+    codec_u64(codec, &run->least);
+    codec_u64(codec, &run->greatest);
+    codec_u64(codec, &run->size);
+}
+
+static void catalogue_layout(struct codec *codec, void *value)
+{
+    struct catalogue *catalogue = value;
+    codec_u64(codec, &catalogue->version);
+    codec_string(codec, &catalogue->unicode);
+    codec_u64(codec, &catalogue->indexed);
+    codec_string(codec, &catalogue->witness);
+    codec_u64(codec, &catalogue->last_run);
+    CODEC_ARRAY(codec, catalogue->runs, catalogue->run_count, run_layout);
+}
+
+static void read_catalogue(struct visit *visit)
+{
+    struct catalogue *catalogue = &visit->catalogue;
+    *catalogue =
+        (struct catalogue){.version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .witness = "0"};
+    struct block block = {.run = CATALOGUE_RUN};
+    if (!visit_get(visit, BLOCK_AT_OR_ABOVE, &block))
+        return;
+    if (!codec_read(arena_bytes(&visit->arena, block.data), &visit->arena, catalogue_layout, catalogue) ||
+        catalogue->version != SEARCH_VERSION ||
+        !string_equal(catalogue->unicode, utf8proc_unicode_version())) {
+        visit->failure = MDB_VERSION_MISMATCH;
+        *catalogue = (struct catalogue){0};
+    }
+}
+
+static void write_catalogue(struct visit *visit)
+{
+    struct buffer encoded = {0};
+    codec_write(&encoded, catalogue_layout, &visit->catalogue);
+    visit_put(visit, &(struct block){.run = CATALOGUE_RUN, .data = buffer_bytes(&encoded)});
+    buffer_free(&encoded);
+}
+
+/* Deletes the blocks of the runs above `after` and below `before`. */
+static void sweep_between(struct visit *visit, uint64_t after, uint64_t before)
+{
+    while (!visit->failure) {
+        MDB_val key = to_lmdb(KEY(after + 1)), value;
+        if (!succeeded(visit, mdb_cursor_get(visit->cursor, &key, &value, MDB_SET_RANGE)) ||
+            key_number(from_lmdb(key), 0) >= before)
+            return;
+        succeeded(visit, mdb_cursor_del(visit->cursor, 0));
+    }
+}
+
+static void sweep(struct visit *visit)
+{
+    uint64_t kept = CATALOGUE_RUN;
+    for (size_t i = 0; i < visit->catalogue.run_count; kept = visit->catalogue.runs[i++].id)
+        sweep_between(visit, kept, visit->catalogue.runs[i].id);
+    sweep_between(visit, kept, UINT64_MAX);
+}
+
+static void begin(struct visit *visit)
+{
+    const struct shelf *shelf = visit->shelf;
+    if (succeeded(visit, mdb_txn_begin(shelf->lmdb, NULL, visit->writing ? 0 : MDB_RDONLY, &visit->lmdb)))
+        succeeded(visit, mdb_cursor_open(visit->lmdb, shelf->blocks, &visit->cursor));
+}
+
+static void finish(struct visit *visit)
+{
+    mdb_cursor_close(visit->cursor);
+    if (visit->writing && !visit->failure)
+        succeeded(visit, mdb_txn_commit(visit->lmdb));
+    else
+        mdb_txn_abort(visit->lmdb);
+    visit->cursor = NULL;
+    visit->lmdb = NULL;
+}
+
+void visit_begin(struct visit *visit, const struct shelf *shelf, bool writing)
+{
+    *visit = (struct visit){.shelf = shelf, .writing = writing};
+    begin(visit);
+    read_catalogue(visit);
+    if (writing)
+        sweep(visit);
+}
+
+void visit_checkpoint(struct visit *visit)
+{
+    finish(visit);
+    if (!visit->failure)
+        begin(visit);
+}
+
+int visit_end(struct visit *visit)
+{
+    if (visit->writing) {
+        write_catalogue(visit);
+        sweep(visit);
+    }
+    finish(visit);
+    arena_free(&visit->arena);
+    return visit->failure;
+}

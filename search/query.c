@@ -1,0 +1,154 @@
+#include "search/query.h"
+
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "items/cache.h"
+#include "search/feed_merge.h"
+#include "search/finder.h"
+
+enum {
+    /* What a lookup's worth of effort gets through. */
+    BYTES_WRITTEN_PER_EFFORT = 1024,
+    BYTES_TOKENISED_PER_EFFORT = 256,
+    /* With fewer events than this left to read, the search index cannot save what it costs to open. */
+    EVENTS_WORTH_A_SEARCH = 8,
+    MOST_RESERVED = 1 << 20,
+};
+
+/* What leads a walk: each of these can rule out stretches of the log. */
+struct guides {
+    struct walk walk;
+    const struct filter *filter;
+    struct braid braid;
+    struct finder *finder; /* or NULL */
+    uint64_t admitted;     /* the last place of the span that was last found worth a look */
+};
+
+static uint64_t seek_span(struct guides *guides, uint64_t place)
+{
+    struct walk *walk = &guides->walk;
+    while (place > guides->admitted && place <= walk->last) {
+        uint64_t end = place | (SPAN_EVENTS - 1); /* in either direction, as spans are a power of two long */
+        struct span span;
+        if (--walk->effort < 0 || !log_span(walk->txn, walk_flip(walk, place), &span) ||
+            filter_admits_span(guides->filter, &span))
+            guides->admitted = end;
+        else
+            place = end == PLACE_END ? end : end + 1;
+    }
+    return place;
+}
+
+/* The first place that no guide rules out, or as far as they get with the effort that is left. */
+static uint64_t seek(struct guides *guides, uint64_t place)
+{
+    for (uint64_t before = 0; place != before && place <= guides->walk.last && guides->walk.effort-- > 0;) {
+        before = place;
+        place = braid_seek(&guides->braid, seek_span(guides, place));
+        if (guides->finder && place <= guides->walk.last)
+            place = finder_seek(guides->finder, place);
+    }
+    return place;
+}
+
+static void open_guides(struct guides *guides, const struct item_query *query, uint64_t first)
+{
+    const struct filter *filter = guides->filter = query->filter;
+    struct walk *walk = &guides->walk;
+    guides->braid = filter->feed ? braid_of_feed(walk, filter->feed) : (struct braid){.walk = walk};
+    if (!filter->skip_backfill && filter->since == DATE_ABSENT && filter->until == DATE_ABSENT)
+        guides->admitted = PLACE_END;
+    if (filter->has_expression && query->search && first <= walk->last &&
+        walk->last - first >= EVENTS_WORTH_A_SEARCH)
+        guides->finder = finder_open(query->search, walk, &filter->expression, filter->updates);
+}
+
+static bool passes(struct guides *guides, struct sighting *sighting, uint64_t place)
+{
+    struct walk *walk = &guides->walk;
+    if (!sighting_load(sighting, walk->txn, walk_flip(walk, place)))
+        return false;
+    enum verdict verdict = filter_judge(guides->filter, sighting);
+    if (verdict == VERDICT_OTHER_FEED)
+        braid_gather(&guides->braid, guides->filter->selection);
+    if (sighting->has_words)
+        walk->effort -= (int64_t)(sighting->members.size / BYTES_TOKENISED_PER_EFFORT);
+    return verdict == VERDICT_PASSES;
+}
+
+static void add_item(struct walk *walk, const struct item_query *query, const struct sighting *sighting)
+{
+    size_t start = query->out->size;
+    if (query->before_item) {
+        struct cursor cursor = log_cursor(walk->txn, sighting->event.sequence);
+        query->before_item(query->out, &cursor);
+    }
+    item_cache_write(query->cache, walk->txn, query->out, &sighting->event, &sighting->item);
+    if (query->after_item)
+        query->after_item(query->out);
+    walk->effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
+}
+
+/* Growing by steps would copy a page twice over. Its first item is the guess for the others. */
+static void reserve_page(const struct item_query *query, uint64_t events_left)
+{
+    size_t count = LESSER(LESSER(query->limit, events_left), MOST_RESERVED);
+    buffer_reserve(query->out, LESSER(count * (query->out->size + query->out->size / 4),
+                                      LESSER(query->byte_limit, MOST_RESERVED)));
+}
+
+static bool is_full(const struct item_query *query, const struct item_page *page)
+{
+    return page->count >= query->limit ||
+           (page->count && query->out && query->out->size >= query->byte_limit);
+}
+
+/* Returns the first place that it has not dealt with. */
+static uint64_t fill_page(struct guides *guides, const struct item_query *query, struct item_page *page,
+                          uint64_t place)
+{
+    struct sighting sighting = {0};
+    page->state = PAGE_UNFINISHED;
+    while (guides->walk.effort > 0 && (place = seek(guides, place)) <= guides->walk.last) {
+        bool wanted = passes(guides, &sighting, place);
+        if (wanted && is_full(query, page)) {
+            page->state = PAGE_FULL;
+            break;
+        }
+        if (wanted && query->out)
+            add_item(&guides->walk, query, &sighting);
+        if (wanted && query->out && !page->count)
+            reserve_page(query, guides->walk.last - place);
+        page->count += wanted;
+        place++;
+        if (query->forward && is_full(query, page)) {
+            page->state = PAGE_FULL;
+            break;
+        }
+    }
+    sighting_free(&sighting);
+    return place;
+}
+
+bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
+                 struct item_page *page, struct error *error)
+{
+    if (query->forward && !log_can_follow(txn, page->reached, error))
+        return false;
+    const struct totals *totals = txn_totals(txn);
+    struct guides guides = {.walk = {.txn = txn, .forward = query->forward, .effort = effort}};
+    struct walk *walk = &guides.walk;
+    walk->last = walk_flip(walk, query->forward ? totals->head : totals->pruned + 1);
+
+    uint64_t first = LESSER(walk_flip(walk, page->reached), walk->last) + 1;
+    open_guides(&guides, query, first);
+    uint64_t place = fill_page(&guides, query, page, first);
+    finder_close(guides.finder);
+
+    if (place > walk->last) {
+        page->state = PAGE_AT_END;
+        place = walk->last + 1;
+    }
+    page->reached = walk_flip(walk, place - 1);
+    return txn_is_sound(txn, error);
+}

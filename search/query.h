@@ -1,0 +1,43 @@
+/* Pages of the log, filtered. Long polls, streams and webhooks all read through here. A query does a bounded
+ * amount of work and says how far it got, so no filter holds a thread or a snapshot for long. */
+#pragma once
+
+#include "items/filter.h"
+
+struct item_cache;
+struct search;
+
+enum query_effort {
+    EFFORT_QUICK = 2500,     /* a few milliseconds at most: fit for an event loop */
+    EFFORT_PATIENT = 100000, /* for a worker */
+};
+
+struct item_query {
+    const struct filter *filter;
+    struct search *search; /* NULL where no index is kept */
+    struct item_cache *cache;
+    bool forward;
+    size_t limit;
+    size_t byte_limit; /* the page ends after the item that takes `out` past it */
+
+    /* Each item is added to `out` as a JSON value. These two, if set, can frame it. Without `out`, items
+     * are only counted. */
+    struct buffer *out;
+    void (*before_item)(struct buffer *out, const struct cursor *cursor);
+    void (*after_item)(struct buffer *out);
+};
+
+struct item_page {
+    size_t count;
+    uint64_t reached; /* the last event that was dealt with; head + 1 to go back from the end */
+    enum {
+        PAGE_UNFINISHED, /* the effort is spent: call again */
+        PAGE_FULL,       /* going back, only if another item follows */
+        PAGE_AT_END,
+    } state;
+};
+
+/* Adds to a page, from where it has reached. Going forward it fails with ERROR_GONE if that is pruned past.
+ */
+bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
+                 struct item_page *page, struct error *error);

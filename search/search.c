@@ -1,0 +1,265 @@
+#include "search/internal.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "items/filter.h"
+#include "search/compaction.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum {
+    EVENTS_PER_SNAPSHOT = 256,
+    /* Between rounds, so that a busy log wakes the thread once for many commits. */
+    REST_NS = 10 * 1000 * 1000,
+    RETRY = 2 * SECOND,
+    LOOK_FOR_PRUNING = MINUTE,
+};
+
+static void set_indexed(struct search *search, uint64_t indexed)
+{
+    pthread_mutex_lock(&search->lock);
+    recent_free(&search->recent);
+    search->indexed = indexed;
+    pthread_mutex_unlock(&search->lock);
+}
+
+/* The runs hold items as they were at the witness, so all of the log up to there must be this store's. */
+static int resume(struct search *search)
+{
+    struct visit visit;
+    visit_begin(&visit, &search->shelf, false);
+    struct txn *txn = store_read(search->store);
+    struct error error;
+    uint64_t witnessed;
+    if (!visit.failure && !log_read_cursor(txn, bytes_of(visit.catalogue.witness), &witnessed, &error))
+        visit.failure = error.code == ERROR_UNAVAILABLE ? EIO : MDB_INCOMPATIBLE;
+    txn_end(txn);
+    set_indexed(search, visit.failure ? 0 : visit.catalogue.indexed);
+    return visit_end(&visit);
+}
+
+static int open_shelf(struct search *search)
+{
+    pthread_rwlock_wrlock(&search->gate);
+    int damage = atomic_exchange(&search->damage, 0);
+    if (damage) {
+        log_warn(search->options.log, "building the search index again",
+                 LOG_TEXT("reason", damage == MDB_INCOMPATIBLE       ? "it is of another log"
+                                    : damage == MDB_VERSION_MISMATCH ? "it is of another version"
+                                                                     : "it is damaged"));
+        shelf_close(&search->shelf);
+        shelf_delete(search->options.folder);
+        set_indexed(search, 0);
+    }
+    int failure = shelf_open(&search->shelf, search->options.folder, false);
+    if (!failure && (failure = resume(search)))
+        shelf_close(&search->shelf);
+    pthread_rwlock_unlock(&search->gate);
+    return failure;
+}
+
+/* An edit adds the item's new words and leaves its old ones, since every find is checked against the item. */
+static void index_event(struct search *search, struct sighting *sighting)
+{
+    const struct event *event = &sighting->event;
+    bool searchable = event->item > txn_totals(sighting->txn)->pruned;
+    const struct words *words = searchable ? sighting_words(sighting) : &(struct words){0};
+
+    pthread_mutex_lock(&search->lock);
+    recent_add_words(&search->recent, event->item, words);
+    if (event->kind != EVENT_NEW)
+        recent_add_term(&search->recent, event->sequence, TERM_EDIT);
+    search->indexed = event->sequence;
+    pthread_mutex_unlock(&search->lock);
+}
+
+static bool is_full(const struct search *search)
+{
+    return recent_size(&search->recent) >= search->options.memory;
+}
+
+/* The log as one snapshot saw it. */
+struct progress {
+    uint64_t pruned, head;
+    struct cursor witness;
+};
+
+static int index_some(struct search *search, struct sighting *sighting, struct progress *progress)
+{
+    struct txn *txn = store_read(search->store);
+    const struct totals *totals = txn_totals(txn);
+    *progress = (struct progress){totals->pruned, totals->head, log_cursor(txn, totals->head)};
+    if (search->indexed < totals->pruned)
+        set_indexed(search, totals->pruned);
+    for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && !is_full(search); i++) {
+        if (!sighting_load(sighting, txn, search->indexed + 1))
+            break;
+        index_event(search, sighting);
+    }
+    struct error error;
+    int failure = txn_is_sound(txn, &error) ? 0 : EIO;
+    txn_end(txn);
+    return failure;
+}
+
+static int catch_up(struct search *search)
+{
+    int failure = search->shelf.lmdb && !search->damage ? 0 : open_shelf(search);
+    struct sighting sighting = {0};
+    for (bool behind = true; behind && !failure && !search->stopping && !search->damage;) {
+        struct progress progress;
+        failure = index_some(search, &sighting, &progress);
+        if (!failure && is_full(search)) {
+            failure = upkeep_add(&search->shelf, &search->recent, search->indexed, progress.witness.text);
+            if (!failure)
+                set_indexed(search, search->indexed);
+        }
+        if (!failure)
+            failure = upkeep_tidy(&search->shelf, progress.pruned, &search->stopping);
+        behind = search->indexed < progress.head;
+    }
+    sighting_free(&sighting);
+    return failure == ECANCELED ? 0 : failure;
+}
+
+static void note_failure(struct search *search, int failure)
+{
+    if (atomic_exchange(&search->failure, failure) == failure)
+        return;
+    if (failure)
+        log_error(search->options.log, "the search index cannot be kept up; searches will be slower",
+                  LOG_TEXT("error", mdb_strerror(failure)));
+    else
+        log_info(search->options.log, "the search index is being kept up again");
+}
+
+static void *run(void *argument)
+{
+    struct search *search = argument;
+    int64_t retry_at = 0;
+    do {
+        if (clock_steady() >= retry_at) {
+            bool rebuilding = search->damage;
+            int failure = catch_up(search);
+            if (shelf_is_damaged(failure))
+                search->damage = failure;
+            if (shelf_is_damaged(failure) && !rebuilding)
+                bell_ring(&search->bell);
+            else
+                note_failure(search, failure);
+            retry_at = search->failure ? clock_steady() + RETRY : 0;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);
+    } while (bell_wait(&search->bell, search->failure ? RETRY : LOOK_FOR_PRUNING));
+    return NULL;
+}
+
+static void on_change(struct store_watcher *watcher, unsigned changes)
+{
+    if (changes & CHANGED_LOG)
+        bell_ring(&CONTAINER_OF(watcher, struct search, watcher)->bell);
+}
+
+struct search *search_open(struct store *store, const struct search_options *options)
+{
+    struct search *search = memory_zeroed(sizeof *search);
+    search->store = store;
+    search->options = *options;
+    search->watcher.changed = on_change;
+    bell_init(&search->bell);
+    pthread_rwlock_init(&search->gate, NULL);
+    pthread_mutex_init(&search->lock, NULL);
+    store_watch(store, &search->watcher);
+    search->thread = thread_start("search", run, search);
+    return search;
+}
+
+/* What is in memory is not written: reading it from the log again is cheaper than a run for every restart. */
+void search_close(struct search *search)
+{
+    if (!search)
+        return;
+    store_unwatch(search->store, &search->watcher);
+    search->stopping = true;
+    bell_close(&search->bell);
+    pthread_join(search->thread, NULL);
+    shelf_close(&search->shelf);
+    recent_free(&search->recent);
+    pthread_mutex_destroy(&search->lock);
+    pthread_rwlock_destroy(&search->gate);
+    bell_destroy(&search->bell);
+    free(search);
+}
+
+void search_remove(const char *folder)
+{
+    shelf_delete(folder);
+}
+
+/* 0 if there is none. */
+static uint64_t size_of_file(const char *folder)
+{
+    struct buffer path = {0};
+    buffer_format(&path, "%s/" SEARCH_FILE, folder);
+    struct stat file;
+    uint64_t size = stat(buffer_string(&path), &file) == 0 ? (uint64_t)file.st_size : 0;
+    buffer_free(&path);
+    return size;
+}
+
+void search_status(struct search *search, struct search_status *status)
+{
+    pthread_mutex_lock(&search->lock);
+    uint64_t indexed = search->indexed;
+    pthread_mutex_unlock(&search->lock);
+
+    struct txn *txn = store_read(search->store);
+    const struct totals *totals = txn_totals(txn);
+    indexed = GREATER(indexed, totals->pruned);
+    *status = (struct search_status){
+        .lag = totals->head > indexed ? totals->head - indexed : 0,
+        .file_size = size_of_file(search->options.folder),
+        .failing = search->failure != 0,
+    };
+    txn_end(txn);
+}
+
+static int read_all_blocks(const struct shelf *shelf)
+{
+    struct visit visit;
+    visit_begin(&visit, shelf, false);
+    for (size_t i = 0; i < visit.catalogue.run_count && !visit.failure; i++) {
+        const struct run *run = &visit.catalogue.runs[i];
+        uint64_t size = 0;
+        for (struct block block = {.run = run->id}; visit_get(&visit, BLOCK_AT_OR_ABOVE, &block);
+             block.last_sequence++)
+            size += BLOCK_SIZE;
+        if (!visit.failure && size != run->size)
+            visit.failure = MDB_CORRUPTED;
+    }
+    return visit_end(&visit);
+}
+
+size_t search_verify(const char *folder, void (*report)(void *context, const char *fault), void *context)
+{
+    if (!size_of_file(folder))
+        return 0;
+    struct shelf shelf = {0};
+    int failure = shelf_open(&shelf, folder, true);
+    if (!failure)
+        failure = read_all_blocks(&shelf);
+    shelf_close(&shelf);
+    if (!failure || failure == MDB_VERSION_MISMATCH)
+        return 0;
+    struct buffer fault = {0};
+    buffer_format(
+        &fault, "the search index cannot be read (%s); delete " SEARCH_FILE " and restart to build it again",
+        mdb_strerror(failure));
+    report(context, buffer_string(&fault));
+    buffer_free(&fault);
+    return 1;
+}

@@ -1,0 +1,313 @@
+#include "search/words.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+
+#include <stdlib.h>
+#include <utf8proc.h>
+
+#define HASH_SEED UINT64_C(0xCBF29CE484222325)
+
+enum {
+    MARK_END_OF_FIELD = 0, /* neither is a word's hash, or has a term */
+    MARK_GAP = 2,          /* between two characters that are not side by side */
+    LONGEST_ENTITY = 32,
+    CYRILLIC_I = 0x438,
+    COMBINING_BREVE = 0x306,
+};
+
+struct range {
+    uint32_t first, last;
+};
+
+/* Thai, Lao, Myanmar, Khmer, and Chinese, Japanese and Korean (whose words carry their particles). */
+static const struct range unspaced_scripts[] = {
+    {0x0E00, 0x0EFF}, {0x1000, 0x109F}, {0x1100, 0x115F}, {0x1780, 0x17FF},   {0x3005, 0x3007},
+    {0x3040, 0x31FF}, {0x3400, 0x9FFF}, {0xF900, 0xFAFF}, {0x20000, 0x3FFFF},
+};
+
+/* Marks that writers leave out at will: accents, and the vowel signs of Hebrew and Arabic. Others, such as
+ * Devanagari's vowels and Japanese voicing marks, make a different word. */
+static const struct range optional_marks[] = {
+    {0x0300, 0x036F}, {0x0591, 0x05C7}, {0x0610, 0x061A}, {0x0640, 0x0640}, {0x064B, 0x065F},
+    {0x0670, 0x0670}, {0x1AB0, 0x1AFF}, {0x1DC0, 0x1DFF}, {0x20D0, 0x20FF},
+};
+
+static const struct range hangul_vowels_and_finals[] = {{0x1160, 0x11FF}};
+static const struct range emoji[] = {{0x2600, 0x27BF}, {0x1F300, 0x1FAFF}};
+
+/* Letters that Unicode does not take apart, but people type without their stroke. */
+static const struct {
+    uint32_t letter;
+    const char *plain;
+} plain_letters[] = {
+    {0xE6, "ae"}, {0xF0, "d"},  {0xF8, "o"},  {0xFE, "th"},  {0x111, "d"},
+    {0x127, "h"}, {0x131, "i"}, {0x142, "l"}, {0x153, "oe"},
+};
+
+/* Elements that may stand in the middle of a word. */
+static const char *const inline_elements[] = {"a",   "b",    "i",    "em",   "strong", "span", "u",  "s",
+                                              "wbr", "code", "mark", "abbr", "small",  "ins",  "del"};
+
+#define IN_RANGES(ranges, code_point) in_ranges(ranges, COUNT_OF(ranges), code_point)
+
+static bool in_ranges(const struct range *ranges, size_t count, uint32_t code_point)
+{
+    for (size_t i = 0; i < count && code_point >= ranges[i].first; i++)
+        if (code_point <= ranges[i].last)
+            return true;
+    return false;
+}
+
+void words_free(struct words *words)
+{
+    free(words->hashes);
+    *words = (struct words){0};
+}
+
+static inline void add_hash(struct words *words, uint64_t hash)
+{
+    if (words->count == words->capacity) {
+        words->capacity = GREATER(2 * words->capacity, 512);
+        words->hashes = memory_resize(words->hashes, words->capacity * sizeof *words->hashes);
+    }
+    words->hashes[words->count++] = hash;
+}
+
+struct tokeniser {
+    struct words *words;
+    enum {
+        BETWEEN_WORDS,
+        IN_WORD,
+        IN_CHARACTER, /* of an unspaced script: only marks can follow */
+    } state;
+    uint64_t hash;
+    uint32_t last_letter;
+};
+
+static inline void end_word(struct tokeniser *tokeniser)
+{
+    if (tokeniser->state == BETWEEN_WORDS)
+        return;
+    uint64_t hash = words_mix(tokeniser->hash, tokeniser->hash >> 32) & ~HASH_IS_CHARACTER;
+    add_hash(tokeniser->words, hash | HASH_IS_WORD | (tokeniser->state == IN_CHARACTER));
+    tokeniser->state = BETWEEN_WORDS;
+}
+
+static inline void add_letter(struct tokeniser *tokeniser, uint32_t letter)
+{
+    if (tokeniser->state != IN_WORD) {
+        end_word(tokeniser);
+        tokeniser->state = IN_WORD;
+        tokeniser->hash = HASH_SEED;
+    }
+    tokeniser->hash = words_mix(tokeniser->hash, letter);
+    tokeniser->last_letter = letter;
+}
+
+static void add_character(struct tokeniser *tokeniser, uint32_t character)
+{
+    struct words *words = tokeniser->words;
+    if (tokeniser->state == BETWEEN_WORDS && words->count &&
+        words->hashes[words->count - 1] & HASH_IS_CHARACTER)
+        add_hash(words, MARK_GAP);
+    end_word(tokeniser);
+    tokeniser->state = IN_CHARACTER;
+    tokeniser->hash = words_mix(HASH_SEED, character);
+}
+
+static void add_mark(struct tokeniser *tokeniser, uint32_t mark)
+{
+    bool makes_a_letter = mark == COMBINING_BREVE && tokeniser->last_letter == CYRILLIC_I;
+    if (makes_a_letter || !IN_RANGES(optional_marks, mark))
+        tokeniser->hash = words_mix(tokeniser->hash, mark);
+}
+
+static void add_folded_letter(struct tokeniser *tokeniser, uint32_t letter)
+{
+    for (size_t i = 0;
+         i < COUNT_OF(plain_letters) && letter <= plain_letters[COUNT_OF(plain_letters) - 1].letter; i++)
+        if (plain_letters[i].letter == letter) {
+            for (const char *plain = plain_letters[i].plain; *plain; plain++)
+                add_letter(tokeniser, (uint32_t)*plain);
+            return;
+        }
+    if (IN_RANGES(hangul_vowels_and_finals, letter) || IN_RANGES(optional_marks, letter))
+        add_mark(tokeniser, letter);
+    else if (IN_RANGES(unspaced_scripts, letter))
+        add_character(tokeniser, letter);
+    else
+        add_letter(tokeniser, letter);
+}
+
+/* Takes what is decomposed and folded already. */
+static void add_folded(struct tokeniser *tokeniser, int32_t code_point)
+{
+    utf8proc_category_t category = utf8proc_category(code_point);
+    if (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME)
+        add_mark(tokeniser, (uint32_t)code_point);
+    else if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO)
+        add_folded_letter(tokeniser, (uint32_t)code_point);
+    else
+        end_word(tokeniser);
+}
+
+static void add_code_point(struct tokeniser *tokeniser, uint32_t code_point)
+{
+    /* Before decomposing, which would glue the letters of a trade mark sign to its word. */
+    if (utf8proc_category((int32_t)code_point) == UTF8PROC_CATEGORY_SO) {
+        if (IN_RANGES(emoji, code_point))
+            add_character(tokeniser, code_point);
+        else
+            end_word(tokeniser);
+        return;
+    }
+    int32_t parts[20];
+    utf8proc_option_t options = UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+    utf8proc_ssize_t count =
+        utf8proc_decompose_char((int32_t)code_point, parts, COUNT_OF(parts), options, NULL);
+    for (utf8proc_ssize_t i = 0; i < count && i < (utf8proc_ssize_t)COUNT_OF(parts); i++)
+        add_folded(tokeniser, parts[i]);
+}
+
+/* Each of the next four reads one thing at the start of `text`, and returns its length. */
+
+static size_t read_utf8(struct tokeniser *tokeniser, struct bytes text)
+{
+    uint32_t code_point;
+    size_t length = utf8_decode(text, &code_point);
+    add_code_point(tokeniser, length ? code_point : ' ');
+    return GREATER(length, 1);
+}
+
+/* base/json.h escapes nothing that could be part of a word. */
+static size_t read_escape(struct tokeniser *tokeniser, struct bytes text)
+{
+    end_word(tokeniser);
+    return bytes_start_with(text, BYTES("\\u")) ? 6 : 2;
+}
+
+static size_t read_tag(struct tokeniser *tokeniser, struct bytes text)
+{
+    struct bytes name = bytes_skip(text, bytes_start_with(text, BYTES("</")) ? 2 : 1);
+    size_t length = 0;
+    while (length < name.size && (ascii_is_letter(name.data[length]) || ascii_is_digit(name.data[length])))
+        length++;
+    bool is_inline = false;
+    for (size_t i = 0; i < COUNT_OF(inline_elements) && length && !is_inline; i++)
+        is_inline = inline_elements[i][0] == name.data[0] &&
+                    bytes_equal(bytes_take(name, length), bytes_of(inline_elements[i]));
+    if (!is_inline)
+        end_word(tokeniser);
+    const char *end = memchr(text.data, '>', text.size);
+    return end ? (size_t)(end - text.data) + 1 : text.size;
+}
+
+/* The sanitiser has decoded all entities, and writes new ones for punctuation alone. */
+static size_t read_entity(struct tokeniser *tokeniser, struct bytes text)
+{
+    end_word(tokeniser);
+    const char *end = memchr(text.data, ';', LESSER(text.size, LONGEST_ENTITY));
+    return end ? (size_t)(end - text.data) + 1 : 1;
+}
+
+static inline bool is_ascii_word(char c)
+{
+    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10;
+}
+
+/* Most text goes through this loop. Setting one bit lowers a letter and leaves a digit alone. */
+static inline size_t read_ascii_word(struct tokeniser *tokeniser, struct bytes text)
+{
+    add_letter(tokeniser, (uint32_t)(text.data[0] | 0x20));
+    uint64_t hash = tokeniser->hash;
+    size_t length = 1;
+    for (; length < text.size && is_ascii_word(text.data[length]); length++)
+        hash = words_mix(hash, (uint64_t)(text.data[length] | 0x20));
+    tokeniser->hash = hash;
+    return length;
+}
+
+enum notation {
+    NOTATION_PLAIN,
+    NOTATION_JSON,      /* the inside of a JSON string */
+    NOTATION_JSON_HTML, /* ... that holds sanitised HTML */
+};
+
+static void tokenise(struct words *words, struct bytes text, enum notation notation)
+{
+    struct tokeniser tokeniser = {.words = words};
+    while (text.size) {
+        char c = text.data[0];
+        size_t length = 1;
+        if (is_ascii_word(c))
+            length = read_ascii_word(&tokeniser, text);
+        else if (c & 0x80)
+            length = read_utf8(&tokeniser, text);
+        else if (c == '\\' && notation != NOTATION_PLAIN)
+            length = read_escape(&tokeniser, text);
+        else if (c == '<' && notation == NOTATION_JSON_HTML)
+            length = read_tag(&tokeniser, text);
+        else if (c == '&' && notation == NOTATION_JSON_HTML)
+            length = read_entity(&tokeniser, text);
+        else
+            end_word(&tokeniser);
+        text = bytes_skip(text, length);
+    }
+    end_word(&tokeniser);
+}
+
+void words_add_text(struct words *words, struct bytes text)
+{
+    tokenise(words, text, NOTATION_PLAIN);
+}
+
+/* The inside of the next JSON string, still escaped. */
+static bool next_string(struct bytes *json, struct bytes *string)
+{
+    bytes_cut(json, '"');
+    for (size_t from = 0; from < json->size;) {
+        const char *quote = memchr(json->data + from, '"', json->size - from);
+        if (!quote)
+            break;
+        size_t length = (size_t)(quote - json->data), backslashes = 0;
+        while (backslashes < length && json->data[length - backslashes - 1] == '\\')
+            backslashes++;
+        from = length + 1;
+        if (backslashes % 2 == 0) {
+            *string = bytes_take(*json, length);
+            *json = bytes_skip(*json, from);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The strings that stand under this name, at any depth. */
+static const char *const searched_names[ENTRY_FIELDS] = {
+    [ENTRY_TITLE] = "title",     [ENTRY_CONTENT_HTML] = "content_html",
+    [ENTRY_SUMMARY] = "summary", [ENTRY_AUTHORS] = "name",
+    [ENTRY_TAGS] = "tags",
+};
+
+static void add_field(struct words *words, enum entry_field field, struct bytes json)
+{
+    bool searched = false;
+    for (struct bytes string; next_string(&json, &string);) {
+        if (bytes_start_with(json, BYTES(":"))) {
+            searched = bytes_equal(string, bytes_of(searched_names[field]));
+        } else if (searched) {
+            tokenise(words, string, field == ENTRY_CONTENT_HTML ? NOTATION_JSON_HTML : NOTATION_JSON);
+            add_hash(words, MARK_END_OF_FIELD);
+        }
+    }
+}
+
+void words_add_members(struct words *words, struct bytes members, const uint32_t sizes[ENTRY_FIELDS])
+{
+    for (enum entry_field field = 0; field < ENTRY_FIELDS; field++) {
+        if (searched_names[field])
+            add_field(words, field, bytes_take(members, sizes[field]));
+        members = bytes_skip(members, sizes[field]);
+    }
+}

@@ -1,0 +1,125 @@
+/* GET /v1/items. Most pages are read on the event loop at once. One that takes longer goes on in slices on
+ * the pool, and ends early if its client leaves. */
+#include "server/api/reader.h"
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "catalog/totals.h"
+#include "server/input.h"
+
+enum {
+    MAX_WAIT_S = 60,
+};
+
+struct listing {
+    struct reader reader;
+    int64_t wait_until; /* by the steady clock; 0: an empty page is not held */
+    bool has_waited;
+};
+
+static void read_page(struct request *request, struct txn *txn, enum query_effort effort);
+
+static void read_patiently(struct request *request)
+{
+    read_page(request, store_read(request->app->store), EFFORT_PATIENT);
+}
+
+static void answer(struct request *request, struct txn *txn)
+{
+    const struct reader *reader = &((struct listing *)request->state)->reader;
+    json_close_array(&request->out);
+    if (reader->query.forward || reader->page.state != PAGE_AT_END)
+        json_put_string(&request->out, "next", log_cursor(txn, reader->page.reached).text);
+    else
+        json_put_null(&request->out, "next");
+    json_put_string(&request->out, "head", log_cursor(txn, txn_totals(txn)->head).text);
+    json_close_object(&request->out);
+    reply_from(request, txn, 200);
+}
+
+static void after_slice(struct request *request, enum wakening why)
+{
+    if (why == WAKENING_STOPPING)
+        ((struct listing *)request->state)->wait_until = 0;
+    if (why == WAKENING_DEPARTED || request_is_out_of_time(request))
+        reply_problem(request, ERROR_UNAVAILABLE, "the server is stopping; try again");
+    else
+        request_continue(request, POOL_BACKGROUND, read_patiently);
+}
+
+static void after_sleep(struct request *request, enum wakening why)
+{
+    struct listing *listing = request->state;
+    listing->reader.delivery->long_polls--;
+    reader_rise(&listing->reader);
+    if (why != WAKENING_WOKEN)
+        listing->wait_until = 0;
+    read_page(request, store_read(request->app->store), EFFORT_QUICK);
+}
+
+static void hold(struct request *request, int64_t timeout)
+{
+    struct listing *listing = request->state;
+    if (!listing->has_waited && !request_claim_stream(request)) {
+        request_refused(request);
+        return;
+    }
+    listing->has_waited = true;
+    listing->reader.delivery->long_polls++;
+    if (!reader_sleep(&listing->reader))
+        request_wake(request);
+    request_wait(request, timeout, after_sleep);
+}
+
+/* Ends the snapshot. */
+static void read_page(struct request *request, struct txn *txn, enum query_effort effort)
+{
+    struct listing *listing = request->state;
+    const struct item_page *page = &listing->reader.page;
+    bool read = reader_read(&listing->reader, txn, effort);
+    if (request->error.code == ERROR_GONE && page->count) /* between two slices: the next request will hear */
+        request->error.code = ERROR_NONE;
+
+    int64_t timeout = listing->wait_until - clock_steady();
+    if (read && page->state == PAGE_UNFINISHED) {
+        txn_end(txn);
+        request_wait(request, 1, after_slice);
+    } else if (read && !page->count && timeout > 0) {
+        txn_end(txn);
+        hold(request, timeout);
+    } else {
+        answer(request, txn);
+    }
+}
+
+void handle_items(struct request *request)
+{
+    struct listing *listing = request->state = ARENA_NEW(&request->arena, struct listing, 1);
+    struct reader *reader = &listing->reader;
+    reader_open(reader, request);
+    const char *after = argument_text(request, "after", MAX_NAME);
+    const char *before = argument_text(request, "before", MAX_NAME);
+    int64_t wait = (int64_t)argument_number(request, "wait", 0, MAX_WAIT_S, 0) * SECOND;
+    listing->wait_until = wait ? clock_steady() + wait : 0;
+    reader->query.forward = after != NULL;
+    reader->query.limit = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE);
+    reader->query.byte_limit = reader->delivery->options.page_size;
+
+    if (after && before)
+        request_fail(request, ERROR_INVALID, "give `after` or `before`, not both");
+    if (wait && !after)
+        request_fail(request, ERROR_INVALID,
+                     "`wait` needs `after`; to wait for what is new, pass a page's `head`");
+    if (reader->filter.has_expression && !reader->query.search)
+        request_fail(request, ERROR_INVALID,
+                     "`q` needs the search index, and this server runs with --search off; start it with "
+                     "--search on, or use `q` on a stream or webhook");
+    if (request_refused(request))
+        return;
+
+    struct txn *txn = store_read(request->app->store);
+    reader_place(reader, txn, after ? "after" : "before", after ? after : before);
+    json_open_object(&request->out, NULL);
+    json_open_array(&request->out, "items");
+    read_page(request, txn, EFFORT_QUICK);
+}

@@ -1,0 +1,260 @@
+/* /v1/webhooks. A token sees the webhooks that it made, and an admin sees all. */
+#include "delivery/internal.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "catalog/totals.h"
+#include "delivery/message.h"
+#include "server/input.h"
+
+static const struct {
+    const char *name;
+    enum webhook_part part;
+} fields[] = {
+    {"url", WEBHOOK_URL},         {"after", WEBHOOK_POSITION},
+    {"feed", WEBHOOK_FEED},       {"tag", WEBHOOK_TAG},
+    {"q", WEBHOOK_WORDS},         {"since", WEBHOOK_SINCE},
+    {"until", WEBHOOK_UNTIL},     {"backfill", WEBHOOK_BACKFILL},
+    {"updates", WEBHOOK_UPDATES}, {"subscriber", WEBHOOK_SUBSCRIBER},
+};
+
+static bool is_admin(const struct request *request)
+{
+    return request->access.scope == SCOPE_ADMIN && !request->access.subscriber;
+}
+
+static bool may_see(const struct request *request, const struct webhook *webhook)
+{
+    return is_admin(request) || webhook->token == request->access.token;
+}
+
+static bool find(struct request *request, struct txn *txn, uint64_t id, struct webhook *webhook)
+{
+    return (webhooks_get(txn, id, webhook) && may_see(request, webhook)) ||
+           request_fail(request, ERROR_NOT_FOUND, "there is no such webhook");
+}
+
+/* The items that wait for it. Far behind, the events that there was no time to look at all count. */
+static uint64_t lag_of(struct request *request, struct txn *txn, const struct webhook *webhook)
+{
+    const struct totals *totals = txn_totals(txn);
+    struct filter filter;
+    struct item_query query = delivery_query(request->app->delivery, &filter, NULL);
+    query.limit = SIZE_MAX;
+    struct item_page page = {.reached = GREATER(webhook->position, totals->pruned)};
+    struct error error;
+    if (filter_compile(txn_arena(txn), &webhook->filter, &filter, &error))
+        items_query(txn, &query, EFFORT_QUICK, &page, &error);
+    uint64_t lag = page.count + totals->head - page.reached;
+    return GREATER(lag, webhook->batch.number != 0);
+}
+
+static void put_status(struct request *request, struct txn *txn, const struct webhook *webhook)
+{
+    struct buffer *out = &request->out;
+    json_open_object(out, "status");
+    json_put_string(out, "state", webhook->failures ? "failing" : "ok");
+    json_put_number(out, "lag", (int64_t)lag_of(request, txn, webhook));
+    json_put_number(out, "failures", (int64_t)webhook->failures);
+    json_put_optional(out, "last_error", webhook->last_error);
+    if (webhook->last_status)
+        json_put_number(out, "last_status", webhook->last_status);
+    else
+        json_put_null(out, "last_status");
+    json_put_time(out, "last_attempt_at", webhook->last_attempt_at);
+    json_put_time(out, "last_success_at", webhook->last_success_at);
+    json_put_time(out, "failing_since", webhook->failing_since);
+    json_put_time(out, "next_attempt_at", webhook->next_attempt_at);
+    message_put_gap(out, &webhook->gap);
+    json_close_object(out);
+}
+
+/* Unlike a record's instants, a date may be 0. */
+static void put_date(struct buffer *out, const char *name, int64_t date)
+{
+    json_put_time(out, name, date == DATE_ABSENT ? 0 : date ? date : 1);
+}
+
+static void put_webhook(struct request *request, struct txn *txn, const struct webhook *webhook,
+                        bool with_secret)
+{
+    struct buffer *out = &request->out;
+    json_open_object(out, NULL);
+    json_put_id(out, "id", webhook->id);
+    json_put_string(out, "url", webhook->url);
+    if (with_secret)
+        message_put_secret(out, webhook);
+    json_put_string(out, "after", log_cursor(txn, webhook->position).text);
+    json_put_id(out, "feed", webhook->filter.feed);
+    json_put_optional(out, "subscriber", webhook->filter.subscriber);
+    json_put_optional(out, "tag", webhook->filter.tag);
+    json_put_optional(out, "q", webhook->filter.words);
+    put_date(out, "since", webhook->filter.since);
+    put_date(out, "until", webhook->filter.until);
+    json_put_bool(out, "backfill", !webhook->filter.skip_backfill);
+    json_put_bool(out, "updates", webhook->filter.updates);
+    json_put_time(out, "created_at", webhook->created_at);
+    put_status(request, txn, webhook);
+    json_close_object(out);
+}
+
+static void show(struct request *request, uint64_t id, bool created)
+{
+    struct txn *txn = store_read(request->app->store);
+    struct webhook webhook;
+    if (find(request, txn, id, &webhook))
+        put_webhook(request, txn, &webhook, created);
+    reply_from(request, txn, created ? 201 : 200);
+}
+
+void handle_webhook_get(struct request *request)
+{
+    show(request, parameter_id(request), false);
+}
+
+void handle_webhook_list(struct request *request)
+{
+    uint64_t limit = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE);
+    uint64_t after = argument_number(request, "after", 0, UINT64_MAX, 0), next = 0;
+    if (request_refused(request))
+        return;
+    struct txn *txn = store_read(request->app->store);
+    json_open_object(&request->out, NULL);
+    json_open_array(&request->out, "webhooks");
+    for (struct webhook webhook = {.id = after}; !next && webhooks_next(txn, webhook.id, &webhook);) {
+        if (!may_see(request, &webhook))
+            continue;
+        if (limit-- == 0) {
+            next = after;
+        } else {
+            put_webhook(request, txn, &webhook, false);
+            after = webhook.id;
+        }
+    }
+    json_close_array(&request->out);
+    json_put_id(&request->out, "next", next);
+    json_close_object(&request->out);
+    reply_from(request, txn, 200);
+}
+
+static void read_url(struct request *request, struct webhook_command *command)
+{
+    const char *text = field_text(request, "url", URL_MAX_SIZE);
+    struct url_address address;
+    struct error error;
+    command->trusted = is_admin(request);
+    if (!text) {
+        request_fail(request, ERROR_INVALID, "`url` is required");
+    } else if (!url_canonical(&request->arena, bytes_of(text), &address, &error) ||
+               (!command->trusted &&
+                !net_may_reach(request->app->delivery->options.net, address.url, &error))) {
+        request_fail(request, error.code, "url: %s", error.detail);
+    } else {
+        command->url = address.url;
+        command->username = address.username;
+        command->password = address.password;
+    }
+}
+
+static void read_filter(struct request *request, struct txn *txn, struct item_filter *given)
+{
+    given->feed = field_id(request, "feed");
+    given->subscriber = request_subscriber(request, field_text(request, "subscriber", MAX_NAME));
+    given->tag = field_text(request, "tag", MAX_TAG);
+    given->words = field_text(request, "q", MAX_WORDS);
+    given->since = field_time(request, "since");
+    given->until = field_time(request, "until");
+    given->skip_backfill = !field_bool(request, "backfill", false);
+    given->updates = field_bool(request, "updates", false);
+
+    /* A page that matches nothing shows it at once. A webhook would just stay silent. */
+    struct filter filter;
+    if (request->error.code || !filter_compile(&request->arena, given, &filter, &request->error))
+        return;
+    if (filter.has_expression && !filter.expression.count)
+        request_fail(request, ERROR_INVALID, "`q` has no word to search for");
+    if (given->feed)
+        request_sees_feed(request, txn, given->feed);
+}
+
+static void read_position(struct request *request, struct txn *txn, struct webhook_command *command)
+{
+    const char *after = field_text(request, "after", MAX_NAME);
+    struct error error;
+    if (!after)
+        command->parts &= ~(uint64_t)WEBHOOK_POSITION;
+    else if (!log_read_cursor(txn, bytes_of(after), &command->position, &error) ||
+             !log_can_follow(txn, command->position, &error))
+        request_fail(request, error.code, "after: %s", error.detail);
+}
+
+static void read_body(struct request *request, struct txn *txn, struct webhook_command *command)
+{
+    body_read(request, "url after feed subscriber tag q since until backfill updates");
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (field_given(request, fields[i].name))
+            command->parts |= fields[i].part;
+    if (!command->id) /* a bound token's subscriber goes without saying */
+        command->parts |= WEBHOOK_URL | WEBHOOK_SUBSCRIBER;
+    if (command->parts & WEBHOOK_URL)
+        read_url(request, command);
+    read_filter(request, txn, &command->filter);
+    read_position(request, txn, command);
+}
+
+struct change {
+    struct webhook_command command;
+    uint64_t id;
+};
+
+static void show_changed(struct request *request)
+{
+    const struct change *change = request->state;
+    show(request, change->id, !change->command.id);
+}
+
+static void on_applied(void *context, const struct outcome *outcome)
+{
+    struct request *request = context;
+    struct change *change = request->state;
+    change->id = outcome->id;
+    if (outcome->error.code)
+        reply_error(request, &outcome->error);
+    else if (change->command.remove)
+        reply_empty(request, 204);
+    else
+        request_continue(request, POOL_URGENT, show_changed);
+}
+
+static void submit(struct request *request, bool exists, bool remove)
+{
+    struct change *change = request->state = ARENA_NEW(&request->arena, struct change, 1);
+    struct webhook_command *command = &change->command;
+    *command = (struct webhook_command){
+        .id = exists ? parameter_id(request) : 0, .remove = remove, .token = request->access.token};
+
+    struct txn *txn = store_read(request->app->store);
+    struct webhook webhook;
+    if ((!exists || find(request, txn, command->id, &webhook)) && !remove)
+        read_body(request, txn, command);
+    txn_is_sound(txn, &request->error);
+    txn_end(txn);
+    if (!request_refused(request))
+        STORE_SUBMIT(request->app->store, webhook, command, on_applied, request);
+}
+
+void handle_webhook_create(struct request *request)
+{
+    submit(request, false, false);
+}
+
+void handle_webhook_change(struct request *request)
+{
+    submit(request, true, false);
+}
+
+void handle_webhook_remove(struct request *request)
+{
+    submit(request, true, true);
+}

@@ -1,0 +1,306 @@
+#include "storage/internal.h"
+
+#include "base/memory.h"
+#include "storage/lock_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    /* Raise it, and migrate in check_format(), for any change that an earlier release would misread. */
+    STORE_FORMAT = 1,
+    MAX_READERS = 1024,
+    SPARE_TREES = 32, /* so that a later release's store opens far enough to say what it is */
+    GROWTH_PATIENCE_S = 5,
+};
+
+const char *const tree_names[TREES] = {
+    [TREE_META] = "meta",
+    [TREE_CHORES] = "chores",
+    [TREE_STATS] = "stats",
+    [TREE_LOG] = "log",
+    [TREE_BODIES] = "bodies",
+    [TREE_EPOCHS] = "epochs",
+    [TREE_SPANS] = "spans",
+    [TREE_ACTIVITY] = "activity",
+    [TREE_FEED_LOG] = "feed_log",
+    [TREE_NAMES] = "names",
+    [TREE_LIKENESS] = "likeness",
+    [TREE_GHOSTS] = "ghosts",
+    [TREE_GHOSTS_DUE] = "ghosts_due",
+    [TREE_FEEDS] = "feeds",
+    [TREE_FEED_URLS] = "feed_urls",
+    [TREE_FEED_HOSTS] = "feed_hosts",
+    [TREE_FEED_STATES] = "feed_states",
+    [TREE_FEEDS_FAILING] = "feeds_failing",
+    [TREE_FEEDS_MERGED] = "feeds_merged",
+    [TREE_HISTORY] = "history",
+    [TREE_WORK] = "work",
+    [TREE_LANES] = "lanes",
+    [TREE_LANES_DUE] = "lanes_due",
+    [TREE_SUBSCRIBERS] = "subscribers",
+    [TREE_SUBSCRIPTIONS] = "subscriptions",
+    [TREE_SUBSCRIPTION_URLS] = "subscription_urls",
+    [TREE_SUBSCRIBER_LIST] = "subscriber_list",
+    [TREE_FEED_SUBSCRIPTIONS] = "feed_subscriptions",
+    [TREE_READERS] = "readers",
+    [TREE_TAGS] = "tags",
+    [TREE_DOMAINS] = "domains",
+    [TREE_LEASES] = "leases",
+    [TREE_HUBS] = "hubs",
+    [TREE_TOKENS] = "tokens",
+    [TREE_TOKEN_HASHES] = "token_hashes",
+    [TREE_WEBHOOKS] = "webhooks",
+    [TREE_WEBHOOK_BATCHES] = "webhook_batches",
+    [TREE_MEMBERS] = "members",
+    [TREE_PIECES] = "pieces",
+};
+
+static bool fail(const struct environment *environment, int failure, struct error *error)
+{
+    return error_set(error, ERROR_SYSTEM, "cannot open the store in %s: %s", environment->folder,
+                     failure_text(failure));
+}
+
+static bool make_folder(char *path, struct error *error)
+{
+    for (char *slash = strchr(path + (*path == '/'), '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0755);
+        *slash = '/';
+    }
+    if (mkdir(path, 0700) != 0 && errno != EEXIST)
+        return error_set(error, ERROR_SYSTEM, "cannot make the data folder %s: %s", path, strerror(errno));
+    return true;
+}
+
+/* LMDB lets any number of processes write, so the lock against a second server is our own. */
+static bool lock_folder(struct environment *environment, struct error *error)
+{
+    environment->lock_file = open(environment->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (environment->lock_file < 0)
+        return fail(environment, errno, error);
+    if (flock(environment->lock_file, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno != EWOULDBLOCK)
+        return fail(environment, errno, error);
+    return error_set(
+        error, ERROR_CONFLICT,
+        "the data folder %s is in use: another tidings server is already running on it and holds "
+        "its lock; stop that one, or choose another folder with --data",
+        environment->folder);
+}
+
+static bool prepare_folder(struct environment *environment, struct error *error)
+{
+    if (!make_folder(environment->folder, error) || !lock_folder(environment, error))
+        return false;
+    struct buffer path = {0};
+    buffer_format(&path, "%s/lock.mdb", environment->folder);
+    int failure = lock_file_reserve(buffer_string(&path));
+    buffer_free(&path);
+    return failure != ENOSPC ||
+           fail(environment, failure, error); /* LMDB reports the others, if they matter */
+}
+
+/* A new store's file is durable only once the folders that name it are. */
+static void sync_folders(const struct environment *environment)
+{
+    int parent = openat(environment->lock_file, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    fsync(environment->lock_file);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
+    }
+}
+
+static bool check_format(const struct environment *environment, MDB_txn *txn, struct error *error)
+{
+    struct bytes name = BYTES("format"), current = KEY(STORE_FORMAT);
+    MDB_val key = {name.size, (void *)name.data}, value = {current.size, (void *)current.data};
+    MDB_dbi meta;
+    int failure = mdb_dbi_open(txn, tree_names[TREE_META], environment->read_only ? 0 : MDB_CREATE, &meta);
+    if (!failure)
+        failure = mdb_get(txn, meta, &key, &value);
+    if (failure == MDB_NOTFOUND && !environment->read_only)
+        failure = mdb_put(txn, meta, &key, &value, 0);
+    if (failure)
+        return fail(environment, failure, error);
+
+    uint64_t format = key_number((struct bytes){value.mv_data, value.mv_size}, 0);
+    if (format == STORE_FORMAT)
+        return true;
+    return error_set(error, ERROR_INVALID,
+                     "the store in %s has format %" PRIu64
+                     ", and this release reads up to %d; it was written "
+                     "by a newer tidings, so upgrade, or restore a backup",
+                     environment->folder, format, STORE_FORMAT);
+}
+
+/* For a store that exists this writes nothing, so it works on a full disk. */
+static bool open_trees(struct environment *environment, struct error *error)
+{
+    MDB_txn *txn;
+    int failure = mdb_txn_begin(environment->lmdb, NULL, environment->read_only ? MDB_RDONLY : 0, &txn);
+    if (failure)
+        return fail(environment, failure, error);
+    bool known = check_format(environment, txn, error);
+    for (size_t tree = 0; tree < TREES && known && !failure; tree++)
+        failure = mdb_dbi_open(txn, tree_names[tree], environment->read_only ? 0 : MDB_CREATE,
+                               &environment->trees[tree]);
+    if (known && !failure)
+        failure = mdb_txn_commit(txn);
+    else
+        mdb_txn_abort(txn);
+    return failure ? fail(environment, failure, error) : known;
+}
+
+static size_t used_size(MDB_env *lmdb, size_t *map_size)
+{
+    MDB_envinfo info;
+    MDB_stat stat;
+    mdb_env_info(lmdb, &info);
+    mdb_env_stat(lmdb, &stat);
+    *map_size = info.me_mapsize;
+    return (info.me_last_pgno + 1) * stat.ms_psize;
+}
+
+static void close_map(struct environment *environment)
+{
+    mdb_env_close(environment->lmdb);
+    environment->lmdb = NULL;
+}
+
+static bool open_map(struct environment *environment, struct error *error)
+{
+    unsigned flags = MDB_NOTLS | MDB_NORDAHEAD | (environment->read_only ? MDB_RDONLY : 0);
+    int failure = mdb_env_create(&environment->lmdb);
+    if (failure)
+        return fail(environment, failure, error);
+    mdb_env_set_maxdbs(environment->lmdb, TREES + SPARE_TREES);
+    mdb_env_set_maxreaders(environment->lmdb, MAX_READERS);
+    if (environment->map_size)
+        mdb_env_set_mapsize(environment->lmdb, environment->map_size);
+
+    failure = mdb_env_open(environment->lmdb, environment->folder, flags, 0600);
+    if (failure ? fail(environment, failure, error) : open_trees(environment, error)) {
+        int descriptor, dead;
+        mdb_env_get_fd(environment->lmdb, &descriptor);
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC); /* LMDB leaves it open for children, such as the browser */
+        mdb_reader_check(environment->lmdb, &dead);
+        used_size(environment->lmdb, &environment->map_size);
+        return true;
+    }
+    close_map(environment);
+    return false;
+}
+
+bool environment_open(struct environment *environment, const struct store_options *options,
+                      struct error *error)
+{
+    *environment = (struct environment){
+        .folder = memory_string(options->folder),
+        .read_only = options->read_only,
+        .lock_file = -1,
+        .gate = PTHREAD_RWLOCK_INITIALIZER,
+        .map_size = options->read_only ? 0 : options->map_size,
+    };
+    bool ready = options->read_only || prepare_folder(environment, error);
+    if (!ready || !open_map(environment, error)) {
+        environment_close(environment);
+        return false;
+    }
+    if (!options->read_only)
+        sync_folders(environment);
+    return true;
+}
+
+void environment_close(struct environment *environment)
+{
+    close_map(environment);
+    if (environment->lock_file >= 0)
+        close(environment->lock_file);
+    pthread_rwlock_destroy(&environment->gate);
+    free(environment->folder);
+}
+
+void environment_sizes(struct environment *environment, struct store_status *status)
+{
+    pthread_rwlock_rdlock(&environment->gate);
+    int descriptor;
+    struct stat file;
+    if (environment->lmdb && mdb_env_get_fd(environment->lmdb, &descriptor) == 0 &&
+        fstat(descriptor, &file) == 0) {
+        size_t map_size;
+        status->used_size = used_size(environment->lmdb, &map_size);
+        status->map_size = map_size;
+        status->file_size = (uint64_t)file.st_size;
+    }
+    pthread_rwlock_unlock(&environment->gate);
+}
+
+/* A backup reads for minutes, and pushes must not wait that long for their 503. */
+static bool close_gate(struct environment *environment, int patience_s)
+{
+    for (int tries = patience_s * 10000; pthread_rwlock_trywrlock(&environment->gate) != 0; tries--) {
+        if (tries <= 0)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    }
+    return true;
+}
+
+static void reopen(struct environment *environment)
+{
+    struct error ignored; /* the next transaction fails, and says so */
+    close_map(environment);
+    open_map(environment, &ignored);
+}
+
+bool environment_grow(struct environment *environment, bool now)
+{
+    size_t map_size;
+    if (!environment->lmdb || (!now && used_size(environment->lmdb, &map_size) < environment->map_size / 2))
+        return false;
+    if (!close_gate(environment, now ? GROWTH_PATIENCE_S : 0))
+        return false;
+    bool grown = mdb_env_set_mapsize(environment->lmdb, 2 * environment->map_size) == 0;
+    if (grown)
+        environment->map_size *= 2;
+    else
+        reopen(environment); /* the old map is gone */
+    pthread_rwlock_unlock(&environment->gate);
+    return grown;
+}
+
+bool environment_replace(struct environment *environment, const char *name, struct error *error)
+{
+    if (!close_gate(environment, GROWTH_PATIENCE_S))
+        return error_set(error, ERROR_UNAVAILABLE, "a backup is reading the store");
+    close_map(environment);
+    int folder = environment->lock_file;
+    int failure = renameat(folder, name, folder, STORE_FILE) == 0 && fsync(folder) == 0 ? 0 : errno;
+    bool replaced = open_map(environment, error) && (!failure || fail(environment, failure, error));
+    pthread_rwlock_unlock(&environment->gate);
+    return replaced;
+}
+
+/* When the write of its root page fails, LMDB refuses every later transaction, even a reader's. */
+void environment_recover(struct environment *environment)
+{
+    MDB_txn *txn;
+    int failure = environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, MDB_RDONLY, &txn) : MDB_PANIC;
+    if (!failure)
+        mdb_txn_abort(txn);
+    if (failure == MDB_PANIC && close_gate(environment, GROWTH_PATIENCE_S)) {
+        reopen(environment);
+        pthread_rwlock_unlock(&environment->gate);
+    }
+}

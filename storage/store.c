@@ -1,0 +1,116 @@
+#include "storage/writer.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cluster/node.h"
+
+#include <stdlib.h>
+
+struct store *store_open(const struct store_options *options, struct error *error)
+{
+    struct store *store = memory_zeroed(sizeof *store);
+    store->log = options->log;
+    if (!environment_open(&store->environment, options, error)) {
+        free(store);
+        return NULL;
+    }
+    if (!options->read_only)
+        store->writer = writer_start(store, options);
+    return store;
+}
+
+void store_start(struct store *store, const struct policy *policy)
+{
+    writer_begin_with(store->writer, &start_command_type,
+                      &(struct start_command){*policy, .opens_epoch = true});
+    store->housekeeper = housekeeper_start(store);
+}
+
+bool store_join(struct store *store, const struct cluster_options *options, const struct policy *policy,
+                struct error *error)
+{
+    store->cluster = cluster_new(store, options, policy);
+    if (!cluster_join(store->cluster, error))
+        return false;
+    store->housekeeper = housekeeper_start(store);
+    return true;
+}
+
+void store_close(struct store *store)
+{
+    if (store->housekeeper)
+        housekeeper_stop(store->housekeeper);
+    if (store->cluster)
+        cluster_leave(store->cluster);
+    if (store->writer)
+        writer_stop(store->writer);
+    if (store->cluster)
+        cluster_free(store->cluster);
+    environment_close(&store->environment);
+    free(store);
+}
+
+bool store_owns(struct store *store, struct bytes name)
+{
+    return !store->cluster || roster_owns(store->cluster, name);
+}
+
+void store_status(struct store *store, struct store_status *status)
+{
+    *status = (struct store_status){0};
+    if (store->writer)
+        writer_status(store->writer, status);
+    if (store->cluster && !status->failure.code)
+        cluster_can_write(store->cluster, &status->failure);
+    environment_sizes(&store->environment, status);
+}
+
+void store_submit(struct store *store, const struct command_type *type, const void *command,
+                  command_done *done, void *context)
+{
+    struct group group = STAILQ_HEAD_INITIALIZER(group);
+    struct submission *submission = submission_new(type, command, done, context);
+    STAILQ_INSERT_TAIL(&group, submission, link);
+    struct error error;
+    if (store->cluster && !cluster_can_write(store->cluster, &error)) {
+        group_refuse(&group, &error);
+    } else if (store->cluster ? !publisher_offer(store->cluster, &group)
+                              : !writer_offer(store->writer, &group)) {
+        error_set(&error, ERROR_OVERLOADED, "too many writes are waiting; try again shortly");
+        group_refuse(&group, &error);
+    }
+}
+
+struct wait {
+    struct bell bell;
+    struct outcome *outcome;
+};
+
+static void end_wait(void *context, const struct outcome *outcome)
+{
+    struct wait *wait = context;
+    *wait->outcome = *outcome;
+    bell_close(&wait->bell);
+}
+
+bool store_apply(struct store *store, const struct command_type *type, const void *command,
+                 struct outcome *outcome)
+{
+    struct wait wait = {.outcome = outcome};
+    bell_init(&wait.bell);
+    store_submit(store, type, command, end_wait, &wait);
+    while (bell_wait(&wait.bell, DAY))
+        ;
+    bell_destroy(&wait.bell);
+    return outcome->error.code == ERROR_NONE;
+}
+
+bool store_copy(struct store *store, int descriptor, struct error *error)
+{
+    struct environment *environment = &store->environment;
+    pthread_rwlock_rdlock(&environment->gate);
+    int failure =
+        environment->lmdb ? mdb_env_copyfd2(environment->lmdb, descriptor, MDB_CP_COMPACT) : MDB_PANIC;
+    pthread_rwlock_unlock(&environment->gate);
+    return !failure || error_set(error, ERROR_SYSTEM, "cannot copy the store: %s", failure_text(failure));
+}

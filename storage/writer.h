@@ -1,0 +1,45 @@
+/* The one writer. It takes all waiting commands, applies them in one transaction, syncs once, and then
+ * answers each: the busier it is, the more commands share a sync. Any thread may call, but for start and
+ * stop. */
+#pragma once
+
+#include "storage/internal.h"
+
+/* A command on its way. */
+struct submission {
+    STAILQ_ENTRY(submission) link;
+    struct buffer encoded;
+    command_done *done;
+    void *context;
+    bool replicated; /* every node applies it, so this one may not leave it out */
+    bool follows;    /* it belongs in one transaction with the one before it */
+    bool dropped;    /* it met damage, and its neighbours go on without it */
+    struct notice_list notices;
+    struct outcome outcome;
+};
+STAILQ_HEAD(group, submission);
+
+/* With a NULL type, the caller fills in `encoded`. */
+struct submission *submission_new(const struct command_type *type, const void *command, command_done *done,
+                                  void *context);
+void submission_free(struct submission *submission);
+
+/* Answers each with the error, and frees it. */
+void group_refuse(struct group *group, const struct error *error);
+
+struct writer *writer_start(struct store *store, const struct store_options *options);
+void writer_stop(struct writer *writer);
+
+/* Takes the whole group, or if the queue is full or too slow none of it. */
+bool writer_offer(struct writer *writer, struct group *group);
+
+/* Applies the command now or, if the store cannot write, first in the next transaction that commits. */
+void writer_begin_with(struct writer *writer, const struct command_type *type, const void *command);
+
+/* If it has nothing to do, keeps it from starting on anything until writer_resume(). */
+bool writer_rest(struct writer *writer);
+void writer_resume(struct writer *writer);
+
+/* Tells the watchers; `notice` may be NULL. */
+void writer_announce(struct writer *writer, unsigned changes, const struct notice *notice);
+void writer_status(struct writer *writer, struct store_status *status);

@@ -1,0 +1,36 @@
+/* Which hubs a feed may be subscribed at, and under which topic. Pure. */
+#pragma once
+
+#include "catalog/feed.h"
+#include "catalog/policy.h"
+
+enum {
+    HUBS_MAX = 8, /* a feed's further hubs are ignored */
+};
+
+struct hub_choices {
+    const char *topic;
+    const char *hubs[HUBS_MAX]; /* canonical and distinct, the best first */
+    size_t count;
+};
+
+/* An admin's override beats the rules, and the rules beat discovery. A private feed has none. */
+struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *policy,
+                              const struct feed *feed);
+
+/* A rule is "PATTERN HUB TOPIC", "PATTERN HUB" (the topic is discovered) or "PATTERN none":
+ *
+ *     example.com/feed?user={user} https://hub.example/ https://example.com/users/{user}.atom
+ *
+ * The pattern has no scheme, and its host stands for all below it too. {name} matches part or all of a path
+ * segment or query value. The URL may have further parameters, in any order. Fails with ERROR_INVALID. */
+bool hub_rule_check(const char *text, struct error *error);
+
+struct hub_ruling {
+    const char *hub;   /* "" for `none` */
+    const char *topic; /* "" if the rule names none */
+};
+
+/* The first of the policy's rules, and then of the built-in ones, that fits a canonical URL. */
+bool hub_rule_find(struct arena *arena, const struct lease_policy *policy, const char *url,
+                   struct hub_ruling *ruling);

@@ -1,0 +1,455 @@
+#include "subscriber/lease.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+
+#include <inttypes.h>
+
+#define LONGEST_LEASE (3650 * DAY)
+#define SHORTEST_WAIT (SECOND / 2)
+#define LONGEST_REFETCH (30 * SECOND)
+
+enum {
+    /* A renewal begins between these thousandths of the lease. With the wait for a refetch, a tenth of what
+     * remains, that is clear of both a half and four fifths. */
+    RENEW_FROM = 550,
+    RENEW_UNTIL = 650,
+    /* A hub that is up but will not unsubscribe is left to learn it from the 410s. */
+    UNSUBSCRIBE_TRIES = 3,
+};
+
+struct step {
+    struct arena *arena;
+    const struct lease_policy *policy;
+    struct lease *lease;
+    const struct lease_event *event;
+    int64_t now;
+    struct lease_result result;
+};
+
+static void report(struct step *step, enum history_outcome outcome, const char *why)
+{
+    step->result.changed = true;
+    step->result.outcome = outcome;
+    step->result.why = why;
+}
+
+static void enter(struct step *step, enum lease_phase phase, int64_t next_at)
+{
+    step->result.changed = true;
+    step->lease->phase = phase;
+    step->lease->next_at = next_at;
+}
+
+static void end(struct step *step, const char *why)
+{
+    report(step, LEASE_ENDED, why);
+    step->result.ended = true;
+}
+
+static const char *hub_name(struct step *step)
+{
+    return arena_string(step->arena, url_authority(step->lease->hub));
+}
+
+static const char *duration_text(struct step *step, int64_t duration)
+{
+    struct buffer out = {0};
+    clock_format_duration(&out, duration);
+    const char *text = arena_string(step->arena, buffer_bytes(&out));
+    buffer_free(&out);
+    return text;
+}
+
+static bool is_live(const struct step *step)
+{
+    return step->lease->expires_at > step->now;
+}
+
+/* The hub holds no subscription any more. */
+static void lapse(struct lease *lease)
+{
+    lease->expires_at = lease->missed_at = lease->silent_at = 0;
+    if (lease->state == PUSH_ACTIVE || lease->state == PUSH_SILENT)
+        lease->state = lease->failures ? PUSH_FAILED : PUSH_PENDING;
+}
+
+/* How often each of the feed's hubs has failed. */
+static uint64_t rounds(const struct lease *lease)
+{
+    return lease->failures / GREATER(lease->hub_count, 1);
+}
+
+static int64_t back_off(const struct step *step, int64_t first, uint64_t doublings)
+{
+    int64_t wait = first, longest = GREATER(first, step->policy->retry_max);
+    for (; doublings && wait < longest; doublings--)
+        wait *= 2;
+    wait = LESSER(wait, longest);
+    wait += wait / 10 * (int64_t)step->event->chance / LEASE_CHANCES;
+
+    /* However short a lease is, there is another try before it runs out. */
+    if (is_live(step) && !lease_is_given_up(step->lease))
+        wait = LESSER(wait, GREATER((step->lease->expires_at - step->now) / 2, SHORTEST_WAIT));
+    return wait;
+}
+
+/* A hub keeps the feed while its lease lasts. After that the others get their turn, and only when all have
+ * had one is there a wait. */
+static void fail(struct step *step, enum history_outcome outcome, const char *error, int64_t wait)
+{
+    struct lease *lease = step->lease;
+    report(step, outcome, error);
+    lease->last_error = error;
+    lease->failures++;
+    if (!is_live(step) && !lease_is_given_up(lease)) {
+        lapse(lease);
+        if (lease->state != PUSH_DENIED)
+            lease->state = PUSH_FAILED;
+        step->result.move_on = lease->hub_count > 1;
+    }
+    bool untried = step->result.move_on && lease->failures % lease->hub_count;
+    enter(step, LEASE_QUEUED, step->now + (untried ? 0 : wait));
+}
+
+static void stop_unsubscribing_if_futile(struct step *step, bool hub_is_up)
+{
+    if (lease_is_given_up(step->lease) &&
+        (!is_live(step) || (hub_is_up && step->lease->failures >= UNSUBSCRIBE_TRIES)))
+        end(step, arena_format(step->arena, "left to run out: %s", step->lease->last_error));
+}
+
+static void on_due(struct step *step)
+{
+    struct lease *lease = step->lease;
+    int64_t due_at = lease_due_at(lease);
+    if (!due_at || due_at > step->now) {
+        step->result.refused = true;
+        return;
+    }
+    enter(step, LEASE_ASKING, due_at);
+    const char *wish = lease_is_given_up(lease) ? "unsubscribe" : is_live(step) ? "renew" : "subscribe";
+    report(step, LEASE_REQUESTED, arena_format(step->arena, "asked %s to %s", hub_name(step), wish));
+}
+
+static void on_held(struct step *step)
+{
+    if (step->lease->phase == LEASE_ASKING)
+        enter(step, LEASE_QUEUED, GREATER(step->event->retry_at, step->now + SHORTEST_WAIT));
+}
+
+/* Some hubs refuse a length, and some a secret over plain http, rarely saying so. Leaves out the next thing
+ * that might be the cause, and names it; NULL if there is none. */
+static const char *ask_for_less(struct step *step)
+{
+    struct lease *lease = step->lease;
+    const struct lease_event *event = step->event;
+    bool malformed = event->status == 400 || event->status == 422;
+    bool blames_secret =
+        bytes_find(event->text, BYTES("secret")) && !bytes_find(event->text, BYTES("lease_s"));
+    bool secret_may_go = (malformed || event->status == 403) && !lease->without_secret && !is_live(step) &&
+                         !bytes_start_with(bytes_of(lease->hub), BYTES("https:"));
+
+    if (lease_is_given_up(lease))
+        return NULL;
+    if (malformed && !lease->without_length && !(secret_may_go && blames_secret)) {
+        lease->without_length = true;
+        return "hub.lease_seconds";
+    }
+    /* A passing fault must not cost a lease its secret, so a guess waits for the second round. */
+    if (secret_may_go && (blames_secret || rounds(lease) > 0)) {
+        lease->without_secret = true;
+        return "hub.secret";
+    }
+    return NULL;
+}
+
+static void on_refusal(struct step *step)
+{
+    struct lease *lease = step->lease;
+    const struct lease_event *event = step->event;
+    const char *error = lease_quote(step->arena, lease, event->text);
+    if (event->status)
+        error = arena_format(step->arena, "%s answered %" PRId64 "%s%s", hub_name(step), event->status,
+                             *error ? ": " : "", error);
+    else if (!*error)
+        error = arena_format(step->arena, "%s did not answer", hub_name(step));
+
+    const char *left_out = ask_for_less(step);
+    if (left_out) {
+        lease->last_error = error;
+        report(step, LEASE_REFUSED, arena_format(step->arena, "%s; trying without %s", error, left_out));
+        enter(step, LEASE_QUEUED, step->now);
+        return;
+    }
+    if (!is_live(step) && !lease_is_given_up(lease))
+        lease->without_length = lease->without_secret = false;
+    fail(step, LEASE_REFUSED, error, back_off(step, step->policy->retry_first, rounds(lease)));
+    if (!step->result.move_on)
+        lease->next_at = GREATER(lease->next_at, event->retry_at);
+    stop_unsubscribing_if_futile(step, event->status / 100 == 4 && event->status != 429);
+}
+
+static void on_reply(struct step *step)
+{
+    /* In any other phase the hub has verified or denied already, or the question has changed. */
+    if (step->lease->phase != LEASE_ASKING)
+        return;
+    if (step->event->status / 100 != 2) {
+        on_refusal(step);
+        return;
+    }
+    enter(step, LEASE_AWAITING,
+          step->now + back_off(step, step->policy->verify_timeout, rounds(step->lease)));
+    report(step, LEASE_ACCEPTED, arena_format(step->arena, "%s will verify", hub_name(step)));
+}
+
+static void on_subscribe(struct step *step)
+{
+    struct lease *lease = step->lease;
+    uint64_t seconds = LESSER(step->event->seconds, (uint64_t)(LONGEST_LEASE / SECOND));
+    int64_t length = seconds ? (int64_t)seconds * SECOND : step->policy->length;
+    int64_t share = RENEW_FROM + (RENEW_UNTIL - RENEW_FROM) * (int64_t)step->event->chance / LEASE_CHANCES;
+
+    lease->expires_at = step->now + length;
+    lease->failures = 0;
+    lease->state = lease->silent ? PUSH_SILENT : PUSH_ACTIVE;
+    lease->last_error =
+        lease->silent ? "the hub has not pushed since a poll found an item that it missed" : "";
+    enter(step, LEASE_RESTING, step->now + length * share / 1000);
+    report(step, LEASE_VERIFIED,
+           arena_format(step->arena, "%s %s %s%s", hub_name(step),
+                        seconds ? "granted" : "named no length; assuming", duration_text(step, length),
+                        lease->without_secret ? ", without a secret: each push only causes a poll" : ""));
+}
+
+static void on_unsubscribe(struct step *step)
+{
+    end(step, arena_format(step->arena, "unsubscribed at %s", hub_name(step)));
+}
+
+static void on_denial(struct step *step)
+{
+    struct lease *lease = step->lease;
+    const char *reason = lease_quote(step->arena, lease, step->event->text);
+    if (!*reason)
+        reason = "the hub denied the subscription without giving a reason";
+    if (lease_is_given_up(lease)) {
+        end(step, reason);
+        return;
+    }
+    lease->state = PUSH_DENIED;
+    lapse(lease);
+    fail(step, LEASE_DENIED, reason, step->policy->denied_retry);
+}
+
+static void judge_silence(struct step *step)
+{
+    struct lease *lease = step->lease;
+    bool pushed = step->event->last_push_at >= lease->missed_at - step->policy->silence;
+    lease->missed_at = lease->silent_at = 0;
+    step->result.changed = true;
+    if (pushed)
+        return;
+
+    /* Subscribing again is the first cure, and another hub the second. */
+    step->result.move_on = lease->silent && lease->hub_count > 1;
+    lease->silent = true;
+    lease->state = PUSH_SILENT;
+    lease->last_error = arena_format(step->arena, "a poll found a new item, and %s pushed nothing within %s",
+                                     hub_name(step), duration_text(step, step->policy->silence));
+    report(step, LEASE_SILENT, lease->last_error);
+    enter(step, LEASE_QUEUED, step->now);
+}
+
+/* The topic may have moved, or changed its hub, since it was last seen. */
+static void begin_renewal(struct step *step)
+{
+    const struct lease_event *event = step->event;
+    if (!event->may_poll || step->now - event->last_poll_at <= step->policy->refetch) {
+        enter(step, LEASE_QUEUED, step->now);
+        return;
+    }
+    int64_t grace = is_live(step) ? (step->lease->expires_at - step->now) / 10 : LONGEST_REFETCH;
+    enter(step, LEASE_REFETCHING, step->now + LESSER(grace, LONGEST_REFETCH));
+    step->result.poll = true;
+}
+
+static void miss_verification(struct step *step)
+{
+    /* The wait for the verification was the backing off. */
+    fail(step, LEASE_UNVERIFIED,
+         arena_format(step->arena,
+                      "%s accepted the request but never reached the callback to verify it; check that "
+                      "%s/websub/ can be reached from outside",
+                      hub_name(step), step->lease->public_url),
+         0);
+    stop_unsubscribing_if_futile(step, true);
+}
+
+/* One thing at a time, the earliest first: after a long stop, all happens in the order that it would have. */
+static void on_timer(struct step *step)
+{
+    struct lease *lease = step->lease;
+    int64_t timer_at = lease_timer_at(lease);
+    if (!timer_at || timer_at > step->now)
+        return;
+
+    if (timer_at == lease->silent_at) {
+        judge_silence(step);
+    } else if (timer_at == lease->expires_at && !lease_is_given_up(lease)) {
+        lapse(lease);
+        report(step, LEASE_EXPIRED, arena_format(step->arena, "the lease at %s ran out", hub_name(step)));
+    } else if (lease->phase == LEASE_AWAITING) {
+        miss_verification(step);
+    } else if (lease->phase == LEASE_RESTING) {
+        begin_renewal(step);
+    } else {
+        enter(step, LEASE_QUEUED, step->now);
+    }
+}
+
+static void on_poll(struct step *step)
+{
+    struct lease *lease = step->lease;
+    if (lease->phase == LEASE_REFETCHING)
+        enter(step, LEASE_QUEUED, step->now);
+
+    bool watched = lease->state == PUSH_ACTIVE || (lease->state == PUSH_SILENT && lease->hub_count > 1);
+    if (step->event->found_new && watched && is_live(step) && !lease->silent_at &&
+        step->event->last_push_at < step->now - step->policy->silence) {
+        lease->missed_at = step->now;
+        lease->silent_at = step->now + step->policy->silence;
+        step->result.changed = true;
+    }
+}
+
+static void on_push(struct step *step)
+{
+    struct lease *lease = step->lease;
+    if (!lease->silent)
+        return;
+    lease->silent = false;
+    if (lease->state == PUSH_SILENT)
+        lease->state = PUSH_ACTIVE;
+    if (lease->state == PUSH_ACTIVE && !lease->failures)
+        lease->last_error = "";
+    report(step, LEASE_HEALED, arena_format(step->arena, "%s pushes again", hub_name(step)));
+}
+
+static void on_give_up(struct step *step)
+{
+    struct lease *lease = step->lease;
+    if (lease_is_given_up(lease))
+        return;
+    const char *why =
+        arena_format(step->arena, "leaving %s: %.*s", hub_name(step), BYTES_FORMAT(step->event->text));
+
+    /* A subscription that is not verified yet fails at its verification, and an unsubscription could not be
+     * verified at an address that is no longer ours. */
+    if (!is_live(step) || !string_equal(lease->public_url, step->policy->public_url)) {
+        end(step, why);
+        return;
+    }
+    lease->state = PUSH_OFF;
+    lease->last_error = "";
+    lease->failures = 0;
+    lease->missed_at = lease->silent_at = 0;
+    enter(step, LEASE_QUEUED, step->now);
+    report(step, LEASE_UNSUBSCRIBING, why);
+}
+
+/* The token stays, so that pushes to the old address count for as long as they arrive. */
+static void on_public_url(struct step *step)
+{
+    struct lease *lease = step->lease;
+    if (lease_is_given_up(lease))
+        return;
+    lease->public_url = step->policy->public_url;
+    lease->failures = 0;
+    lapse(lease);
+    enter(step, LEASE_QUEUED, GREATER(step->event->retry_at, step->now));
+    report(step, LEASE_EXPIRED, "the public URL has changed, so the hub must be asked again");
+}
+
+static void (*const handlers[LEASE_EVENT_KINDS])(struct step *step) = {
+    [LEASE_ON_DUE] = on_due,
+    [LEASE_ON_HELD] = on_held,
+    [LEASE_ON_REPLY] = on_reply,
+    [LEASE_ON_SUBSCRIBE] = on_subscribe,
+    [LEASE_ON_UNSUBSCRIBE] = on_unsubscribe,
+    [LEASE_ON_DENIAL] = on_denial,
+    [LEASE_ON_TIMER] = on_timer,
+    [LEASE_ON_POLL] = on_poll,
+    [LEASE_ON_PUSH] = on_push,
+    [LEASE_ON_GIVE_UP] = on_give_up,
+    [LEASE_ON_PUBLIC_URL] = on_public_url,
+};
+
+struct lease_result lease_step(struct arena *arena, const struct lease_policy *policy, struct lease *lease,
+                               const struct lease_event *event, int64_t now)
+{
+    struct step step = {arena, policy, lease, event, now, {.refused = !lease_expects(lease, event)}};
+    if (!step.result.refused)
+        handlers[event->kind](&step);
+    return step.result;
+}
+
+/* The next character of a URL, with the escapes that hubs must decode decoded. Other escapes give 256 up. */
+static int next_character(struct bytes *url)
+{
+    int high = url->size >= 3 && url->data[0] == '%' ? ascii_hex_value(url->data[1]) : -1;
+    int low = high >= 0 ? ascii_hex_value(url->data[2]) : -1;
+    int value = low >= 0 ? high * 16 + low : (unsigned char)url->data[0];
+    *url = bytes_skip(*url, low >= 0 ? 3 : 1);
+    return low >= 0 && value && strchr(":/?#[]@!$&'()*+,;=%", value) ? 256 + value : value;
+}
+
+static bool same_topic(struct bytes a, struct bytes b)
+{
+    while (a.size && b.size)
+        if (next_character(&a) != next_character(&b))
+            return false;
+    return !a.size && !b.size;
+}
+
+bool lease_expects(const struct lease *lease, const struct lease_event *event)
+{
+    switch (event->kind) {
+    case LEASE_ON_SUBSCRIBE:
+    case LEASE_ON_UNSUBSCRIBE:
+        return lease_is_given_up(lease) == (event->kind == LEASE_ON_UNSUBSCRIBE) &&
+               same_topic(bytes_of(lease->topic), bytes_of(event->topic));
+    case LEASE_ON_DENIAL:
+        return string_is_empty(event->topic) || same_topic(bytes_of(lease->topic), bytes_of(event->topic));
+    default:
+        return true;
+    }
+}
+
+struct lease lease_successor(const struct lease *lease, const char *hub)
+{
+    struct lease successor = *lease;
+    successor.hub = hub;
+    lapse(&successor);
+    successor.without_length = successor.without_secret = false;
+    return successor;
+}
+
+int64_t lease_due_at(const struct lease *lease)
+{
+    return lease->phase == LEASE_QUEUED || lease->phase == LEASE_ASKING ? lease->next_at : 0;
+}
+
+static int64_t sooner(int64_t a, int64_t b)
+{
+    return a && b ? LESSER(a, b) : a + b;
+}
+
+int64_t lease_timer_at(const struct lease *lease)
+{
+    int64_t phase_ends = lease_due_at(lease) ? 0 : lease->next_at;
+    return lease_is_given_up(lease) ? phase_ends
+                                    : sooner(phase_ends, sooner(lease->expires_at, lease->silent_at));
+}

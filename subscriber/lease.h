@@ -1,0 +1,129 @@
+/* A subscription at a hub, and the one function that changes it. Pure. A feed has at most one lease that it
+ * wants; those it has given up live on until the hub has been told.
+ *
+ * Users see the `state`. What happens next is the `phase`:
+ *
+ *        ┌─────────── refused ──┐
+ *        ▼                      │
+ *     QUEUED ─── due ───▶ ASKING ─── accepted ───▶ AWAITING ─── not in time ───▶ QUEUED
+ *        ▲
+ *        └─ REFETCHING ◀─ time to renew ── RESTING ◀─── verified, in any phase
+ */
+#pragma once
+
+#include "catalog/feed.h"
+#include "catalog/history_entry.h"
+#include "catalog/policy.h"
+
+enum lease_phase {
+    LEASE_QUEUED,     /* the hub is asked at `next_at` */
+    LEASE_ASKING,     /* still due, so that a request that a crash cut off is made again */
+    LEASE_AWAITING,   /* the hub must verify by `next_at` */
+    LEASE_RESTING,    /* the renewal begins at `next_at` */
+    LEASE_REFETCHING, /* the renewal waits for a poll, until `next_at` at most */
+    LEASE_PHASES,
+};
+
+struct lease {
+    uint64_t id;
+    uint64_t feed;
+    enum push_state state; /* PUSH_OFF once it is given up */
+    enum lease_phase phase;
+    const char *hub; /* canonical */
+    const char *topic;
+    const char *public_url, *token; /* the callback is made of these */
+    const char *secret;
+    const char *last_error;
+
+    int64_t expires_at; /* 0 while the hub holds no subscription */
+    int64_t next_at;
+    int64_t missed_at; /* a poll found an item then that had not been pushed */
+    int64_t silent_at; /* ... and the hub has until then to push */
+
+    uint64_t failures;                   /* since the last verification */
+    uint64_t hub_count;                  /* that the feed could use */
+    bool silent;                         /* outlasts every state, until a push comes */
+    bool without_length, without_secret; /* what the hub would not take */
+};
+
+enum {
+    LEASE_KEY_SIZE = 16,
+    LEASE_SECRET_SIZE = 24,
+    LEASE_CHANCES = 1000,
+};
+
+struct lease_randomness {
+    char key[LEASE_KEY_SIZE], secret[LEASE_SECRET_SIZE];
+};
+
+/* Gives a lease its id, and a token and a secret to go with it. */
+void lease_name(struct arena *arena, struct lease *lease, uint64_t id, const struct lease_randomness *random);
+
+/* The lease that a token claims to be of, or 0. Only a comparison with that lease's token proves it. */
+uint64_t lease_token_id(struct bytes token);
+
+enum lease_event_kind {
+    /* From outside the store. */
+    LEASE_ON_DUE,       /* its turn at the hub has come */
+    LEASE_ON_HELD,      /* the hub was not asked after all, since it wants a pause until `retry_at` */
+    LEASE_ON_REPLY,     /* `status` (0 if none came), `retry_at`, and `text` */
+    LEASE_ON_SUBSCRIBE, /* the hub's verification: `topic` and `seconds` (0 if it named none) */
+    LEASE_ON_UNSUBSCRIBE,
+    LEASE_ON_DENIAL, /* `topic` (may be empty), and the reason as `text` */
+    LEASE_ON_TIMER,
+    /* From other changes to the feed. */
+    LEASE_ON_POLL,       /* `found_new` */
+    LEASE_ON_PUSH,       /* a valid one */
+    LEASE_ON_GIVE_UP,    /* `text` says why */
+    LEASE_ON_PUBLIC_URL, /* the policy has another; ask again at `retry_at` */
+    LEASE_EVENT_KINDS,
+};
+
+struct lease_event {
+    enum lease_event_kind kind;
+    int64_t status;
+    int64_t retry_at;
+    uint64_t seconds;
+    const char *topic;
+    struct bytes text; /* from the hub: any bytes */
+    bool found_new;
+
+    /* How things stand when it is applied. */
+    uint64_t chance; /* random, below LEASE_CHANCES */
+    int64_t last_push_at, last_poll_at;
+    bool may_poll;
+};
+
+struct lease_result {
+    bool refused; /* the event does not fit, and has changed nothing */
+    bool changed;
+    enum history_outcome outcome; /* what happened, if `why` is set */
+    const char *why;
+
+    /* What the caller must do. */
+    bool poll;    /* fetch the topic now */
+    bool move_on; /* give the lease up, for a lease_successor() at the feed's next hub */
+    bool ended;   /* forget the lease */
+};
+
+/* New strings come from `arena`. */
+struct lease_result lease_step(struct arena *arena, const struct lease_policy *policy, struct lease *lease,
+                               const struct lease_event *event, int64_t now);
+
+/* Whether a verification or denial is for the topic and mode that are wanted. */
+bool lease_expects(const struct lease *lease, const struct lease_event *event);
+
+/* Carries on at another hub, with the same state and patience. It still needs lease_name(). */
+struct lease lease_successor(const struct lease *lease, const char *hub);
+
+static inline bool lease_is_given_up(const struct lease *lease)
+{
+    return lease->state == PUSH_OFF;
+}
+
+/* When it needs LEASE_ON_DUE, and LEASE_ON_TIMER. 0: not at all. At least one is set. */
+int64_t lease_due_at(const struct lease *lease);
+int64_t lease_timer_at(const struct lease *lease);
+
+/* A hub's words as one short line, without the token or the secret, which some hubs repeat. */
+const char *lease_quote(struct arena *arena, const struct lease *lease, struct bytes text);
