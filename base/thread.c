@@ -18,51 +18,51 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
     return thread;
 }
 
-void bell_init(struct bell *bell)
+void wakeup_init(struct wakeup *wakeup)
 {
-    *bell = (struct bell){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *wakeup = (struct wakeup){.lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&bell->changed, &attributes);
+    pthread_cond_init(&wakeup->changed, &attributes);
     pthread_condattr_destroy(&attributes);
 }
 
-void bell_destroy(struct bell *bell)
+void wakeup_destroy(struct wakeup *wakeup)
 {
-    pthread_cond_destroy(&bell->changed);
-    pthread_mutex_destroy(&bell->lock);
+    pthread_cond_destroy(&wakeup->changed);
+    pthread_mutex_destroy(&wakeup->lock);
 }
 
-static void raise_flag(struct bell *bell, bool *flag)
+static void raise_flag(struct wakeup *wakeup, bool *flag)
 {
-    pthread_mutex_lock(&bell->lock);
+    pthread_mutex_lock(&wakeup->lock);
     *flag = true;
-    pthread_cond_broadcast(&bell->changed);
-    pthread_mutex_unlock(&bell->lock);
+    pthread_cond_broadcast(&wakeup->changed);
+    pthread_mutex_unlock(&wakeup->lock);
 }
 
-void bell_ring(struct bell *bell)
+void wakeup_signal(struct wakeup *wakeup)
 {
-    raise_flag(bell, &bell->rung);
+    raise_flag(wakeup, &wakeup->rung);
 }
 
-void bell_close(struct bell *bell)
+void wakeup_close(struct wakeup *wakeup)
 {
-    raise_flag(bell, &bell->closed);
+    raise_flag(wakeup, &wakeup->closed);
 }
 
-bool bell_wait(struct bell *bell, int64_t timeout)
+bool wakeup_wait(struct wakeup *wakeup, int64_t timeout)
 {
     int64_t end_us = clock_steady_us() + timeout * 1000;
     struct timespec deadline = {.tv_sec = end_us / 1000000, .tv_nsec = end_us % 1000000 * 1000};
 
-    pthread_mutex_lock(&bell->lock);
+    pthread_mutex_lock(&wakeup->lock);
     int timed_out = timeout <= 0;
-    while (!bell->rung && !bell->closed && !timed_out)
-        timed_out = pthread_cond_timedwait(&bell->changed, &bell->lock, &deadline);
-    bell->rung = false;
-    bool open = !bell->closed;
-    pthread_mutex_unlock(&bell->lock);
+    while (!wakeup->rung && !wakeup->closed && !timed_out)
+        timed_out = pthread_cond_timedwait(&wakeup->changed, &wakeup->lock, &deadline);
+    wakeup->rung = false;
+    bool open = !wakeup->closed;
+    pthread_mutex_unlock(&wakeup->lock);
     return open;
 }

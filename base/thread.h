@@ -8,19 +8,19 @@
 /* `name` has at most 15 bytes. Ends the process if no thread can be had. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
-/* A bell remembers a ring until its one listener next waits, so no wake-up is lost. Any thread may ring,
+/* A wakeup remembers a ring until its one listener next waits, so no wake-up is lost. Any thread may ring,
  * and any number may wait for it to close. */
-struct bell {
+struct wakeup {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool rung;
     bool closed;
 };
 
-void bell_init(struct bell *bell);
-void bell_destroy(struct bell *bell);
-void bell_ring(struct bell *bell);
-void bell_close(struct bell *bell);
+void wakeup_init(struct wakeup *wakeup);
+void wakeup_destroy(struct wakeup *wakeup);
+void wakeup_signal(struct wakeup *wakeup);
+void wakeup_close(struct wakeup *wakeup);
 
-/* Waits for a ring, for at most `timeout`. False once the bell is closed. */
-bool bell_wait(struct bell *bell, int64_t timeout);
+/* Waits for a ring, for at most `timeout`. False once the wakeup is closed. */
+bool wakeup_wait(struct wakeup *wakeup, int64_t timeout);

@@ -1,15 +1,15 @@
-/* Takes due work of one kind from the agenda, on a thread of its own that sleeps while nothing is due.
+/* Takes due work of one kind from the due queue, on a thread of its own that sleeps while nothing is due.
  * The longest waiting goes first; a lane that is busy, held or another node's is skipped whole. An id is
  * never started twice at once: it is in flight until its task is finished. */
 #pragma once
 
 #include "storage/due_queue.h"
 
-struct dispatch;
-struct dispatch_task;
+struct dispatcher;
+struct dispatcher_task;
 struct net;
 
-struct dispatch_options {
+struct dispatcher_options {
     const char *name; /* of the thread */
     struct store *store;
     enum work_kind kind;
@@ -18,19 +18,19 @@ struct dispatch_options {
     const struct net *net; /* for work at hosts: their limits set each lane's window */
 
     /* On the dispatcher's thread, with the snapshot in which `id` is due. Must not block, and must copy what
-     * it keeps. The work ends with a command that takes it off the agenda or moves it on. */
-    void (*start)(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task);
+     * it keeps. The work ends with a command that takes it off the due queue or moves it on. */
+    void (*start)(void *context, struct txn *txn, uint64_t id, struct dispatcher_task *task);
     void *context;
 };
 
-struct dispatch *dispatch_start(const struct dispatch_options *options);
+struct dispatcher *dispatcher_start(const struct dispatcher_options *options);
 
 /* Optional, at most once, from any thread: the task is done with its host, whose lane may start another. */
-void dispatch_release(struct dispatch_task *task);
+void dispatcher_release(struct dispatcher_task *task);
 
 /* Exactly once, from any thread, usually in the command's `done`. If the work was not `recorded` it is still
  * due, so the dispatcher pauses: longer each time, and for as long as the store cannot write. */
-void dispatch_finish(struct dispatch_task *task, bool recorded);
+void dispatcher_finish(struct dispatcher_task *task, bool recorded);
 
 /* Starts nothing more, waits until every task is finished, and frees it. Call net_cancel() first. */
-void dispatch_stop(struct dispatch *dispatch);
+void dispatcher_stop(struct dispatcher *dispatcher);

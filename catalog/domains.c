@@ -45,14 +45,14 @@ struct domain domains_rule(struct txn *txn, struct bytes host)
 
 struct domain_counts domains_count(struct txn *txn, const char *name)
 {
-    struct domain_counts counts = {.held_until = agenda_held_until(txn, WORK_POLL, bytes_of(name))};
+    struct domain_counts counts = {.held_until = due_queue_held_until(txn, WORK_POLL, bytes_of(name))};
     struct key prefix = feeds_domain_prefix(bytes_of(name));
     struct feed feed;
     for (struct scan scan = scan_of(txn, TREE_FEED_HOSTS, key_bytes(&prefix)); scan_next(&scan);) {
         struct bytes id = bytes_skip(scan.row.key, scan.row.key.size - sizeof feed.id);
         if (!record_get(txn, TREE_FEEDS, id, feed_layout, &feed) || !feed.listed)
             continue;
-        int64_t held_until = agenda_held_until(txn, WORK_POLL, url_host(feed.url));
+        int64_t held_until = due_queue_held_until(txn, WORK_POLL, url_host(feed.url));
         counts.feeds++;
         counts.failing += feed.poll.failing_since != 0;
         counts.held_until = GREATER(counts.held_until, held_until);
@@ -81,8 +81,8 @@ static void domain_apply(struct txn *txn, const void *value, struct outcome *out
              !command->remove);
     txn_changed(txn, CHANGED_POLLS); /* its limits may be looser */
     if (before.blocked != (command->domain.blocked && !command->remove)) {
-        chores_add(txn, CHORE_SETTLE_FEEDS, name);
-        chores_add(txn, CHORE_SETTLE_FEEDS, ""); /* any feed's hub may be in it */
+        chores_add(txn, SWEEP_RECONCILE_FEEDS, name);
+        chores_add(txn, SWEEP_RECONCILE_FEEDS, ""); /* any feed's hub may be in it */
     }
 }
 

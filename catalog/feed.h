@@ -62,7 +62,7 @@ struct feed_poll {
     uint64_t asked, served;
     int64_t wanted_at;   /* a poll is wanted no later than this */
     int64_t prompted_at; /* when the last poll that a push caused was, or will be, due */
-    int64_t retry_at;    /* the feed's own Retry-After; a host's is in the agenda */
+    int64_t retry_at;    /* the feed's own Retry-After; a host's is in the due queue */
 
     int64_t last_at, last_success_at, failing_since;
     int64_t parsed_at; /* when a poll last brought a whole document to the store */
@@ -74,7 +74,7 @@ struct feed_poll {
     uint64_t body_hash;
     int64_t unconditional_at; /* the last success without validators */
     int64_t cache_for, ttl;   /* from Cache-Control, and from the document */
-    uint64_t way;             /* the way out to try first */
+    uint64_t egress;          /* the way out to try first */
 
     const char *permanent_url, *temporary_url;
     int64_t temporary_until;

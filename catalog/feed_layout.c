@@ -44,7 +44,7 @@ static void poll_layout(struct codec *codec, void *value)
     codec_i64(codec, &poll->unconditional_at);
     codec_i64(codec, &poll->cache_for);
     codec_i64(codec, &poll->ttl);
-    codec_u64(codec, &poll->way);
+    codec_u64(codec, &poll->egress);
     codec_string(codec, &poll->permanent_url);
     codec_string(codec, &poll->temporary_url);
     codec_i64(codec, &poll->temporary_until);

@@ -123,10 +123,10 @@ struct feed feeds_create(struct txn *txn, const char *url, bool private)
     return feed;
 }
 
-static struct slot slot_of(const struct feed *feed)
+static struct due_slot slot_of(const struct feed *feed)
 {
     int64_t due_at = feed_is_asked_for(feed) ? DUE_AT_ONCE : feed->poll.plan.next_at;
-    return (struct slot){due_at ? feed_host(feed) : NO_KEY, due_at};
+    return (struct due_slot){due_at ? feed_host(feed) : NO_KEY, due_at};
 }
 
 static void index_address(struct txn *txn, const struct feed *feed, bool present)
@@ -172,7 +172,7 @@ static void reindex(struct txn *txn, const struct feed *before, const struct fee
         index_standing(txn, before, false);
         index_standing(txn, after, true);
     }
-    agenda_move(txn, WORK_POLL, before->id ? before->id : after->id, slot_of(before), slot_of(after));
+    due_queue_move(txn, WORK_POLL, before->id ? before->id : after->id, slot_of(before), slot_of(after));
 }
 
 static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
@@ -185,11 +185,11 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     for (uint64_t next = 0;
          (next = feeds_next_merged_into(txn, id, next)) && feeds_get(txn, next, &source);) {
         source.merged_into = 0;
-        feeds_settle(txn, &source);
+        feeds_reconcile(txn, &source);
     }
 }
 
-void feeds_settle(struct txn *txn, struct feed *feed)
+void feeds_reconcile(struct txn *txn, struct feed *feed)
 {
     struct feed before = {0};
     record_get(txn, TREE_FEEDS, KEY(feed->id), feed_layout, &before);
@@ -198,7 +198,7 @@ void feeds_settle(struct txn *txn, struct feed *feed)
     struct error refusal;
     feed->blocked = domains_rule(txn, url_host(feed->url)).blocked;
     if (feed_is_asked_for(feed) && !feeds_may_poll(txn, feed, txn_now(txn), &refusal))
-        feeds_turn_away(txn, feed, &refusal);
+        feeds_refuse_waiters(txn, feed, &refusal);
     if (!feed->readers.subscriptions) {
         feed->credentials = (struct credentials){0};
         feed->poll.failing_since = 0; /* it is never polled again, and would count as failing for ever */
@@ -208,7 +208,7 @@ void feeds_settle(struct txn *txn, struct feed *feed)
     else if (!before.readers.active && feed->poll.last_at && feed->poll.backfill && !feed_is_asked_for(feed))
         feed_want_poll(feed, txn_now(txn));
 
-    leases_settle(txn, feed);
+    leases_reconcile(txn, feed);
     feed->poll.plan = schedule_next(&txn_policy(txn)->poll, feed, txn_now(txn));
     if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
         erase(txn, &before, feed->id);
@@ -216,11 +216,11 @@ void feeds_settle(struct txn *txn, struct feed *feed)
         reindex(txn, &before, feed);
 }
 
-void feeds_resettle(struct txn *txn, uint64_t id)
+void feeds_reconcile_stored(struct txn *txn, uint64_t id)
 {
     struct feed feed;
     if (feeds_get(txn, id, &feed))
-        feeds_settle(txn, &feed);
+        feeds_reconcile(txn, &feed);
 }
 
 static void verify_feed(struct verifier *verifier, const struct feed *feed)
@@ -240,7 +240,7 @@ static void verify_feed(struct verifier *verifier, const struct feed *feed)
         if (!tree_get(verifier->txn, TREE_FEEDS, KEY(feed->merged_into), NULL))
             verify_fault(verifier, "feed %" PRIu64 " is merged into one that does not exist", feed->id);
     }
-    agenda_verify_slot(verifier, WORK_POLL, feed->id, slot_of(feed));
+    due_queue_verify_slot(verifier, WORK_POLL, feed->id, slot_of(feed));
 }
 
 void feeds_verify(struct verifier *verifier)

@@ -40,18 +40,18 @@ struct feed feeds_create(struct txn *txn, const char *url, bool private);
 /* How every change to a feed ends: brings its block, lease and plan in line with the rest of it, and stores
  * it with its indexes (not its activity, which items/ stores). A feed that was never listed and has no
  * subscription is deleted instead. */
-void feeds_settle(struct txn *txn, struct feed *feed);
+void feeds_reconcile(struct txn *txn, struct feed *feed);
 
 /* Ends the wait of all who asked for a poll that cannot be made: refreshes get `error`, tentative
  * subscriptions are dropped. The caller settles the feed. */
-void feeds_turn_away(struct txn *txn, struct feed *feed, const struct error *error);
+void feeds_refuse_waiters(struct txn *txn, struct feed *feed, const struct error *error);
 
 /* After a 429: no poll goes to the host before `until`, and those who wait for one are turned away. Call it
  * with no feed in hand that is not settled yet. */
 void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until);
 
 /* Settles a stored feed: for when what surrounds it has changed. */
-void feeds_resettle(struct txn *txn, uint64_t id);
+void feeds_reconcile_stored(struct txn *txn, uint64_t id);
 
 void feed_layout(struct codec *codec, void *value);
 void credentials_layout(struct codec *codec, void *value);

@@ -97,8 +97,8 @@ void history_add(struct txn *txn, uint64_t feed, struct history_entry entry)
         tree_get(txn, TREE_HISTORY, key, &ring);
         tree_put(txn, TREE_HISTORY, key, ring_add(txn, ring, &entry));
     }
-    struct tally *tally = tally_now(txn);
-    (meaning->failure ? tally->failures : tally->successes)[meaning->kind]++;
+    struct stats_bucket *bucket = stats_current(txn);
+    (meaning->failure ? bucket->failures : bucket->successes)[meaning->kind]++;
     txn_notice(txn, &(struct notice){NOTICE_HISTORY, .feed = feed, .entry = entry});
 }
 

@@ -18,7 +18,7 @@ bool feeds_may_poll(struct txn *txn, const struct feed *feed, int64_t now, struc
                          "the domain %s is blocked; DELETE /v1/domains/%s lifts that", rule.name, rule.name);
 
     struct bytes host = url_host(feed_fetch_url(feed, now));
-    int64_t until = GREATER(feed->poll.retry_at, agenda_held_until(txn, WORK_POLL, host));
+    int64_t until = GREATER(feed->poll.retry_at, due_queue_held_until(txn, WORK_POLL, host));
     if (until <= now)
         return true;
     struct buffer time = {0};
@@ -29,7 +29,7 @@ bool feeds_may_poll(struct txn *txn, const struct feed *feed, int64_t now, struc
     return false;
 }
 
-void feeds_turn_away(struct txn *txn, struct feed *feed, const struct error *error)
+void feeds_refuse_waiters(struct txn *txn, struct feed *feed, const struct error *error)
 {
     if (feed->poll.served < feed->poll.asked) {
         feed->poll.served = feed->poll.asked;
@@ -41,10 +41,10 @@ void feeds_turn_away(struct txn *txn, struct feed *feed, const struct error *err
 
 void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until)
 {
-    agenda_hold(txn, WORK_POLL, host, until);
-    struct lane lane = {.kind = WORK_POLL, .hash = bytes_hash(host, 0)};
-    for (struct work work = {0}; agenda_next_work(txn, &lane, &work) && work.due_at == DUE_AT_ONCE;)
-        feeds_resettle(txn, work.id);
+    due_queue_hold(txn, WORK_POLL, host, until);
+    struct host_queue lane = {.kind = WORK_POLL, .hash = bytes_hash(host, 0)};
+    for (struct work work = {0}; due_queue_next_work(txn, &lane, &work) && work.due_at == DUE_AT_ONCE;)
+        feeds_reconcile_stored(txn, work.id);
 }
 
 static void refresh_layout(struct codec *codec, void *value)
@@ -65,7 +65,7 @@ static void refresh_apply(struct txn *txn, const void *value, struct outcome *ou
         return;
     outcome->id = feed.id;
     outcome->number = ++feed.poll.asked;
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 const struct command_type refresh_command_type = {sizeof(struct refresh_command), refresh_layout,

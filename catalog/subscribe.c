@@ -142,7 +142,7 @@ static void subscribe_again(struct txn *txn, const struct subscribe_command *com
     subscription_attach(txn, &feed, &subscription);
     if (confirming)
         announce(txn, &subscription, 0, NULL);
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 /* The stored feed that a new subscription to the URL joins, if there is one, and its `home`. A merged feed is
@@ -206,7 +206,7 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
     subscription.id = ++txn_totals(txn)->last_subscription;
     change(txn, &subscription, &feed, &command->changes);
     subscription_attach(txn, &feed, &subscription);
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
     outcome->id = subscription.id;
     outcome->number = SUBSCRIBE_ADDED | (subscription.tentative ? SUBSCRIBE_PENDING : 0);
 }
@@ -248,7 +248,7 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
     outcome->id = before.id;
     subscription_detach(txn, &feed, &before);
     if (going_private) {
-        feeds_settle(txn, &feed);
+        feeds_reconcile(txn, &feed);
         feed = feeds_create(txn, after.url, true);
         after.home = feed.id;
     }
@@ -256,7 +256,7 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         change(txn, &after, &feed, &command->changes);
         subscription_attach(txn, &feed, &after);
     }
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 static void subscription_command_layout(struct codec *codec, void *value)

@@ -23,8 +23,8 @@ static void chore_layout(struct codec *codec, void *value)
 
 static void do_row(struct txn *txn, const struct chore *chore, uint64_t id)
 {
-    if (chore->kind == CHORE_SETTLE_FEEDS) {
-        feeds_resettle(txn, id);
+    if (chore->kind == SWEEP_RECONCILE_FEEDS) {
+        feeds_reconcile_stored(txn, id);
         return;
     }
     struct subscription subscription;
@@ -35,14 +35,14 @@ static void do_row(struct txn *txn, const struct chore *chore, uint64_t id)
         subscription_detach(txn, &feed, &subscription);
     else
         readers_recount(txn, &feed, subscription.subscriber);
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 static void step(struct txn *txn, uint64_t id, struct chore *chore, uint64_t records)
 {
-    enum tree tree = chore->kind != CHORE_SETTLE_FEEDS ? TREE_SUBSCRIBER_LIST
-                     : chore->prefix_size              ? TREE_FEED_HOSTS
-                                                       : TREE_FEEDS;
+    enum tree tree = chore->kind != SWEEP_RECONCILE_FEEDS ? TREE_SUBSCRIBER_LIST
+                     : chore->prefix_size                 ? TREE_FEED_HOSTS
+                                                          : TREE_FEEDS;
     struct scan scan = scan_from(txn, tree, chore->next_key, chore->prefix_size);
     for (; records && scan_next(&scan); records--)
         do_row(txn, chore, key_number(bytes_skip(scan.row.key, scan.row.key.size - sizeof id), 0));
@@ -58,7 +58,7 @@ static void step(struct txn *txn, uint64_t id, struct chore *chore, uint64_t rec
 void chores_add(struct txn *txn, enum chore_kind kind, const char *subject)
 {
     struct key prefix = {0};
-    if (kind == CHORE_SETTLE_FEEDS)
+    if (kind == SWEEP_RECONCILE_FEEDS)
         prefix = feeds_domain_prefix(bytes_of(subject));
     else
         key_add(&prefix, KEY(subscriber_hash(subject)));

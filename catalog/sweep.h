@@ -10,7 +10,7 @@ enum {
 
 /* The store keeps these numbers. */
 enum chore_kind {
-    CHORE_SETTLE_FEEDS,      /* those of a domain, or with "" all */
+    SWEEP_RECONCILE_FEEDS,   /* those of a domain, or with "" all */
     CHORE_RECOUNT_READER,    /* a subscriber's tier or activity has changed */
     CHORE_END_SUBSCRIPTIONS, /* those that a subscriber had when the chore was added */
     CHORE_KINDS,

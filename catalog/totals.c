@@ -10,16 +10,16 @@ static void numbers_layout(struct codec *codec, uint64_t *numbers, size_t count)
         codec_u64(codec, &numbers[i]);
 }
 
-static void tally_layout(struct codec *codec, void *value)
+static void stats_bucket_layout(struct codec *codec, void *value)
 {
-    struct tally *tally = value;
-    codec_i64(codec, &tally->start);
-    numbers_layout(codec, tally->items, VIAS);
-    codec_u64(codec, &tally->backfill);
-    numbers_layout(codec, tally->successes, HISTORY_KINDS);
-    numbers_layout(codec, tally->failures, HISTORY_KINDS);
+    struct stats_bucket *bucket = value;
+    codec_i64(codec, &bucket->start);
+    numbers_layout(codec, bucket->items, VIAS);
+    codec_u64(codec, &bucket->backfill);
+    numbers_layout(codec, bucket->successes, HISTORY_KINDS);
+    numbers_layout(codec, bucket->failures, HISTORY_KINDS);
     for (size_t via = 0; via < VIAS; via++)
-        numbers_layout(codec, tally->delays[via], DELAY_BUCKETS);
+        numbers_layout(codec, bucket->delays[via], DELAY_BUCKETS);
 }
 
 static void states_layout(struct codec *codec, void *counts)
@@ -42,52 +42,52 @@ void totals_layout(struct codec *codec, void *value)
         &totals->last_token,
         &totals->last_webhook,
         &totals->last_chore,
-        &totals->last_ghost,
+        &totals->last_seen_id,
         &totals->last_history,
     };
-    codec_part(codec, tally_layout, &totals->tally);
+    codec_part(codec, stats_bucket_layout, &totals->bucket);
     codec_part(codec, states_layout, totals->feeds_by_state);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         codec_u64(codec, numbers[i]);
 }
 
-bool tallies_next(struct txn *txn, int64_t start, struct tally *tally)
+bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *bucket)
 {
     struct row row;
     if (tree_seek(txn, TREE_STATS, KEY((uint64_t)GREATER(start, 0) + 1), 0, &row))
-        return record_decode(txn, row.value, tally_layout, tally);
-    *tally = txn_totals(txn)->tally;
-    return tally->start && tally->start > start;
+        return record_decode(txn, row.value, stats_bucket_layout, bucket);
+    *bucket = txn_totals(txn)->bucket;
+    return bucket->start && bucket->start > start;
 }
 
-struct tally *tally_now(struct txn *txn)
+struct stats_bucket *stats_current(struct txn *txn)
 {
-    struct tally *tally = &txn_totals(txn)->tally;
-    int64_t start = txn_now(txn) / TALLY_PERIOD * TALLY_PERIOD;
-    if (start <= tally->start)
-        return tally;
+    struct stats_bucket *bucket = &txn_totals(txn)->bucket;
+    int64_t start = txn_now(txn) / STATS_PERIOD * STATS_PERIOD;
+    if (start <= bucket->start)
+        return bucket;
 
-    if (tally->start)
-        record_put(txn, TREE_STATS, KEY((uint64_t)tally->start), tally_layout, tally);
+    if (bucket->start)
+        record_put(txn, TREE_STATS, KEY((uint64_t)bucket->start), stats_bucket_layout, bucket);
     for (struct scan scan = scan_of(txn, TREE_STATS, NO_KEY);
-         scan_next(&scan) && (int64_t)key_number(scan.row.key, 0) < start - TALLY_KEPT;)
+         scan_next(&scan) && (int64_t)key_number(scan.row.key, 0) < start - STATS_KEPT;)
         tree_delete(txn, TREE_STATS, scan.row.key);
-    *tally = (struct tally){.start = start};
-    return tally;
+    *bucket = (struct stats_bucket){.start = start};
+    return bucket;
 }
 
-void tally_item(struct txn *txn, const struct item *item, enum item_via via)
+void stats_count_item(struct txn *txn, const struct item *item, enum item_via via)
 {
-    struct tally *tally = tally_now(txn);
+    struct stats_bucket *bucket = stats_current(txn);
     if (item->backfill) {
-        tally->backfill++;
+        bucket->backfill++;
         return;
     }
-    tally->items[via]++;
+    bucket->items[via]++;
     if (item->version.published == DATE_ABSENT)
         return;
-    size_t bucket = 0;
-    while (bucket + 1 < DELAY_BUCKETS && txn_now(txn) - item->version.published >= SECOND << bucket)
-        bucket++;
-    tally->delays[via][bucket]++;
+    size_t delay = 0;
+    while (delay + 1 < DELAY_BUCKETS && txn_now(txn) - item->version.published >= SECOND << delay)
+        delay++;
+    bucket->delays[via][delay]++;
 }

@@ -5,15 +5,15 @@
 #include "items/item.h"
 #include "storage/store.h"
 
-#define TALLY_PERIOD (10 * MINUTE)
-#define TALLY_KEPT (7 * DAY)
+#define STATS_PERIOD (10 * MINUTE)
+#define STATS_KEPT (7 * DAY)
 
 enum {
     DELAY_BUCKETS = 20,
 };
 
 /* What happened in one period. */
-struct tally {
+struct stats_bucket {
     int64_t start;
     uint64_t items[VIAS]; /* new ones, backfill aside */
     uint64_t backfill;
@@ -30,18 +30,18 @@ struct totals {
     uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
 
     /* The last id given out. */
-    uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_chore, last_ghost,
+    uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_chore, last_seen_id,
         last_history;
 
-    struct tally tally; /* the latest period in which anything happened */
+    struct stats_bucket bucket; /* the latest period in which anything happened */
 };
 
 /* Inside a command, changes to it are saved with the transaction. */
 struct totals *txn_totals(struct txn *txn);
 
 /* The first period after `start` in which anything happened. */
-bool tallies_next(struct txn *txn, int64_t start, struct tally *tally);
+bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *bucket);
 
 /* Inside a command. */
-struct tally *tally_now(struct txn *txn);
-void tally_item(struct txn *txn, const struct item *item, enum item_via via);
+struct stats_bucket *stats_current(struct txn *txn);
+void stats_count_item(struct txn *txn, const struct item *item, enum item_via via);

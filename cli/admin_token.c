@@ -46,7 +46,7 @@ bool admin_token_create(struct arena *arena, const char *data, const char **toke
     *token = arena_string(arena, buffer_bytes(&text));
     buffer_free(&text);
 
-    struct draft draft;
+    struct file_replacement draft;
     if (!draft_open(&draft, data, ADMIN_TOKEN_FILE, error))
         return false;
     if (draft_write(&draft, bytes_of(arena_format(arena, "%s\n", *token)), error))

@@ -53,15 +53,15 @@ bool folder_make(const char *path)
     return mkdir(path, 0700) == 0;
 }
 
-static bool fail_to_write(const struct draft *draft, struct error *error)
+static bool fail_to_write(const struct file_replacement *draft, struct error *error)
 {
     return error_set(error, ERROR_SYSTEM, "cannot write %s/%s: %s", draft->folder, draft->name,
                      strerror(errno));
 }
 
-bool draft_open(struct draft *draft, const char *folder, const char *name, struct error *error)
+bool draft_open(struct file_replacement *draft, const char *folder, const char *name, struct error *error)
 {
-    *draft = (struct draft){.folder = folder, .name = name};
+    *draft = (struct file_replacement){.folder = folder, .name = name};
     buffer_format(&draft->path, "%s/%s.XXXXXX", folder, name);
     buffer_string(&draft->path);
     draft->descriptor = mkostemp(draft->path.data, O_CLOEXEC);
@@ -72,7 +72,7 @@ bool draft_open(struct draft *draft, const char *folder, const char *name, struc
     return false;
 }
 
-bool draft_write(struct draft *draft, struct bytes bytes, struct error *error)
+bool draft_write(struct file_replacement *draft, struct bytes bytes, struct error *error)
 {
     while (bytes.size) {
         ssize_t count = write(draft->descriptor, bytes.data, bytes.size);
@@ -83,7 +83,7 @@ bool draft_write(struct draft *draft, struct bytes bytes, struct error *error)
     return true;
 }
 
-bool draft_publish(struct draft *draft, struct error *error)
+bool draft_publish(struct file_replacement *draft, struct error *error)
 {
     int folder = open(draft->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool done = folder >= 0 && fsync(draft->descriptor) == 0 &&
@@ -96,7 +96,7 @@ bool draft_publish(struct draft *draft, struct error *error)
     return done;
 }
 
-void draft_discard(struct draft *draft)
+void draft_discard(struct file_replacement *draft)
 {
     close(draft->descriptor);
     unlink(draft->path.data);

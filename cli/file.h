@@ -12,15 +12,15 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
 bool folder_make(const char *path);
 
 /* A file in the making, which only its owner may read. */
-struct draft {
+struct file_replacement {
     int descriptor;
     struct buffer path;
     const char *folder, *name;
 };
 
-bool draft_open(struct draft *draft, const char *folder, const char *name, struct error *error);
-bool draft_write(struct draft *draft, struct bytes bytes, struct error *error);
+bool draft_open(struct file_replacement *draft, const char *folder, const char *name, struct error *error);
+bool draft_write(struct file_replacement *draft, struct bytes bytes, struct error *error);
 
 /* Each ends the draft. The first puts it on disk under its name. */
-bool draft_publish(struct draft *draft, struct error *error);
-void draft_discard(struct draft *draft);
+bool draft_publish(struct file_replacement *draft, struct error *error);
+void draft_discard(struct file_replacement *draft);

@@ -13,7 +13,7 @@ void store_catch_up(struct store *store, struct catch_up *catch_up)
         STAILQ_INSERT_TAIL(&cluster->catch_ups, catch_up, link);
     pthread_mutex_unlock(&cluster->lock);
     if (askable)
-        bell_ring(&cluster->barrier_bell);
+        wakeup_signal(&cluster->barrier_wakeup);
     else
         catch_up->done(catch_up, FRESHNESS_UNKNOWN);
 }
@@ -26,7 +26,7 @@ static enum freshness catch_up_with_leader(struct cluster *cluster)
         return FRESHNESS_UNKNOWN;
     int64_t deadline = clock_steady() + CATCH_UP_PATIENCE;
     while (cluster->applied < bounds.last)
-        if (clock_steady() >= deadline || !bell_wait(&cluster->applied_bell, deadline - clock_steady()))
+        if (clock_steady() >= deadline || !wakeup_wait(&cluster->applied_wakeup, deadline - clock_steady()))
             return FRESHNESS_BEHIND;
     return FRESHNESS_CURRENT;
 }
@@ -35,7 +35,7 @@ void *barrier_run(void *argument)
 {
     struct cluster *cluster = argument;
     for (bool open = true; open;) {
-        open = bell_wait(&cluster->barrier_bell, DAY);
+        open = wakeup_wait(&cluster->barrier_wakeup, DAY);
         struct catch_ups waiting = STAILQ_HEAD_INITIALIZER(waiting);
         pthread_mutex_lock(&cluster->lock);
         STAILQ_CONCAT(&waiting, &cluster->catch_ups);

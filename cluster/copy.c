@@ -90,7 +90,7 @@ static void donate(struct cluster *cluster, natsMsg *request, uint64_t serial)
 {
     struct nats *nats = &cluster->nats;
     pthread_mutex_lock(&cluster->lock);
-    bool able = roster_keeps_up(cluster);
+    bool able = membership_keeps_up(cluster);
     pthread_mutex_unlock(&cluster->lock);
 
     struct buffer answer = {0};

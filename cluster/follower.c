@@ -24,9 +24,9 @@ static void applied(void *context, const struct outcome *outcome)
     struct cluster *cluster = arrival->cluster;
     if (!outcome->error.code) {
         cluster->applied = outcome->number;
-        bell_ring(&cluster->applied_bell);
+        wakeup_signal(&cluster->applied_wakeup);
         if (arrival->heartbeat)
-            roster_refresh(cluster, arrival->echo_sent_at);
+            membership_refresh(cluster, arrival->echo_sent_at);
     }
     free(arrival);
 }
@@ -71,10 +71,10 @@ static bool hand_over(struct cluster *cluster, struct group *group)
     return false;
 }
 
-static bool admit(struct cluster *cluster, struct ledger *ledger, const struct message *message,
+static bool admit(struct cluster *cluster, struct gap_detector *gap_detector, const struct message *message,
                   const jsMsgMetaData *about)
 {
-    enum succession succession = ledger_enter(ledger, about->Sequence.Stream, &message->header);
+    enum succession succession = gap_detector_enter(gap_detector, about->Sequence.Stream, &message->header);
     if (succession == SUCCESSION_NEXT) {
         struct group group = STAILQ_HEAD_INITIALIZER(group);
         cluster->known_last = about->Sequence.Stream + about->NumPending;
@@ -89,13 +89,13 @@ static bool admit(struct cluster *cluster, struct ledger *ledger, const struct m
                   "NATS has withheld a message from this node, which needs a copy of a peer's store",
                   LOG_NUMBER("position", about->Sequence.Stream));
         cluster->has_missed = true;
-        roster_withdraw(cluster);
+        membership_withdraw(cluster);
     }
     return succession == SUCCESSION_OVERLAP;
 }
 
 /* Whether to go on. */
-static bool take(struct cluster *cluster, struct ledger *ledger, natsMsg *delivered)
+static bool take(struct cluster *cluster, struct gap_detector *gap_detector, natsMsg *delivered)
 {
     const struct nats *nats = &cluster->nats;
     struct arena arena = {0};
@@ -104,16 +104,16 @@ static bool take(struct cluster *cluster, struct ledger *ledger, natsMsg *delive
         message = (struct message){.header.version = UINT64_MAX}; /* the writer halts on it */
 
     jsMsgMetaData *about = NULL;
-    bool taken =
-        nats->natsMsg_GetMetaData(&about, delivered) == NATS_OK && admit(cluster, ledger, &message, about);
+    bool taken = nats->natsMsg_GetMetaData(&about, delivered) == NATS_OK &&
+                 admit(cluster, gap_detector, &message, about);
     nats->jsMsgMetaData_Destroy(about);
     nats->natsMsg_Destroy(delivered);
     arena_free(&arena);
     return taken;
 }
 
-static void take_all(struct cluster *cluster, struct ledger *ledger, natsSubscription *subscription,
-                     unsigned disconnections)
+static void take_all(struct cluster *cluster, struct gap_detector *gap_detector,
+                     natsSubscription *subscription, unsigned disconnections)
 {
     struct nats *nats = &cluster->nats;
     for (int64_t heard_at = clock_steady();
@@ -127,7 +127,7 @@ static void take_all(struct cluster *cluster, struct ledger *ledger, natsSubscri
         }
         if (status == NATS_TIMEOUT)
             continue;
-        if (status != NATS_OK || !take(cluster, ledger, message))
+        if (status != NATS_OK || !take(cluster, gap_detector, message))
             break;
         heard_at = clock_steady();
     }
@@ -135,16 +135,16 @@ static void take_all(struct cluster *cluster, struct ledger *ledger, natsSubscri
 
 static bool follow(struct cluster *cluster, uint64_t first, unsigned disconnections, struct error *error)
 {
-    struct ledger ledger = ledger_open(cluster->store, first);
-    natsSubscription *subscription = nats_follow(&cluster->nats, ledger.expected, error);
+    struct gap_detector gap_detector = gap_detector_open(cluster->store, first);
+    natsSubscription *subscription = nats_follow(&cluster->nats, gap_detector.expected, error);
     if (subscription) {
         cluster_report(cluster, &cluster->refusal, NULL);
         cluster->following = cluster->has_followed = true;
-        bell_ring(&cluster->publisher_bell);
-        take_all(cluster, &ledger, subscription, disconnections);
+        wakeup_signal(&cluster->publisher_wakeup);
+        take_all(cluster, &gap_detector, subscription, disconnections);
         nats_end(&cluster->nats, subscription);
     }
-    ledger_close(&ledger);
+    gap_detector_close(&gap_detector);
     return subscription != NULL;
 }
 

@@ -2,50 +2,51 @@
 
 #include "base/memory.h"
 
-static void note_serial(struct ledger *ledger, const struct header *header)
+static void note_serial(struct gap_detector *gap_detector, const struct header *header)
 {
-    uint64_t *serial = table_get(&ledger->serials, header->run);
+    uint64_t *serial = table_get(&gap_detector->serials, header->run);
     if (!serial) {
-        serial = ARENA_NEW(&ledger->arena, uint64_t, 1);
-        table_put(&ledger->serials, header->run, serial);
+        serial = ARENA_NEW(&gap_detector->arena, uint64_t, 1);
+        table_put(&gap_detector->serials, header->run, serial);
     }
     *serial = GREATER(*serial, header->serial);
 }
 
-struct ledger ledger_open(struct store *store, uint64_t first)
+struct gap_detector gap_detector_open(struct store *store, uint64_t first)
 {
-    struct ledger ledger = {.expected = GREATER(first - 1, 1)};
+    struct gap_detector gap_detector = {.expected = GREATER(first - 1, 1)};
     if (first == 1)
-        return ledger;
+        return gap_detector;
     struct txn *txn = store_read(store);
-    ledger.last = position_get(txn);
+    gap_detector.last = position_get(txn);
     size_t count;
     const struct member *members = members_get(txn, &count);
     for (size_t i = 0; i < count; i++)
-        note_serial(&ledger, &members[i].header);
+        note_serial(&gap_detector, &members[i].header);
     txn_end(txn);
-    return ledger;
+    return gap_detector;
 }
 
-void ledger_close(struct ledger *ledger)
+void gap_detector_close(struct gap_detector *gap_detector)
 {
-    table_free(&ledger->serials);
-    arena_free(&ledger->arena);
+    table_free(&gap_detector->serials);
+    arena_free(&gap_detector->arena);
 }
 
-enum succession ledger_enter(struct ledger *ledger, uint64_t sequence, const struct header *header)
+enum succession gap_detector_enter(struct gap_detector *gap_detector, uint64_t sequence,
+                                   const struct header *header)
 {
-    if (sequence != ledger->expected++)
+    if (sequence != gap_detector->expected++)
         return SUCCESSION_SKIPPED;
-    if (sequence == ledger->last.sequence)
-        return header->run == ledger->last.run && header->serial == ledger->last.serial
+    if (sequence == gap_detector->last.sequence)
+        return header->run == gap_detector->last.run && header->serial == gap_detector->last.serial
                    ? SUCCESSION_OVERLAP
                    : SUCCESSION_OTHER_STREAM;
 
     /* A run that is not known may be one that was forgotten while it was frozen. */
-    const uint64_t *serial = table_get(&ledger->serials, header->run);
+    const uint64_t *serial = table_get(&gap_detector->serials, header->run);
     if (serial && *serial < header->echoed)
         return SUCCESSION_MISSED;
-    note_serial(ledger, header);
+    note_serial(gap_detector, header);
     return SUCCESSION_NEXT;
 }

@@ -6,7 +6,7 @@
 #include "base/table.h"
 #include "cluster/message.h"
 
-struct ledger {
+struct gap_detector {
     uint64_t expected;    /* the sequence that the consumer must bring next */
     struct position last; /* where the store stood at the start */
     struct table serials; /* the latest of each run */
@@ -15,8 +15,8 @@ struct ledger {
 
 /* `first` is the first message that the store needs. The consumer starts at `expected`, which is the one
  * before if there is one. */
-struct ledger ledger_open(struct store *store, uint64_t first);
-void ledger_close(struct ledger *ledger);
+struct gap_detector gap_detector_open(struct store *store, uint64_t first);
+void gap_detector_close(struct gap_detector *gap_detector);
 
 enum succession {
     SUCCESSION_NEXT,
@@ -26,4 +26,5 @@ enum succession {
     SUCCESSION_MISSED,       /* its sender has applied an earlier message that this store never got */
 };
 
-enum succession ledger_enter(struct ledger *ledger, uint64_t sequence, const struct header *header);
+enum succession gap_detector_enter(struct gap_detector *gap_detector, uint64_t sequence,
+                                   const struct header *header);

@@ -23,12 +23,12 @@ static bool is_worker(const struct member *member, int64_t now)
     return member->header.ready && member_is_alive(member, now);
 }
 
-bool roster_keeps_up(const struct cluster *cluster)
+bool membership_keeps_up(const struct cluster *cluster)
 {
     return cluster->echo_sent_at && clock_steady() - cluster->echo_sent_at < ECHO_TIMEOUT;
 }
 
-void roster_refresh(struct cluster *cluster, int64_t echo_sent_at)
+void membership_refresh(struct cluster *cluster, int64_t echo_sent_at)
 {
     struct txn *txn = store_read(cluster->store);
     size_t count, worker_count = 0;
@@ -43,9 +43,9 @@ void roster_refresh(struct cluster *cluster, int64_t echo_sent_at)
     txn_end(txn);
 
     pthread_mutex_lock(&cluster->lock);
-    bool was_working = cluster->working && roster_keeps_up(cluster);
+    bool was_working = cluster->working && membership_keeps_up(cluster);
     cluster->echo_sent_at = GREATER(cluster->echo_sent_at, echo_sent_at);
-    bool working = roster_keeps_up(cluster) && cluster->policy_state == POLICY_APPLIED &&
+    bool working = membership_keeps_up(cluster) && cluster->policy_state == POLICY_APPLIED &&
                    ready_for >= (worker_count > 1 && !was_working ? HANDOVER : 0);
     bool changed = working != was_working || worker_count != cluster->worker_count ||
                    (worker_count && memcmp(workers, cluster->workers, worker_count * sizeof *workers) != 0);
@@ -59,23 +59,23 @@ void roster_refresh(struct cluster *cluster, int64_t echo_sent_at)
         log_info(cluster->store->log, working ? "sharing the work" : "giving up the work",
                  LOG_NUMBER("workers", worker_count));
     if (changed) {
-        bell_ring(&cluster->joined_bell);
+        wakeup_signal(&cluster->joined_wakeup);
         writer_announce(cluster->store->writer, CHANGED_OWNERS, NULL);
     }
 }
 
-void roster_withdraw(struct cluster *cluster)
+void membership_withdraw(struct cluster *cluster)
 {
     pthread_mutex_lock(&cluster->lock);
     cluster->echo_sent_at = 0;
     pthread_mutex_unlock(&cluster->lock);
 }
 
-bool roster_owns(struct cluster *cluster, struct bytes name)
+bool membership_owns(struct cluster *cluster, struct bytes name)
 {
     uint64_t own_score = bytes_hash(name, cluster->run);
     pthread_mutex_lock(&cluster->lock);
-    bool owns = cluster->working && roster_keeps_up(cluster);
+    bool owns = cluster->working && membership_keeps_up(cluster);
     for (size_t i = 0; i < cluster->worker_count && owns; i++)
         owns = bytes_hash(name, cluster->workers[i]) <= own_score;
     pthread_mutex_unlock(&cluster->lock);

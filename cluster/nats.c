@@ -43,7 +43,7 @@ static void disconnected(natsConnection *connection, void *context)
         log_warn(nats->log, "lost the connection to NATS");
 }
 
-/* Without a handler libnats prints these itself. */
+/* Without a handler libnats fingerprints these itself. */
 static void troubled(natsConnection *connection, natsSubscription *subscription, natsStatus status,
                      void *context)
 {

@@ -18,14 +18,14 @@ struct cluster *cluster_new(struct store *store, const struct cluster_options *o
     cluster->policy = policy;
     cluster->admin = crypto_sha256(bytes_of(options->admin_token));
     crypto_random(&cluster->run, sizeof cluster->run);
-    bell_init(&cluster->publisher_bell);
-    bell_init(&cluster->barrier_bell);
-    bell_init(&cluster->applied_bell);
-    bell_init(&cluster->joined_bell);
-    bell_init(&cluster->stop_bell);
+    wakeup_init(&cluster->publisher_wakeup);
+    wakeup_init(&cluster->barrier_wakeup);
+    wakeup_init(&cluster->applied_wakeup);
+    wakeup_init(&cluster->joined_wakeup);
+    wakeup_init(&cluster->stop_wakeup);
     pthread_mutex_init(&cluster->lock, NULL);
     STAILQ_INIT(&cluster->outbox);
-    STAILQ_INIT(&cluster->parcels);
+    STAILQ_INIT(&cluster->batches);
     STAILQ_INIT(&cluster->catch_ups);
     error_set(&cluster->trouble, ERROR_UNAVAILABLE, "this node has not reached its cluster yet");
     return cluster;
@@ -43,7 +43,7 @@ static bool await_place(struct cluster *cluster, bool was_member, struct error *
 {
     uint64_t progress = 0;
     for (int64_t moved_at = clock_steady(); !is_told_to_stop();
-         bell_wait(&cluster->joined_bell, SECOND / 10)) {
+         wakeup_wait(&cluster->joined_wakeup, SECOND / 10)) {
         pthread_mutex_lock(&cluster->lock);
         bool working = cluster->working;
         *error = cluster->refusal.code ? cluster->refusal : cluster->trouble;
@@ -85,10 +85,10 @@ void cluster_leave(struct cluster *cluster)
     if (!cluster->started)
         return;
     cluster->stopping = true;
-    bell_close(&cluster->stop_bell);
-    bell_close(&cluster->publisher_bell);
-    bell_close(&cluster->barrier_bell);
-    bell_close(&cluster->applied_bell);
+    wakeup_close(&cluster->stop_wakeup);
+    wakeup_close(&cluster->publisher_wakeup);
+    wakeup_close(&cluster->barrier_wakeup);
+    wakeup_close(&cluster->applied_wakeup);
     pthread_join(cluster->follower, NULL);
     pthread_join(cluster->publisher, NULL);
     pthread_join(cluster->barrier, NULL);
@@ -98,11 +98,11 @@ void cluster_leave(struct cluster *cluster)
 void cluster_free(struct cluster *cluster)
 {
     nats_close(&cluster->nats);
-    bell_destroy(&cluster->publisher_bell);
-    bell_destroy(&cluster->barrier_bell);
-    bell_destroy(&cluster->applied_bell);
-    bell_destroy(&cluster->joined_bell);
-    bell_destroy(&cluster->stop_bell);
+    wakeup_destroy(&cluster->publisher_wakeup);
+    wakeup_destroy(&cluster->barrier_wakeup);
+    wakeup_destroy(&cluster->applied_wakeup);
+    wakeup_destroy(&cluster->joined_wakeup);
+    wakeup_destroy(&cluster->stop_wakeup);
     pthread_mutex_destroy(&cluster->lock);
     free(cluster->workers);
     free(cluster);
@@ -144,5 +144,5 @@ void cluster_report(struct cluster *cluster, struct error *state, const struct e
 
 bool cluster_pause(struct cluster *cluster, int64_t duration)
 {
-    return bell_wait(&cluster->stop_bell, duration);
+    return wakeup_wait(&cluster->stop_wakeup, duration);
 }

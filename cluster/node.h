@@ -18,8 +18,8 @@
 #define ECHO_TIMEOUT (8 * SECOND)
 
 /* The commands of one message, from when it is sent until the stream brings it back. */
-struct parcel {
-    STAILQ_ENTRY(parcel) link;
+struct batch {
+    STAILQ_ENTRY(batch) link;
     uint64_t serial;
     int64_t sent_at; /* steady */
     struct group submissions;
@@ -42,8 +42,8 @@ struct cluster {
 
     bool started;
     pthread_t publisher, follower, barrier, donor;
-    struct bell publisher_bell, barrier_bell, applied_bell, joined_bell;
-    struct bell stop_bell; /* never rung, only closed: for pauses that end with the node */
+    struct wakeup publisher_wakeup, barrier_wakeup, applied_wakeup, joined_wakeup;
+    struct wakeup stop_wakeup; /* never rung, only closed: for pauses that end with the node */
     atomic_bool stopping;
     _Atomic enum policy_state policy_state;
     atomic_bool following; /* NATS is connected, and the store fits the stream */
@@ -54,7 +54,7 @@ struct cluster {
     pthread_mutex_t lock; /* guards the rest */
     struct group outbox;
     size_t outbox_length;
-    STAILQ_HEAD(, parcel) parcels;
+    STAILQ_HEAD(, batch) batches;
     uint64_t serial, echoed;
     struct error trouble; /* why nothing can be written; ERROR_NONE if it can */
     struct error refusal; /* why the follower cannot follow; ERROR_NONE if it does */
@@ -108,9 +108,9 @@ void *donor_run(void *argument);
 bool copy_from_peer(struct cluster *cluster, uint64_t id, struct error *error);
 
 /* After a heartbeat has committed. `echo_sent_at` is not 0 if it was this run's. */
-void roster_refresh(struct cluster *cluster, int64_t echo_sent_at);
-void roster_withdraw(struct cluster *cluster); /* until this node's next heartbeat comes back */
-bool roster_owns(struct cluster *cluster, struct bytes name);
+void membership_refresh(struct cluster *cluster, int64_t echo_sent_at);
+void membership_withdraw(struct cluster *cluster); /* until this node's next heartbeat comes back */
+bool membership_owns(struct cluster *cluster, struct bytes name);
 
 /* Under the lock. */
-bool roster_keeps_up(const struct cluster *cluster);
+bool membership_keeps_up(const struct cluster *cluster);

@@ -26,7 +26,7 @@ static struct standing standing_of(struct store *store)
     };
     if (tree_count(txn, TREE_EPOCHS)) {
         uint64_t counts = bytes_hash(record_encode(txn, totals_layout, totals), standing.position.sequence);
-        standing.fingerprint = bytes_hash(bytes_of(log_cursor(txn, totals->head + 1).text), counts) | 1;
+        standing.fingerprint = bytes_hash(bytes_of(event_log_cursor(txn, totals->head + 1).text), counts) | 1;
     }
     txn_end(txn);
     return standing;

@@ -12,7 +12,7 @@
 
 enum {
     /* Messages that are in the stream and have not come back. More would only outrun the stream's bound. */
-    MOST_PARCELS = 8,
+    MOST_BATCHES = 8,
 };
 
 bool publisher_offer(struct cluster *cluster, struct group *group)
@@ -24,47 +24,46 @@ bool publisher_offer(struct cluster *cluster, struct group *group)
         cluster->outbox_length++;
     }
     pthread_mutex_unlock(&cluster->lock);
-    bell_ring(&cluster->publisher_bell);
+    wakeup_signal(&cluster->publisher_wakeup);
     return room;
 }
 
-static struct parcel *find_parcel(struct cluster *cluster, uint64_t serial)
+static struct batch *find_batch(struct cluster *cluster, uint64_t serial)
 {
-    struct parcel *parcel;
-    STAILQ_FOREACH(parcel, &cluster->parcels, link)
-        if (parcel->serial == serial)
-            return parcel;
+    struct batch *batch;
+    STAILQ_FOREACH(batch, &cluster->batches, link)
+        if (batch->serial == serial)
+            return batch;
     return NULL;
 }
 
 int64_t publisher_claim(struct cluster *cluster, uint64_t serial, struct group *group)
 {
     pthread_mutex_lock(&cluster->lock);
-    struct parcel *parcel = find_parcel(cluster, serial);
+    struct batch *batch = find_batch(cluster, serial);
     cluster->echoed = GREATER(cluster->echoed, serial);
-    if (parcel)
-        STAILQ_REMOVE(&cluster->parcels, parcel, parcel, link);
+    if (batch)
+        STAILQ_REMOVE(&cluster->batches, batch, batch, link);
     pthread_mutex_unlock(&cluster->lock);
-    if (!parcel)
+    if (!batch)
         return 0;
-    int64_t sent_at = parcel->sent_at;
-    STAILQ_CONCAT(group, &parcel->submissions);
-    free(parcel);
-    bell_ring(&cluster->publisher_bell);
+    int64_t sent_at = batch->sent_at;
+    STAILQ_CONCAT(group, &batch->submissions);
+    free(batch);
+    wakeup_signal(&cluster->publisher_wakeup);
     return sent_at;
 }
 
-/* Fails the commands of parcels sent before `sent_before`, and if `unsent` those that wait too. They may
+/* Fails the commands of batches sent before `sent_before`, and if `unsent` those that wait too. They may
  * still be applied later, as a write whose answer was lost may. */
 static void give_up(struct cluster *cluster, int64_t sent_before, bool unsent, const struct error *error)
 {
     struct group lost = STAILQ_HEAD_INITIALIZER(lost);
     pthread_mutex_lock(&cluster->lock);
-    for (struct parcel *parcel;
-         (parcel = STAILQ_FIRST(&cluster->parcels)) && parcel->sent_at < sent_before;) {
-        STAILQ_REMOVE_HEAD(&cluster->parcels, link);
-        STAILQ_CONCAT(&lost, &parcel->submissions);
-        free(parcel);
+    for (struct batch *batch; (batch = STAILQ_FIRST(&cluster->batches)) && batch->sent_at < sent_before;) {
+        STAILQ_REMOVE_HEAD(&cluster->batches, link);
+        STAILQ_CONCAT(&lost, &batch->submissions);
+        free(batch);
     }
     if (unsent) {
         STAILQ_CONCAT(&lost, &cluster->outbox);
@@ -108,16 +107,16 @@ static void cut_up(struct cluster *cluster, size_t piece_size)
     cluster->outbox_length += piece.index;
 }
 
-static bool has_room_for_parcel(struct cluster *cluster)
+static bool has_room_for_batch(struct cluster *cluster)
 {
     size_t count = 0;
-    const struct parcel *parcel;
-    STAILQ_FOREACH(parcel, &cluster->parcels, link)
+    const struct batch *batch;
+    STAILQ_FOREACH(batch, &cluster->batches, link)
         count++;
-    return count < MOST_PARCELS;
+    return count < MOST_BATCHES;
 }
 
-static void fill_parcel(struct cluster *cluster, struct parcel *parcel, size_t piece_size)
+static void fill_batch(struct cluster *cluster, struct batch *batch, size_t piece_size)
 {
     size_t size = 0;
     for (struct submission *next; size < piece_size && (next = STAILQ_FIRST(&cluster->outbox));) {
@@ -126,7 +125,7 @@ static void fill_parcel(struct cluster *cluster, struct parcel *parcel, size_t p
             continue;
         }
         STAILQ_REMOVE_HEAD(&cluster->outbox, link);
-        STAILQ_INSERT_TAIL(&parcel->submissions, next, link);
+        STAILQ_INSERT_TAIL(&batch->submissions, next, link);
         cluster->outbox_length--;
         size += next->encoded.size;
     }
@@ -151,18 +150,18 @@ static bool prepare(struct cluster *cluster, struct header *header, struct buffe
 {
     size_t piece_size = nats_piece_size(&cluster->nats);
     pthread_mutex_lock(&cluster->lock);
-    bool sends_commands = !STAILQ_EMPTY(&cluster->outbox) && has_room_for_parcel(cluster);
+    bool sends_commands = !STAILQ_EMPTY(&cluster->outbox) && has_room_for_batch(cluster);
     if (sends_commands || header->heartbeat) {
-        struct parcel *parcel = memory_zeroed(sizeof *parcel);
-        STAILQ_INIT(&parcel->submissions);
+        struct batch *batch = memory_zeroed(sizeof *batch);
+        STAILQ_INIT(&batch->submissions);
         if (sends_commands)
-            fill_parcel(cluster, parcel, piece_size);
-        parcel->serial = header->serial = ++cluster->serial;
-        parcel->sent_at = clock_steady();
+            fill_batch(cluster, batch, piece_size);
+        batch->serial = header->serial = ++cluster->serial;
+        batch->sent_at = clock_steady();
         header->echoed = cluster->echoed;
-        header->ready = roster_keeps_up(cluster);
-        encode(out, header, &parcel->submissions);
-        STAILQ_INSERT_TAIL(&cluster->parcels, parcel, link);
+        header->ready = membership_keeps_up(cluster);
+        encode(out, header, &batch->submissions);
+        STAILQ_INSERT_TAIL(&cluster->batches, batch, link);
     }
     pthread_mutex_unlock(&cluster->lock);
     return out->size > 0;
@@ -229,11 +228,11 @@ static bool send_next(struct cluster *cluster, struct header header)
 }
 
 /* A node that cannot apply what it sends must not keep its clients waiting. */
-static void expire_parcels(struct cluster *cluster)
+static void expire_batches(struct cluster *cluster)
 {
     int64_t oldest = clock_steady() - RETURN_PATIENCE;
     pthread_mutex_lock(&cluster->lock);
-    bool stalled = !STAILQ_EMPTY(&cluster->parcels) && STAILQ_FIRST(&cluster->parcels)->sent_at < oldest;
+    bool stalled = !STAILQ_EMPTY(&cluster->batches) && STAILQ_FIRST(&cluster->batches)->sent_at < oldest;
     pthread_mutex_unlock(&cluster->lock);
     struct error error;
     if (stalled) {
@@ -265,13 +264,13 @@ void *publisher_run(void *argument)
 {
     struct cluster *cluster = argument;
     int64_t beat_at = 0;
-    for (bool busy = false; bell_wait(&cluster->publisher_bell, busy ? 0 : HEARTBEAT_INTERVAL / 10);) {
-        expire_parcels(cluster);
+    for (bool busy = false; wakeup_wait(&cluster->publisher_wakeup, busy ? 0 : HEARTBEAT_INTERVAL / 10);) {
+        expire_batches(cluster);
         if (!cluster->following)
             continue;
         /* A node that is about to take up work beats faster, to be done with that sooner. */
         pthread_mutex_lock(&cluster->lock);
-        bool eager = !cluster->working && STAILQ_EMPTY(&cluster->parcels);
+        bool eager = !cluster->working && STAILQ_EMPTY(&cluster->batches);
         pthread_mutex_unlock(&cluster->lock);
         bool beats = clock_steady() - beat_at >= (eager ? HEARTBEAT_INTERVAL / 20 : HEARTBEAT_INTERVAL);
         if (beats)

@@ -16,15 +16,15 @@ struct delivery *delivery_start(const struct delivery_options *options)
     delivery->options = *options;
     delivery->cache = item_cache_new(options->cache_size);
     delivery->watch = watch_start(options->store);
-    delivery->depot = depot_start(delivery);
+    delivery->dispatcher = webhook_dispatcher_start(delivery);
     return delivery;
 }
 
 void delivery_stop(struct delivery *delivery)
 {
-    if (delivery->depot)
-        depot_stop(delivery->depot);
-    delivery->depot = NULL;
+    if (delivery->dispatcher)
+        webhook_dispatcher_stop(delivery->dispatcher);
+    delivery->dispatcher = NULL;
 }
 
 void delivery_free(struct delivery *delivery)

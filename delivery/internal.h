@@ -10,7 +10,7 @@ struct delivery {
     struct delivery_options options;
     struct item_cache *cache;
     struct watch *watch;
-    struct depot *depot; /* NULL once it has stopped */
+    struct webhook_dispatcher *dispatcher; /* NULL once it has stopped */
     atomic_uint_fast64_t streams, long_polls;
     atomic_uint_fast64_t webhook_successes, webhook_failures;
 };

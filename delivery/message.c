@@ -37,7 +37,7 @@ void message_put_gap(struct buffer *out, const struct webhook_gap *gap)
 void message_end(struct buffer *body, struct txn *txn, const struct webhook *webhook, uint64_t reached)
 {
     json_close_array(body);
-    json_put_string(body, "next", log_cursor(txn, reached).text);
+    json_put_string(body, "next", event_log_cursor(txn, reached).text);
     if (webhook->gap.untold)
         message_put_gap(body, &webhook->gap);
     json_close_object(body);

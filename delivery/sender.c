@@ -18,20 +18,20 @@ enum {
 
 static void on_reported(void *context, const struct outcome *outcome)
 {
-    struct courier *courier = context;
+    struct sender *sender = context;
     enum error_code code = outcome->error.code;
-    courier->report_refused = code && code != ERROR_CONFLICT && code != ERROR_NOT_FOUND;
-    depot_end_errand(courier);
+    sender->report_refused = code && code != ERROR_CONFLICT && code != ERROR_NOT_FOUND;
+    webhook_dispatcher_end_operation(sender);
 }
 
-static void submit_report(struct courier *courier)
+static void submit_report(struct sender *sender)
 {
-    courier->due_at = 0;
-    depot_begin_errand(courier);
-    STORE_SUBMIT(courier->delivery->options.store, delivery, &courier->report, on_reported, courier);
+    sender->due_at = 0;
+    webhook_dispatcher_begin_operation(sender);
+    STORE_SUBMIT(sender->delivery->options.store, delivery, &sender->report, on_reported, sender);
 }
 
-/* The store takes a step only if the webhook is still as the courier saw it. */
+/* The store takes a step only if the webhook is still as the sender saw it. */
 static struct delivery_command report_on(const struct webhook *webhook)
 {
     return (struct delivery_command){.webhook = webhook->id,
@@ -40,22 +40,22 @@ static struct delivery_command report_on(const struct webhook *webhook)
                                      .batch = webhook->batch.number};
 }
 
-static void report(struct courier *courier, const struct webhook *webhook, enum delivery_step step,
+static void report(struct sender *sender, const struct webhook *webhook, enum delivery_step step,
                    uint64_t reached, struct bytes body)
 {
-    courier->report = report_on(webhook);
-    courier->report.step = step;
-    courier->report.reached = reached;
-    courier->report.body = body;
-    submit_report(courier);
-    courier->report.body = BYTES("");
+    sender->report = report_on(webhook);
+    sender->report.step = step;
+    sender->report.reached = reached;
+    sender->report.body = body;
+    submit_report(sender);
+    sender->report.body = BYTES("");
 }
 
-static int64_t pause_after(const struct courier *courier, const struct net_reply *reply)
+static int64_t pause_after(const struct sender *sender, const struct net_reply *reply)
 {
-    const struct delivery_options *options = &courier->delivery->options;
+    const struct delivery_options *options = &sender->delivery->options;
     int64_t pause = options->webhook_retry_first;
-    for (uint64_t i = 0; i < courier->failures && pause < options->webhook_retry_max; i++)
+    for (uint64_t i = 0; i < sender->failures && pause < options->webhook_retry_max; i++)
         pause *= 2;
     pause = LESSER(pause, options->webhook_retry_max);
     uint32_t chance;
@@ -74,156 +74,157 @@ static const char *describe_failure(struct arena *arena, const struct net_reply 
 }
 
 /* The webhook's URL is never logged: the path of many is a secret. */
-static void report_reply(struct courier *courier, const struct net_reply *reply)
+static void report_reply(struct sender *sender, const struct net_reply *reply)
 {
-    struct delivery *delivery = courier->delivery;
-    struct delivery_command *report = &courier->report;
+    struct delivery *delivery = sender->delivery;
+    struct delivery_command *report = &sender->report;
     report->status = reply->status;
     if (reply->status / 100 == 2) {
         report->step = DELIVERY_ACKNOWLEDGED;
         delivery->webhook_successes++;
-        LOG_AT(delivery->options.log, courier->failures ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG,
-               "webhook delivered", LOG_NUMBER("webhook", courier->id),
-               LOG_NUMBER("attempt", courier->failures + 1), {0});
+        LOG_AT(delivery->options.log, sender->failures ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG,
+               "webhook delivered", LOG_NUMBER("webhook", sender->id),
+               LOG_NUMBER("attempt", sender->failures + 1), {0});
     } else {
         report->step = DELIVERY_FAILED;
-        report->error = describe_failure(&courier->attempt_arena, reply);
-        report->pause = pause_after(courier, reply);
+        report->error = describe_failure(&sender->attempt_arena, reply);
+        report->pause = pause_after(sender, reply);
         delivery->webhook_failures++;
-        log_warn(delivery->options.log, "webhook failed", LOG_NUMBER("webhook", courier->id),
-                 LOG_NUMBER("attempt", courier->failures + 1), LOG_TEXT("error", report->error),
+        log_warn(delivery->options.log, "webhook failed", LOG_NUMBER("webhook", sender->id),
+                 LOG_NUMBER("attempt", sender->failures + 1), LOG_TEXT("error", report->error),
                  LOG_NUMBER("retry_in_s", report->pause / SECOND));
     }
-    submit_report(courier);
+    submit_report(sender);
 }
 
 /* False if the attempt was cancelled, which is not the endpoint's fault. */
-static bool finish_attempt(struct courier *courier)
+static bool finish_attempt(struct sender *sender)
 {
-    struct net_reply *reply = courier->reply;
-    courier->reply = NULL;
-    arena_free(&courier->attempt_arena);
-    depot_return_slot(courier);
+    struct net_reply *reply = sender->reply;
+    sender->reply = NULL;
+    arena_free(&sender->attempt_arena);
+    webhook_dispatcher_return_slot(sender);
     bool counts = reply->error.code != ERROR_UNAVAILABLE;
     if (counts)
-        report_reply(courier, reply);
+        report_reply(sender, reply);
     net_reply_free(reply);
     return counts;
 }
 
 static void on_reply(struct net_request *attempt, struct net_reply *reply)
 {
-    struct courier *courier = CONTAINER_OF(attempt, struct courier, attempt);
-    courier->reply = reply;
-    depot_end_errand(courier);
+    struct sender *sender = CONTAINER_OF(attempt, struct sender, attempt);
+    sender->reply = reply;
+    webhook_dispatcher_end_operation(sender);
 }
 
-static void send_batch(struct courier *courier, struct txn *txn, const struct webhook *webhook)
+static void send_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
     int64_t now = clock_now();
     struct bytes body = webhooks_body(txn, webhook->id);
     if (now < webhook->next_attempt_at || !body.size) {
-        depot_wake_at(courier, GREATER(webhook->next_attempt_at, body.size ? now : now + STORE_RETRY));
+        webhook_dispatcher_wake_at(sender,
+                                   GREATER(webhook->next_attempt_at, body.size ? now : now + STORE_RETRY));
         return;
     }
-    courier->failures = webhook->failures;
-    if (!depot_take_slot(courier))
+    sender->failures = webhook->failures;
+    if (!webhook_dispatcher_take_slot(sender))
         return;
-    courier->report = report_on(webhook);
-    courier->attempt = message_request(&courier->attempt_arena, webhook, body, now);
-    courier->attempt.timeout = courier->delivery->options.webhook_timeout;
-    courier->attempt.done = on_reply;
-    depot_begin_errand(courier);
-    net_send(courier->delivery->options.net, &courier->attempt);
+    sender->report = report_on(webhook);
+    sender->attempt = message_request(&sender->attempt_arena, webhook, body, now);
+    sender->attempt.timeout = sender->delivery->options.webhook_timeout;
+    sender->attempt.done = on_reply;
+    webhook_dispatcher_begin_operation(sender);
+    net_send(sender->delivery->options.net, &sender->attempt);
 }
 
-static void wake_courier(struct sleeper *sleeper)
+static void wake_sender(struct sleeper *sleeper)
 {
-    depot_wake(CONTAINER_OF(sleeper, struct courier, sleeper));
+    webhook_dispatcher_wake(CONTAINER_OF(sleeper, struct sender, sleeper));
 }
 
-static void rest(struct courier *courier, const struct webhook *webhook, bool at_end)
+static void rest(struct sender *sender, const struct webhook *webhook, bool at_end)
 {
     int64_t now = clock_now();
-    if (now >= courier->save_at) {
-        courier->save_at = now + SAVE_INTERVAL;
-        if (courier->position > webhook->position) {
-            report(courier, webhook, DELIVERY_ADVANCED, courier->position, BYTES(""));
+    if (now >= sender->save_at) {
+        sender->save_at = now + SAVE_INTERVAL;
+        if (sender->position > webhook->position) {
+            report(sender, webhook, DELIVERY_ADVANCED, sender->position, BYTES(""));
             return;
         }
     }
-    courier->sleeper.wake = wake_courier;
-    courier->asleep = at_end && watch_sleep(courier->delivery->watch, &courier->sleeper, &courier->filter,
-                                            courier->position);
-    if (courier->asleep)
-        depot_wake_at(courier, courier->save_at);
+    sender->sleeper.wake = wake_sender;
+    sender->asleep =
+        at_end && watch_sleep(sender->delivery->watch, &sender->sleeper, &sender->filter, sender->position);
+    if (sender->asleep)
+        webhook_dispatcher_wake_at(sender, sender->save_at);
     else
-        depot_wake(courier);
+        webhook_dispatcher_wake(sender);
 }
 
-static void collect_batch(struct courier *courier, struct txn *txn, const struct webhook *webhook)
+static void collect_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    const struct delivery_options *options = &courier->delivery->options;
+    const struct delivery_options *options = &sender->delivery->options;
     struct buffer body = {0};
-    struct item_query query = delivery_query(courier->delivery, &courier->filter, &body);
+    struct item_query query = delivery_query(sender->delivery, &sender->filter, &body);
     query.limit = options->webhook_batch;
     query.byte_limit = options->webhook_size;
-    struct item_page page = {.reached = courier->position};
+    struct item_page page = {.reached = sender->position};
     struct error error = {0};
     message_begin(&body, clock_now());
     items_query(txn, &query, EFFORT_PATIENT, &page, &error);
 
     if (error.code == ERROR_GONE) {
-        log_warn(options->log, "webhook overtaken by retention", LOG_NUMBER("webhook", courier->id),
-                 LOG_NUMBER("events", txn_totals(txn)->pruned - courier->position));
-        report(courier, webhook, DELIVERY_OVERTAKEN, courier->position, BYTES(""));
+        log_warn(options->log, "webhook overtaken by retention", LOG_NUMBER("webhook", sender->id),
+                 LOG_NUMBER("events", txn_totals(txn)->pruned - sender->position));
+        report(sender, webhook, DELIVERY_OVERTAKEN, sender->position, BYTES(""));
     } else if (error.code) {
-        depot_wake_at(courier, clock_now() + STORE_RETRY);
+        webhook_dispatcher_wake_at(sender, clock_now() + STORE_RETRY);
     } else if (page.count) {
         message_end(&body, txn, webhook, page.reached);
-        report(courier, webhook, DELIVERY_STAGED, page.reached, buffer_bytes(&body));
+        report(sender, webhook, DELIVERY_STAGED, page.reached, buffer_bytes(&body));
     } else {
-        courier->position = page.reached;
-        rest(courier, webhook, page.state == PAGE_AT_END);
+        sender->position = page.reached;
+        rest(sender, webhook, page.state == PAGE_AT_END);
     }
     buffer_free(&body);
 }
 
-static void adopt(struct courier *courier, const struct webhook *webhook)
+static void adopt(struct sender *sender, const struct webhook *webhook)
 {
-    if (courier->version != webhook->version) {
+    if (sender->version != webhook->version) {
         struct error error; /* the filter was checked when it was given; one that fails now matches nothing */
-        arena_reset(&courier->filter_arena);
-        if (!filter_compile(&courier->filter_arena, &webhook->filter, &courier->filter, &error))
-            courier->filter.expression.count = 0;
-        if (webhook->placed_in > courier->version)
-            courier->position = 0;
-        courier->version = webhook->version;
+        arena_reset(&sender->filter_arena);
+        if (!filter_compile(&sender->filter_arena, &webhook->filter, &sender->filter, &error))
+            sender->filter.expression.count = 0;
+        if (webhook->placed_in > sender->version)
+            sender->position = 0;
+        sender->version = webhook->version;
     }
-    courier->position = GREATER(courier->position, webhook->position);
+    sender->position = GREATER(sender->position, webhook->position);
 }
 
-static bool follow_store(struct courier *courier, bool closing)
+static bool follow_store(struct sender *sender, bool closing)
 {
-    struct store *store = courier->delivery->options.store;
+    struct store *store = sender->delivery->options.store;
     struct txn *txn = store_read(store);
     struct webhook webhook;
     struct error error;
-    bool goes_on = webhooks_get(txn, courier->id, &webhook) && depot_owns(store, courier->id);
+    bool goes_on = webhooks_get(txn, sender->id, &webhook) && webhook_dispatcher_owns(store, sender->id);
     if (goes_on)
-        adopt(courier, &webhook);
+        adopt(sender, &webhook);
 
     if (closing) {
-        goes_on = goes_on && !webhook.batch.number && courier->position > webhook.position;
+        goes_on = goes_on && !webhook.batch.number && sender->position > webhook.position;
         if (goes_on)
-            report(courier, &webhook, DELIVERY_ADVANCED, courier->position, BYTES(""));
+            report(sender, &webhook, DELIVERY_ADVANCED, sender->position, BYTES(""));
     } else if (!txn_is_sound(txn, &error)) {
         goes_on = true;
-        depot_wake_at(courier, clock_now() + STORE_RETRY);
+        webhook_dispatcher_wake_at(sender, clock_now() + STORE_RETRY);
     } else if (goes_on && webhook.batch.number) {
-        send_batch(courier, txn, &webhook);
+        send_batch(sender, txn, &webhook);
     } else if (goes_on) {
-        collect_batch(courier, txn, &webhook);
+        collect_batch(sender, txn, &webhook);
     }
     txn_end(txn);
     return goes_on;
@@ -231,38 +232,38 @@ static bool follow_store(struct courier *courier, bool closing)
 
 /* An attempt's outcome is offered until it is stored, so that a full disk does not make the endpoint get the
  * same batch again and again. Any other step is simply taken again. Whether that was its turn. */
-static bool report_again(struct courier *courier)
+static bool report_again(struct sender *sender)
 {
-    if (!courier->due_at || clock_now() < courier->due_at) {
-        depot_wake_at(courier, courier->due_at ? courier->due_at : clock_now() + STORE_RETRY);
+    if (!sender->due_at || clock_now() < sender->due_at) {
+        webhook_dispatcher_wake_at(sender, sender->due_at ? sender->due_at : clock_now() + STORE_RETRY);
         return true;
     }
-    courier->report_refused = false;
-    if (!courier->report.batch)
+    sender->report_refused = false;
+    if (!sender->report.batch)
         return false;
-    submit_report(courier);
+    submit_report(sender);
     return true;
 }
 
-bool courier_turn(struct courier *courier, bool closing)
+bool sender_turn(struct sender *sender, bool closing)
 {
-    if (courier->asleep)
-        courier->position = watch_leave(courier->delivery->watch, &courier->sleeper);
-    courier->asleep = false;
+    if (sender->asleep)
+        sender->position = watch_leave(sender->delivery->watch, &sender->sleeper);
+    sender->asleep = false;
 
-    if (courier->reply)
-        return finish_attempt(courier);
-    if (courier->report_refused && closing)
+    if (sender->reply)
+        return finish_attempt(sender);
+    if (sender->report_refused && closing)
         return false;
-    if (courier->report_refused && report_again(courier))
+    if (sender->report_refused && report_again(sender))
         return true;
-    courier->due_at = 0;
-    return follow_store(courier, closing);
+    sender->due_at = 0;
+    return follow_store(sender, closing);
 }
 
-void courier_free(struct courier *courier)
+void sender_free(struct sender *sender)
 {
-    arena_free(&courier->filter_arena);
-    arena_free(&courier->attempt_arena);
-    free(courier);
+    arena_free(&sender->filter_arena);
+    arena_free(&sender->attempt_arena);
+    free(sender);
 }

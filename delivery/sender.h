@@ -1,6 +1,6 @@
 /* One webhook's round: read the log, store what passed as a batch, send it until it is acknowledged. The
- * store says where in that round it is, so a courier can begin at any time. For the depot's thread, unless
- * said otherwise. */
+ * store says where in that round it is, so a sender can begin at any time. For the dispatcher's thread,
+ * unless said otherwise. */
 #pragma once
 
 #include "delivery/watch.h"
@@ -8,16 +8,16 @@
 #include "delivery/webhooks.h"
 #include "net/client.h"
 
-struct courier {
-    struct depot *depot;
+struct sender {
+    struct webhook_dispatcher *dispatcher;
     struct delivery *delivery;
     uint64_t id;
 
-    /* The depot's. */
+    /* The dispatcher's. */
     bool busy, ready; /* under its lock */
-    TAILQ_ENTRY(courier) in_ready, in_line;
-    struct courier_line *line; /* where it waits for a slot, or NULL */
-    int64_t due_at;            /* 0: never */
+    TAILQ_ENTRY(sender) in_ready, in_line;
+    struct sender_line *line; /* where it waits for a slot, or NULL */
+    int64_t due_at;           /* 0: never */
 
     /* The webhook as it was last seen. */
     uint64_t version;
@@ -37,25 +37,25 @@ struct courier {
     bool report_refused; /* the store could not write: it is offered again */
 };
 
-/* Takes its next step. When the depot is `closing`, it only records what has happened. False once it has no
- * more to do here. */
-bool courier_turn(struct courier *courier, bool closing);
+/* Takes its next step. When the dispatcher is `closing`, it only records what has happened. False once it has
+ * no more to do here. */
+bool sender_turn(struct sender *sender, bool closing);
 
-void courier_free(struct courier *courier);
+void sender_free(struct sender *sender);
 
-/* What a courier asks of its depot. */
+/* What a sender asks of its dispatcher. */
 
 /* Whether this node delivers to that webhook. */
-bool depot_owns(struct store *store, uint64_t id);
+bool webhook_dispatcher_owns(struct store *store, uint64_t id);
 
 /* Gives it a turn. Any thread may call. */
-void depot_wake(struct courier *courier);
-void depot_wake_at(struct courier *courier, int64_t instant);
+void webhook_dispatcher_wake(struct sender *sender);
+void webhook_dispatcher_wake_at(struct sender *sender, int64_t instant);
 
 /* It gets no turn between these two. Any thread may call the second, which wakes it. */
-void depot_begin_errand(struct courier *courier);
-void depot_end_errand(struct courier *courier);
+void webhook_dispatcher_begin_operation(struct sender *sender);
+void webhook_dispatcher_end_operation(struct sender *sender);
 
 /* An attempt needs a slot. False if none is free: it is woken when one is. */
-bool depot_take_slot(struct courier *courier);
-void depot_return_slot(struct courier *courier);
+bool webhook_dispatcher_take_slot(struct sender *sender);
+void webhook_dispatcher_return_slot(struct sender *sender);

@@ -16,11 +16,11 @@ struct watch {
     struct store *store;
     struct store_watcher watcher;
     pthread_t thread;
-    struct bell bell;
+    struct wakeup wakeup;
     atomic_bool token_revoked;
 
     pthread_mutex_t lock;
-    struct sieve sieve;
+    struct filter_index filter_index;
     LIST_HEAD(, sleeper) sleepers;
     uint64_t position; /* the last event that was sifted; only the thread changes it */
 };
@@ -28,7 +28,7 @@ struct watch {
 static void take_out(struct watch *watch, struct sleeper *sleeper)
 {
     sleeper->position = GREATER(sleeper->position, watch->position);
-    sieve_remove(&watch->sieve, &sleeper->entry);
+    filter_index_remove(&watch->filter_index, &sleeper->entry);
     LIST_REMOVE(sleeper, link);
 }
 
@@ -49,10 +49,10 @@ static void wake_all(struct watch *watch, uint64_t head)
 }
 
 /* False if the next event cannot be read. */
-static bool sift_next(struct watch *watch, struct txn *txn, struct sighting *sighting)
+static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event *loaded_event)
 {
     pthread_mutex_lock(&watch->lock);
-    bool empty = !watch->sieve.count, needs_words = watch->sieve.on_words;
+    bool empty = !watch->filter_index.count, needs_words = watch->filter_index.on_words;
     if (empty)
         watch->position = txn_totals(txn)->head;
     pthread_mutex_unlock(&watch->lock);
@@ -60,13 +60,14 @@ static bool sift_next(struct watch *watch, struct txn *txn, struct sighting *sig
         return true;
 
     /* The slow part comes before the lock, which the event loop takes too. */
-    if (!sighting_load(sighting, txn, watch->position + 1))
+    if (!loaded_event_load(loaded_event, txn, watch->position + 1))
         return false;
     if (needs_words)
-        sighting_words(sighting);
+        loaded_event_words(loaded_event);
 
     pthread_mutex_lock(&watch->lock);
-    for (struct sieve_entry *entry = sieve_sift(&watch->sieve, sighting), *next; entry; entry = next) {
+    for (struct filter_index_entry *entry = filter_index_match(&watch->filter_index, loaded_event), *next;
+         entry; entry = next) {
         next = entry->next;
         wake(watch, CONTAINER_OF(entry, struct sleeper, entry));
     }
@@ -78,7 +79,7 @@ static bool sift_next(struct watch *watch, struct txn *txn, struct sighting *sig
 }
 
 /* Whether there is more. */
-static bool sift_some(struct watch *watch, struct sighting *sighting)
+static bool sift_some(struct watch *watch, struct loaded_event *loaded_event)
 {
     bool revoked = atomic_exchange(&watch->token_revoked, false);
     struct txn *txn = store_read(watch->store);
@@ -86,7 +87,7 @@ static bool sift_some(struct watch *watch, struct sighting *sighting)
     if (revoked)
         wake_all(watch, head);
     for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && watch->position < head; i++)
-        if (!sift_next(watch, txn, sighting))
+        if (!sift_next(watch, txn, loaded_event))
             wake_all(watch, head);
     txn_end(txn);
     return watch->position < head;
@@ -96,11 +97,11 @@ static void *run(void *argument)
 {
     struct watch *watch = argument;
     do {
-        struct sighting sighting = {0};
-        if (sift_some(watch, &sighting))
-            bell_ring(&watch->bell);
-        sighting_free(&sighting);
-    } while (bell_wait(&watch->bell, HOUR));
+        struct loaded_event loaded_event = {0};
+        if (sift_some(watch, &loaded_event))
+            wakeup_signal(&watch->wakeup);
+        loaded_event_free(&loaded_event);
+    } while (wakeup_wait(&watch->wakeup, HOUR));
     return NULL;
 }
 
@@ -110,7 +111,7 @@ static void on_change(struct store_watcher *watcher, unsigned changes)
     if (changes & CHANGED_TOKENS)
         watch->token_revoked = true;
     if (changes & (CHANGED_LOG | CHANGED_TOKENS))
-        bell_ring(&watch->bell);
+        wakeup_signal(&watch->wakeup);
 }
 
 struct watch *watch_start(struct store *store)
@@ -118,7 +119,7 @@ struct watch *watch_start(struct store *store)
     struct watch *watch = memory_zeroed(sizeof *watch);
     watch->store = store;
     watch->watcher.changed = on_change;
-    bell_init(&watch->bell);
+    wakeup_init(&watch->wakeup);
     pthread_mutex_init(&watch->lock, NULL);
     store_watch(store, &watch->watcher);
 
@@ -132,11 +133,11 @@ struct watch *watch_start(struct store *store)
 void watch_stop(struct watch *watch)
 {
     store_unwatch(watch->store, &watch->watcher);
-    bell_close(&watch->bell);
+    wakeup_close(&watch->wakeup);
     pthread_join(watch->thread, NULL);
-    sieve_free(&watch->sieve);
+    filter_index_free(&watch->filter_index);
     pthread_mutex_destroy(&watch->lock);
-    bell_destroy(&watch->bell);
+    wakeup_destroy(&watch->wakeup);
     free(watch);
 }
 
@@ -146,8 +147,8 @@ bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filt
     bool in_time = position >= watch->position;
     if (in_time) {
         sleeper->position = position;
-        sleeper->entry = (struct sieve_entry){.filter = filter, .judged = position};
-        sieve_add(&watch->sieve, &sleeper->entry);
+        sleeper->entry = (struct filter_index_entry){.filter = filter, .judged = position};
+        filter_index_add(&watch->filter_index, &sleeper->entry);
         LIST_INSERT_HEAD(&watch->sleepers, sleeper, link);
     }
     pthread_mutex_unlock(&watch->lock);

@@ -10,7 +10,7 @@ struct sleeper {
     /* On the watch's thread and under its lock: it must only tell the consumer to read again. */
     void (*wake)(struct sleeper *sleeper);
 
-    struct sieve_entry entry;
+    struct filter_index_entry entry;
     uint64_t position;
     LIST_ENTRY(sleeper) link;
 };

@@ -15,251 +15,252 @@ enum {
     TIMER_STEP = 10,
 };
 
-TAILQ_HEAD(courier_line, courier);
+TAILQ_HEAD(sender_line, sender);
 
-struct depot {
+struct webhook_dispatcher {
     struct delivery *delivery;
     struct store_watcher watcher;
     pthread_t thread;
-    struct bell bell;
+    struct wakeup wakeup;
     atomic_bool changed, closing;
 
     pthread_mutex_t lock;
-    struct courier_line ready;
+    struct sender_line ready;
     size_t ready_count;
 
-    struct table couriers;
-    int64_t due_at; /* no courier is due sooner */
+    struct table senders;
+    int64_t due_at; /* no sender is due sooner */
     size_t slots_taken, slots_retrying;
-    struct courier_line first_attempts, retries;
+    struct sender_line first_attempts, retries;
 };
 
-bool depot_owns(struct store *store, uint64_t id)
+bool webhook_dispatcher_owns(struct store *store, uint64_t id)
 {
     char name[24];
     snprintf(name, sizeof name, "%" PRIu64, id);
     return store_owns(store, bytes_of(name));
 }
 
-/* Under the lock, like the ring: once it is let go, the depot may stop. */
-static void make_ready(struct courier *courier)
+/* Under the lock, like the ring: once it is let go, the dispatcher may stop. */
+static void make_ready(struct sender *sender)
 {
-    if (courier->ready || courier->busy)
+    if (sender->ready || sender->busy)
         return;
-    courier->ready = true;
-    TAILQ_INSERT_TAIL(&courier->depot->ready, courier, in_ready);
-    courier->depot->ready_count++;
-    bell_ring(&courier->depot->bell);
+    sender->ready = true;
+    TAILQ_INSERT_TAIL(&sender->dispatcher->ready, sender, in_ready);
+    sender->dispatcher->ready_count++;
+    wakeup_signal(&sender->dispatcher->wakeup);
 }
 
-static void make_unready(struct courier *courier)
+static void make_unready(struct sender *sender)
 {
-    if (!courier->ready)
+    if (!sender->ready)
         return;
-    courier->ready = false;
-    TAILQ_REMOVE(&courier->depot->ready, courier, in_ready);
-    courier->depot->ready_count--;
+    sender->ready = false;
+    TAILQ_REMOVE(&sender->dispatcher->ready, sender, in_ready);
+    sender->dispatcher->ready_count--;
 }
 
-void depot_wake(struct courier *courier)
+void webhook_dispatcher_wake(struct sender *sender)
 {
-    pthread_mutex_lock(&courier->depot->lock);
-    make_ready(courier);
-    pthread_mutex_unlock(&courier->depot->lock);
+    pthread_mutex_lock(&sender->dispatcher->lock);
+    make_ready(sender);
+    pthread_mutex_unlock(&sender->dispatcher->lock);
 }
 
-void depot_wake_at(struct courier *courier, int64_t instant)
+void webhook_dispatcher_wake_at(struct sender *sender, int64_t instant)
 {
-    courier->due_at = instant;
-    courier->depot->due_at = LESSER(courier->depot->due_at, instant);
+    sender->due_at = instant;
+    sender->dispatcher->due_at = LESSER(sender->dispatcher->due_at, instant);
 }
 
-void depot_begin_errand(struct courier *courier)
+void webhook_dispatcher_begin_operation(struct sender *sender)
 {
-    pthread_mutex_lock(&courier->depot->lock);
-    make_unready(courier);
-    courier->busy = true;
-    pthread_mutex_unlock(&courier->depot->lock);
+    pthread_mutex_lock(&sender->dispatcher->lock);
+    make_unready(sender);
+    sender->busy = true;
+    pthread_mutex_unlock(&sender->dispatcher->lock);
 }
 
-void depot_end_errand(struct courier *courier)
+void webhook_dispatcher_end_operation(struct sender *sender)
 {
-    struct depot *depot = courier->depot;
-    pthread_mutex_lock(&depot->lock);
-    courier->busy = false;
-    make_ready(courier);
-    pthread_mutex_unlock(&depot->lock);
+    struct webhook_dispatcher *dispatcher = sender->dispatcher;
+    pthread_mutex_lock(&dispatcher->lock);
+    sender->busy = false;
+    make_ready(sender);
+    pthread_mutex_unlock(&dispatcher->lock);
 }
 
 /* Retries never take more than half of the slots, which keeps the rest for endpoints that work. */
-static bool has_free_slot(const struct depot *depot, bool retrying)
+static bool has_free_slot(const struct webhook_dispatcher *dispatcher, bool retrying)
 {
-    size_t slots = depot->delivery->options.webhook_concurrency;
-    return depot->slots_taken < slots && (!retrying || 2 * depot->slots_retrying < slots);
+    size_t slots = dispatcher->delivery->options.webhook_concurrency;
+    return dispatcher->slots_taken < slots && (!retrying || 2 * dispatcher->slots_retrying < slots);
 }
 
-static void leave_line(struct courier *courier)
+static void leave_line(struct sender *sender)
 {
-    if (courier->line)
-        TAILQ_REMOVE(courier->line, courier, in_line);
-    courier->line = NULL;
+    if (sender->line)
+        TAILQ_REMOVE(sender->line, sender, in_line);
+    sender->line = NULL;
 }
 
-bool depot_take_slot(struct courier *courier)
+bool webhook_dispatcher_take_slot(struct sender *sender)
 {
-    struct depot *depot = courier->depot;
-    bool retrying = courier->failures > 0;
-    if (!has_free_slot(depot, retrying)) {
-        courier->line = retrying ? &depot->retries : &depot->first_attempts;
-        TAILQ_INSERT_TAIL(courier->line, courier, in_line);
+    struct webhook_dispatcher *dispatcher = sender->dispatcher;
+    bool retrying = sender->failures > 0;
+    if (!has_free_slot(dispatcher, retrying)) {
+        sender->line = retrying ? &dispatcher->retries : &dispatcher->first_attempts;
+        TAILQ_INSERT_TAIL(sender->line, sender, in_line);
         return false;
     }
-    depot->slots_taken++;
-    depot->slots_retrying += retrying;
+    dispatcher->slots_taken++;
+    dispatcher->slots_retrying += retrying;
     return true;
 }
 
-void depot_return_slot(struct courier *courier)
+void webhook_dispatcher_return_slot(struct sender *sender)
 {
-    courier->depot->slots_taken--;
-    courier->depot->slots_retrying -= courier->failures > 0;
+    sender->dispatcher->slots_taken--;
+    sender->dispatcher->slots_retrying -= sender->failures > 0;
 }
 
-static void give_turn(struct depot *depot, struct courier *courier)
+static void give_turn(struct webhook_dispatcher *dispatcher, struct sender *sender)
 {
-    leave_line(courier);
-    if (courier_turn(courier, depot->closing))
+    leave_line(sender);
+    if (sender_turn(sender, dispatcher->closing))
         return;
-    pthread_mutex_lock(&depot->lock);
-    make_unready(courier);
-    pthread_mutex_unlock(&depot->lock);
-    table_remove(&depot->couriers, courier->id);
-    courier_free(courier);
+    pthread_mutex_lock(&dispatcher->lock);
+    make_unready(sender);
+    pthread_mutex_unlock(&dispatcher->lock);
+    table_remove(&dispatcher->senders, sender->id);
+    sender_free(sender);
 }
 
 /* Those that become ready meanwhile wait for the next round. Free slots go to those in line first. */
-static void give_turns(struct depot *depot)
+static void give_turns(struct webhook_dispatcher *dispatcher)
 {
-    pthread_mutex_lock(&depot->lock);
-    for (size_t left = depot->ready_count; left && depot->ready_count; left--) {
-        struct courier *courier = TAILQ_FIRST(&depot->ready);
-        make_unready(courier);
-        pthread_mutex_unlock(&depot->lock);
-        give_turn(depot, courier);
-        while (!TAILQ_EMPTY(&depot->retries) && has_free_slot(depot, true))
-            give_turn(depot, TAILQ_FIRST(&depot->retries));
-        while (!TAILQ_EMPTY(&depot->first_attempts) && has_free_slot(depot, false))
-            give_turn(depot, TAILQ_FIRST(&depot->first_attempts));
-        pthread_mutex_lock(&depot->lock);
+    pthread_mutex_lock(&dispatcher->lock);
+    for (size_t left = dispatcher->ready_count; left && dispatcher->ready_count; left--) {
+        struct sender *sender = TAILQ_FIRST(&dispatcher->ready);
+        make_unready(sender);
+        pthread_mutex_unlock(&dispatcher->lock);
+        give_turn(dispatcher, sender);
+        while (!TAILQ_EMPTY(&dispatcher->retries) && has_free_slot(dispatcher, true))
+            give_turn(dispatcher, TAILQ_FIRST(&dispatcher->retries));
+        while (!TAILQ_EMPTY(&dispatcher->first_attempts) && has_free_slot(dispatcher, false))
+            give_turn(dispatcher, TAILQ_FIRST(&dispatcher->first_attempts));
+        pthread_mutex_lock(&dispatcher->lock);
     }
-    pthread_mutex_unlock(&depot->lock);
+    pthread_mutex_unlock(&dispatcher->lock);
 }
 
-static void hire_couriers(struct depot *depot, struct txn *txn)
+static void add_senders(struct webhook_dispatcher *dispatcher, struct txn *txn)
 {
     for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);) {
-        if (table_get(&depot->couriers, webhook.id) ||
-            !depot_owns(depot->delivery->options.store, webhook.id))
+        if (table_get(&dispatcher->senders, webhook.id) ||
+            !webhook_dispatcher_owns(dispatcher->delivery->options.store, webhook.id))
             continue;
-        struct courier *courier = memory_zeroed(sizeof *courier);
-        *courier = (struct courier){.depot = depot, .delivery = depot->delivery, .id = webhook.id};
-        table_put(&depot->couriers, webhook.id, courier);
+        struct sender *sender = memory_zeroed(sizeof *sender);
+        *sender =
+            (struct sender){.dispatcher = dispatcher, .delivery = dispatcher->delivery, .id = webhook.id};
+        table_put(&dispatcher->senders, webhook.id, sender);
     }
 }
 
-/* Wakes each courier that is new, or whose webhook has changed, gone, or passed to another node. */
-static void survey(struct depot *depot)
+/* Wakes each sender that is new, or whose webhook has changed, gone, or passed to another node. */
+static void survey(struct webhook_dispatcher *dispatcher)
 {
-    struct store *store = depot->delivery->options.store;
+    struct store *store = dispatcher->delivery->options.store;
     struct txn *txn = store_read(store);
-    hire_couriers(depot, txn);
+    add_senders(dispatcher, txn);
     size_t position = 0;
     struct webhook webhook;
-    for (struct courier *courier; (courier = table_next(&depot->couriers, &position));)
-        if (!webhooks_get(txn, courier->id, &webhook) || webhook.version != courier->version ||
-            !depot_owns(store, courier->id))
-            depot_wake(courier);
+    for (struct sender *sender; (sender = table_next(&dispatcher->senders, &position));)
+        if (!webhooks_get(txn, sender->id, &webhook) || webhook.version != sender->version ||
+            !webhook_dispatcher_owns(store, sender->id))
+            webhook_dispatcher_wake(sender);
     struct error error;
     if (!txn_is_sound(txn, &error))
-        depot->changed = true;
+        dispatcher->changed = true;
     txn_end(txn);
 }
 
-static void wake_those_due(struct depot *depot, int64_t now)
+static void wake_those_due(struct webhook_dispatcher *dispatcher, int64_t now)
 {
     int64_t next = now + LONGEST_SLEEP;
     size_t position = 0;
-    for (struct courier *courier; (courier = table_next(&depot->couriers, &position));) {
-        if (courier->due_at > now)
-            next = LESSER(next, courier->due_at);
-        else if (courier->due_at)
-            depot_wake(courier);
+    for (struct sender *sender; (sender = table_next(&dispatcher->senders, &position));) {
+        if (sender->due_at > now)
+            next = LESSER(next, sender->due_at);
+        else if (sender->due_at)
+            webhook_dispatcher_wake(sender);
     }
-    depot->due_at = GREATER(next, now + TIMER_STEP);
+    dispatcher->due_at = GREATER(next, now + TIMER_STEP);
 }
 
-static void close_down(struct depot *depot)
+static void close_down(struct webhook_dispatcher *dispatcher)
 {
     size_t position = 0;
-    for (struct courier *courier; (courier = table_next(&depot->couriers, &position));)
-        depot_wake(courier);
+    for (struct sender *sender; (sender = table_next(&dispatcher->senders, &position));)
+        webhook_dispatcher_wake(sender);
     int64_t cancel_at = clock_steady() + GRACE;
-    for (give_turns(depot); depot->couriers.count; give_turns(depot)) {
+    for (give_turns(dispatcher); dispatcher->senders.count; give_turns(dispatcher)) {
         int64_t left = cancel_at - clock_steady();
         if (left <= 0)
-            net_cancel(depot->delivery->options.net, NET_WEBHOOK);
-        bell_wait(&depot->bell, left > 0 ? left : GRACE);
+            net_cancel(dispatcher->delivery->options.net, NET_WEBHOOK);
+        wakeup_wait(&dispatcher->wakeup, left > 0 ? left : GRACE);
     }
 }
 
 static void *run(void *argument)
 {
-    struct depot *depot = argument;
-    while (!depot->closing) {
-        if (atomic_exchange(&depot->changed, false))
-            survey(depot);
-        if (clock_now() >= depot->due_at)
-            wake_those_due(depot, clock_now());
-        give_turns(depot);
-        bell_wait(&depot->bell, LESSER(depot->due_at - clock_now(), LONGEST_SLEEP));
+    struct webhook_dispatcher *dispatcher = argument;
+    while (!dispatcher->closing) {
+        if (atomic_exchange(&dispatcher->changed, false))
+            survey(dispatcher);
+        if (clock_now() >= dispatcher->due_at)
+            wake_those_due(dispatcher, clock_now());
+        give_turns(dispatcher);
+        wakeup_wait(&dispatcher->wakeup, LESSER(dispatcher->due_at - clock_now(), LONGEST_SLEEP));
     }
-    close_down(depot);
+    close_down(dispatcher);
     return NULL;
 }
 
 static void on_change(struct store_watcher *watcher, unsigned changes)
 {
-    struct depot *depot = CONTAINER_OF(watcher, struct depot, watcher);
+    struct webhook_dispatcher *dispatcher = CONTAINER_OF(watcher, struct webhook_dispatcher, watcher);
     if (changes & (CHANGED_WEBHOOKS | CHANGED_OWNERS)) {
-        depot->changed = true;
-        bell_ring(&depot->bell);
+        dispatcher->changed = true;
+        wakeup_signal(&dispatcher->wakeup);
     }
 }
 
-struct depot *depot_start(struct delivery *delivery)
+struct webhook_dispatcher *webhook_dispatcher_start(struct delivery *delivery)
 {
-    struct depot *depot = memory_zeroed(sizeof *depot);
-    depot->delivery = delivery;
-    depot->watcher.changed = on_change;
-    depot->changed = true;
-    bell_init(&depot->bell);
-    pthread_mutex_init(&depot->lock, NULL);
-    TAILQ_INIT(&depot->ready);
-    TAILQ_INIT(&depot->first_attempts);
-    TAILQ_INIT(&depot->retries);
-    store_watch(delivery->options.store, &depot->watcher);
-    depot->thread = thread_start("webhooks", run, depot);
-    return depot;
+    struct webhook_dispatcher *dispatcher = memory_zeroed(sizeof *dispatcher);
+    dispatcher->delivery = delivery;
+    dispatcher->watcher.changed = on_change;
+    dispatcher->changed = true;
+    wakeup_init(&dispatcher->wakeup);
+    pthread_mutex_init(&dispatcher->lock, NULL);
+    TAILQ_INIT(&dispatcher->ready);
+    TAILQ_INIT(&dispatcher->first_attempts);
+    TAILQ_INIT(&dispatcher->retries);
+    store_watch(delivery->options.store, &dispatcher->watcher);
+    dispatcher->thread = thread_start("webhooks", run, dispatcher);
+    return dispatcher;
 }
 
-void depot_stop(struct depot *depot)
+void webhook_dispatcher_stop(struct webhook_dispatcher *dispatcher)
 {
-    store_unwatch(depot->delivery->options.store, &depot->watcher);
-    depot->closing = true;
-    bell_ring(&depot->bell);
-    pthread_join(depot->thread, NULL);
-    table_free(&depot->couriers);
-    pthread_mutex_destroy(&depot->lock);
-    bell_destroy(&depot->bell);
-    free(depot);
+    store_unwatch(dispatcher->delivery->options.store, &dispatcher->watcher);
+    dispatcher->closing = true;
+    wakeup_signal(&dispatcher->wakeup);
+    pthread_join(dispatcher->thread, NULL);
+    table_free(&dispatcher->senders);
+    pthread_mutex_destroy(&dispatcher->lock);
+    wakeup_destroy(&dispatcher->wakeup);
+    free(dispatcher);
 }

@@ -95,7 +95,7 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
         return;
 
     size_t start = out->size;
-    log_write_json(txn, out, event, item);
+    event_log_write_json(txn, out, event, item);
     struct bytes json = bytes_skip(buffer_bytes(out), start);
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
     struct error error;

@@ -7,6 +7,6 @@
 struct item_cache *item_cache_new(size_t size);
 void item_cache_free(struct item_cache *cache);
 
-/* As log_write_json(). */
+/* As event_log_write_json(). */
 void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
                       const struct event *event, const struct item *item);

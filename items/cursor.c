@@ -17,7 +17,7 @@ static uint64_t epoch_of(struct txn *txn, uint64_t sequence)
     return tree_seek_back(txn, TREE_EPOCHS, KEY(sequence), 0, &row) ? key_number(row.value, 0) : 0;
 }
 
-void log_open_epoch(struct txn *txn)
+void event_log_open_epoch(struct txn *txn)
 {
     uint64_t epoch = txn_random_below(txn, UINT64_C(1) << 4 * EPOCH_DIGITS);
     if (!tree_count(txn, TREE_EPOCHS))
@@ -43,7 +43,7 @@ static bool read_hex(struct bytes text, uint64_t *number)
     return true;
 }
 
-struct cursor log_cursor(struct txn *txn, uint64_t sequence)
+struct cursor event_log_cursor(struct txn *txn, uint64_t sequence)
 {
     struct cursor cursor = {0};
     write_hex(cursor.text, sequence, SEQUENCE_DIGITS);
@@ -51,7 +51,7 @@ struct cursor log_cursor(struct txn *txn, uint64_t sequence)
     return cursor;
 }
 
-bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error)
+bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error)
 {
     const struct totals *totals = txn_totals(txn);
     if (bytes_equal(text, BYTES("0"))) {
@@ -75,7 +75,7 @@ bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, str
                "from; start again with after=0, and skip the items whose `key` you have");
 }
 
-bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error)
+bool event_log_can_follow(struct txn *txn, uint64_t sequence, struct error *error)
 {
     return sequence >= txn_totals(txn)->pruned ||
            error_set(error, ERROR_GONE,

@@ -12,27 +12,27 @@ struct log_row {
     struct item item; /* for EVENT_NEW */
 };
 
-void likeness_layout(struct codec *codec, void *value)
+void fallback_key_layout(struct codec *codec, void *value)
 {
-    struct likeness *likeness = value;
-    codec_date(codec, &likeness->date);
-    codec_hash(codec, &likeness->hash);
+    struct fallback_key *fallback_key = value;
+    codec_date(codec, &fallback_key->date);
+    codec_hash(codec, &fallback_key->hash);
 }
 
 void version_layout(struct codec *codec, void *value)
 {
     struct version *version = value;
-    likeness_layout(codec, &version->likeness);
+    fallback_key_layout(codec, &version->fallback_key);
     codec_date(codec, &version->published);
     codec_date(codec, &version->modified);
     codec_bool(codec, &version->content_is_summary);
     for (size_t field = 0; field < ENTRY_FIELDS; field++) {
         CODEC_ENUM(codec, version->sizes[field], UINT32_MAX);
-        uint32_t print = codec->out ? htole32(version->prints[field]) : 0;
+        uint32_t print = codec->out ? htole32(version->fingerprints[field]) : 0;
         if (version->sizes[field])
             codec_raw(codec, &print, sizeof print);
         if (!codec->out)
-            version->prints[field] = le32toh(print);
+            version->fingerprints[field] = le32toh(print);
     }
 }
 
@@ -75,7 +75,7 @@ static bool row_get(struct txn *txn, uint64_t sequence, struct log_row *row)
     return true;
 }
 
-bool log_get_item(struct txn *txn, uint64_t sequence, struct item *item)
+bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item)
 {
     struct log_row row;
     if (!row_get(txn, sequence, &row) || row.event.kind != EVENT_NEW)
@@ -84,14 +84,14 @@ bool log_get_item(struct txn *txn, uint64_t sequence, struct item *item)
     return true;
 }
 
-bool log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item)
+bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item)
 {
     const struct totals *totals = txn_totals(txn);
     if (sequence <= totals->pruned || sequence > totals->head)
         return false;
     struct log_row row;
     if (!row_get(txn, sequence, &row) ||
-        (item && row.event.kind != EVENT_NEW && !log_get_item(txn, row.event.item, &row.item))) {
+        (item && row.event.kind != EVENT_NEW && !event_log_get_item(txn, row.event.item, &row.item))) {
         txn_fail(txn, "log");
         return false;
     }
@@ -101,7 +101,7 @@ bool log_get(struct txn *txn, uint64_t sequence, struct event *event, struct ite
     return true;
 }
 
-void log_add_members(struct txn *txn, struct buffer *out, const struct item *item)
+void event_log_add_members(struct txn *txn, struct buffer *out, const struct item *item)
 {
     struct bytes body;
     if (!tree_get(txn, TREE_BODIES, KEY(item->sequence), &body) ||
@@ -119,12 +119,13 @@ static void put_key(struct buffer *out, const struct item *item)
     buffer_add_char(out, '"');
 }
 
-void log_write_json(struct txn *txn, struct buffer *out, const struct event *event, const struct item *item)
+void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
+                          const struct item *item)
 {
     json_open_object(out, NULL);
-    log_add_members(txn, out, item);
+    event_log_add_members(txn, out, item);
     put_key(out, item);
-    json_put_string(out, "cursor", log_cursor(txn, event->sequence).text);
+    json_put_string(out, "cursor", event_log_cursor(txn, event->sequence).text);
     json_put_id(out, "feed", event->feed);
     json_put_string(out, "event", event_kind_names[event->kind]);
     json_put_number(out, "revision", (int64_t)item->revision);
@@ -143,7 +144,7 @@ static void span_layout(struct codec *codec, void *value)
     codec_bool(codec, &span->has_edits);
 }
 
-bool log_span(struct txn *txn, uint64_t sequence, struct span *span)
+bool event_log_span(struct txn *txn, uint64_t sequence, struct span *span)
 {
     return record_get(txn, TREE_SPANS, KEY(sequence / SPAN_EVENTS), span_layout, span);
 }
@@ -171,7 +172,7 @@ static void span_close(struct txn *txn, uint64_t last)
     tree_append(txn, TREE_SPANS, KEY(last / SPAN_EVENTS), record_encode(txn, span_layout, &span));
 }
 
-void log_put_item(struct txn *txn, const struct item *item)
+void event_log_put_item(struct txn *txn, const struct item *item)
 {
     struct log_row row;
     if (!row_get(txn, item->sequence, &row)) {
@@ -181,14 +182,14 @@ void log_put_item(struct txn *txn, const struct item *item)
     row.item = *item;
     record_put(txn, TREE_LOG, KEY(item->sequence), row_layout, &row);
     struct span span;
-    if (log_span(txn, item->sequence, &span)) {
+    if (event_log_span(txn, item->sequence, &span)) {
         span_widen(&span, item->version.published);
         record_update(txn, TREE_SPANS, KEY(item->sequence / SPAN_EVENTS), span_layout, &span);
     }
 }
 
-void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
-                enum item_via via)
+void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
+                      enum item_via via)
 {
     uint64_t sequence = ++txn_totals(txn)->head;
     item->last_sequence = sequence;
@@ -197,7 +198,7 @@ void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct
         tree_append(txn, TREE_BODIES, KEY(sequence), body);
     } else {
         tree_put(txn, TREE_BODIES, KEY(item->sequence), body);
-        log_put_item(txn, item);
+        event_log_put_item(txn, item);
     }
     struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
     tree_append(txn, TREE_LOG, KEY(sequence), record_encode(txn, row_layout, &row));

@@ -17,22 +17,23 @@ struct event {
 };
 
 /* `item` may be NULL. */
-bool log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
+bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
 
 /* An item outlives its `new` event for as long as a later one is kept. */
-bool log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
+bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
 
 /* Adds the item's members, as in `struct entry`: `item->version.sizes` divides them into fields. A deleted
  * item has its id alone. */
-void log_add_members(struct txn *txn, struct buffer *out, const struct item *item);
+void event_log_add_members(struct txn *txn, struct buffer *out, const struct item *item);
 
 /* Adds the object that the API serves. */
-void log_write_json(struct txn *txn, struct buffer *out, const struct event *event, const struct item *item);
+void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
+                          const struct item *item);
 
 /* A feed's kept events beyond `from` (which is left out), going forward or back: at most `capacity`, nearest
  * first. Fewer means that there are no more. */
-size_t log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
-                   size_t capacity);
+size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
+                         size_t capacity);
 
 enum {
     SPAN_EVENTS = 256,
@@ -47,35 +48,35 @@ struct span {
 };
 
 /* False for the span that is still filling. */
-bool log_span(struct txn *txn, uint64_t sequence, struct span *span);
+bool event_log_span(struct txn *txn, uint64_t sequence, struct span *span);
 
 /* A cursor is a sequence and the epoch that it was written in: it names the place just after that event. */
 struct cursor {
     char text[24];
 };
 
-struct cursor log_cursor(struct txn *txn, uint64_t sequence);
+struct cursor event_log_cursor(struct txn *txn, uint64_t sequence);
 
 /* "0" is the place before the oldest kept event. Fails with ERROR_INVALID for what is no cursor, and
  * ERROR_GONE for one of another store, or from after the backup that this one was restored from. The sequence
- * may lie below `pruned`: see log_can_follow(). */
-bool log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error);
+ * may lie below `pruned`: see event_log_can_follow(). */
+bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error);
 
 /* Fails with ERROR_GONE if events after `sequence` have been pruned. */
-bool log_can_follow(struct txn *txn, uint64_t sequence, struct error *error);
+bool event_log_can_follow(struct txn *txn, uint64_t sequence, struct error *error);
 
 /* Inside a command. */
 
 /* Appends an event for the item, and stores the item as it now is. Sets its `last_sequence`, and for
  * EVENT_NEW its `sequence`. The feed's own indexes are the caller's. */
-void log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
-                enum item_via via);
+void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
+                      enum item_via via);
 
 /* Stores a change to an item that is no event. */
-void log_put_item(struct txn *txn, const struct item *item);
+void event_log_put_item(struct txn *txn, const struct item *item);
 
 /* From here on, cursors differ from any that a copy of this store gives out. */
-void log_open_epoch(struct txn *txn);
+void event_log_open_epoch(struct txn *txn);
 
 void version_layout(struct codec *codec, void *value);
-void likeness_layout(struct codec *codec, void *value);
+void fallback_key_layout(struct codec *codec, void *value);

@@ -79,9 +79,9 @@ static uint8_t name_byte(uint64_t name)
     return (uint8_t)name;
 }
 
-static uint8_t likeness_byte(struct likeness likeness)
+static uint8_t fallback_key_byte(struct fallback_key fallback_key)
 {
-    return (uint8_t)(likeness.hash + (uint64_t)likeness.date % 251);
+    return (uint8_t)(fallback_key.hash + (uint64_t)fallback_key.date % 251);
 }
 
 void activity_flush(struct txn *txn, uint64_t feed, struct activity *activity)
@@ -89,9 +89,10 @@ void activity_flush(struct txn *txn, uint64_t feed, struct activity *activity)
     struct run run = run_of_tail(activity);
     struct item item;
     for (size_t i = 0; i < run.count; i++)
-        if (log_get_item(txn, run.sequences[i], &item)) {
-            tree_put(txn, TREE_NAMES, KEY(feed, item.name), KEY(item.sequence));
-            tree_put(txn, TREE_LIKENESS, LIKENESS_KEY(feed, item.version.likeness, item.sequence), NO_KEY);
+        if (event_log_get_item(txn, run.sequences[i], &item)) {
+            tree_put(txn, TREE_ITEM_IDS, KEY(feed, item.name), KEY(item.sequence));
+            tree_put(txn, TREE_FALLBACK_KEYS,
+                     FALLBACK_KEY_KEY(feed, item.version.fallback_key, item.sequence), NO_KEY);
         }
     if (run.count)
         record_put(txn, TREE_FEED_LOG, KEY(feed, run.sequences[run.count - 1]), run_layout, &run);
@@ -102,37 +103,38 @@ void activity_add_event(struct txn *txn, struct activity *activity, const struct
 {
     uint64_t entry = item->last_sequence << 16;
     if (item->last_sequence == item->sequence)
-        entry |= (uint64_t)name_byte(item->name) << 8 | likeness_byte(item->version.likeness);
+        entry |= (uint64_t)name_byte(item->name) << 8 | fallback_key_byte(item->version.fallback_key);
     activity->tail[activity->tail_count++] = entry;
     if (activity->tail_count == TAIL_EVENTS)
         activity_flush(txn, item->feed, activity);
 }
 
-uint64_t activity_find_name(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name)
+uint64_t activity_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name)
 {
     struct item item;
     for (size_t i = 0; i < activity->tail_count; i++)
         if ((uint8_t)(activity->tail[i] >> 8) == name_byte(name) &&
-            log_get_item(txn, tail_sequence(activity->tail[i]), &item) && item.name == name)
+            event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) && item.name == name)
             return item.sequence;
-    return tree_number(txn, TREE_NAMES, KEY(feed, name));
+    return tree_number(txn, TREE_ITEM_IDS, KEY(feed, name));
 }
 
-size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity,
-                           struct likeness likeness, uint64_t last, uint64_t *sequences, size_t capacity)
+size_t activity_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
+                                 struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
+                                 size_t capacity)
 {
     size_t count = 0;
-    struct bytes first = LIKENESS_KEY(feed, likeness, 0);
-    for (struct scan scan = scan_from(txn, TREE_LIKENESS, first, first.size - sizeof last);
+    struct bytes first = FALLBACK_KEY_KEY(feed, fallback_key, 0);
+    for (struct scan scan = scan_from(txn, TREE_FALLBACK_KEYS, first, first.size - sizeof last);
          count < capacity && scan_next(&scan) && key_number(scan.row.key, 3) <= last;)
         sequences[count++] = key_number(scan.row.key, 3);
 
     struct item item;
     for (size_t i = 0; i < activity->tail_count && count < capacity; i++)
-        if ((uint8_t)activity->tail[i] == likeness_byte(likeness) &&
+        if ((uint8_t)activity->tail[i] == fallback_key_byte(fallback_key) &&
             tail_sequence(activity->tail[i]) <= last &&
-            log_get_item(txn, tail_sequence(activity->tail[i]), &item) &&
-            likeness_equal(item.version.likeness, likeness))
+            event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) &&
+            fallback_key_equal(item.version.fallback_key, fallback_key))
             sequences[count++] = item.sequence;
     return count;
 }
@@ -162,8 +164,8 @@ static bool gather_row(struct txn *txn, struct gathering *gathering, const struc
     return true;
 }
 
-size_t log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
-                   size_t capacity)
+size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
+                         size_t capacity)
 {
     uint64_t pruned = txn_totals(txn)->pruned;
     struct gathering gathering = {forward ? GREATER(from, pruned) : pruned, forward ? UINT64_MAX : from,

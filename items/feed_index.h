@@ -1,6 +1,7 @@
 /* All that an ordinary push changes about its feed is one small record: the feed's counts, its latest pushes
  * and its latest events. Scattered pages set the price of a commit, so the feed's indexes (its events, and
- * its items by name and by likeness) are written only when TAIL_EVENTS have gathered here. Lookups read both.
+ * its items by name and by fallback_key) are written only when TAIL_EVENTS have gathered here. Lookups read
+ * both.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ struct activity {
     struct feed_activity counts;
     struct bytes pushes; /* history's ring of successful pushes */
     size_t tail_count;
-    /* An event's sequence above 16 bits: for a `new` one, a byte each of its item's name and likeness. */
+    /* An event's sequence above 16 bits: for a `new` one, a byte each of its item's name and fallback_key. */
     uint64_t tail[TAIL_EVENTS];
 };
 
@@ -42,11 +43,13 @@ static inline uint64_t tail_sequence(uint64_t entry)
     return entry >> 16;
 }
 
-/* The sequence of the feed's item or ghost that goes by that name, or 0. */
-uint64_t activity_find_name(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name);
+/* The sequence of the feed's item or seen_id that goes by that name, or 0. */
+uint64_t activity_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name);
 
-/* The same for a likeness: at most `capacity`, none of them above `last`. */
-size_t activity_find_alike(struct txn *txn, uint64_t feed, const struct activity *activity,
-                           struct likeness likeness, uint64_t last, uint64_t *sequences, size_t capacity);
+/* The same for a fallback_key: at most `capacity`, none of them above `last`. */
+size_t activity_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
+                                 struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
+                                 size_t capacity);
 
-#define LIKENESS_KEY(feed, likeness, sequence) KEY(feed, (uint64_t)(likeness).date, (likeness).hash, sequence)
+#define FALLBACK_KEY_KEY(feed, fallback_key, sequence)                                                       \
+    KEY(feed, (uint64_t)(fallback_key).date, (fallback_key).hash, sequence)

@@ -19,31 +19,32 @@ bool filter_compile(struct arena *arena, const struct item_filter *given, struct
     return expression_parse(arena, bytes_of(given->words), &filter->expression, error);
 }
 
-bool sighting_load(struct sighting *sighting, struct txn *txn, uint64_t sequence)
+bool loaded_event_load(struct loaded_event *loaded_event, struct txn *txn, uint64_t sequence)
 {
-    sighting->txn = txn;
-    sighting->has_words = false;
-    return log_get(txn, sequence, &sighting->event, &sighting->item);
+    loaded_event->txn = txn;
+    loaded_event->has_words = false;
+    return event_log_get(txn, sequence, &loaded_event->event, &loaded_event->item);
 }
 
-const struct words *sighting_words(struct sighting *sighting)
+const struct words *loaded_event_words(struct loaded_event *loaded_event)
 {
-    if (sighting->has_words)
-        return &sighting->words;
-    sighting->has_words = true;
-    sighting->words.count = sighting->members.size = 0;
-    if (!sighting->item.deleted) {
-        log_add_members(sighting->txn, &sighting->members, &sighting->item);
-        words_add_members(&sighting->words, buffer_bytes(&sighting->members), sighting->item.version.sizes);
+    if (loaded_event->has_words)
+        return &loaded_event->words;
+    loaded_event->has_words = true;
+    loaded_event->words.count = loaded_event->members.size = 0;
+    if (!loaded_event->item.deleted) {
+        event_log_add_members(loaded_event->txn, &loaded_event->members, &loaded_event->item);
+        words_add_members(&loaded_event->words, buffer_bytes(&loaded_event->members),
+                          loaded_event->item.version.sizes);
     }
-    return &sighting->words;
+    return &loaded_event->words;
 }
 
-void sighting_free(struct sighting *sighting)
+void loaded_event_free(struct loaded_event *loaded_event)
 {
-    words_free(&sighting->words);
-    buffer_free(&sighting->members);
-    sighting->has_words = false;
+    words_free(&loaded_event->words);
+    buffer_free(&loaded_event->members);
+    loaded_event->has_words = false;
 }
 
 static bool shows_event(const struct filter *filter, const struct event *event, const struct item *item)
@@ -62,19 +63,19 @@ static bool admits_dates(const struct filter *filter, int64_t earliest, int64_t 
            (filter->until == DATE_ABSENT || earliest < filter->until);
 }
 
-enum verdict filter_judge(const struct filter *filter, struct sighting *sighting)
+enum filter_result filter_judge(const struct filter *filter, struct loaded_event *loaded_event)
 {
-    const struct event *event = &sighting->event;
-    const struct item *item = &sighting->item;
+    const struct event *event = &loaded_event->event;
+    const struct item *item = &loaded_event->item;
     if ((filter->feed && event->feed != filter->feed) || !shows_event(filter, event, item) ||
         !admits_dates(filter, item->version.published, item->version.published))
-        return VERDICT_FAILS;
-    if (filter->has_selection && !selection_has(sighting->txn, filter->selection, event->feed))
-        return VERDICT_OTHER_FEED;
+        return FILTER_FAILS;
+    if (filter->has_selection && !selection_has(loaded_event->txn, filter->selection, event->feed))
+        return FILTER_OTHER_FEED;
     if (filter->has_expression &&
-        (item->deleted || !expression_matches(&filter->expression, sighting_words(sighting))))
-        return VERDICT_FAILS;
-    return VERDICT_PASSES;
+        (item->deleted || !expression_matches(&filter->expression, loaded_event_words(loaded_event))))
+        return FILTER_FAILS;
+    return FILTER_PASSES;
 }
 
 bool filter_admits_span(const struct filter *filter, const struct span *span)

@@ -34,9 +34,9 @@ struct filter {
 bool filter_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                     struct error *error);
 
-/* An event under examination. Its words are worked out once, and only if they are needed. A zeroed sighting
- * is ready, and can be loaded again and again. */
-struct sighting {
+/* An event under examination. Its words are worked out once, and only if they are needed. A zeroed
+ * loaded_event is ready, and can be loaded again and again. */
+struct loaded_event {
     struct txn *txn;
     struct event event;
     struct item item;
@@ -46,17 +46,17 @@ struct sighting {
 };
 
 /* False if the event is not kept. */
-bool sighting_load(struct sighting *sighting, struct txn *txn, uint64_t sequence);
-const struct words *sighting_words(struct sighting *sighting);
-void sighting_free(struct sighting *sighting);
+bool loaded_event_load(struct loaded_event *loaded_event, struct txn *txn, uint64_t sequence);
+const struct words *loaded_event_words(struct loaded_event *loaded_event);
+void loaded_event_free(struct loaded_event *loaded_event);
 
-enum verdict {
-    VERDICT_PASSES,
-    VERDICT_OTHER_FEED, /* the subscriber or tag does not cover it */
-    VERDICT_FAILS,
+enum filter_result {
+    FILTER_PASSES,
+    FILTER_OTHER_FEED, /* the subscriber or tag does not cover it */
+    FILTER_FAILS,
 };
 
-enum verdict filter_judge(const struct filter *filter, struct sighting *sighting);
+enum filter_result filter_judge(const struct filter *filter, struct loaded_event *loaded_event);
 
 /* False if no event of the span can pass. */
 bool filter_admits_span(const struct filter *filter, const struct span *span);

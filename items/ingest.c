@@ -15,9 +15,9 @@ enum {
     MOST_ALIKE = 64,
 };
 
-/* An entry, and the item or ghost that it stands for. */
+/* An entry, and the item or seen_id that it stands for. */
 struct match {
-    const struct draft *draft;
+    const struct prepared_entry *entry;
     uint64_t sequence; /* 0: none */
     bool repeated;     /* an entry before it has the same id */
 };
@@ -35,7 +35,7 @@ struct intake {
 
 static void append(struct intake *intake, enum event_kind kind, struct item *item, struct bytes body)
 {
-    log_append(intake->txn, kind, item, body, intake->via);
+    event_log_append(intake->txn, kind, item, body, intake->via);
     activity_add_event(intake->txn, &intake->activity, item);
 }
 
@@ -45,37 +45,38 @@ static void count_living(struct intake *intake, int step)
     txn_totals(intake->txn)->items += (uint64_t)step;
 }
 
-static void add_item(struct intake *intake, const struct draft *draft)
+static void add_item(struct intake *intake, const struct prepared_entry *entry)
 {
     int64_t now = txn_now(intake->txn);
     bool pushed = intake->via == VIA_PUSH;
     struct item item = {
         .feed = intake->feed,
-        .name = draft->name,
+        .name = entry->name,
         .revision = 1,
         .backfill = intake->backfill,
         .pushed_at = pushed ? now : 0,
-        .pushed_fields = pushed ? version_fields(&draft->version) : 0,
-        .version = draft->version,
+        .pushed_fields = pushed ? version_fields(&entry->version) : 0,
+        .version = entry->version,
     };
-    append(intake, EVENT_NEW, &item, draft->body);
+    append(intake, EVENT_NEW, &item, entry->body);
     feed_note_item(&intake->activity.counts, item.version.published, item.backfill, now);
     count_living(intake, 1);
-    tally_item(intake->txn, &item, intake->via);
+    stats_count_item(intake->txn, &item, intake->via);
     intake->result.items.added++;
 }
 
-/* The item's body with the fields in `take` as the draft has them. */
-static struct bytes splice(struct txn *txn, const struct item *item, const struct draft *draft, uint64_t take)
+/* The item's body with the fields in `take` as the entry has them. */
+static struct bytes splice(struct txn *txn, const struct item *item, const struct prepared_entry *entry,
+                           uint64_t take)
 {
     struct buffer stored = {0}, offered = {0}, members = {0};
-    log_add_members(txn, &stored, item);
-    if (draft->body.size && !body_unpack(&offered, draft->body, version_size(&draft->version)))
+    event_log_add_members(txn, &stored, item);
+    if (entry->body.size && !body_unpack(&offered, entry->body, version_size(&entry->version)))
         txn_fail(txn, "an entry's body");
 
     struct bytes old = buffer_bytes(&stored), new = buffer_bytes(&offered);
     for (size_t field = 0; field < ENTRY_FIELDS; field++) {
-        size_t old_size = item->version.sizes[field], new_size = draft->version.sizes[field];
+        size_t old_size = item->version.sizes[field], new_size = entry->version.sizes[field];
         buffer_add(&members, take & FIELD_BIT(field) ? bytes_take(new, new_size) : bytes_take(old, old_size));
         old = bytes_skip(old, old_size);
         new = bytes_skip(new, new_size);
@@ -87,24 +88,26 @@ static struct bytes splice(struct txn *txn, const struct item *item, const struc
     return body;
 }
 
-static void revise_item(struct intake *intake, const struct item *stored, const struct draft *draft)
+static void revise_item(struct intake *intake, const struct item *stored, const struct prepared_entry *entry)
 {
     struct txn *txn = intake->txn;
     struct item_edit edit =
-        item_judge(&txn_policy(txn)->item, stored, &draft->version, intake->via, txn_now(txn));
+        item_judge(&txn_policy(txn)->item, stored, &entry->version, intake->via, txn_now(txn));
     /* Without a body: the item has changed since this document was prepared. */
-    intake->result.deferred |= edit.deferred || (edit.changed && !draft->body.size);
-    if (!edit.changed || !draft->body.size)
+    intake->result.deferred |= edit.deferred || (edit.changed && !entry->body.size);
+    if (!edit.changed || !entry->body.size)
         return;
 
     struct item item = *stored;
-    item_revise(&item, &draft->version, edit.take, intake->via, txn_now(txn));
-    if (!likeness_equal(item.version.likeness, stored->version.likeness)) {
+    item_revise(&item, &entry->version, edit.take, intake->via, txn_now(txn));
+    if (!fallback_key_equal(item.version.fallback_key, stored->version.fallback_key)) {
         activity_flush(txn, item.feed, &intake->activity);
-        tree_delete(txn, TREE_LIKENESS, LIKENESS_KEY(item.feed, stored->version.likeness, item.sequence));
-        tree_put(txn, TREE_LIKENESS, LIKENESS_KEY(item.feed, item.version.likeness, item.sequence), NO_KEY);
+        tree_delete(txn, TREE_FALLBACK_KEYS,
+                    FALLBACK_KEY_KEY(item.feed, stored->version.fallback_key, item.sequence));
+        tree_put(txn, TREE_FALLBACK_KEYS,
+                 FALLBACK_KEY_KEY(item.feed, item.version.fallback_key, item.sequence), NO_KEY);
     }
-    append(intake, EVENT_UPDATED, &item, splice(txn, stored, draft, edit.take));
+    append(intake, EVENT_UPDATED, &item, splice(txn, stored, entry, edit.take));
     count_living(intake, stored->deleted);
     intake->result.items.updated++;
 }
@@ -112,20 +115,20 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
 static void apply_deletion(struct intake *intake, const struct deletion *deletion)
 {
     struct txn *txn = intake->txn;
-    uint64_t sequence = activity_find_name(txn, intake->feed, &intake->activity, deletion->name);
+    uint64_t sequence = activity_find_by_id(txn, intake->feed, &intake->activity, deletion->name);
     struct item item;
     if (!sequence) {
-        struct ghost ghost = {
-            .sequence = FIRST_UNBORN + ++txn_totals(txn)->last_ghost,
+        struct seen_id seen_id = {
+            .sequence = FIRST_EARLY_TOMBSTONE + ++txn_totals(txn)->last_seen_id,
             .feed = intake->feed,
             .name = deletion->name,
             .deleted_at = deletion->when == DATE_ABSENT ? txn_now(txn) : deletion->when,
             .listed_at = txn_now(txn),
         };
-        tree_put(txn, TREE_NAMES, KEY(ghost.feed, ghost.name), KEY(ghost.sequence));
-        ghost_keep(txn, &ghost);
-    } else if (log_get_item(txn, sequence, &item) && item_yields_to_tombstone(&item, deletion->when)) {
-        struct bytes id_alone = splice(txn, &item, &(struct draft){0}, ~FIELD_BIT(ENTRY_ID));
+        tree_put(txn, TREE_ITEM_IDS, KEY(seen_id.feed, seen_id.name), KEY(seen_id.sequence));
+        seen_id_keep(txn, &seen_id);
+    } else if (event_log_get_item(txn, sequence, &item) && item_yields_to_tombstone(&item, deletion->when)) {
+        struct bytes id_alone = splice(txn, &item, &(struct prepared_entry){0}, ~FIELD_BIT(ENTRY_ID));
         item_delete(&item, deletion->when, txn_now(txn));
         append(intake, EVENT_DELETED, &item, id_alone);
         count_living(intake, -1);
@@ -139,34 +142,34 @@ static uint64_t set_alias(struct intake *intake, uint64_t sequence, uint64_t ali
 {
     struct txn *txn = intake->txn;
     struct item item;
-    struct ghost ghost;
+    struct seen_id seen_id;
     uint64_t before = 0;
-    if (log_get_item(txn, sequence, &item)) {
+    if (event_log_get_item(txn, sequence, &item)) {
         before = item.alias;
         item.alias = alias;
-        log_put_item(txn, &item);
-    } else if (ghost_get(txn, sequence, &ghost)) {
-        before = ghost.alias;
-        ghost.alias = alias;
-        ghost_put(txn, &ghost);
+        event_log_put_item(txn, &item);
+    } else if (seen_id_get(txn, sequence, &seen_id)) {
+        before = seen_id.alias;
+        seen_id.alias = alias;
+        seen_id_put(txn, &seen_id);
     }
     if (before)
-        tree_delete(txn, TREE_NAMES, KEY(intake->feed, before));
+        tree_delete(txn, TREE_ITEM_IDS, KEY(intake->feed, before));
     if (alias)
-        tree_put(txn, TREE_NAMES, KEY(intake->feed, alias), KEY(sequence));
+        tree_put(txn, TREE_ITEM_IDS, KEY(intake->feed, alias), KEY(sequence));
     return before;
 }
 
 static void match_by_name(struct intake *intake, struct match *match)
 {
-    match->sequence = activity_find_name(intake->txn, intake->feed, &intake->activity, match->draft->name);
+    match->sequence = activity_find_by_id(intake->txn, intake->feed, &intake->activity, match->entry->name);
     if (!match->sequence)
         return;
     struct match *rival = table_get(&intake->listed, match->sequence);
     if (rival) {
         /* Both of an item's names stand in one document, so they are two entries after all. */
         uint64_t alias = set_alias(intake, match->sequence, 0);
-        if (match->draft->name == alias) {
+        if (match->entry->name == alias) {
             match->sequence = 0;
             return;
         }
@@ -176,11 +179,12 @@ static void match_by_name(struct intake *intake, struct match *match)
 }
 
 /* An unknown id is another name for the one stored item that is like it and no longer listed. */
-static void match_by_likeness(struct intake *intake, struct match *match)
+static void match_by_fallback_key(struct intake *intake, struct match *match)
 {
     uint64_t alike[MOST_ALIKE], unlisted = 0;
-    size_t count = activity_find_alike(intake->txn, intake->feed, &intake->activity,
-                                       match->draft->version.likeness, intake->head, alike, MOST_ALIKE);
+    size_t count =
+        activity_find_by_fallback(intake->txn, intake->feed, &intake->activity,
+                                  match->entry->version.fallback_key, intake->head, alike, MOST_ALIKE);
     size_t unlisted_count = 0;
     for (size_t i = 0; i < count; i++)
         if (!table_get(&intake->listed, alike[i])) {
@@ -191,23 +195,24 @@ static void match_by_likeness(struct intake *intake, struct match *match)
         return;
     match->sequence = unlisted;
     table_put(&intake->listed, unlisted, match);
-    set_alias(intake, unlisted, match->draft->name);
+    set_alias(intake, unlisted, match->entry->name);
 }
 
 /* Whether the entry stays out because it is gone for good. */
-static bool meets_ghost(struct intake *intake, const struct match *match)
+static bool meets_seen_id(struct intake *intake, const struct match *match)
 {
-    struct ghost ghost;
-    if (!ghost_get(intake->txn, match->sequence, &ghost)) {
+    struct seen_id seen_id;
+    if (!seen_id_get(intake->txn, match->sequence, &seen_id)) {
         txn_fail(intake->txn, "an index of items");
         return true;
     }
-    if (ghost.sequence >= FIRST_UNBORN && item_outlives_tombstone(&match->draft->version, ghost.deleted_at)) {
-        ghost_forget(intake->txn, &ghost);
+    if (seen_id.sequence >= FIRST_EARLY_TOMBSTONE &&
+        item_outlives_tombstone(&match->entry->version, seen_id.deleted_at)) {
+        seen_id_forget(intake->txn, &seen_id);
         return false;
     }
-    ghost.listed_at = txn_now(intake->txn);
-    ghost_put(intake->txn, &ghost);
+    seen_id.listed_at = txn_now(intake->txn);
+    seen_id_put(intake->txn, &seen_id);
     return true;
 }
 
@@ -215,12 +220,12 @@ static void apply_entry(struct intake *intake, struct match *match)
 {
     struct item item;
     if (!match->sequence)
-        match_by_likeness(intake, match);
-    if (match->sequence && log_get_item(intake->txn, match->sequence, &item)) {
-        revise_item(intake, &item, match->draft);
-    } else if (!match->sequence || !meets_ghost(intake, match)) {
-        if (match->draft->body.size)
-            add_item(intake, match->draft);
+        match_by_fallback_key(intake, match);
+    if (match->sequence && event_log_get_item(intake->txn, match->sequence, &item)) {
+        revise_item(intake, &item, match->entry);
+    } else if (!match->sequence || !meets_seen_id(intake, match)) {
+        if (match->entry->body.size)
+            add_item(intake, match->entry);
         else
             intake->result.deferred = true;
     }
@@ -235,21 +240,21 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
         apply_deletion(&intake, &ingest->deletions[i]);
 
     /* Of ids that differ only in http and https, the newest entry counts. */
-    struct match *matches = ARENA_NEW(txn_arena(txn), struct match, ingest->draft_count);
+    struct match *matches = ARENA_NEW(txn_arena(txn), struct match, ingest->entry_count);
     struct table names = {0};
-    for (size_t i = ingest->draft_count; i-- > 0;) {
+    for (size_t i = ingest->entry_count; i-- > 0;) {
         struct match *match = &matches[i];
-        match->draft = &ingest->drafts[i];
-        match->repeated = table_get(&names, match->draft->name) != NULL;
-        table_put(&names, match->draft->name, match);
+        match->entry = &ingest->entries[i];
+        match->repeated = table_get(&names, match->entry->name) != NULL;
+        table_put(&names, match->entry->name, match);
         if (!match->repeated)
             match_by_name(&intake, match);
     }
-    for (size_t i = 0; i < ingest->draft_count; i++)
+    for (size_t i = 0; i < ingest->entry_count; i++)
         if (!matches[i].repeated)
             apply_entry(&intake, &matches[i]);
 
-    if (ingest->draft_count || ingest->deletion_count)
+    if (ingest->entry_count || ingest->deletion_count)
         activity_put(txn, feed, &intake.activity);
     table_free(&names);
     table_free(&intake.listed);

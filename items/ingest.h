@@ -4,7 +4,7 @@
 #include "items/item.h"
 #include "storage/command.h"
 
-struct draft {
+struct prepared_entry {
     uint64_t name;
     struct version version;
     struct bytes body; /* compressed; empty if the store had this very version when it was prepared */
@@ -17,8 +17,8 @@ struct deletion {
 
 /* A document as a command carries it. */
 struct ingest {
-    struct draft *drafts; /* oldest first */
-    size_t draft_count;
+    struct prepared_entry *entries; /* oldest first */
+    size_t entry_count;
     struct deletion *deletions;
     size_t deletion_count;
 };

@@ -11,7 +11,7 @@ const char *const event_kind_names[EVENT_KINDS] = {
     [EVENT_DELETED] = "deleted",
 };
 
-uint64_t item_name(const char *id)
+uint64_t item_id_hash(const char *id)
 {
     struct bytes text = bytes_of(id);
     size_t scheme = bytes_start_with(text, BYTES("https://"))  ? strlen("https://")
@@ -24,28 +24,29 @@ uint64_t item_name(const char *id)
 /* A link alone is weak evidence, since many feeds give every entry the same one: without a date the title and
  * content must agree too. Without a link the entry's own id stands in, which recognises only an entry whose
  * id has come to be shared, or has ceased to be. */
-static struct likeness likeness_of(const struct entry *entry)
+static struct fallback_key fallback_key_of(const struct entry *entry)
 {
     bool linked = !string_is_empty(entry->url);
-    uint64_t hash = item_name(linked                           ? entry->url
-                              : string_is_empty(entry->own_id) ? entry->id
-                                                               : entry->own_id);
+    uint64_t hash = item_id_hash(linked                           ? entry->url
+                                 : string_is_empty(entry->own_id) ? entry->id
+                                                                  : entry->own_id);
     if (!linked || entry->published == DATE_ABSENT) {
-        uint64_t text = (uint64_t)entry->prints[ENTRY_TITLE] << 32 | entry->prints[ENTRY_CONTENT_HTML];
+        uint64_t text =
+            (uint64_t)entry->fingerprints[ENTRY_TITLE] << 32 | entry->fingerprints[ENTRY_CONTENT_HTML];
         hash = bytes_hash(BYTES("title"), hash) ^ bytes_hash(BYTES("content"), text);
     }
-    return (struct likeness){entry->published, hash};
+    return (struct fallback_key){entry->published, hash};
 }
 
 struct version item_version(const struct entry *entry)
 {
     struct version version = {
-        .likeness = likeness_of(entry),
+        .fallback_key = fallback_key_of(entry),
         .published = entry->published,
         .modified = entry->modified,
         .content_is_summary = entry->content_is_summary,
     };
-    memcpy(version.prints, entry->prints, sizeof version.prints);
+    memcpy(version.fingerprints, entry->fingerprints, sizeof version.fingerprints);
     memcpy(version.sizes, entry->sizes, sizeof version.sizes);
     return version;
 }
@@ -75,7 +76,7 @@ uint64_t version_differences(const struct version *a, const struct version *b)
 {
     uint64_t fields = 0;
     for (size_t field = 0; field < ENTRY_FIELDS; field++)
-        fields |= a->prints[field] != b->prints[field] ? FIELD_BIT(field) : 0;
+        fields |= a->fingerprints[field] != b->fingerprints[field] ? FIELD_BIT(field) : 0;
     return fields & ALL_BUT_ID & ~DATE_FIELDS;
 }
 
@@ -153,7 +154,7 @@ void item_revise(struct item *item, const struct version *entry, uint64_t take, 
     struct version *version = &item->version;
     for (size_t field = 0; field < ENTRY_FIELDS; field++)
         if (take & FIELD_BIT(field)) {
-            version->prints[field] = entry->prints[field];
+            version->fingerprints[field] = entry->fingerprints[field];
             version->sizes[field] = entry->sizes[field];
         }
     if (take & FIELD_BIT(ENTRY_DATE_PUBLISHED))
@@ -163,7 +164,7 @@ void item_revise(struct item *item, const struct version *entry, uint64_t take, 
     if (take & CONTENT)
         version->content_is_summary = entry->content_is_summary;
     if (via == VIA_POLL || !version_is_thin(entry))
-        version->likeness = entry->likeness;
+        version->fallback_key = entry->fallback_key;
 
     if (via == VIA_PUSH) {
         item->pushed_at = now;
@@ -184,12 +185,12 @@ void item_delete(struct item *item, int64_t when, int64_t now)
 {
     int64_t last = last_date(&item->version);
     item->version = (struct version){
-        .likeness = item->version.likeness,
+        .fallback_key = item->version.fallback_key,
         .published = item->version.published,
         .modified = when != DATE_ABSENT ? when
                     : last > now        ? last
                                         : now,
-        .prints[ENTRY_ID] = item->version.prints[ENTRY_ID],
+        .fingerprints[ENTRY_ID] = item->version.fingerprints[ENTRY_ID],
         .sizes[ENTRY_ID] = item->version.sizes[ENTRY_ID],
     };
     item->pushed_fields = 0;

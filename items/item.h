@@ -24,22 +24,22 @@ extern const char *const event_kind_names[EVENT_KINDS];
 #define FIELD_BIT(field) (UINT64_C(1) << (field))
 
 /* What an item is known by when its id changes: its link and date. */
-struct likeness {
+struct fallback_key {
     int64_t date;
     uint64_t hash;
 };
 
-static inline bool likeness_equal(struct likeness a, struct likeness b)
+static inline bool fallback_key_equal(struct fallback_key a, struct fallback_key b)
 {
     return a.date == b.date && a.hash == b.hash;
 }
 
 /* All that the rules need to know of one version of an entry. */
 struct version {
-    struct likeness likeness;
+    struct fallback_key fallback_key;
     int64_t published, modified; /* or DATE_ABSENT */
     bool content_is_summary;
-    uint32_t prints[ENTRY_FIELDS];
+    uint32_t fingerprints[ENTRY_FIELDS];
     uint32_t sizes[ENTRY_FIELDS];
 };
 
@@ -58,7 +58,7 @@ struct item {
 };
 
 /* The hash of an id, http and https alike. Never 0. Frozen. */
-uint64_t item_name(const char *id);
+uint64_t item_id_hash(const char *id);
 
 struct version item_version(const struct entry *entry);
 

@@ -9,12 +9,12 @@
 
 #include <stdlib.h>
 
-static void draft_layout(struct codec *codec, void *value)
+static void prepared_entry_layout(struct codec *codec, void *value)
 {
-    struct draft *draft = value;
-    codec_hash(codec, &draft->name);
-    codec_part(codec, version_layout, &draft->version);
-    codec_bytes(codec, &draft->body);
+    struct prepared_entry *entry = value;
+    codec_hash(codec, &entry->name);
+    codec_part(codec, version_layout, &entry->version);
+    codec_bytes(codec, &entry->body);
 }
 
 static void deletion_layout(struct codec *codec, void *value)
@@ -27,7 +27,7 @@ static void deletion_layout(struct codec *codec, void *value)
 void ingest_layout(struct codec *codec, void *value)
 {
     struct ingest *ingest = value;
-    CODEC_ARRAY(codec, ingest->drafts, ingest->draft_count, draft_layout);
+    CODEC_ARRAY(codec, ingest->entries, ingest->entry_count, prepared_entry_layout);
     CODEC_ARRAY(codec, ingest->deletions, ingest->deletion_count, deletion_layout);
 }
 
@@ -41,23 +41,23 @@ static int oldest_first(const void *left, const void *right)
 }
 
 static bool needs_body(struct txn *txn, uint64_t feed, const struct activity *activity,
-                       const struct draft *draft)
+                       const struct prepared_entry *entry)
 {
-    uint64_t sequence = activity_find_name(txn, feed, activity, draft->name);
+    uint64_t sequence = activity_find_by_id(txn, feed, activity, entry->name);
     struct item item;
-    if (!sequence || sequence >= FIRST_UNBORN)
+    if (!sequence || sequence >= FIRST_EARLY_TOMBSTONE)
         return true;
     /* An entry under an alias turns into an item of its own if the first id is listed beside it. */
-    return log_get_item(txn, sequence, &item) &&
-           (item.deleted || item.name != draft->name || version_differences(&item.version, &draft->version));
+    return event_log_get_item(txn, sequence, &item) &&
+           (item.deleted || item.name != entry->name || version_differences(&item.version, &entry->version));
 }
 
 struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed,
                              const struct document *document)
 {
     struct ingest ingest = {
-        .drafts = ARENA_NEW(arena, struct draft, document->entry_count),
-        .draft_count = document->entry_count,
+        .entries = ARENA_NEW(arena, struct prepared_entry, document->entry_count),
+        .entry_count = document->entry_count,
         .deletions = ARENA_NEW(arena, struct deletion, document->tombstone_count),
         .deletion_count = document->tombstone_count,
     };
@@ -69,15 +69,15 @@ struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed
     struct activity activity;
     if (txn)
         activity_get(txn, feed, &activity);
-    for (size_t i = 0; i < ingest.draft_count; i++) {
-        struct draft *draft = &ingest.drafts[i];
-        draft->name = item_name(entries[i]->id);
-        draft->version = item_version(entries[i]);
-        if (!txn || needs_body(txn, feed, &activity, draft))
-            draft->body = body_pack(arena, entries[i]->members);
+    for (size_t i = 0; i < ingest.entry_count; i++) {
+        struct prepared_entry *entry = &ingest.entries[i];
+        entry->name = item_id_hash(entries[i]->id);
+        entry->version = item_version(entries[i]);
+        if (!txn || needs_body(txn, feed, &activity, entry))
+            entry->body = body_pack(arena, entries[i]->members);
     }
     for (size_t i = 0; i < ingest.deletion_count; i++)
         ingest.deletions[i] =
-            (struct deletion){item_name(document->tombstones[i].id), document->tombstones[i].when};
+            (struct deletion){item_id_hash(document->tombstones[i].id), document->tombstones[i].when};
     return ingest;
 }

@@ -9,29 +9,30 @@
 static bool oldest_is_due(struct txn *txn, int64_t now, struct event *event, struct item *item)
 {
     int64_t keep = txn_policy(txn)->item.keep;
-    return keep && log_get(txn, txn_totals(txn)->pruned + 1, event, item) && event->received_at < now - keep;
+    return keep && event_log_get(txn, txn_totals(txn)->pruned + 1, event, item) &&
+           event->received_at < now - keep;
 }
 
-static bool ghost_is_due(struct txn *txn, int64_t now, struct ghost *ghost)
+static bool seen_id_is_due(struct txn *txn, int64_t now, struct seen_id *seen_id)
 {
     struct row row;
-    return tree_seek(txn, TREE_GHOSTS_DUE, NO_KEY, 0, &row) && (int64_t)key_number(row.key, 0) <= now &&
-           ghost_get(txn, key_number(row.key, 1), ghost);
+    return tree_seek(txn, TREE_SEEN_IDS_DUE, NO_KEY, 0, &row) && (int64_t)key_number(row.key, 0) <= now &&
+           seen_id_get(txn, key_number(row.key, 1), seen_id);
 }
 
 bool retention_is_due(struct txn *txn, int64_t now)
 {
     struct event event;
-    struct ghost ghost;
-    return oldest_is_due(txn, now, &event, NULL) || ghost_is_due(txn, now, &ghost);
+    struct seen_id seen_id;
+    return oldest_is_due(txn, now, &event, NULL) || seen_id_is_due(txn, now, &seen_id);
 }
 
 static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
 {
-    struct ghost ghost = {
-        item->sequence,           item->feed, item->name, item->alias, item->version.likeness,
+    struct seen_id seen_id = {
+        item->sequence,           item->feed, item->name, item->alias, item->version.fallback_key,
         .listed_at = txn_now(txn)};
-    ghost_keep(txn, &ghost);
+    seen_id_keep(txn, &seen_id);
     tree_delete(txn, TREE_LOG, KEY(item->sequence));
     tree_delete(txn, TREE_BODIES, KEY(item->sequence));
     activity->counts.items -= !item->deleted;
@@ -57,15 +58,15 @@ static void prune_event(struct txn *txn, const struct event *event, const struct
     txn_totals(txn)->pruned = event->sequence;
 }
 
-/* A feed that has not been parsed since the ghost was last seen in it may list it still. */
-static void review_ghost(struct txn *txn, struct ghost *ghost)
+/* A feed that has not been parsed since the seen_id was last seen in it may list it still. */
+static void review_seen_id(struct txn *txn, struct seen_id *seen_id)
 {
     struct feed feed;
-    bool has_left = !feeds_get(txn, ghost->feed, &feed) || feed.poll.parsed_at > ghost->listed_at;
-    if (has_left && ghost_expiry(txn, ghost) <= txn_now(txn))
-        ghost_forget(txn, ghost);
+    bool has_left = !feeds_get(txn, seen_id->feed, &feed) || feed.poll.parsed_at > seen_id->listed_at;
+    if (has_left && seen_id_expiry(txn, seen_id) <= txn_now(txn))
+        seen_id_forget(txn, seen_id);
     else
-        ghost_keep(txn, ghost);
+        seen_id_keep(txn, seen_id);
 }
 
 static void prune_layout(struct codec *codec, void *value)
@@ -78,10 +79,10 @@ static void prune_apply(struct txn *txn, const void *value, struct outcome *outc
     const struct prune_command *command = value;
     struct event event;
     struct item item;
-    struct ghost ghost;
+    struct seen_id seen_id;
     for (; outcome->number < command->steps; outcome->number++) {
-        if (ghost_is_due(txn, txn_now(txn), &ghost))
-            review_ghost(txn, &ghost);
+        if (seen_id_is_due(txn, txn_now(txn), &seen_id))
+            review_seen_id(txn, &seen_id);
         else if (oldest_is_due(txn, txn_now(txn), &event, &item))
             prune_event(txn, &event, &item);
         else

@@ -6,50 +6,52 @@
 #include "items/feed_index.h"
 #include "storage/tree.h"
 
-static void ghost_layout(struct codec *codec, void *value)
+static void seen_id_layout(struct codec *codec, void *value)
 {
-    struct ghost *ghost = value;
-    codec_u64(codec, &ghost->feed);
-    codec_hash(codec, &ghost->name);
-    codec_u64(codec, &ghost->alias);
-    likeness_layout(codec, &ghost->likeness);
-    codec_i64(codec, &ghost->deleted_at);
-    codec_i64(codec, &ghost->listed_at);
-    codec_i64(codec, &ghost->due_at);
+    struct seen_id *seen_id = value;
+    codec_u64(codec, &seen_id->feed);
+    codec_hash(codec, &seen_id->name);
+    codec_u64(codec, &seen_id->alias);
+    fallback_key_layout(codec, &seen_id->fallback_key);
+    codec_i64(codec, &seen_id->deleted_at);
+    codec_i64(codec, &seen_id->listed_at);
+    codec_i64(codec, &seen_id->due_at);
 }
 
-bool ghost_get(struct txn *txn, uint64_t sequence, struct ghost *ghost)
+bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id)
 {
-    ghost->sequence = sequence;
-    return record_get(txn, TREE_GHOSTS, KEY(sequence), ghost_layout, ghost);
+    seen_id->sequence = sequence;
+    return record_get(txn, TREE_SEEN_IDS, KEY(sequence), seen_id_layout, seen_id);
 }
 
-void ghost_put(struct txn *txn, const struct ghost *ghost)
+void seen_id_put(struct txn *txn, const struct seen_id *seen_id)
 {
-    record_put(txn, TREE_GHOSTS, KEY(ghost->sequence), ghost_layout, ghost);
+    record_put(txn, TREE_SEEN_IDS, KEY(seen_id->sequence), seen_id_layout, seen_id);
 }
 
-int64_t ghost_expiry(struct txn *txn, const struct ghost *ghost)
+int64_t seen_id_expiry(struct txn *txn, const struct seen_id *seen_id)
 {
     /* A feed that answers 304 is parsed only now and then, so an entry may have stayed that much longer. */
     const struct policy *policy = txn_policy(txn);
-    return ghost->listed_at + policy->item.remember + policy->poll.unconditional + policy->poll.year_interval;
+    return seen_id->listed_at + policy->item.remember + policy->poll.unconditional +
+           policy->poll.year_interval;
 }
 
-void ghost_keep(struct txn *txn, struct ghost *ghost)
+void seen_id_keep(struct txn *txn, struct seen_id *seen_id)
 {
-    tree_delete(txn, TREE_GHOSTS_DUE, KEY((uint64_t)ghost->due_at, ghost->sequence));
-    ghost->due_at = GREATER(ghost_expiry(txn, ghost), txn_now(txn) + 30 * DAY);
-    tree_put(txn, TREE_GHOSTS_DUE, KEY((uint64_t)ghost->due_at, ghost->sequence), NO_KEY);
-    ghost_put(txn, ghost);
+    tree_delete(txn, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
+    seen_id->due_at = GREATER(seen_id_expiry(txn, seen_id), txn_now(txn) + 30 * DAY);
+    tree_put(txn, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id->due_at, seen_id->sequence), NO_KEY);
+    seen_id_put(txn, seen_id);
 }
 
-void ghost_forget(struct txn *txn, const struct ghost *ghost)
+void seen_id_forget(struct txn *txn, const struct seen_id *seen_id)
 {
-    tree_delete(txn, TREE_NAMES, KEY(ghost->feed, ghost->name));
-    if (ghost->alias)
-        tree_delete(txn, TREE_NAMES, KEY(ghost->feed, ghost->alias));
-    tree_delete(txn, TREE_LIKENESS, LIKENESS_KEY(ghost->feed, ghost->likeness, ghost->sequence));
-    tree_delete(txn, TREE_GHOSTS_DUE, KEY((uint64_t)ghost->due_at, ghost->sequence));
-    tree_delete(txn, TREE_GHOSTS, KEY(ghost->sequence));
+    tree_delete(txn, TREE_ITEM_IDS, KEY(seen_id->feed, seen_id->name));
+    if (seen_id->alias)
+        tree_delete(txn, TREE_ITEM_IDS, KEY(seen_id->feed, seen_id->alias));
+    tree_delete(txn, TREE_FALLBACK_KEYS,
+                FALLBACK_KEY_KEY(seen_id->feed, seen_id->fallback_key, seen_id->sequence));
+    tree_delete(txn, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
+    tree_delete(txn, TREE_SEEN_IDS, KEY(seen_id->sequence));
 }

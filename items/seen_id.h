@@ -6,28 +6,28 @@
 #include "storage/store.h"
 
 /* Ghosts that never were items are numbered from here. */
-#define FIRST_UNBORN (UINT64_C(1) << 63)
+#define FIRST_EARLY_TOMBSTONE (UINT64_C(1) << 63)
 
-struct ghost {
+struct seen_id {
     uint64_t sequence;
     uint64_t feed;
     uint64_t name, alias;
-    struct likeness likeness;
+    struct fallback_key fallback_key;
     int64_t deleted_at; /* the tombstone's date, for one that never was an item */
-    int64_t listed_at;  /* when it was last known to be in the feed; at first, when it became a ghost */
+    int64_t listed_at;  /* when it was last known to be in the feed; at first, when it became a seen_id */
     int64_t due_at;
 };
 
-bool ghost_get(struct txn *txn, uint64_t sequence, struct ghost *ghost);
+bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id);
 
 /* When it may be forgotten, unless the feed still lists it. */
-int64_t ghost_expiry(struct txn *txn, const struct ghost *ghost);
+int64_t seen_id_expiry(struct txn *txn, const struct seen_id *seen_id);
 
 /* Inside a command. */
-void ghost_put(struct txn *txn, const struct ghost *ghost);
+void seen_id_put(struct txn *txn, const struct seen_id *seen_id);
 
 /* Stores it, to be thought of again at its expiry. */
-void ghost_keep(struct txn *txn, struct ghost *ghost);
+void seen_id_keep(struct txn *txn, struct seen_id *seen_id);
 
 /* With its rows in the feed's indexes. */
-void ghost_forget(struct txn *txn, const struct ghost *ghost);
+void seen_id_forget(struct txn *txn, const struct seen_id *seen_id);

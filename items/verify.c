@@ -17,8 +17,8 @@ struct census {
 
 static void verify_name(struct verifier *verifier, uint64_t feed, uint64_t name, uint64_t sequence)
 {
-    if (tree_number(verifier->txn, TREE_NAMES, KEY(feed, name)) == sequence)
-        verifier->expected[TREE_NAMES]++;
+    if (tree_number(verifier->txn, TREE_ITEM_IDS, KEY(feed, name)) == sequence)
+        verifier->expected[TREE_ITEM_IDS]++;
     else
         verify_fault(verifier, "an id of item %" PRIu64 " does not lead to it", sequence);
 }
@@ -28,7 +28,7 @@ static void verify_item(struct census *census, const struct activity *activity, 
     struct verifier *verifier = census->verifier;
     uint64_t sequence = item->sequence;
     census->members.size = 0;
-    log_add_members(verifier->txn, &census->members, item);
+    event_log_add_members(verifier->txn, &census->members, item);
     census->items++;
     census->living += !item->deleted;
 
@@ -36,14 +36,14 @@ static void verify_item(struct census *census, const struct activity *activity, 
         verify_name(verifier, item->feed, item->alias, sequence);
     if (!activity->tail_count || sequence < tail_sequence(activity->tail[0])) {
         verify_name(verifier, item->feed, item->name, sequence);
-        verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(item->feed, item->version.likeness, sequence),
-                   "item", sequence);
-    } else if (activity_find_name(verifier->txn, item->feed, activity, item->name) != sequence) {
+        verify_row(verifier, TREE_FALLBACK_KEYS,
+                   FALLBACK_KEY_KEY(item->feed, item->version.fallback_key, sequence), "item", sequence);
+    } else if (activity_find_by_id(verifier->txn, item->feed, activity, item->name) != sequence) {
         verify_fault(verifier, "the id of item %" PRIu64 " does not lead to it", sequence);
     }
     struct span span;
     int64_t published = item->version.published;
-    if (published != DATE_ABSENT && log_span(verifier->txn, sequence, &span) &&
+    if (published != DATE_ABSENT && event_log_span(verifier->txn, sequence, &span) &&
         (published < span.earliest || published > span.latest))
         verify_fault(verifier, "item %" PRIu64 " lies outside the dates of its span", sequence);
 }
@@ -56,12 +56,13 @@ static void verify_feed_log(struct census *census, uint64_t feed)
     struct activity activity;
     activity_get(txn, feed, &activity);
     uint64_t living_before = census->living, sequences[256], from = 0;
-    for (size_t count; (count = log_of_feed(txn, feed, from, true, sequences, COUNT_OF(sequences)));) {
+    for (size_t count; (count = event_log_of_feed(txn, feed, from, true, sequences, COUNT_OF(sequences)));) {
         struct event event;
         struct item item;
         for (size_t i = 0; i < count; from = sequences[i++]) {
             census->events++;
-            if (sequences[i] <= from || !log_get(txn, sequences[i], &event, &item) || event.feed != feed) {
+            if (sequences[i] <= from || !event_log_get(txn, sequences[i], &event, &item) ||
+                event.feed != feed) {
                 verify_fault(verifier, "feed %" PRIu64 " lists event %" PRIu64 " wrongly", feed,
                              sequences[i]);
                 return;
@@ -76,36 +77,38 @@ static void verify_feed_log(struct census *census, uint64_t feed)
         verify_fault(verifier, "there are items of feed %" PRIu64 ", which does not exist", feed);
 }
 
-static void verify_ghosts(struct verifier *verifier)
+static void verify_seen_ids(struct verifier *verifier)
 {
-    struct ghost ghost;
-    for (struct scan scan = scan_of(verifier->txn, TREE_GHOSTS, NO_KEY);
-         verify_next(&scan) && ghost_get(verifier->txn, key_number(scan.row.key, 0), &ghost);) {
-        uint64_t sequence = ghost.sequence;
-        verify_name(verifier, ghost.feed, ghost.name, sequence);
-        if (ghost.alias)
-            verify_name(verifier, ghost.feed, ghost.alias, sequence);
-        if (sequence < FIRST_UNBORN)
-            verify_row(verifier, TREE_LIKENESS, LIKENESS_KEY(ghost.feed, ghost.likeness, sequence),
-                       "pruned item", sequence);
-        verify_row(verifier, TREE_GHOSTS_DUE, KEY((uint64_t)ghost.due_at, sequence), "pruned item", sequence);
+    struct seen_id seen_id;
+    for (struct scan scan = scan_of(verifier->txn, TREE_SEEN_IDS, NO_KEY);
+         verify_next(&scan) && seen_id_get(verifier->txn, key_number(scan.row.key, 0), &seen_id);) {
+        uint64_t sequence = seen_id.sequence;
+        verify_name(verifier, seen_id.feed, seen_id.name, sequence);
+        if (seen_id.alias)
+            verify_name(verifier, seen_id.feed, seen_id.alias, sequence);
+        if (sequence < FIRST_EARLY_TOMBSTONE)
+            verify_row(verifier, TREE_FALLBACK_KEYS,
+                       FALLBACK_KEY_KEY(seen_id.feed, seen_id.fallback_key, sequence), "pruned item",
+                       sequence);
+        verify_row(verifier, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id.due_at, sequence), "pruned item",
+                   sequence);
     }
 }
 
-void log_verify(struct verifier *verifier)
+void event_log_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;
     struct census census = {.verifier = verifier};
     for (struct scan scan = scan_of(txn, TREE_ACTIVITY, NO_KEY); verify_next(&scan);)
         verify_feed_log(&census, key_number(scan.row.key, 0));
     buffer_free(&census.members);
-    verify_ghosts(verifier);
+    verify_seen_ids(verifier);
 
     const struct totals *totals = txn_totals(txn);
     verify_count(verifier, "events", totals->head - totals->pruned, census.events);
     verify_count(verifier, "items", totals->items, census.living);
     verifier->expected[TREE_BODIES] = census.items;
-    const enum tree complete[] = {TREE_BODIES, TREE_NAMES, TREE_LIKENESS, TREE_GHOSTS_DUE};
+    const enum tree complete[] = {TREE_BODIES, TREE_ITEM_IDS, TREE_FALLBACK_KEYS, TREE_SEEN_IDS_DUE};
     for (size_t i = 0; i < COUNT_OF(complete); i++)
         verify_no_strays(verifier, complete[i]);
 }

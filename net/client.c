@@ -121,14 +121,14 @@ static bool is_permitted(struct net *net, const struct net_request *request, str
         return error_set(error, ERROR_DOMAIN_BLOCKED,
                          "the domain %s is blocked; an admin can lift that with DELETE /v1/domains/%s",
                          rule.name, rule.name);
-    return !net->setup.ways.list[request->way].proxy || net_may_hand_on(net, request->url, error);
+    return !net->setup.ways.list[request->egress].proxy || net_may_hand_on(net, request->url, error);
 }
 
 static int64_t held_until(struct net *net, const struct host *host, const struct net_request *request)
 {
     if (request->purpose != NET_POLL || !snapshot(net))
         return host->held_until;
-    int64_t stored = agenda_held_until(snapshot(net), WORK_POLL, url_host(request->url));
+    int64_t stored = due_queue_held_until(snapshot(net), WORK_POLL, url_host(request->url));
     return GREATER(stored, host->held_until);
 }
 
@@ -292,7 +292,7 @@ static bool set_up(struct transfer_setup *setup, struct arena *arena, struct err
         return false;
     if (!cidr_list_parse(arena, options->allow_net, &setup->allowed, error))
         return error_set(error, ERROR_INVALID, "allow-net: %s", error->detail);
-    return ways_parse(arena, options->source_addresses, options->proxies, &setup->ways, error) &&
+    return egress_parse(arena, options->source_addresses, options->proxies, &setup->ways, error) &&
            trust_open(&setup->trust, options->ca_file, error);
 }
 
@@ -348,34 +348,34 @@ void net_send(struct net *net, struct net_request *request)
 struct awaited_request {
     struct net_request request;
     struct net_reply *reply;
-    struct bell bell;
+    struct wakeup wakeup;
 };
 
 static void hand_over(struct net_request *request, struct net_reply *reply)
 {
     struct awaited_request *awaited = CONTAINER_OF(request, struct awaited_request, request);
     awaited->reply = reply;
-    bell_close(&awaited->bell);
+    wakeup_close(&awaited->wakeup);
 }
 
 struct net_reply *net_fetch(struct net *net, const struct net_request *request)
 {
     struct awaited_request awaited = {.request = *request};
     awaited.request.done = hand_over;
-    bell_init(&awaited.bell);
+    wakeup_init(&awaited.wakeup);
     net_send(net, &awaited.request);
-    while (bell_wait(&awaited.bell, HOUR))
+    while (wakeup_wait(&awaited.wakeup, HOUR))
         continue;
-    bell_destroy(&awaited.bell);
+    wakeup_destroy(&awaited.wakeup);
     return awaited.reply;
 }
 
-size_t net_ways(const struct net *net)
+size_t net_egress_count(const struct net *net)
 {
     return net->setup.ways.count;
 }
 
-const char *net_way_name(const struct net *net, size_t way)
+const char *net_egress_name(const struct net *net, size_t way)
 {
     return net->setup.ways.list[way].name;
 }

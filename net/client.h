@@ -70,7 +70,7 @@ struct net_request {
 
     size_t max_size; /* of the reply's body. Only a poll's 2xx fails past it; else its start is kept */
     int64_t timeout; /* 0: the client's */
-    size_t way;      /* below net_ways() */
+    size_t egress;   /* below net_egress_count() */
     bool trusted;    /* an admin chose the URL: no address guard and no domain block */
     bool urgent;     /* someone is waiting: it goes to the front of its queue */
 
@@ -108,10 +108,10 @@ bool net_reply_redirect(const struct net_reply *reply, struct arena *arena, cons
                         const char **target, struct error *error);
 
 /* The ways out: each source address (or the system's choice), then each proxy. At least 1. */
-size_t net_ways(const struct net *net);
+size_t net_egress_count(const struct net *net);
 
 /* "from 192.0.2.7", "through proxy 1" or "directly". */
-const char *net_way_name(const struct net *net, size_t way);
+const char *net_egress_name(const struct net *net, size_t way);
 
 /* How many requests for a host are worth having under way, so that its limits are used but few wait. */
 size_t net_host_window(const struct net *net, struct txn *txn, struct bytes host);

@@ -45,7 +45,7 @@ struct entry {
      * so that a better sanitiser changes none. The format, the order within a list, white space at the ends,
      * line ends, and http versus https in a URL make no difference. Frozen. 0 exactly if the field is absent.
      */
-    uint32_t prints[ENTRY_FIELDS];
+    uint32_t fingerprints[ENTRY_FIELDS];
 };
 
 /* RFC 6721. */

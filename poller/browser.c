@@ -33,7 +33,7 @@ struct browser {
     size_t max_size;
 
     pthread_t thread;
-    struct bell bell;
+    struct wakeup wakeup;
     atomic_bool cancelled;
     pthread_mutex_t lock;
     STAILQ_HEAD(, browser_job) jobs;
@@ -240,7 +240,7 @@ static struct browser_job *next_job(struct browser *browser)
 static void *run(void *argument)
 {
     struct browser *browser = argument;
-    while (bell_wait(&browser->bell, DAY))
+    while (wakeup_wait(&browser->wakeup, DAY))
         for (struct browser_job *job; (job = next_job(browser));)
             run_job(browser, job);
     return NULL;
@@ -253,7 +253,7 @@ struct browser *browser_start(const char *command, int64_t timeout, size_t max_s
     browser->environment = clean_environment(&browser->arena);
     browser->timeout = timeout;
     browser->max_size = max_size;
-    bell_init(&browser->bell);
+    wakeup_init(&browser->wakeup);
     pthread_mutex_init(&browser->lock, NULL);
     STAILQ_INIT(&browser->jobs);
     browser->thread = thread_start("browser", run, browser);
@@ -264,7 +264,7 @@ void browser_submit(struct browser *browser, struct browser_job *job)
 {
     pthread_mutex_lock(&browser->lock);
     STAILQ_INSERT_TAIL(&browser->jobs, job, queue);
-    bell_ring(&browser->bell);
+    wakeup_signal(&browser->wakeup);
     pthread_mutex_unlock(&browser->lock);
 }
 
@@ -275,10 +275,10 @@ void browser_cancel(struct browser *browser)
 
 void browser_stop(struct browser *browser)
 {
-    bell_close(&browser->bell);
+    wakeup_close(&browser->wakeup);
     pthread_join(browser->thread, NULL);
     pthread_mutex_destroy(&browser->lock);
-    bell_destroy(&browser->bell);
+    wakeup_destroy(&browser->wakeup);
     arena_free(&browser->arena);
     free(browser);
 }

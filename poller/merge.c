@@ -43,12 +43,12 @@ void merge_into(struct txn *txn, struct feed *feed, struct feed *target)
     feed->merged_into = target->id;
     if (target->poll.failing_since) /* its address has just served a feed */
         feed_want_poll(target, txn_now(txn));
-    feeds_settle(txn, target);
+    feeds_reconcile(txn, target);
 
     struct feed earlier;
     for (uint64_t id = 0; (id = feeds_next_merged_into(txn, feed->id, id)) && feeds_get(txn, id, &earlier);) {
         earlier.merged_into = target->id;
-        feeds_settle(txn, &earlier);
+        feeds_reconcile(txn, &earlier);
     }
 }
 
@@ -57,7 +57,7 @@ void merge_undo(struct txn *txn, struct feed *feed)
     struct feed target;
     if (feeds_get(txn, feed->merged_into, &target)) {
         subscriptions_move(txn, &target, feed, feed->id);
-        feeds_settle(txn, &target);
+        feeds_reconcile(txn, &target);
     }
     feed->merged_into = 0;
 }
@@ -75,7 +75,7 @@ void merge_try_originals(struct txn *txn, uint64_t target)
             feeds_get(txn, subscription.home, &original) && original.merged_into == target &&
             !feed_is_asked_for(&original)) {
             original.poll.asked++;
-            feeds_settle(txn, &original);
+            feeds_reconcile(txn, &original);
         }
     }
 }

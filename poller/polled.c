@@ -25,8 +25,8 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct polled
     poll->last_code = command->code;
     poll->last_error = command->code ? command->detail : "";
     poll->retry_at = command->retry_at;
-    poll->way = command->next_way;
-    if (command->next_way)
+    poll->egress = command->next_egress;
+    if (command->next_egress)
         feed_want_poll(feed, command->retry_at);
     if (!command->code) {
         poll->last_success_at = now;
@@ -164,7 +164,7 @@ static void polled_apply(struct txn *txn, const void *value, struct outcome *out
             feed.poll.retry_at = GREATER(feed.poll.retry_at, command->retry_at);
         else
             apply_poll(txn, &feed, command);
-        feeds_settle(txn, &feed);
+        feeds_reconcile(txn, &feed);
     }
     if (*command->held_host)
         feeds_hold_host(txn, bytes_of(command->held_host), command->retry_at);
@@ -219,7 +219,7 @@ static void polled_layout(struct codec *codec, void *value)
     codec_string(codec, &command->detail);
     codec_i64(codec, &command->retry_at);
     codec_string(codec, &command->held_host);
-    codec_u64(codec, &command->next_way);
+    codec_u64(codec, &command->next_egress);
     codec_part(codec, route_layout, &command->route);
     codec_part(codec, reply_layout, &command->reply);
     codec_part(codec, document_layout, &command->document);

@@ -48,7 +48,7 @@ struct polled_command {
 
     int64_t retry_at;
     const char *held_host; /* the one that answered 429, or "" */
-    uint64_t next_way;     /* not 0: try again by this way out, as soon as the wait is over */
+    uint64_t next_egress;  /* not 0: try again by this way out, as soon as the wait is over */
 
     struct polled_route route;
     struct polled_reply reply;

@@ -11,7 +11,7 @@ enum {
     LEAST_POLLS = 256,
 };
 
-static void start_poll(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task)
+static void start_poll(void *context, struct txn *txn, uint64_t id, struct dispatcher_task *task)
 {
     fetch_start(context, txn, id, task);
 }
@@ -30,7 +30,7 @@ struct poller *poller_start(const struct poller_options *options, struct error *
     if (!string_is_empty(options->browser_command))
         poller->browser =
             browser_start(options->browser_command, options->browser_timeout, options->max_size);
-    poller->dispatch = dispatch_start(&(struct dispatch_options){
+    poller->dispatch = dispatcher_start(&(struct dispatcher_options){
         .name = "poller",
         .store = options->store,
         .kind = WORK_POLL,
@@ -48,7 +48,7 @@ void poller_stop(struct poller *poller)
     net_cancel(poller->options.net, NET_POLL);
     if (poller->browser)
         browser_cancel(poller->browser);
-    dispatch_stop(poller->dispatch);
+    dispatcher_stop(poller->dispatch);
     if (poller->browser)
         browser_stop(poller->browser);
     free(poller);

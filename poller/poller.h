@@ -1,5 +1,5 @@
 /* Fetches the feeds that are due, and reports each poll to the store. Nothing calls it: it follows the
- * agenda. */
+ * due_queue. */
 #pragma once
 
 #include "base/pool.h"

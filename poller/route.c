@@ -10,13 +10,13 @@ static void append(struct arena *arena, const char ***list, size_t *count, const
     (*list)[(*count)++] = url;
 }
 
-static void go_to(struct route *route, const char *url)
+static void go_to(struct redirect_chain *route, const char *url)
 {
     route->url = url;
     append(route->arena, &route->visited, &route->visited_count, url);
 }
 
-static void set_out(struct route *route, struct polled_route taken, const char *url)
+static void set_out(struct redirect_chain *route, struct polled_route taken, const char *url)
 {
     route->taken = taken;
     route->visited = NULL;
@@ -24,7 +24,7 @@ static void set_out(struct route *route, struct polled_route taken, const char *
     go_to(route, url);
 }
 
-static bool start_at_or_after(struct route *route, enum route_start start)
+static bool start_at_or_after(struct redirect_chain *route, enum route_start start)
 {
     while (start < ROUTE_STARTS && !*route->starts[start])
         start++;
@@ -43,25 +43,26 @@ static bool start_at_or_after(struct route *route, enum route_start start)
     return true;
 }
 
-void route_begin(struct route *route, struct arena *arena, const struct feed *feed, int64_t now)
+void route_begin(struct redirect_chain *route, struct arena *arena, const struct feed *feed, int64_t now)
 {
     const char *temporary = now < feed->poll.temporary_until ? feed->poll.temporary_url : "";
-    *route = (struct route){.arena = arena, .starts = {temporary, feed->poll.permanent_url, feed->url}};
+    *route =
+        (struct redirect_chain){.arena = arena, .starts = {temporary, feed->poll.permanent_url, feed->url}};
     start_at_or_after(route, START_TEMPORARY);
 }
 
-bool route_fall_back(struct route *route)
+bool route_fall_back(struct redirect_chain *route)
 {
     return start_at_or_after(route, route->start + 1);
 }
 
-void route_follow_link(struct route *route, const char *link)
+void route_follow_link(struct redirect_chain *route, const char *link)
 {
     route->start = START_ORIGINAL;
     set_out(route, (struct polled_route){.link = link, .temporary = ""}, link);
 }
 
-bool route_follow_redirect(struct route *route, int64_t status, const char *target, uint64_t most,
+bool route_follow_redirect(struct redirect_chain *route, int64_t status, const char *target, uint64_t most,
                            struct error *error)
 {
     for (size_t i = 0; i < route->visited_count; i++)

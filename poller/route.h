@@ -12,7 +12,7 @@ enum route_start {
     ROUTE_STARTS,
 };
 
-struct route {
+struct redirect_chain {
     const char *url; /* the next to be asked for */
     struct polled_route taken;
 
@@ -24,16 +24,16 @@ struct route {
 };
 
 /* Starts at the feed's fetch URL. */
-void route_begin(struct route *route, struct arena *arena, const struct feed *feed, int64_t now);
+void route_begin(struct redirect_chain *route, struct arena *arena, const struct feed *feed, int64_t now);
 
 /* Starts again from an older address; false if there is none left. */
-bool route_fall_back(struct route *route);
+bool route_fall_back(struct redirect_chain *route);
 
 /* Goes on to the feed that a page links to. There is no falling back after that. */
-void route_follow_link(struct route *route, const char *link);
+void route_follow_link(struct redirect_chain *route, const char *link);
 
 /* Fails with ERROR_FETCH_FAILED on a loop, or after `most` redirects. */
-bool route_follow_redirect(struct route *route, int64_t status, const char *target, uint64_t most,
+bool route_follow_redirect(struct redirect_chain *route, int64_t status, const char *target, uint64_t most,
                            struct error *error);
 
 /* The address that the feed's validators came from, however long ago. */

@@ -11,36 +11,37 @@ enum {
     LARGEST_MERGED = 64 << 20,
 };
 
-int upkeep_add(const struct shelf *shelf, const struct recent *recent, uint64_t indexed, const char *witness)
+int compaction_add(const struct index_file *index_file, const struct recent *recent, uint64_t indexed,
+                   const char *witness)
 {
     struct visit visit;
     struct run_writer writer;
-    visit_begin(&visit, shelf, true);
+    visit_begin(&visit, index_file, true);
     run_begin(&writer, &visit, 0);
     recent_write(recent, &writer);
     run_finish(&writer);
-    visit.catalogue.indexed = indexed;
-    visit.catalogue.witness = witness;
+    visit.manifest.indexed = indexed;
+    visit.manifest.witness = witness;
     return visit_end(&visit);
 }
 
 /* Whether there were any. */
-static bool drop_pruned(struct catalogue *catalogue, uint64_t pruned)
+static bool drop_pruned(struct manifest *manifest, uint64_t pruned)
 {
-    size_t before = catalogue->run_count;
-    catalogue->run_count = 0;
+    size_t before = manifest->run_count;
+    manifest->run_count = 0;
     for (size_t i = 0; i < before; i++)
-        if (catalogue->runs[i].greatest > pruned)
-            catalogue->runs[catalogue->run_count++] = catalogue->runs[i];
-    return catalogue->run_count < before;
+        if (manifest->runs[i].greatest > pruned)
+            manifest->runs[manifest->run_count++] = manifest->runs[i];
+    return manifest->run_count < before;
 }
 
 /* Whether the newest MERGE_WIDTH runs are alike enough. */
-static bool can_merge(const struct catalogue *catalogue)
+static bool can_merge(const struct manifest *manifest)
 {
-    if (catalogue->run_count < MERGE_WIDTH)
+    if (manifest->run_count < MERGE_WIDTH)
         return false;
-    const struct run *runs = catalogue->runs + catalogue->run_count - MERGE_WIDTH;
+    const struct run *runs = manifest->runs + manifest->run_count - MERGE_WIDTH;
     for (size_t i = 0; i < MERGE_WIDTH; i++)
         if (runs[i].level > runs[MERGE_WIDTH - 1].level || runs[i].size > LARGEST_MERGED)
             return false;
@@ -58,8 +59,8 @@ static uint64_t least_term(const struct run_reader readers[MERGE_WIDTH])
 static void merge_newest(struct visit *reading, struct visit *writing, uint64_t pruned,
                          const atomic_bool *stopping)
 {
-    writing->catalogue.run_count -= MERGE_WIDTH;
-    const struct run *runs = writing->catalogue.runs + writing->catalogue.run_count;
+    writing->manifest.run_count -= MERGE_WIDTH;
+    const struct run *runs = writing->manifest.runs + writing->manifest.run_count;
     struct run_reader readers[MERGE_WIDTH];
     for (size_t i = 0; i < MERGE_WIDTH; i++)
         readers[i] = run_read(reading, runs[i].id);
@@ -83,17 +84,17 @@ static void merge_newest(struct visit *reading, struct visit *writing, uint64_t 
         writing->failure = reading->failure;
 }
 
-int upkeep_tidy(const struct shelf *shelf, uint64_t pruned, const atomic_bool *stopping)
+int compaction_tidy(const struct index_file *index_file, uint64_t pruned, const atomic_bool *stopping)
 {
     int failure = 0;
     for (bool needed = true; needed && !failure;) {
         struct visit reading, writing;
-        visit_begin(&reading, shelf, false);
-        needed = drop_pruned(&reading.catalogue, pruned) || can_merge(&reading.catalogue);
+        visit_begin(&reading, index_file, false);
+        needed = drop_pruned(&reading.manifest, pruned) || can_merge(&reading.manifest);
         if (needed) {
-            visit_begin(&writing, shelf, true);
-            drop_pruned(&writing.catalogue, pruned);
-            if (can_merge(&writing.catalogue))
+            visit_begin(&writing, index_file, true);
+            drop_pruned(&writing.manifest, pruned);
+            if (can_merge(&writing.manifest))
                 merge_newest(&reading, &writing, pruned, stopping);
             failure = visit_end(&writing);
         }

@@ -5,70 +5,70 @@
 
 enum {
     FEEDS_PER_MISS = 4,
-    EVENTS_PER_BRAID = 256, /* read ahead, and shared among the strands */
-    LEAST_EVENTS_PER_STRAND = 4,
+    EVENTS_PER_MERGE = 256, /* read ahead, and shared among the iterators */
+    LEAST_EVENTS_PER_ITERATOR = 4,
 };
 
 /* One feed's next few events. */
-struct strand {
+struct feed_iterator {
     uint64_t feed;
     uint64_t place;
     size_t at, count, capacity;
     uint64_t sequences[];
 };
 
-static void add_feed(struct braid *braid, uint64_t feed)
+static void add_feed(struct feed_merge *merge, uint64_t feed)
 {
-    braid->feeds = arena_extend(txn_arena(braid->walk->txn), braid->feeds, braid->count, sizeof feed);
-    braid->feeds[braid->count++] = feed;
+    merge->feeds = arena_extend(txn_arena(merge->walk->txn), merge->feeds, merge->count, sizeof feed);
+    merge->feeds[merge->count++] = feed;
 }
 
-struct braid braid_of_feed(struct walk *walk, uint64_t feed)
+struct feed_merge feed_merge_of_feed(struct walk *walk, uint64_t feed)
 {
-    struct braid braid = {.walk = walk, .state = BRAID_GATHERED};
-    add_feed(&braid, feed);
-    return braid;
+    struct feed_merge merge = {.walk = walk, .state = MERGE_GATHERED};
+    add_feed(&merge, feed);
+    return merge;
 }
 
-void braid_gather(struct braid *braid, struct selection selection)
+void feed_merge_gather(struct feed_merge *merge, struct selection selection)
 {
-    for (size_t i = 0; i < FEEDS_PER_MISS && braid->state == BRAID_GATHERING; i++) {
-        uint64_t feed = selection_next(braid->walk->txn, selection, &braid->position);
-        braid->walk->effort--;
+    for (size_t i = 0; i < FEEDS_PER_MISS && merge->state == MERGE_GATHERING; i++) {
+        uint64_t feed = selection_next(merge->walk->txn, selection, &merge->position);
+        merge->walk->effort--;
         if (feed)
-            add_feed(braid, feed);
+            add_feed(merge, feed);
         else
-            braid->state = BRAID_GATHERED;
+            merge->state = MERGE_GATHERED;
     }
 }
 
-static void read_ahead(struct walk *walk, struct strand *strand, uint64_t place)
+static void read_ahead(struct walk *walk, struct feed_iterator *iterator, uint64_t place)
 {
     uint64_t from = walk_flip(walk, place - 1);
-    strand->count =
-        log_of_feed(walk->txn, strand->feed, from, walk->forward, strand->sequences, strand->capacity);
-    strand->at = 0;
-    strand->place = strand->count ? walk_flip(walk, strand->sequences[0]) : PLACE_END;
+    iterator->count = event_log_of_feed(walk->txn, iterator->feed, from, walk->forward, iterator->sequences,
+                                        iterator->capacity);
+    iterator->at = 0;
+    iterator->place = iterator->count ? walk_flip(walk, iterator->sequences[0]) : PLACE_END;
     walk->effort -= 2;
 }
 
-static void advance(struct walk *walk, struct strand *strand, uint64_t place)
+static void advance(struct walk *walk, struct feed_iterator *iterator, uint64_t place)
 {
-    while (strand->at < strand->count && walk_flip(walk, strand->sequences[strand->at]) < place)
-        strand->at++;
-    if (strand->at < strand->count)
-        strand->place = walk_flip(walk, strand->sequences[strand->at]);
-    else if (strand->count < strand->capacity)
-        strand->place = PLACE_END;
+    while (iterator->at < iterator->count && walk_flip(walk, iterator->sequences[iterator->at]) < place)
+        iterator->at++;
+    if (iterator->at < iterator->count)
+        iterator->place = walk_flip(walk, iterator->sequences[iterator->at]);
+    else if (iterator->count < iterator->capacity)
+        iterator->place = PLACE_END;
     else
-        read_ahead(walk, strand, place);
+        read_ahead(walk, iterator, place);
 }
 
-static void sift_down(struct braid *braid, size_t at)
+static void sift_down(struct feed_merge *merge, size_t at)
 {
-    struct strand **heap = braid->heap, *sinking = heap[at];
-    for (size_t child; (child = 2 * at + 1) < braid->count; at = child) {
-        child += child + 1 < braid->count && heap[child + 1]->place < heap[child]->place;
+    struct feed_iterator **heap = merge->heap, *sinking = heap[at];
+    for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
+        child += child + 1 < merge->count && heap[child + 1]->place < heap[child]->place;
         if (heap[child]->place >= sinking->place)
             break;
         heap[at] = heap[child];
@@ -76,33 +76,34 @@ static void sift_down(struct braid *braid, size_t at)
     heap[at] = sinking;
 }
 
-static void weave(struct braid *braid, uint64_t place)
+static void weave(struct feed_merge *merge, uint64_t place)
 {
-    struct arena *arena = txn_arena(braid->walk->txn);
-    braid->heap = ARENA_NEW(arena, struct strand *, braid->count);
-    for (size_t i = braid->count; i-- > 0;) {
-        size_t capacity = GREATER(EVENTS_PER_BRAID / braid->count, LEAST_EVENTS_PER_STRAND);
-        struct strand *strand = arena_allocate(arena, sizeof *strand + capacity * sizeof(uint64_t));
-        *strand = (struct strand){.feed = braid->feeds[i], .capacity = capacity};
-        read_ahead(braid->walk, strand, place);
-        braid->heap[i] = strand;
-        sift_down(braid, i);
+    struct arena *arena = txn_arena(merge->walk->txn);
+    merge->heap = ARENA_NEW(arena, struct feed_iterator *, merge->count);
+    for (size_t i = merge->count; i-- > 0;) {
+        size_t capacity = GREATER(EVENTS_PER_MERGE / merge->count, LEAST_EVENTS_PER_ITERATOR);
+        struct feed_iterator *iterator =
+            arena_allocate(arena, sizeof *iterator + capacity * sizeof(uint64_t));
+        *iterator = (struct feed_iterator){.feed = merge->feeds[i], .capacity = capacity};
+        read_ahead(merge->walk, iterator, place);
+        merge->heap[i] = iterator;
+        sift_down(merge, i);
     }
-    braid->state = BRAID_WOVEN;
+    merge->state = MERGE_WOVEN;
 }
 
-uint64_t braid_seek(struct braid *braid, uint64_t place)
+uint64_t feed_merge_seek(struct feed_merge *merge, uint64_t place)
 {
-    bool worth_weaving = place <= braid->walk->last && braid->walk->last - place >= braid->count;
-    if (braid->state == BRAID_GATHERED && worth_weaving)
-        weave(braid, place);
-    if (braid->state != BRAID_WOVEN)
+    bool worth_weaving = place <= merge->walk->last && merge->walk->last - place >= merge->count;
+    if (merge->state == MERGE_GATHERED && worth_weaving)
+        weave(merge, place);
+    if (merge->state != MERGE_WOVEN)
         return place;
-    if (!braid->count)
+    if (!merge->count)
         return PLACE_END;
-    while (braid->heap[0]->place < place) {
-        advance(braid->walk, braid->heap[0], place);
-        sift_down(braid, 0);
+    while (merge->heap[0]->place < place) {
+        advance(merge->walk, merge->heap[0], place);
+        sift_down(merge, 0);
     }
-    return braid->heap[0]->place;
+    return merge->heap[0]->place;
 }

@@ -12,13 +12,13 @@ enum {
 
 struct hook {
     uint64_t key;
-    struct sieve_entry *entry;
+    struct filter_index_entry *entry;
     struct hook *previous, *next;
 };
 
-void sieve_free(struct sieve *sieve)
+void filter_index_free(struct filter_index *filter_index)
 {
-    table_free(&sieve->hooks);
+    table_free(&filter_index->hooks);
 }
 
 /* The clause to hang a filter on, or NULL. */
@@ -42,7 +42,7 @@ static uint64_t plain_key(const struct filter *filter)
     return filter->selection.subscriber ? filter->selection.subscriber : filter->selection.tag;
 }
 
-void sieve_add(struct sieve *sieve, struct sieve_entry *entry)
+void filter_index_add(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
     const struct clause *clause = telling_clause(entry->filter);
     entry->hook_count = clause ? clause->count : 1;
@@ -50,17 +50,17 @@ void sieve_add(struct sieve *sieve, struct sieve_entry *entry)
     for (size_t i = 0; i < entry->hook_count; i++) {
         struct hook *hook = &entry->hooks[i];
         uint64_t key = clause ? clause->phrases[i].terms[0] : plain_key(entry->filter);
-        *hook = (struct hook){.key = key, .entry = entry, .next = table_get(&sieve->hooks, key)};
+        *hook = (struct hook){.key = key, .entry = entry, .next = table_get(&filter_index->hooks, key)};
         if (hook->next)
             hook->next->previous = hook;
-        table_put(&sieve->hooks, key, hook);
+        table_put(&filter_index->hooks, key, hook);
     }
-    sieve->count++;
-    sieve->on_words += clause != NULL;
-    sieve->on_selections += hangs_on_selection(entry->filter);
+    filter_index->count++;
+    filter_index->on_words += clause != NULL;
+    filter_index->on_selections += hangs_on_selection(entry->filter);
 }
 
-void sieve_remove(struct sieve *sieve, struct sieve_entry *entry)
+void filter_index_remove(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
     for (size_t i = 0; i < entry->hook_count; i++) {
         struct hook *hook = &entry->hooks[i];
@@ -69,31 +69,31 @@ void sieve_remove(struct sieve *sieve, struct sieve_entry *entry)
         if (hook->previous)
             hook->previous->next = hook->next;
         else if (hook->next)
-            table_put(&sieve->hooks, hook->key, hook->next);
+            table_put(&filter_index->hooks, hook->key, hook->next);
         else
-            table_remove(&sieve->hooks, hook->key);
+            table_remove(&filter_index->hooks, hook->key);
     }
     free(entry->hooks);
     entry->hooks = NULL;
-    sieve->count--;
-    sieve->on_words -= telling_clause(entry->filter) != NULL;
-    sieve->on_selections -= hangs_on_selection(entry->filter);
+    filter_index->count--;
+    filter_index->on_words -= telling_clause(entry->filter) != NULL;
+    filter_index->on_selections -= hangs_on_selection(entry->filter);
 }
 
 struct sifting {
-    struct sieve *sieve;
-    struct sighting *sighting;
-    struct sieve_entry *passed;
+    struct filter_index *filter_index;
+    struct loaded_event *loaded_event;
+    struct filter_index_entry *passed;
 };
 
 static void try_hooks(struct sifting *sifting, const struct hook *hook)
 {
     for (; hook; hook = hook->next) {
-        struct sieve_entry *entry = hook->entry;
-        if (entry->judged >= sifting->sighting->event.sequence)
+        struct filter_index_entry *entry = hook->entry;
+        if (entry->judged >= sifting->loaded_event->event.sequence)
             continue;
-        entry->judged = sifting->sighting->event.sequence;
-        if (filter_judge(entry->filter, sifting->sighting) == VERDICT_PASSES) {
+        entry->judged = sifting->loaded_event->event.sequence;
+        if (filter_judge(entry->filter, sifting->loaded_event) == FILTER_PASSES) {
             entry->next = sifting->passed;
             sifting->passed = entry;
         }
@@ -102,12 +102,12 @@ static void try_hooks(struct sifting *sifting, const struct hook *hook)
 
 static void try_key(struct sifting *sifting, uint64_t key)
 {
-    try_hooks(sifting, table_get(&sifting->sieve->hooks, key));
+    try_hooks(sifting, table_get(&sifting->filter_index->hooks, key));
 }
 
 static void try_words(struct sifting *sifting)
 {
-    const struct words *words = sighting_words(sifting->sighting);
+    const struct words *words = loaded_event_words(sifting->loaded_event);
     for (size_t i = 0; i < words->count; i++) {
         uint64_t term = words_term(words, i), pair = words_pair_term(words, i);
         if (term)
@@ -120,11 +120,11 @@ static void try_words(struct sifting *sifting)
 /* False if the feed has so many subscriptions that trying every filter is cheaper. */
 static bool try_subscriptions(struct sifting *sifting)
 {
-    struct txn *txn = sifting->sighting->txn;
+    struct txn *txn = sifting->loaded_event->txn;
     size_t tried = 0;
-    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(sifting->sighting->event.feed));
+    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(sifting->loaded_event->event.feed));
          scan_next(&scan);) {
-        if (++tried > sifting->sieve->count)
+        if (++tried > sifting->filter_index->count)
             return false;
         try_key(sifting, key_number(scan.row.key, 1));
         struct subscription subscription;
@@ -135,16 +135,17 @@ static bool try_subscriptions(struct sifting *sifting)
     return true;
 }
 
-struct sieve_entry *sieve_sift(struct sieve *sieve, struct sighting *sighting)
+struct filter_index_entry *filter_index_match(struct filter_index *filter_index,
+                                              struct loaded_event *loaded_event)
 {
-    struct sifting sifting = {sieve, sighting, NULL};
+    struct sifting sifting = {filter_index, loaded_event, NULL};
     try_key(&sifting, KEY_OF_EVERY_EVENT);
-    try_key(&sifting, sighting->event.feed);
-    if (sieve->on_words)
+    try_key(&sifting, loaded_event->event.feed);
+    if (filter_index->on_words)
         try_words(&sifting);
-    if (sieve->on_selections && !try_subscriptions(&sifting)) {
+    if (filter_index->on_selections && !try_subscriptions(&sifting)) {
         size_t position = 0;
-        for (const struct hook *hook; (hook = table_next(&sieve->hooks, &position));)
+        for (const struct hook *hook; (hook = table_next(&filter_index->hooks, &position));)
             try_hooks(&sifting, hook);
     }
     return sifting.passed;

@@ -67,10 +67,10 @@ static void trail_open(struct finder *finder, struct trail *trail, uint64_t term
     free(sequences.values);
 
     /* In the order that the walk meets them, so that a near find spares looking in the others. */
-    const struct catalogue *catalogue = &finder->visit.catalogue;
-    trail->runs = ARENA_NEW(txn_arena(walk->txn), struct run_trail, catalogue->run_count);
-    for (size_t i = 0; i < catalogue->run_count; i++) {
-        const struct run *run = &catalogue->runs[walk->forward ? i : catalogue->run_count - 1 - i];
+    const struct manifest *manifest = &finder->visit.manifest;
+    trail->runs = ARENA_NEW(txn_arena(walk->txn), struct run_trail, manifest->run_count);
+    for (size_t i = 0; i < manifest->run_count; i++) {
+        const struct run *run = &manifest->runs[walk->forward ? i : manifest->run_count - 1 - i];
         trail->runs[i].place = walk_flip(walk, walk->forward ? run->least : run->greatest);
         trail->runs[i].cursor = (struct run_cursor){.run = run->id, .term = term};
     }
@@ -82,7 +82,7 @@ static uint64_t trail_seek(struct finder *finder, struct trail *trail, uint64_t 
     if (trail->place >= place)
         return trail->place;
     trail->place = places_seek(&trail->recent, place);
-    for (size_t i = 0; i < finder->visit.catalogue.run_count; i++) {
+    for (size_t i = 0; i < finder->visit.manifest.run_count; i++) {
         struct run_trail *run = &trail->runs[i];
         if (run->place < place || (!run->exact && run->place < trail->place)) {
             const char *list = run->cursor.list.data;
@@ -119,7 +119,7 @@ struct finder *finder_open(struct search *search, struct walk *walk, const struc
 {
     if (search->damage || pthread_rwlock_tryrdlock(&search->gate))
         return NULL;
-    if (!search->shelf.lmdb) {
+    if (!search->index_file.lmdb) {
         pthread_rwlock_unlock(&search->gate);
         return NULL;
     }
@@ -128,7 +128,7 @@ struct finder *finder_open(struct search *search, struct walk *walk, const struc
     /* Under the lock, so that no postings are on their way from memory to the file. */
     pthread_mutex_lock(&search->lock);
     finder->indexed = search->indexed;
-    visit_begin(&finder->visit, &search->shelf, false);
+    visit_begin(&finder->visit, &search->index_file, false);
     open_trails(finder, updates);
     pthread_mutex_unlock(&search->lock);
     walk->effort = GREATER(walk->effort, 1);
@@ -141,9 +141,9 @@ void finder_close(struct finder *finder)
         return;
     struct search *search = finder->search;
     int failure = visit_end(&finder->visit);
-    if (shelf_is_damaged(failure)) {
+    if (index_file_is_damaged(failure)) {
         search->damage = failure;
-        bell_ring(&search->bell);
+        wakeup_signal(&search->wakeup);
     }
     pthread_rwlock_unlock(&search->gate);
 }
@@ -160,10 +160,10 @@ static bool learn_tail(struct finder *finder)
     for (bool first = true; sequence <= totals->head && walk->effort-- > reserve; sequence++, first = false) {
         struct span span;
         struct event event;
-        if ((first || sequence % SPAN_EVENTS == 0) && log_span(walk->txn, sequence, &span) &&
+        if ((first || sequence % SPAN_EVENTS == 0) && event_log_span(walk->txn, sequence, &span) &&
             !span.has_edits) {
             sequence |= SPAN_EVENTS - 1;
-        } else if (log_get(walk->txn, sequence, &event, NULL) && event.kind != EVENT_NEW) {
+        } else if (event_log_get(walk->txn, sequence, &event, NULL) && event.kind != EVENT_NEW) {
             *sequences_reserve(&items, 1) = event.item;
             items.count++;
         }

@@ -14,7 +14,7 @@
 
 enum {
     SMALLEST_MAP = 16 << 20,
-    CATALOGUE_RUN = 0, /* it is stored as the one block of this run */
+    MANIFEST_RUN = 0, /* it is stored as the one block of this run */
 };
 
 static const char *path_of(struct arena *arena, const char *folder, const char *suffix)
@@ -22,68 +22,68 @@ static const char *path_of(struct arena *arena, const char *folder, const char *
     return arena_format(arena, "%s/" SEARCH_FILE "%s", folder, suffix);
 }
 
-static int map_file(struct shelf *shelf, const char *path, bool read_only, size_t map_size)
+static int map_file(struct index_file *index_file, const char *path, bool read_only, size_t map_size)
 {
-    int failure = mdb_env_create(&shelf->lmdb);
+    int failure = mdb_env_create(&index_file->lmdb);
     if (!failure)
-        failure = mdb_env_set_mapsize(shelf->lmdb, map_size);
+        failure = mdb_env_set_mapsize(index_file->lmdb, map_size);
     if (!failure)
-        failure =
-            mdb_env_open(shelf->lmdb, path, MDB_NOSUBDIR | MDB_NOTLS | (read_only ? MDB_RDONLY : 0), 0600);
+        failure = mdb_env_open(index_file->lmdb, path,
+                               MDB_NOSUBDIR | MDB_NOTLS | (read_only ? MDB_RDONLY : 0), 0600);
     if (failure)
-        shelf_close(shelf);
+        index_file_close(index_file);
     return failure;
 }
 
 /* A page past the end of a file that was cut short would be a signal, and not an error. */
-static int check_length(const struct shelf *shelf, const char *path)
+static int check_length(const struct index_file *index_file, const char *path)
 {
     MDB_envinfo info;
     MDB_stat pages;
     struct stat file;
-    if (mdb_env_info(shelf->lmdb, &info) || mdb_env_stat(shelf->lmdb, &pages) || stat(path, &file))
+    if (mdb_env_info(index_file->lmdb, &info) || mdb_env_stat(index_file->lmdb, &pages) || stat(path, &file))
         return EIO;
     return (uint64_t)file.st_size / pages.ms_psize > info.me_last_pgno ? 0 : MDB_CORRUPTED;
 }
 
-static int open_blocks(struct shelf *shelf)
+static int open_blocks(struct index_file *index_file)
 {
     MDB_txn *txn;
-    int failure = mdb_txn_begin(shelf->lmdb, NULL, MDB_RDONLY, &txn);
+    int failure = mdb_txn_begin(index_file->lmdb, NULL, MDB_RDONLY, &txn);
     if (failure)
         return failure;
-    failure = mdb_dbi_open(txn, NULL, 0, &shelf->blocks);
+    failure = mdb_dbi_open(txn, NULL, 0, &index_file->blocks);
     mdb_txn_abort(txn);
     return failure;
 }
 
-int shelf_open(struct shelf *shelf, const char *folder, bool read_only)
+int index_file_open(struct index_file *index_file, const char *folder, bool read_only)
 {
     struct arena arena = {0};
     const char *path = path_of(&arena, folder, "");
     int failure = read_only ? 0 : lock_file_reserve(path_of(&arena, folder, "-lock"));
-    for (size_t size = LARGEST_MAP; !failure && !shelf->lmdb; size /= 2) {
-        failure = map_file(shelf, path, read_only, size);
+    for (size_t size = LARGEST_MAP; !failure && !index_file->lmdb; size /= 2) {
+        failure = map_file(index_file, path, read_only, size);
         if (failure == ENOMEM && size > SMALLEST_MAP)
             failure = 0;
     }
     if (!failure)
-        failure = check_length(shelf, path);
+        failure = check_length(index_file, path);
     if (!failure)
-        failure = open_blocks(shelf);
+        failure = open_blocks(index_file);
     if (failure)
-        shelf_close(shelf);
+        index_file_close(index_file);
     arena_free(&arena);
     return failure;
 }
 
-void shelf_close(struct shelf *shelf)
+void index_file_close(struct index_file *index_file)
 {
-    mdb_env_close(shelf->lmdb);
-    shelf->lmdb = NULL;
+    mdb_env_close(index_file->lmdb);
+    index_file->lmdb = NULL;
 }
 
-void shelf_delete(const char *folder)
+void index_file_delete(const char *folder)
 {
     struct arena arena = {0};
     unlink(path_of(&arena, folder, ""));
@@ -91,7 +91,7 @@ void shelf_delete(const char *folder)
     arena_free(&arena);
 }
 
-bool shelf_is_damaged(int failure)
+bool index_file_is_damaged(int failure)
 {
     return failure < 0 && failure != MDB_MAP_FULL && failure != MDB_READERS_FULL;
 }
@@ -131,7 +131,7 @@ bool visit_get(struct visit *visit, enum block_side side, struct block *block)
     block->last_term = key_number(from_lmdb(key), 1);
     block->last_sequence = key_number(from_lmdb(key), 2);
     block->data = bytes_skip(from_lmdb(value), sizeof(uint64_t));
-    bool sound = (block->data.size <= BLOCK_SIZE || block->run == CATALOGUE_RUN) &&
+    bool sound = (block->data.size <= BLOCK_SIZE || block->run == MANIFEST_RUN) &&
                  key_number(from_lmdb(value), 0) == checksum_of(block);
     return succeeded(visit, sound ? 0 : MDB_CORRUPTED);
 }
@@ -140,7 +140,7 @@ void visit_put(struct visit *visit, const struct block *block)
 {
     MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence));
     MDB_val value = {.mv_size = sizeof(uint64_t) + block->data.size};
-    unsigned flags = MDB_RESERVE | (block->run == CATALOGUE_RUN ? 0 : MDB_APPEND);
+    unsigned flags = MDB_RESERVE | (block->run == MANIFEST_RUN ? 0 : MDB_APPEND);
     if (visit->failure || !succeeded(visit, mdb_cursor_put(visit->cursor, &key, &value, flags)))
         return;
     memcpy(value.mv_data, KEY(checksum_of(block)).data, sizeof(uint64_t));
@@ -157,38 +157,37 @@ static void run_layout(struct codec *codec, void *value)
     codec_u64(codec, &run->size);
 }
 
-static void catalogue_layout(struct codec *codec, void *value)
+static void manifest_layout(struct codec *codec, void *value)
 {
-    struct catalogue *catalogue = value;
-    codec_u64(codec, &catalogue->version);
-    codec_string(codec, &catalogue->unicode);
-    codec_u64(codec, &catalogue->indexed);
-    codec_string(codec, &catalogue->witness);
-    codec_u64(codec, &catalogue->last_run);
-    CODEC_ARRAY(codec, catalogue->runs, catalogue->run_count, run_layout);
+    struct manifest *manifest = value;
+    codec_u64(codec, &manifest->version);
+    codec_string(codec, &manifest->unicode);
+    codec_u64(codec, &manifest->indexed);
+    codec_string(codec, &manifest->witness);
+    codec_u64(codec, &manifest->last_run);
+    CODEC_ARRAY(codec, manifest->runs, manifest->run_count, run_layout);
 }
 
-static void read_catalogue(struct visit *visit)
+static void read_manifest(struct visit *visit)
 {
-    struct catalogue *catalogue = &visit->catalogue;
-    *catalogue =
-        (struct catalogue){.version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .witness = "0"};
-    struct block block = {.run = CATALOGUE_RUN};
+    struct manifest *manifest = &visit->manifest;
+    *manifest =
+        (struct manifest){.version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .witness = "0"};
+    struct block block = {.run = MANIFEST_RUN};
     if (!visit_get(visit, BLOCK_AT_OR_ABOVE, &block))
         return;
-    if (!codec_read(arena_bytes(&visit->arena, block.data), &visit->arena, catalogue_layout, catalogue) ||
-        catalogue->version != SEARCH_VERSION ||
-        !string_equal(catalogue->unicode, utf8proc_unicode_version())) {
+    if (!codec_read(arena_bytes(&visit->arena, block.data), &visit->arena, manifest_layout, manifest) ||
+        manifest->version != SEARCH_VERSION || !string_equal(manifest->unicode, utf8proc_unicode_version())) {
         visit->failure = MDB_VERSION_MISMATCH;
-        *catalogue = (struct catalogue){0};
+        *manifest = (struct manifest){0};
     }
 }
 
-static void write_catalogue(struct visit *visit)
+static void write_manifest(struct visit *visit)
 {
     struct buffer encoded = {0};
-    codec_write(&encoded, catalogue_layout, &visit->catalogue);
-    visit_put(visit, &(struct block){.run = CATALOGUE_RUN, .data = buffer_bytes(&encoded)});
+    codec_write(&encoded, manifest_layout, &visit->manifest);
+    visit_put(visit, &(struct block){.run = MANIFEST_RUN, .data = buffer_bytes(&encoded)});
     buffer_free(&encoded);
 }
 
@@ -206,17 +205,18 @@ static void sweep_between(struct visit *visit, uint64_t after, uint64_t before)
 
 static void sweep(struct visit *visit)
 {
-    uint64_t kept = CATALOGUE_RUN;
-    for (size_t i = 0; i < visit->catalogue.run_count; kept = visit->catalogue.runs[i++].id)
-        sweep_between(visit, kept, visit->catalogue.runs[i].id);
+    uint64_t kept = MANIFEST_RUN;
+    for (size_t i = 0; i < visit->manifest.run_count; kept = visit->manifest.runs[i++].id)
+        sweep_between(visit, kept, visit->manifest.runs[i].id);
     sweep_between(visit, kept, UINT64_MAX);
 }
 
 static void begin(struct visit *visit)
 {
-    const struct shelf *shelf = visit->shelf;
-    if (succeeded(visit, mdb_txn_begin(shelf->lmdb, NULL, visit->writing ? 0 : MDB_RDONLY, &visit->lmdb)))
-        succeeded(visit, mdb_cursor_open(visit->lmdb, shelf->blocks, &visit->cursor));
+    const struct index_file *index_file = visit->index_file;
+    if (succeeded(visit,
+                  mdb_txn_begin(index_file->lmdb, NULL, visit->writing ? 0 : MDB_RDONLY, &visit->lmdb)))
+        succeeded(visit, mdb_cursor_open(visit->lmdb, index_file->blocks, &visit->cursor));
 }
 
 static void finish(struct visit *visit)
@@ -230,11 +230,11 @@ static void finish(struct visit *visit)
     visit->lmdb = NULL;
 }
 
-void visit_begin(struct visit *visit, const struct shelf *shelf, bool writing)
+void visit_begin(struct visit *visit, const struct index_file *index_file, bool writing)
 {
-    *visit = (struct visit){.shelf = shelf, .writing = writing};
+    *visit = (struct visit){.index_file = index_file, .writing = writing};
     begin(visit);
-    read_catalogue(visit);
+    read_manifest(visit);
     if (writing)
         sweep(visit);
 }
@@ -249,7 +249,7 @@ void visit_checkpoint(struct visit *visit)
 int visit_end(struct visit *visit)
 {
     if (visit->writing) {
-        write_catalogue(visit);
+        write_manifest(visit);
         sweep(visit);
     }
     finish(visit);

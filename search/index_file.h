@@ -1,6 +1,6 @@
 /* The index's file: an LMDB environment that holds runs. A run is the postings (a term, and the sequence of
  * an item that has it) of one stretch of the log, sorted, cut into blocks of a page, and never changed. Each
- * block is keyed by its run and its last posting. The catalogue says which runs count, so one that a crash
+ * block is keyed by its run and its last posting. The manifest says which runs count, so one that a crash
  * left half written is never seen.
  *
  * Failures are LMDB's codes. A visit keeps its first, and does nothing after it. */
@@ -23,7 +23,7 @@ struct run {
     uint64_t size;
 };
 
-struct catalogue {
+struct manifest {
     uint64_t version;
     const char *unicode; /* the version of the tables that words were folded with */
     uint64_t indexed;    /* the runs cover the events up to this one */
@@ -33,35 +33,35 @@ struct catalogue {
     size_t run_count;
 };
 
-struct shelf {
+struct index_file {
     MDB_env *lmdb; /* NULL: it is not open */
     MDB_dbi blocks;
 };
 
-int shelf_open(struct shelf *shelf, const char *folder, bool read_only);
-void shelf_close(struct shelf *shelf);
-void shelf_delete(const char *folder);
+int index_file_open(struct index_file *index_file, const char *folder, bool read_only);
+void index_file_close(struct index_file *index_file);
+void index_file_delete(const char *folder);
 
 /* Whether the cure is a new file, as against waiting for the disk. */
-bool shelf_is_damaged(int failure);
+bool index_file_is_damaged(int failure);
 
 /* One transaction. Any thread may read; one may write. */
 struct visit {
-    const struct shelf *shelf;
+    const struct index_file *index_file;
     MDB_txn *lmdb;
     MDB_cursor *cursor;
     bool writing;
     int failure;
     struct arena arena;
-    struct catalogue catalogue;
+    struct manifest manifest;
 };
 
-void visit_begin(struct visit *visit, const struct shelf *shelf, bool writing);
+void visit_begin(struct visit *visit, const struct index_file *index_file, bool writing);
 
 /* For a writer: commits the blocks so far, which bounds the memory that they take, and goes on. */
 void visit_checkpoint(struct visit *visit);
 
-/* A writer saves the catalogue, and deletes all runs that it does not name. Returns the failure. */
+/* A writer saves the manifest, and deletes all runs that it does not name. Returns the failure. */
 int visit_end(struct visit *visit);
 
 struct block {

@@ -12,15 +12,15 @@ struct search {
     struct search_options options;
     struct store_watcher watcher;
     pthread_t thread;
-    struct bell bell;
+    struct wakeup wakeup;
     atomic_bool stopping;
     atomic_int failure; /* of the thread's last round */
     atomic_int damage;  /* what anyone found wrong with the file; it is not used until it is replaced */
 
-    pthread_rwlock_t gate; /* a query holds it while it reads; the thread, to open or close the shelf */
-    struct shelf shelf;
+    pthread_rwlock_t gate; /* a query holds it while it reads; the thread, to open or close the index_file */
+    struct index_file index_file;
 
     pthread_mutex_t lock; /* for these two, which only the thread changes */
     struct recent recent;
-    uint64_t indexed; /* the shelf and `recent` together cover the events up to this one */
+    uint64_t indexed; /* the index_file and `recent` together cover the events up to this one */
 };

@@ -19,7 +19,7 @@ enum {
 struct guides {
     struct walk walk;
     const struct filter *filter;
-    struct braid braid;
+    struct feed_merge merge;
     struct finder *finder; /* or NULL */
     uint64_t admitted;     /* the last place of the span that was last found worth a look */
 };
@@ -30,7 +30,7 @@ static uint64_t seek_span(struct guides *guides, uint64_t place)
     while (place > guides->admitted && place <= walk->last) {
         uint64_t end = place | (SPAN_EVENTS - 1); /* in either direction, as spans are a power of two long */
         struct span span;
-        if (--walk->effort < 0 || !log_span(walk->txn, walk_flip(walk, place), &span) ||
+        if (--walk->effort < 0 || !event_log_span(walk->txn, walk_flip(walk, place), &span) ||
             filter_admits_span(guides->filter, &span))
             guides->admitted = end;
         else
@@ -44,7 +44,7 @@ static uint64_t seek(struct guides *guides, uint64_t place)
 {
     for (uint64_t before = 0; place != before && place <= guides->walk.last && guides->walk.effort-- > 0;) {
         before = place;
-        place = braid_seek(&guides->braid, seek_span(guides, place));
+        place = feed_merge_seek(&guides->merge, seek_span(guides, place));
         if (guides->finder && place <= guides->walk.last)
             place = finder_seek(guides->finder, place);
     }
@@ -55,7 +55,7 @@ static void open_guides(struct guides *guides, const struct item_query *query, u
 {
     const struct filter *filter = guides->filter = query->filter;
     struct walk *walk = &guides->walk;
-    guides->braid = filter->feed ? braid_of_feed(walk, filter->feed) : (struct braid){.walk = walk};
+    guides->merge = filter->feed ? feed_merge_of_feed(walk, filter->feed) : (struct feed_merge){.walk = walk};
     if (!filter->skip_backfill && filter->since == DATE_ABSENT && filter->until == DATE_ABSENT)
         guides->admitted = PLACE_END;
     if (filter->has_expression && query->search && first <= walk->last &&
@@ -63,27 +63,28 @@ static void open_guides(struct guides *guides, const struct item_query *query, u
         guides->finder = finder_open(query->search, walk, &filter->expression, filter->updates);
 }
 
-static bool passes(struct guides *guides, struct sighting *sighting, uint64_t place)
+static bool passes(struct guides *guides, struct loaded_event *loaded_event, uint64_t place)
 {
     struct walk *walk = &guides->walk;
-    if (!sighting_load(sighting, walk->txn, walk_flip(walk, place)))
+    if (!loaded_event_load(loaded_event, walk->txn, walk_flip(walk, place)))
         return false;
-    enum verdict verdict = filter_judge(guides->filter, sighting);
-    if (verdict == VERDICT_OTHER_FEED)
-        braid_gather(&guides->braid, guides->filter->selection);
-    if (sighting->has_words)
-        walk->effort -= (int64_t)(sighting->members.size / BYTES_TOKENISED_PER_EFFORT);
-    return verdict == VERDICT_PASSES;
+    enum filter_result result = filter_judge(guides->filter, loaded_event);
+    if (result == FILTER_OTHER_FEED)
+        feed_merge_gather(&guides->merge, guides->filter->selection);
+    if (loaded_event->has_words)
+        walk->effort -= (int64_t)(loaded_event->members.size / BYTES_TOKENISED_PER_EFFORT);
+    return result == FILTER_PASSES;
 }
 
-static void add_item(struct walk *walk, const struct item_query *query, const struct sighting *sighting)
+static void add_item(struct walk *walk, const struct item_query *query,
+                     const struct loaded_event *loaded_event)
 {
     size_t start = query->out->size;
     if (query->before_item) {
-        struct cursor cursor = log_cursor(walk->txn, sighting->event.sequence);
+        struct cursor cursor = event_log_cursor(walk->txn, loaded_event->event.sequence);
         query->before_item(query->out, &cursor);
     }
-    item_cache_write(query->cache, walk->txn, query->out, &sighting->event, &sighting->item);
+    item_cache_write(query->cache, walk->txn, query->out, &loaded_event->event, &loaded_event->item);
     if (query->after_item)
         query->after_item(query->out);
     walk->effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
@@ -107,16 +108,16 @@ static bool is_full(const struct item_query *query, const struct item_page *page
 static uint64_t fill_page(struct guides *guides, const struct item_query *query, struct item_page *page,
                           uint64_t place)
 {
-    struct sighting sighting = {0};
+    struct loaded_event loaded_event = {0};
     page->state = PAGE_UNFINISHED;
     while (guides->walk.effort > 0 && (place = seek(guides, place)) <= guides->walk.last) {
-        bool wanted = passes(guides, &sighting, place);
+        bool wanted = passes(guides, &loaded_event, place);
         if (wanted && is_full(query, page)) {
             page->state = PAGE_FULL;
             break;
         }
         if (wanted && query->out)
-            add_item(&guides->walk, query, &sighting);
+            add_item(&guides->walk, query, &loaded_event);
         if (wanted && query->out && !page->count)
             reserve_page(query, guides->walk.last - place);
         page->count += wanted;
@@ -126,14 +127,14 @@ static uint64_t fill_page(struct guides *guides, const struct item_query *query,
             break;
         }
     }
-    sighting_free(&sighting);
+    loaded_event_free(&loaded_event);
     return place;
 }
 
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error)
 {
-    if (query->forward && !log_can_follow(txn, page->reached, error))
+    if (query->forward && !event_log_can_follow(txn, page->reached, error))
         return false;
     const struct totals *totals = txn_totals(txn);
     struct guides guides = {.walk = {.txn = txn, .forward = query->forward, .effort = effort}};

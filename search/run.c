@@ -85,7 +85,7 @@ static inline uint64_t get_varint(struct bytes data, size_t *at)
 void run_begin(struct run_writer *writer, struct visit *visit, uint64_t level)
 {
     writer->visit = visit;
-    writer->run = (struct run){.id = ++visit->catalogue.last_run, .level = level, .least = UINT64_MAX};
+    writer->run = (struct run){.id = ++visit->manifest.last_run, .level = level, .least = UINT64_MAX};
     writer->block = (struct block){.run = writer->run.id, .data = {writer->data, 0}};
 }
 
@@ -138,12 +138,12 @@ void run_finish(struct run_writer *writer)
         end_block(writer);
     if (!writer->run.size)
         return;
-    struct catalogue *catalogue = &writer->visit->catalogue;
-    struct run *runs = ARENA_NEW(&writer->visit->arena, struct run, catalogue->run_count + 1);
-    for (size_t i = 0; i < catalogue->run_count; i++)
-        runs[i] = catalogue->runs[i];
-    runs[catalogue->run_count++] = writer->run;
-    catalogue->runs = runs;
+    struct manifest *manifest = &writer->visit->manifest;
+    struct run *runs = ARENA_NEW(&writer->visit->arena, struct run, manifest->run_count + 1);
+    for (size_t i = 0; i < manifest->run_count; i++)
+        runs[i] = manifest->runs[i];
+    runs[manifest->run_count++] = writer->run;
+    manifest->runs = runs;
 }
 
 /* Moves `rest` past its first list. `term` comes in as the one before, or 0 at the start of a block. */

@@ -29,7 +29,7 @@ void run_begin(struct run_writer *writer, struct visit *visit, uint64_t level);
 /* Terms come in rising order, and their sequences tidy. */
 void run_add(struct run_writer *writer, uint64_t term, const struct sequences *sequences);
 
-/* Puts the run at the end of the visit's catalogue, unless it is empty. */
+/* Puts the run at the end of the visit's manifest, unless it is empty. */
 void run_finish(struct run_writer *writer);
 
 /* Reads a whole run, list by list. */

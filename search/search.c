@@ -31,18 +31,18 @@ static void set_indexed(struct search *search, uint64_t indexed)
 static int resume(struct search *search)
 {
     struct visit visit;
-    visit_begin(&visit, &search->shelf, false);
+    visit_begin(&visit, &search->index_file, false);
     struct txn *txn = store_read(search->store);
     struct error error;
     uint64_t witnessed;
-    if (!visit.failure && !log_read_cursor(txn, bytes_of(visit.catalogue.witness), &witnessed, &error))
+    if (!visit.failure && !event_log_read_cursor(txn, bytes_of(visit.manifest.witness), &witnessed, &error))
         visit.failure = error.code == ERROR_UNAVAILABLE ? EIO : MDB_INCOMPATIBLE;
     txn_end(txn);
-    set_indexed(search, visit.failure ? 0 : visit.catalogue.indexed);
+    set_indexed(search, visit.failure ? 0 : visit.manifest.indexed);
     return visit_end(&visit);
 }
 
-static int open_shelf(struct search *search)
+static int open_index_file(struct search *search)
 {
     pthread_rwlock_wrlock(&search->gate);
     int damage = atomic_exchange(&search->damage, 0);
@@ -51,23 +51,23 @@ static int open_shelf(struct search *search)
                  LOG_TEXT("reason", damage == MDB_INCOMPATIBLE       ? "it is of another log"
                                     : damage == MDB_VERSION_MISMATCH ? "it is of another version"
                                                                      : "it is damaged"));
-        shelf_close(&search->shelf);
-        shelf_delete(search->options.folder);
+        index_file_close(&search->index_file);
+        index_file_delete(search->options.folder);
         set_indexed(search, 0);
     }
-    int failure = shelf_open(&search->shelf, search->options.folder, false);
+    int failure = index_file_open(&search->index_file, search->options.folder, false);
     if (!failure && (failure = resume(search)))
-        shelf_close(&search->shelf);
+        index_file_close(&search->index_file);
     pthread_rwlock_unlock(&search->gate);
     return failure;
 }
 
 /* An edit adds the item's new words and leaves its old ones, since every find is checked against the item. */
-static void index_event(struct search *search, struct sighting *sighting)
+static void index_event(struct search *search, struct loaded_event *loaded_event)
 {
-    const struct event *event = &sighting->event;
-    bool searchable = event->item > txn_totals(sighting->txn)->pruned;
-    const struct words *words = searchable ? sighting_words(sighting) : &(struct words){0};
+    const struct event *event = &loaded_event->event;
+    bool searchable = event->item > txn_totals(loaded_event->txn)->pruned;
+    const struct words *words = searchable ? loaded_event_words(loaded_event) : &(struct words){0};
 
     pthread_mutex_lock(&search->lock);
     recent_add_words(&search->recent, event->item, words);
@@ -88,17 +88,17 @@ struct progress {
     struct cursor witness;
 };
 
-static int index_some(struct search *search, struct sighting *sighting, struct progress *progress)
+static int index_some(struct search *search, struct loaded_event *loaded_event, struct progress *progress)
 {
     struct txn *txn = store_read(search->store);
     const struct totals *totals = txn_totals(txn);
-    *progress = (struct progress){totals->pruned, totals->head, log_cursor(txn, totals->head)};
+    *progress = (struct progress){totals->pruned, totals->head, event_log_cursor(txn, totals->head)};
     if (search->indexed < totals->pruned)
         set_indexed(search, totals->pruned);
     for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && !is_full(search); i++) {
-        if (!sighting_load(sighting, txn, search->indexed + 1))
+        if (!loaded_event_load(loaded_event, txn, search->indexed + 1))
             break;
-        index_event(search, sighting);
+        index_event(search, loaded_event);
     }
     struct error error;
     int failure = txn_is_sound(txn, &error) ? 0 : EIO;
@@ -108,21 +108,22 @@ static int index_some(struct search *search, struct sighting *sighting, struct p
 
 static int catch_up(struct search *search)
 {
-    int failure = search->shelf.lmdb && !search->damage ? 0 : open_shelf(search);
-    struct sighting sighting = {0};
+    int failure = search->index_file.lmdb && !search->damage ? 0 : open_index_file(search);
+    struct loaded_event loaded_event = {0};
     for (bool behind = true; behind && !failure && !search->stopping && !search->damage;) {
         struct progress progress;
-        failure = index_some(search, &sighting, &progress);
+        failure = index_some(search, &loaded_event, &progress);
         if (!failure && is_full(search)) {
-            failure = upkeep_add(&search->shelf, &search->recent, search->indexed, progress.witness.text);
+            failure =
+                compaction_add(&search->index_file, &search->recent, search->indexed, progress.witness.text);
             if (!failure)
                 set_indexed(search, search->indexed);
         }
         if (!failure)
-            failure = upkeep_tidy(&search->shelf, progress.pruned, &search->stopping);
+            failure = compaction_tidy(&search->index_file, progress.pruned, &search->stopping);
         behind = search->indexed < progress.head;
     }
-    sighting_free(&sighting);
+    loaded_event_free(&loaded_event);
     return failure == ECANCELED ? 0 : failure;
 }
 
@@ -145,23 +146,23 @@ static void *run(void *argument)
         if (clock_steady() >= retry_at) {
             bool rebuilding = search->damage;
             int failure = catch_up(search);
-            if (shelf_is_damaged(failure))
+            if (index_file_is_damaged(failure))
                 search->damage = failure;
-            if (shelf_is_damaged(failure) && !rebuilding)
-                bell_ring(&search->bell);
+            if (index_file_is_damaged(failure) && !rebuilding)
+                wakeup_signal(&search->wakeup);
             else
                 note_failure(search, failure);
             retry_at = search->failure ? clock_steady() + RETRY : 0;
         }
         nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);
-    } while (bell_wait(&search->bell, search->failure ? RETRY : LOOK_FOR_PRUNING));
+    } while (wakeup_wait(&search->wakeup, search->failure ? RETRY : LOOK_FOR_PRUNING));
     return NULL;
 }
 
 static void on_change(struct store_watcher *watcher, unsigned changes)
 {
     if (changes & CHANGED_LOG)
-        bell_ring(&CONTAINER_OF(watcher, struct search, watcher)->bell);
+        wakeup_signal(&CONTAINER_OF(watcher, struct search, watcher)->wakeup);
 }
 
 struct search *search_open(struct store *store, const struct search_options *options)
@@ -170,7 +171,7 @@ struct search *search_open(struct store *store, const struct search_options *opt
     search->store = store;
     search->options = *options;
     search->watcher.changed = on_change;
-    bell_init(&search->bell);
+    wakeup_init(&search->wakeup);
     pthread_rwlock_init(&search->gate, NULL);
     pthread_mutex_init(&search->lock, NULL);
     store_watch(store, &search->watcher);
@@ -185,19 +186,19 @@ void search_close(struct search *search)
         return;
     store_unwatch(search->store, &search->watcher);
     search->stopping = true;
-    bell_close(&search->bell);
+    wakeup_close(&search->wakeup);
     pthread_join(search->thread, NULL);
-    shelf_close(&search->shelf);
+    index_file_close(&search->index_file);
     recent_free(&search->recent);
     pthread_mutex_destroy(&search->lock);
     pthread_rwlock_destroy(&search->gate);
-    bell_destroy(&search->bell);
+    wakeup_destroy(&search->wakeup);
     free(search);
 }
 
 void search_remove(const char *folder)
 {
-    shelf_delete(folder);
+    index_file_delete(folder);
 }
 
 /* 0 if there is none. */
@@ -228,12 +229,12 @@ void search_status(struct search *search, struct search_status *status)
     txn_end(txn);
 }
 
-static int read_all_blocks(const struct shelf *shelf)
+static int read_all_blocks(const struct index_file *index_file)
 {
     struct visit visit;
-    visit_begin(&visit, shelf, false);
-    for (size_t i = 0; i < visit.catalogue.run_count && !visit.failure; i++) {
-        const struct run *run = &visit.catalogue.runs[i];
+    visit_begin(&visit, index_file, false);
+    for (size_t i = 0; i < visit.manifest.run_count && !visit.failure; i++) {
+        const struct run *run = &visit.manifest.runs[i];
         uint64_t size = 0;
         for (struct block block = {.run = run->id}; visit_get(&visit, BLOCK_AT_OR_ABOVE, &block);
              block.last_sequence++)
@@ -248,11 +249,11 @@ size_t search_verify(const char *folder, void (*report)(void *context, const cha
 {
     if (!size_of_file(folder))
         return 0;
-    struct shelf shelf = {0};
-    int failure = shelf_open(&shelf, folder, true);
+    struct index_file index_file = {0};
+    int failure = index_file_open(&index_file, folder, true);
     if (!failure)
-        failure = read_all_blocks(&shelf);
-    shelf_close(&shelf);
+        failure = read_all_blocks(&index_file);
+    index_file_close(&index_file);
     if (!failure || failure == MDB_VERSION_MISMATCH)
         return 0;
     struct buffer fault = {0};

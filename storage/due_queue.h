@@ -14,7 +14,7 @@ enum work_kind {
 /* The due time of work that someone is waiting for. */
 #define DUE_AT_ONCE 1
 
-struct lane {
+struct host_queue {
     enum work_kind kind;
     uint64_t hash; /* of the host */
     struct bytes host;
@@ -28,25 +28,26 @@ struct work {
 };
 
 /* The lanes that have work, soonest first. Start with all zero but `kind`. */
-bool agenda_next_lane(struct txn *txn, struct lane *lane);
+bool due_queue_next_host(struct txn *txn, struct host_queue *lane);
 
 /* A lane's work, soonest first. Start with zero. */
-bool agenda_next_work(struct txn *txn, const struct lane *lane, struct work *work);
+bool due_queue_next_work(struct txn *txn, const struct host_queue *lane, struct work *work);
 
 /* 0, or a time that may have passed. */
-int64_t agenda_held_until(struct txn *txn, enum work_kind kind, struct bytes host);
+int64_t due_queue_held_until(struct txn *txn, enum work_kind kind, struct bytes host);
 
 /* Inside a command. */
 
-struct slot {
+struct due_slot {
     struct bytes host;
-    int64_t due_at; /* 0: not on the agenda */
+    int64_t due_at; /* 0: not on the due queue */
 };
 
-void agenda_move(struct txn *txn, enum work_kind kind, uint64_t id, struct slot from, struct slot to);
+void due_queue_move(struct txn *txn, enum work_kind kind, uint64_t id, struct due_slot from,
+                    struct due_slot to);
 
 /* Never shortens a hold. */
-void agenda_hold(struct txn *txn, enum work_kind kind, struct bytes host, int64_t until);
+void due_queue_hold(struct txn *txn, enum work_kind kind, struct bytes host, int64_t until);
 
 struct verifier;
-void agenda_verify_slot(struct verifier *verifier, enum work_kind kind, uint64_t id, struct slot slot);
+void due_queue_verify_slot(struct verifier *verifier, enum work_kind kind, uint64_t id, struct due_slot slot);

@@ -15,14 +15,14 @@
 struct housekeeper {
     struct store *store;
     struct store_watcher watcher;
-    struct bell bell;
+    struct wakeup wakeup;
     pthread_t thread;
 };
 
 static void changed(struct store_watcher *watcher, unsigned changes)
 {
     if (changes & (CHANGED_CHORES | CHANGED_POLICY | CHANGED_OWNERS))
-        bell_ring(&CONTAINER_OF(watcher, struct housekeeper, watcher)->bell);
+        wakeup_signal(&CONTAINER_OF(watcher, struct housekeeper, watcher)->wakeup);
 }
 
 static void drop_dead_readers(struct environment *environment)
@@ -53,7 +53,7 @@ static bool step(struct store *store)
 static void *run(void *argument)
 {
     struct housekeeper *housekeeper = argument;
-    for (bool busy = true; bell_wait(&housekeeper->bell, busy ? 0 : LONGEST_SLEEP);) {
+    for (bool busy = true; wakeup_wait(&housekeeper->wakeup, busy ? 0 : LONGEST_SLEEP);) {
         busy = step(housekeeper->store);
         if (!busy)
             drop_dead_readers(&housekeeper->store->environment);
@@ -66,7 +66,7 @@ struct housekeeper *housekeeper_start(struct store *store)
     struct housekeeper *housekeeper = memory_zeroed(sizeof *housekeeper);
     housekeeper->store = store;
     housekeeper->watcher.changed = changed;
-    bell_init(&housekeeper->bell);
+    wakeup_init(&housekeeper->wakeup);
     store_watch(store, &housekeeper->watcher);
     housekeeper->thread = thread_start("housekeeper", run, housekeeper);
     return housekeeper;
@@ -74,9 +74,9 @@ struct housekeeper *housekeeper_start(struct store *store)
 
 void housekeeper_stop(struct housekeeper *housekeeper)
 {
-    bell_close(&housekeeper->bell);
+    wakeup_close(&housekeeper->wakeup);
     pthread_join(housekeeper->thread, NULL);
     store_unwatch(housekeeper->store, &housekeeper->watcher);
-    bell_destroy(&housekeeper->bell);
+    wakeup_destroy(&housekeeper->wakeup);
     free(housekeeper);
 }

@@ -52,7 +52,7 @@ void store_close(struct store *store)
 
 bool store_owns(struct store *store, struct bytes name)
 {
-    return !store->cluster || roster_owns(store->cluster, name);
+    return !store->cluster || membership_owns(store->cluster, name);
 }
 
 void store_status(struct store *store, struct store_status *status)
@@ -82,7 +82,7 @@ void store_submit(struct store *store, const struct command_type *type, const vo
 }
 
 struct wait {
-    struct bell bell;
+    struct wakeup wakeup;
     struct outcome *outcome;
 };
 
@@ -90,18 +90,18 @@ static void end_wait(void *context, const struct outcome *outcome)
 {
     struct wait *wait = context;
     *wait->outcome = *outcome;
-    bell_close(&wait->bell);
+    wakeup_close(&wait->wakeup);
 }
 
 bool store_apply(struct store *store, const struct command_type *type, const void *command,
                  struct outcome *outcome)
 {
     struct wait wait = {.outcome = outcome};
-    bell_init(&wait.bell);
+    wakeup_init(&wait.wakeup);
     store_submit(store, type, command, end_wait, &wait);
-    while (bell_wait(&wait.bell, DAY))
+    while (wakeup_wait(&wait.wakeup, DAY))
         ;
-    bell_destroy(&wait.bell);
+    wakeup_destroy(&wait.wakeup);
     return outcome->error.code == ERROR_NONE;
 }
 

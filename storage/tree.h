@@ -11,18 +11,18 @@
 enum tree {
     TREE_META,   /* a name -> the format, the totals, the policy */
     TREE_CHORES, /* id -> chore */
-    TREE_STATS,  /* start of a period -> tally */
+    TREE_STATS,  /* start of a period -> bucket */
 
-    TREE_LOG,        /* sequence -> event, and for a `new` event the item */
-    TREE_BODIES,     /* item's sequence -> its members, compressed */
-    TREE_EPOCHS,     /* first sequence -> epoch */
-    TREE_SPANS,      /* sequence / SPAN_EVENTS -> span */
-    TREE_ACTIVITY,   /* feed -> its activity, latest pushes and latest events */
-    TREE_FEED_LOG,   /* feed, last sequence -> a run of its earlier events */
-    TREE_NAMES,      /* feed, hash of an id -> item's sequence */
-    TREE_LIKENESS,   /* feed, date, hash, item's sequence */
-    TREE_GHOSTS,     /* item's sequence -> the identity of an item that is gone */
-    TREE_GHOSTS_DUE, /* when to think of forgetting it, item's sequence */
+    TREE_LOG,           /* sequence -> event, and for a `new` event the item */
+    TREE_BODIES,        /* item's sequence -> its members, compressed */
+    TREE_EPOCHS,        /* first sequence -> epoch */
+    TREE_SPANS,         /* sequence / SPAN_EVENTS -> span */
+    TREE_ACTIVITY,      /* feed -> its activity, latest pushes and latest events */
+    TREE_FEED_LOG,      /* feed, last sequence -> a run of its earlier events */
+    TREE_ITEM_IDS,      /* feed, hash of an id -> item's sequence */
+    TREE_FALLBACK_KEYS, /* feed, date, hash, item's sequence */
+    TREE_SEEN_IDS,      /* item's sequence -> the identity of an item that is gone */
+    TREE_SEEN_IDS_DUE,  /* when to think of forgetting it, item's sequence */
 
     TREE_FEEDS,         /* id -> feed */
     TREE_FEED_URLS,     /* 128 bits of the URL's SHA-256, a byte that says whether it is private, id */
@@ -32,9 +32,9 @@ enum tree {
     TREE_FEEDS_MERGED,  /* target, id */
     TREE_HISTORY,       /* feed, kind, failure -> its latest entries */
 
-    TREE_WORK,      /* kind, hash of the host, due, id */
-    TREE_LANES,     /* kind, hash of the host -> lane */
-    TREE_LANES_DUE, /* kind, due, hash of the host */
+    TREE_WORK,            /* kind, hash of the host, due, id */
+    TREE_HOST_QUEUES,     /* kind, hash of the host -> lane */
+    TREE_HOST_QUEUES_DUE, /* kind, due, hash of the host */
 
     TREE_SUBSCRIBERS,        /* subscriber's hash -> subscriber */
     TREE_SUBSCRIPTIONS,      /* id -> subscription */

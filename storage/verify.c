@@ -50,10 +50,10 @@ bool verify_next(struct scan *scan)
 
 size_t store_verify(struct store *store, void (*report)(void *context, const char *fault), void *context)
 {
-    /* The agenda comes after all that has a slot on it. */
+    /* The due_queue comes after all that has a slot on it. */
     static void (*const parts[])(struct verifier *) = {
-        feeds_verify, subscriptions_verify, leases_verify,   agenda_verify,
-        log_verify,   tokens_verify,        webhooks_verify,
+        feeds_verify,     subscriptions_verify, leases_verify,   due_queue_verify,
+        event_log_verify, tokens_verify,        webhooks_verify,
     };
     struct verifier verifier = {.txn = store_read(store), .report = report, .context = context};
     for (size_t i = 0; i < COUNT_OF(parts); i++)

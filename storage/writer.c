@@ -24,7 +24,7 @@ struct writer {
     size_t queue_length;
     int64_t longest_wait;
     pthread_t thread;
-    struct bell bell;
+    struct wakeup wakeup;
 
     pthread_mutex_t work_lock; /* held while it writes */
 
@@ -109,7 +109,7 @@ bool writer_offer(struct writer *writer, struct group *group)
     }
     pthread_mutex_unlock(&writer->lock);
     if (ahead == 0)
-        bell_ring(&writer->bell);
+        wakeup_signal(&writer->wakeup);
     return room;
 }
 
@@ -312,7 +312,7 @@ static void *run(void *argument)
             continue;
         if (!open)
             break;
-        open = bell_wait(&writer->bell, failing ? retry_at - clock_steady() : DAY);
+        open = wakeup_wait(&writer->wakeup, failing ? retry_at - clock_steady() : DAY);
     }
     STAILQ_CONCAT(&group, &writer->queue);
     group_refuse(&group, &writer->status.failure);
@@ -341,7 +341,7 @@ struct writer *writer_start(struct store *store, const struct store_options *opt
     writer->store = store;
     writer->queue_length = GREATER(options->queue_length, 1);
     writer->longest_wait = options->longest_wait;
-    bell_init(&writer->bell);
+    wakeup_init(&writer->wakeup);
     pthread_mutex_init(&writer->work_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);
     pthread_mutex_init(&writer->watch_lock, NULL);
@@ -363,9 +363,9 @@ void writer_begin_with(struct writer *writer, const struct command_type *type, c
 
 void writer_stop(struct writer *writer)
 {
-    bell_close(&writer->bell);
+    wakeup_close(&writer->wakeup);
     pthread_join(writer->thread, NULL);
-    bell_destroy(&writer->bell);
+    wakeup_destroy(&writer->wakeup);
     pthread_mutex_destroy(&writer->work_lock);
     pthread_mutex_destroy(&writer->lock);
     pthread_mutex_destroy(&writer->watch_lock);

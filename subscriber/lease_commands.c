@@ -127,7 +127,7 @@ static bool wanted_lease(struct txn *txn, const struct feed *feed, struct lease 
     return found;
 }
 
-void leases_settle(struct txn *txn, struct feed *feed)
+void leases_reconcile(struct txn *txn, struct feed *feed)
 {
     const char *public_url = txn_policy(txn)->lease.public_url;
     struct wish wish = wish_of(txn, feed);
@@ -198,7 +198,7 @@ static void hold_if_overloaded(struct txn *txn, const struct lease *lease, const
     if (event->status == 429 && !until)
         until = txn_now(txn) + txn_policy(txn)->lease.retry_first;
     if (until > txn_now(txn))
-        agenda_hold(txn, WORK_HUB, url_authority(lease->hub), until);
+        due_queue_hold(txn, WORK_HUB, url_authority(lease->hub), until);
 }
 
 static void lease_command_apply(struct txn *txn, const void *value, struct outcome *outcome)
@@ -219,7 +219,7 @@ static void lease_command_apply(struct txn *txn, const void *value, struct outco
     hold_if_overloaded(txn, &lease, event);
     if (result.move_on)
         move_on(txn, &feed, &lease);
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 const struct command_type lease_command_type = {sizeof(struct lease_command), lease_command_layout,
@@ -251,7 +251,7 @@ static void hub_override_apply(struct txn *txn, const void *value, struct outcom
         feed.push.hub_override = command->hub;
     if (command->has_topic)
         feed.push.topic_override = command->topic;
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 const struct command_type hub_override_command_type = {sizeof(struct hub_override_command),

@@ -88,19 +88,19 @@ static void count_at_hub(struct txn *txn, const char *url, const struct lease *b
         tree_delete(txn, TREE_HUBS, KEY(hash));
 }
 
-static struct slot slot_of(const struct lease *lease, enum work_kind kind)
+static struct due_slot slot_of(const struct lease *lease, enum work_kind kind)
 {
     if (!lease)
-        return (struct slot){BYTES(""), 0};
-    return (struct slot){url_authority(lease->hub),
-                         kind == WORK_HUB ? lease_due_at(lease) : lease_timer_at(lease)};
+        return (struct due_slot){BYTES(""), 0};
+    return (struct due_slot){url_authority(lease->hub),
+                             kind == WORK_HUB ? lease_due_at(lease) : lease_timer_at(lease)};
 }
 
 void leases_put(struct txn *txn, const struct lease *before, const struct lease *after)
 {
     const struct lease *either = after ? after : before;
-    agenda_move(txn, WORK_HUB, either->id, slot_of(before, WORK_HUB), slot_of(after, WORK_HUB));
-    agenda_move(txn, WORK_TIMER, either->id, slot_of(before, WORK_TIMER), slot_of(after, WORK_TIMER));
+    due_queue_move(txn, WORK_HUB, either->id, slot_of(before, WORK_HUB), slot_of(after, WORK_HUB));
+    due_queue_move(txn, WORK_TIMER, either->id, slot_of(before, WORK_TIMER), slot_of(after, WORK_TIMER));
     if (!before || !after || before->state != after->state)
         count_at_hub(txn, either->hub, before, after);
     if (after)
@@ -111,8 +111,8 @@ void leases_put(struct txn *txn, const struct lease *before, const struct lease 
 
 static void verify_lease(struct verifier *verifier, const struct lease *lease)
 {
-    agenda_verify_slot(verifier, WORK_HUB, lease->id, slot_of(lease, WORK_HUB));
-    agenda_verify_slot(verifier, WORK_TIMER, lease->id, slot_of(lease, WORK_TIMER));
+    due_queue_verify_slot(verifier, WORK_HUB, lease->id, slot_of(lease, WORK_HUB));
+    due_queue_verify_slot(verifier, WORK_TIMER, lease->id, slot_of(lease, WORK_TIMER));
     if (!lease_due_at(lease) && !lease_timer_at(lease))
         verify_fault(verifier, "lease %" PRIu64 " has no next step", lease->id);
 

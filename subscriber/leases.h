@@ -45,14 +45,15 @@ extern const struct command_type push_command_type;
 
 /* Inside a command. */
 
-/* Stores a lease with its agenda and its hub's counts. `before` is NULL for a new one, `after` to delete it.
+/* Stores a lease with its due_queue and its hub's counts. `before` is NULL for a new one, `after` to delete
+ * it.
  */
 void leases_put(struct txn *txn, const struct lease *before, const struct lease *after);
 
-/* For feeds_settle(): keeps, replaces or gives up the feed's lease as its hubs, readers, privacy, blocks and
- * the policy demand, and sets `feed->push.state`, `lease` and `why_off`. Writes nothing if nothing has
+/* For feeds_reconcile(): keeps, replaces or gives up the feed's lease as its hubs, readers, privacy, blocks
+ * and the policy demand, and sets `feed->push.state`, `lease` and `why_off`. Writes nothing if nothing has
  * changed. */
-void leases_settle(struct txn *txn, struct feed *feed);
+void leases_reconcile(struct txn *txn, struct feed *feed);
 
 /* A poll of the feed has ended, well or not; `found_new` if it found an item that is not backfill. The caller
  * settles the feed afterwards. */

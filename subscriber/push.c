@@ -89,8 +89,8 @@ static enum history_outcome outcome_of(const struct document *document, const st
 {
     if (!document->entry_count && !document->tombstone_count)
         return PUSHED_EMPTY;
-    for (size_t i = 0; i < ingest->draft_count; i++)
-        if (version_is_thin(&ingest->drafts[i].version))
+    for (size_t i = 0; i < ingest->entry_count; i++)
+        if (version_is_thin(&ingest->entries[i].version))
             return PUSHED_THIN;
     return document->cut_short ? PUSHED_THIN : PUSHED_STORED;
 }

@@ -31,7 +31,7 @@ static void push_apply(struct txn *txn, const void *value, struct outcome *outco
         entry.status = 413;
     bool valid = entry.status == 204;
 
-    if (command->ingest.draft_count || command->ingest.deletion_count)
+    if (command->ingest.entry_count || command->ingest.deletion_count)
         entry.items = ingest_apply(txn, lease.feed, &command->ingest, VIA_PUSH, false).items;
     if (valid)
         activity_note_push(txn, lease.feed);
@@ -45,7 +45,7 @@ static void push_apply(struct txn *txn, const void *value, struct outcome *outco
         leases_note_push(txn, &feed);
     if (prompts)
         schedule_prompt(&txn_policy(txn)->poll, &feed, txn_now(txn));
-    feeds_settle(txn, &feed);
+    feeds_reconcile(txn, &feed);
 }
 
 const struct command_type push_command_type = {sizeof(struct push_command), push_layout, push_apply};

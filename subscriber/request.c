@@ -15,7 +15,7 @@ enum {
 
 struct hub_request {
     const struct websub *websub;
-    struct dispatch_task *task;
+    struct dispatcher_task *task;
     uint64_t lease;
     size_t redirects;
     struct arena arena;
@@ -25,14 +25,14 @@ struct hub_request {
 
 static void finish(struct hub_request *request, bool recorded)
 {
-    struct dispatch_task *task = request->task;
+    struct dispatcher_task *task = request->task;
     arena_free(&request->arena);
     buffer_free(&request->form);
     free(request);
-    dispatch_finish(task, recorded);
+    dispatcher_finish(task, recorded);
 }
 
-/* A lease that has ended meanwhile, or moved on, is off the agenda just the same. */
+/* A lease that has ended meanwhile, or moved on, is off the due queue just the same. */
 static void answer_recorded(void *context, const struct outcome *outcome)
 {
     finish(context, outcome->error.code == ERROR_NONE || outcome->error.code == ERROR_NOT_FOUND);
@@ -152,7 +152,7 @@ static void turn_recorded(void *context, const struct outcome *outcome)
         finish(request, sound);
 }
 
-void hub_request_start(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task)
+void hub_request_start(void *context, struct txn *txn, uint64_t id, struct dispatcher_task *task)
 {
     (void)txn;
     struct hub_request *request = memory_zeroed(sizeof *request);

@@ -4,4 +4,4 @@
 #include "catalog/dispatcher.h"
 
 /* A dispatcher's `start`, with the `struct websub` as its context. */
-void hub_request_start(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task);
+void hub_request_start(void *context, struct txn *txn, uint64_t id, struct dispatcher_task *task);

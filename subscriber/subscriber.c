@@ -17,10 +17,10 @@ enum {
 
 static void timer_done(void *context, const struct outcome *outcome)
 {
-    dispatch_finish(context, outcome->error.code == ERROR_NONE || outcome->error.code == ERROR_NOT_FOUND);
+    dispatcher_finish(context, outcome->error.code == ERROR_NONE || outcome->error.code == ERROR_NOT_FOUND);
 }
 
-static void timer_start(void *context, struct txn *txn, uint64_t id, struct dispatch_task *task)
+static void timer_start(void *context, struct txn *txn, uint64_t id, struct dispatcher_task *task)
 {
     (void)txn;
     const struct websub *websub = context;
@@ -33,7 +33,7 @@ struct websub *websub_start(const struct websub_options *options)
     struct websub *websub = memory_zeroed(sizeof *websub);
     websub->options = *options;
     websub->signatures = signatures_load();
-    websub->requests = dispatch_start(&(struct dispatch_options){
+    websub->requests = dispatcher_start(&(struct dispatcher_options){
         .name = "hub requests",
         .store = options->store,
         .kind = WORK_HUB,
@@ -42,7 +42,7 @@ struct websub *websub_start(const struct websub_options *options)
         .start = hub_request_start,
         .context = websub,
     });
-    websub->timers = dispatch_start(&(struct dispatch_options){
+    websub->timers = dispatcher_start(&(struct dispatcher_options){
         .name = "lease timers",
         .store = options->store,
         .kind = WORK_TIMER,
@@ -57,8 +57,8 @@ struct websub *websub_start(const struct websub_options *options)
 void websub_stop(struct websub *websub)
 {
     net_cancel(websub->options.net, NET_HUB);
-    dispatch_stop(websub->requests);
-    dispatch_stop(websub->timers);
+    dispatcher_stop(websub->requests);
+    dispatcher_stop(websub->timers);
     signatures_free(websub->signatures);
     free(websub);
 }

@@ -1,5 +1,5 @@
-/* The WebSub subscriber: asks hubs for leases when the agenda says so, and runs the leases' timers. What hubs
- * send to the callback comes in through verification.h and push.h. */
+/* The WebSub subscriber: asks hubs for leases when the due queue says so, and runs the leases' timers. What
+ * hubs send to the callback comes in through verification.h and push.h. */
 #pragma once
 
 #include "base/pool.h"

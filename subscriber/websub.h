@@ -6,5 +6,5 @@
 struct websub {
     struct websub_options options;
     struct signatures *signatures;
-    struct dispatch *requests, *timers;
+    struct dispatcher *requests, *timers;
 };

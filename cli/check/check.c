@@ -6,7 +6,8 @@
 
 #include <signal.h>
 
-void report_add(struct report *report, const char *subject, enum verdict verdict, const char *format, ...)
+void report_add(struct report *report, const char *subject, enum check_result verdict, const char *format,
+                ...)
 {
     static const char *const verdicts[] = {"ok", "warning", "failed"};
     struct buffer detail = {0};

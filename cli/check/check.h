@@ -1,9 +1,10 @@
-/* The parts of `tidings check`. Each adds its findings to the report, which prints them as they come. */
+/* The parts of `tidings check`. Each adds its findings to the report, which fingerprints them as they come.
+ */
 #pragma once
 
 #include "cli/settings/settings.h"
 
-enum verdict {
+enum check_result {
     VERDICT_OK,
     VERDICT_WARNING, /* worth knowing, but tidings works */
     VERDICT_FAILED,
@@ -16,7 +17,7 @@ struct report {
 };
 
 __attribute__((format(printf, 4, 5))) void report_add(struct report *report, const char *subject,
-                                                      enum verdict verdict, const char *format, ...);
+                                                      enum check_result verdict, const char *format, ...);
 
 /* It forks, so no other thread may be running yet. */
 void check_store(struct report *report, const struct settings *settings);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 struct download {
-    struct draft draft;
+    struct file_replacement draft;
     size_t size;
 };
 

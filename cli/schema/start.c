@@ -71,12 +71,12 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
     const struct start_command *command = value;
     (void)outcome;
     if (command->opens_epoch)
-        log_open_epoch(txn);
+        event_log_open_epoch(txn);
     if (!txn->replicated)
         position_forget(txn);
     if (record_update(txn, TREE_META, BYTES("policy"), policy_layout, &command->policy)) {
         txn->has_policy = false;
-        chores_add(txn, CHORE_SETTLE_FEEDS, "");
+        chores_add(txn, SWEEP_RECONCILE_FEEDS, "");
     }
     txn_changed(txn, CHANGED_POLICY);
 }

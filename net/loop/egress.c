@@ -4,7 +4,7 @@
 #include "base/url/url.h"
 #include "net/address.h"
 
-static void add_way(struct arena *arena, struct ways *ways, struct way way)
+static void add_way(struct arena *arena, struct egress_routes *ways, struct egress_route way)
 {
     ways->list = arena_extend(arena, ways->list, ways->count, sizeof *ways->list);
     ways->list[ways->count++] = way;
@@ -20,10 +20,10 @@ static bool is_proxy_url(struct bytes url)
     return false;
 }
 
-bool ways_parse(struct arena *arena, const char *source_addresses, const char *proxies, struct ways *ways,
-                struct error *error)
+bool egress_parse(struct arena *arena, const char *source_addresses, const char *proxies,
+                  struct egress_routes *ways, struct error *error)
 {
-    *ways = (struct ways){0};
+    *ways = (struct egress_routes){0};
     for (struct bytes rest = bytes_trim(bytes_of(source_addresses)); rest.size;) {
         struct bytes item = bytes_trim(bytes_cut(&rest, ','));
         struct address address;
@@ -32,12 +32,12 @@ bool ways_parse(struct arena *arena, const char *source_addresses, const char *p
                              BYTES_FORMAT(item));
         struct address_text text = address_format(&address);
         add_way(arena, ways,
-                (struct way){.name = arena_format(arena, "from %s", text.text),
-                             .interface = arena_format(arena, "host!%s", text.text),
-                             .ipv4 = address_is_ipv4(&address)});
+                (struct egress_route){.name = arena_format(arena, "from %s", text.text),
+                                      .interface = arena_format(arena, "host!%s", text.text),
+                                      .ipv4 = address_is_ipv4(&address)});
     }
     if (!ways->count)
-        add_way(arena, ways, (struct way){.name = "directly"});
+        add_way(arena, ways, (struct egress_route){.name = "directly"});
 
     size_t number = 1;
     for (struct bytes rest = bytes_trim(bytes_of(proxies)); rest.size; number++) {
@@ -47,8 +47,8 @@ bool ways_parse(struct arena *arena, const char *source_addresses, const char *p
                              "proxy: entry %zu is not a URL such as http://HOST:PORT or socks5h://HOST:PORT",
                              number);
         add_way(arena, ways,
-                (struct way){.name = arena_format(arena, "through proxy %zu", number),
-                             .proxy = arena_string(arena, item)});
+                (struct egress_route){.name = arena_format(arena, "through proxy %zu", number),
+                                      .proxy = arena_string(arena, item)});
     }
     return true;
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 /* An event's data is its pool's policy above the descriptor, or this. */
-#define BELL UINT64_MAX
+#define WAKEUP UINT64_MAX
 
 static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *argument, void *assigned)
 {
@@ -41,10 +41,10 @@ static int set_timer(CURLM *multi, long timeout, void *argument)
 bool sockets_open(struct sockets *sockets, uint64_t kept_connections, struct error *error)
 {
     sockets->epoll = epoll_create1(EPOLL_CLOEXEC);
-    sockets->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    struct epoll_event event = {.events = EPOLLIN, .data.u64 = BELL};
-    if (sockets->epoll < 0 || sockets->bell < 0 ||
-        epoll_ctl(sockets->epoll, EPOLL_CTL_ADD, sockets->bell, &event) != 0)
+    sockets->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    struct epoll_event event = {.events = EPOLLIN, .data.u64 = WAKEUP};
+    if (sockets->epoll < 0 || sockets->wakeup < 0 ||
+        epoll_ctl(sockets->epoll, EPOLL_CTL_ADD, sockets->wakeup, &event) != 0)
         return error_set(error, ERROR_SYSTEM, "cannot start the HTTP client: %s", strerror(errno));
 
     for (enum address_policy policy = 0; policy < ADDRESS_POLICIES; policy++) {
@@ -65,19 +65,19 @@ void sockets_close(struct sockets *sockets)
     for (size_t i = 0; i < ADDRESS_POLICIES; i++)
         if (sockets->pools[i].multi)
             curl_multi_cleanup(sockets->pools[i].multi);
-    close(sockets->bell);
+    close(sockets->wakeup);
     close(sockets->epoll);
 }
 
 void sockets_wake(struct sockets *sockets)
 {
-    eventfd_write(sockets->bell, 1);
+    eventfd_write(sockets->wakeup, 1);
 }
 
 static void handle_event(struct sockets *sockets, struct epoll_event event)
 {
-    if (event.data.u64 == BELL) {
-        eventfd_read(sockets->bell, &(eventfd_t){0});
+    if (event.data.u64 == WAKEUP) {
+        eventfd_read(sockets->wakeup, &(eventfd_t){0});
         return;
     }
     /* An error counts as input: reading it gives a better message, and what came before it. */

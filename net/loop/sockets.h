@@ -21,7 +21,7 @@ struct connection_pool {
 };
 
 struct sockets {
-    int epoll, bell;
+    int epoll, wakeup;
     struct connection_pool pools[ADDRESS_POLICIES];
 };
 

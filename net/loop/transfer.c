@@ -77,7 +77,7 @@ static size_t take_body(char *data, size_t one, size_t size, void *argument)
     return transfer->truncated ? CURL_WRITEFUNC_ERROR : size;
 }
 
-static void set_way(CURL *easy, const struct way *way)
+static void set_way(CURL *easy, const struct egress_route *way)
 {
     /* Both are always set, or the environment's proxy variables would decide what the guard gets to see. */
     curl_easy_setopt(easy, CURLOPT_PROXY, way->proxy ? way->proxy : "");
@@ -132,7 +132,7 @@ static void set_callbacks(struct transfer *transfer)
 
 struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request, struct host *host)
 {
-    const struct way *way = &setup->ways.list[request->way];
+    const struct egress_route *way = &setup->ways.list[request->egress];
     struct transfer *transfer = memory_zeroed(sizeof *transfer);
     transfer->setup = setup;
     transfer->request = request;

@@ -10,7 +10,7 @@
 struct transfer_setup {
     struct net_options options;
     struct cidr_list allowed;
-    struct ways ways;
+    struct egress_routes ways;
     struct trust trust;
     struct sockets sockets;
     struct reply_memory memory;

@@ -80,7 +80,7 @@ static void add_entry(struct builder *builder)
 
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
     entry.url = keep(builder, draft->values[DRAFT_LINK].url);
-    struct identity identity = identity_of(&writer->scratch, draft, writer->prints);
+    struct identity identity = identity_of(&writer->scratch, draft, writer->fingerprints);
     identity_name(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
     buffer_add(&builder->entries, (struct bytes){(const char *)&entry, sizeof entry});
     buffer_add(&builder->identities, (struct bytes){(const char *)&identity, sizeof identity});

@@ -6,33 +6,34 @@
 
 #include <inttypes.h>
 
-static uint64_t derived_key(struct buffer *scratch, const struct draft *draft, const uint64_t *prints,
+static uint64_t derived_key(struct buffer *scratch, const struct draft *draft, const uint64_t *fingerprints,
                             uint64_t published)
 {
-    if (prints[ENTRY_URL])
-        return prints[ENTRY_URL];
-    if (prints[ENTRY_TITLE])
-        return print_number(published, prints[ENTRY_TITLE]);
-    if (prints[ENTRY_CONTENT_HTML])
-        return print_number(published, prints[ENTRY_CONTENT_HTML]);
+    if (fingerprints[ENTRY_URL])
+        return fingerprints[ENTRY_URL];
+    if (fingerprints[ENTRY_TITLE])
+        return print_number(published, fingerprints[ENTRY_TITLE]);
+    if (fingerprints[ENTRY_CONTENT_HTML])
+        return print_number(published, fingerprints[ENTRY_CONTENT_HTML]);
     if (draft->attachment_count)
         return print_text(scratch, draft->attachments[0].url.source, 0);
-    return prints[ENTRY_DATE_PUBLISHED] + prints[ENTRY_AUTHORS] + prints[ENTRY_TAGS] + prints[ENTRY_IMAGE];
+    return fingerprints[ENTRY_DATE_PUBLISHED] + fingerprints[ENTRY_AUTHORS] + fingerprints[ENTRY_TAGS] +
+           fingerprints[ENTRY_IMAGE];
 }
 
 struct identity identity_of(struct buffer *scratch, const struct draft *draft,
-                            const uint64_t prints[ENTRY_FIELDS])
+                            const uint64_t fingerprints[ENTRY_FIELDS])
 {
     /* Not the updated date that may stand in for it: an edit moves that. */
-    uint64_t published = draft->values[DRAFT_PUBLISHED].rank ? prints[ENTRY_DATE_PUBLISHED] : 0;
+    uint64_t published = draft->values[DRAFT_PUBLISHED].rank ? fingerprints[ENTRY_DATE_PUBLISHED] : 0;
     const struct draft_value *own = &draft->values[DRAFT_ID];
-    uint64_t id =
-        own->rank ? print_text(scratch, own->text.source, 0) : derived_key(scratch, draft, prints, published);
-    uint64_t place =
-        print_number(published, print_number(prints[prints[ENTRY_URL] ? ENTRY_URL : ENTRY_TITLE], id));
-    uint64_t title = print_number(prints[ENTRY_TITLE], place), all = title;
+    uint64_t id = own->rank ? print_text(scratch, own->text.source, 0)
+                            : derived_key(scratch, draft, fingerprints, published);
+    uint64_t place = print_number(
+        published, print_number(fingerprints[fingerprints[ENTRY_URL] ? ENTRY_URL : ENTRY_TITLE], id));
+    uint64_t title = print_number(fingerprints[ENTRY_TITLE], place), all = title;
     for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++)
-        all = print_number(prints[field], all);
+        all = print_number(fingerprints[field], all);
     return (struct identity){{id, place, title, all}};
 }
 
@@ -50,7 +51,7 @@ static void set_id(struct arena *arena, struct entry *entry, const char *id, str
     entry->id = id;
     entry->members = (struct bytes){members, size};
     entry->sizes[ENTRY_ID] = (uint32_t)member.size;
-    entry->prints[ENTRY_ID] = print_shorten(print_text(&member, bytes_of(id), 0));
+    entry->fingerprints[ENTRY_ID] = print_shorten(print_text(&member, bytes_of(id), 0));
     buffer_free(&member);
 }
 

@@ -18,9 +18,9 @@ struct identity {
     uint64_t keys[IDENTITY_LEVELS];
 };
 
-/* `prints` are the long ones of members.h. */
+/* `fingerprints` are the long ones of members.h. */
 struct identity identity_of(struct buffer *scratch, const struct draft *draft,
-                            const uint64_t prints[ENTRY_FIELDS]);
+                            const uint64_t fingerprints[ENTRY_FIELDS]);
 
 /* Sets `entry->id` to its own or the derived one, and puts that in front of the other members. */
 void identity_name(struct arena *arena, struct entry *entry, const struct identity *identity,

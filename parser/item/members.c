@@ -84,7 +84,7 @@ static uint64_t put_summary(struct members_writer *writer, const struct draft_va
     if (!value->rank || writer->entry->content_is_summary)
         return 0;
     uint64_t print = print_of(writer, value->text.source, 0);
-    bool repeats_content = print == writer->prints[ENTRY_CONTENT_HTML];
+    bool repeats_content = print == writer->fingerprints[ENTRY_CONTENT_HTML];
     return !repeats_content && put_unless_empty(writer, NULL, as_plain(writer, &value->text)) ? print : 0;
 }
 
@@ -245,8 +245,8 @@ void members_write(struct members_writer *writer, const struct draft *draft, str
         buffer_add_char(&writer->out, ',');
         if (!print)
             writer->out.size = start;
-        writer->prints[field] = print;
-        entry->prints[field] = print ? print_shorten(print) : 0;
+        writer->fingerprints[field] = print;
+        entry->fingerprints[field] = print ? print_shorten(print) : 0;
         entry->sizes[field] = (uint32_t)(writer->out.size - start);
     }
 }

@@ -9,7 +9,7 @@
 /* Its buffers are used again for each entry. A zeroed writer is ready. */
 struct members_writer {
     struct buffer out;
-    uint64_t prints[ENTRY_FIELDS]; /* 0: absent */
+    uint64_t fingerprints[ENTRY_FIELDS]; /* 0: absent */
 
     const struct draft *draft;
     struct entry *entry;
@@ -18,8 +18,8 @@ struct members_writer {
     struct table listed;
 };
 
-/* Adds to `writer->out`, and sets the entry's dates, sizes, prints and `content_is_summary`. Gives up once
- * `out` is larger than `limit`. */
+/* Adds to `writer->out`, and sets the entry's dates, sizes, fingerprints and `content_is_summary`. Gives up
+ * once `out` is larger than `limit`. */
 void members_write(struct members_writer *writer, const struct draft *draft, struct entry *entry,
                    size_t limit);
 

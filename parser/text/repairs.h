@@ -1,4 +1,4 @@
-/* A tally of what was wrong with a document, for the feed's history. A zeroed tally is empty. */
+/* A bucket of what was wrong with a document, for the feed's history. A zeroed bucket is empty. */
 #pragma once
 
 #include "base/arena.h"

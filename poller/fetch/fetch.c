@@ -14,11 +14,11 @@ static void attempt(struct fetch *fetch);
 
 static void fetch_end(struct fetch *fetch, bool recorded)
 {
-    struct dispatch_task *task = fetch->task;
+    struct dispatcher_task *task = fetch->task;
     net_reply_free(fetch->reply);
     arena_free(&fetch->arena);
     free(fetch);
-    dispatch_finish(task, recorded);
+    dispatcher_finish(task, recorded);
 }
 
 /* The reply is kept until here so that the client's memory bound covers the writer's queue too. */
@@ -30,7 +30,7 @@ static void reported(void *context, const struct outcome *outcome)
 static void report(struct fetch *fetch)
 {
     if (fetch->contacted)
-        dispatch_release(fetch->task);
+        dispatcher_release(fetch->task);
     STORE_SUBMIT(fetch->poller->options.store, polled, &fetch->report, reported, fetch);
 }
 
@@ -51,7 +51,7 @@ static void postpone(struct fetch *fetch, int64_t until)
 
 static size_t browser_way(const struct fetch *fetch)
 {
-    return net_ways(fetch->poller->options.net);
+    return net_egress_count(fetch->poller->options.net);
 }
 
 static bool way_is_open(const struct fetch *fetch, size_t way)
@@ -65,19 +65,19 @@ static bool way_is_open(const struct fetch *fetch, size_t way)
 
 static const char *way_name(const struct fetch *fetch)
 {
-    return fetch->way == browser_way(fetch) ? "through the browser"
-                                            : net_way_name(fetch->poller->options.net, fetch->way);
+    return fetch->egress == browser_way(fetch) ? "through the browser"
+                                               : net_egress_name(fetch->poller->options.net, fetch->egress);
 }
 
 static bool take_next_way(struct fetch *fetch)
 {
     size_t ways = browser_way(fetch) + 1;
-    for (size_t way = (fetch->way + 1) % ways; ++fetch->ways_tried < ways; way = (way + 1) % ways) {
+    for (size_t way = (fetch->egress + 1) % ways; ++fetch->ways_tried < ways; way = (way + 1) % ways) {
         if (!way_is_open(fetch, way))
             continue;
         if (!fetch->barrier)
             fetch->barrier = arena_string(&fetch->arena, bytes_of(fetch->error.detail));
-        fetch->way = way;
+        fetch->egress = way;
         return true;
     }
     return false;
@@ -95,8 +95,8 @@ static void attempt_new_address(struct fetch *fetch)
     struct txn *txn = store_read(fetch->poller->options.store);
     look_up_rule(fetch, txn);
     txn_end(txn);
-    if (!way_is_open(fetch, fetch->way))
-        fetch->way = 0;
+    if (!way_is_open(fetch, fetch->egress))
+        fetch->egress = 0;
     attempt(fetch);
 }
 
@@ -134,7 +134,7 @@ static void fall_back(struct fetch *fetch)
         report_failure(fetch, POLLED_FAILED);
         return;
     }
-    fetch->way = fetch->ways_tried = 0;
+    fetch->egress = fetch->ways_tried = 0;
     fetch->barrier = NULL;
     attempt_new_address(fetch);
 }
@@ -145,8 +145,8 @@ static void wait_as_told(struct fetch *fetch, const struct net_reply *reply)
     if (reply->status == 429) {
         fetch->report.held_host = arena_string(&fetch->arena, url_host(fetch->route.url));
         /* Only ever onwards, so that the early retries come to an end. */
-        size_t next = fetch->way + 1;
-        fetch->report.next_way = next > fetch->feed.poll.way && way_is_open(fetch, next) ? next : 0;
+        size_t next = fetch->egress + 1;
+        fetch->report.next_egress = next > fetch->feed.poll.egress && way_is_open(fetch, next) ? next : 0;
     }
     report_failure(fetch, POLLED_THROTTLED);
 }
@@ -160,7 +160,7 @@ static void add_note(struct fetch *fetch, const char *note)
 /* Notes name hosts only: a path or a query may be a secret. */
 static void report_success(struct fetch *fetch)
 {
-    const struct route *route = &fetch->route;
+    const struct redirect_chain *route = &fetch->route;
     if (!string_equal(route->starts[route->start], feed_fetch_url(&fetch->feed, fetch->report.started_at)))
         add_note(fetch, "the remembered address failed");
     if (*route->taken.link)
@@ -169,7 +169,7 @@ static void report_success(struct fetch *fetch)
         add_note(fetch, arena_format(&fetch->arena, "redirected %s to %.*s",
                                      *route->taken.temporary ? "temporarily" : "permanently",
                                      BYTES_FORMAT(url_authority(route->url))));
-    if (fetch->way)
+    if (fetch->egress)
         add_note(fetch, arena_format(&fetch->arena, "fetched %s", way_name(fetch)));
     fetch->report.route = route->taken;
     report(fetch);
@@ -291,7 +291,7 @@ static void attempt(struct fetch *fetch)
 {
     net_reply_free(fetch->reply);
     fetch->reply = NULL;
-    if (fetch->way == browser_way(fetch)) {
+    if (fetch->egress == browser_way(fetch)) {
         fetch->browser_used = true;
         fetch->browser_job = (struct browser_job){fetch->route.url, browser_begin, .done = browser_done};
         browser_submit(fetch->poller->browser, &fetch->browser_job);
@@ -322,7 +322,7 @@ static void keep_feed(struct arena *arena, struct feed *feed)
     feed->push = (struct feed_push){0};
 }
 
-void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatch_task *task)
+void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task)
 {
     struct fetch *fetch = memory_zeroed(sizeof *fetch);
     struct feed *feed = &fetch->feed;
@@ -339,6 +339,6 @@ void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dis
     fetch->unconditional = now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
     route_begin(&fetch->route, &fetch->arena, feed, now);
     look_up_rule(fetch, txn);
-    fetch->way = way_is_open(fetch, feed->poll.way) ? feed->poll.way : 0;
+    fetch->egress = way_is_open(fetch, feed->poll.egress) ? feed->poll.egress : 0;
     attempt(fetch);
 }

@@ -12,21 +12,21 @@
 
 struct poller {
     struct poller_options options;
-    struct dispatch *dispatch;
+    struct dispatcher *dispatch;
     struct browser *browser; /* NULL if there is no command */
     atomic_bool stopping;
 };
 
 struct fetch {
     struct poller *poller;
-    struct dispatch_task *task;
+    struct dispatcher_task *task;
     struct arena arena;
     struct feed feed;   /* as it was at the start */
     bool unconditional; /* it is time to read the feed whatever its validators and hash say */
 
-    struct route route;
+    struct redirect_chain route;
     bool browser_agent, browser_retry; /* the rule for the route's present address */
-    size_t way;                        /* the one after the client's last is the browser */
+    size_t egress;                     /* the one after the client's last is the browser */
     size_t ways_tried;                 /* since the route's start */
     bool browser_used;
     bool contacted; /* a request has left */
@@ -49,7 +49,7 @@ static inline bool status_is_final(int64_t status)
     return status == 404 || status == 410;
 }
 
-void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatch_task *task);
+void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task);
 
 /* request.c */
 

@@ -83,7 +83,7 @@ void fetch_build_request(struct fetch *fetch)
         .username = credentials.username,
         .password = credentials.password,
         .max_size = fetch->poller->options.max_size,
-        .way = fetch->way,
+        .egress = fetch->egress,
         .urgent = feed_is_asked_for(feed),
     };
 }

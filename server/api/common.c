@@ -5,9 +5,9 @@
 
 #include <stdlib.h>
 
-struct page page_open(struct request *request, const char *name)
+struct list_page page_open(struct request *request, const char *name)
 {
-    struct page page = {request, .room = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE)};
+    struct list_page page = {request, .room = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE)};
     const char *after = argument_text(request, "after", MAX_NAME);
     if (after && !bytes_to_number(bytes_of(after), &page.after))
         request_fail(request, ERROR_INVALID, "\"after\" must be the \"next\" of an earlier page");
@@ -16,7 +16,7 @@ struct page page_open(struct request *request, const char *name)
     return page;
 }
 
-bool page_admits(struct page *page, uint64_t position)
+bool page_admits(struct list_page *page, uint64_t position)
 {
     page->more = !page->room;
     if (page->more || page->request->error.code)
@@ -26,7 +26,7 @@ bool page_admits(struct page *page, uint64_t position)
     return true;
 }
 
-void page_close(struct page *page)
+void page_close(struct list_page *page)
 {
     struct buffer *out = &page->request->out;
     json_close_array(out);

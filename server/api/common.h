@@ -8,11 +8,11 @@
 
 /* A page of `{"<name>": [...], "next"}`:
  *
- *     struct page page = page_open(request, "things");
+ *     struct list_page page = page_open(request, "things");
  *     for (uint64_t id = page.after; things_next(txn, id, &thing) && page_admits(&page, thing.id); id =
  * thing.id) write_thing(&request->out, &thing); page_close(&page);
  */
-struct page {
+struct list_page {
     struct request *request;
     uint64_t after;
     uint64_t room;
@@ -21,11 +21,11 @@ struct page {
 };
 
 /* Reads `limit` and `after`. */
-struct page page_open(struct request *request, const char *name);
+struct list_page page_open(struct request *request, const char *name);
 
 /* False if the page is full. `position` is where the next page would go on from. */
-bool page_admits(struct page *page, uint64_t position);
-void page_close(struct page *page);
+bool page_admits(struct list_page *page, uint64_t position);
+void page_close(struct list_page *page);
 
 /* A command's `done`, with the request as its context: 204, or the refusal. */
 command_done answer_no_content;

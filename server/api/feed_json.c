@@ -77,7 +77,7 @@ void feed_json_write(struct buffer *out, const char *name, struct txn *txn, cons
     struct why_facts facts = {
         .feed = feed,
         .lease = feed->push.lease && leases_get(txn, feed->push.lease, &lease) ? &lease : NULL,
-        .host_held_until = agenda_held_until(txn, WORK_POLL, feed_host(feed)),
+        .host_held_until = due_queue_held_until(txn, WORK_POLL, feed_host(feed)),
         .policy = txn_policy(txn),
         .now = clock_now(),
     };

@@ -101,7 +101,7 @@ static struct feed_filter read_filter(struct request *request)
 static void list_feeds(struct request *request)
 {
     struct feed_filter filter = read_filter(request);
-    struct page page = page_open(request, "feeds");
+    struct list_page page = page_open(request, "feeds");
     struct txn *txn = store_read(request->app->store);
     if (filter.subscriber)
         gather_own(&filter, txn, &request->arena);

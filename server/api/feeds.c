@@ -136,7 +136,7 @@ static void write_history_entry(struct buffer *out, const struct history_entry *
 
 void api_get_history(struct request *request)
 {
-    struct page page = page_open(request, "history");
+    struct list_page page = page_open(request, "history");
     page.room = argument_number(request, "limit", 1, MAX_PAGE, MAX_PAGE);
     struct txn *txn = store_read(request->app->store);
     uint64_t feed = parameter_id(request);

@@ -18,7 +18,7 @@ static void write_hub(struct buffer *out, const struct hub_counts *hub)
 
 void api_list_hubs(struct request *request)
 {
-    struct page page = page_open(request, "hubs");
+    struct list_page page = page_open(request, "hubs");
     struct txn *txn = store_read(request->app->store);
     struct hub_counts hub;
     for (uint64_t at = page.after; hubs_next(txn, &at, &hub) && page_admits(&page, at);)

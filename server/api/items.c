@@ -29,10 +29,10 @@ static void answer(struct request *request, struct txn *txn)
     const struct reader *reader = &((struct listing *)request->state)->reader;
     json_close_array(&request->out);
     if (reader->query.forward || reader->page.state != PAGE_AT_END)
-        json_put_string(&request->out, "next", log_cursor(txn, reader->page.reached).text);
+        json_put_string(&request->out, "next", event_log_cursor(txn, reader->page.reached).text);
     else
         json_put_null(&request->out, "next");
-    json_put_string(&request->out, "head", log_cursor(txn, txn_totals(txn)->head).text);
+    json_put_string(&request->out, "head", event_log_cursor(txn, txn_totals(txn)->head).text);
     json_close_object(&request->out);
     reply_from(request, txn, 200);
 }

@@ -178,7 +178,7 @@ static void write_metric(struct buffer *out, const struct metric *metric, const 
 /* Work that someone is waiting for has no due time to be late against. */
 static int64_t overdue(struct txn *txn, enum work_kind kind)
 {
-    for (struct lane lane = {.kind = kind}; agenda_next_lane(txn, &lane);)
+    for (struct host_queue lane = {.kind = kind}; due_queue_next_host(txn, &lane);)
         if (lane.due_at > DUE_AT_ONCE)
             return GREATER(clock_now() - lane.due_at, 0);
     return 0;

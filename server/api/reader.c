@@ -35,8 +35,8 @@ void reader_place(struct reader *reader, struct txn *txn, const char *name, cons
     reader->from_oldest = forward && string_equal(cursor, "0");
     if (!cursor)
         reader->page.reached = txn_totals(txn)->head + !forward;
-    else if (!log_read_cursor(txn, bytes_of(cursor), &reader->page.reached, &error) ||
-             (forward && !log_can_follow(txn, reader->page.reached, &error)))
+    else if (!event_log_read_cursor(txn, bytes_of(cursor), &reader->page.reached, &error) ||
+             (forward && !event_log_can_follow(txn, reader->page.reached, &error)))
         request_fail(reader->request, error.code, "%s: %s", name, error.detail);
 }
 

@@ -17,7 +17,7 @@ static void write_subscriber(struct buffer *out, const struct subscriber *subscr
 
 void api_list_subscribers(struct request *request)
 {
-    struct page page = page_open(request, "subscribers");
+    struct list_page page = page_open(request, "subscribers");
     struct txn *txn = store_read(request->app->store);
     struct subscriber subscriber;
     for (uint64_t at = page.after; subscribers_next(txn, &at, &subscriber) && page_admits(&page, at);)

@@ -185,7 +185,7 @@ static bool passes(const struct subscription_filter *filter, const struct subscr
 }
 
 /* False once the page is full. */
-static bool offer(struct page *page, struct txn *txn, const struct subscription_filter *filter,
+static bool offer(struct list_page *page, struct txn *txn, const struct subscription_filter *filter,
                   const struct subscription *subscription)
 {
     if (!passes(filter, subscription))
@@ -196,7 +196,7 @@ static bool offer(struct page *page, struct txn *txn, const struct subscription_
     return true;
 }
 
-static void list_of_feed(struct page *page, struct txn *txn, const struct subscription_filter *filter)
+static void list_of_feed(struct list_page *page, struct txn *txn, const struct subscription_filter *filter)
 {
     size_t count;
     uint64_t *ids = subscriptions_of_feed(txn, filter->feed, filter->subscriber, &count);
@@ -208,7 +208,7 @@ static void list_of_feed(struct page *page, struct txn *txn, const struct subscr
             break;
 }
 
-static void list_all(struct page *page, struct txn *txn, const struct subscription_filter *filter)
+static void list_all(struct list_page *page, struct txn *txn, const struct subscription_filter *filter)
 {
     struct subscription subscription = {.id = page->after};
     while (subscriptions_next(txn, filter->subscriber, subscription.id, &subscription) &&
@@ -223,7 +223,7 @@ void api_list_subscriptions(struct request *request)
     filter.tag = argument_text(request, "tag", MAX_TAG);
     filter.url = argument_url(request);
     filter.feed = argument_id(request, "feed");
-    struct page page = page_open(request, "subscriptions");
+    struct list_page page = page_open(request, "subscriptions");
     if (request_refused(request))
         return;
 

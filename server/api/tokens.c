@@ -75,7 +75,7 @@ void api_create_token(struct request *request)
 
 void api_list_tokens(struct request *request)
 {
-    struct page page = page_open(request, "tokens");
+    struct list_page page = page_open(request, "tokens");
     struct txn *txn = store_read(request->app->store);
     struct token token = {.id = page.after};
     while (tokens_next(txn, token.id, &token) && page_admits(&page, token.id)) {

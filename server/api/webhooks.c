@@ -85,7 +85,7 @@ static void put_webhook(struct request *request, struct txn *txn, const struct w
     json_put_string(out, "url", webhook->url);
     if (with_secret)
         message_put_secret(out, webhook);
-    json_put_string(out, "after", log_cursor(txn, webhook->position).text);
+    json_put_string(out, "after", event_log_cursor(txn, webhook->position).text);
     json_put_id(out, "feed", webhook->filter.feed);
     json_put_optional(out, "subscriber", webhook->filter.subscriber);
     json_put_optional(out, "tag", webhook->filter.tag);
@@ -184,8 +184,8 @@ static void read_position(struct request *request, struct txn *txn, struct webho
     struct error error;
     if (!after)
         command->parts &= ~(uint64_t)WEBHOOK_POSITION;
-    else if (!log_read_cursor(txn, bytes_of(after), &command->position, &error) ||
-             !log_can_follow(txn, command->position, &error))
+    else if (!event_log_read_cursor(txn, bytes_of(after), &command->position, &error) ||
+             !event_log_can_follow(txn, command->position, &error))
         request_fail(request, error.code, "after: %s", error.detail);
 }
 

@@ -17,13 +17,13 @@ enum period {
 
 static const char *const period_names[PERIODS] = {"6h", "24h", "7d"};
 
-/* Each step is a whole number of the store's tallies. */
+/* Each step is a whole number of the store's stats_buckets. */
 static const struct scale {
     int64_t length, step;
 } scales[PERIODS] = {
-    [PERIOD_HOURS] = {6 * HOUR, TALLY_PERIOD},
-    [PERIOD_DAY] = {DAY, 3 * TALLY_PERIOD},
-    [PERIOD_WEEK] = {TALLY_KEPT, 3 * HOUR},
+    [PERIOD_HOURS] = {6 * HOUR, STATS_PERIOD},
+    [PERIOD_DAY] = {DAY, 3 * STATS_PERIOD},
+    [PERIOD_WEEK] = {STATS_KEPT, 3 * HOUR},
 };
 
 static void add_counts(uint64_t *sums, const uint64_t *counts, size_t size)
@@ -32,14 +32,14 @@ static void add_counts(uint64_t *sums, const uint64_t *counts, size_t size)
         sums[i] += counts[i];
 }
 
-static void add_tally(struct tally *sum, const struct tally *tally)
+static void add_bucket(struct stats_bucket *sum, const struct stats_bucket *bucket)
 {
-    sum->backfill += tally->backfill;
-    add_counts(sum->items, tally->items, VIAS);
-    add_counts(sum->successes, tally->successes, HISTORY_KINDS);
-    add_counts(sum->failures, tally->failures, HISTORY_KINDS);
+    sum->backfill += bucket->backfill;
+    add_counts(sum->items, bucket->items, VIAS);
+    add_counts(sum->successes, bucket->successes, HISTORY_KINDS);
+    add_counts(sum->failures, bucket->failures, HISTORY_KINDS);
     for (size_t via = 0; via < VIAS; via++)
-        add_counts(sum->delays[via], tally->delays[via], DELAY_BUCKETS);
+        add_counts(sum->delays[via], bucket->delays[via], DELAY_BUCKETS);
 }
 
 /* An estimate in whole seconds, which takes the delays in a bucket to be spread evenly over it. */
@@ -68,27 +68,27 @@ static void put_counts(struct buffer *out, const char *const *names, const uint6
         json_put_number(out, names[i], (int64_t)counts[i]);
 }
 
-static void put_tally(struct buffer *out, const char *name, const struct tally *tally)
+static void put_bucket(struct buffer *out, const char *name, const struct stats_bucket *bucket)
 {
     json_open_object(out, name);
-    json_put_time(out, "start", tally->start);
+    json_put_time(out, "start", bucket->start);
 
     json_open_object(out, "items");
-    put_counts(out, item_via_names, tally->items, VIAS);
-    json_put_number(out, "backfill", (int64_t)tally->backfill);
+    put_counts(out, item_via_names, bucket->items, VIAS);
+    json_put_number(out, "backfill", (int64_t)bucket->backfill);
     json_close_object(out);
 
     json_open_object(out, "successes");
-    put_counts(out, history_kind_names, tally->successes, HISTORY_KINDS);
+    put_counts(out, history_kind_names, bucket->successes, HISTORY_KINDS);
     json_close_object(out);
 
     json_open_object(out, "failures");
-    put_counts(out, history_kind_names, tally->failures, HISTORY_KINDS);
+    put_counts(out, history_kind_names, bucket->failures, HISTORY_KINDS);
     json_close_object(out);
 
     json_open_object(out, "median_delay_s");
     for (size_t via = 0; via < VIAS; via++)
-        put_median(out, item_via_names[via], tally->delays[via]);
+        put_median(out, item_via_names[via], bucket->delays[via]);
     json_close_object(out);
     json_close_object(out);
 }
@@ -97,21 +97,22 @@ static void put_tally(struct buffer *out, const char *name, const struct tally *
 static void put_series(struct buffer *out, struct txn *txn, const struct scale *scale, int64_t now)
 {
     int64_t end = now - now % scale->step + scale->step;
-    struct tally sum = {.start = end - scale->length};
-    struct tally stored;
-    bool more = tallies_next(txn, sum.start - 1, &stored);
+    struct stats_bucket sum = {.start = end - scale->length};
+    struct stats_bucket stored;
+    bool more = stats_buckets_next(txn, sum.start - 1, &stored);
 
     json_put_number(out, "step_s", scale->step / SECOND);
     json_open_array(out, "series");
     for (int64_t start = sum.start; start < end; start += scale->step) {
-        struct tally step = {.start = start};
-        for (; more && stored.start < start + scale->step; more = tallies_next(txn, stored.start, &stored))
-            add_tally(&step, &stored);
-        put_tally(out, NULL, &step);
-        add_tally(&sum, &step);
+        struct stats_bucket step = {.start = start};
+        for (; more && stored.start < start + scale->step;
+             more = stats_buckets_next(txn, stored.start, &stored))
+            add_bucket(&step, &stored);
+        put_bucket(out, NULL, &step);
+        add_bucket(&sum, &step);
     }
     json_close_array(out);
-    put_tally(out, "sum", &sum);
+    put_bucket(out, "sum", &sum);
 }
 
 static void put_totals(struct buffer *out, const struct totals *totals)

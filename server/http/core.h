@@ -118,7 +118,7 @@ struct inbox {
     size_t count;
     bool asleep; /* the loop must be woken */
     bool stop;
-    int bell; /* an eventfd */
+    int wakeup; /* an eventfd */
 };
 
 struct server {

@@ -24,11 +24,11 @@ bool loop_watch(struct server *server, int operation, int descriptor, unsigned e
     return epoll_ctl(server->epoll, operation, descriptor, &event) == 0;
 }
 
-/* The bell is rung under the lock: once that is released, the server may be gone. */
+/* The wakeup is rung under the lock: once that is released, the server may be gone. */
 static void wake_and_unlock(struct inbox *inbox)
 {
     if (inbox->asleep)
-        eventfd_write(inbox->bell, 1);
+        eventfd_write(inbox->wakeup, 1);
     inbox->asleep = false;
     pthread_mutex_unlock(&inbox->lock);
 }
@@ -184,7 +184,7 @@ static bool watch_all(struct server *server)
 {
     int theirs = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     bool watched = loop_watch(server, EPOLL_CTL_ADD, theirs, EPOLLIN, NULL) &&
-                   loop_watch(server, EPOLL_CTL_ADD, server->inbox.bell, EPOLLIN | EPOLLET, NULL);
+                   loop_watch(server, EPOLL_CTL_ADD, server->inbox.wakeup, EPOLLIN | EPOLLET, NULL);
     for (size_t i = 0; watched && i < server->entrance_count; i++) {
         struct entrance *entrance = &server->entrances[i];
         watched =
@@ -198,7 +198,7 @@ static void release(struct server *server)
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     MHD_destroy_response(server->no_content);
-    close(server->inbox.bell);
+    close(server->inbox.wakeup);
     close(server->epoll);
     pthread_mutex_destroy(&server->inbox.lock);
 }
@@ -211,7 +211,7 @@ bool loop_start(struct server *server, struct error *error)
     pthread_mutex_init(&server->inbox.lock, NULL);
     server->next_check = NEVER;
     server->no_content = memory_require(MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
-    server->inbox.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server->inbox.wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     server->epoll = epoll_create1(EPOLL_CLOEXEC);
     server->daemon = start_daemon(server);
     if (!server->daemon || !watch_all(server)) {

@@ -10,7 +10,7 @@ static void check_entries(const struct document *document)
         const struct entry *entry = &document->entries[i];
         size_t size = 0;
         for (size_t field = 0; field < ENTRY_FIELDS; field++) {
-            REQUIRE(!entry->sizes[field] == !entry->prints[field]);
+            REQUIRE(!entry->sizes[field] == !entry->fingerprints[field]);
             size += entry->sizes[field];
         }
         REQUIRE(size == entry->members.size);

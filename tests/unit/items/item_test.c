@@ -23,12 +23,12 @@ static struct version version_of(struct sketch sketch)
         .published = DATE_ABSENT,
         .modified = sketch.modified,
         .content_is_summary = sketch.summary_only,
-        .prints = {[ENTRY_ID] = 1,
-                   [ENTRY_TITLE] = sketch.title,
-                   [ENTRY_CONTENT_HTML] = sketch.content,
-                   [ENTRY_TAGS] = sketch.tags},
+        .fingerprints = {[ENTRY_ID] = 1,
+                         [ENTRY_TITLE] = sketch.title,
+                         [ENTRY_CONTENT_HTML] = sketch.content,
+                         [ENTRY_TAGS] = sketch.tags},
     };
-    memcpy(version.sizes, version.prints, sizeof version.sizes);
+    memcpy(version.sizes, version.fingerprints, sizeof version.sizes);
     return version;
 }
 
@@ -116,10 +116,10 @@ static void each_entry_leaves_the_right_item(void **state)
 static void names_are_frozen(void **state)
 {
     (void)state;
-    assert_int_equal(item_name("urn:entry:1"), 0xf3b16012ac13f909);
-    assert_int_equal(item_name("http://site.example/1"), 0xcf4fcab1966a5d81);
-    assert_int_equal(item_name("https://site.example/1"), item_name("http://site.example/1"));
-    assert_int_not_equal(item_name("site.example/1"), item_name("http://site.example/1"));
+    assert_int_equal(item_id_hash("urn:entry:1"), 0xf3b16012ac13f909);
+    assert_int_equal(item_id_hash("http://site.example/1"), 0xcf4fcab1966a5d81);
+    assert_int_equal(item_id_hash("https://site.example/1"), item_id_hash("http://site.example/1"));
+    assert_int_not_equal(item_id_hash("site.example/1"), item_id_hash("http://site.example/1"));
 }
 
 int main(void)

@@ -45,7 +45,7 @@ static void derived_ids_and_prints_are_frozen(void **state)
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         assert_string_equal(first_of(state, ids[i][0]).id, ids[i][1]);
 
-    static const uint32_t prints[ENTRY_FIELDS] = {
+    static const uint32_t fingerprints[ENTRY_FIELDS] = {
         0x8f98f158, 0x79fd18ba, 0x081ddcb4, 0xaa1c80c0, 0x47fb908c, 0xb332dcac,
         0x1ac7de8b, 0xd11c0664, 0xfc795878, 0xa05dad9f, 0x01d57e74, 0x97e2c43e,
     };
@@ -54,7 +54,7 @@ static void derived_ids_and_prints_are_frozen(void **state)
                         "<summary>S</summary><published>2024-03-05</published><updated>2024-03-06</updated>"
                         "<author><name>N</name><uri>/n</uri></author><category term='A'/><category term='B'/>"
                         "<link rel='enclosure' href='/a.png' type='image/png' length='9'/></entry>");
-    assert_memory_equal(entry.prints, prints, sizeof prints);
+    assert_memory_equal(entry.fingerprints, fingerprints, sizeof fingerprints);
 }
 
 static void prints_overlook_format_order_line_ends_and_https(void **state)
@@ -69,7 +69,7 @@ static void prints_overlook_format_order_line_ends_and_https(void **state)
                "<category term='y'/><category term='x'/><author><name>N</name></author>"
                "<content type='xhtml'><div><a href='https://a/2'>b\nc</a></div></content>"
                "<published>2024-03-05T11:00:00+01:00</published></entry>");
-    assert_memory_equal(rss.prints, atom.prints, sizeof rss.prints);
+    assert_memory_equal(rss.fingerprints, atom.fingerprints, sizeof rss.fingerprints);
     assert_true(rss.content_is_summary && !atom.content_is_summary);
 }
 
@@ -80,7 +80,7 @@ static void a_print_sees_what_the_sanitiser_drops(void **state)
     struct entry after =
         first_of(state, RSS(ITEM("<guid>1</guid><description><p style='b'>x</p></description>")));
     assert_true(bytes_equal(before.members, after.members));
-    assert_int_not_equal(before.prints[ENTRY_CONTENT_HTML], after.prints[ENTRY_CONTENT_HTML]);
+    assert_int_not_equal(before.fingerprints[ENTRY_CONTENT_HTML], after.fingerprints[ENTRY_CONTENT_HTML]);
 }
 
 static void ids_outlast_edits_and_a_sliding_window(void **state)

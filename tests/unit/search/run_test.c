@@ -21,7 +21,7 @@ static uint64_t period_of(uint64_t term)
     return (term - FIRST_TERM + 1) * (term - FIRST_TERM + 1);
 }
 
-static void add_run(const struct shelf *shelf, uint64_t first)
+static void add_run(const struct index_file *index_file, uint64_t first)
 {
     struct recent recent = {0};
     for (uint64_t term = FIRST_TERM; term < FIRST_TERM + TERMS; term++) {
@@ -31,14 +31,14 @@ static void add_run(const struct shelf *shelf, uint64_t first)
             recent_add_term(&recent, item, term);
     }
     recent_add_term(&recent, 1, FIRST_TERM); /* as an edit would */
-    assert_int_equal(upkeep_add(shelf, &recent, first + ITEMS_PER_RUN - 1, "0"), 0);
+    assert_int_equal(compaction_add(index_file, &recent, first + ITEMS_PER_RUN - 1, "0"), 0);
     recent_free(&recent);
 }
 
 static void check_term(struct visit *visit, uint64_t term, uint64_t pruned, uint64_t stride)
 {
     uint64_t period = period_of(term);
-    struct run_cursor ahead = {.run = visit->catalogue.runs[0].id, .term = term}, back = ahead;
+    struct run_cursor ahead = {.run = visit->manifest.runs[0].id, .term = term}, back = ahead;
     for (uint64_t item = 1; item <= ITEMS + 1; item += stride) {
         uint64_t next = ((item > pruned ? item - 1 : pruned) / period + 1) * period;
         assert_int_equal(run_seek(&ahead, visit, item, true), next <= ITEMS ? next : 0);
@@ -52,34 +52,34 @@ static void merged_runs_give_every_posting_that_is_not_pruned(void **state)
     (void)state;
     char folder[] = "/tmp/tidings-run-XXXXXX";
     assert_non_null(mkdtemp(folder));
-    struct shelf shelf = {0};
-    assert_int_equal(shelf_open(&shelf, folder, false), 0);
+    struct index_file index_file = {0};
+    assert_int_equal(index_file_open(&index_file, folder, false), 0);
     for (uint64_t run = 0; run < RUNS; run++)
-        add_run(&shelf, 1 + run * ITEMS_PER_RUN);
+        add_run(&index_file, 1 + run * ITEMS_PER_RUN);
     const uint64_t pruned = 100;
     atomic_bool stopping = true;
-    assert_int_not_equal(upkeep_tidy(&shelf, pruned, &stopping), 0);
+    assert_int_not_equal(compaction_tidy(&index_file, pruned, &stopping), 0);
     stopping = false;
-    assert_int_equal(upkeep_tidy(&shelf, pruned, &stopping), 0);
+    assert_int_equal(compaction_tidy(&index_file, pruned, &stopping), 0);
 
     struct visit visit;
-    visit_begin(&visit, &shelf, false);
-    assert_int_equal(visit.catalogue.run_count, 1);
-    assert_true(visit.catalogue.runs[0].size > (uint64_t)8 * BLOCK_SIZE);
+    visit_begin(&visit, &index_file, false);
+    assert_int_equal(visit.manifest.run_count, 1);
+    assert_true(visit.manifest.runs[0].size > (uint64_t)8 * BLOCK_SIZE);
     for (uint64_t term = FIRST_TERM; term < FIRST_TERM + TERMS; term++)
         check_term(&visit, term, pruned, term < FIRST_TERM + 4 ? 1 : 4999);
     check_term(&visit, FIRST_TERM, pruned, 4999);
     assert_int_equal(visit_end(&visit), 0);
 
-    assert_int_equal(upkeep_tidy(&shelf, ITEMS, &stopping), 0);
-    visit_begin(&visit, &shelf, false);
+    assert_int_equal(compaction_tidy(&index_file, ITEMS, &stopping), 0);
+    visit_begin(&visit, &index_file, false);
     MDB_stat stat;
-    assert_int_equal(mdb_stat(visit.lmdb, shelf.blocks, &stat), 0);
-    assert_int_equal(stat.ms_entries, 1); /* the catalogue */
+    assert_int_equal(mdb_stat(visit.lmdb, index_file.blocks, &stat), 0);
+    assert_int_equal(stat.ms_entries, 1); /* the manifest */
     assert_int_equal(visit_end(&visit), 0);
 
-    shelf_close(&shelf);
-    shelf_delete(folder);
+    index_file_close(&index_file);
+    index_file_delete(folder);
     assert_int_equal(rmdir(folder), 0);
 }
 
