@@ -1,5 +1,5 @@
-/* Memory that is freed all at once, with the request, document or transaction that it belongs to.
- * A zeroed arena is empty and ready. One thread at a time. */
+/* A request, document or transaction makes many small allocations that all end together. An arena owns
+ * them and frees them at once. A zeroed arena is empty and ready. One thread at a time. */
 #pragma once
 
 #include "base/bytes.h"
@@ -15,7 +15,7 @@ void arena_free(struct arena *arena);
 /* Forgets all that was allocated, but keeps one block for what comes next. */
 void arena_reset(struct arena *arena);
 
-/* Aligned for any type; the first is not cleared. */
+/* Both align for any type. arena_allocate() does not clear the memory. */
 __attribute__((returns_nonnull)) void *arena_allocate(struct arena *arena, size_t size);
 __attribute__((returns_nonnull)) void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))

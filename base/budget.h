@@ -1,4 +1,5 @@
-/* A bound on the bytes that bodies in flight hold together. Any thread may call. */
+/* Many bodies in flight at once could exhaust memory. A budget counts the bytes that they hold together,
+ * and refuses more past its limit. Any thread may call. */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,7 +14,7 @@ struct budget {
 /* False, and nothing taken, if `size` does not fit. */
 bool budget_take(struct budget *budget, size_t size);
 
-/* Takes `size` even past the limit: for the one holder that must finish so that the others can. */
+/* Takes `size` even past the limit. When all holders wait for room, one must be let through to free some. */
 void budget_overdraw(struct budget *budget, size_t size);
 
 void budget_return(struct budget *budget, size_t size);

@@ -1,4 +1,5 @@
-/* A growing run of bytes with one owner. A zeroed buffer is empty and ready. */
+/* Output whose size is not known in advance is built in a buffer, which grows as needed. A zeroed buffer
+ * is empty and ready; its owner calls buffer_free(). One thread at a time. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,5 @@
-/* A view of bytes that someone else owns. Case and white space mean ASCII, whatever the locale. */
+/* Bodies and stored values may hold NUL and are too large to copy, so text travels as a pointer and a
+ * size. A view owns nothing. Case and white space mean ASCII, whatever the locale. */
 #pragma once
 
 #include <stdbool.h>
@@ -48,7 +49,7 @@ static inline struct bytes bytes_of(const char *string)
     return (struct bytes){string ? string : "", string ? strlen(string) : 0};
 }
 
-/* Both stop at the view's end. */
+/* The view without its first `count` bytes, and those bytes alone. `count` may exceed its size. */
 static inline struct bytes bytes_skip(struct bytes view, size_t count)
 {
     return count < view.size ? (struct bytes){view.data + count, view.size - count}

@@ -1,5 +1,6 @@
-/* Time. Every instant in tidings is wall-clock milliseconds since 1970, and every duration milliseconds,
- * unless its name ends in another unit. In records, the instant 0 means "never". */
+/* Mixed units of time cause faults, so tidings has one: an instant is wall-clock milliseconds since 1970,
+ * and a duration is milliseconds, unless its name ends in another unit. In records, the instant 0 means
+ * "never". Any thread may call. */
 #pragma once
 
 #include "base/buffer.h"

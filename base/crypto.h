@@ -1,4 +1,5 @@
-/* Random bytes, SHA-256 and base64. Any thread may call. */
+/* Tokens and signatures need random bytes, SHA-256, base64 and a comparison that leaks no timing. These
+ * wrap the kernel and OpenSSL. Any thread may call. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,5 @@
-/* What went wrong: a code for programs, and a sentence for people that names the cause and the way out. */
+/* A failure must reach both programs and people. An error holds a stable code, and a sentence that names
+ * the cause and the way out. The caller owns the struct; nothing is allocated. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,8 +1,10 @@
-/* Writes JSON straight into a buffer, building no tree. (jansson reads it.)
+/* Writes JSON straight into the caller's buffer. This is written by hand because jansson, which reads JSON
+ * here, builds a tree first, refuses invalid UTF-8, and cannot embed an item that is stored as JSON
+ * already.
  *
- * Each call takes the member's `name`, or NULL for an array's element or the top value. The comma follows
- * from the buffer's last byte: none at its start or after `{`, `[`, `:`, a space or a newline. Output is
- * always valid UTF-8, whatever the input. */
+ * Each call takes the member's `name`, or NULL for an array's element or the top value. It adds a comma
+ * first, unless the buffer is empty or ends in `{`, `[`, `:`, a space or a newline. Output is always valid
+ * UTF-8, whatever the input. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,6 @@
-/* One line an event on stderr, as text or JSON. Any thread may write. Values are escaped. Secrets must not
- * be passed at all, nor the URL of a feed, hub or webhook, which may hold one.
+/* The operator's log: one line on stderr for each thing that happens, as text or JSON. Any thread may
+ * write. Values are escaped. Never pass a secret, nor the URL of a feed, hub or webhook, which may hold
+ * one.
  *
  *     log_info(log, "poll failed", LOG_NUMBER("feed", id), LOG_TEXT("error", detail));
  */

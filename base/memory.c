@@ -29,7 +29,8 @@ char *memory_string(const char *string)
     return memory_require(strdup(string));
 }
 
-/* Left alone, glibc raises both limits to fit the largest body that it has seen. */
+/* By default glibc raises its mmap and trim thresholds to the largest block freed, and then keeps that
+ * memory. */
 void memory_setup(void)
 {
     mallopt(M_MMAP_THRESHOLD, 2 << 20);

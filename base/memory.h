@@ -17,8 +17,7 @@ __attribute__((returns_nonnull)) char *memory_string(const char *string);
 /* Passes on what a library allocated, or ends the process if it is NULL. */
 __attribute__((returns_nonnull)) void *memory_require(void *block);
 
-/* For a process that runs for long. After memory_setup() a large block goes back to the system when it is
- * freed, and a few small ones stay for the next request; memory_give_back() returns the gaps that a burst
- * left. */
+/* These keep a long-running process small. After memory_setup(), freeing a large block returns it to the
+ * system. memory_give_back() also returns the free pages that a burst of small blocks left. */
 void memory_setup(void);
 void memory_give_back(void);

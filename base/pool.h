@@ -1,5 +1,5 @@
-/* Worker threads for what is too slow for an event loop. A job lives inside the work that it belongs to,
- * whose owner bounds how many there are. Any thread may submit. */
+/* Parsing and other slow work must not block an event loop, so worker threads run it, by priority. The
+ * caller embeds each job in a struct of its own, and bounds how many there are. Any thread may submit. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,8 +22,8 @@ struct pool_job {
 struct pool *pool_start(size_t workers);
 void pool_submit(struct pool *pool, enum pool_lane lane, struct pool_job *job);
 
-/* For a job so brief that the caller could run it itself, as it must if this returns false. The pool takes it
- * only if a worker will get to it at once. */
+/* Offers a job so brief that the caller could run it itself. The pool takes it only if a worker can start it
+ * at once; on false, the caller must run it. */
 bool pool_offer(struct pool *pool, struct pool_job *job);
 
 /* Runs what is queued, then frees the pool. */

@@ -1,5 +1,5 @@
-/* A hash table in memory, from 64-bit keys to pointers that it does not own. A zeroed table is empty and
- * ready. One thread at a time. */
+/* Finds a pointer by a 64-bit id or hash: a hash table in memory. It does not own what its values point
+ * to. A zeroed table is empty and ready. One thread at a time. */
 #pragma once
 
 #include <stddef.h>

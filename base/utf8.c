@@ -1,47 +1,30 @@
 #include "base/utf8.h"
 
+#include <sys/types.h>
+#include <utf8proc.h>
+
 static bool is_continuation(char byte)
 {
     return (byte & 0xC0) == 0x80;
 }
 
-static bool is_character(uint32_t code_point)
-{
-    return code_point < 0xD800 || (code_point > 0xDFFF && code_point <= 0x10FFFF);
-}
-
 size_t utf8_decode(struct bytes text, uint32_t *code_point)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (!text.size)
+    int32_t value;
+    ssize_t length = utf8proc_iterate((const uint8_t *)text.data, (ssize_t)text.size, &value);
+    if (length <= 0)
         return 0;
-    unsigned char lead = (unsigned char)text.data[0];
-    size_t length = lead < 0x80 ? 1 : lead < 0xC0 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (!length || length > text.size || lead > 0xF4)
-        return 0;
-    uint32_t value = length == 1 ? lead : lead & (0x7Fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (!is_continuation(text.data[i]))
-            return 0;
-        value = value << 6 | (text.data[i] & 0x3F);
-    }
-    *code_point = value;
-    return value >= least[length] && is_character(value) ? length : 0;
+    *code_point = (uint32_t)value;
+    return (size_t)length;
 }
 
 void utf8_encode(struct buffer *out, uint32_t code_point)
 {
-    static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
-    if (!is_character(code_point))
-        code_point = UTF8_REPLACEMENT;
-    size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-    char *bytes = buffer_reserve(out, length);
-    for (size_t i = length - 1; i > 0; i--, code_point >>= 6)
-        bytes[i] = (char)(0x80 | (code_point & 0x3F));
-    bytes[0] = (char)(lead[length] | code_point);
-    out->size += length;
+    int32_t value = utf8proc_codepoint_valid((int32_t)code_point) ? (int32_t)code_point : UTF8_REPLACEMENT;
+    out->size += (size_t)utf8proc_encode_char(value, (uint8_t *)buffer_reserve(out, 4));
 }
 
+/* Skips ASCII eight bytes at a time, since every body passes through here. */
 size_t utf8_valid_prefix(struct bytes text)
 {
     size_t at = 0;
@@ -57,6 +40,22 @@ size_t utf8_valid_prefix(struct bytes text)
         at += length;
     }
     return at;
+}
+
+size_t utf8_add_valid(struct buffer *out, struct bytes text)
+{
+    for (size_t faults = 0;; faults++) {
+        size_t at = utf8_valid_prefix(text);
+        buffer_add(out, bytes_take(text, at));
+        if (at == text.size)
+            return faults;
+        utf8_encode(out, UTF8_REPLACEMENT);
+        /* Publishers shorten text by bytes. What is left of a cut character is one fault. */
+        bool is_long = (unsigned char)text.data[at++] >= 0xE0;
+        while (is_long && at < text.size && is_continuation(text.data[at]))
+            at++;
+        text = bytes_skip(text, at);
+    }
 }
 
 struct bytes utf8_take(struct bytes text, size_t size)

@@ -1,4 +1,6 @@
-/* UTF-8, strictly: no overlong forms, no surrogates, nothing above U+10FFFF. */
+/* Text from outside may be invalid UTF-8, or hold controls that a terminal would obey. This checks, cuts
+ * and cleans it with utf8proc. Overlong forms, surrogates and numbers above U+10FFFF are invalid. Any
+ * thread may call. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,11 +10,14 @@
 /* The length of the character that `text` starts with, or 0 if it starts with none. */
 size_t utf8_decode(struct bytes text, uint32_t *code_point);
 
-/* What is no character becomes U+FFFD. */
+/* Adds one character. A surrogate, or a number above U+10FFFF, becomes U+FFFD. */
 void utf8_encode(struct buffer *out, uint32_t code_point);
 
 /* The length of the longest valid prefix. */
 size_t utf8_valid_prefix(struct bytes text);
+
+/* Adds `text` with U+FFFD in place of what is not UTF-8. Returns the number of replacements. */
+size_t utf8_add_valid(struct buffer *out, struct bytes text);
 
 /* At most `size` bytes, cut between characters. */
 struct bytes utf8_take(struct bytes text, size_t size);

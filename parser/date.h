@@ -1,4 +1,5 @@
-/* Dates in every spelling that feeds use. Pure. */
+/* Feeds write dates in RFC 822, ISO 8601 and countless misspellings of both, in many languages. This reads
+ * them all, which strptime() and curl_getdate() do not. Any thread may call. */
 #pragma once
 
 #include "base/bytes.h"

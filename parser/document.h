@@ -1,6 +1,9 @@
-/* Bytes in, a normalised document out: no network, clock or store. Any thread may call, after
- * document_setup(). All that a document points to lives in the arena it was read into, is valid UTF-8 without
- * NUL, and is "" rather than NULL when absent. */
+/* Feeds come in several formats and are often damaged, but the rest of tidings wants one clean shape. This
+ * turns a body into a normalised document, using no network, clock or store. Any thread may call, after
+ * document_setup().
+ *
+ * Everything that a document points to lives in the arena that it was read into. Its strings are valid
+ * UTF-8 without NUL, and "" rather than NULL when absent. */
 #pragma once
 
 #include "base/arena.h"
@@ -27,7 +30,7 @@ enum entry_field {
 };
 
 struct entry {
-    /* Unique in the document. How it is derived, where the entry has none or shares one, is frozen. */
+    /* Unique in the document. If the entry has none, or shares one, item/identity.h derives it. */
     const char *id;
     const char *own_id; /* as the entry gave it, even if others share it */
     const char *url;
@@ -41,14 +44,13 @@ struct entry {
     struct bytes members;
     uint32_t sizes[ENTRY_FIELDS];
 
-    /* A hash of each field's source: its text after XML or JSON decoding and before sanitising or resolving,
-     * so that a better sanitiser changes none. The format, the order within a list, white space at the ends,
-     * line ends, and http versus https in a URL make no difference. Frozen. 0 exactly if the field is absent.
-     */
+    /* A hash of each field's text after XML or JSON decoding, but before sanitising or resolving URLs, so
+     * that a better sanitiser makes no edits. The feed's format, the order of a list, white space at the
+     * ends, line ends, and http versus https do not affect it. 0 if and only if the field is absent. */
     uint32_t fingerprints[ENTRY_FIELDS];
 };
 
-/* RFC 6721. */
+/* A publisher's notice that it deleted an entry (RFC 6721). */
 struct tombstone {
     const char *id;
     int64_t when; /* or DATE_ABSENT */
@@ -56,11 +58,11 @@ struct tombstone {
 
 /* The store keeps these numbers. */
 enum document_kind {
-    DOCUMENT_ANY,   /* only as a wish: whichever of the others fits first */
+    DOCUMENT_ANY,   /* only for `expected`: any kind will do */
     DOCUMENT_FEED,  /* RSS, Atom or JSON Feed */
     DOCUMENT_LINK,  /* a page that links to a feed: only `feed_link` is set */
     DOCUMENT_HFEED, /* a page with an h-feed or h-entries */
-    DOCUMENT_PAGE,  /* any other body: it is the one entry, with an id that follows from its bytes */
+    DOCUMENT_PAGE,  /* any other body, as one entry whose id is its hash */
 };
 
 struct document {
@@ -85,6 +87,12 @@ struct document {
 
     const char *repairs; /* what was wrong with it, as a phrase: "escaped 3 bare ampersands; cut short" */
     bool cut_short;      /* the end is missing, so there may be entries that it does not list */
+
+    /* The charset may be wrong: none is stated, some bytes do not fit it, or the body is nearly UTF-8.
+     * Another reading of the same entries may then differ outside ASCII, and so in fingerprints and ids,
+     * though the publisher changed nothing. document_ascii_hash() tells whether that is the only difference.
+     */
+    bool encoding_in_doubt;
 };
 
 struct document_source {
@@ -93,13 +101,13 @@ struct document_source {
     const char *content_type; /* the header's value; may be NULL */
     const char *link_header;  /* all Link headers, joined with commas; may be NULL */
 
-    /* What the address gave before, so that a maintenance page is not taken for a new kind of feed. A feed
-     * is accepted whatever this says. DOCUMENT_ANY takes a page as DOCUMENT_PAGE only if it names a hub. */
+    /* The kind that this URL served before, so that a maintenance page is not taken for its new content. A
+     * feed is always accepted. With DOCUMENT_ANY, a plain page is accepted only if it names a hub. */
     enum document_kind expected;
-    size_t max_nesting; /* 0: 256 */
+    size_t max_nesting; /* 0 for the default, 256 */
 };
 
-/* Once, before any thread starts. */
+/* Call this once, before any thread starts. */
 void document_setup(void);
 
 /* Fails with ERROR_NOT_A_FEED or ERROR_TOO_LARGE. */
@@ -111,5 +119,8 @@ bool document_read(struct arena *arena, const struct document_source *source, st
 void document_read_links(struct arena *arena, const char *url, const char *link_header,
                          struct document *document);
 
-/* As JSON Feed 1.1. */
+/* Hashes serialised fields (any part of an entry's `members`) without their characters outside ASCII. */
+uint64_t document_ascii_hash(struct bytes fields);
+
+/* Writes the document as JSON Feed 1.1. */
 void document_write_json(struct buffer *out, const struct document *document);

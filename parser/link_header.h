@@ -1,4 +1,5 @@
-/* The Link header of RFC 8288. Pure. */
+/* WebSub lets a publisher name its hub and topic in HTTP's Link header (RFC 8288). This splits such a
+ * header into links, as views into its text. Any thread may call. */
 #pragma once
 
 #include "base/bytes.h"

@@ -2,30 +2,31 @@
 
 #include "base/table.h"
 #include "base/url/url.h"
+#include "base/utf8.h"
 #include "parser/html/characters.h"
 #include "parser/html/convert.h"
 #include "parser/text/encoding.h"
 #include "parser/text/scan.h"
 #include "parser/xml/parser.h"
 
-/* OPML cannot hold every title and tag exactly, so these go along percent-encoded in attributes of our own.
- */
+/* A title or tag that plain OPML would alter is also written, percent-encoded, in this namespace. */
 #define OWN_NAMESPACE "urn:tidings:opml"
 
 enum {
     DEFAULT_NESTING = 256,
-    /* Folders are repeated in every outline below them, so their number is held to the size of the file. */
+    /* Each outline gets all folders above it as tags. A file may make this many tags, plus one for each of
+     * its bytes. */
     TAG_ALLOWANCE = 1000 * 1000,
 };
 
 /* An open element. */
-struct level {
+struct opml_level {
     const char *folder; /* its name, if it is an outline that may be a folder; else NULL */
     bool has_outlines;
-    bool may_be_feed; /* one that lacks its URL, if it turns out to hold no outlines */
+    bool may_be_feed; /* if it holds no outlines, report it as a feed without a URL */
 };
 
-struct reader {
+struct opml_reader {
     struct arena *arena;
     struct opml *opml;
     struct buffer levels; /* an array */
@@ -34,30 +35,30 @@ struct reader {
     size_t tag_count, tag_limit;
 };
 
-static struct level *levels_of(const struct reader *reader, size_t *count)
+static struct opml_level *levels_of(const struct opml_reader *reader, size_t *count)
 {
-    *count = reader->levels.size / sizeof(struct level);
+    *count = reader->levels.size / sizeof(struct opml_level);
     return (void *)reader->levels.data;
 }
 
-static const char *label_of(struct reader *reader, struct bytes source)
+static const char *label_of(struct opml_reader *reader, struct bytes source)
 {
     reader->text.size = 0;
-    text_add_plain(&reader->text, &(struct text){source, .format = TEXT_EITHER});
+    text_add_plain(&reader->text, &(struct field_text){source, .format = TEXT_EITHER});
     return arena_string(reader->arena, buffer_bytes(&reader->text));
 }
 
-static const char *unescaped(struct reader *reader, struct bytes source)
+static const char *unescaped(struct opml_reader *reader, struct bytes source)
 {
     struct buffer raw = {0};
     url_add_unescaped(&raw, source);
     reader->text.size = 0;
-    encoding_mend_utf8(&reader->text, buffer_bytes(&raw));
+    utf8_add_valid(&reader->text, buffer_bytes(&raw));
     buffer_free(&raw);
     return arena_string(reader->arena, buffer_bytes(&reader->text));
 }
 
-static void add_tag(struct reader *reader, struct opml_outline *outline, const char *tag)
+static void add_tag(struct opml_reader *reader, struct opml_outline *outline, const char *tag)
 {
     uint64_t key = bytes_hash(bytes_of(tag), 0);
     reader->tag_count += 1 + strlen(tag) / 64;
@@ -68,7 +69,7 @@ static void add_tag(struct reader *reader, struct opml_outline *outline, const c
     outline->tags[outline->tag_count++] = tag;
 }
 
-static struct opml_outline *add_outline(struct reader *reader, const char *url, const char *title)
+static struct opml_outline *add_outline(struct opml_reader *reader, const char *url, const char *title)
 {
     struct opml *opml = reader->opml;
     opml->outlines = arena_extend(reader->arena, opml->outlines, opml->count, sizeof *opml->outlines);
@@ -77,10 +78,10 @@ static struct opml_outline *add_outline(struct reader *reader, const char *url, 
 }
 
 /* Categories are paths, "/Tech/Linux,/News", and each step is a tag like a folder. */
-static void add_usual_tags(struct reader *reader, struct opml_outline *outline, struct bytes categories)
+static void add_usual_tags(struct opml_reader *reader, struct opml_outline *outline, struct bytes categories)
 {
     size_t depth;
-    const struct level *levels = levels_of(reader, &depth);
+    const struct opml_level *levels = levels_of(reader, &depth);
     for (size_t i = 0; i < depth; i++)
         if (levels[i].folder)
             add_tag(reader, outline, levels[i].folder);
@@ -93,7 +94,7 @@ static void add_usual_tags(struct reader *reader, struct opml_outline *outline, 
     }
 }
 
-static void add_feed(struct reader *reader, const struct xml_element *element, struct bytes url,
+static void add_feed(struct opml_reader *reader, const struct xml_element *element, struct bytes url,
                      const char *title)
 {
     struct bytes exact_title = xml_attribute(element, BYTES("exactTitle"));
@@ -108,7 +109,7 @@ static void add_feed(struct reader *reader, const struct xml_element *element, s
     table_free(&reader->tags);
 }
 
-static struct level read_outline(struct reader *reader, const struct xml_element *element)
+static struct opml_level read_outline(struct opml_reader *reader, const struct xml_element *element)
 {
     struct bytes name = xml_attribute(element, BYTES("title")), url = xml_attribute(element, BYTES("xmlUrl"));
     const char *title = label_of(reader, name.size ? name : xml_attribute(element, BYTES("text")));
@@ -117,18 +118,18 @@ static struct level read_outline(struct reader *reader, const struct xml_element
     if (!url.size && says_feed)
         url = xml_attribute(element, BYTES("url"));
     if (!url.size)
-        return (struct level){title, .may_be_feed = !bytes_equal_any_case(type, BYTES("folder"))};
+        return (struct opml_level){title, .may_be_feed = !bytes_equal_any_case(type, BYTES("folder"))};
     add_feed(reader, element, url, title);
-    return (struct level){0};
+    return (struct opml_level){0};
 }
 
 static void on_start(void *context, const struct xml_element *element)
 {
-    struct reader *reader = context;
-    struct level level = {0};
+    struct opml_reader *reader = context;
+    struct opml_level level = {0};
     if (bytes_equal_any_case(element->name, BYTES("outline")) && reader->tag_count <= reader->tag_limit) {
         size_t depth;
-        struct level *levels = levels_of(reader, &depth);
+        struct opml_level *levels = levels_of(reader, &depth);
         if (depth)
             levels[depth - 1].has_outlines = true;
         level = read_outline(reader, element);
@@ -139,9 +140,9 @@ static void on_start(void *context, const struct xml_element *element)
 static void on_end(void *context, struct bytes name)
 {
     (void)name;
-    struct reader *reader = context;
+    struct opml_reader *reader = context;
     size_t depth;
-    const struct level *level = levels_of(reader, &depth);
+    const struct opml_level *level = levels_of(reader, &depth);
     level += depth - 1;
     if (level->folder && !level->has_outlines && level->may_be_feed)
         add_outline(reader, "", level->folder);
@@ -155,7 +156,7 @@ static void on_text(void *context, struct bytes text)
 
 static void on_restart(void *context)
 {
-    struct reader *reader = context;
+    struct opml_reader *reader = context;
     *reader->opml = (struct opml){0};
     reader->levels.size = reader->tag_count = 0;
 }
@@ -164,7 +165,7 @@ bool opml_read(struct arena *arena, struct bytes body, const char *content_type,
                struct opml *opml, struct error *error)
 {
     static const struct xml_handler handler = {on_start, on_end, on_text, on_restart};
-    struct reader reader = {arena, opml, .tag_limit = TAG_ALLOWANCE + body.size};
+    struct opml_reader reader = {arena, opml, .tag_limit = TAG_ALLOWANCE + body.size};
     struct repairs repairs = {0};
     struct buffer decoded = {0};
     struct bytes text = encoding_decode(&decoded, body, content_type, &repairs);
@@ -209,7 +210,7 @@ void opml_write_start(struct buffer *out, const char *title)
 static bool survives(const char *label)
 {
     struct buffer read = {0};
-    text_add_plain(&read, &(struct text){bytes_of(label), .format = TEXT_EITHER});
+    text_add_plain(&read, &(struct field_text){bytes_of(label), .format = TEXT_EITHER});
     bool same = string_equal(buffer_string(&read), label);
     buffer_free(&read);
     return same;

@@ -1,4 +1,6 @@
-/* Subscription lists as OPML, read as leniently as feeds are. Pure; strings are as in document.h. */
+/* People move their subscriptions between readers as OPML. This writes such lists, and reads them as
+ * leniently as feeds. Strings that it reads live in the caller's arena, and are valid UTF-8. Any thread
+ * may call. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,7 +13,7 @@ struct opml_outline {
     const char **tags; /* its folders from the outside in, then its categories; distinct */
     size_t tag_count;
     bool boost;
-    const char *label; /* only written: what other readers show if the title is empty; NULL for the URL */
+    const char *label; /* for writing: shown in place of an empty title; NULL shows the URL */
 };
 
 struct opml {
@@ -24,8 +26,8 @@ struct opml {
 bool opml_read(struct arena *arena, struct bytes body, const char *content_type, size_t max_nesting,
                struct opml *opml, struct error *error);
 
-/* Writing, an outline at a time. opml_read() gives back exactly the title (an empty one too), tags and
- * boost that were written. An outline stands in the folder of its first tag, for other readers. */
+/* These write a list, one outline at a time. opml_read() gives back exactly the title (even an empty one),
+ * tags and boost. For other readers, each outline stands in a folder named after its first tag. */
 void opml_write_start(struct buffer *out, const char *title);
 void opml_write_outline(struct buffer *out, const struct opml_outline *outline);
 void opml_write_end(struct buffer *out);

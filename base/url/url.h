@@ -1,4 +1,8 @@
-/* URLs: splitting, resolving, and the one spelling under which a feed is known. Pure. */
+/* One feed can be spelled as many URLs, and its links are often relative. This splits and resolves URLs,
+ * and gives each address one canonical spelling. Any thread may call.
+ *
+ * This is written by hand because canonical URLs are keys in the store, and must not change with a
+ * library's version. Also, curl's and libxml2's parsers refuse or respell links that browsers accept. */
 #pragma once
 
 #include "base/arena.h"

@@ -18,19 +18,19 @@ enum {
     CENTURY_PIVOT = 69,
 };
 
-/* The year 1 is what some languages print for no date. */
+/* Earlier years are refused: some programming languages print the year 1 for "no date". */
 #define START_OF_YEAR_1000 (INT64_C(-30610224000) * SECOND)
 #define END_OF_YEAR_9999 (INT64_C(253402300800) * SECOND)
 
-struct number {
+struct date_number {
     int value;
     size_t digits;
 };
 
-struct reading {
+struct date_parts {
     struct bytes rest;
     bool follows_space, has_words;
-    struct number numbers[3];
+    struct date_number numbers[3];
     size_t number_count;
     char separator; /* after the first number */
     int month;      /* if it was named */
@@ -44,15 +44,15 @@ struct reading {
     bool has_offset, has_zone_name, is_seasonal, has_unknown_zone;
 };
 
-static struct number number_of(struct bytes digits)
+static struct date_number number_of(struct bytes digits)
 {
-    struct number number = {.digits = digits.size};
+    struct date_number number = {.digits = digits.size};
     for (size_t i = 0; i < digits.size && i < 9; i++)
         number.value = number.value * 10 + digits.data[i] - '0';
     return number;
 }
 
-static struct number take_number(struct bytes *rest)
+static struct date_number take_number(struct bytes *rest)
 {
     return number_of(scan_while(rest, ascii_is_digit));
 }
@@ -66,45 +66,45 @@ static bool take_mark(struct bytes *rest, const char *marks)
     return true;
 }
 
-static bool has_date(const struct reading *reading)
+static bool has_date(const struct date_parts *parts)
 {
-    bool has_month = reading->month && (!reading->month_may_be_weekday || reading->numbers[1].digits == 4);
-    return reading->number_count + has_month >= 3;
+    bool has_month = parts->month && (!parts->month_may_be_weekday || parts->numbers[1].digits == 4);
+    return parts->number_count + has_month >= 3;
 }
 
-static void take_fraction(struct reading *reading)
+static void take_fraction(struct date_parts *parts)
 {
-    if (!take_mark(&reading->rest, ".,:"))
+    if (!take_mark(&parts->rest, ".,:"))
         return;
-    struct number fraction = number_of(bytes_take(scan_while(&reading->rest, ascii_is_digit), 3));
-    reading->millisecond = fraction.value * (fraction.digits == 1 ? 100 : fraction.digits == 2 ? 10 : 1);
+    struct date_number fraction = number_of(bytes_take(scan_while(&parts->rest, ascii_is_digit), 3));
+    parts->millisecond = fraction.value * (fraction.digits == 1 ? 100 : fraction.digits == 2 ? 10 : 1);
 }
 
 /* After the hour and its mark. */
-static bool take_time(struct reading *reading, struct number hour)
+static bool take_time(struct date_parts *parts, struct date_number hour)
 {
-    struct number minute = take_number(&reading->rest), second = {0};
-    if (take_mark(&reading->rest, ":.")) {
-        second = take_number(&reading->rest);
-        take_fraction(reading);
+    struct date_number minute = take_number(&parts->rest), second = {0};
+    if (take_mark(&parts->rest, ":.")) {
+        second = take_number(&parts->rest);
+        take_fraction(parts);
     }
-    bool is_first = !reading->has_time;
-    reading->has_time = true;
-    reading->hour = hour.value;
-    reading->minute = minute.value;
-    reading->second = second.value;
+    bool is_first = !parts->has_time;
+    parts->has_time = true;
+    parts->hour = hour.value;
+    parts->minute = minute.value;
+    parts->second = second.value;
     return is_first && hour.digits <= 2 && minute.digits <= 2 && second.digits <= 2;
 }
 
 /* HHMM or HHMMSS. */
-static bool set_packed_time(struct reading *reading, struct bytes digits)
+static bool set_packed_time(struct date_parts *parts, struct bytes digits)
 {
-    reading->has_time = true;
+    parts->has_time = true;
     bool fits = digits.size == 4 || digits.size == 6;
-    reading->hour = number_of(scan_count(&digits, 2)).value;
-    reading->minute = number_of(scan_count(&digits, 2)).value;
-    reading->second = number_of(digits).value;
-    take_fraction(reading);
+    parts->hour = number_of(scan_count(&digits, 2)).value;
+    parts->minute = number_of(scan_count(&digits, 2)).value;
+    parts->second = number_of(digits).value;
+    take_fraction(parts);
     return fits;
 }
 
@@ -114,50 +114,50 @@ static bool is_half_of_day(struct bytes rest)
     return scan_has_word(BYTES("am pm"), scan_while(&rest, ascii_is_letter));
 }
 
-static bool take_digits(struct reading *reading)
+static bool take_digits(struct date_parts *parts)
 {
-    struct bytes digits = scan_while(&reading->rest, ascii_is_digit);
-    if (take_mark(&reading->rest, has_date(reading) ? ":h." : ":h"))
-        return take_time(reading, number_of(digits));
-    if (is_half_of_day(reading->rest))
-        return take_time(reading, number_of(digits));
-    if (has_date(reading)) /* after a time, only an offset of zero can do without its sign */
-        return reading->has_time ? bytes_equal(digits, BYTES("0000")) : set_packed_time(reading, digits);
-    if (!reading->number_count && (digits.size == 8 || digits.size == 14)) { /* YYYYMMDD, and a time */
+    struct bytes digits = scan_while(&parts->rest, ascii_is_digit);
+    if (take_mark(&parts->rest, has_date(parts) ? ":h." : ":h"))
+        return take_time(parts, number_of(digits));
+    if (is_half_of_day(parts->rest))
+        return take_time(parts, number_of(digits));
+    if (has_date(parts)) /* after a time, only an offset of zero can do without its sign */
+        return parts->has_time ? bytes_equal(digits, BYTES("0000")) : set_packed_time(parts, digits);
+    if (!parts->number_count && (digits.size == 8 || digits.size == 14)) { /* YYYYMMDD, and a time */
         for (size_t i = 0; i < 3; i++)
-            reading->numbers[reading->number_count++] = number_of(scan_count(&digits, i ? 2 : 4));
-        return !digits.size || set_packed_time(reading, digits);
+            parts->numbers[parts->number_count++] = number_of(scan_count(&digits, i ? 2 : 4));
+        return !digits.size || set_packed_time(parts, digits);
     }
-    if (reading->number_count == COUNT_OF(reading->numbers))
+    if (parts->number_count == COUNT_OF(parts->numbers))
         return false;
-    if (!reading->number_count)
-        reading->separator = scan_peek(reading->rest);
-    reading->numbers[reading->number_count++] = number_of(digits);
+    if (!parts->number_count)
+        parts->separator = scan_peek(parts->rest);
+    parts->numbers[parts->number_count++] = number_of(digits);
     return digits.size <= 4;
 }
 
 /* After the sign: 2, 02, 230, 0230 or 02:30. A number beats a name, which it may follow as in GMT+2. */
-static bool take_offset(struct reading *reading, int sign)
+static bool take_offset(struct date_parts *parts, int sign)
 {
-    struct number first = take_number(&reading->rest);
+    struct date_number first = take_number(&parts->rest);
     int hours = first.digits > 2 ? first.value / 100 : first.value,
         minutes = first.digits > 2 ? first.value % 100 : 0;
-    if (first.digits <= 2 && take_mark(&reading->rest, ":"))
-        minutes = take_number(&reading->rest).value;
+    if (first.digits <= 2 && take_mark(&parts->rest, ":"))
+        minutes = take_number(&parts->rest).value;
     if (first.digits > 5 || minutes >= 60 || hours * 60 + minutes > MAX_OFFSET)
         return false;
     int offset = sign * (hours * 60 + minutes);
-    bool consistent = !reading->has_offset || offset == reading->offset;
-    reading->offset = offset;
-    reading->has_offset = true;
+    bool consistent = !parts->has_offset || offset == parts->offset;
+    parts->offset = offset;
+    parts->has_offset = true;
     return consistent;
 }
 
-static bool set_half_of_day(struct reading *reading, bool afternoon)
+static bool set_half_of_day(struct date_parts *parts, bool afternoon)
 {
-    if (reading->hour <= 12)
-        reading->hour = reading->hour % 12 + (afternoon ? 12 : 0);
-    return reading->has_time && (afternoon || reading->hour < 12);
+    if (parts->hour <= 12)
+        parts->hour = parts->hour % 12 + (afternoon ? 12 : 0);
+    return parts->has_time && (afternoon || parts->hour < 12);
 }
 
 static bool is_letter(char c)
@@ -165,88 +165,87 @@ static bool is_letter(char c)
     return ascii_is_letter(c) || c & 0x80;
 }
 
-static bool take_zone_name(struct reading *reading, struct bytes word)
+static bool take_zone_name(struct date_parts *parts, struct bytes word)
 {
     int offset;
     bool is_seasonal = date_seasonal_zone_named(word, &offset);
     if (!is_seasonal && !date_zone_named(word, &offset))
         return false;
-    if (!reading->has_offset && !reading->has_zone_name) {
-        reading->offset = offset;
-        reading->is_seasonal = is_seasonal;
+    if (!parts->has_offset && !parts->has_zone_name) {
+        parts->offset = offset;
+        parts->is_seasonal = is_seasonal;
     }
-    reading->has_zone_name = true;
+    parts->has_zone_name = true;
     return true;
 }
 
-static bool take_word(struct reading *reading)
+static bool take_word(struct date_parts *parts)
 {
-    bool is_first = !reading->number_count && !reading->month && !reading->has_time;
-    struct bytes word = reading->has_time ? date_take_long_zone(&reading->rest) : BYTES("");
+    bool is_first = !parts->number_count && !parts->month && !parts->has_time;
+    struct bytes word = parts->has_time ? date_take_long_zone(&parts->rest) : BYTES("");
     if (!word.size)
-        word = scan_while(&reading->rest, is_letter);
-    reading->has_words = true;
+        word = scan_while(&parts->rest, is_letter);
+    parts->has_words = true;
     if (word.size == 1 && (word.data[0] == 'a' || word.data[0] == 'p') &&
-        scan_take(&reading->rest, BYTES(".m")))
-        return set_half_of_day(reading, word.data[0] == 'p');
+        scan_take(&parts->rest, BYTES(".m")))
+        return set_half_of_day(parts, word.data[0] == 'p');
     if (scan_has_word(BYTES("am pm"), word) && !is_first)
-        return set_half_of_day(reading, word.data[0] == 'p');
-    if (reading->has_time && take_zone_name(reading, word))
+        return set_half_of_day(parts, word.data[0] == 'p');
+    if (parts->has_time && take_zone_name(parts, word))
         return true;
-    if (reading->has_time && has_date(reading)) {
-        reading->has_unknown_zone |= !scan_has_word(BYTES("uhr uur h hrs hs"), word);
+    if (parts->has_time && has_date(parts)) {
+        parts->has_unknown_zone |= !scan_has_word(BYTES("uhr uur h hrs hs"), word);
         return true;
     }
     if (is_first && date_english_weekday(word) >= 0) {
-        reading->weekday = date_english_weekday(word);
+        parts->weekday = date_english_weekday(word);
         return true;
     }
     if (date_is_filler(word))
         return true;
     int month = date_month_named(word);
-    if (month && (!reading->month || reading->month_may_be_weekday)) {
-        reading->month = month;
-        reading->month_may_be_weekday = is_first && date_is_weekday(word); /* "mar, 8 ott" */
+    if (month && (!parts->month || parts->month_may_be_weekday)) {
+        parts->month = month;
+        parts->month_may_be_weekday = is_first && date_is_weekday(word); /* "mar, 8 ott" */
         return true;
     }
     /* An unknown word before all else is a weekday in some language. Anywhere else it may matter. */
-    return !month && (is_first || date_is_weekday(word) || take_zone_name(reading, word));
+    return !month && (is_first || date_is_weekday(word) || take_zone_name(parts, word));
 }
 
-static bool take_part(struct reading *reading)
+static bool take_part(struct date_parts *parts)
 {
-    char c = reading->rest.data[0];
+    char c = parts->rest.data[0];
     if (ascii_is_digit(c))
-        return take_digits(reading);
+        return take_digits(parts);
     if (is_letter(c))
-        return take_word(reading);
-    reading->rest = bytes_skip(reading->rest, 1);
+        return take_word(parts);
+    parts->rest = bytes_skip(parts->rest, 1);
     /* In "10:00 05-03-2024" a hyphen joins the date; in "10:00 -0500 2024" it is a sign. */
-    bool is_sign =
-        c == '+' || (c == '-' && (reading->has_zone_name ||
-                                  (reading->has_time && (has_date(reading) || reading->follows_space))));
-    if (is_sign && ascii_is_digit(scan_peek(reading->rest)))
-        return take_offset(reading, c == '-' ? -1 : 1);
-    if (c == '(' && (reading->has_offset || reading->has_zone_name))
-        bytes_cut(&reading->rest, ')');
+    bool is_sign = c == '+' || (c == '-' && (parts->has_zone_name ||
+                                             (parts->has_time && (has_date(parts) || parts->follows_space))));
+    if (is_sign && ascii_is_digit(scan_peek(parts->rest)))
+        return take_offset(parts, c == '-' ? -1 : 1);
+    if (c == '(' && (parts->has_offset || parts->has_zone_name))
+        bytes_cut(&parts->rest, ')');
     return true;
 }
 
-static int year_of(struct number number)
+static int year_of(struct date_number number)
 {
     if (number.digits == 2)
         return number.value + (number.value < CENTURY_PIVOT ? 2000 : 1900);
     return number.digits == 4 ? number.value : 0;
 }
 
-static bool settle_named(const struct reading *reading, struct tm *date)
+static bool resolve_named(const struct date_parts *parts, struct tm *date)
 {
-    const struct number *numbers = reading->numbers;
+    const struct date_number *numbers = parts->numbers;
     bool year_first = numbers[0].digits == 4;
-    date->tm_mon = reading->month;
+    date->tm_mon = parts->month;
     date->tm_mday = numbers[year_first].value;
     date->tm_year = year_of(numbers[!year_first]);
-    return reading->number_count == 2;
+    return parts->number_count == 2;
 }
 
 static bool falls_on(int weekday, int year, int month, int day)
@@ -257,7 +256,7 @@ static bool falls_on(int weekday, int year, int month, int day)
 }
 
 /* ISO 8601's year and day of the year, as in 2024-065. */
-static bool settle_ordinal(int year, int day, struct tm *date)
+static bool resolve_ordinal(int year, int day, struct tm *date)
 {
     struct tm found = {.tm_year = year - 1900, .tm_mday = day};
     timegm(&found);
@@ -265,28 +264,28 @@ static bool settle_ordinal(int year, int day, struct tm *date)
     return found.tm_year == year - 1900;
 }
 
-static bool settle_numeric(const struct reading *reading, struct tm *date)
+static bool resolve_numeric(const struct date_parts *parts, struct tm *date)
 {
-    const struct number *numbers = reading->numbers;
-    if (reading->number_count == 2 && numbers[0].digits == 4 && numbers[1].digits == 3)
-        return reading->separator == '-' && settle_ordinal(numbers[0].value, numbers[1].value, date);
+    const struct date_number *numbers = parts->numbers;
+    if (parts->number_count == 2 && numbers[0].digits == 4 && numbers[1].digits == 3)
+        return parts->separator == '-' && resolve_ordinal(numbers[0].value, numbers[1].value, date);
     if (numbers[0].digits == 4) { /* W3C's profile of ISO 8601 also has a year or a month alone */
-        size_t count = reading->number_count;
+        size_t count = parts->number_count;
         *date = (struct tm){.tm_year = numbers[0].value,
                             .tm_mon = count > 1 ? numbers[1].value : 1,
                             .tm_mday = count > 2 ? numbers[2].value : 1};
         return count == 3 ||
-               (!reading->has_time && !reading->has_words && date->tm_year >= 1900 && date->tm_year < 2100);
+               (!parts->has_time && !parts->has_words && date->tm_year >= 1900 && date->tm_year < 2100);
     }
     /* 5.3.2024 is always day first. 5/3/2024 could be either, unless a number or the weekday rules one out.
      */
     int first = numbers[0].value, second = numbers[1].value, year = year_of(numbers[2]);
-    bool dotted = reading->separator == '.',
+    bool dotted = parts->separator == '.',
          in_doubt = !dotted && first <= 12 && second <= 12 && first != second;
-    bool month_first = in_doubt ? falls_on(reading->weekday, year, first, second) : second > 12 && !dotted;
+    bool month_first = in_doubt ? falls_on(parts->weekday, year, first, second) : second > 12 && !dotted;
     *date = (struct tm){
         .tm_year = year, .tm_mon = month_first ? first : second, .tm_mday = month_first ? second : first};
-    if (in_doubt && month_first == falls_on(reading->weekday, year, second, first))
+    if (in_doubt && month_first == falls_on(parts->weekday, year, second, first))
         return false;
     return dotted || numbers[2].digits == 4;
 }
@@ -301,27 +300,26 @@ static bool is_summer(const struct tm *date, int hour)
                                         : position >= 401 && position < 1025;
 }
 
-static bool has_valid_time(const struct reading *reading)
+static bool has_valid_time(const struct date_parts *parts)
 {
-    bool is_midnight = reading->hour == 24 && !reading->minute && !reading->second;
-    return (reading->hour < 24 || is_midnight) && reading->minute < 60 && reading->second <= 60 &&
-           (reading->has_offset || !reading->has_unknown_zone);
+    bool is_midnight = parts->hour == 24 && !parts->minute && !parts->second;
+    return (parts->hour < 24 || is_midnight) && parts->minute < 60 && parts->second <= 60 &&
+           (parts->has_offset || !parts->has_unknown_zone);
 }
 
-static bool settle(const struct reading *reading, int64_t *instant)
+static bool to_instant(const struct date_parts *parts, int64_t *instant)
 {
     struct tm date = {0};
-    bool named = reading->month && !(reading->month_may_be_weekday && reading->number_count == 3);
-    if (!(named ? settle_named(reading, &date) : settle_numeric(reading, &date)) ||
-        !has_valid_time(reading) || date.tm_mon < 1 || date.tm_mon > 12)
+    bool named = parts->month && !(parts->month_may_be_weekday && parts->number_count == 3);
+    if (!(named ? resolve_named(parts, &date) : resolve_numeric(parts, &date)) || !has_valid_time(parts) ||
+        date.tm_mon < 1 || date.tm_mon > 12)
         return false;
     int day = date.tm_mday;
     date.tm_year -= 1900;
     date.tm_mon--;
-    int64_t result = timegm(&date) * SECOND + reading->hour * HOUR +
-                     (reading->minute - reading->offset) * MINUTE + LESSER(reading->second, 59) * SECOND +
-                     reading->millisecond;
-    if (reading->is_seasonal && !reading->has_offset && is_summer(&date, reading->hour))
+    int64_t result = timegm(&date) * SECOND + parts->hour * HOUR + (parts->minute - parts->offset) * MINUTE +
+                     LESSER(parts->second, 59) * SECOND + parts->millisecond;
+    if (parts->is_seasonal && !parts->has_offset && is_summer(&date, parts->hour))
         result -= HOUR;
     if (date.tm_mday != day || result < START_OF_YEAR_1000 || result >= END_OF_YEAR_9999)
         return false; /* timegm() carries 30 February into March */
@@ -368,9 +366,9 @@ bool date_parse(struct bytes text, int64_t *instant)
     text = bytes_trim(text);
     if (parse_timestamp(text, instant))
         return true;
-    struct reading reading = {.rest = {folded, fold(text, folded)}, .weekday = -1};
-    while (reading.follows_space = scan_space(&reading.rest), reading.rest.size)
-        if (!take_part(&reading))
+    struct date_parts parts = {.rest = {folded, fold(text, folded)}, .weekday = -1};
+    while (parts.follows_space = scan_space(&parts.rest), parts.rest.size)
+        if (!take_part(&parts))
             return false;
-    return settle(&reading, instant);
+    return to_instant(&parts, instant);
 }

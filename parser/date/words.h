@@ -1,9 +1,10 @@
-/* The words that dates are written with. Each function takes one word in lower case. */
+/* Dates hold words in many languages: months, weekdays, time zones and fillers. This looks them up for
+ * date.c. Each function takes one word in lower case. */
 #pragma once
 
 #include "base/bytes.h"
 
-/* 1 to 12, or 0. */
+/* The month, from 1 to 12; 0 if the word names none. */
 int date_month_named(struct bytes word);
 
 /* 0 for Sunday to 6, or -1. */
@@ -17,7 +18,7 @@ bool date_is_filler(struct bytes word);
 /* If `text` starts with a zone's name in full, takes that and returns its abbreviation; else empty. */
 struct bytes date_take_long_zone(struct bytes *text);
 
-/* Minutes east of UTC. */
+/* Whether the word names a time zone. `offset` is in minutes east of UTC. */
 bool date_zone_named(struct bytes word, int *offset);
 
 /* North America's ET, CT, MT and PT, whose offset is that of winter. */

@@ -52,7 +52,7 @@ static void swap_buffers(struct capture *capture)
     capture->scratch = source;
 }
 
-/* Text is kept as it comes until a child shows that it stands among markup. */
+/* Text is collected unescaped. When the first child element shows that the field is markup, it is escaped. */
 static void escape_text_so_far(struct capture *capture)
 {
     capture->scratch.size = 0;
@@ -121,7 +121,7 @@ void capture_text(struct capture *capture, struct bytes text)
         buffer_add(&capture->source, text);
 }
 
-/* What is not base64 stays as it is; what is, but holds no text, is dropped. */
+/* Invalid base64 is left as it is. Valid base64 that does not decode to text is dropped. */
 static void decode_base64(struct capture *capture)
 {
     struct buffer *packed = &capture->scratch;
@@ -143,14 +143,14 @@ static void decode_base64(struct capture *capture)
         buffer_add(&capture->source, text);
 }
 
-struct text capture_result(struct capture *capture, struct bytes base)
+struct field_text capture_result(struct capture *capture, struct bytes base)
 {
     if (capture->is_base64 && !capture->has_children)
         decode_base64(capture);
     /* XHTML without any element is text, or HTML under the wrong label. */
     bool unmarked = capture->is_xhtml && !capture->has_children;
-    return (struct text){bytes_trim(buffer_bytes(&capture->source)), unmarked ? TEXT_EITHER : capture->format,
-                         base};
+    return (struct field_text){bytes_trim(buffer_bytes(&capture->source)),
+                               unmarked ? TEXT_EITHER : capture->format, base};
 }
 
 void capture_free(struct capture *capture)

@@ -1,4 +1,5 @@
-/* One reader for each family of formats. Each takes valid UTF-8 and reports to the builder. */
+/* Labels do not reliably tell a body's format, so document.c tries each reader in turn. A reader takes
+ * valid UTF-8, says whether it is in its format, and reports what it finds to the builder. */
 #pragma once
 
 #include "parser/item/builder.h"

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum root {
+enum hfeed_root {
     ROOT_NONE,
     ROOT_FEED,
     ROOT_ENTRY,
@@ -18,7 +18,7 @@ enum root {
     ROOT_OTHER,
 };
 
-enum use {
+enum hfeed_use {
     USE_FIELD,
     USE_TAG,
     USE_ATTACHMENT,
@@ -28,12 +28,12 @@ enum use {
     USE_AUTHOR_AVATAR,
 };
 
-static const struct property {
+static const struct hfeed_property {
     const char *class;
-    enum root root;
-    enum use use;
+    enum hfeed_root root;
+    enum hfeed_use use;
     enum draft_field field;
-    enum rank rank;
+    enum draft_rank rank;
 } properties[] = {
     {"u-uid", ROOT_ENTRY, USE_FIELD, DRAFT_ID, RANK_BEST},
     {"p-uid", ROOT_ENTRY, USE_FIELD, DRAFT_ID, RANK_BEST},
@@ -63,11 +63,11 @@ static const struct property {
 };
 
 /* An open element. */
-struct level {
+struct hfeed_element {
     struct html_token start;
-    enum root root;      /* that its children belong to */
-    uint32_t properties; /* that it has, a bit for each row above */
-    uint32_t enclosing; /* that it or an element around it has: none is read twice, which keeps this linear */
+    enum hfeed_root root; /* the root that its children's properties belong to */
+    uint32_t properties;  /* a bit for each row of `properties` that it has */
+    uint32_t enclosing;   /* the same, with its ancestors'; skipping nested repeats keeps time linear */
     bool is_entry, in_entry;
 };
 
@@ -76,16 +76,16 @@ struct hfeed {
     struct bytes base;
     bool found;
     struct draft_author author;
-    struct arena author_arena; /* its own, since even an entry may begin and end inside an author */
-    struct bytes first_link;   /* in the open entry, for one that names no URL */
+    struct arena author_arena; /* separate, since an entry may begin and end inside an author */
+    struct bytes first_link;   /* of the open entry; used if it has no u-url */
     struct buffer value;
-    struct level levels[HTML_MAX_DEPTH + 2];
+    struct hfeed_element levels[HTML_MAX_DEPTH + 2];
 };
 
 static bool has_root_class(struct bytes classes)
 {
     for (struct bytes class; (class = scan_word(&classes)).size;) {
-        /* Style sheets have h-full and h-10, so only the known vocabularies count. */
+        /* CSS frameworks have classes such as h-full and h-10, so only known microformats count. */
         if (scan_take(&class, BYTES("h-")) &&
             scan_has_word(BYTES("card cite entry event feed adr geo item product recipe review app"), class))
             return true;
@@ -93,11 +93,11 @@ static bool has_root_class(struct bytes classes)
     return false;
 }
 
-static void open_level(struct hfeed *reader, struct level *level, const struct html_token *token)
+static void open_level(struct hfeed *reader, struct hfeed_element *level, const struct html_token *token)
 {
-    const struct level *parent = level - 1;
-    *level =
-        (struct level){*token, parent->root, .enclosing = parent->enclosing, .in_entry = parent->in_entry};
+    const struct hfeed_element *parent = level - 1;
+    *level = (struct hfeed_element){*token, parent->root, .enclosing = parent->enclosing,
+                                    .in_entry = parent->in_entry};
     struct bytes classes = html_attribute_value(token, BYTES("class"));
     bool is_author = false;
     for (size_t i = 0; classes.size && i < COUNT_OF(properties); i++) {
@@ -142,8 +142,8 @@ static struct bytes attribute_of(struct hfeed *reader, const struct html_token *
 }
 
 /* A class's prefix says where its value is: in an attribute, or else in the element's content. */
-static struct text value_of(struct hfeed *reader, const struct property *property,
-                            const struct html_token *token, struct bytes content)
+static struct field_text value_of(struct hfeed *reader, const struct hfeed_property *property,
+                                  const struct html_token *token, struct bytes content)
 {
     bool is_prose =
         property->use == USE_FIELD && (property->field == DRAFT_CONTENT || property->field == DRAFT_SUMMARY);
@@ -151,10 +151,10 @@ static struct text value_of(struct hfeed *reader, const struct property *propert
                          : property->class[0] == 'd'               ? BYTES("datetime value title")
                          : html_element_is(token->element, "abbr") ? BYTES("title")
                                                                    : BYTES("value alt");
-    struct text text = {attribute_of(reader, token, names), TEXT_PLAIN, reader->base};
+    struct field_text text = {attribute_of(reader, token, names), TEXT_PLAIN, reader->base};
     if (text.source.data)
         return text;
-    struct text markup = {content, TEXT_HTML, reader->base};
+    struct field_text markup = {content, TEXT_HTML, reader->base};
     if (is_prose)
         return markup;
     reader->value.size = 0;
@@ -165,28 +165,28 @@ static struct text value_of(struct hfeed *reader, const struct property *propert
 }
 
 /* An author without marked parts is the element's text, and its link if it is one. */
-static void add_author(struct hfeed *reader, struct draft *draft, const struct html_token *token,
+static void add_author(struct hfeed *reader, struct entry_draft *draft, const struct html_token *token,
                        struct bytes content)
 {
-    static const struct property implied_name = {"p-name", .use = USE_AUTHOR_NAME};
+    static const struct hfeed_property implied_name = {"p-name", .use = USE_AUTHOR_NAME};
     struct draft_author author = reader->author;
     if (!author.url.source.size)
-        author.url = (struct text){arena_bytes(draft->arena, attribute_of(reader, token, BYTES("href"))),
-                                   .base = reader->base};
+        author.url = (struct field_text){
+            arena_bytes(draft->arena, attribute_of(reader, token, BYTES("href"))), .base = reader->base};
     if (!author.name.size)
         author.name = value_of(reader, &implied_name, token, content).source;
     draft_offer_author(draft, RANK_BEST, author);
 }
 
-static void use_property(struct hfeed *reader, const struct property *property, const struct level *level,
-                         struct bytes content)
+static void use_property(struct hfeed *reader, const struct hfeed_property *property,
+                         const struct hfeed_element *level, struct bytes content)
 {
-    struct draft *draft = level[-1].in_entry ? &reader->builder->entry : &reader->builder->feed;
+    struct entry_draft *draft = level[-1].in_entry ? &reader->builder->entry : &reader->builder->feed;
     if (property->use == USE_AUTHOR) {
         add_author(reader, draft, &level->start, content);
         return;
     }
-    struct text text = value_of(reader, property, &level->start, content);
+    struct field_text text = value_of(reader, property, &level->start, content);
     if (property->use == USE_FIELD) {
         draft_offer(draft, property->field, property->rank, text);
     } else if (property->use == USE_TAG) {
@@ -205,23 +205,23 @@ static void use_property(struct hfeed *reader, const struct property *property, 
 
 static void close_entry(struct hfeed *reader, struct bytes content)
 {
-    struct draft *entry = &reader->builder->entry;
+    struct entry_draft *entry = &reader->builder->entry;
     const struct draft_value *values = entry->values;
     if (!values[DRAFT_TITLE].rank && !values[DRAFT_CONTENT].rank && !values[DRAFT_SUMMARY].rank) {
-        draft_offer(entry, DRAFT_TITLE, RANK_LOW, (struct text){content, TEXT_HTML, reader->base});
+        draft_offer(entry, DRAFT_TITLE, RANK_LOW, (struct field_text){content, TEXT_HTML, reader->base});
         reader->value.size = 0;
         html_add_text(&reader->value, reader->first_link, HTML_DECODE);
         draft_offer(entry, DRAFT_LINK, RANK_LOW,
-                    (struct text){buffer_bytes(&reader->value), .base = reader->base});
+                    (struct field_text){buffer_bytes(&reader->value), .base = reader->base});
     }
-    /* A post's address is what names it on the web. */
+    /* An entry without a u-uid has its URL as its id. */
     if (values[DRAFT_LINK].rank == RANK_BEST && url_is_web(values[DRAFT_LINK].text.source))
         draft_offer(entry, DRAFT_ID, RANK_LOW, values[DRAFT_LINK].text);
     builder_inherit_authors(reader->builder);
     builder_add_entry(reader->builder);
 }
 
-static void close_level(struct hfeed *reader, const struct level *level, const char *end)
+static void close_level(struct hfeed *reader, const struct hfeed_element *level, const char *end)
 {
     const char *start = level->start.source.data + level->start.source.size;
     struct bytes content = {start, (size_t)(end - start)};

@@ -11,21 +11,21 @@ enum {
 
 #define FEED_MEMBERS "version title description home_page_url feed_url language author authors hubs"
 
-struct member {
+struct json_feed_member {
     const char *name;
     enum draft_field field;
-    enum rank rank;
+    enum draft_rank rank;
     enum text_format format;
 };
 
-static const struct member feed_members[] = {
+static const struct json_feed_member feed_members[] = {
     {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
     {"description", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
     {"home_page_url", DRAFT_LINK, RANK_BEST, TEXT_PLAIN},
     {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},
 };
 
-static const struct member item_members[] = {
+static const struct json_feed_member item_members[] = {
     {"id", DRAFT_ID, RANK_BEST, TEXT_PLAIN},
     {"url", DRAFT_LINK, RANK_BEST, TEXT_PLAIN},
     {"external_url", DRAFT_LINK, RANK_LOW, TEXT_PLAIN},
@@ -41,7 +41,7 @@ static const struct member item_members[] = {
 };
 
 /* A string or a number; else empty. */
-static struct bytes text_of(struct draft *draft, const json_t *value)
+static struct bytes text_of(struct entry_draft *draft, const json_t *value)
 {
     if (json_is_integer(value))
         return bytes_of(arena_format(draft->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value)));
@@ -50,10 +50,10 @@ static struct bytes text_of(struct draft *draft, const json_t *value)
     return bytes_of(json_string_value(value));
 }
 
-static struct text member_of(struct builder *builder, struct draft *draft, const json_t *object,
-                             const char *name)
+static struct field_text member_of(struct builder *builder, struct entry_draft *draft, const json_t *object,
+                                   const char *name)
 {
-    return (struct text){text_of(draft, json_object_get(object, name)), TEXT_PLAIN, builder->base};
+    return (struct field_text){text_of(draft, json_object_get(object, name)), TEXT_PLAIN, builder->base};
 }
 
 /* A value that should have been an array counts as an array of one. NULL after the last. */
@@ -63,17 +63,17 @@ static const json_t *element_of(const json_t *object, const char *name, size_t i
     return json_is_array(list) ? json_array_get(list, index) : index ? NULL : list;
 }
 
-static void read_members(struct builder *builder, struct draft *draft, const json_t *object,
-                         const struct member *members, size_t count)
+static void read_members(struct builder *builder, struct entry_draft *draft, const json_t *object,
+                         const struct json_feed_member *members, size_t count)
 {
-    for (const struct member *member = members; member < members + count; member++) {
-        struct text text = member_of(builder, draft, object, member->name);
+    for (const struct json_feed_member *member = members; member < members + count; member++) {
+        struct field_text text = member_of(builder, draft, object, member->name);
         text.format = member->format;
         draft_offer(draft, member->field, member->rank, text);
     }
 }
 
-static void read_authors(struct builder *builder, struct draft *draft, const json_t *object)
+static void read_authors(struct builder *builder, struct entry_draft *draft, const json_t *object)
 {
     const char *name = element_of(object, "authors", 0) ? "authors" : "author";
     const json_t *author;
@@ -88,7 +88,7 @@ static void read_authors(struct builder *builder, struct draft *draft, const jso
 
 static void read_item(struct builder *builder, const json_t *item)
 {
-    struct draft *entry = &builder->entry;
+    struct entry_draft *entry = &builder->entry;
     read_members(builder, entry, item, item_members, COUNT_OF(item_members));
     read_authors(builder, entry, item);
     builder_inherit_authors(builder);
@@ -123,7 +123,7 @@ static void read_items(struct builder *builder, struct bytes rest)
 
 static void read_feed(struct builder *builder, const json_t *feed)
 {
-    struct draft *draft = &builder->feed;
+    struct entry_draft *draft = &builder->feed;
     read_members(builder, draft, feed, feed_members, COUNT_OF(feed_members));
     read_authors(builder, draft, feed);
     builder_add_link(builder, BYTES("self"), builder->base,
@@ -138,36 +138,37 @@ static void read_feed(struct builder *builder, const json_t *feed)
 }
 
 /* The top-level object: the members that describe the feed, and the text of its items. */
-struct outline {
+struct json_feed_root {
     json_t *feed;
     struct bytes items; /* NULL data if there is no such array */
     size_t depth;
 };
 
-static struct outline read_outline(struct bytes rest, struct repairs *repairs)
+static struct json_feed_root read_root(struct bytes rest, struct repairs *repairs)
 {
-    struct outline outline = {.feed = memory_require(json_object())};
+    struct json_feed_root root = {.feed = memory_require(json_object())};
     for (struct json_piece piece; json_next_piece(&rest, &piece);) {
-        outline.depth = GREATER(outline.depth, piece.depth + 1);
+        root.depth = GREATER(root.depth, piece.depth + 1);
         if (bytes_equal(piece.name, BYTES("items")) && scan_take(&piece.value, BYTES("[")))
-            outline.items = piece.value;
+            root.items = piece.value;
         else if (piece.complete && piece.values <= MAX_VALUES &&
                  scan_has_word(BYTES(FEED_MEMBERS), piece.name))
-            json_object_setn_new(outline.feed, piece.name.data, piece.name.size,
+            json_object_setn_new(root.feed, piece.name.data, piece.name.size,
                                  json_load_piece(piece.value, repairs));
     }
     repairs->counts[REPAIR_CUT_SHORT] += !rest.size;
     repairs->counts[REPAIR_JUNK_AFTER] += bytes_trim(bytes_skip(rest, 1)).size > 0;
-    return outline;
+    return root;
 }
 
-/* Much JSON has items, and an API's error has a title, so it takes more than one sign. */
-static bool is_feed(const struct outline *outline, bool after_junk)
+/* Much JSON has `items`, and an API's error has a `title`. Without JSON Feed's version, a feed needs two
+ * signs. */
+static bool is_feed(const struct json_feed_root *root, bool after_junk)
 {
-    const json_t *version = json_object_get(outline->feed, "version");
+    const json_t *version = json_object_get(root->feed, "version");
     if (scan_contains(bytes_of(json_string_value(version)), BYTES("jsonfeed.org")))
         return true;
-    return !after_junk && outline->items.data && (version || json_object_get(outline->feed, "title"));
+    return !after_junk && root->items.data && (version || json_object_get(root->feed, "title"));
 }
 
 /* A page may show JSON Feed as an example, or hold it in a script. */
@@ -185,19 +186,19 @@ enum format_outcome json_feed_read(struct builder *builder, struct bytes text, s
     if (!scan_take(&text, BYTES("{")) || begins_page(junk))
         return FORMAT_OTHER;
     struct repairs repairs = builder->repairs;
-    struct outline outline = read_outline(text, &repairs);
-    enum format_outcome outcome = !is_feed(&outline, junk.size)          ? FORMAT_OTHER
-                                  : outline.depth > builder->max_nesting ? FORMAT_FAILED
-                                                                         : FORMAT_READ;
+    struct json_feed_root root = read_root(text, &repairs);
+    enum format_outcome outcome = !is_feed(&root, junk.size)          ? FORMAT_OTHER
+                                  : root.depth > builder->max_nesting ? FORMAT_FAILED
+                                                                      : FORMAT_READ;
     if (outcome == FORMAT_FAILED)
         error_set(error, ERROR_TOO_LARGE, "the JSON's nesting is deeper than the limit of %zu",
                   builder->max_nesting);
     if (outcome == FORMAT_READ) {
         builder->repairs = repairs;
         builder->repairs.counts[REPAIR_JUNK_BEFORE] += junk.size > 0;
-        read_feed(builder, outline.feed);
-        read_items(builder, outline.items);
+        read_feed(builder, root.feed);
+        read_items(builder, root.items);
     }
-    json_decref(outline.feed);
+    json_decref(root.feed);
     return outcome;
 }

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "parser/text/scan.h"
 
-/* With its quotes. False if the text ends first. */
+/* Skips a string and its quotes. False if the text ends first. */
 static bool skip_string(struct bytes *rest)
 {
     *rest = bytes_skip(*rest, 1);

@@ -1,5 +1,6 @@
-/* Takes JSON apart without parsing it, so that jansson is given an item at a time: memory stays small, and
- * damage to one item costs no other. */
+/* jansson reads a whole text into a tree and rejects it for one fault. This splits JSON into its members
+ * or elements without parsing them, so that jansson gets one item at a time: memory stays small, and
+ * damage to one item loses no other. */
 #pragma once
 
 #include "parser/text/repairs.h"

@@ -9,22 +9,22 @@
 #define FEED_TYPES "application/atom+xml application/rss+xml application/feed+json application/rdf+xml"
 #define VAGUE_TYPES "application/xml text/xml application/x-atom+xml application/x-rss+xml application/rss"
 
-struct head {
+struct head_reader {
     struct builder *builder;
-    struct page page;
+    struct html_page page;
     bool has_base;
-    enum rank feed_rank;
+    enum draft_rank feed_rank;
     struct buffer value;
 };
 
-static struct bytes decoded(struct head *head, const struct html_token *token, struct bytes name)
+static struct bytes decoded(struct head_reader *head, const struct html_token *token, struct bytes name)
 {
     head->value.size = 0;
     html_add_text(&head->value, html_attribute_value(token, name), HTML_DECODE);
     return bytes_trim(buffer_bytes(&head->value));
 }
 
-static enum rank rank_as_feed(const struct html_token *link, struct bytes relations, struct bytes href)
+static enum draft_rank rank_as_feed(const struct html_token *link, struct bytes relations, struct bytes href)
 {
     struct bytes type = html_attribute_value(link, BYTES("type"));
     type = bytes_trim(bytes_cut(&type, ';'));
@@ -43,13 +43,13 @@ static enum rank rank_as_feed(const struct html_token *link, struct bytes relati
     return scan_has_word(BYTES(VAGUE_TYPES), type) || (says_feed && !type.size) ? RANK_LOW : RANK_NONE;
 }
 
-static void read_link(struct head *head, const struct html_token *token, bool in_head)
+static void read_link(struct head_reader *head, const struct html_token *token, bool in_head)
 {
     struct bytes relations = html_attribute_value(token, BYTES("rel")),
                  href = decoded(head, token, BYTES("href"));
     if (in_head)
         builder_add_link(head->builder, relations, head->page.base, href);
-    enum rank rank = rank_as_feed(token, relations, href);
+    enum draft_rank rank = rank_as_feed(token, relations, href);
     if (rank <= head->feed_rank)
         return;
     struct bytes wrapped = href;
@@ -65,7 +65,7 @@ static void read_link(struct head *head, const struct html_token *token, bool in
     buffer_free(&url);
 }
 
-static void read_base(struct head *head, const struct html_token *token)
+static void read_base(struct head_reader *head, const struct html_token *token)
 {
     struct bytes base =
         bytes_of(builder_url(head->builder, head->page.base, decoded(head, token, BYTES("href"))));
@@ -74,22 +74,22 @@ static void read_base(struct head *head, const struct html_token *token)
         head->page.base = base;
 }
 
-static void read_element(struct head *head, const struct html_token *token, bool in_head)
+static void read_element(struct head_reader *head, const struct html_token *token, bool in_head)
 {
-    struct draft *feed = &head->builder->feed;
+    struct entry_draft *feed = &head->builder->feed;
     if (html_element_is(token->element, "link"))
         read_link(head, token, in_head);
     else if (html_element_is(token->element, "base") && in_head && !head->has_base)
         read_base(head, token);
     else if (html_element_is(token->element, "title"))
-        draft_offer(feed, DRAFT_TITLE, RANK_LOW, (struct text){token->raw, .format = TEXT_EITHER});
+        draft_offer(feed, DRAFT_TITLE, RANK_LOW, (struct field_text){token->raw, .format = TEXT_EITHER});
     else if (html_element_is(token->element, "html"))
         draft_offer(feed, DRAFT_LANGUAGE, RANK_LOW,
-                    (struct text){.source = decoded(head, token, BYTES("lang"))});
+                    (struct field_text){.source = decoded(head, token, BYTES("lang"))});
     else if (html_element_is(token->element, "meta") &&
              bytes_equal_any_case(html_attribute_value(token, BYTES("name")), BYTES("description")))
         draft_offer(feed, DRAFT_SUMMARY, RANK_LOW,
-                    (struct text){.source = decoded(head, token, BYTES("content"))});
+                    (struct field_text){.source = decoded(head, token, BYTES("content"))});
 }
 
 static bool is_html(struct bytes text, const char *content_type)
@@ -99,9 +99,9 @@ static bool is_html(struct bytes text, const char *content_type)
     return scan_peek(text) == '<' || scan_contains(bytes_cut(&type, ';'), BYTES("html"));
 }
 
-struct page page_read_head(struct builder *builder, struct bytes text, const char *content_type)
+struct html_page page_read_head(struct builder *builder, struct bytes text, const char *content_type)
 {
-    struct head head = {builder, .page = {is_html(text, content_type), builder->base, ""}};
+    struct head_reader head = {builder, .page = {is_html(text, content_type), builder->base, ""}};
     struct html_walker walker;
     html_walk_start(&walker, head.page.is_html ? text : BYTES(""));
     bool in_head = true;
@@ -117,26 +117,27 @@ struct page page_read_head(struct builder *builder, struct bytes text, const cha
         read_element(&head, &token, in_head);
     }
     buffer_free(&head.value);
-    draft_offer(&builder->feed, DRAFT_LINK, RANK_LOW, (struct text){.source = builder->base});
+    draft_offer(&builder->feed, DRAFT_LINK, RANK_LOW, (struct field_text){.source = builder->base});
     return head.page;
 }
 
-void page_add_entry(struct builder *builder, const struct page *page, struct bytes body, struct bytes text)
+void page_add_entry(struct builder *builder, const struct html_page *page, struct bytes body,
+                    struct bytes text)
 {
     struct digest digest = crypto_sha256(body);
     struct buffer id = {0};
     buffer_add_string(&id, "sha256:");
     buffer_add_hex(&id, (struct bytes){(const char *)digest.bytes, sizeof digest.bytes});
 
-    struct draft *entry = &builder->entry;
-    draft_offer(entry, DRAFT_ID, RANK_BEST, (struct text){.source = buffer_bytes(&id)});
-    draft_offer(entry, DRAFT_LINK, RANK_BEST, (struct text){.source = builder->base});
+    struct entry_draft *entry = &builder->entry;
+    draft_offer(entry, DRAFT_ID, RANK_BEST, (struct field_text){.source = buffer_bytes(&id)});
+    draft_offer(entry, DRAFT_LINK, RANK_BEST, (struct field_text){.source = builder->base});
     draft_offer(entry, DRAFT_TITLE, RANK_BEST, builder->feed.values[DRAFT_TITLE].text);
     draft_offer(entry, DRAFT_LANGUAGE, RANK_BEST, builder->feed.values[DRAFT_LANGUAGE].text);
     bool is_binary = bytes_find(text, (struct bytes){"", 1});
     if (!is_binary)
         draft_offer(entry, DRAFT_CONTENT, RANK_BEST,
-                    (struct text){text, page->is_html ? TEXT_HTML : TEXT_PLAIN, page->base});
+                    (struct field_text){text, page->is_html ? TEXT_HTML : TEXT_PLAIN, page->base});
     builder_add_entry(builder);
     buffer_free(&id);
 }

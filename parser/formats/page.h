@@ -1,17 +1,19 @@
-/* A body that is no feed itself: what its head says, and the whole of it as one entry. */
+/* People subscribe to web pages as well as to feeds. This finds the feed, hubs and title that a page's
+ * head names, and can make one entry of a page that has no feed. */
 #pragma once
 
 #include "parser/item/builder.h"
 
-struct page {
+struct html_page {
     bool is_html;
     struct bytes base;
     const char *feed_link; /* "" if it links to none */
 };
 
-/* Reports its title, hubs and self link to the builder. Those count only in the head, where visitors cannot
- * write. */
-struct page page_read_head(struct builder *builder, struct bytes text, const char *content_type);
+/* Reports the page's title, hubs and self link to the builder. Hubs and self links count only in the head,
+ * since visitors' comments may put links in the body. */
+struct html_page page_read_head(struct builder *builder, struct bytes text, const char *content_type);
 
-/* `body` is as it came and `text` as decoded. */
-void page_add_entry(struct builder *builder, const struct page *page, struct bytes body, struct bytes text);
+/* Adds the whole page as one entry. `body` is its raw bytes, and `text` the same as UTF-8. */
+void page_add_entry(struct builder *builder, const struct html_page *page, struct bytes body,
+                    struct bytes text);

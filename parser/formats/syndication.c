@@ -10,15 +10,15 @@ enum {
 
 static size_t depth_of(const struct syndication *reader)
 {
-    return reader->frames.size / sizeof(struct frame) - 1;
+    return reader->frames.size / sizeof(struct syndication_frame) - 1;
 }
 
-static struct frame *frame_at(const struct syndication *reader, size_t depth)
+static struct syndication_frame *frame_at(const struct syndication *reader, size_t depth)
 {
-    return (struct frame *)(void *)reader->frames.data + depth;
+    return (struct syndication_frame *)(void *)reader->frames.data + depth;
 }
 
-static struct frame *push_frame(struct syndication *reader, struct frame frame)
+static struct syndication_frame *push_frame(struct syndication *reader, struct syndication_frame frame)
 {
     buffer_add(&reader->frames, (struct bytes){(const char *)&frame, sizeof frame});
     return frame_at(reader, depth_of(reader));
@@ -29,7 +29,7 @@ static void begin(struct syndication *reader)
     reader->draft = &reader->builder->feed;
     reader->frames.size = reader->capture_depth = reader->expansion = 0;
     reader->has_channel = reader->author_is_open = false;
-    push_frame(reader, (struct frame){.scope = SCOPE_TOP, .base = reader->builder->base});
+    push_frame(reader, (struct syndication_frame){.scope = SCOPE_TOP, .base = reader->builder->base});
 }
 
 static void on_restart(void *context)
@@ -39,7 +39,8 @@ static void on_restart(void *context)
     begin(reader);
 }
 
-static enum vocabulary vocabulary_of(const struct frame *parent, const struct xml_element *element)
+static enum vocabulary vocabulary_of(const struct syndication_frame *parent,
+                                     const struct xml_element *element)
 {
     if (!element->uri)
         return element->prefix ? vocabulary_of_prefix(bytes_of(element->prefix)) : VOCABULARY_CORE;
@@ -47,19 +48,19 @@ static enum vocabulary vocabulary_of(const struct frame *parent, const struct xm
         return parent->vocabulary;
     enum vocabulary known =
         vocabulary_of_uri((struct bytes){element->uri, strnlen(element->uri, LONGEST_KNOWN_URI)});
-    /* Whatever namespace the root or the channel is in, it is the format's own. */
-    bool is_frame = parent->scope == SCOPE_TOP || bytes_equal_any_case(element->name, BYTES("channel"));
-    return is_frame && (!known || known == VOCABULARY_XHTML) ? VOCABULARY_CORE : known;
+    /* Publishers put the root or channel in odd namespaces. Treat such a namespace as RSS's own. */
+    bool is_root = parent->scope == SCOPE_TOP || bytes_equal_any_case(element->name, BYTES("channel"));
+    return is_root && (!known || known == VOCABULARY_XHTML) ? VOCABULARY_CORE : known;
 }
 
-/* Each use of a long base repeats it, so all of them together are held to the document's limit. */
+/* Each use of a base URL copies it, so all uses together count against the document's size limit. */
 static bool may_repeat(struct syndication *reader, struct bytes base)
 {
     reader->expansion += base.size;
     return reader->expansion <= reader->builder->limit;
 }
 
-static void inherit_xml_attributes(struct syndication *reader, struct frame *frame,
+static void inherit_xml_attributes(struct syndication *reader, struct syndication_frame *frame,
                                    const struct xml_element *element)
 {
     for (size_t i = 0; i < element->attribute_count; i++) {
@@ -78,10 +79,11 @@ static void inherit_xml_attributes(struct syndication *reader, struct frame *fra
     }
 }
 
-static void start_captured(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static void start_captured(struct syndication *reader, struct syndication_frame *frame,
+                           const struct xml_element *element)
 {
     inherit_xml_attributes(reader, frame, element);
-    struct frame *field = frame_at(reader, reader->capture_depth);
+    struct syndication_frame *field = frame_at(reader, reader->capture_depth);
     bool own_base = frame->base.data != field->base.data && may_repeat(reader, frame->base);
     capture_start(&reader->capture, element, own_base ? frame->base : BYTES(""));
     if (reader->capture.is_wrapped && reader->capture.depth == 1)
@@ -91,9 +93,9 @@ static void start_captured(struct syndication *reader, struct frame *frame, cons
 static void on_start(void *context, const struct xml_element *element)
 {
     struct syndication *reader = context;
-    struct frame parent = *frame_at(reader, depth_of(reader));
-    struct frame *frame =
-        push_frame(reader, (struct frame){.base = parent.base, .language = parent.language});
+    struct syndication_frame parent = *frame_at(reader, depth_of(reader));
+    struct syndication_frame *frame =
+        push_frame(reader, (struct syndication_frame){.base = parent.base, .language = parent.language});
     if (reader->capture_depth) {
         start_captured(reader, frame, element);
         return;
@@ -109,29 +111,29 @@ static void on_start(void *context, const struct xml_element *element)
     if (parent.scope == SCOPE_TOP)
         reader->is_atom =
             bytes_equal_any_case(element->name, BYTES("feed")) || frame->rule->meaning != MEANS_FEED;
-    /* In RSS, an element of Atom gives way to RSS's own. */
-    bool is_guest = !reader->is_atom && frame->vocabulary == VOCABULARY_ATOM;
-    frame->rank = frame->rule->rank - (is_guest && frame->rule->rank == RANK_BEST);
+    /* In an RSS feed, an Atom element ranks below RSS's own. */
+    bool is_atom_in_rss = !reader->is_atom && frame->vocabulary == VOCABULARY_ATOM;
+    frame->rank = frame->rule->rank - (is_atom_in_rss && frame->rule->rank == RANK_BEST);
     if (frame->rule->meaning == MEANS_ENTRY)
         reader->draft = &reader->builder->entry;
     inherit_xml_attributes(reader, frame, element);
-    if (meaning_actions(frame->rule->meaning)->start(reader, frame, element))
+    if (element_actions(frame->rule->meaning)->start(reader, frame, element))
         reader->capture_depth = depth_of(reader);
 }
 
 static void on_end(void *context, struct bytes name)
 {
     struct syndication *reader = context;
-    const struct frame *frame = frame_at(reader, depth_of(reader));
-    struct text text = {BYTES(""), .base = frame->base};
+    const struct syndication_frame *frame = frame_at(reader, depth_of(reader));
+    struct field_text text = {BYTES(""), .base = frame->base};
     if (depth_of(reader) == reader->capture_depth) {
         text = capture_result(&reader->capture, frame->base);
         reader->capture_depth = 0;
     }
     if (reader->capture_depth)
         capture_end(&reader->capture, name);
-    else if (frame->rule && meaning_actions(frame->rule->meaning)->end)
-        meaning_actions(frame->rule->meaning)->end(reader, frame, text);
+    else if (frame->rule && element_actions(frame->rule->meaning)->end)
+        element_actions(frame->rule->meaning)->end(reader, frame, text);
     reader->frames.size -= sizeof *frame;
 }
 
@@ -144,7 +146,7 @@ static void on_text(void *context, struct bytes text)
         buffer_add(&reader->author_text, text);
 }
 
-static enum format_outcome judge(const struct syndication *reader, struct error *error)
+static enum format_outcome outcome_of(const struct syndication *reader, struct error *error)
 {
     const struct builder *builder = reader->builder;
     const struct draft_value *feed = builder->feed.values;
@@ -176,7 +178,7 @@ enum format_outcome syndication_read(struct builder *builder, struct bytes text,
     struct repairs before = builder->repairs;
     enum format_outcome outcome = FORMAT_FAILED;
     if (xml_parse(&prolog, builder->max_nesting, &handler, &reader, &builder->repairs, error))
-        outcome = judge(&reader, error);
+        outcome = outcome_of(&reader, error);
     else if (error->code == ERROR_INVALID)
         error->code = ERROR_NOT_A_FEED;
     if (outcome == FORMAT_OTHER) {

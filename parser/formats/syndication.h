@@ -1,5 +1,6 @@
-/* The state of reading RSS or Atom. syndication.c follows the structure, and meanings.c acts on each element
- * that vocabulary.c knows. */
+/* RSS and Atom are read as a stream of XML events, so the reader must remember where it is. This is that
+ * state, shared by syndication.c, which follows the nesting, and actions.c, which handles each known
+ * element. */
 #pragma once
 
 #include "parser/formats/capture.h"
@@ -7,10 +8,10 @@
 #include "parser/item/builder.h"
 
 /* An open element. */
-struct frame {
-    const struct rule *rule; /* NULL if it is ignored or part of a capture */
-    enum scope scope;        /* of its children */
-    enum rank rank;
+struct syndication_frame {
+    const struct element_rule *rule; /* NULL if it is ignored or part of a capture */
+    enum element_scope scope;        /* of its children */
+    enum draft_rank rank;
     const char *uri;
     enum vocabulary vocabulary;
     struct bytes base, language; /* in force inside it */
@@ -18,7 +19,7 @@ struct frame {
 
 struct syndication {
     struct builder *builder;
-    struct draft *draft; /* the entry's if one is open, else the feed's */
+    struct entry_draft *draft; /* the entry's if one is open, else the feed's */
     bool is_atom;
     bool has_channel;
     size_t expansion; /* bytes spent on xml:base */
@@ -34,11 +35,12 @@ struct syndication {
     bool guid_may_be_link;
 };
 
-struct meaning_actions {
+struct element_actions {
     /* Returns whether the element's content is wanted, in which case it has begun the capture. */
-    bool (*start)(struct syndication *reader, struct frame *frame, const struct xml_element *element);
+    bool (*start)(struct syndication *reader, struct syndication_frame *frame,
+                  const struct xml_element *element);
     /* May be NULL. `text` is empty unless it was captured. */
-    void (*end)(struct syndication *reader, const struct frame *frame, struct text text);
+    void (*end)(struct syndication *reader, const struct syndication_frame *frame, struct field_text text);
 };
 
-const struct meaning_actions *meaning_actions(enum meaning meaning);
+const struct element_actions *element_actions(enum element_meaning meaning);

@@ -26,7 +26,7 @@ static const struct {
     {VOCABULARY_YANDEX, "yandex", "news.yandex.ru"},
 };
 
-static const struct rule rules[] = {
+static const struct element_rule rules[] = {
     /* Structure */
     {"entry", VOCABULARY_CORE, SCOPE_TOP | SCOPE_FEED, .meaning = MEANS_ENTRY},
     {"item", VOCABULARY_CORE, SCOPE_TOP | SCOPE_FEED, .meaning = MEANS_ENTRY},
@@ -142,12 +142,13 @@ enum vocabulary vocabulary_of_prefix(struct bytes prefix)
     return VOCABULARY_UNKNOWN;
 }
 
-const struct rule *vocabulary_rule(enum vocabulary vocabulary, struct bytes name, enum scope scope)
+const struct element_rule *vocabulary_rule(enum vocabulary vocabulary, struct bytes name,
+                                           enum element_scope scope)
 {
     if (vocabulary == VOCABULARY_ATOM)
         vocabulary = VOCABULARY_CORE;
     char first = ascii_lower(scan_peek(name));
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+    for (const struct element_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         if (rule->vocabulary == vocabulary && rule->scopes & scope && ascii_lower(rule->name[0]) == first &&
             bytes_equal_any_case(bytes_of(rule->name), name))
             return rule;

@@ -1,5 +1,5 @@
-/* What each element of RSS, Atom and their extensions means, and which one wins where several say the same.
- * RSS and Atom share one vocabulary, since publishers mix them. */
+/* RSS, Atom and their extensions have many elements for the same field. One table says what each element
+ * means and which wins. RSS and Atom share the table, since publishers mix them. */
 #pragma once
 
 #include "parser/item/draft.h"
@@ -25,7 +25,7 @@ enum vocabulary vocabulary_of_uri(struct bytes uri);
 enum vocabulary vocabulary_of_prefix(struct bytes prefix);
 
 /* Where an element stands. */
-enum scope {
+enum element_scope {
     SCOPE_NONE = 0, /* inside an element that is ignored */
     SCOPE_TOP = 1 << 0,
     SCOPE_FEED = 1 << 1,
@@ -35,7 +35,7 @@ enum scope {
     SCOPE_AUTHOR = 1 << 5,
 };
 
-enum meaning {
+enum element_meaning {
     MEANS_FEED,
     MEANS_ENTRY,
     MEANS_TOMBSTONE,
@@ -56,15 +56,16 @@ enum meaning {
     MEANINGS,
 };
 
-struct rule {
+struct element_rule {
     const char *name;
     enum vocabulary vocabulary; /* VOCABULARY_CORE covers Atom too */
     unsigned scopes;
-    enum meaning meaning;
-    enum rank rank;
+    enum element_meaning meaning;
+    enum draft_rank rank;
     enum draft_field field;
     enum text_format format; /* unless the element or Atom says otherwise */
 };
 
 /* NULL for an element that is ignored. */
-const struct rule *vocabulary_rule(enum vocabulary vocabulary, struct bytes name, enum scope scope);
+const struct element_rule *vocabulary_rule(enum vocabulary vocabulary, struct bytes name,
+                                           enum element_scope scope);

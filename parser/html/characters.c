@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
-#include "parser/text/encoding.h"
 #include "parser/text/scan.h"
 
 #include <stdlib.h>
@@ -14,15 +13,23 @@ enum {
     NONCHARACTER_LEAD = 0xEF, /* of U+FFFE and U+FFFF, which XML forbids */
 };
 
-static const struct entity {
+static const struct named_reference {
     const char *name, *text;
 } entities[] = {
 #include "parser/html/entity_table.inc"
 };
 
+/* HTML reads the controls U+0080 to U+009F as the punctuation that Windows-1252 has there: &#146; is a quote.
+ */
+static const uint16_t c1_replacements[32] = {
+    0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
+    0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD, 0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
+    0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178,
+};
+
 static int compare_entity(const void *name, const void *entity)
 {
-    return strcmp(name, ((const struct entity *)entity)->name);
+    return strcmp(name, ((const struct named_reference *)entity)->name);
 }
 
 const char *html_entity(struct bytes name)
@@ -31,7 +38,8 @@ const char *html_entity(struct bytes name)
     if (!name.size || name.size > LONGEST_NAME)
         return NULL;
     memcpy(key, name.data, name.size);
-    const struct entity *found = bsearch(key, entities, COUNT_OF(entities), sizeof *entities, compare_entity);
+    const struct named_reference *found =
+        bsearch(key, entities, COUNT_OF(entities), sizeof *entities, compare_entity);
     return found ? found->text : NULL;
 }
 
@@ -65,7 +73,7 @@ static void add_character(struct buffer *out, uint32_t code_point, unsigned codi
     if (code_point == 0xFFFE || code_point == 0xFFFF)
         utf8_encode(out, UTF8_REPLACEMENT);
     else if (code_point >= 0x80)
-        utf8_encode(out, encoding_windows_1252(code_point));
+        utf8_encode(out, code_point < 0xA0 ? c1_replacements[code_point - 0x80] : code_point);
     else if (escapes[code_point] && coding & (code_point == '"' ? HTML_QUOTE : HTML_ESCAPE))
         buffer_add_string(out, escapes[code_point]);
     else if ((code_point >= ' ' && code_point != 0x7F) || code_point == '\n' || code_point == '\t')

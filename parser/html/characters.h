@@ -1,4 +1,5 @@
-/* Character references, and text on its way into or out of HTML. All text is valid UTF-8. */
+/* Text in HTML hides characters behind references such as &amp; and &#146;. This decodes them by HTML5's
+ * table (libxml2 2.9 knows only HTML 4's), and escapes text for output. All text is valid UTF-8. */
 #pragma once
 
 #include "base/buffer.h"

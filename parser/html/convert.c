@@ -45,17 +45,17 @@ static void squeeze_space(struct buffer *out, size_t start)
     out->size = end - (after_space && end > start);
 }
 
-static bool is_html(const struct text *text)
+static bool is_html(const struct field_text *text)
 {
     return text->format == TEXT_HTML || (text->format == TEXT_EITHER && is_markup(text->source));
 }
 
-static unsigned decoding_of(const struct text *text)
+static unsigned decoding_of(const struct field_text *text)
 {
     return text->format == TEXT_EITHER ? HTML_DECODE : HTML_VERBATIM;
 }
 
-void text_add_plain(struct buffer *out, const struct text *text)
+void text_add_plain(struct buffer *out, const struct field_text *text)
 {
     size_t start = out->size;
     if (is_html(text))
@@ -65,7 +65,7 @@ void text_add_plain(struct buffer *out, const struct text *text)
     squeeze_space(out, start);
 }
 
-void text_add_html(struct buffer *out, const struct text *text, size_t limit)
+void text_add_html(struct buffer *out, const struct field_text *text, size_t limit)
 {
     if (is_html(text)) {
         html_sanitise(out, text->source, text->base, limit);

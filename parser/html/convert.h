@@ -1,4 +1,5 @@
-/* A field's text, in whichever form it came, as a line of plain text or as safe HTML. */
+/* A field may arrive as plain text, as HTML, or with no word on which. This converts it to the form that
+ * tidings serves: one line of plain text, or safe HTML. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,14 +10,14 @@ enum text_format {
     TEXT_EITHER, /* as in an RSS title: HTML only where it unmistakably is */
 };
 
-struct text {
+struct field_text {
     struct bytes source;
     enum text_format format;
     struct bytes base; /* of the URLs in it */
 };
 
 /* White space is trimmed, and each run of it becomes one space. */
-void text_add_plain(struct buffer *out, const struct text *text);
+void text_add_plain(struct buffer *out, const struct field_text *text);
 
 /* `limit` is as for html_sanitise(). */
-void text_add_html(struct buffer *out, const struct text *text, size_t limit);
+void text_add_html(struct buffer *out, const struct field_text *text, size_t limit);

@@ -1,4 +1,5 @@
-/* What tidings knows of each HTML element: how it is parsed, and whether the sanitiser lets it through. */
+/* The tokenizer, the sanitiser and the XML repair must agree on what each HTML element is. One table says
+ * how an element is parsed, and whether the sanitiser lets it through. */
 #pragma once
 
 #include "base/bytes.h"
@@ -8,13 +9,13 @@ enum html_trait {
     HTML_HIDDEN = 1 << 1,  /* its content is dropped too */
     HTML_VOID = 1 << 2,    /* has neither content nor an end tag */
     HTML_RAW = 1 << 3,     /* its content is not markup */
-    HTML_CODE = 1 << 4,    /* raw, and never meant to be read even if it has no end */
+    HTML_CODE = 1 << 4,    /* a script or style: without an end tag it takes all the rest */
     HTML_BLOCK = 1 << 5,   /* separates words */
     HTML_IN_HEAD = 1 << 6, /* does not begin the body */
     HTML_UNKNOWN = 1 << 7,
 };
 
-/* Elements whose end tag may be implied, and those that shield them from it. */
+/* Groups of elements whose end tag may be implied, and the containers (lists, tables) at which that stops. */
 enum html_family {
     HTML_PARAGRAPH = 1 << 0,
     HTML_HEADING = 1 << 1,

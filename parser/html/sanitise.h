@@ -1,5 +1,6 @@
-/* HTML that is safe to show. Nothing is copied through: tags and attributes are written anew from the
- * allow-list in elements.c, and all text is escaped, so safety does not rest on how the input was split. */
+/* A feed's HTML may carry scripts, and clients show it in their own pages. This makes it safe. Nothing is
+ * copied through: tags and attributes are written anew from the allow-list in elements.c, and all text is
+ * escaped. So the output is safe even where a browser would have split the input differently. */
 #pragma once
 
 #include "base/buffer.h"

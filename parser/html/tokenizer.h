@@ -1,5 +1,8 @@
 /* Splits HTML into text and tags much as a browser does, in linear time and without allocating. Comments,
- * doctypes and processing instructions are skipped. Every view points into the input, undecoded. */
+ * doctypes and processing instructions are skipped. Every view points into the input, undecoded.
+ *
+ * This is written by hand because Debian 12's C parsers cannot take a stranger's HTML: libxml2's knows
+ * only HTML 4 and loses deeply nested text, and gumbo takes time that is quadratic in the depth. */
 #pragma once
 
 #include "parser/html/elements.h"
@@ -12,7 +15,7 @@ enum html_token_kind {
 
 struct html_token {
     enum html_token_kind kind;
-    struct bytes source; /* all of it */
+    struct bytes source; /* the token's whole text */
     const struct html_element *element;
     struct bytes attributes;
     struct bytes raw; /* the content of a raw element, which is one token with its end tag */
@@ -21,7 +24,7 @@ struct html_token {
 
 struct html_tokenizer {
     struct bytes rest;
-    bool raw_end_missing; /* so that the search for one fails only once */
+    bool raw_end_missing; /* a search for a raw end tag failed; repeating it would be quadratic */
 };
 
 bool html_next_token(struct html_tokenizer *tokenizer, struct html_token *token);

@@ -67,7 +67,7 @@ static bool read_ahead(struct html_walker *walker)
     }
     if (token->kind == HTML_END && html_element_is(token->element, "br"))
         token->kind = HTML_START;
-    /* A cell without a table would end a cell of the page that shows it. */
+    /* A cell outside a table becomes a div, or it would close a cell of the page that embeds this HTML. */
     if (token->element->family & TABLE_PARTS && !(walker->families[walker->depth] & HTML_TABLE))
         token->element = html_element_named(BYTES("div"));
 

@@ -1,6 +1,6 @@
-/* HTML as balanced tokens: every HTML_START gets its HTML_END, also a void element's, and there are no
- * others. Hidden elements are left out with their content. Past the deepest nesting, elements are empty and
- * their content follows them, so no text is lost. */
+/* HTML leaves out end tags and has stray ones. The walker balances the tokenizer's output: every
+ * HTML_START gets one HTML_END, even a void element's. Hidden elements are left out with their content. An
+ * element deeper than HTML_MAX_DEPTH is reported as empty and its content follows it, so no text is lost. */
 #pragma once
 
 #include "parser/html/tokenizer.h"
@@ -10,10 +10,10 @@ enum {
 };
 
 struct html_walker {
-    size_t depth; /* open elements: after a start with it, and after an end without it */
+    size_t depth; /* open elements; counts the one just started, not the one just ended */
 
     struct html_tokenizer tokenizer;
-    struct html_token waiting; /* the token that the ends now being reported make way for */
+    struct html_token waiting; /* read ahead; reported after the end tags that it implies */
     bool is_waiting;
     size_t target_depth;
     size_t hidden_depth; /* of the outermost open hidden element, or 0 */
@@ -23,5 +23,5 @@ struct html_walker {
 
 void html_walk_start(struct html_walker *walker, struct bytes html);
 
-/* The source of an end is empty, and stands where the element's content stops. */
+/* False at the end. An HTML_END token's source is empty, and points to where the element's content stops. */
 bool html_walk(struct html_walker *walker, struct html_token *token);

@@ -13,7 +13,8 @@ enum {
     DEFAULT_NESTING = 256,
     MAX_HUBS = 16,
     MAX_TTL_MINUTES = 365 * 24 * 60,
-    /* Items outgrow their source by escapes, absolute URLs and inherited authors, but not by this much. */
+    /* Escapes, absolute URLs and inherited authors make items larger than their source. This bounds the
+     * growth. */
     GROWTH_FACTOR = 8,
     GROWTH_ALLOWANCE = 32 * 1024 * 1024,
     MAX_ITEM_BYTES = 1024 * 1024 * 1024,
@@ -33,10 +34,10 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
     builder_restart(builder);
 }
 
-static void clear_draft(struct draft *draft, struct arena *arena)
+static void clear_draft(struct entry_draft *draft, struct arena *arena)
 {
     arena_reset(arena);
-    *draft = (struct draft){.arena = arena};
+    *draft = (struct entry_draft){.arena = arena};
 }
 
 void builder_restart(struct builder *builder)
@@ -58,7 +59,7 @@ void builder_inherit_authors(struct builder *builder)
         return;
     builder->entry.authors = builder->feed.authors;
     builder->entry.author_count = builder->feed.author_count;
-    /* They cost time for each entry, even those that turn out to be repeats. */
+    /* Count inherited authors against the limit: they cost time even if the entry is dropped as a repeat. */
     for (size_t i = 0; i < builder->feed.author_count; i++) {
         const struct draft_author *author = &builder->feed.authors[i];
         builder->used +=
@@ -68,12 +69,12 @@ void builder_inherit_authors(struct builder *builder)
 
 static void add_entry(struct builder *builder)
 {
-    const struct draft *draft = &builder->entry;
-    struct members_writer *writer = &builder->writer;
+    const struct entry_draft *draft = &builder->entry;
+    struct field_writer *writer = &builder->writer;
     struct entry entry = {0};
     writer->out.size = 0;
-    members_write(writer, draft, &entry, builder->limit - builder->used);
-    /* A language may be inherited, and makes no entry. */
+    fields_write(writer, draft, &entry, builder->limit - builder->used);
+    /* An entry that has only a language is empty: it may have inherited that from the feed. */
     if (writer->out.size == entry.sizes[ENTRY_LANGUAGE] && !draft->values[DRAFT_ID].rank)
         return;
     builder->used += sizeof entry + writer->out.size;
@@ -81,7 +82,7 @@ static void add_entry(struct builder *builder)
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
     entry.url = keep(builder, draft->values[DRAFT_LINK].url);
     struct identity identity = identity_of(&writer->scratch, draft, writer->fingerprints);
-    identity_name(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
+    identity_assign_id(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
     buffer_add(&builder->entries, (struct bytes){(const char *)&entry, sizeof entry});
     buffer_add(&builder->identities, (struct bytes){(const char *)&identity, sizeof identity});
 }
@@ -166,6 +167,7 @@ bool builder_finish(struct builder *builder, struct error *error)
     identity_separate(builder->arena, document, (void *)builder->identities.data, &builder->repairs);
 
     document->cut_short = builder->repairs.counts[REPAIR_CUT_SHORT] > 0;
+    document->encoding_in_doubt = builder->repairs.encoding_in_doubt;
     document->repairs = repairs_describe(builder->arena, &builder->repairs);
     return true;
 }
@@ -174,7 +176,7 @@ void builder_free(struct builder *builder)
 {
     arena_free(&builder->feed_arena);
     arena_free(&builder->entry_arena);
-    members_writer_free(&builder->writer);
+    field_writer_free(&builder->writer);
     buffer_free(&builder->entries);
     buffer_free(&builder->identities);
 }

@@ -1,22 +1,24 @@
-/* Where every format's reader puts what it finds, an entry at a time. It makes the document. */
+/* All formats must give the same kind of document, under the same limits. So a format's reader only fills
+ * in drafts, one entry at a time, and the builder makes the document of them in the caller's arena. One
+ * thread at a time. */
 #pragma once
 
-#include "parser/item/members.h"
+#include "parser/item/fields.h"
 #include "parser/text/repairs.h"
 
 struct builder {
     struct bytes base; /* the document's own URL, or empty */
     size_t max_nesting;
     struct repairs repairs;
-    struct draft feed;  /* the feed's own fields */
-    struct draft entry; /* the entry being read */
+    struct entry_draft feed;  /* the feed's own fields */
+    struct entry_draft entry; /* the entry being read */
 
     struct arena *arena;
     struct document *document;
     struct arena feed_arena, entry_arena;
-    struct members_writer writer;
+    struct field_writer writer;
     struct buffer entries, identities; /* arrays */
-    size_t limit, used;                /* bytes of items */
+    size_t limit, used;                /* the items' total size, in bytes */
 };
 
 void builder_start(struct builder *builder, struct arena *arena, const struct document_source *source,
@@ -28,12 +30,12 @@ void builder_restart(struct builder *builder);
 /* Gives `builder->entry` the feed's authors if it names none. */
 void builder_inherit_authors(struct builder *builder);
 
-/* Takes `builder->entry`, unless it has no field at all, and clears it for the next. */
+/* Adds `builder->entry` to the document, unless it has no field at all, and clears it for the next. */
 void builder_add_entry(struct builder *builder);
 
 void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when);
 
-/* Notes the link if its relations, a list, include hub or self. */
+/* Records the link if `relations`, a list separated by spaces, includes hub or self. */
 void builder_add_link(struct builder *builder, struct bytes relations, struct bytes base,
                       struct bytes reference);
 

@@ -4,19 +4,19 @@
 #include "parser/html/sanitise.h"
 #include "parser/text/scan.h"
 
-static struct bytes copy(struct draft *draft, struct bytes text)
+static struct bytes copy(struct entry_draft *draft, struct bytes text)
 {
     text = bytes_trim(text);
     return text.size ? arena_bytes(draft->arena, text) : BYTES("");
 }
 
-static struct text copy_text(struct draft *draft, struct text text)
+static struct field_text copy_text(struct entry_draft *draft, struct field_text text)
 {
     text.source = copy(draft, text.source);
     return text;
 }
 
-void draft_resolve(struct buffer *url, const struct text *text)
+void draft_resolve(struct buffer *url, const struct field_text *text)
 {
     url->size = 0;
     html_add_safe_url(url, text->base, text->source);
@@ -33,7 +33,7 @@ void draft_resolve(struct buffer *url, const struct text *text)
     }
 }
 
-static struct bytes safe_url(struct draft *draft, const struct text *text)
+static struct bytes safe_url(struct entry_draft *draft, const struct field_text *text)
 {
     struct buffer url = {0};
     draft_resolve(&url, text);
@@ -51,7 +51,8 @@ static struct bytes without_cdata_marks(struct bytes source)
     return bytes_take(inside, inside.size - strlen("]]>"));
 }
 
-void draft_offer(struct draft *draft, enum draft_field field, enum rank rank, struct text text)
+void draft_offer(struct entry_draft *draft, enum draft_field field, enum draft_rank rank,
+                 struct field_text text)
 {
     text.source = bytes_trim(text.source);
     if (text.format != TEXT_PLAIN)
@@ -96,7 +97,7 @@ static struct bytes without_email_address(struct bytes text)
     return outside.size ? outside : inside;
 }
 
-void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author author)
+void draft_offer_author(struct entry_draft *draft, enum draft_rank rank, struct draft_author author)
 {
     author.name = without_email_address(bytes_trim(author.name));
     if (is_email_address(author.name) && rank > RANK_MIDDLE)
@@ -113,7 +114,7 @@ void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author
         copy(draft, author.name), copy_text(draft, author.url), copy_text(draft, author.avatar)};
 }
 
-void draft_add_tag(struct draft *draft, struct bytes tag)
+void draft_add_tag(struct entry_draft *draft, struct bytes tag)
 {
     if (!bytes_trim(tag).size || draft->tag_count == DRAFT_MAX_LIST)
         return;
@@ -121,7 +122,7 @@ void draft_add_tag(struct draft *draft, struct bytes tag)
     draft->tags[draft->tag_count++] = copy(draft, tag);
 }
 
-void draft_add_attachment(struct draft *draft, struct draft_attachment attachment)
+void draft_add_attachment(struct entry_draft *draft, struct draft_attachment attachment)
 {
     if (!bytes_trim(attachment.url.source).size || draft->attachment_count == DRAFT_MAX_LIST)
         return;

@@ -1,15 +1,16 @@
-/* An entry, or a feed's own fields, as a format's reader finds them. Formats have several places for the same
- * thing, so a reader offers whatever it meets with a rank: the highest wins, and among equals the first.
- * Offers are copied into the draft's arena; empty and unusable ones are ignored. */
+/* A feed may give one field in several elements, such as title, dc:title and itunes:title. A draft
+ * collects the candidates for one entry, or for the feed's own fields. A reader offers each with a rank:
+ * the highest wins, and among equals the first. Offers are copied into the draft's arena; empty and
+ * unusable ones are ignored. */
 #pragma once
 
 #include "base/arena.h"
 #include "parser/html/convert.h"
 
 enum {
-    /* A longer base is ignored: each relative link would repeat it. */
+    /* A longer base URL is ignored, since each relative link would repeat it. */
     DRAFT_MAX_BASE = 8192,
-    /* Of authors, tags or attachments; further ones are ignored. */
+    /* The most authors, tags or attachments of one entry. Further ones are ignored. */
     DRAFT_MAX_LIST = 10000,
 };
 
@@ -28,7 +29,7 @@ enum draft_field {
     DRAFT_FIELDS,
 };
 
-enum rank {
+enum draft_rank {
     RANK_NONE,
     RANK_LAST_RESORT,
     RANK_LOW,
@@ -38,42 +39,43 @@ enum rank {
 };
 
 struct draft_value {
-    struct text text;
-    enum rank rank;
+    struct field_text text;
+    enum draft_rank rank;
     struct bytes url; /* of a link or image: absolute and safe */
     int64_t instant;  /* of a date */
 };
 
 struct draft_author {
     struct bytes name;
-    struct text url, avatar;
+    struct field_text url, avatar;
 };
 
 struct draft_attachment {
-    struct text url;
+    struct field_text url;
     struct bytes type, title, size, duration;
     bool secondary; /* listed after the others */
 };
 
-struct draft {
+struct entry_draft {
     struct arena *arena;
     struct draft_value values[DRAFT_FIELDS];
     struct draft_author *authors;
     size_t author_count;
-    enum rank author_rank;
+    enum draft_rank author_rank;
     struct bytes *tags;
     size_t tag_count;
     struct draft_attachment *attachments;
     size_t attachment_count;
 };
 
-void draft_offer(struct draft *draft, enum draft_field field, enum rank rank, struct text text);
+void draft_offer(struct entry_draft *draft, enum draft_field field, enum draft_rank rank,
+                 struct field_text text);
 
 /* Keeps all authors of the highest rank. A name may be in one of RSS's forms, "ann@example.com (Ann)". */
-void draft_offer_author(struct draft *draft, enum rank rank, struct draft_author author);
+void draft_offer_author(struct entry_draft *draft, enum draft_rank rank, struct draft_author author);
 
-void draft_add_tag(struct draft *draft, struct bytes tag);
-void draft_add_attachment(struct draft *draft, struct draft_attachment attachment);
+void draft_add_tag(struct entry_draft *draft, struct bytes tag);
+void draft_add_attachment(struct entry_draft *draft, struct draft_attachment attachment);
 
 /* Replaces `url` with the absolute, safe URL that a field stands for; empty if there is none. */
-void draft_resolve(struct buffer *url, const struct text *text);
+void draft_resolve(struct buffer *url, const struct field_text *text);

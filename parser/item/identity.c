@@ -2,39 +2,39 @@
 
 #include "base/json.h"
 #include "base/table.h"
-#include "parser/item/print.h"
+#include "parser/item/fingerprint.h"
 
 #include <inttypes.h>
 
-static uint64_t derived_key(struct buffer *scratch, const struct draft *draft, const uint64_t *fingerprints,
-                            uint64_t published)
+static uint64_t derived_key(struct buffer *scratch, const struct entry_draft *draft,
+                            const uint64_t *fingerprints, uint64_t published)
 {
     if (fingerprints[ENTRY_URL])
         return fingerprints[ENTRY_URL];
     if (fingerprints[ENTRY_TITLE])
-        return print_number(published, fingerprints[ENTRY_TITLE]);
+        return fingerprint_number(published, fingerprints[ENTRY_TITLE]);
     if (fingerprints[ENTRY_CONTENT_HTML])
-        return print_number(published, fingerprints[ENTRY_CONTENT_HTML]);
+        return fingerprint_number(published, fingerprints[ENTRY_CONTENT_HTML]);
     if (draft->attachment_count)
-        return print_text(scratch, draft->attachments[0].url.source, 0);
+        return fingerprint_text(scratch, draft->attachments[0].url.source, 0);
     return fingerprints[ENTRY_DATE_PUBLISHED] + fingerprints[ENTRY_AUTHORS] + fingerprints[ENTRY_TAGS] +
            fingerprints[ENTRY_IMAGE];
 }
 
-struct identity identity_of(struct buffer *scratch, const struct draft *draft,
+struct identity identity_of(struct buffer *scratch, const struct entry_draft *draft,
                             const uint64_t fingerprints[ENTRY_FIELDS])
 {
-    /* Not the updated date that may stand in for it: an edit moves that. */
+    /* Use only a true publication date. The updated date that may stand in for it changes with each edit. */
     uint64_t published = draft->values[DRAFT_PUBLISHED].rank ? fingerprints[ENTRY_DATE_PUBLISHED] : 0;
     const struct draft_value *own = &draft->values[DRAFT_ID];
-    uint64_t id = own->rank ? print_text(scratch, own->text.source, 0)
+    uint64_t id = own->rank ? fingerprint_text(scratch, own->text.source, 0)
                             : derived_key(scratch, draft, fingerprints, published);
-    uint64_t place = print_number(
-        published, print_number(fingerprints[fingerprints[ENTRY_URL] ? ENTRY_URL : ENTRY_TITLE], id));
-    uint64_t title = print_number(fingerprints[ENTRY_TITLE], place), all = title;
+    uint64_t link = fingerprint_number(
+        published, fingerprint_number(fingerprints[fingerprints[ENTRY_URL] ? ENTRY_URL : ENTRY_TITLE], id));
+    uint64_t title = fingerprint_number(fingerprints[ENTRY_TITLE], link), all = title;
     for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++)
-        all = print_number(fingerprints[field], all);
-    return (struct identity){{id, place, title, all}};
+        all = fingerprint_number(fingerprints[field], all);
+    return (struct identity){{id, link, title, all}};
 }
 
 static void set_id(struct arena *arena, struct entry *entry, const char *id, struct bytes other_members)
@@ -51,12 +51,12 @@ static void set_id(struct arena *arena, struct entry *entry, const char *id, str
     entry->id = id;
     entry->members = (struct bytes){members, size};
     entry->sizes[ENTRY_ID] = (uint32_t)member.size;
-    entry->fingerprints[ENTRY_ID] = print_shorten(print_text(&member, bytes_of(id), 0));
+    entry->fingerprints[ENTRY_ID] = fingerprint_shorten(fingerprint_text(&member, bytes_of(id), 0));
     buffer_free(&member);
 }
 
-void identity_name(struct arena *arena, struct entry *entry, const struct identity *identity,
-                   struct bytes members)
+void identity_assign_id(struct arena *arena, struct entry *entry, const struct identity *identity,
+                        struct bytes members)
 {
     const char *id = entry->own_id;
     set_id(arena, entry, *id ? id : arena_format(arena, "derived-%016" PRIx64, identity->keys[IDENTITY_ID]),
@@ -80,8 +80,8 @@ static void drop_repeats(struct document *document, struct identity *identities,
 }
 
 /* Moves the entries that share their key at `level` to the next one. False if there are none. */
-static bool raise_sharers(const struct identity *identities, unsigned char *levels, size_t count,
-                          enum identity_level level)
+static bool raise_colliding(const struct identity *identities, unsigned char *levels, size_t count,
+                            enum identity_level level)
 {
     struct table first = {0};
     bool any = false;
@@ -107,7 +107,7 @@ void identity_separate(struct arena *arena, struct document *document, struct id
     drop_repeats(document, identities, repairs);
     unsigned char *levels = ARENA_NEW(arena, unsigned char, document->entry_count);
     for (enum identity_level level = IDENTITY_ID; level < IDENTITY_ALL; level++)
-        if (!raise_sharers(identities, levels, document->entry_count, level))
+        if (!raise_colliding(identities, levels, document->entry_count, level))
             break;
     for (size_t i = 0; i < document->entry_count; i++) {
         struct entry *entry = &document->entries[i];

@@ -1,5 +1,6 @@
-/* Ids for entries that have none or share one. They follow from the entry alone, never from its position, and
- * from as little of it as tells it from the others, so that they outlast edits. Frozen. */
+/* Every item needs a stable id, but some entries have none and others share one. This derives ids from an
+ * entry's fields, never from its position. It uses as few fields as tell the entry from the others, so
+ * that the id survives most edits. Stores hold these ids, so the rules must never change. */
 #pragma once
 
 #include "parser/document.h"
@@ -7,10 +8,10 @@
 #include "parser/text/repairs.h"
 
 enum identity_level {
-    IDENTITY_ID,    /* its own, or else the one derived for it */
-    IDENTITY_PLACE, /* and its link and publication date; its title if it has no link */
-    IDENTITY_TITLE, /* and its title */
-    IDENTITY_ALL,   /* and all else */
+    IDENTITY_ID,    /* the entry's own id, or else the derived one */
+    IDENTITY_LINK,  /* plus its publication date, and its link or else its title */
+    IDENTITY_TITLE, /* plus its title */
+    IDENTITY_ALL,   /* plus all other fields */
     IDENTITY_LEVELS,
 };
 
@@ -18,15 +19,16 @@ struct identity {
     uint64_t keys[IDENTITY_LEVELS];
 };
 
-/* `fingerprints` are the long ones of members.h. */
-struct identity identity_of(struct buffer *scratch, const struct draft *draft,
+/* Computes the entry's key at each level. `fingerprints` are the 64-bit ones of `struct field_writer`. */
+struct identity identity_of(struct buffer *scratch, const struct entry_draft *draft,
                             const uint64_t fingerprints[ENTRY_FIELDS]);
 
-/* Sets `entry->id` to its own or the derived one, and puts that in front of the other members. */
-void identity_name(struct arena *arena, struct entry *entry, const struct identity *identity,
-                   struct bytes members);
-
-/* Drops exact repeats and renames the entries that still share an id. `identities` runs beside the entries.
+/* Sets `entry->id` to the entry's own or derived id, and `entry->members` to that id followed by `members`.
  */
+void identity_assign_id(struct arena *arena, struct entry *entry, const struct identity *identity,
+                        struct bytes members);
+
+/* Drops exact repeats, and appends "#" and a hash to each id that entries still share. `identities` has one
+ * element for each entry. */
 void identity_separate(struct arena *arena, struct document *document, struct identity *identities,
                        struct repairs *repairs);

@@ -1,4 +1,5 @@
-/* The details of an attachment, from the loose ways in which feeds give them. */
+/* Feeds often omit an attachment's type, and write its size and duration loosely. This makes usable values
+ * of them. */
 #pragma once
 
 #include "base/bytes.h"

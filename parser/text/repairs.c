@@ -5,7 +5,8 @@
 static const struct {
     const char *verb, *one, *many; /* without a noun, the count is not shown */
 } phrases[REPAIR_KINDS] = {
-    [REPAIR_ENCODING] = {"corrected the stated encoding", NULL, NULL},
+    [REPAIR_RIVAL_LABELS] = {"chose between two stated encodings", NULL, NULL},
+    [REPAIR_NO_LABEL] = {"assumed windows-1252, since no known encoding is stated", NULL, NULL},
     [REPAIR_BYTE] = {"replaced", "invalid byte", "invalid bytes"},
     [REPAIR_JUNK_BEFORE] = {"skipped junk before the document", NULL, NULL},
     [REPAIR_JUNK_AFTER] = {"skipped junk after the document", NULL, NULL},
@@ -36,6 +37,8 @@ const char *repairs_describe(struct arena *arena, const struct repairs *repairs)
         buffer_format(&text, "%s%s", text.size ? "; " : "", phrases[kind].verb);
         if (phrases[kind].one)
             buffer_format(&text, " %zu %s", count, count == 1 ? phrases[kind].one : phrases[kind].many);
+        if (kind == REPAIR_RIVAL_LABELS || kind == REPAIR_BYTE)
+            buffer_format(&text, " (read as %s, %s)", repairs->charset.name, repairs->charset.origin);
     }
     const char *result = text.size ? arena_string(arena, buffer_bytes(&text)) : "";
     buffer_free(&text);

@@ -1,4 +1,5 @@
-/* Small steps over text that all the readers in feed/ take. Each moves `rest` past what it took. */
+/* Parsing by index invites reads past the end. These helpers consume a view of text instead: each moves
+ * `rest` past what it took, and none reads outside it. */
 #pragma once
 
 #include "base/bytes.h"

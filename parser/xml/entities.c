@@ -11,7 +11,7 @@ enum {
     ALLOWANCE = 1024 * 1024, /* entities may add this much, and as much again as the document's size */
 };
 
-struct entity {
+struct xml_entity {
     struct bytes value;
     bool external;
 };
@@ -54,7 +54,7 @@ static void declare_entities(struct expansion *expansion, struct bytes rest)
             continue;
         scan_space(&rest);
         struct bytes literal = xml_take_doctype_piece(&rest);
-        struct entity *entity = ARENA_NEW(&expansion->arena, struct entity, 1);
+        struct xml_entity *entity = ARENA_NEW(&expansion->arena, struct xml_entity, 1);
         entity->external = literal.size < 2;
         if (!entity->external)
             entity->value =
@@ -63,10 +63,10 @@ static void declare_entities(struct expansion *expansion, struct bytes rest)
     }
 }
 
-static const struct entity *take_reference(const struct expansion *expansion, struct bytes *rest)
+static const struct xml_entity *take_reference(const struct expansion *expansion, struct bytes *rest)
 {
     struct bytes after = bytes_skip(*rest, 1), name = xml_take_name(&after);
-    const struct entity *entity =
+    const struct xml_entity *entity =
         scan_take(&after, BYTES(";")) ? table_get(&expansion->entities, bytes_hash(name, 0)) : NULL;
     if (entity)
         *rest = after;
@@ -92,7 +92,7 @@ static bool expand(struct expansion *expansion, struct bytes rest, size_t depth)
     bool in_value = depth && expansion->in_tag; /* where a quote must not end the attribute */
     while (rest.size) {
         char c = rest.data[0];
-        const struct entity *entity = c == '&' ? take_reference(expansion, &rest) : NULL;
+        const struct xml_entity *entity = c == '&' ? take_reference(expansion, &rest) : NULL;
         if (entity) {
             expansion->repairs->counts[REPAIR_EXTERNAL_ENTITY] += entity->external;
             if (depth == MAX_DEPTH || entity->value.size >= expansion->room)

@@ -1,5 +1,5 @@
-/* The internal entities of a doctype, expanded in place. External ones are never loaded: they become nothing.
- */
+/* A doctype's entities can read local files or expand without end, so libxml2 never sees them. This
+ * expands internal entities within a limit, and replaces external ones with nothing. */
 #pragma once
 
 #include "base/buffer.h"

@@ -6,20 +6,33 @@
 
 #include <libxml/parser.h>
 
-/* libxml2 takes quadratic time over each of these. */
+/* libxml2 takes time that is quadratic in the number of names, and of namespaces. */
 enum {
     MAX_NAMES = 50000,
     MAX_NAMESPACES = 1000,
 };
 
-struct pass {
+#if LIBXML_VERSION >= 21200
+typedef const xmlError libxml_error;
+#else
+typedef xmlError libxml_error;
+#endif
+
+#if LIBXML_VERSION < 21400
+#define xmlCtxtGetDict(parser) ((parser)->dict)
+#endif
+
+/* One run of libxml2 over a document. */
+struct xml_pass {
     struct bytes unread;
     size_t depth, max_nesting;
     const struct xml_handler *handler;
     void *context;
     xmlParserCtxt *parser;
     size_t undeclared_prefixes;
-    struct error *error; /* set once the pass has failed */
+    int namespaces;                 /* in force */
+    struct buffer outer_namespaces; /* for each open element, an int: how many were in force before it */
+    struct error *error;            /* set once the pass has failed */
 };
 
 void xml_setup(void)
@@ -45,34 +58,34 @@ struct bytes xml_attribute(const struct xml_element *element, struct bytes name)
     return value;
 }
 
-/* Stopping libxml2 from inside a callback is not safe everywhere; running out of input is. */
+/* After an error this gives libxml2 no more input, since xmlStopParser() is not safe in every callback. */
 static int on_read(void *context, char *out, int size)
 {
-    struct pass *pass = context;
+    struct xml_pass *pass = context;
     struct bytes chunk = scan_count(&pass->unread, pass->error->code ? 0 : (size_t)size);
     memcpy(out, chunk.data, chunk.size);
     return (int)chunk.size;
 }
 
-static void on_error(void *context, xmlError *fault)
+static void on_error(void *context, libxml_error *fault)
 {
-    struct pass *pass = context;
+    struct xml_pass *pass = context;
     pass->undeclared_prefixes += fault->code == XML_NS_ERR_UNDEFINED_NAMESPACE;
     if (fault->level == XML_ERR_FATAL && !pass->error->code)
         error_set(pass->error, ERROR_INVALID, "the XML is damaged beyond repair: %.*s",
                   BYTES_FORMAT(bytes_trim(bytes_of(fault->message))));
 }
 
-static bool within_limits(struct pass *pass)
+static bool within_limits(struct xml_pass *pass)
 {
     if (pass->error->code)
         return false;
     if (pass->depth > pass->max_nesting)
         return xml_refuse_nesting(pass->max_nesting, pass->error);
-    if (xmlDictSize(pass->parser->dict) > MAX_NAMES)
+    if (xmlDictSize(xmlCtxtGetDict(pass->parser)) > MAX_NAMES)
         return error_set(pass->error, ERROR_TOO_LARGE, "the XML uses more than %d different names",
                          MAX_NAMES);
-    if (pass->parser->nsNr / 2 > MAX_NAMESPACES)
+    if (pass->namespaces > MAX_NAMESPACES)
         return error_set(pass->error, ERROR_TOO_LARGE, "the XML has more than %d namespaces in force at once",
                          MAX_NAMESPACES);
     return true;
@@ -82,11 +95,13 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
                      int namespace_count, const xmlChar **namespaces, int attribute_count, int defaulted,
                      const xmlChar **attributes)
 {
-    (void)namespace_count, (void)namespaces, (void)defaulted;
-    struct pass *pass = context;
+    (void)namespaces, (void)defaulted;
+    struct xml_pass *pass = context;
     struct xml_element element = {bytes_of((const char *)name), (const char *)prefix, (const char *)uri,
                                   (size_t)attribute_count, attributes};
     pass->depth++;
+    buffer_add(&pass->outer_namespaces, (struct bytes){(const char *)&pass->namespaces, sizeof(int)});
+    pass->namespaces += namespace_count;
     if (within_limits(pass))
         pass->handler->start(pass->context, &element);
 }
@@ -94,15 +109,17 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
 static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
     (void)prefix, (void)uri;
-    struct pass *pass = context;
+    struct xml_pass *pass = context;
     pass->depth--;
+    pass->outer_namespaces.size -= sizeof(int);
+    memcpy(&pass->namespaces, pass->outer_namespaces.data + pass->outer_namespaces.size, sizeof(int));
     if (!pass->error->code)
         pass->handler->end(pass->context, bytes_of((const char *)name));
 }
 
 static void on_text(void *context, const xmlChar *text, int size)
 {
-    struct pass *pass = context;
+    struct xml_pass *pass = context;
     if (!pass->error->code)
         pass->handler->text(pass->context, (struct bytes){(const char *)text, (size_t)size});
 }
@@ -113,7 +130,7 @@ static void on_instruction(void *context, const xmlChar *target, const xmlChar *
     within_limits(context);
 }
 
-static bool run(struct pass pass, struct bytes text, struct repairs *repairs)
+static bool run(struct xml_pass pass, struct bytes text, struct repairs *repairs)
 {
     xmlSAXHandler events = {
         .initialized = XML_SAX2_MAGIC,
@@ -131,20 +148,22 @@ static bool run(struct pass pass, struct bytes text, struct repairs *repairs)
     /* HUGE lifts the limit of 10 MB on one text. It also drops the guard on entities, but none is declared.
      */
     xmlCtxtUseOptions(pass.parser, XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_HUGE);
-    xmlParseDocument(pass.parser);
-    if (!pass.error->code && (!pass.parser->wellFormed || pass.depth))
+    bool well_formed = xmlParseDocument(pass.parser) == 0;
+    if (!pass.error->code && (!well_formed || pass.depth))
         error_set(pass.error, ERROR_INVALID, "the XML is damaged beyond repair");
     xmlFreeParserCtxt(pass.parser);
+    buffer_free(&pass.outer_namespaces);
     if (!pass.error->code)
         repairs->counts[REPAIR_PREFIX] += pass.undeclared_prefixes;
     return !pass.error->code;
 }
 
-/* libxml2 compares each attribute of a tag with all before it, and only then calls back. */
+/* Whether a tag has too many attributes. libxml2 takes quadratic time over them before any callback could
+ * stop it, so this is checked first. */
 static bool has_crowded_tag(struct bytes text)
 {
     while (text.size) {
-        struct bytes stretch = bytes_cut(&text, '<'); /* no tag reaches over the next of these */
+        struct bytes stretch = bytes_cut(&text, '<'); /* a tag cannot contain "<" */
         if (stretch.size < XML_MAX_ATTRIBUTES * strlen(" a=''") || stretch.data[0] == '!')
             continue;
         size_t count = 0;
@@ -160,12 +179,13 @@ bool xml_parse(const struct xml_prolog *prolog, size_t max_nesting, const struct
                void *context, struct repairs *repairs, struct error *error)
 {
     struct error fault;
-    struct pass pass = {.max_nesting = max_nesting, .handler = handler, .context = context, .error = &fault};
+    struct xml_pass pass = {
+        .max_nesting = max_nesting, .handler = handler, .context = context, .error = &fault};
     repairs->counts[REPAIR_JUNK_BEFORE] += prolog->has_junk;
     if (!has_crowded_tag(prolog->from_root) && run(pass, prolog->from_root, repairs))
         return true;
 
-    /* Even too deep a nesting may be mere damage: a run of unclosed <br>. */
+    /* Repair even after a nesting error: its cause may be a run of unclosed <br>. */
     handler->restart(context);
     struct buffer repaired = {0};
     bool read = xml_repair(&repaired, prolog, max_nesting, repairs, &fault) &&

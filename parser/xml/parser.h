@@ -1,13 +1,13 @@
-/* XML as events, however damaged. libxml2 reads it strictly; if that fails it is repaired and read again.
- * libxml2 is never shown a doctype, so it has nothing to load or expand: repair.c expands internal entities.
- */
+/* Many feeds are not well-formed XML. This gives the start, end and text events of a document all the
+ * same: libxml2 reads it strictly, and if that fails it is repaired and read again. libxml2 never sees the
+ * doctype, so it loads and expands nothing. Any thread may call, after xml_setup(). */
 #pragma once
 
 #include "base/error.h"
 #include "parser/text/repairs.h"
 #include "parser/xml/syntax.h"
 
-/* Its strings last for the call, but `uri` until the document ends. */
+/* Its strings are valid during the callback only, except `uri`, which lasts until the document ends. */
 struct xml_element {
     struct bytes name;        /* without the prefix */
     const char *prefix, *uri; /* may be NULL */
@@ -22,7 +22,8 @@ struct xml_attribute {
 
 struct xml_attribute xml_attribute_at(const struct xml_element *element, size_t index);
 
-/* By its name in any case, trimmed. One without a prefix comes first. NULL data if there is none. */
+/* An attribute's trimmed value, by its name in any case. An attribute without a prefix is preferred. NULL
+ * data if there is none. */
 struct bytes xml_attribute(const struct xml_element *element, struct bytes name);
 
 struct xml_handler {

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* What an element may hold, which shows where a missing end tag belongs. */
-enum role {
+enum element_role {
     ROLE_OTHER,
     ROLE_ENTRY,  /* anything but another entry */
     ROLE_VALUE,  /* text, and at most some stray HTML */
@@ -18,7 +18,7 @@ enum role {
 };
 
 static const struct {
-    enum role role;
+    enum element_role role;
     const char *names;
 } roles[] = {
     {ROLE_ENTRY, "item entry"},
@@ -30,8 +30,8 @@ static const struct {
 
 struct open_element {
     struct bytes name;
-    enum role role;
-    size_t start, slash; /* in the output: its tag, and the space there that a slash can take */
+    enum element_role role;
+    size_t start, slash; /* output offsets: of its tag, and of a space that can become "/" */
 };
 
 /* Where a delimiter comes next. Remembering it keeps a document full of unclosed sections linear. */
@@ -73,7 +73,8 @@ static void close_element(struct repairer *repairer)
     buffer_add_char(repairer->out, '>');
 }
 
-/* An element of unknown use may as well have been empty, and then does not hide the fields that follow it. */
+/* Closes the elements deeper than `depth`. An unknown one is made empty, so that the fields after it do not
+ * become its children. */
 static void close_unclosed(struct repairer *repairer, size_t depth)
 {
     while (repairer->depth > depth) {
@@ -101,7 +102,7 @@ static bool starts_with_end_tag(struct bytes text, struct bytes name)
            !xml_continues_name(scan_peek(bytes_skip(text, name.size)));
 }
 
-static enum role role_of(struct bytes name)
+static enum element_role role_of(struct bytes name)
 {
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (scan_has_word(bytes_of(roles[i].names), name))
@@ -110,22 +111,23 @@ static enum role role_of(struct bytes name)
 }
 
 /* Whether a tag at `rest` is another field, and so shows that the open one was never closed. */
-static bool ends_field(const struct repairer *repairer, struct bytes name, enum role role, struct bytes rest)
+static bool ends_field(const struct repairer *repairer, struct bytes name, enum element_role role,
+                       struct bytes rest)
 {
     if (role != ROLE_VALUE && role != ROLE_PROSE)
         return false;
     if (repairer->open[repairer->field_depth - 1].role == ROLE_VALUE)
         return true;
     if (bytes_equal_any_case(name, BYTES("link")))
-        return scan_peek(rest) == '>'; /* HTML's has attributes */
+        return scan_peek(rest) == '>'; /* HTML's <link> has attributes, and RSS's has none */
     return !is_html(name) &&
            (repairer->depth == repairer->field_depth || is_html(repairer->open[repairer->depth - 1].name));
 }
 
-/* Closes what cannot hold the element that starts, and returns its role there. */
-static enum role make_way(struct repairer *repairer, struct bytes name, struct bytes rest)
+/* Closes the open elements that cannot contain the one that starts, and returns the role of that one. */
+static enum element_role close_before(struct repairer *repairer, struct bytes name, struct bytes rest)
 {
-    enum role role = role_of(name);
+    enum element_role role = role_of(name);
     bool in_prose = repairer->field_depth && repairer->depth > repairer->field_depth;
     if (role == ROLE_ENTRY && repairer->entry_depth > 1 && !in_prose &&
         bytes_equal_any_case(name, repairer->open[repairer->entry_depth - 1].name))
@@ -144,7 +146,7 @@ static enum role make_way(struct repairer *repairer, struct bytes name, struct b
 }
 
 /* HTML's <br> and <img>, and a feed in OPML, have no end tag unless one follows at once. */
-static bool is_void(struct bytes name, enum role role, struct bytes tag, struct bytes rest)
+static bool is_void(struct bytes name, enum element_role role, struct bytes tag, struct bytes rest)
 {
     if (starts_with_end_tag(rest, name))
         return false;
@@ -156,7 +158,7 @@ static bool is_void(struct bytes name, enum role role, struct bytes tag, struct 
 
 static void take_start_tag(struct repairer *repairer, struct bytes name, struct bytes rest)
 {
-    enum role role = repairer->depth ? make_way(repairer, name, rest) : role_of(name);
+    enum element_role role = repairer->depth ? close_before(repairer, name, rest) : role_of(name);
     size_t start = repairer->out->size;
     buffer_add_char(repairer->out, '<');
     xml_rewrite_name(repairer->out, name);
@@ -218,7 +220,7 @@ static void take_end_tag(struct repairer *repairer, struct bytes name, struct by
     }
 }
 
-/* A section may hold another, which XML does not allow, or lack its end and run into the next one. */
+/* Copies a CDATA section as text. It may hold another section, which XML forbids, or lack its end. */
 static void take_cdata(struct repairer *repairer)
 {
     struct bytes start = repairer->rest, rest = start, parent = repairer->open[repairer->depth - 1].name;
@@ -309,7 +311,7 @@ static bool take_markup(struct repairer *repairer)
     return true;
 }
 
-/* Closes what is open at the end of the text, after taking back the entry or field that it cut. */
+/* At the end of the text, removes an entry or field that was cut short, and closes what is still open. */
 static void finish(struct repairer *repairer)
 {
     size_t cut = repairer->entry_depth ? repairer->entry_depth : repairer->field_depth;

@@ -87,7 +87,7 @@ void xml_rewrite_text(struct buffer *out, struct bytes text, enum xml_place plac
     }
 }
 
-/* No name that tidings looks for is outside ASCII or has two colons, so those need only stay names. */
+/* Replaces non-ASCII bytes and extra colons with "_". No name that tidings looks for has either. */
 void xml_rewrite_name(struct buffer *out, struct bytes name)
 {
     bool has_prefix = false;

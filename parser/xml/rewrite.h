@@ -1,4 +1,6 @@
-/* The small parts of damaged XML written again well-formed: text, names and attributes. */
+/* Bare ampersands, HTML entities, control characters and bad quoting each make XML unreadable. These
+ * functions write text, names and attributes again without such faults, for repair.c, which mends the
+ * nesting. */
 #pragma once
 
 #include "base/buffer.h"

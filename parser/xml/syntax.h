@@ -1,4 +1,6 @@
-/* The pieces of XML that are looked at without libxml2: names, and all that stands before the root. */
+/* A feed's root element may follow junk, such as a script's warnings, that libxml2 would reject. This
+ * finds the root and the doctype without libxml2, and scans XML names for the repair. Results are views
+ * into the text. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,8 +1,8 @@
 /* Sanitised HTML holds only allowed elements, each one closed, and no attribute that could run code. */
 #include "base/url/url.h"
+#include "base/utf8.h"
 #include "parser/html/convert.h"
 #include "parser/html/tokenizer.h"
-#include "parser/text/encoding.h"
 #include "parser/text/scan.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -43,9 +43,9 @@ static void check_html(struct bytes html)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buffer source = {0}, html = {0}, plain = {0};
-    encoding_mend_utf8(&source, fuzz_input(data, size));
-    struct text text = {buffer_bytes(&source), size % 8 ? TEXT_HTML : TEXT_EITHER,
-                        BYTES("https://example.com/a/b")};
+    utf8_add_valid(&source, fuzz_input(data, size));
+    struct field_text text = {buffer_bytes(&source), size % 8 ? TEXT_HTML : TEXT_EITHER,
+                              BYTES("https://example.com/a/b")};
     text_add_html(&html, &text, SIZE_MAX);
     text_add_plain(&plain, &text);
     check_html(buffer_bytes(&html));

@@ -2,6 +2,7 @@
 import codecs
 import json
 import random
+import re
 from xml.sax.saxutils import escape
 
 import pytest
@@ -99,7 +100,8 @@ WAYS_TO_SAVE = {
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16BE without a mark": lambda text: text.encode("utf-16-be"),
     "UTF-32": lambda text: text.encode("utf-32"),
-    "Windows-1252 labelled UTF-8": lambda text: text.encode("cp1252"),
+    "Windows-1252 labelled Latin-1":
+        lambda text: re.sub("(?i)utf-8", "ISO-8859-1", text).encode("cp1252"),
     "UTF-8 labelled Latin-1": lambda text: text.replace("UTF-8", "ISO-8859-1").encode(),
 }
 
@@ -115,20 +117,37 @@ def test_a_feed_saved_another_way_gives_the_same_items(name):
     ("Горох и бобы", "koi8-r", "KOI8-R", "iso-8859-1"),
     ("Горох и бобы", "cp1251", "koi8-r", '"windows-1251"'),
     ("Горох и бобы", "cp1251", "windows-1251", "utf-8"),
-    ("豆の話①", "cp932", "Shift_JIS", "euc-jp"),
+    ("豆の話①", "cp932", "euc-jp", "Shift_JIS"),
     ("豆の話", "iso2022_jp", "ISO-2022-JP", ""),
+    ("豆の話", "iso2022_jp", "ISO-2022-JP", "euc-jp"),
+    ("Crème", "cp1252", "ISO-8859-1", "utf-8"),
+    ("Горох", "koi8-r", "KOI8-R", "no-such-charset"),
     ("豌豆和蠶豆", "gbk", "gb2312", ""),
     ("완두콩", "euc-kr", "ks_c_5601-1987", ""),
     ("Crème – 3 €", "cp1252", "no-such-charset", ""),
 ])
-def test_the_label_that_fits_the_bytes_wins(title, codec, declared, header):
+def test_the_header_names_the_charset_unless_it_is_a_default(title, codec, declared, header):
     body = f"<?xml version='1.0' encoding='{declared}'?>{rss(f'<title>{title}</title>')}".encode(codec)
     assert parse(body, "--content-type", f"text/xml; charset={header}")["items"][0]["title"] == title
 
 
-def test_windows_1252_pasted_into_utf8_is_read_as_both():
-    body = rss("<title>Süß @</title>").encode().replace(b"@", "“café”".encode("cp1252"))
-    assert parse(body)["items"][0]["title"] == "Süß “café”"
+@pytest.mark.parametrize("start, header, cause", [
+    ("\ufeff", "koi8-r", "its first bytes show"),
+    ("", "utf-8", "the Content-Type names"),
+    ("<?xml version='1.0' encoding='UTF-8'?>", "iso-8859-1", "the document declares"),
+    ("<?xml version='1.0'?>", "", "XML has by default"),
+])
+def test_bytes_that_do_not_fit_are_replaced_and_the_cause_is_named(start, header, cause):
+    body = (start + rss("<title>Süß @</title>")).encode().replace(b"@", b"caf\xe9 \xe2\x82")
+    feed = parse(body, "--content-type", f"text/xml; charset={header}")
+    assert feed["items"][0]["title"] == "Süß caf\ufffd \ufffd"
+    assert f"replaced 2 invalid bytes (read as utf-8, which {cause})" in repairs(feed)
+
+
+def test_namespaces_count_against_their_limit_only_while_they_are_in_force():
+    tag = "<x " + " ".join(f"xmlns:n{number}='urn:{number}'" for number in range(100)) + ">"
+    assert len(parse(rss("<guid>a</guid>" + (tag + "</x>") * 11))["items"]) == 1
+    assert "1000 namespaces" in refusal(rss(tag * 11 + "</x>" * 11))
 
 
 def test_internal_entities_expand_and_nothing_external_is_loaded(site, tmp_path):

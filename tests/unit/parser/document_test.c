@@ -28,7 +28,7 @@ static struct entry first_of(void **state, const char *body)
 }
 
 /* Stores keep these values. If this test fails, an upgrade would replay every item: do not update it. */
-static void derived_ids_and_prints_are_frozen(void **state)
+static void derived_ids_and_fingerprints_are_frozen(void **state)
 {
     static const char *const ids[][2] = {
         {RSS(ITEM("<link>https://example.com/1</link><title>A</title>")), "derived-61062646d2ebc161"},
@@ -57,7 +57,7 @@ static void derived_ids_and_prints_are_frozen(void **state)
     assert_memory_equal(entry.fingerprints, fingerprints, sizeof fingerprints);
 }
 
-static void prints_overlook_format_order_line_ends_and_https(void **state)
+static void fingerprints_overlook_format_order_line_ends_and_https(void **state)
 {
     struct entry rss = first_of(
         state,
@@ -73,7 +73,7 @@ static void prints_overlook_format_order_line_ends_and_https(void **state)
     assert_true(rss.content_is_summary && !atom.content_is_summary);
 }
 
-static void a_print_sees_what_the_sanitiser_drops(void **state)
+static void a_fingerprint_sees_what_the_sanitiser_drops(void **state)
 {
     struct entry before =
         first_of(state, RSS(ITEM("<guid>1</guid><description><p style='a'>x</p></description>")));
@@ -142,6 +142,30 @@ static void links_are_read_from_a_reply_without_a_body(void **state)
     assert_string_equal(document.self, "https://example.com/b");
 }
 
+#define LABELLED(charset, title)                                                                             \
+    "<?xml version='1.0' encoding='" charset "'?>" RSS(ITEM("<guid>a</guid><title>" title "</title>"))
+
+static void a_doubtful_charset_is_flagged_and_leaves_the_ascii_hash_alone(void **state)
+{
+    static const struct {
+        const char *body;
+        bool in_doubt;
+    } readings[] = {
+        {LABELLED("utf-8", "Café au lait"), false},
+        {LABELLED("latin1", "Caf\xE9 au lait"), false},
+        {LABELLED("utf-8", "Caf\xE9 au lait"), true},
+        {LABELLED("no-such-charset", "Caf\xE9 au lait"), true},
+        {LABELLED("latin1", "Cafééééééééé\xE9 au lait"), true},
+    };
+    uint64_t hash = document_ascii_hash(first_of(state, readings[0].body).members);
+    for (size_t i = 0; i < COUNT_OF(readings); i++) {
+        struct document document = read_as(state, readings[i].body, DOCUMENT_ANY);
+        assert_int_equal(document.encoding_in_doubt, readings[i].in_doubt);
+        assert_int_equal(document_ascii_hash(document.entries[0].members), hash);
+    }
+    assert_int_not_equal(document_ascii_hash(first_of(state, LABELLED("utf-8", "Café noir")).members), hash);
+}
+
 static int set_up(void **state)
 {
     static struct arena arena;
@@ -159,13 +183,14 @@ static int tear_down(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(derived_ids_and_prints_are_frozen),
-        cmocka_unit_test(prints_overlook_format_order_line_ends_and_https),
-        cmocka_unit_test(a_print_sees_what_the_sanitiser_drops),
+        cmocka_unit_test(derived_ids_and_fingerprints_are_frozen),
+        cmocka_unit_test(fingerprints_overlook_format_order_line_ends_and_https),
+        cmocka_unit_test(a_fingerprint_sees_what_the_sanitiser_drops),
         cmocka_unit_test(ids_outlast_edits_and_a_sliding_window),
         cmocka_unit_test(an_exact_repeat_is_one_entry_under_its_own_id),
         cmocka_unit_test(a_page_is_read_as_what_its_address_gave_before),
         cmocka_unit_test(links_are_read_from_a_reply_without_a_body),
+        cmocka_unit_test(a_doubtful_charset_is_flagged_and_leaves_the_ascii_hash_alone),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -29,7 +29,7 @@ static void apply_link_header(struct builder *builder, const char *header)
     document->self = "";
     document->hub_count = 0;
     struct buffer text = {0};
-    encoding_mend_utf8(&text, bytes_of(header));
+    utf8_add_valid(&text, bytes_of(header));
     struct header_link link;
     for (struct bytes rest = buffer_bytes(&text); link_header_next(&rest, &link);)
         builder_add_link(builder, link.relations, builder->base, link.target);
@@ -43,7 +43,7 @@ static void apply_link_header(struct builder *builder, const char *header)
     }
 }
 
-/* The title is what tells a maintenance page from a challenge or a login. */
+/* The error quotes the page's title, which tells a maintenance page from a bot challenge or a login. */
 static void explain_page(const struct builder *builder, enum document_kind expected, struct error *error)
 {
     struct buffer title = {0}, shown = {0};
@@ -82,7 +82,7 @@ static enum format_outcome read_page(struct builder *builder, const struct docum
                                      struct bytes text)
 {
     struct document *document = builder->document;
-    struct page page = page_read_head(builder, text, source->content_type);
+    struct html_page page = page_read_head(builder, text, source->content_type);
     apply_link_header(builder, source->link_header);
     bool is_new = source->expected == DOCUMENT_ANY || source->expected == DOCUMENT_LINK;
     if (is_new && *page.feed_link) {
@@ -148,13 +148,24 @@ void document_read_links(struct arena *arena, const char *url, const char *link_
     builder_free(&builder);
 }
 
+uint64_t document_ascii_hash(struct bytes fields)
+{
+    struct buffer ascii = {0};
+    for (size_t i = 0; i < fields.size; i++)
+        if (!(fields.data[i] & 0x80))
+            buffer_add_char(&ascii, fields.data[i]);
+    uint64_t hash = bytes_hash(buffer_bytes(&ascii), 0);
+    buffer_free(&ascii);
+    return hash;
+}
+
 static void put_unless_empty(struct buffer *out, const char *name, const char *text)
 {
     if (!string_is_empty(text))
         json_put_string(out, name, text);
 }
 
-/* What JSON Feed has no member for, as an extension. */
+/* Repairs and tombstones have no place in JSON Feed, so they go in an extension. */
 static void put_extension(struct buffer *out, const struct document *document)
 {
     if (string_is_empty(document->repairs) && !document->tombstone_count)

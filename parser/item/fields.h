@@ -1,5 +1,6 @@
-/* Writes a draft as the members of a JSON Feed item, and takes each field's print. The id is left to
- * identity.h, which needs to see the whole document. */
+/* An item is serialised once, when it is read, so that serving it is a copy. This writes a draft's fields
+ * as members of a JSON Feed item, and computes each field's fingerprint. identity.h adds the id, since
+ * that depends on the whole document. */
 #pragma once
 
 #include "base/table.h"
@@ -7,11 +8,11 @@
 #include "parser/item/draft.h"
 
 /* Its buffers are used again for each entry. A zeroed writer is ready. */
-struct members_writer {
+struct field_writer {
     struct buffer out;
     uint64_t fingerprints[ENTRY_FIELDS]; /* 0: absent */
 
-    const struct draft *draft;
+    const struct entry_draft *draft;
     struct entry *entry;
     size_t limit;
     struct buffer text, scratch;
@@ -20,7 +21,7 @@ struct members_writer {
 
 /* Adds to `writer->out`, and sets the entry's dates, sizes, fingerprints and `content_is_summary`. Gives up
  * once `out` is larger than `limit`. */
-void members_write(struct members_writer *writer, const struct draft *draft, struct entry *entry,
-                   size_t limit);
+void fields_write(struct field_writer *writer, const struct entry_draft *draft, struct entry *entry,
+                  size_t limit);
 
-void members_writer_free(struct members_writer *writer);
+void field_writer_free(struct field_writer *writer);

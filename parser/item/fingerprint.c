@@ -1,10 +1,10 @@
-#include "parser/item/print.h"
+#include "parser/item/fingerprint.h"
 
 #include "parser/text/scan.h"
 
 #include <endian.h>
 
-uint64_t print_text(struct buffer *scratch, struct bytes source, uint64_t seed)
+uint64_t fingerprint_text(struct buffer *scratch, struct bytes source, uint64_t seed)
 {
     scratch->size = 0;
     for (struct bytes rest = bytes_trim(source); rest.size;) {
@@ -20,13 +20,13 @@ uint64_t print_text(struct buffer *scratch, struct bytes source, uint64_t seed)
     return bytes_hash(buffer_bytes(scratch), seed);
 }
 
-uint64_t print_number(uint64_t number, uint64_t seed)
+uint64_t fingerprint_number(uint64_t number, uint64_t seed)
 {
     uint64_t little_endian = htole64(number);
     return bytes_hash((struct bytes){(const char *)&little_endian, sizeof little_endian}, seed);
 }
 
-uint32_t print_shorten(uint64_t print)
+uint32_t fingerprint_shorten(uint64_t fingerprint)
 {
-    return (uint32_t)print ? (uint32_t)print : 1;
+    return (uint32_t)fingerprint ? (uint32_t)fingerprint : 1;
 }

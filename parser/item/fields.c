@@ -1,121 +1,123 @@
-#include "parser/item/members.h"
+#include "parser/item/fields.h"
 
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "parser/html/characters.h"
+#include "parser/item/fingerprint.h"
 #include "parser/item/media.h"
-#include "parser/item/print.h"
 
-/* Each put_ function writes the value of one member and returns its print, or 0 if the entry has none. */
+/* Each put_ function writes the value of one member and returns its fingerprint, or 0 if the entry has none.
+ */
 
-static uint64_t print_of(struct members_writer *writer, struct bytes source, uint64_t seed)
+static uint64_t fingerprint_of(struct field_writer *writer, struct bytes source, uint64_t seed)
 {
-    return print_text(&writer->scratch, source, seed);
+    return fingerprint_text(&writer->scratch, source, seed);
 }
 
-static struct bytes as_plain(struct members_writer *writer, const struct text *text)
+static struct bytes as_plain(struct field_writer *writer, const struct field_text *text)
 {
     writer->text.size = 0;
     text_add_plain(&writer->text, text);
     return buffer_bytes(&writer->text);
 }
 
-static struct bytes as_label(struct members_writer *writer, struct bytes source)
+static struct bytes as_label(struct field_writer *writer, struct bytes source)
 {
-    return as_plain(writer, &(struct text){source, .format = TEXT_EITHER});
+    return as_plain(writer, &(struct field_text){source, .format = TEXT_EITHER});
 }
 
-static struct bytes as_url(struct members_writer *writer, const struct text *text)
+static struct bytes as_url(struct field_writer *writer, const struct field_text *text)
 {
     draft_resolve(&writer->text, text);
     return buffer_bytes(&writer->text);
 }
 
-static bool put_unless_empty(struct members_writer *writer, const char *name, struct bytes text)
+static bool put_unless_empty(struct field_writer *writer, const char *name, struct bytes text)
 {
     if (text.size)
         json_put_bytes(&writer->out, name, text);
     return text.size > 0;
 }
 
-static uint64_t put_url(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_url(struct field_writer *writer, const struct draft_value *value)
 {
-    return put_unless_empty(writer, NULL, value->url) ? print_of(writer, value->text.source, 0) : 0;
+    return put_unless_empty(writer, NULL, value->url) ? fingerprint_of(writer, value->text.source, 0) : 0;
 }
 
-/* RSS and Atom escape the same title differently, so the print is of its characters. */
-static uint64_t put_line(struct members_writer *writer, const struct draft_value *value)
+/* RSS and Atom escape the same title differently, so the fingerprint is taken after decoding references. */
+static uint64_t put_line(struct field_writer *writer, const struct draft_value *value)
 {
     if (!put_unless_empty(writer, NULL, as_plain(writer, &value->text)))
         return 0;
     writer->text.size = 0;
     html_add_text(&writer->text, value->text.source,
                   value->text.format == TEXT_PLAIN ? HTML_VERBATIM : HTML_DECODE);
-    return print_of(writer, buffer_bytes(&writer->text), 0);
+    return fingerprint_of(writer, buffer_bytes(&writer->text), 0);
 }
 
-static uint64_t put_html(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_html(struct field_writer *writer, const struct draft_value *value)
 {
-    struct text text = value->text;
+    struct field_text text = value->text;
     if (!text.base.size && writer->draft->values[DRAFT_LINK].url.size <= DRAFT_MAX_BASE)
         text.base = writer->draft->values[DRAFT_LINK].url;
     writer->text.size = 0;
     text_add_html(&writer->text, &text, writer->limit);
     struct bytes html = buffer_bytes(&writer->text);
-    /* What was stopped at the limit must be seen to pass it. */
+    /* HTML that was cut off at the limit is not trimmed, so that the builder sees it exceed the limit. */
     return put_unless_empty(writer, NULL, html.size > writer->limit ? html : bytes_trim(html))
-               ? print_of(writer, text.source, 0)
+               ? fingerprint_of(writer, text.source, 0)
                : 0;
 }
 
-static uint64_t put_content(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_content(struct field_writer *writer, const struct draft_value *value)
 {
-    uint64_t print = put_html(writer, value);
-    if (!print) {
-        print = put_html(writer, &writer->draft->values[DRAFT_SUMMARY]);
-        writer->entry->content_is_summary = print != 0;
+    uint64_t fingerprint = put_html(writer, value);
+    if (!fingerprint) {
+        fingerprint = put_html(writer, &writer->draft->values[DRAFT_SUMMARY]);
+        writer->entry->content_is_summary = fingerprint != 0;
     }
-    return print;
+    return fingerprint;
 }
 
-static uint64_t put_summary(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_summary(struct field_writer *writer, const struct draft_value *value)
 {
     if (!value->rank || writer->entry->content_is_summary)
         return 0;
-    uint64_t print = print_of(writer, value->text.source, 0);
-    bool repeats_content = print == writer->fingerprints[ENTRY_CONTENT_HTML];
-    return !repeats_content && put_unless_empty(writer, NULL, as_plain(writer, &value->text)) ? print : 0;
+    uint64_t fingerprint = fingerprint_of(writer, value->text.source, 0);
+    bool repeats_content = fingerprint == writer->fingerprints[ENTRY_CONTENT_HTML];
+    return !repeats_content && put_unless_empty(writer, NULL, as_plain(writer, &value->text)) ? fingerprint
+                                                                                              : 0;
 }
 
-static uint64_t put_date(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_date(struct field_writer *writer, const struct draft_value *value)
 {
     if (!value->rank)
         return 0;
     buffer_add_char(&writer->out, '"');
     clock_format(&writer->out, value->instant);
     buffer_add_char(&writer->out, '"');
-    return print_number((uint64_t)(value->instant / SECOND), 0);
+    return fingerprint_number((uint64_t)(value->instant / SECOND), 0);
 }
 
-static const struct draft_value *publication_date(const struct draft *draft)
+static const struct draft_value *publication_date(const struct entry_draft *draft)
 {
     return &draft->values[draft->values[DRAFT_PUBLISHED].rank ? DRAFT_PUBLISHED : DRAFT_MODIFIED];
 }
 
-static uint64_t put_published(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_published(struct field_writer *writer, const struct draft_value *value)
 {
     (void)value;
     return put_date(writer, publication_date(writer->draft));
 }
 
-/* A list's print is the sum of its elements', so that their order makes no difference. */
-struct list {
-    uint64_t print;
-    uint64_t first; /* the usual list of one needs no table */
+/* A list's fingerprint is the sum of its elements', so that their order makes no difference. */
+struct list_state {
+    uint64_t fingerprint;
+    uint64_t first; /* the first element's key; only later ones go in the table */
 };
 
-static bool is_new_element(struct members_writer *writer, struct list *list, uint64_t key)
+static bool is_new_element(struct field_writer *writer, struct list_state *list, uint64_t key)
 {
     if (writer->out.size > writer->limit || key == list->first || table_get(&writer->listed, key))
         return false;
@@ -128,57 +130,58 @@ static bool is_new_element(struct members_writer *writer, struct list *list, uin
     return true;
 }
 
-static uint64_t end_list(struct members_writer *writer, const struct list *list)
+static uint64_t end_list(struct field_writer *writer, const struct list_state *list)
 {
     json_close_array(&writer->out);
     table_free(&writer->listed);
-    return list->print;
+    return list->fingerprint;
 }
 
-static uint64_t put_authors(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_authors(struct field_writer *writer, const struct draft_value *value)
 {
     (void)value;
-    struct list list = {0};
+    struct list_state list = {0};
     for (size_t i = 0; i < writer->draft->author_count && writer->out.size <= writer->limit; i++) {
         const struct draft_author *author = &writer->draft->authors[i];
-        uint64_t print = print_of(writer, author->url.source, print_of(writer, author->name, 0));
+        uint64_t fingerprint =
+            fingerprint_of(writer, author->url.source, fingerprint_of(writer, author->name, 0));
         bool has_url = as_url(writer, &author->url).size;
         struct bytes name = as_label(writer, author->name);
-        if ((!name.size && !has_url) || !is_new_element(writer, &list, print))
+        if ((!name.size && !has_url) || !is_new_element(writer, &list, fingerprint))
             continue;
         json_open_object(&writer->out, NULL);
         put_unless_empty(writer, "name", name);
         put_unless_empty(writer, "url", as_url(writer, &author->url));
         put_unless_empty(writer, "avatar", as_url(writer, &author->avatar));
         json_close_object(&writer->out);
-        list.print += print_of(writer, author->avatar.source, print);
+        list.fingerprint += fingerprint_of(writer, author->avatar.source, fingerprint);
     }
     return end_list(writer, &list);
 }
 
-static uint64_t put_tags(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_tags(struct field_writer *writer, const struct draft_value *value)
 {
     (void)value;
-    struct list list = {0};
+    struct list_state list = {0};
     for (size_t i = 0; i < writer->draft->tag_count; i++) {
-        uint64_t print = print_of(writer, writer->draft->tags[i], 0);
+        uint64_t fingerprint = fingerprint_of(writer, writer->draft->tags[i], 0);
         struct bytes tag = as_label(writer, writer->draft->tags[i]);
-        if (tag.size && is_new_element(writer, &list, print)) {
+        if (tag.size && is_new_element(writer, &list, fingerprint)) {
             json_put_bytes(&writer->out, NULL, tag);
-            list.print += print;
+            list.fingerprint += fingerprint;
         }
     }
     return end_list(writer, &list);
 }
 
-static void put_attachment(struct members_writer *writer, struct list *list,
+static void put_attachment(struct field_writer *writer, struct list_state *list,
                            struct draft_attachment attachment)
 {
     if (!list->first && !attachment.duration.size)
         attachment.duration = writer->draft->values[DRAFT_DURATION].text.source;
-    uint64_t print = print_of(writer, attachment.url.source, 0);
+    uint64_t fingerprint = fingerprint_of(writer, attachment.url.source, 0);
     struct bytes url = as_url(writer, &attachment.url);
-    if (!url.size || !is_new_element(writer, list, print))
+    if (!url.size || !is_new_element(writer, list, fingerprint))
         return;
     json_open_object(&writer->out, NULL);
     json_put_bytes(&writer->out, "url", url);
@@ -191,15 +194,17 @@ static void put_attachment(struct members_writer *writer, struct list *list,
         json_put_number(&writer->out, "duration_in_seconds", seconds);
     json_close_object(&writer->out);
 
-    /* The entry's duration goes to whichever attachment comes first, so it is added apart from the order. */
-    print = print_of(writer, attachment.title, print_of(writer, attachment.type, print));
-    list->print += print_number((uint64_t)size, print) + (uint64_t)seconds;
+    /* The entry's duration goes to whichever attachment is first. Adding it outside the hash keeps the sum
+     * independent of their order. */
+    fingerprint =
+        fingerprint_of(writer, attachment.title, fingerprint_of(writer, attachment.type, fingerprint));
+    list->fingerprint += fingerprint_number((uint64_t)size, fingerprint) + (uint64_t)seconds;
 }
 
-static uint64_t put_attachments(struct members_writer *writer, const struct draft_value *value)
+static uint64_t put_attachments(struct field_writer *writer, const struct draft_value *value)
 {
     (void)value;
-    struct list list = {0};
+    struct list_state list = {0};
     for (int secondary = 0; secondary <= 1; secondary++)
         for (size_t i = 0; i < writer->draft->attachment_count; i++)
             if (writer->draft->attachments[i].secondary == secondary)
@@ -209,9 +214,9 @@ static uint64_t put_attachments(struct members_writer *writer, const struct draf
 
 static const struct {
     const char *start;
-    uint64_t (*put)(struct members_writer *writer, const struct draft_value *value);
+    uint64_t (*put)(struct field_writer *writer, const struct draft_value *value);
     enum draft_field from; /* lists have none */
-} members[ENTRY_FIELDS] = {
+} fields[ENTRY_FIELDS] = {
     [ENTRY_URL] = {"\"url\":", put_url, DRAFT_LINK},
     [ENTRY_TITLE] = {"\"title\":", put_line, DRAFT_TITLE},
     [ENTRY_CONTENT_HTML] = {"\"content_html\":", put_content, DRAFT_CONTENT},
@@ -230,8 +235,8 @@ static int64_t instant_of(const struct draft_value *value)
     return value->rank ? value->instant : DATE_ABSENT;
 }
 
-void members_write(struct members_writer *writer, const struct draft *draft, struct entry *entry,
-                   size_t limit)
+void fields_write(struct field_writer *writer, const struct entry_draft *draft, struct entry *entry,
+                  size_t limit)
 {
     writer->draft = draft;
     writer->entry = entry;
@@ -240,18 +245,18 @@ void members_write(struct members_writer *writer, const struct draft *draft, str
     entry->modified = instant_of(&draft->values[DRAFT_MODIFIED]);
     for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++) {
         size_t start = writer->out.size;
-        buffer_add_string(&writer->out, members[field].start);
-        uint64_t print = members[field].put(writer, &draft->values[members[field].from]);
+        buffer_add_string(&writer->out, fields[field].start);
+        uint64_t fingerprint = fields[field].put(writer, &draft->values[fields[field].from]);
         buffer_add_char(&writer->out, ',');
-        if (!print)
+        if (!fingerprint)
             writer->out.size = start;
-        writer->fingerprints[field] = print;
-        entry->fingerprints[field] = print ? print_shorten(print) : 0;
+        writer->fingerprints[field] = fingerprint;
+        entry->fingerprints[field] = fingerprint ? fingerprint_shorten(fingerprint) : 0;
         entry->sizes[field] = (uint32_t)(writer->out.size - start);
     }
 }
 
-void members_writer_free(struct members_writer *writer)
+void field_writer_free(struct field_writer *writer)
 {
     buffer_free(&writer->out);
     buffer_free(&writer->text);

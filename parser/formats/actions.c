@@ -6,10 +6,10 @@
 
 #define IANA_RELATIONS "http://www.iana.org/assignments/relation/"
 
-static struct text attribute_text(const struct frame *frame, const struct xml_element *element,
-                                  struct bytes name)
+static struct field_text attribute_text(const struct syndication_frame *frame,
+                                        const struct xml_element *element, struct bytes name)
 {
-    return (struct text){xml_attribute(element, name), TEXT_PLAIN, frame->base};
+    return (struct field_text){xml_attribute(element, name), TEXT_PLAIN, frame->base};
 }
 
 static bool in_entry(const struct syndication *reader)
@@ -17,12 +17,14 @@ static bool in_entry(const struct syndication *reader)
     return reader->draft == &reader->builder->entry;
 }
 
-static void offer_language(struct syndication *reader, const struct frame *frame, enum rank rank)
+static void offer_language(struct syndication *reader, const struct syndication_frame *frame,
+                           enum draft_rank rank)
 {
-    draft_offer(reader->draft, DRAFT_LANGUAGE, rank, (struct text){.source = frame->language});
+    draft_offer(reader->draft, DRAFT_LANGUAGE, rank, (struct field_text){.source = frame->language});
 }
 
-static bool start_feed(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_feed(struct syndication *reader, struct syndication_frame *frame,
+                       const struct xml_element *element)
 {
     frame->scope = SCOPE_FEED;
     reader->has_channel |= !bytes_equal_any_case(element->name, BYTES("RDF"));
@@ -30,18 +32,20 @@ static bool start_feed(struct syndication *reader, struct frame *frame, const st
     return false;
 }
 
-static bool start_entry(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_entry(struct syndication *reader, struct syndication_frame *frame,
+                        const struct xml_element *element)
 {
     frame->scope = SCOPE_ENTRY;
     offer_language(reader, frame, RANK_LOW);
-    struct text about = attribute_text(frame, element, BYTES("about"));
+    struct field_text about = attribute_text(frame, element, BYTES("about"));
     draft_offer(reader->draft, DRAFT_ID, RANK_MIDDLE, about);
     if (url_is_web(about.source))
         draft_offer(reader->draft, DRAFT_LINK, RANK_LOW, about);
     return false;
 }
 
-static void end_entry(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_entry(struct syndication *reader, const struct syndication_frame *frame,
+                      struct field_text text)
 {
     (void)frame, (void)text;
     if (reader->is_atom)
@@ -50,7 +54,7 @@ static void end_entry(struct syndication *reader, const struct frame *frame, str
     reader->draft = &reader->builder->feed;
 }
 
-static bool start_tombstone(struct syndication *reader, struct frame *frame,
+static bool start_tombstone(struct syndication *reader, struct syndication_frame *frame,
                             const struct xml_element *element)
 {
     (void)frame;
@@ -59,28 +63,32 @@ static bool start_tombstone(struct syndication *reader, struct frame *frame,
     return false;
 }
 
-static bool start_source(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_source(struct syndication *reader, struct syndication_frame *frame,
+                         const struct xml_element *element)
 {
     (void)reader, (void)element;
     frame->scope = SCOPE_SOURCE;
     return false;
 }
 
-static bool start_value(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_value(struct syndication *reader, struct syndication_frame *frame,
+                        const struct xml_element *element)
 {
     (void)frame, (void)element;
     capture_value(&reader->capture);
     return true;
 }
 
-static void end_value(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_value(struct syndication *reader, const struct syndication_frame *frame,
+                      struct field_text text)
 {
     draft_offer(reader->draft, frame->rule->field, frame->rank, text);
 }
 
-static bool start_prose(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_prose(struct syndication *reader, struct syndication_frame *frame,
+                        const struct xml_element *element)
 {
-    const struct rule *rule = frame->rule;
+    const struct element_rule *rule = frame->rule;
     bool is_atom =
         frame->vocabulary == VOCABULARY_ATOM || (reader->is_atom && frame->vocabulary == VOCABULARY_CORE);
     capture_prose(&reader->capture, element, is_atom ? TEXT_PLAIN : rule->format);
@@ -92,7 +100,8 @@ static bool start_prose(struct syndication *reader, struct frame *frame, const s
     return true;
 }
 
-static bool start_guid(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_guid(struct syndication *reader, struct syndication_frame *frame,
+                       const struct xml_element *element)
 {
     reader->guid_may_be_link =
         !bytes_equal_any_case(xml_attribute(element, BYTES("isPermaLink")), BYTES("false"));
@@ -100,7 +109,8 @@ static bool start_guid(struct syndication *reader, struct frame *frame, const st
 }
 
 /* A guid is a link by default, but many that are none do not say so. */
-static void end_guid(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_guid(struct syndication *reader, const struct syndication_frame *frame,
+                     struct field_text text)
 {
     end_value(reader, frame, text);
     if (reader->guid_may_be_link && (url_is_web(text.source) || scan_peek(text.source) == '/'))
@@ -113,7 +123,8 @@ static bool is_image(const struct draft_attachment *attachment)
     return bytes_start_with_any_case(type, BYTES("image"));
 }
 
-static void add_enclosure(struct syndication *reader, struct text url, const struct xml_element *element)
+static void add_enclosure(struct syndication *reader, struct field_text url,
+                          const struct xml_element *element)
 {
     struct draft_attachment attachment = {
         url,
@@ -126,16 +137,16 @@ static void add_enclosure(struct syndication *reader, struct text url, const str
         draft_offer(reader->draft, DRAFT_IMAGE, RANK_LAST_RESORT, url);
 }
 
-static struct text first_url(const struct frame *frame, const struct xml_element *element)
+static struct field_text first_url(const struct syndication_frame *frame, const struct xml_element *element)
 {
     struct bytes names = BYTES("url href resource");
-    struct text url = {.base = frame->base};
+    struct field_text url = {.base = frame->base};
     while (!url.source.size && names.size)
         url.source = xml_attribute(element, scan_word(&names));
     return url;
 }
 
-static bool start_enclosure(struct syndication *reader, struct frame *frame,
+static bool start_enclosure(struct syndication *reader, struct syndication_frame *frame,
                             const struct xml_element *element)
 {
     add_enclosure(reader, first_url(frame, element), element);
@@ -143,9 +154,10 @@ static bool start_enclosure(struct syndication *reader, struct frame *frame,
 }
 
 /* Atom's link has its URL in an attribute and RSS's in its text, but either turns up in the other. */
-static bool start_link(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_link(struct syndication *reader, struct syndication_frame *frame,
+                       const struct xml_element *element)
 {
-    struct text url = first_url(frame, element);
+    struct field_text url = first_url(frame, element);
     struct bytes relations = xml_attribute(element, BYTES("rel")),
                  type = xml_attribute(element, BYTES("type"));
     scan_take(&relations, BYTES(IANA_RELATIONS));
@@ -161,20 +173,23 @@ static bool start_link(struct syndication *reader, struct frame *frame, const st
     return start_value(reader, frame, element);
 }
 
-static bool start_image(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_image(struct syndication *reader, struct syndication_frame *frame,
+                        const struct xml_element *element)
 {
     draft_offer(reader->draft, DRAFT_IMAGE, frame->rank, first_url(frame, element));
     return start_value(reader, frame, element);
 }
 
-static void end_image(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_image(struct syndication *reader, const struct syndication_frame *frame,
+                      struct field_text text)
 {
     text.source = scan_word(&text.source); /* an RSS image goes on with a title and a link */
     if (url_is_web(text.source))
         end_value(reader, frame, text);
 }
 
-static bool start_media(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_media(struct syndication *reader, struct syndication_frame *frame,
+                        const struct xml_element *element)
 {
     frame->scope = SCOPE_MEDIA;
     struct draft_attachment attachment = {
@@ -191,7 +206,8 @@ static bool start_media(struct syndication *reader, struct frame *frame, const s
     return false;
 }
 
-static bool start_author(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_author(struct syndication *reader, struct syndication_frame *frame,
+                         const struct xml_element *element)
 {
     /* Most of Media RSS's credits are a picture's photographer. */
     if (frame->vocabulary == VOCABULARY_MEDIA &&
@@ -205,7 +221,8 @@ static bool start_author(struct syndication *reader, struct frame *frame, const 
     return false;
 }
 
-static void end_author_part(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_author_part(struct syndication *reader, const struct syndication_frame *frame,
+                            struct field_text text)
 {
     text.source = arena_bytes(reader->draft->arena, text.source);
     if (frame->rule->meaning == MEANS_AUTHOR_NAME)
@@ -216,7 +233,8 @@ static void end_author_part(struct syndication *reader, const struct frame *fram
         reader->author_email = text.source;
 }
 
-static void end_author(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_author(struct syndication *reader, const struct syndication_frame *frame,
+                       struct field_text text)
 {
     (void)text;
     if (!reader->author.name.size)
@@ -227,7 +245,8 @@ static void end_author(struct syndication *reader, const struct frame *frame, st
     reader->author_is_open = false;
 }
 
-static bool start_category(struct syndication *reader, struct frame *frame, const struct xml_element *element)
+static bool start_category(struct syndication *reader, struct syndication_frame *frame,
+                           const struct xml_element *element)
 {
     struct bytes term = xml_attribute(element, BYTES("term"));
     if (bytes_end_with(xml_attribute(element, BYTES("scheme")), BYTES("#kind")))
@@ -240,22 +259,24 @@ static bool start_category(struct syndication *reader, struct frame *frame, cons
     return !term.size && start_value(reader, frame, element);
 }
 
-static void end_category(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_category(struct syndication *reader, const struct syndication_frame *frame,
+                         struct field_text text)
 {
     (void)frame;
     draft_add_tag(reader->draft, text.source);
 }
 
-static void end_keywords(struct syndication *reader, const struct frame *frame, struct text text)
+static void end_keywords(struct syndication *reader, const struct syndication_frame *frame,
+                         struct field_text text)
 {
     (void)frame;
     while (text.source.size)
         draft_add_tag(reader->draft, bytes_cut(&text.source, ','));
 }
 
-const struct meaning_actions *meaning_actions(enum meaning meaning)
+const struct element_actions *element_actions(enum element_meaning meaning)
 {
-    static const struct meaning_actions actions[MEANINGS] = {
+    static const struct element_actions actions[MEANINGS] = {
         [MEANS_FEED] = {start_feed, NULL},
         [MEANS_ENTRY] = {start_entry, end_entry},
         [MEANS_TOMBSTONE] = {start_tombstone, NULL},

@@ -1,0 +1,14 @@
+/* To detect an edit, or to derive a missing id, tidings hashes a field's text as the publisher wrote it.
+ * Stores hold these fingerprints, so the functions must never change: every stored item would look edited. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Pass another fingerprint as `seed` to combine the two. White space at the ends, the kind of line end, and
+ * https versus http do not affect the result. */
+uint64_t fingerprint_text(struct buffer *scratch, struct bytes source, uint64_t seed);
+
+uint64_t fingerprint_number(uint64_t number, uint64_t seed);
+
+/* The 32 bits that are stored. Never 0, which stands for an absent field. */
+uint32_t fingerprint_shorten(uint64_t fingerprint);
