@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/thread.h"
-#include "net/client.h"
+#include "catalog/domains.h"
 
 #include <stdlib.h>
 
@@ -107,7 +107,7 @@ static size_t room_in(const struct dispatcher *dispatcher, struct txn *txn, cons
 {
     const struct dispatcher_options *options = &dispatcher->options;
     const struct busy_lane *busy = table_get(&dispatcher->lanes, lane->hash);
-    size_t window = options->net ? net_host_window(options->net, txn, lane->host) : options->window;
+    size_t window = options->net ? domains_window(txn, options->net, lane->host) : options->window;
     size_t taken = busy ? busy->tasks : 0;
     return taken < window ? LESSER(window - taken, options->limit - dispatcher->tasks.count) : 0;
 }
@@ -175,10 +175,9 @@ static void *run(void *argument)
 
 static void store_changed(struct store_watcher *watcher, unsigned changes)
 {
-    static const unsigned wanted[WORK_KINDS] = {
-        [WORK_POLL] = CHANGED_POLLS, [WORK_HUB] = CHANGED_HUBS, [WORK_TIMER] = CHANGED_TIMERS};
+
     struct dispatcher *dispatcher = CONTAINER_OF(watcher, struct dispatcher, watcher);
-    if (changes & (wanted[dispatcher->options.kind] | CHANGED_OWNERS))
+    if (changes & (CHANGED_QUEUE(dispatcher->options.kind) | CHANGED_OWNERS))
         wakeup_signal(&dispatcher->wakeup);
 }
 

@@ -3,7 +3,7 @@
  * never started twice at once: it is in flight until its task is finished. */
 #pragma once
 
-#include "storage/due_queue.h"
+#include "catalog/queues.h"
 
 struct dispatcher;
 struct dispatcher_task;

@@ -3,8 +3,11 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "catalog/feeds.h"
+#include "catalog/queues.h"
 #include "catalog/sweep.h"
-#include "storage/due_queue.h"
+#include "catalog/trees.h"
+
+#include <stdio.h>
 
 static void domain_layout(struct codec *codec, void *value)
 {
@@ -19,12 +22,12 @@ static void domain_layout(struct codec *codec, void *value)
 
 bool domains_get(struct txn *txn, const char *name, struct domain *domain)
 {
-    return record_get(txn, TREE_DOMAINS, bytes_of(name), domain_layout, domain);
+    return record_get(txn, &domains_tree, bytes_of(name), domain_layout, domain);
 }
 
 bool domains_next(struct txn *txn, const char *after, struct domain *domain)
 {
-    struct scan scan = scan_from(txn, TREE_DOMAINS, bytes_of(after), 0);
+    struct scan scan = scan_from(txn, &domains_tree, bytes_of(after), 0);
     key_add(&scan.next, BYTES("\0"));
     return scan_next(&scan) && record_decode(txn, scan.row.value, domain_layout, domain);
 }
@@ -32,15 +35,33 @@ bool domains_next(struct txn *txn, const char *after, struct domain *domain)
 struct domain domains_rule(struct txn *txn, struct bytes host)
 {
     struct domain rule = {.name = "", .rate = DOMAIN_RATE_UNSET}, found;
-    if (!tree_count(txn, TREE_DOMAINS))
+    if (!tree_count(txn, &domains_tree))
         return rule;
     if (bytes_end_with(host, BYTES("."))) /* the same name, written in full */
         host.size--;
     bool is_address = url_host_is_address(host);
     for (; host.size && !rule.blocked; bytes_cut(&host, is_address ? '\0' : '.'))
-        if (record_get(txn, TREE_DOMAINS, host, domain_layout, &found) && (!*rule.name || found.blocked))
+        if (record_get(txn, &domains_tree, host, domain_layout, &found) && (!*rule.name || found.blocked))
             rule = found;
     return rule;
+}
+
+void domains_find_host_rule(void *store, struct bytes host, struct host_rule *rule)
+{
+    struct txn *txn = store_read(store);
+    struct domain domain = domains_rule(txn, host);
+    if (domain.blocked)
+        snprintf(rule->blocked_domain, sizeof rule->blocked_domain, "%s", domain.name);
+    rule->connections = domain.connections;
+    rule->rate = domain.rate;
+    rule->polls_held_until = due_queue_held_until(txn, WORK_POLL, host);
+    txn_end(txn);
+}
+
+size_t domains_window(struct txn *txn, const struct net *net, struct bytes host)
+{
+    struct domain domain = domains_rule(txn, host);
+    return net_host_window(net, domain.connections, domain.rate);
 }
 
 struct domain_counts domains_count(struct txn *txn, const char *name)
@@ -48,9 +69,9 @@ struct domain_counts domains_count(struct txn *txn, const char *name)
     struct domain_counts counts = {.held_until = due_queue_held_until(txn, WORK_POLL, bytes_of(name))};
     struct key prefix = feeds_domain_prefix(bytes_of(name));
     struct feed feed;
-    for (struct scan scan = scan_of(txn, TREE_FEED_HOSTS, key_bytes(&prefix)); scan_next(&scan);) {
+    for (struct scan scan = scan_of(txn, &feed_hosts_tree, key_bytes(&prefix)); scan_next(&scan);) {
         struct bytes id = bytes_skip(scan.row.key, scan.row.key.size - sizeof feed.id);
-        if (!record_get(txn, TREE_FEEDS, id, feed_layout, &feed) || !feed.listed)
+        if (!record_get(txn, &feeds_tree, id, feed_layout, &feed) || !feed.listed)
             continue;
         int64_t held_until = due_queue_held_until(txn, WORK_POLL, url_host(feed.url));
         counts.feeds++;
@@ -77,12 +98,12 @@ static void domain_apply(struct txn *txn, const void *value, struct outcome *out
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no rule for the domain %s", name);
         return;
     }
-    tree_set(txn, TREE_DOMAINS, bytes_of(name), record_encode(txn, domain_layout, &command->domain),
+    tree_set(txn, &domains_tree, bytes_of(name), record_encode(txn, domain_layout, &command->domain),
              !command->remove);
-    txn_changed(txn, CHANGED_POLLS); /* its limits may be looser */
+    txn_changed(txn, CHANGED_QUEUE(WORK_POLL)); /* its limits may be looser */
     if (before.blocked != (command->domain.blocked && !command->remove)) {
-        chores_add(txn, SWEEP_RECONCILE_FEEDS, name);
-        chores_add(txn, SWEEP_RECONCILE_FEEDS, ""); /* any feed's hub may be in it */
+        sweep_feeds(txn, name);
+        sweep_feeds(txn, ""); /* any feed's hub may be in it */
     }
 }
 

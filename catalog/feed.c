@@ -68,3 +68,11 @@ bool credentials_are_set(const struct credentials *credentials)
     return !string_is_empty(credentials->username) || !string_is_empty(credentials->password) ||
            credentials->header_count;
 }
+
+void feed_prompt_poll(const struct poll_policy *policy, struct feed *feed, int64_t now)
+{
+    struct feed_poll *poll = &feed->poll;
+    if (poll->prompted_at <= now)
+        poll->prompted_at = poll->prompted_at ? GREATER(now, poll->prompted_at + policy->push_poll_gap) : now;
+    feed_want_poll(feed, poll->prompted_at);
+}

@@ -2,6 +2,7 @@
  * strings belong to someone else; one that was read from the store has no NULL string. */
 #pragma once
 
+#include "catalog/policy.h"
 #include "parser/document.h"
 
 /* The store keeps the numbers of all enums in model/: add at the end. */
@@ -136,6 +137,8 @@ bool feed_is_asked_for(const struct feed *feed);
 /* Brings the next poll forward to `when`, unless it is wanted sooner already. */
 void feed_want_poll(struct feed *feed, int64_t when);
 
+/* A push asks for a poll: at once, or when the gap since the last such poll has passed. */
+void feed_prompt_poll(const struct poll_policy *policy, struct feed *feed, int64_t now);
 /* Learns the feed's rhythm from a new item. `published` may be DATE_ABSENT. */
 void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now);
 

@@ -2,14 +2,14 @@
 
 #include "base/crypto.h"
 #include "base/url/url.h"
+#include "catalog/activity.h"
 #include "catalog/domains.h"
 #include "catalog/history.h"
+#include "catalog/hooks.h"
+#include "catalog/queues.h"
 #include "catalog/totals.h"
-#include "items/feed_index.h"
-#include "poller/schedule.h"
-#include "storage/due_queue.h"
+#include "catalog/trees.h"
 #include "storage/verify.h"
-#include "subscriber/leases.h"
 
 #include <inttypes.h>
 
@@ -22,14 +22,14 @@ static void load_activity(struct txn *txn, struct feed *feed)
 
 bool feeds_get(struct txn *txn, uint64_t id, struct feed *feed)
 {
-    if (!record_get(txn, TREE_FEEDS, KEY(id), feed_layout, feed))
+    if (!record_get(txn, &feeds_tree, KEY(id), feed_layout, feed))
         return false;
     load_activity(txn, feed);
     return true;
 }
 
 /* In an index whose keys end in an id: the first id at or after `key` with all else the same. */
-static uint64_t next_id(struct txn *txn, enum tree tree, struct bytes key)
+static uint64_t next_id(struct txn *txn, const struct tree *tree, struct bytes key)
 {
     size_t prefix_size = key.size - sizeof(uint64_t);
     struct row row;
@@ -49,7 +49,7 @@ static struct key url_key(const char *url, bool private, uint64_t id)
 static uint64_t next_with_url(struct txn *txn, const char *url, bool private, uint64_t after)
 {
     struct key key = url_key(url, private, after + 1);
-    return next_id(txn, TREE_FEED_URLS, key_bytes(&key));
+    return next_id(txn, &feed_urls_tree, key_bytes(&key));
 }
 
 uint64_t feeds_find(struct txn *txn, const char *url)
@@ -86,28 +86,28 @@ static struct key host_key(struct bytes host, uint64_t id)
 
 uint64_t feeds_next(struct txn *txn, uint64_t after)
 {
-    return next_id(txn, TREE_FEEDS, KEY(after + 1));
+    return next_id(txn, &feeds_tree, KEY(after + 1));
 }
 
 uint64_t feeds_next_in_state(struct txn *txn, enum push_state state, uint64_t after)
 {
-    return next_id(txn, TREE_FEED_STATES, KEY(state, after + 1));
+    return next_id(txn, &feed_states_tree, KEY(state, after + 1));
 }
 
 uint64_t feeds_next_failing(struct txn *txn, uint64_t after)
 {
-    return next_id(txn, TREE_FEEDS_FAILING, KEY(after + 1));
+    return next_id(txn, &feeds_failing_tree, KEY(after + 1));
 }
 
 uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after)
 {
     struct key key = host_key(bytes_of(host), after + 1);
-    return next_id(txn, TREE_FEED_HOSTS, key_bytes(&key));
+    return next_id(txn, &feed_hosts_tree, key_bytes(&key));
 }
 
 uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after)
 {
-    return next_id(txn, TREE_FEEDS_MERGED, KEY(target, after + 1));
+    return next_id(txn, &feeds_merged_tree, KEY(target, after + 1));
 }
 
 struct feed feeds_create(struct txn *txn, const char *url, bool private)
@@ -135,8 +135,8 @@ static void index_address(struct txn *txn, const struct feed *feed, bool present
         return;
     struct key by_url = url_key(feed->url, feed->private, feed->id),
                by_host = host_key(url_host(feed->url), feed->id);
-    tree_mark(txn, TREE_FEED_URLS, key_bytes(&by_url), present);
-    tree_mark(txn, TREE_FEED_HOSTS, key_bytes(&by_host), present);
+    tree_mark(txn, &feed_urls_tree, key_bytes(&by_url), present);
+    tree_mark(txn, &feed_hosts_tree, key_bytes(&by_host), present);
 }
 
 static void count_listed(struct totals *totals, const struct feed *feed, bool present)
@@ -150,12 +150,12 @@ static void count_listed(struct totals *totals, const struct feed *feed, bool pr
 static void index_standing(struct txn *txn, const struct feed *feed, bool present)
 {
     if (feed->merged_into)
-        tree_mark(txn, TREE_FEEDS_MERGED, KEY(feed->merged_into, feed->id), present);
+        tree_mark(txn, &feeds_merged_tree, KEY(feed->merged_into, feed->id), present);
     if (!feed->listed)
         return;
-    tree_mark(txn, TREE_FEED_STATES, KEY(feed->push.state, feed->id), present);
+    tree_mark(txn, &feed_states_tree, KEY(feed->push.state, feed->id), present);
     if (feed->poll.failing_since)
-        tree_mark(txn, TREE_FEEDS_FAILING, KEY(feed->id), present);
+        tree_mark(txn, &feeds_failing_tree, KEY(feed->id), present);
     count_listed(txn_totals(txn), feed, present);
 }
 
@@ -178,8 +178,8 @@ static void reindex(struct txn *txn, const struct feed *before, const struct fee
 static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
 {
     reindex(txn, stored, &(struct feed){0});
-    tree_delete(txn, TREE_FEEDS, KEY(id));
-    tree_delete(txn, TREE_ACTIVITY, KEY(id));
+    tree_delete(txn, &feeds_tree, KEY(id));
+    tree_delete(txn, &activity_tree, KEY(id));
     history_delete(txn, id);
     struct feed source;
     for (uint64_t next = 0;
@@ -192,7 +192,7 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
 void feeds_reconcile(struct txn *txn, struct feed *feed)
 {
     struct feed before = {0};
-    record_get(txn, TREE_FEEDS, KEY(feed->id), feed_layout, &before);
+    record_get(txn, &feeds_tree, KEY(feed->id), feed_layout, &before);
     load_activity(txn, feed);
 
     struct error refusal;
@@ -208,11 +208,11 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
     else if (!before.readers.active && feed->poll.last_at && feed->poll.backfill && !feed_is_asked_for(feed))
         feed_want_poll(feed, txn_now(txn));
 
-    leases_reconcile(txn, feed);
-    feed->poll.plan = schedule_next(&txn_policy(txn)->poll, feed, txn_now(txn));
+    catalog_hooks(txn)->reconcile_lease(txn, feed);
+    feed->poll.plan = catalog_hooks(txn)->plan_poll(&txn_policy(txn)->poll, feed, txn_now(txn));
     if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
         erase(txn, &before, feed->id);
-    else if (record_update(txn, TREE_FEEDS, KEY(feed->id), feed_layout, feed))
+    else if (record_update(txn, &feeds_tree, KEY(feed->id), feed_layout, feed))
         reindex(txn, &before, feed);
 }
 
@@ -227,20 +227,20 @@ static void verify_feed(struct verifier *verifier, const struct feed *feed)
 {
     struct key by_url = url_key(feed->url, feed->private, feed->id),
                by_host = host_key(url_host(feed->url), feed->id);
-    verify_row(verifier, TREE_FEED_URLS, key_bytes(&by_url), "feed", feed->id);
+    verify_row(verifier, &feed_urls_tree, key_bytes(&by_url), "feed", feed->id);
     if (!feed->private && feeds_find(verifier->txn, feed->url) != feed->id)
         verify_fault(verifier, "the URL of feed %" PRIu64 " does not lead to it", feed->id);
-    verify_row(verifier, TREE_FEED_HOSTS, key_bytes(&by_host), "feed", feed->id);
+    verify_row(verifier, &feed_hosts_tree, key_bytes(&by_host), "feed", feed->id);
     if (feed->listed)
-        verify_row(verifier, TREE_FEED_STATES, KEY(feed->push.state, feed->id), "feed", feed->id);
+        verify_row(verifier, &feed_states_tree, KEY(feed->push.state, feed->id), "feed", feed->id);
     if (feed->listed && feed->poll.failing_since)
-        verify_row(verifier, TREE_FEEDS_FAILING, KEY(feed->id), "feed", feed->id);
+        verify_row(verifier, &feeds_failing_tree, KEY(feed->id), "feed", feed->id);
     if (feed->merged_into) {
-        verify_row(verifier, TREE_FEEDS_MERGED, KEY(feed->merged_into, feed->id), "feed", feed->id);
-        if (!tree_get(verifier->txn, TREE_FEEDS, KEY(feed->merged_into), NULL))
+        verify_row(verifier, &feeds_merged_tree, KEY(feed->merged_into, feed->id), "feed", feed->id);
+        if (!tree_get(verifier->txn, &feeds_tree, KEY(feed->merged_into), NULL))
             verify_fault(verifier, "feed %" PRIu64 " is merged into one that does not exist", feed->id);
     }
-    due_queue_verify_slot(verifier, WORK_POLL, feed->id, slot_of(feed));
+    due_queue_verify_slot(verifier, WORK_POLL, "feed", feed->id, slot_of(feed));
 }
 
 void feeds_verify(struct verifier *verifier)
@@ -248,7 +248,7 @@ void feeds_verify(struct verifier *verifier)
     struct txn *txn = verifier->txn;
     struct totals counted = {0};
     struct feed feed;
-    for (struct scan scan = scan_of(txn, TREE_FEEDS, NO_KEY);
+    for (struct scan scan = scan_of(txn, &feeds_tree, NO_KEY);
          verify_next(&scan) && record_decode(txn, scan.row.value, feed_layout, &feed);) {
         verify_feed(verifier, &feed);
         if (feed.listed)
@@ -260,6 +260,6 @@ void feeds_verify(struct verifier *verifier)
     for (size_t state = 0; state < PUSH_STATES; state++)
         verify_count(verifier, arena_format(txn_arena(txn), "feeds with push %s", push_state_names[state]),
                      totals->feeds_by_state[state], counted.feeds_by_state[state]);
-    for (enum tree tree = TREE_FEED_URLS; tree <= TREE_FEEDS_MERGED; tree++)
-        verify_no_strays(verifier, tree);
+    VERIFY_NO_STRAYS(verifier, &feed_urls_tree, &feed_hosts_tree, &feed_states_tree, &feeds_failing_tree,
+                     &feeds_merged_tree);
 }

@@ -19,7 +19,7 @@ uint64_t feeds_next_failing(struct txn *txn, uint64_t after);
 uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after); /* of the feed's own URL */
 uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after);
 
-/* What the TREE_FEED_HOSTS keys of a domain and all below it start with. */
+/* What the `feed_hosts_tree` keys of a domain and all below it start with. */
 struct key feeds_domain_prefix(struct bytes domain);
 
 /* Whether a poll may be made now. If not: ERROR_DOMAIN_BLOCKED or ERROR_TOLD_TO_WAIT, and until when. */
@@ -55,3 +55,6 @@ void feeds_reconcile_stored(struct txn *txn, uint64_t id);
 
 void feed_layout(struct codec *codec, void *value);
 void credentials_layout(struct codec *codec, void *value);
+
+/* For the schema. */
+void feeds_verify(struct verifier *verifier);

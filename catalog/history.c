@@ -4,9 +4,10 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "catalog/activity.h"
+#include "catalog/notice.h"
 #include "catalog/totals.h"
-#include "items/feed_index.h"
-#include "storage/tree.h"
+#include "catalog/trees.h"
 
 #include <stdlib.h>
 
@@ -72,7 +73,7 @@ struct history_entry *history_get(struct txn *txn, uint64_t feed, size_t *count)
     struct activity activity;
     activity_get(txn, feed, &activity);
     *count = ring_read(txn, activity.pushes, entries);
-    struct scan scan = scan_of(txn, TREE_HISTORY, KEY(feed));
+    struct scan scan = scan_of(txn, &history_tree, KEY(feed));
     for (size_t ring = 1; ring < RINGS && scan_next(&scan); ring++)
         *count += ring_read(txn, scan.row.value, entries + *count);
     qsort(entries, *count, sizeof *entries, newest_first);
@@ -94,39 +95,16 @@ void history_add(struct txn *txn, uint64_t feed, struct history_entry entry)
         activity_put(txn, feed, &activity);
     } else {
         struct bytes key = KEY(feed, meaning->kind, meaning->failure), ring = NO_KEY;
-        tree_get(txn, TREE_HISTORY, key, &ring);
-        tree_put(txn, TREE_HISTORY, key, ring_add(txn, ring, &entry));
+        tree_get(txn, &history_tree, key, &ring);
+        tree_put(txn, &history_tree, key, ring_add(txn, ring, &entry));
     }
     struct stats_bucket *bucket = stats_current(txn);
     (meaning->failure ? bucket->failures : bucket->successes)[meaning->kind]++;
-    txn_notice(txn, &(struct notice){NOTICE_HISTORY, .feed = feed, .entry = entry});
+    notice_send(txn, &(struct notice){NOTICE_HISTORY, .feed = feed, .entry = entry});
 }
 
 void history_delete(struct txn *txn, uint64_t feed)
 {
-    for (struct scan scan = scan_of(txn, TREE_HISTORY, KEY(feed)); scan_next(&scan);)
-        tree_delete(txn, TREE_HISTORY, scan.row.key);
-}
-
-void history_log(const struct log *log, uint64_t feed, const struct history_entry *entry)
-{
-    const struct history_meaning *meaning = &history_meanings[entry->outcome];
-    bool routine = meaning->kind != HISTORY_LEASE && entry->outcome != POLLED_MERGED;
-    enum log_level level = meaning->failure ? LOG_LEVEL_WARN : routine ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
-    if (level < log->level)
-        return;
-
-    const struct log_field numbers[] = {
-        LOG_NUMBER("status", entry->status),         LOG_NUMBER("duration_ms", entry->duration),
-        LOG_NUMBER("new", entry->items.added),       LOG_NUMBER("updated", entry->items.updated),
-        LOG_NUMBER("deleted", entry->items.deleted),
-    };
-    struct log_field fields[COUNT_OF(numbers) + 4] = {LOG_NUMBER("feed", feed),
-                                                      LOG_TEXT("outcome", meaning->name)};
-    size_t count = 2;
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i].number)
-            fields[count++] = numbers[i];
-    fields[count] = LOG_TEXT("detail", entry->detail);
-    log_write(log, level, history_kind_names[meaning->kind], fields);
+    for (struct scan scan = scan_of(txn, &history_tree, KEY(feed)); scan_next(&scan);)
+        tree_delete(txn, &history_tree, scan.row.key);
 }

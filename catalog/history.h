@@ -2,6 +2,7 @@
  * latest failures apart, so that nothing routine crowds out the rest. */
 #pragma once
 
+#include "catalog/history_entry.h"
 #include "storage/store.h"
 
 enum {
@@ -14,6 +15,3 @@ struct history_entry *history_get(struct txn *txn, uint64_t feed, size_t *count)
 /* Inside a command. Sets the time and serial; the entry is also logged, counted and sent to the watchers. */
 void history_add(struct txn *txn, uint64_t feed, struct history_entry entry);
 void history_delete(struct txn *txn, uint64_t feed);
-
-/* Its line in the log: a failure warns, and what is routine shows only when debugging. */
-void history_log(const struct log *log, uint64_t feed, const struct history_entry *entry);

@@ -1,4 +1,5 @@
 sources += files(
+  'activity.c',
   'dispatcher.c',
   'domains.c',
   'feed.c',
@@ -6,6 +7,9 @@ sources += files(
   'feeds.c',
   'history.c',
   'history_entry.c',
+  'history_monitor.c',
+  'notice.c',
+  'policy.c',
   'readers.c',
   'refresh.c',
   'subscribe.c',

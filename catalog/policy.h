@@ -2,6 +2,7 @@
  * result whenever and wherever it is applied. The defaults are in the settings table. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -44,3 +45,12 @@ struct policy {
     struct lease_policy lease;
     struct item_policy item;
 };
+
+struct codec;
+struct txn;
+
+/* The stored one. */
+const struct policy *txn_policy(struct txn *txn);
+/* Inside a command. Returns whether it differs from the stored one. */
+bool policy_store(struct txn *txn, const struct policy *policy);
+void policy_layout(struct codec *codec, void *value);

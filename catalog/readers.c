@@ -2,6 +2,7 @@
 
 #include "base/crypto.h"
 #include "catalog/feeds.h"
+#include "catalog/trees.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -22,12 +23,12 @@ static struct key url_key(const struct subscription *subscription)
 uint64_t subscription_find(struct txn *txn, const struct subscription *subscription)
 {
     struct key key = url_key(subscription);
-    return tree_number(txn, TREE_SUBSCRIPTION_URLS, key_bytes(&key));
+    return tree_number(txn, &subscription_urls_tree, key_bytes(&key));
 }
 
 bool subscription_load(struct txn *txn, uint64_t id, struct subscription *subscription, struct feed *feed)
 {
-    if (!record_get(txn, TREE_SUBSCRIPTIONS, KEY(id), subscription_layout, subscription))
+    if (!record_get(txn, &subscriptions_tree, KEY(id), subscription_layout, subscription))
         return false;
     if (feeds_get(txn, subscription->feed, feed))
         return true;
@@ -41,7 +42,7 @@ static uint64_t flags_of(const struct subscription *subscription)
            (subscription->boost ? READER_BOOSTING : 0);
 }
 
-typedef void row_visitor(void *context, enum tree tree, struct bytes key, struct bytes value);
+typedef void row_visitor(void *context, const struct tree *tree, struct bytes key, struct bytes value);
 
 /* The one list of a subscription's index rows: for writing, deleting and checking them. */
 static void visit_rows(const struct subscription *subscription, row_visitor *visit, void *context)
@@ -49,21 +50,21 @@ static void visit_rows(const struct subscription *subscription, row_visitor *vis
     uint64_t id = subscription->id, feed = subscription->feed,
              who = subscriber_hash(subscription->subscriber);
     struct key by_url = url_key(subscription);
-    visit(context, TREE_SUBSCRIPTION_URLS, key_bytes(&by_url), KEY(id));
-    visit(context, TREE_FEED_SUBSCRIPTIONS, KEY(feed, who, id), KEY(flags_of(subscription)));
+    visit(context, &subscription_urls_tree, key_bytes(&by_url), KEY(id));
+    visit(context, &feed_subscriptions_tree, KEY(feed, who, id), KEY(flags_of(subscription)));
     if (subscription->tentative)
         return;
-    visit(context, TREE_SUBSCRIBER_LIST, KEY(who, id), KEY(feed));
+    visit(context, &subscriber_list_tree, KEY(who, id), KEY(feed));
     for (size_t i = 0; i < subscription->tag_count; i++)
-        visit(context, TREE_TAGS, KEY(tag_hash(subscription->tags[i]), feed, who, id), NO_KEY);
+        visit(context, &tags_tree, KEY(tag_hash(subscription->tags[i]), feed, who, id), NO_KEY);
 }
 
-static void put_row(void *txn, enum tree tree, struct bytes key, struct bytes value)
+static void put_row(void *txn, const struct tree *tree, struct bytes key, struct bytes value)
 {
     tree_put(txn, tree, key, value);
 }
 
-static void delete_row(void *txn, enum tree tree, struct bytes key, struct bytes value)
+static void delete_row(void *txn, const struct tree *tree, struct bytes key, struct bytes value)
 {
     (void)value;
     tree_delete(txn, tree, key);
@@ -80,7 +81,7 @@ static void count_reader(struct feed_readers *readers, uint64_t flags, bool pres
 static uint64_t subscription_flags(struct txn *txn, uint64_t feed, uint64_t who)
 {
     uint64_t flags = 0;
-    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(feed, who)); scan_next(&scan);)
+    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(feed, who)); scan_next(&scan);)
         flags |= key_number(scan.row.value, 0);
     return flags;
 }
@@ -88,38 +89,38 @@ static uint64_t subscription_flags(struct txn *txn, uint64_t feed, uint64_t who)
 void readers_recount(struct txn *txn, struct feed *feed, const char *name)
 {
     uint64_t who = subscriber_hash(name);
-    uint64_t before = tree_number(txn, TREE_READERS, KEY(feed->id, who));
+    uint64_t before = tree_number(txn, &readers_tree, KEY(feed->id, who));
     uint64_t flags = subscription_flags(txn, feed->id, who);
     struct subscriber subscriber = {.tier = TIER_FREE, .active = true};
-    record_get(txn, TREE_SUBSCRIBERS, KEY(who), subscriber_layout, &subscriber);
+    record_get(txn, &subscribers_tree, KEY(who), subscriber_layout, &subscriber);
     if (flags)
         flags |= (subscriber.active ? READER_ACTIVE : 0) | (subscriber.tier != TIER_FREE ? READER_PRO : 0);
     if (flags == before)
         return;
     count_reader(&feed->readers, before, false);
     count_reader(&feed->readers, flags, true);
-    tree_set(txn, TREE_READERS, KEY(feed->id, who), KEY(flags), flags != 0);
+    tree_set(txn, &readers_tree, KEY(feed->id, who), KEY(flags), flags != 0);
 }
 
 void subscription_attach(struct txn *txn, struct feed *feed, struct subscription *subscription)
 {
     subscription->feed = feed->id;
-    record_put(txn, TREE_SUBSCRIPTIONS, KEY(subscription->id), subscription_layout, subscription);
+    record_put(txn, &subscriptions_tree, KEY(subscription->id), subscription_layout, subscription);
     visit_rows(subscription, put_row, txn);
     feed->readers.subscriptions++;
     feed->readers.tentative += subscription->tentative;
     feed->listed |= !subscription->tentative;
 
     struct bytes who = KEY(subscriber_hash(subscription->subscriber));
-    if (!subscription->tentative && !tree_get(txn, TREE_SUBSCRIBERS, who, NULL))
-        record_put(txn, TREE_SUBSCRIBERS, who, subscriber_layout,
+    if (!subscription->tentative && !tree_get(txn, &subscribers_tree, who, NULL))
+        record_put(txn, &subscribers_tree, who, subscriber_layout,
                    &(struct subscriber){subscription->subscriber, TIER_FREE, true, txn_now(txn)});
     readers_recount(txn, feed, subscription->subscriber);
 }
 
 void subscription_detach(struct txn *txn, struct feed *feed, const struct subscription *subscription)
 {
-    tree_delete(txn, TREE_SUBSCRIPTIONS, KEY(subscription->id));
+    tree_delete(txn, &subscriptions_tree, KEY(subscription->id));
     visit_rows(subscription, delete_row, txn);
     feed->readers.subscriptions--;
     feed->readers.tentative -= subscription->tentative;
@@ -131,7 +132,7 @@ struct checked {
     uint64_t id;
 };
 
-static void check_row(void *context, enum tree tree, struct bytes key, struct bytes value)
+static void check_row(void *context, const struct tree *tree, struct bytes key, struct bytes value)
 {
     const struct checked *checked = context;
     struct bytes stored;
@@ -146,15 +147,15 @@ static void verify_readers(struct verifier *verifier, const struct feed *feed)
     struct txn *txn = verifier->txn;
     struct feed_readers counted = {0};
     uint64_t last = 0;
-    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(feed->id)); scan_next(&scan);) {
+    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(feed->id)); scan_next(&scan);) {
         counted.subscriptions++;
         counted.tentative += !(key_number(scan.row.value, 0) & READER_CONFIRMED);
         uint64_t who = key_number(scan.row.key, 1);
         if (who == last)
             continue;
         last = who;
-        uint64_t flags = tree_number(txn, TREE_READERS, KEY(feed->id, who));
-        verify_row(verifier, TREE_READERS, KEY(feed->id, who), "a reader of feed", feed->id);
+        uint64_t flags = tree_number(txn, &readers_tree, KEY(feed->id, who));
+        verify_row(verifier, &readers_tree, KEY(feed->id, who), "a reader of feed", feed->id);
         if ((flags & own_flags) != subscription_flags(txn, feed->id, who))
             verify_fault(verifier, "a reader of feed %" PRIu64 " disagrees with its subscriptions", feed->id);
         count_reader(&counted, flags, true);
@@ -167,16 +168,16 @@ void subscriptions_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;
     struct subscription subscription;
-    for (struct scan scan = scan_of(txn, TREE_SUBSCRIPTIONS, NO_KEY);
+    for (struct scan scan = scan_of(txn, &subscriptions_tree, NO_KEY);
          verify_next(&scan) && record_decode(txn, scan.row.value, subscription_layout, &subscription);) {
         visit_rows(&subscription, check_row, &(struct checked){verifier, subscription.id});
-        if (!tree_get(txn, TREE_FEEDS, KEY(subscription.feed), NULL))
+        if (!tree_get(txn, &feeds_tree, KEY(subscription.feed), NULL))
             verify_fault(verifier, "the feed of subscription %" PRIu64 " does not exist", subscription.id);
     }
     struct feed feed;
-    for (struct scan scan = scan_of(txn, TREE_FEEDS, NO_KEY);
+    for (struct scan scan = scan_of(txn, &feeds_tree, NO_KEY);
          verify_next(&scan) && record_decode(txn, scan.row.value, feed_layout, &feed);)
         verify_readers(verifier, &feed);
-    for (enum tree tree = TREE_SUBSCRIPTION_URLS; tree <= TREE_TAGS; tree++)
-        verify_no_strays(verifier, tree);
+    VERIFY_NO_STRAYS(verifier, &subscription_urls_tree, &subscriber_list_tree, &feed_subscriptions_tree,
+                     &readers_tree, &tags_tree);
 }

@@ -5,7 +5,7 @@
 #include "catalog/subscriptions.h"
 #include "storage/tree.h"
 
-/* The values of TREE_FEED_SUBSCRIPTIONS and TREE_READERS are sets of these. */
+/* The values of `feed_subscriptions_tree` and `readers_tree` are sets of these. */
 enum reader_flag {
     READER_PRESENT = 1 << 0,
     READER_CONFIRMED = 1 << 1,
@@ -32,3 +32,6 @@ bool subscription_load(struct txn *txn, uint64_t id, struct subscription *subscr
 void subscription_attach(struct txn *txn, struct feed *feed, struct subscription *subscription);
 void subscription_detach(struct txn *txn, struct feed *feed, const struct subscription *subscription);
 void readers_recount(struct txn *txn, struct feed *feed, const char *name);
+
+/* For the schema. */
+void subscriptions_verify(struct verifier *verifier);

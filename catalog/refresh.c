@@ -5,8 +5,9 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "catalog/domains.h"
+#include "catalog/notice.h"
+#include "catalog/queues.h"
 #include "catalog/subscriptions.h"
-#include "storage/due_queue.h"
 
 #include <inttypes.h>
 
@@ -33,8 +34,8 @@ void feeds_refuse_waiters(struct txn *txn, struct feed *feed, const struct error
 {
     if (feed->poll.served < feed->poll.asked) {
         feed->poll.served = feed->poll.asked;
-        txn_notice(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = feed->poll.served,
-                                         .error = error});
+        notice_send(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = feed->poll.served,
+                                          .error = error});
     }
     subscriptions_resolve(txn, feed, error);
 }

@@ -1,7 +1,9 @@
 /* A subscription's life: made, confirmed or dropped by its first fetch, changed, moved and removed. */
 #include "catalog/feeds.h"
+#include "catalog/notice.h"
 #include "catalog/readers.h"
 #include "catalog/totals.h"
+#include "catalog/trees.h"
 
 #include <inttypes.h>
 
@@ -63,8 +65,8 @@ static void announce(struct txn *txn, const struct subscription *subscription, u
         error_set(&failure, ERROR_FETCH_FAILED, "%s", error->detail);
         error = &failure;
     }
-    txn_notice(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = subscription->feed,
-                                     .subscription = subscription->id, .same_as = same_as, .error = error});
+    notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = subscription->feed,
+                                      .subscription = subscription->id, .same_as = same_as, .error = error});
 }
 
 static uint64_t confirmed_on(struct txn *txn, const struct feed *feed, const char *subscriber)
@@ -76,7 +78,7 @@ static uint64_t confirmed_on(struct txn *txn, const struct feed *feed, const cha
 
 static bool load_row(struct txn *txn, const struct row *row, struct subscription *subscription)
 {
-    return record_get(txn, TREE_SUBSCRIPTIONS, KEY(key_number(row->key, 2)), subscription_layout,
+    return record_get(txn, &subscriptions_tree, KEY(key_number(row->key, 2)), subscription_layout,
                       subscription);
 }
 
@@ -94,7 +96,7 @@ static void confirm(struct txn *txn, struct feed *feed, struct subscription *sub
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error)
 {
     struct subscription subscription;
-    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(feed->id));
+    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(feed->id));
          feed->readers.tentative && scan_next(&scan);) {
         if ((key_number(scan.row.value, 0) & READER_CONFIRMED) || !load_row(txn, &scan.row, &subscription))
             continue;
@@ -110,7 +112,7 @@ void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uin
 {
     bool followed = feed_is_followed(to);
     struct subscription subscription;
-    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(from->id)); scan_next(&scan);) {
+    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(from->id)); scan_next(&scan);) {
         if (!load_row(txn, &scan.row, &subscription) || (home && subscription.home != home))
             continue;
         subscription_detach(txn, from, &subscription);

@@ -1,5 +1,6 @@
 #include "catalog/readers.h"
 #include "catalog/sweep.h"
+#include "catalog/trees.h"
 
 static void subscriber_command_layout(struct codec *codec, void *value)
 {
@@ -22,13 +23,13 @@ static void subscriber_apply(struct txn *txn, const void *value, struct outcome 
     if (command->remove && outcome->number) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no subscriber %s", command->name);
     } else if (command->remove) {
-        tree_delete(txn, TREE_SUBSCRIBERS, key);
-        chores_add(txn, CHORE_END_SUBSCRIPTIONS, command->name);
+        tree_delete(txn, &subscribers_tree, key);
+        sweep_end_subscriptions(txn, command->name);
     } else {
         subscriber.tier = command->has_tier ? command->tier : subscriber.tier;
         subscriber.active = command->has_active ? command->active : subscriber.active;
-        if (record_update(txn, TREE_SUBSCRIBERS, key, subscriber_layout, &subscriber))
-            chores_add(txn, CHORE_RECOUNT_READER, command->name);
+        if (record_update(txn, &subscribers_tree, key, subscriber_layout, &subscriber))
+            sweep_recount_subscriber(txn, command->name);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/crypto.h"
 #include "catalog/readers.h"
+#include "catalog/trees.h"
 
 #define NUMBER_SIZE sizeof(uint64_t)
 
@@ -45,13 +46,13 @@ void subscription_layout(struct codec *codec, void *value)
 
 bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber)
 {
-    return record_get(txn, TREE_SUBSCRIBERS, KEY(subscriber_hash(name)), subscriber_layout, subscriber);
+    return record_get(txn, &subscribers_tree, KEY(subscriber_hash(name)), subscriber_layout, subscriber);
 }
 
 bool subscribers_next(struct txn *txn, uint64_t *position, struct subscriber *subscriber)
 {
     struct row row;
-    if (*position == UINT64_MAX || !tree_seek(txn, TREE_SUBSCRIBERS, KEY(*position + 1), 0, &row))
+    if (*position == UINT64_MAX || !tree_seek(txn, &subscribers_tree, KEY(*position + 1), 0, &row))
         return false;
     *position = key_number(row.key, 0);
     return record_decode(txn, row.value, subscriber_layout, subscriber);
@@ -59,7 +60,7 @@ bool subscribers_next(struct txn *txn, uint64_t *position, struct subscriber *su
 
 bool subscriptions_get(struct txn *txn, uint64_t id, struct subscription *subscription)
 {
-    return record_get(txn, TREE_SUBSCRIPTIONS, KEY(id), subscription_layout, subscription) &&
+    return record_get(txn, &subscriptions_tree, KEY(id), subscription_layout, subscription) &&
            !subscription->tentative;
 }
 
@@ -70,10 +71,10 @@ bool subscriptions_next(struct txn *txn, const char *subscriber, uint64_t after,
     if (after == UINT64_MAX)
         return false;
     if (subscriber)
-        return tree_seek(txn, TREE_SUBSCRIBER_LIST, KEY(subscriber_hash(subscriber), after + 1), NUMBER_SIZE,
+        return tree_seek(txn, &subscriber_list_tree, KEY(subscriber_hash(subscriber), after + 1), NUMBER_SIZE,
                          &row) &&
                subscriptions_get(txn, key_number(row.key, 1), subscription);
-    for (struct scan scan = scan_from(txn, TREE_SUBSCRIPTIONS, KEY(after + 1), 0); scan_next(&scan);)
+    for (struct scan scan = scan_from(txn, &subscriptions_tree, KEY(after + 1), 0); scan_next(&scan);)
         if (record_decode(txn, scan.row.value, subscription_layout, subscription) && !subscription->tentative)
             return true;
     return false;
@@ -85,7 +86,7 @@ uint64_t *subscriptions_of_feed(struct txn *txn, uint64_t feed, const char *subs
     struct bytes first = KEY(feed, subscriber ? subscriber_hash(subscriber) : 0);
     *count = 0;
     for (struct scan scan =
-             scan_from(txn, TREE_FEED_SUBSCRIPTIONS, first, subscriber ? first.size : NUMBER_SIZE);
+             scan_from(txn, &feed_subscriptions_tree, first, subscriber ? first.size : NUMBER_SIZE);
          scan_next(&scan);)
         if (key_number(scan.row.value, 0) & READER_CONFIRMED) {
             ids = arena_extend(txn_arena(txn), ids, *count, sizeof *ids);
@@ -105,9 +106,9 @@ struct selection selection_of(const char *subscriber, const char *tag)
 bool selection_has(struct txn *txn, struct selection selection, uint64_t feed)
 {
     if (!selection.tag)
-        return tree_number(txn, TREE_READERS, KEY(feed, selection.subscriber)) & READER_CONFIRMED;
+        return tree_number(txn, &readers_tree, KEY(feed, selection.subscriber)) & READER_CONFIRMED;
     struct row row;
-    return tree_seek(txn, TREE_TAGS, KEY(selection.tag, feed, selection.subscriber),
+    return tree_seek(txn, &tags_tree, KEY(selection.tag, feed, selection.subscriber),
                      (selection.subscriber ? 3 : 2) * NUMBER_SIZE, &row);
 }
 
@@ -115,12 +116,12 @@ uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *p
 {
     struct row row;
     if (!selection.subscriber) {
-        if (!tree_seek(txn, TREE_TAGS, KEY(selection.tag, *position + 1), NUMBER_SIZE, &row))
+        if (!tree_seek(txn, &tags_tree, KEY(selection.tag, *position + 1), NUMBER_SIZE, &row))
             return 0;
         return *position = key_number(row.key, 1);
     }
     while (
-        tree_seek(txn, TREE_SUBSCRIBER_LIST, KEY(selection.subscriber, *position + 1), NUMBER_SIZE, &row)) {
+        tree_seek(txn, &subscriber_list_tree, KEY(selection.subscriber, *position + 1), NUMBER_SIZE, &row)) {
         uint64_t feed = key_number(row.value, 0);
         *position = key_number(row.key, 1);
         if (!selection.tag || selection_has(txn, selection, feed))

@@ -1,28 +1,15 @@
-/* Changes that may touch more records than one transaction should. The command that causes one does its first
- * step, which in most stores is all of it. What is left is stored, and the housekeeper carries it on. */
+/* A new tier, a blocked domain or other settings can change a million feeds. These functions make such
+ * changes as background jobs. They run inside a command. Save any feed that you have changed before calling
+ * one: they reload feeds, and would overwrite yours. */
 #pragma once
 
-#include "storage/command.h"
+#include "storage/jobs.h"
 
-enum {
-    CHORE_STEP = 1000, /* records */
-};
+/* Reconciles the feeds of a domain and all below it, or with "" every feed. */
+void sweep_feeds(struct txn *txn, const char *domain);
+/* After a subscriber's tier or activity has changed. */
+void sweep_recount_subscriber(struct txn *txn, const char *name);
+/* Ends the subscriptions that a subscriber has at this moment. */
+void sweep_end_subscriptions(struct txn *txn, const char *name);
 
-/* The store keeps these numbers. */
-enum chore_kind {
-    SWEEP_RECONCILE_FEEDS,   /* those of a domain, or with "" all */
-    CHORE_RECOUNT_READER,    /* a subscriber's tier or activity has changed */
-    CHORE_END_SUBSCRIPTIONS, /* those that a subscriber had when the chore was added */
-    CHORE_KINDS,
-};
-
-bool chores_are_waiting(struct txn *txn);
-
-/* One step of the oldest chore. */
-struct chore_command {
-    uint64_t records;
-};
-extern const struct command_type chore_command_type;
-
-/* Inside a command, with no feed in hand that is not settled yet. */
-void chores_add(struct txn *txn, enum chore_kind kind, const char *subject);
+extern const struct job_type reconcile_feeds_job, recount_subscriber_job, end_subscriptions_job;

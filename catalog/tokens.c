@@ -1,7 +1,9 @@
 #include "catalog/tokens.h"
 
+#include "catalog/hooks.h"
+#include "catalog/notice.h"
 #include "catalog/totals.h"
-#include "delivery/webhooks.h"
+#include "catalog/trees.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -26,19 +28,20 @@ static struct bytes hash_key(const struct digest *hash)
 
 bool tokens_get(struct txn *txn, uint64_t id, struct token *token)
 {
-    return record_get(txn, TREE_TOKENS, KEY(id), token_layout, token);
+    return record_get(txn, &tokens_tree, KEY(id), token_layout, token);
 }
 
 bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token)
 {
     struct bytes id;
-    return tree_get(txn, TREE_TOKEN_HASHES, hash_key(hash), &id) && tokens_get(txn, key_number(id, 0), token);
+    return tree_get(txn, &token_hashes_tree, hash_key(hash), &id) &&
+           tokens_get(txn, key_number(id, 0), token);
 }
 
 bool tokens_next(struct txn *txn, uint64_t after, struct token *token)
 {
     struct row row;
-    return after < UINT64_MAX && tree_seek(txn, TREE_TOKENS, KEY(after + 1), 0, &row) &&
+    return after < UINT64_MAX && tree_seek(txn, &tokens_tree, KEY(after + 1), 0, &row) &&
            record_decode(txn, row.value, token_layout, token);
 }
 
@@ -58,8 +61,8 @@ static void add_token(struct txn *txn, struct token token, struct outcome *outco
     }
     outcome->id = token.id = ++txn_totals(txn)->last_token;
     token.created_at = txn_now(txn);
-    record_put(txn, TREE_TOKENS, KEY(token.id), token_layout, &token);
-    tree_put(txn, TREE_TOKEN_HASHES, hash_key(&token.hash), KEY(token.id));
+    record_put(txn, &tokens_tree, KEY(token.id), token_layout, &token);
+    tree_put(txn, &token_hashes_tree, hash_key(&token.hash), KEY(token.id));
 }
 
 static void remove_token(struct txn *txn, uint64_t id, struct outcome *outcome)
@@ -69,9 +72,9 @@ static void remove_token(struct txn *txn, uint64_t id, struct outcome *outcome)
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no such token");
         return;
     }
-    tree_delete(txn, TREE_TOKEN_HASHES, hash_key(&token.hash));
-    tree_delete(txn, TREE_TOKENS, KEY(id));
-    webhooks_remove_of_token(txn, id);
+    tree_delete(txn, &token_hashes_tree, hash_key(&token.hash));
+    tree_delete(txn, &tokens_tree, KEY(id));
+    catalog_hooks(txn)->token_removed(txn, id);
     txn_changed(txn, CHANGED_TOKENS);
 }
 
@@ -89,18 +92,18 @@ const struct command_type token_command_type = {sizeof(struct token_command), co
 void tokens_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;
-    for (struct scan scan = scan_of(txn, TREE_TOKENS, NO_KEY); verify_next(&scan);) {
+    for (struct scan scan = scan_of(txn, &tokens_tree, NO_KEY); verify_next(&scan);) {
         uint64_t id = key_number(scan.row.key, 0);
         struct token token, found;
         if (!codec_read(scan.row.value, txn_arena(txn), token_layout, &token) || token.id != id) {
             verify_fault(verifier, "token %" PRIu64 " is damaged", id);
             continue;
         }
-        verify_row(verifier, TREE_TOKEN_HASHES, hash_key(&token.hash), "token", id);
+        verify_row(verifier, &token_hashes_tree, hash_key(&token.hash), "token", id);
         if (tokens_find(txn, &token.hash, &found) && found.id != id)
             verify_fault(verifier, "the hash of token %" PRIu64 " leads to another token", id);
         if (id > txn_totals(txn)->last_token)
             verify_fault(verifier, "token %" PRIu64 " has an id that was never given out", id);
     }
-    verify_no_strays(verifier, TREE_TOKEN_HASHES);
+    VERIFY_NO_STRAYS(verifier, &token_hashes_tree);
 }

@@ -35,3 +35,6 @@ struct token_command {
     bool remove;
 };
 extern const struct command_type token_command_type;
+
+/* For the schema. */
+void tokens_verify(struct verifier *verifier);

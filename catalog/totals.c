@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "storage/internal.h"
+#include "catalog/trees.h"
 
 static void numbers_layout(struct codec *codec, uint64_t *numbers, size_t count)
 {
@@ -41,7 +41,8 @@ void totals_layout(struct codec *codec, void *value)
         &totals->last_lease,
         &totals->last_token,
         &totals->last_webhook,
-        &totals->last_chore,
+        &(uint64_t){0}, /* unused */
+
         &totals->last_seen_id,
         &totals->last_history,
     };
@@ -51,10 +52,16 @@ void totals_layout(struct codec *codec, void *value)
         codec_u64(codec, numbers[i]);
 }
 
+struct totals *txn_totals(struct txn *txn)
+{
+    static const struct meta_record record = {"totals", sizeof(struct totals), totals_layout, true};
+    return meta_get(txn, &record);
+}
+
 bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *bucket)
 {
     struct row row;
-    if (tree_seek(txn, TREE_STATS, KEY((uint64_t)GREATER(start, 0) + 1), 0, &row))
+    if (tree_seek(txn, &stats_tree, KEY((uint64_t)GREATER(start, 0) + 1), 0, &row))
         return record_decode(txn, row.value, stats_bucket_layout, bucket);
     *bucket = txn_totals(txn)->bucket;
     return bucket->start && bucket->start > start;
@@ -68,26 +75,26 @@ struct stats_bucket *stats_current(struct txn *txn)
         return bucket;
 
     if (bucket->start)
-        record_put(txn, TREE_STATS, KEY((uint64_t)bucket->start), stats_bucket_layout, bucket);
-    for (struct scan scan = scan_of(txn, TREE_STATS, NO_KEY);
+        record_put(txn, &stats_tree, KEY((uint64_t)bucket->start), stats_bucket_layout, bucket);
+    for (struct scan scan = scan_of(txn, &stats_tree, NO_KEY);
          scan_next(&scan) && (int64_t)key_number(scan.row.key, 0) < start - STATS_KEPT;)
-        tree_delete(txn, TREE_STATS, scan.row.key);
+        tree_delete(txn, &stats_tree, scan.row.key);
     *bucket = (struct stats_bucket){.start = start};
     return bucket;
 }
 
-void stats_count_item(struct txn *txn, const struct item *item, enum item_via via)
+void stats_count_item(struct txn *txn, int64_t published, bool backfill, enum item_via via)
 {
     struct stats_bucket *bucket = stats_current(txn);
-    if (item->backfill) {
+    if (backfill) {
         bucket->backfill++;
         return;
     }
     bucket->items[via]++;
-    if (item->version.published == DATE_ABSENT)
+    if (published == DATE_ABSENT)
         return;
     size_t delay = 0;
-    while (delay + 1 < DELAY_BUCKETS && txn_now(txn) - item->version.published >= SECOND << delay)
+    while (delay + 1 < DELAY_BUCKETS && txn_now(txn) - published >= SECOND << delay)
         delay++;
     bucket->delays[via][delay]++;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/feed.h"
-#include "items/item.h"
+#include "catalog/history_entry.h"
 #include "storage/store.h"
 
 #define STATS_PERIOD (10 * MINUTE)
@@ -10,6 +10,13 @@
 
 enum {
     DELAY_BUCKETS = 20,
+};
+
+/* How an item came. The store keeps these numbers. */
+enum item_via {
+    VIA_POLL,
+    VIA_PUSH,
+    VIAS,
 };
 
 /* What happened in one period. */
@@ -30,8 +37,7 @@ struct totals {
     uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
 
     /* The last id given out. */
-    uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_chore, last_seen_id,
-        last_history;
+    uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_seen_id, last_history;
 
     struct stats_bucket bucket; /* the latest period in which anything happened */
 };
@@ -44,4 +50,7 @@ bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *buc
 
 /* Inside a command. */
 struct stats_bucket *stats_current(struct txn *txn);
-void stats_count_item(struct txn *txn, const struct item *item, enum item_via via);
+void stats_count_item(struct txn *txn, int64_t published, bool backfill, enum item_via via);
+
+struct codec;
+void totals_layout(struct codec *codec, void *value);

@@ -19,6 +19,7 @@ sources += files(
   'help.c',
   'instance.c',
   'parse.c',
+  'schema/schema.c',
   'schema/start.c',
   'serve/notify.c',
   'serve/serve.c',

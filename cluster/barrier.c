@@ -4,9 +4,8 @@
 
 #define CATCH_UP_PATIENCE (3 * SECOND)
 
-void store_catch_up(struct store *store, struct catch_up *catch_up)
+void cluster_catch_up(struct cluster *cluster, struct catch_up *catch_up)
 {
-    struct cluster *cluster = store->cluster;
     pthread_mutex_lock(&cluster->lock);
     bool askable = !cluster->trouble.code && !cluster->stopping;
     if (askable)

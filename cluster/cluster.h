@@ -1,11 +1,23 @@
 /* More than one machine. Every command goes through one replicated NATS JetStream stream, and every node
  * applies that stream to its own store. JetStream does all consensus. Any thread may call, but for
- * store_join(). */
+ *
+ * those that start and stop it. */
 #pragma once
 
 #include "storage/store.h"
 
+struct cluster;
+
+/* The cluster replicates commands without knowing what they mean. This is all that it must know. */
+struct cluster_contents {
+    const struct command_type *start_type;
+    const void *founding, *joining;    /* the first command of a new cluster, and of each node's run */
+    bool (*has_data)(struct txn *txn); /* replacing the store would lose something */
+    uint64_t (*fingerprint)(struct txn *txn, uint64_t seed); /* of its state; 0 if it has never run */
+};
+
 struct cluster_options {
+    struct cluster_contents contents;
     const char *urls;   /* comma-separated; they may hold a user and password, or a token */
     const char *stream; /* its name, which is also the first part of its subjects */
     size_t stream_size; /* for the node that creates it */
@@ -15,13 +27,14 @@ struct cluster_options {
     size_t queue_length;
 };
 
-/* In place of store_start(). Returns once this node has caught up, or, if it was a member before, after a few
- * seconds without NATS: it then serves reads and keeps trying. `options` and `policy` must outlive the store.
- */
-bool store_join(struct store *store, const struct cluster_options *options, const struct policy *policy,
-                struct error *error);
-
-bool store_is_clustered(const struct store *store);
+/* From here on the store's commands go through the cluster. `options` must outlive it. */
+struct cluster *cluster_new(struct store *store, const struct cluster_options *options);
+/* In place of store_begin_with(). Returns once this node has caught up, or, if it was a member before, after
+ * a few seconds without NATS: it then serves reads and keeps trying. */
+bool cluster_join(struct cluster *cluster, struct error *error);
+/* The first comes before store_close(), and the second after it. */
+void cluster_leave(struct cluster *cluster);
+void cluster_free(struct cluster *cluster);
 
 enum freshness {
     FRESHNESS_CURRENT, /* it has applied all that any node had acknowledged when it was asked */
@@ -34,8 +47,8 @@ struct catch_up {
     STAILQ_ENTRY(catch_up) link;
 };
 
-/* For a clustered store. Calls `done` within a few seconds. */
-void store_catch_up(struct store *store, struct catch_up *catch_up);
+/* Calls `done` within a few seconds. */
+void cluster_catch_up(struct cluster *cluster, struct catch_up *catch_up);
 
 /* Whether it is the admin token of one of the cluster's members. */
 bool cluster_knows_admin(struct txn *txn, struct bytes token);
@@ -59,5 +72,5 @@ struct cluster_status {
     size_t member_count;
 };
 
-/* For a clustered store. The members live in the transaction's arena. */
-struct cluster_status cluster_status(struct store *store, struct txn *txn);
+/* The members live in the transaction's arena. */
+struct cluster_status cluster_status(struct cluster *cluster, struct txn *txn);

@@ -40,7 +40,7 @@ static void unpack(struct cluster *cluster, const struct message *message, const
     if (message->header.run == cluster->run)
         arrival->echo_sent_at = publisher_claim(cluster, message->header.serial, group);
     for (size_t i = 0; i < message->command_count && !arrival->echo_sent_at; i++) {
-        struct submission *submission = submission_new(NULL, NULL, NULL, NULL);
+        struct submission *submission = submission_new(cluster->store, NULL, NULL, NULL, NULL);
         buffer_add(&submission->encoded, message->commands[i]);
         STAILQ_INSERT_TAIL(group, submission, link);
     }
@@ -49,7 +49,7 @@ static void unpack(struct cluster *cluster, const struct message *message, const
         submission->replicated = submission->follows = true;
 
     struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message->header};
-    submission = submission_new(&advance_command_type, &advance, applied, arrival);
+    submission = submission_new(cluster->store, &advance_command_type, &advance, applied, arrival);
     submission->replicated = true;
     STAILQ_INSERT_HEAD(group, submission, link);
 }

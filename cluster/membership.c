@@ -71,8 +71,9 @@ void membership_withdraw(struct cluster *cluster)
     pthread_mutex_unlock(&cluster->lock);
 }
 
-bool membership_owns(struct cluster *cluster, struct bytes name)
+bool membership_owns(struct replicator *replicator, struct bytes name)
 {
+    struct cluster *cluster = CONTAINER_OF(replicator, struct cluster, replicator);
     uint64_t own_score = bytes_hash(name, cluster->run);
     pthread_mutex_lock(&cluster->lock);
     bool owns = cluster->working && membership_keeps_up(cluster);
@@ -97,9 +98,8 @@ static bool is_superseded(const struct member *member, const struct member *memb
     return false;
 }
 
-struct cluster_status cluster_status(struct store *store, struct txn *txn)
+struct cluster_status cluster_status(struct cluster *cluster, struct txn *txn)
 {
-    struct cluster *cluster = store->cluster;
     struct error ignored;
     size_t count;
     const struct member *members = members_get(txn, &count);

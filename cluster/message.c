@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "cluster/cluster.h"
+#include "cluster/trees.h"
 #include "storage/internal.h"
+#include "storage/trees.h"
 
 #define MEMBER_TIMEOUT (12 * SECOND)
 #define MEMBER_KEPT (7 * DAY)
@@ -50,16 +52,15 @@ static void position_layout(struct codec *codec, void *value)
 struct position position_get(struct txn *txn)
 {
     struct position position = {0};
-    record_get(txn, TREE_META, BYTES("position"), position_layout, &position);
+    record_get(txn, &meta_tree, BYTES("position"), position_layout, &position);
     return position;
 }
 
 void position_forget(struct txn *txn)
 {
-    tree_delete(txn, TREE_META, BYTES("position"));
-    for (enum tree tree = TREE_MEMBERS; tree <= TREE_PIECES; tree++)
-        for (struct scan scan = scan_of(txn, tree, NO_KEY); scan_next(&scan);)
-            tree_delete(txn, tree, scan.row.key);
+    tree_delete(txn, &meta_tree, BYTES("position"));
+    tree_clear(txn, &members_tree);
+    tree_clear(txn, &pieces_tree);
 }
 
 static void member_layout(struct codec *codec, void *value)
@@ -75,7 +76,7 @@ struct member *members_get(struct txn *txn, size_t *count)
 {
     struct member *members = NULL;
     *count = 0;
-    for (struct scan scan = scan_of(txn, TREE_MEMBERS, NO_KEY); scan_next(&scan); ++*count) {
+    for (struct scan scan = scan_of(txn, &members_tree, NO_KEY); scan_next(&scan); ++*count) {
         members = arena_extend(txn_arena(txn), members, *count, sizeof *members);
         record_decode(txn, scan.row.value, member_layout, &members[*count]);
     }
@@ -109,7 +110,7 @@ static void forget_dead_runs(struct txn *txn, const struct advance_command *hear
                         string_equal(member->header.name, heartbeat->header.name);
         if (heartbeat->time - member->seen_at > MEMBER_KEPT ||
             (replaced && !member_is_alive(member, heartbeat->time)))
-            tree_delete(txn, TREE_MEMBERS, KEY(member->header.run));
+            tree_delete(txn, &members_tree, KEY(member->header.run));
     }
 }
 
@@ -137,10 +138,10 @@ static void advance_apply(struct txn *txn, const void *value, struct outcome *ou
         position_forget(txn);
     struct position position = {founding ? header->run : position_get(txn).cluster, command->sequence,
                                 header->run, header->serial};
-    record_put(txn, TREE_META, BYTES("position"), position_layout, &position);
+    record_put(txn, &meta_tree, BYTES("position"), position_layout, &position);
 
     struct member member = {.header.run = header->run, .seen_at = command->time};
-    record_get(txn, TREE_MEMBERS, KEY(header->run), member_layout, &member);
+    record_get(txn, &members_tree, KEY(header->run), member_layout, &member);
     txn->repeating = header->serial <= member.header.serial || (header->founding && !founding);
     if (txn->repeating)
         return;
@@ -151,7 +152,7 @@ static void advance_apply(struct txn *txn, const void *value, struct outcome *ou
         forget_dead_runs(txn, command);
     }
     member.header.serial = header->serial;
-    record_put(txn, TREE_MEMBERS, KEY(header->run), member_layout, &member);
+    record_put(txn, &members_tree, KEY(header->run), member_layout, &member);
 }
 
 const struct command_type advance_command_type = {sizeof(struct advance_command), advance_layout,
@@ -171,10 +172,10 @@ static void piece_apply(struct txn *txn, const void *value, struct outcome *outc
     const struct piece_command *command = value;
     (void)outcome;
     /* Those of a node that died half way. */
-    for (struct scan scan = scan_of(txn, TREE_PIECES, NO_KEY);
+    for (struct scan scan = scan_of(txn, &pieces_tree, NO_KEY);
          scan_next(&scan) && (int64_t)key_number(scan.row.key, 0) < command->time - PIECES_KEPT;)
-        tree_delete(txn, TREE_PIECES, scan.row.key);
-    tree_put(txn, TREE_PIECES, KEY((uint64_t)command->time, command->id, command->index), command->data);
+        tree_delete(txn, &pieces_tree, scan.row.key);
+    tree_put(txn, &pieces_tree, KEY((uint64_t)command->time, command->id, command->index), command->data);
 }
 
 const struct command_type piece_command_type = {sizeof(struct piece_command), piece_layout, piece_apply};
@@ -192,10 +193,10 @@ static void assemble_apply(struct txn *txn, const void *value, struct outcome *o
     const struct assemble_command *command = value;
     struct buffer whole = {0};
     uint64_t count = 0;
-    for (struct scan scan = scan_of(txn, TREE_PIECES, KEY((uint64_t)command->time, command->id));
+    for (struct scan scan = scan_of(txn, &pieces_tree, KEY((uint64_t)command->time, command->id));
          scan_next(&scan); count++) {
         buffer_add(&whole, scan.row.value);
-        tree_delete(txn, TREE_PIECES, scan.row.key);
+        tree_delete(txn, &pieces_tree, scan.row.key);
     }
     if (count == command->count)
         command_apply(txn, buffer_bytes(&whole), outcome);

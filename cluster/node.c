@@ -9,13 +9,18 @@
 #define MEMBER_PATIENCE (10 * SECOND)
 #define NEWCOMER_PATIENCE (30 * SECOND)
 
-struct cluster *cluster_new(struct store *store, const struct cluster_options *options,
-                            const struct policy *policy)
+static bool can_write(struct replicator *replicator, struct error *error)
+{
+    return cluster_can_write(CONTAINER_OF(replicator, struct cluster, replicator), error);
+}
+
+struct cluster *cluster_new(struct store *store, const struct cluster_options *options)
 {
     struct cluster *cluster = memory_zeroed(sizeof *cluster);
     cluster->store = store;
     cluster->options = options;
-    cluster->policy = policy;
+    cluster->replicator = (struct replicator){can_write, publisher_offer, membership_owns};
+    store->replicator = &cluster->replicator;
     cluster->admin = crypto_sha256(bytes_of(options->admin_token));
     crypto_random(&cluster->run, sizeof cluster->run);
     wakeup_init(&cluster->publisher_wakeup);
@@ -106,11 +111,6 @@ void cluster_free(struct cluster *cluster)
     pthread_mutex_destroy(&cluster->lock);
     free(cluster->workers);
     free(cluster);
-}
-
-bool store_is_clustered(const struct store *store)
-{
-    return store->cluster != NULL;
 }
 
 bool cluster_can_write(struct cluster *cluster, struct error *error)

@@ -1,4 +1,4 @@
-/* One node of a cluster, for the files of storage/. It has four threads:
+/* One node of a cluster, for the files of this folder. It has four threads:
  *
  *   publisher  gathers this node's commands into messages and appends them to the stream, with a heartbeat
  *   follower   finds where the store stands in the stream, and hands every later message to the writer
@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "cluster/cluster.h"
 #include "cluster/message.h"
 #include "cluster/nats.h"
 #include "storage/writer.h"
@@ -35,7 +36,7 @@ enum policy_state {
 struct cluster {
     struct store *store;
     const struct cluster_options *options;
-    const struct policy *policy;
+    struct replicator replicator;
     struct nats nats;
     uint64_t run;
     struct digest admin;
@@ -66,14 +67,6 @@ struct cluster {
     size_t worker_count;
 };
 
-struct cluster *cluster_new(struct store *store, const struct cluster_options *options,
-                            const struct policy *policy);
-bool cluster_join(struct cluster *cluster, struct error *error);
-
-/* Before the writer stops, and after. */
-void cluster_leave(struct cluster *cluster);
-void cluster_free(struct cluster *cluster);
-
 bool cluster_can_write(struct cluster *cluster, struct error *error);
 
 /* Sets or clears (NULL) `trouble` or `refusal`, and logs a change. */
@@ -83,7 +76,7 @@ void cluster_report(struct cluster *cluster, struct error *state, const struct e
 bool cluster_pause(struct cluster *cluster, int64_t duration);
 
 void *publisher_run(void *argument);
-bool publisher_offer(struct cluster *cluster, struct group *group);
+bool publisher_offer(struct replicator *replicator, struct group *group);
 
 /* Founds the cluster on this store, unless another node is quicker. */
 bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error *error);
@@ -110,7 +103,7 @@ bool copy_from_peer(struct cluster *cluster, uint64_t id, struct error *error);
 /* After a heartbeat has committed. `echo_sent_at` is not 0 if it was this run's. */
 void membership_refresh(struct cluster *cluster, int64_t echo_sent_at);
 void membership_withdraw(struct cluster *cluster); /* until this node's next heartbeat comes back */
-bool membership_owns(struct cluster *cluster, struct bytes name);
+bool membership_owns(struct replicator *replicator, struct bytes name);
 
 /* Under the lock. */
 bool membership_keeps_up(const struct cluster *cluster);

@@ -4,8 +4,6 @@
  * is left alone. */
 #include "cluster/node.h"
 
-#include "items/event_log.h"
-
 /* How long a third NATS server may take to come up before the stream is made with two replicas. */
 #define REPLICA_PATIENCE (15 * SECOND)
 
@@ -15,19 +13,13 @@ struct standing {
     bool has_data;
 };
 
-static struct standing standing_of(struct store *store)
+static struct standing standing_of(const struct cluster *cluster)
 {
-    struct txn *txn = store_read(store);
-    const struct totals *totals = txn_totals(txn);
-    struct standing standing = {
-        .position = position_get(txn),
-        .has_data = totals->last_feed || totals->last_token || totals->last_webhook ||
-                    tree_count(txn, TREE_DOMAINS) || tree_count(txn, TREE_SUBSCRIBERS),
-    };
-    if (tree_count(txn, TREE_EPOCHS)) {
-        uint64_t counts = bytes_hash(record_encode(txn, totals_layout, totals), standing.position.sequence);
-        standing.fingerprint = bytes_hash(bytes_of(event_log_cursor(txn, totals->head + 1).text), counts) | 1;
-    }
+    const struct cluster_contents *contents = &cluster->options->contents;
+    struct txn *txn = store_read(cluster->store);
+    struct position position = position_get(txn);
+    struct standing standing = {position, contents->fingerprint(txn, position.sequence),
+                                contents->has_data(txn)};
     txn_end(txn);
     return standing;
 }
@@ -77,7 +69,7 @@ static bool ensure_stream(struct cluster *cluster, int64_t trying_since, const s
 /* Sets `first` to 0 if it has replaced the store. */
 static bool locate(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error)
 {
-    struct standing standing = standing_of(cluster->store);
+    struct standing standing = standing_of(cluster);
     const struct position *position = &standing.position;
     struct stream_bounds bounds;
     struct header header;

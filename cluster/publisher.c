@@ -15,8 +15,9 @@ enum {
     MOST_BATCHES = 8,
 };
 
-bool publisher_offer(struct cluster *cluster, struct group *group)
+bool publisher_offer(struct replicator *replicator, struct group *group)
 {
+    struct cluster *cluster = CONTAINER_OF(replicator, struct cluster, replicator);
     pthread_mutex_lock(&cluster->lock);
     bool room = cluster->outbox_length < cluster->options->queue_length;
     if (room) {
@@ -93,11 +94,12 @@ static void cut_up(struct cluster *cluster, size_t piece_size)
     for (struct bytes rest = buffer_bytes(&whole->encoded); rest.size; piece.index++) {
         piece.data = bytes_take(rest, piece_size - piece_size / 8);
         rest = bytes_skip(rest, piece.data.size);
-        struct submission *submission = submission_new(&piece_command_type, &piece, NULL, NULL);
+        struct submission *submission =
+            submission_new(cluster->store, &piece_command_type, &piece, NULL, NULL);
         STAILQ_INSERT_TAIL(&pieces, submission, link);
     }
     buffer_free(&whole->encoded);
-    command_encode(&whole->encoded, &assemble_command_type,
+    command_encode(cluster->store, &whole->encoded, &assemble_command_type,
                    &(struct assemble_command){piece.time, piece.id, piece.index});
     STAILQ_INSERT_TAIL(&pieces, whole, link);
 
@@ -185,8 +187,8 @@ bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error
     pthread_mutex_unlock(&cluster->lock);
 
     struct buffer start = {0}, encoded = {0};
-    command_encode(&start, &start_command_type,
-                   &(struct start_command){*cluster->policy, .opens_epoch = true});
+    command_encode(cluster->store, &start, cluster->options->contents.start_type,
+                   cluster->options->contents.founding);
     codec_write(&encoded, message_layout,
                 &(struct message){header, &(struct bytes){start.data, start.size}, 1});
     bool founded =
@@ -251,8 +253,9 @@ static void policy_applied(void *context, const struct outcome *outcome)
 
 static void send_policy(struct cluster *cluster)
 {
-    struct start_command command = {.policy = *cluster->policy};
-    struct submission *submission = submission_new(&start_command_type, &command, policy_applied, cluster);
+    const struct cluster_contents *contents = &cluster->options->contents;
+    struct submission *submission =
+        submission_new(cluster->store, contents->start_type, contents->joining, policy_applied, cluster);
     cluster->policy_state = POLICY_SENT;
     pthread_mutex_lock(&cluster->lock);
     STAILQ_INSERT_HEAD(&cluster->outbox, submission, link);

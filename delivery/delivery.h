@@ -7,7 +7,7 @@
 struct delivery;
 struct net;
 struct pool;
-struct request;
+
 struct search;
 
 struct delivery_options {
@@ -44,12 +44,3 @@ struct delivery_status {
 };
 
 void delivery_status(struct delivery *delivery, struct delivery_status *status);
-
-/* Handlers for the route table. */
-void handle_items(struct request *request);
-void handle_stream(struct request *request);
-void handle_webhook_create(struct request *request);
-void handle_webhook_list(struct request *request);
-void handle_webhook_get(struct request *request);
-void handle_webhook_change(struct request *request);
-void handle_webhook_remove(struct request *request);

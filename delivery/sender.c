@@ -195,8 +195,8 @@ static void adopt(struct sender *sender, const struct webhook *webhook)
     if (sender->version != webhook->version) {
         struct error error; /* the filter was checked when it was given; one that fails now matches nothing */
         arena_reset(&sender->filter_arena);
-        if (!filter_compile(&sender->filter_arena, &webhook->filter, &sender->filter, &error))
-            sender->filter.expression.count = 0;
+        if (!match_compile(&sender->filter_arena, &webhook->filter, &sender->filter, &error))
+            sender->filter.expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
         if (webhook->placed_in > sender->version)
             sender->position = 0;
         sender->version = webhook->version;

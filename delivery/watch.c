@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "catalog/notice.h"
 #include "catalog/totals.h"
 
 #include <stdatomic.h>
@@ -49,7 +50,7 @@ static void wake_all(struct watch *watch, uint64_t head)
 }
 
 /* False if the next event cannot be read. */
-static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event *loaded_event)
+static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event *loaded)
 {
     pthread_mutex_lock(&watch->lock);
     bool empty = !watch->filter_index.count, needs_words = watch->filter_index.on_words;
@@ -60,14 +61,14 @@ static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event 
         return true;
 
     /* The slow part comes before the lock, which the event loop takes too. */
-    if (!loaded_event_load(loaded_event, txn, watch->position + 1))
+    if (!loaded_event_load(loaded, txn, watch->position + 1))
         return false;
     if (needs_words)
-        loaded_event_words(loaded_event);
+        loaded_event_words(loaded);
 
     pthread_mutex_lock(&watch->lock);
-    for (struct filter_index_entry *entry = filter_index_match(&watch->filter_index, loaded_event), *next;
-         entry; entry = next) {
+    for (struct filter_index_entry *entry = filter_index_match(&watch->filter_index, loaded), *next; entry;
+         entry = next) {
         next = entry->next;
         wake(watch, CONTAINER_OF(entry, struct sleeper, entry));
     }
@@ -79,7 +80,7 @@ static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event 
 }
 
 /* Whether there is more. */
-static bool sift_some(struct watch *watch, struct loaded_event *loaded_event)
+static bool sift_some(struct watch *watch, struct loaded_event *loaded)
 {
     bool revoked = atomic_exchange(&watch->token_revoked, false);
     struct txn *txn = store_read(watch->store);
@@ -87,7 +88,7 @@ static bool sift_some(struct watch *watch, struct loaded_event *loaded_event)
     if (revoked)
         wake_all(watch, head);
     for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && watch->position < head; i++)
-        if (!sift_next(watch, txn, loaded_event))
+        if (!sift_next(watch, txn, loaded))
             wake_all(watch, head);
     txn_end(txn);
     return watch->position < head;
@@ -97,10 +98,10 @@ static void *run(void *argument)
 {
     struct watch *watch = argument;
     do {
-        struct loaded_event loaded_event = {0};
-        if (sift_some(watch, &loaded_event))
+        struct loaded_event loaded = {0};
+        if (sift_some(watch, &loaded))
             wakeup_signal(&watch->wakeup);
-        loaded_event_free(&loaded_event);
+        loaded_event_free(&loaded);
     } while (wakeup_wait(&watch->wakeup, HOUR));
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/thread.h"
+#include "catalog/notice.h"
 
 #include <inttypes.h>
 #include <stdio.h>

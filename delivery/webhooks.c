@@ -1,7 +1,9 @@
 #include "delivery/webhooks.h"
 
 #include "base/memory.h"
+#include "catalog/notice.h"
 #include "catalog/totals.h"
+#include "delivery/trees.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -51,20 +53,20 @@ static void webhook_layout(struct codec *codec, void *value)
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
 {
-    return record_get(txn, TREE_WEBHOOKS, KEY(id), webhook_layout, webhook);
+    return record_get(txn, &webhooks_tree, KEY(id), webhook_layout, webhook);
 }
 
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook)
 {
     struct row row;
-    return after < UINT64_MAX && tree_seek(txn, TREE_WEBHOOKS, KEY(after + 1), 0, &row) &&
+    return after < UINT64_MAX && tree_seek(txn, &webhooks_tree, KEY(after + 1), 0, &row) &&
            record_decode(txn, row.value, webhook_layout, webhook);
 }
 
 struct bytes webhooks_body(struct txn *txn, uint64_t id)
 {
     struct bytes body = BYTES("");
-    if (!tree_get(txn, TREE_WEBHOOK_BATCHES, KEY(id), &body))
+    if (!tree_get(txn, &webhook_batches_tree, KEY(id), &body))
         txn_fail(txn, "a webhook's batch is missing");
     return body;
 }
@@ -78,7 +80,7 @@ static bool get_or_refuse(struct txn *txn, uint64_t id, struct webhook *webhook,
 static void drop_batch(struct txn *txn, struct webhook *webhook)
 {
     if (webhook->batch.number)
-        tree_delete(txn, TREE_WEBHOOK_BATCHES, KEY(webhook->id));
+        tree_delete(txn, &webhook_batches_tree, KEY(webhook->id));
     webhook->batch = (struct webhook_batch){0};
     webhook->failures = 0;
     webhook->failing_since = webhook->next_attempt_at = 0;
@@ -88,7 +90,7 @@ static void drop_batch(struct txn *txn, struct webhook *webhook)
 static void remove_webhook(struct txn *txn, struct webhook *webhook)
 {
     drop_batch(txn, webhook);
-    tree_delete(txn, TREE_WEBHOOKS, KEY(webhook->id));
+    tree_delete(txn, &webhooks_tree, KEY(webhook->id));
     txn_changed(txn, CHANGED_WEBHOOKS);
 }
 
@@ -169,7 +171,7 @@ static void apply_webhook(struct txn *txn, const void *value, struct outcome *ou
     }
     change_filter(&webhook.filter, &command->filter, command->parts);
     webhook.next_attempt_at = 0;
-    record_put(txn, TREE_WEBHOOKS, KEY(webhook.id), webhook_layout, &webhook);
+    record_put(txn, &webhooks_tree, KEY(webhook.id), webhook_layout, &webhook);
     txn_changed(txn, CHANGED_WEBHOOKS);
 }
 
@@ -212,7 +214,7 @@ static void stage(struct txn *txn, struct webhook *webhook, const struct deliver
     uint64_t number = 1 + txn_random_below(txn, UINT64_MAX);
     webhook->batch = (struct webhook_batch){number, command->reached, txn_now(txn)};
     webhook->gap.untold = false;
-    tree_put(txn, TREE_WEBHOOK_BATCHES, KEY(webhook->id), command->body);
+    tree_put(txn, &webhook_batches_tree, KEY(webhook->id), command->body);
 }
 
 static void acknowledge(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
@@ -258,7 +260,7 @@ static void apply_delivery(struct txn *txn, const void *value, struct outcome *o
         return;
     }
     steps[command->step].take(txn, &webhook, command);
-    record_put(txn, TREE_WEBHOOKS, KEY(webhook.id), webhook_layout, &webhook);
+    record_put(txn, &webhooks_tree, KEY(webhook.id), webhook_layout, &webhook);
 }
 
 const struct command_type delivery_command_type = {sizeof(struct delivery_command), delivery_command_layout,
@@ -267,7 +269,7 @@ const struct command_type delivery_command_type = {sizeof(struct delivery_comman
 void webhooks_verify(struct verifier *verifier)
 {
     const struct totals *totals = txn_totals(verifier->txn);
-    for (struct scan scan = scan_of(verifier->txn, TREE_WEBHOOKS, NO_KEY); verify_next(&scan);) {
+    for (struct scan scan = scan_of(verifier->txn, &webhooks_tree, NO_KEY); verify_next(&scan);) {
         uint64_t id = key_number(scan.row.key, 0);
         struct webhook webhook;
         if (!record_decode(verifier->txn, scan.row.value, webhook_layout, &webhook))
@@ -277,7 +279,7 @@ void webhooks_verify(struct verifier *verifier)
         if (GREATER(webhook.position, webhook.batch.reached) > totals->head)
             verify_fault(verifier, "webhook %" PRIu64 " is past the log's end", id);
         if (webhook.batch.number)
-            verify_row(verifier, TREE_WEBHOOK_BATCHES, KEY(id), "webhook", id);
+            verify_row(verifier, &webhook_batches_tree, KEY(id), "webhook", id);
     }
-    verify_no_strays(verifier, TREE_WEBHOOK_BATCHES);
+    VERIFY_NO_STRAYS(verifier, &webhook_batches_tree);
 }

@@ -104,3 +104,6 @@ extern const struct command_type delivery_command_type;
 
 /* Inside a command: a token that is revoked must not go on reading through its webhooks. */
 void webhooks_remove_of_token(struct txn *txn, uint64_t token);
+
+/* For the schema. */
+void webhooks_verify(struct verifier *verifier);

@@ -4,7 +4,7 @@
 #include "items/event_log.h"
 
 #include "catalog/totals.h"
-#include "storage/tree.h"
+#include "items/trees.h"
 
 enum {
     SEQUENCE_DIGITS = 12,
@@ -14,15 +14,15 @@ enum {
 static uint64_t epoch_of(struct txn *txn, uint64_t sequence)
 {
     struct row row;
-    return tree_seek_back(txn, TREE_EPOCHS, KEY(sequence), 0, &row) ? key_number(row.value, 0) : 0;
+    return tree_seek_back(txn, &epochs_tree, KEY(sequence), 0, &row) ? key_number(row.value, 0) : 0;
 }
 
 void event_log_open_epoch(struct txn *txn)
 {
     uint64_t epoch = txn_random_below(txn, UINT64_C(1) << 4 * EPOCH_DIGITS);
-    if (!tree_count(txn, TREE_EPOCHS))
-        tree_put(txn, TREE_EPOCHS, KEY(0), KEY(epoch));
-    tree_put(txn, TREE_EPOCHS, KEY(txn_totals(txn)->head + 1), KEY(epoch));
+    if (!tree_count(txn, &epochs_tree))
+        tree_put(txn, &epochs_tree, KEY(0), KEY(epoch));
+    tree_put(txn, &epochs_tree, KEY(txn_totals(txn)->head + 1), KEY(epoch));
 }
 
 static void write_hex(char *out, uint64_t number, size_t digits)

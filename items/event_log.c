@@ -2,11 +2,12 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "items/body.h"
-#include "storage/tree.h"
+#include "items/trees.h"
 
-/* A row of TREE_LOG. */
+/* A row of `event_log_tree`. */
 struct log_row {
     struct event event;
     struct item item; /* for EVENT_NEW */
@@ -65,7 +66,7 @@ static void row_layout(struct codec *codec, void *value)
 
 static bool row_get(struct txn *txn, uint64_t sequence, struct log_row *row)
 {
-    if (!record_get(txn, TREE_LOG, KEY(sequence), row_layout, row))
+    if (!record_get(txn, &event_log_tree, KEY(sequence), row_layout, row))
         return false;
     row->event.sequence = sequence;
     if (row->event.kind == EVENT_NEW) {
@@ -104,7 +105,7 @@ bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, stru
 void event_log_add_members(struct txn *txn, struct buffer *out, const struct item *item)
 {
     struct bytes body;
-    if (!tree_get(txn, TREE_BODIES, KEY(item->sequence), &body) ||
+    if (!tree_get(txn, &bodies_tree, KEY(item->sequence), &body) ||
         !body_unpack(out, body, version_size(&item->version)))
         txn_fail(txn, "an item's body");
 }
@@ -146,7 +147,7 @@ static void span_layout(struct codec *codec, void *value)
 
 bool event_log_span(struct txn *txn, uint64_t sequence, struct span *span)
 {
-    return record_get(txn, TREE_SPANS, KEY(sequence / SPAN_EVENTS), span_layout, span);
+    return record_get(txn, &spans_tree, KEY(sequence / SPAN_EVENTS), span_layout, span);
 }
 
 static void span_widen(struct span *span, int64_t published)
@@ -169,7 +170,7 @@ static void span_close(struct txn *txn, uint64_t last)
         span.has_edits |= row.event.kind != EVENT_NEW;
         span.has_live |= row.event.kind != EVENT_NEW || !row.item.backfill;
     }
-    tree_append(txn, TREE_SPANS, KEY(last / SPAN_EVENTS), record_encode(txn, span_layout, &span));
+    tree_append(txn, &spans_tree, KEY(last / SPAN_EVENTS), record_encode(txn, span_layout, &span));
 }
 
 void event_log_put_item(struct txn *txn, const struct item *item)
@@ -180,11 +181,11 @@ void event_log_put_item(struct txn *txn, const struct item *item)
         return;
     }
     row.item = *item;
-    record_put(txn, TREE_LOG, KEY(item->sequence), row_layout, &row);
+    record_put(txn, &event_log_tree, KEY(item->sequence), row_layout, &row);
     struct span span;
     if (event_log_span(txn, item->sequence, &span)) {
         span_widen(&span, item->version.published);
-        record_update(txn, TREE_SPANS, KEY(item->sequence / SPAN_EVENTS), span_layout, &span);
+        record_update(txn, &spans_tree, KEY(item->sequence / SPAN_EVENTS), span_layout, &span);
     }
 }
 
@@ -195,13 +196,13 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
     item->last_sequence = sequence;
     if (kind == EVENT_NEW) {
         item->sequence = sequence;
-        tree_append(txn, TREE_BODIES, KEY(sequence), body);
+        tree_append(txn, &bodies_tree, KEY(sequence), body);
     } else {
-        tree_put(txn, TREE_BODIES, KEY(item->sequence), body);
+        tree_put(txn, &bodies_tree, KEY(item->sequence), body);
         event_log_put_item(txn, item);
     }
     struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
-    tree_append(txn, TREE_LOG, KEY(sequence), record_encode(txn, row_layout, &row));
+    tree_append(txn, &event_log_tree, KEY(sequence), record_encode(txn, row_layout, &row));
     if ((sequence + 1) % SPAN_EVENTS == 0)
         span_close(txn, sequence);
     txn_changed(txn, CHANGED_LOG);

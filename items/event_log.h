@@ -80,3 +80,6 @@ void event_log_open_epoch(struct txn *txn);
 
 void version_layout(struct codec *codec, void *value);
 void fallback_key_layout(struct codec *codec, void *value);
+
+/* For the schema. */
+void event_log_verify(struct verifier *verifier);

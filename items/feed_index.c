@@ -3,38 +3,11 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/event_log.h"
-#include "storage/tree.h"
+#include "items/trees.h"
 
 #define FEED_SIZE sizeof(uint64_t)
 
-/* Rising numbers, each as its distance from the one before. */
-static void rising_layout(struct codec *codec, uint64_t *numbers, size_t *count)
-{
-    if (codec->out)
-        codec_choice(codec, (unsigned)*count, TAIL_EVENTS + 1);
-    else
-        *count = codec_choice(codec, 0, TAIL_EVENTS + 1);
-    for (size_t i = 0; i < *count; i++) {
-        uint64_t before = i ? numbers[i - 1] : 0, step = codec->out ? numbers[i] - before : 0;
-        codec_u64(codec, &step);
-        if (!codec->out)
-            numbers[i] = before + step;
-    }
-}
-
-static void activity_layout(struct codec *codec, void *value)
-{
-    struct activity *activity = value;
-    codec_u64(codec, &activity->counts.items);
-    codec_i64(codec, &activity->counts.last_new_at);
-    codec_i64(codec, &activity->counts.last_push_at);
-    codec_i64(codec, &activity->counts.newest_date);
-    codec_i64(codec, &activity->counts.usual_gap);
-    codec_bytes(codec, &activity->pushes);
-    rising_layout(codec, activity->tail, &activity->tail_count);
-}
-
-/* A value of TREE_FEED_LOG. */
+/* A value of `feed_log_tree`. */
 struct run {
     size_t count;
     uint64_t sequences[TAIL_EVENTS];
@@ -54,26 +27,6 @@ static struct run run_of_tail(const struct activity *activity)
     return run;
 }
 
-void activity_get(struct txn *txn, uint64_t feed, struct activity *activity)
-{
-    struct bytes value = NO_KEY;
-    tree_get(txn, TREE_ACTIVITY, KEY(feed), &value);
-    record_decode(txn, value, activity_layout, activity);
-}
-
-void activity_put(struct txn *txn, uint64_t feed, const struct activity *activity)
-{
-    record_update(txn, TREE_ACTIVITY, KEY(feed), activity_layout, activity);
-}
-
-void activity_note_push(struct txn *txn, uint64_t feed)
-{
-    struct activity activity;
-    activity_get(txn, feed, &activity);
-    activity.counts.last_push_at = txn_now(txn);
-    activity_put(txn, feed, &activity);
-}
-
 static uint8_t name_byte(uint64_t name)
 {
     return (uint8_t)name;
@@ -84,48 +37,48 @@ static uint8_t fallback_key_byte(struct fallback_key fallback_key)
     return (uint8_t)(fallback_key.hash + (uint64_t)fallback_key.date % 251);
 }
 
-void activity_flush(struct txn *txn, uint64_t feed, struct activity *activity)
+void feed_index_flush(struct txn *txn, uint64_t feed, struct activity *activity)
 {
     struct run run = run_of_tail(activity);
     struct item item;
     for (size_t i = 0; i < run.count; i++)
         if (event_log_get_item(txn, run.sequences[i], &item)) {
-            tree_put(txn, TREE_ITEM_IDS, KEY(feed, item.name), KEY(item.sequence));
-            tree_put(txn, TREE_FALLBACK_KEYS,
+            tree_put(txn, &item_ids_tree, KEY(feed, item.name), KEY(item.sequence));
+            tree_put(txn, &fallback_keys_tree,
                      FALLBACK_KEY_KEY(feed, item.version.fallback_key, item.sequence), NO_KEY);
         }
     if (run.count)
-        record_put(txn, TREE_FEED_LOG, KEY(feed, run.sequences[run.count - 1]), run_layout, &run);
+        record_put(txn, &feed_log_tree, KEY(feed, run.sequences[run.count - 1]), run_layout, &run);
     activity->tail_count = 0;
 }
 
-void activity_add_event(struct txn *txn, struct activity *activity, const struct item *item)
+void feed_index_add_event(struct txn *txn, struct activity *activity, const struct item *item)
 {
     uint64_t entry = item->last_sequence << 16;
     if (item->last_sequence == item->sequence)
         entry |= (uint64_t)name_byte(item->name) << 8 | fallback_key_byte(item->version.fallback_key);
     activity->tail[activity->tail_count++] = entry;
     if (activity->tail_count == TAIL_EVENTS)
-        activity_flush(txn, item->feed, activity);
+        feed_index_flush(txn, item->feed, activity);
 }
 
-uint64_t activity_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name)
+uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name)
 {
     struct item item;
     for (size_t i = 0; i < activity->tail_count; i++)
         if ((uint8_t)(activity->tail[i] >> 8) == name_byte(name) &&
             event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) && item.name == name)
             return item.sequence;
-    return tree_number(txn, TREE_ITEM_IDS, KEY(feed, name));
+    return tree_number(txn, &item_ids_tree, KEY(feed, name));
 }
 
-size_t activity_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
-                                 struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
-                                 size_t capacity)
+size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
+                                   struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
+                                   size_t capacity)
 {
     size_t count = 0;
     struct bytes first = FALLBACK_KEY_KEY(feed, fallback_key, 0);
-    for (struct scan scan = scan_from(txn, TREE_FALLBACK_KEYS, first, first.size - sizeof last);
+    for (struct scan scan = scan_from(txn, &fallback_keys_tree, first, first.size - sizeof last);
          count < capacity && scan_next(&scan) && key_number(scan.row.key, 3) <= last;)
         sequences[count++] = key_number(scan.row.key, 3);
 
@@ -180,7 +133,7 @@ size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool for
         bool in_tail = tail.count && tail.sequences[0] <= gathering.low;
         for (uint64_t after = gathering.low;
              !in_tail && gathering.count < capacity &&
-             tree_seek(txn, TREE_FEED_LOG, KEY(feed, after + 1), FEED_SIZE, &row) &&
+             tree_seek(txn, &feed_log_tree, KEY(feed, after + 1), FEED_SIZE, &row) &&
              gather_row(txn, &gathering, &row, true);)
             after = key_number(row.key, 1);
         gather(&gathering, &tail, true);
@@ -188,11 +141,12 @@ size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool for
     }
     /* A run is filed under its last event, so the one around `from` comes after it. */
     gather(&gathering, &tail, false);
-    if (gathering.count < capacity && tree_seek(txn, TREE_FEED_LOG, KEY(feed, from), FEED_SIZE, &row))
+    if (gathering.count < capacity && tree_seek(txn, &feed_log_tree, KEY(feed, from), FEED_SIZE, &row))
         gather_row(txn, &gathering, &row, false);
-    for (uint64_t before = from; before > pruned && gathering.count < capacity &&
-                                 tree_seek_back(txn, TREE_FEED_LOG, KEY(feed, before - 1), FEED_SIZE, &row) &&
-                                 gather_row(txn, &gathering, &row, false);)
+    for (uint64_t before = from;
+         before > pruned && gathering.count < capacity &&
+         tree_seek_back(txn, &feed_log_tree, KEY(feed, before - 1), FEED_SIZE, &row) &&
+         gather_row(txn, &gathering, &row, false);)
         before = key_number(row.key, 1);
     return gathering.count;
 }

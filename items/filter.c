@@ -1,50 +1,16 @@
 #include "items/filter.h"
 
-bool filter_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
-                    struct error *error)
+struct filter filter_of(const struct item_filter *given)
 {
-    const char *subscriber = string_is_empty(given->subscriber) ? NULL : given->subscriber;
-    const char *tag = string_is_empty(given->tag) ? NULL : given->tag;
-    *filter = (struct filter){
+    return (struct filter){
         .feed = given->feed,
-        .has_selection = subscriber || tag,
-        .has_expression = !string_is_empty(given->words),
+        .has_selection = !string_is_empty(given->subscriber) || !string_is_empty(given->tag),
+        .selection = selection_of(given->subscriber, given->tag),
         .since = given->since,
         .until = given->until,
         .skip_backfill = given->skip_backfill,
         .updates = given->updates,
     };
-    if (filter->has_selection)
-        filter->selection = selection_of(subscriber, tag);
-    return expression_parse(arena, bytes_of(given->words), &filter->expression, error);
-}
-
-bool loaded_event_load(struct loaded_event *loaded_event, struct txn *txn, uint64_t sequence)
-{
-    loaded_event->txn = txn;
-    loaded_event->has_words = false;
-    return event_log_get(txn, sequence, &loaded_event->event, &loaded_event->item);
-}
-
-const struct words *loaded_event_words(struct loaded_event *loaded_event)
-{
-    if (loaded_event->has_words)
-        return &loaded_event->words;
-    loaded_event->has_words = true;
-    loaded_event->words.count = loaded_event->members.size = 0;
-    if (!loaded_event->item.deleted) {
-        event_log_add_members(loaded_event->txn, &loaded_event->members, &loaded_event->item);
-        words_add_members(&loaded_event->words, buffer_bytes(&loaded_event->members),
-                          loaded_event->item.version.sizes);
-    }
-    return &loaded_event->words;
-}
-
-void loaded_event_free(struct loaded_event *loaded_event)
-{
-    words_free(&loaded_event->words);
-    buffer_free(&loaded_event->members);
-    loaded_event->has_words = false;
 }
 
 static bool shows_event(const struct filter *filter, const struct event *event, const struct item *item)
@@ -63,18 +29,15 @@ static bool admits_dates(const struct filter *filter, int64_t earliest, int64_t 
            (filter->until == DATE_ABSENT || earliest < filter->until);
 }
 
-enum filter_result filter_judge(const struct filter *filter, struct loaded_event *loaded_event)
+enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
+                                const struct item *item)
 {
-    const struct event *event = &loaded_event->event;
-    const struct item *item = &loaded_event->item;
     if ((filter->feed && event->feed != filter->feed) || !shows_event(filter, event, item) ||
         !admits_dates(filter, item->version.published, item->version.published))
         return FILTER_FAILS;
-    if (filter->has_selection && !selection_has(loaded_event->txn, filter->selection, event->feed))
+    if (filter->has_selection && !selection_has(txn, filter->selection, event->feed))
         return FILTER_OTHER_FEED;
-    if (filter->has_expression &&
-        (item->deleted || !expression_matches(&filter->expression, loaded_event_words(loaded_event))))
-        return FILTER_FAILS;
+
     return FILTER_PASSES;
 }
 

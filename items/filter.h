@@ -4,7 +4,6 @@
 
 #include "catalog/subscriptions.h"
 #include "items/event_log.h"
-#include "search/expression.h"
 
 /* As a user gave it. Empty strings, 0 and DATE_ABSENT filter nothing. */
 struct item_filter {
@@ -22,33 +21,16 @@ struct item_filter {
 /* Ready to apply. It points to nothing but its arena. */
 struct filter {
     uint64_t feed;
-    bool has_selection, has_expression;
+    bool has_selection;
     struct selection selection;
-    struct expression expression;
+    const struct expression *expression; /* for `words`, or NULL: see search/match.h */
     int64_t since, until;
     bool skip_backfill;
     bool updates;
 };
 
-/* Fails with ERROR_INVALID if `words` cannot be searched for. */
-bool filter_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
-                    struct error *error);
-
-/* An event under examination. Its words are worked out once, and only if they are needed. A zeroed
- * loaded_event is ready, and can be loaded again and again. */
-struct loaded_event {
-    struct txn *txn;
-    struct event event;
-    struct item item;
-    bool has_words;
-    struct words words;
-    struct buffer members;
-};
-
-/* False if the event is not kept. */
-bool loaded_event_load(struct loaded_event *loaded_event, struct txn *txn, uint64_t sequence);
-const struct words *loaded_event_words(struct loaded_event *loaded_event);
-void loaded_event_free(struct loaded_event *loaded_event);
+/* All but its words. */
+struct filter filter_of(const struct item_filter *given);
 
 enum filter_result {
     FILTER_PASSES,
@@ -56,7 +38,9 @@ enum filter_result {
     FILTER_FAILS,
 };
 
-enum filter_result filter_judge(const struct filter *filter, struct loaded_event *loaded_event);
+/* By all but its words. */
+enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
+                                const struct item *item);
 
 /* False if no event of the span can pass. */
 bool filter_admits_span(const struct filter *filter, const struct span *span);

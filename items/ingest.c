@@ -8,7 +8,7 @@
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/seen_id.h"
-#include "storage/tree.h"
+#include "items/trees.h"
 
 enum {
     /* A link and date that this many items share identify none of them. */
@@ -36,7 +36,7 @@ struct intake {
 static void append(struct intake *intake, enum event_kind kind, struct item *item, struct bytes body)
 {
     event_log_append(intake->txn, kind, item, body, intake->via);
-    activity_add_event(intake->txn, &intake->activity, item);
+    feed_index_add_event(intake->txn, &intake->activity, item);
 }
 
 static void count_living(struct intake *intake, int step)
@@ -61,7 +61,7 @@ static void add_item(struct intake *intake, const struct prepared_entry *entry)
     append(intake, EVENT_NEW, &item, entry->body);
     feed_note_item(&intake->activity.counts, item.version.published, item.backfill, now);
     count_living(intake, 1);
-    stats_count_item(intake->txn, &item, intake->via);
+    stats_count_item(intake->txn, item.version.published, item.backfill, intake->via);
     intake->result.items.added++;
 }
 
@@ -101,10 +101,10 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
     struct item item = *stored;
     item_revise(&item, &entry->version, edit.take, intake->via, txn_now(txn));
     if (!fallback_key_equal(item.version.fallback_key, stored->version.fallback_key)) {
-        activity_flush(txn, item.feed, &intake->activity);
-        tree_delete(txn, TREE_FALLBACK_KEYS,
+        feed_index_flush(txn, item.feed, &intake->activity);
+        tree_delete(txn, &fallback_keys_tree,
                     FALLBACK_KEY_KEY(item.feed, stored->version.fallback_key, item.sequence));
-        tree_put(txn, TREE_FALLBACK_KEYS,
+        tree_put(txn, &fallback_keys_tree,
                  FALLBACK_KEY_KEY(item.feed, item.version.fallback_key, item.sequence), NO_KEY);
     }
     append(intake, EVENT_UPDATED, &item, splice(txn, stored, entry, edit.take));
@@ -115,7 +115,7 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
 static void apply_deletion(struct intake *intake, const struct deletion *deletion)
 {
     struct txn *txn = intake->txn;
-    uint64_t sequence = activity_find_by_id(txn, intake->feed, &intake->activity, deletion->name);
+    uint64_t sequence = feed_index_find_by_id(txn, intake->feed, &intake->activity, deletion->name);
     struct item item;
     if (!sequence) {
         struct seen_id seen_id = {
@@ -125,7 +125,7 @@ static void apply_deletion(struct intake *intake, const struct deletion *deletio
             .deleted_at = deletion->when == DATE_ABSENT ? txn_now(txn) : deletion->when,
             .listed_at = txn_now(txn),
         };
-        tree_put(txn, TREE_ITEM_IDS, KEY(seen_id.feed, seen_id.name), KEY(seen_id.sequence));
+        tree_put(txn, &item_ids_tree, KEY(seen_id.feed, seen_id.name), KEY(seen_id.sequence));
         seen_id_keep(txn, &seen_id);
     } else if (event_log_get_item(txn, sequence, &item) && item_yields_to_tombstone(&item, deletion->when)) {
         struct bytes id_alone = splice(txn, &item, &(struct prepared_entry){0}, ~FIELD_BIT(ENTRY_ID));
@@ -154,15 +154,15 @@ static uint64_t set_alias(struct intake *intake, uint64_t sequence, uint64_t ali
         seen_id_put(txn, &seen_id);
     }
     if (before)
-        tree_delete(txn, TREE_ITEM_IDS, KEY(intake->feed, before));
+        tree_delete(txn, &item_ids_tree, KEY(intake->feed, before));
     if (alias)
-        tree_put(txn, TREE_ITEM_IDS, KEY(intake->feed, alias), KEY(sequence));
+        tree_put(txn, &item_ids_tree, KEY(intake->feed, alias), KEY(sequence));
     return before;
 }
 
 static void match_by_name(struct intake *intake, struct match *match)
 {
-    match->sequence = activity_find_by_id(intake->txn, intake->feed, &intake->activity, match->entry->name);
+    match->sequence = feed_index_find_by_id(intake->txn, intake->feed, &intake->activity, match->entry->name);
     if (!match->sequence)
         return;
     struct match *rival = table_get(&intake->listed, match->sequence);
@@ -183,8 +183,8 @@ static void match_by_fallback_key(struct intake *intake, struct match *match)
 {
     uint64_t alike[MOST_ALIKE], unlisted = 0;
     size_t count =
-        activity_find_by_fallback(intake->txn, intake->feed, &intake->activity,
-                                  match->entry->version.fallback_key, intake->head, alike, MOST_ALIKE);
+        feed_index_find_by_fallback(intake->txn, intake->feed, &intake->activity,
+                                    match->entry->version.fallback_key, intake->head, alike, MOST_ALIKE);
     size_t unlisted_count = 0;
     for (size_t i = 0; i < count; i++)
         if (!table_get(&intake->listed, alike[i])) {

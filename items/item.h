@@ -2,13 +2,8 @@
 #pragma once
 
 #include "catalog/policy.h"
+#include "catalog/totals.h"
 #include "parser/document.h"
-
-enum item_via {
-    VIA_POLL,
-    VIA_PUSH,
-    VIAS,
-};
 
 enum event_kind {
     EVENT_NEW,

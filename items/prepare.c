@@ -43,7 +43,7 @@ static int oldest_first(const void *left, const void *right)
 static bool needs_body(struct txn *txn, uint64_t feed, const struct activity *activity,
                        const struct prepared_entry *entry)
 {
-    uint64_t sequence = activity_find_by_id(txn, feed, activity, entry->name);
+    uint64_t sequence = feed_index_find_by_id(txn, feed, activity, entry->name);
     struct item item;
     if (!sequence || sequence >= FIRST_EARLY_TOMBSTONE)
         return true;

@@ -1,10 +1,16 @@
 #include "items/retention.h"
 
+#include "base/clock.h"
 #include "catalog/feeds.h"
 #include "catalog/totals.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/seen_id.h"
+#include "items/trees.h"
+
+enum {
+    PRUNE_STEP = 256,
+};
 
 static bool oldest_is_due(struct txn *txn, int64_t now, struct event *event, struct item *item)
 {
@@ -16,15 +22,26 @@ static bool oldest_is_due(struct txn *txn, int64_t now, struct event *event, str
 static bool seen_id_is_due(struct txn *txn, int64_t now, struct seen_id *seen_id)
 {
     struct row row;
-    return tree_seek(txn, TREE_SEEN_IDS_DUE, NO_KEY, 0, &row) && (int64_t)key_number(row.key, 0) <= now &&
+    return tree_seek(txn, &seen_ids_due_tree, NO_KEY, 0, &row) && (int64_t)key_number(row.key, 0) <= now &&
            seen_id_get(txn, key_number(row.key, 1), seen_id);
 }
 
-bool retention_is_due(struct txn *txn, int64_t now)
+static bool retention_is_due(struct txn *txn, int64_t now)
 {
     struct event event;
     struct seen_id seen_id;
     return oldest_is_due(txn, now, &event, NULL) || seen_id_is_due(txn, now, &seen_id);
+}
+
+bool retention_step(struct store *store)
+{
+    struct txn *txn = store_read(store);
+    bool due = retention_is_due(txn, clock_now());
+    txn_end(txn);
+
+    struct outcome outcome;
+    return due && STORE_APPLY(store, prune, &(struct prune_command){PRUNE_STEP}, &outcome) &&
+           outcome.number == PRUNE_STEP;
 }
 
 static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
@@ -33,8 +50,8 @@ static void prune_item(struct txn *txn, struct activity *activity, const struct 
         item->sequence,           item->feed, item->name, item->alias, item->version.fallback_key,
         .listed_at = txn_now(txn)};
     seen_id_keep(txn, &seen_id);
-    tree_delete(txn, TREE_LOG, KEY(item->sequence));
-    tree_delete(txn, TREE_BODIES, KEY(item->sequence));
+    tree_delete(txn, &event_log_tree, KEY(item->sequence));
+    tree_delete(txn, &bodies_tree, KEY(item->sequence));
     activity->counts.items -= !item->deleted;
     txn_totals(txn)->items -= !item->deleted;
 }
@@ -44,14 +61,14 @@ static void prune_event(struct txn *txn, const struct event *event, const struct
     struct activity activity;
     activity_get(txn, event->feed, &activity);
     if (activity.tail_count && tail_sequence(activity.tail[0]) <= event->sequence)
-        activity_flush(txn, event->feed, &activity);
+        feed_index_flush(txn, event->feed, &activity);
 
     /* A run or a span is filed under its last event, and goes with it. */
-    tree_delete(txn, TREE_FEED_LOG, KEY(event->feed, event->sequence));
+    tree_delete(txn, &feed_log_tree, KEY(event->feed, event->sequence));
     if ((event->sequence + 1) % SPAN_EVENTS == 0)
-        tree_delete(txn, TREE_SPANS, KEY(event->sequence / SPAN_EVENTS));
+        tree_delete(txn, &spans_tree, KEY(event->sequence / SPAN_EVENTS));
     if (event->kind != EVENT_NEW)
-        tree_delete(txn, TREE_LOG, KEY(event->sequence));
+        tree_delete(txn, &event_log_tree, KEY(event->sequence));
     if (item->last_sequence == event->sequence)
         prune_item(txn, &activity, item);
     activity_put(txn, event->feed, &activity);

@@ -3,11 +3,8 @@
 
 #include "storage/command.h"
 
-enum {
-    PRUNE_STEP = 256,
-};
-
-bool retention_is_due(struct txn *txn, int64_t now);
+/* The schema's periodic work: prunes a little if anything is due, and returns whether more may be. */
+bool retention_step(struct store *store);
 
 /* Gives as `number` how many of `steps` it used: fewer if nothing more is due. */
 struct prune_command {

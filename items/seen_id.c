@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
-#include "storage/tree.h"
+#include "items/trees.h"
 
 static void seen_id_layout(struct codec *codec, void *value)
 {
@@ -21,12 +21,12 @@ static void seen_id_layout(struct codec *codec, void *value)
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id)
 {
     seen_id->sequence = sequence;
-    return record_get(txn, TREE_SEEN_IDS, KEY(sequence), seen_id_layout, seen_id);
+    return record_get(txn, &seen_ids_tree, KEY(sequence), seen_id_layout, seen_id);
 }
 
 void seen_id_put(struct txn *txn, const struct seen_id *seen_id)
 {
-    record_put(txn, TREE_SEEN_IDS, KEY(seen_id->sequence), seen_id_layout, seen_id);
+    record_put(txn, &seen_ids_tree, KEY(seen_id->sequence), seen_id_layout, seen_id);
 }
 
 int64_t seen_id_expiry(struct txn *txn, const struct seen_id *seen_id)
@@ -39,19 +39,19 @@ int64_t seen_id_expiry(struct txn *txn, const struct seen_id *seen_id)
 
 void seen_id_keep(struct txn *txn, struct seen_id *seen_id)
 {
-    tree_delete(txn, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
+    tree_delete(txn, &seen_ids_due_tree, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
     seen_id->due_at = GREATER(seen_id_expiry(txn, seen_id), txn_now(txn) + 30 * DAY);
-    tree_put(txn, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id->due_at, seen_id->sequence), NO_KEY);
+    tree_put(txn, &seen_ids_due_tree, KEY((uint64_t)seen_id->due_at, seen_id->sequence), NO_KEY);
     seen_id_put(txn, seen_id);
 }
 
 void seen_id_forget(struct txn *txn, const struct seen_id *seen_id)
 {
-    tree_delete(txn, TREE_ITEM_IDS, KEY(seen_id->feed, seen_id->name));
+    tree_delete(txn, &item_ids_tree, KEY(seen_id->feed, seen_id->name));
     if (seen_id->alias)
-        tree_delete(txn, TREE_ITEM_IDS, KEY(seen_id->feed, seen_id->alias));
-    tree_delete(txn, TREE_FALLBACK_KEYS,
+        tree_delete(txn, &item_ids_tree, KEY(seen_id->feed, seen_id->alias));
+    tree_delete(txn, &fallback_keys_tree,
                 FALLBACK_KEY_KEY(seen_id->feed, seen_id->fallback_key, seen_id->sequence));
-    tree_delete(txn, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
-    tree_delete(txn, TREE_SEEN_IDS, KEY(seen_id->sequence));
+    tree_delete(txn, &seen_ids_due_tree, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
+    tree_delete(txn, &seen_ids_tree, KEY(seen_id->sequence));
 }

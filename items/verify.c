@@ -3,9 +3,11 @@
 
 #include "base/memory.h"
 #include "catalog/totals.h"
+#include "catalog/trees.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/seen_id.h"
+#include "items/trees.h"
 
 #include <inttypes.h>
 
@@ -17,8 +19,8 @@ struct census {
 
 static void verify_name(struct verifier *verifier, uint64_t feed, uint64_t name, uint64_t sequence)
 {
-    if (tree_number(verifier->txn, TREE_ITEM_IDS, KEY(feed, name)) == sequence)
-        verifier->expected[TREE_ITEM_IDS]++;
+    if (tree_number(verifier->txn, &item_ids_tree, KEY(feed, name)) == sequence)
+        verify_expect(verifier, &item_ids_tree, 1);
     else
         verify_fault(verifier, "an id of item %" PRIu64 " does not lead to it", sequence);
 }
@@ -36,9 +38,9 @@ static void verify_item(struct census *census, const struct activity *activity, 
         verify_name(verifier, item->feed, item->alias, sequence);
     if (!activity->tail_count || sequence < tail_sequence(activity->tail[0])) {
         verify_name(verifier, item->feed, item->name, sequence);
-        verify_row(verifier, TREE_FALLBACK_KEYS,
+        verify_row(verifier, &fallback_keys_tree,
                    FALLBACK_KEY_KEY(item->feed, item->version.fallback_key, sequence), "item", sequence);
-    } else if (activity_find_by_id(verifier->txn, item->feed, activity, item->name) != sequence) {
+    } else if (feed_index_find_by_id(verifier->txn, item->feed, activity, item->name) != sequence) {
         verify_fault(verifier, "the id of item %" PRIu64 " does not lead to it", sequence);
     }
     struct span span;
@@ -73,24 +75,24 @@ static void verify_feed_log(struct census *census, uint64_t feed)
     }
     verify_count(verifier, arena_format(txn_arena(txn), "items of feed %" PRIu64, feed),
                  activity.counts.items, census->living - living_before);
-    if (!tree_get(txn, TREE_FEEDS, KEY(feed), NULL))
+    if (!tree_get(txn, &feeds_tree, KEY(feed), NULL))
         verify_fault(verifier, "there are items of feed %" PRIu64 ", which does not exist", feed);
 }
 
 static void verify_seen_ids(struct verifier *verifier)
 {
     struct seen_id seen_id;
-    for (struct scan scan = scan_of(verifier->txn, TREE_SEEN_IDS, NO_KEY);
+    for (struct scan scan = scan_of(verifier->txn, &seen_ids_tree, NO_KEY);
          verify_next(&scan) && seen_id_get(verifier->txn, key_number(scan.row.key, 0), &seen_id);) {
         uint64_t sequence = seen_id.sequence;
         verify_name(verifier, seen_id.feed, seen_id.name, sequence);
         if (seen_id.alias)
             verify_name(verifier, seen_id.feed, seen_id.alias, sequence);
         if (sequence < FIRST_EARLY_TOMBSTONE)
-            verify_row(verifier, TREE_FALLBACK_KEYS,
+            verify_row(verifier, &fallback_keys_tree,
                        FALLBACK_KEY_KEY(seen_id.feed, seen_id.fallback_key, sequence), "pruned item",
                        sequence);
-        verify_row(verifier, TREE_SEEN_IDS_DUE, KEY((uint64_t)seen_id.due_at, sequence), "pruned item",
+        verify_row(verifier, &seen_ids_due_tree, KEY((uint64_t)seen_id.due_at, sequence), "pruned item",
                    sequence);
     }
 }
@@ -99,7 +101,7 @@ void event_log_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;
     struct census census = {.verifier = verifier};
-    for (struct scan scan = scan_of(txn, TREE_ACTIVITY, NO_KEY); verify_next(&scan);)
+    for (struct scan scan = scan_of(txn, &activity_tree, NO_KEY); verify_next(&scan);)
         verify_feed_log(&census, key_number(scan.row.key, 0));
     buffer_free(&census.members);
     verify_seen_ids(verifier);
@@ -107,8 +109,6 @@ void event_log_verify(struct verifier *verifier)
     const struct totals *totals = txn_totals(txn);
     verify_count(verifier, "events", totals->head - totals->pruned, census.events);
     verify_count(verifier, "items", totals->items, census.living);
-    verifier->expected[TREE_BODIES] = census.items;
-    const enum tree complete[] = {TREE_BODIES, TREE_ITEM_IDS, TREE_FALLBACK_KEYS, TREE_SEEN_IDS_DUE};
-    for (size_t i = 0; i < COUNT_OF(complete); i++)
-        verify_no_strays(verifier, complete[i]);
+    verify_expect(verifier, &bodies_tree, census.items);
+    VERIFY_NO_STRAYS(verifier, &bodies_tree, &item_ids_tree, &fallback_keys_tree, &seen_ids_due_tree);
 }

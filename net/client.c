@@ -4,10 +4,8 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/url/url.h"
-#include "catalog/domains.h"
 #include "net/loop/hosts.h"
 #include "net/loop/transfer.h"
-#include "storage/due_queue.h"
 
 #include <stdlib.h>
 
@@ -28,7 +26,6 @@ struct net {
     struct hosts hosts[NET_PURPOSES];
     LIST_HEAD(, transfer) transfers;
     int64_t deadline_us; /* no transfer's is earlier */
-    struct txn *txn;     /* opened on demand, and ended before any wait or callback */
 };
 
 static bool has_host_limits(enum net_purpose purpose)
@@ -42,37 +39,25 @@ static bool holds_host(enum net_purpose purpose, int64_t status)
     return status == 429 ? has_host_limits(purpose) : status == 503 && purpose == NET_HUB;
 }
 
-/* NULL if there is no store. */
-static struct txn *snapshot(struct net *net)
+static struct host_rule rule_for(const struct net *net, const struct net_request *request)
 {
-    if (!net->txn && net->setup.options.store)
-        net->txn = store_read(net->setup.options.store);
-    return net->txn;
+    const struct net_options *options = &net->setup.options;
+    struct host_rule rule = {.rate = -1};
+    if (options->find_rule)
+        options->find_rule(options->context, url_host(request->url), &rule);
+    return rule;
 }
 
-static void end_snapshot(struct net *net)
+static struct host_limits limits_of(const struct net *net, uint64_t connections, double rate)
 {
-    if (net->txn)
-        txn_end(net->txn);
-    net->txn = NULL;
+    return (struct host_limits){connections ? connections : net->setup.options.host_connections,
+                                rate < 0 ? net->setup.options.host_rate : rate};
 }
 
-static struct domain rule_for(struct txn *txn, struct bytes host)
-{
-    return txn ? domains_rule(txn, host) : (struct domain){.rate = DOMAIN_RATE_UNSET};
-}
-
-static struct host_limits limits_for(const struct net *net, struct txn *txn, struct bytes host)
-{
-    struct domain rule = rule_for(txn, host);
-    return (struct host_limits){rule.connections ? rule.connections : net->setup.options.host_connections,
-                                rule.rate < 0 ? net->setup.options.host_rate : rule.rate};
-}
-
-size_t net_host_window(const struct net *net, struct txn *txn, struct bytes host)
+size_t net_host_window(const struct net *net, uint64_t connections, double rate)
 {
     /* Without a rate, a connection's next request should be at hand the moment that it comes free. */
-    struct host_limits limits = limits_for(net, txn, host);
+    struct host_limits limits = limits_of(net, connections, rate);
     return LESSER(limits.connections, net->setup.options.concurrency) * (limits.rate > 0 ? 1 : 2);
 }
 
@@ -97,7 +82,6 @@ static void refuse(struct net *net, struct net_request *request, const struct er
     struct net_reply *reply = &reply_create(&net->setup.memory)->public;
     reply->error = *error;
     reply->retry_at = retry_at;
-    end_snapshot(net);
     request->done(request, reply);
 }
 
@@ -112,24 +96,16 @@ static void refuse_for_hold(struct net *net, struct net_request *request, int64_
     refuse(net, request, &error, until);
 }
 
-static bool is_permitted(struct net *net, const struct net_request *request, struct error *error)
+static bool is_permitted(struct net *net, const struct net_request *request, const struct host_rule *rule,
+                         struct error *error)
 {
     if (request->trusted)
         return true;
-    struct domain rule = rule_for(snapshot(net), url_host(request->url));
-    if (rule.blocked)
+    if (*rule->blocked_domain)
         return error_set(error, ERROR_DOMAIN_BLOCKED,
                          "the domain %s is blocked; an admin can lift that with DELETE /v1/domains/%s",
-                         rule.name, rule.name);
+                         rule->blocked_domain, rule->blocked_domain);
     return !net->setup.ways.list[request->egress].proxy || net_may_hand_on(net, request->url, error);
-}
-
-static int64_t held_until(struct net *net, const struct host *host, const struct net_request *request)
-{
-    if (request->purpose != NET_POLL || !snapshot(net))
-        return host->held_until;
-    int64_t stored = due_queue_held_until(snapshot(net), WORK_POLL, url_host(request->url));
-    return GREATER(stored, host->held_until);
 }
 
 /* Blocks and holds are looked up at the last moment, so that they also stop what was queued before them. */
@@ -137,11 +113,12 @@ static bool start_request(void *context, struct host *host, struct net_request *
 {
     struct net *net = context;
     struct error error;
-    if (!is_permitted(net, request, &error)) {
+    struct host_rule rule = rule_for(net, request);
+    if (!is_permitted(net, request, &rule, &error)) {
         refuse(net, request, &error, 0);
         return false;
     }
-    int64_t until = held_until(net, host, request);
+    int64_t until = GREATER(host->held_until, request->purpose == NET_POLL ? rule.polls_held_until : 0);
     if (until > clock_now()) {
         refuse_for_hold(net, request, until);
         return false;
@@ -173,8 +150,10 @@ static void enqueue(struct net *net, struct net_request *request)
 {
     struct host_limits limits = {.connections = UINT64_MAX};
     struct bytes host = url_host(request->url);
-    if (has_host_limits(request->purpose))
-        limits = limits_for(net, snapshot(net), host);
+    if (has_host_limits(request->purpose)) {
+        struct host_rule rule = rule_for(net, request);
+        limits = limits_of(net, rule.connections, rule.rate);
+    }
     hosts_add(&net->hosts[request->purpose],
               request->purpose == NET_POLL ? host : url_authority(request->url), limits, request);
 }
@@ -210,7 +189,6 @@ static bool take_inbox(struct net *net)
         TAILQ_REMOVE(&arrived, request, queue);
         enqueue(net, request);
     }
-    end_snapshot(net);
     for (enum net_purpose purpose = 0; purpose < NET_PURPOSES; purpose++)
         if (cancelling & 1U << purpose)
             cancel_requests(net, purpose);
@@ -247,7 +225,6 @@ static int64_t serve_hosts(struct net *net)
         status.queued[purpose] = net->hosts[purpose].queued;
         status.in_flight[purpose] = net->hosts[purpose].in_flight;
     }
-    end_snapshot(net);
     pthread_mutex_lock(&net->lock);
     net->status = status;
     pthread_mutex_unlock(&net->lock);

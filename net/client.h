@@ -12,12 +12,21 @@
 #define NET_PRODUCT "Tidings/1.0"
 
 struct net;
-struct store;
-struct txn;
+
+/* What the client's owner has to say about a host. */
+struct host_rule {
+    char blocked_domain[256]; /* the domain that blocks it, or "" */
+    uint64_t connections;     /* 0: `host_connections` applies */
+    double rate;              /* 0: no limit; negative: `host_rate` applies */
+    int64_t polls_held_until; /* by a Retry-After that the owner has kept */
+};
 
 /* Strings may be NULL, and must outlive the client. */
 struct net_options {
-    struct store *store;          /* for domain rules and hosts' holds; NULL: there are none */
+    /* Fills in a rule that starts as the default. On the client's thread; must not block. May be NULL. */
+    void (*find_rule)(void *context, struct bytes host, struct host_rule *rule);
+    void *context;
+
     const char *allow_net;        /* CIDRs, comma-separated */
     const char *ca_file;          /* trusted besides the system's authorities */
     const char *source_addresses; /* comma-separated */
@@ -113,8 +122,9 @@ size_t net_egress_count(const struct net *net);
 /* "from 192.0.2.7", "through proxy 1" or "directly". */
 const char *net_egress_name(const struct net *net, size_t way);
 
-/* How many requests for a host are worth having under way, so that its limits are used but few wait. */
-size_t net_host_window(const struct net *net, struct txn *txn, struct bytes host);
+/* How many requests for a host are worth having under way, so that its limits are used but few wait.
+ * `connections` and `rate` are as in its rule. */
+size_t net_host_window(const struct net *net, uint64_t connections, double rate);
 
 /* For a URL that is only being stored: false, with ERROR_ADDRESS_REFUSED, if its host is an address that the
  * guard would refuse. A name is judged when it is connected to. */

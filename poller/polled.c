@@ -3,10 +3,11 @@
 #include "base/memory.h"
 #include "catalog/feeds.h"
 #include "catalog/history.h"
+#include "catalog/hooks.h"
+#include "catalog/notice.h"
 #include "catalog/subscriptions.h"
 #include "poller/merge.h"
 #include "poller/schedule.h"
-#include "subscriber/leases.h"
 
 #include <inttypes.h>
 
@@ -146,10 +147,10 @@ static void apply_poll(struct txn *txn, struct feed *feed, const struct polled_c
     else
         found_new = apply_success(txn, feed, command, &entry);
     history_add(txn, feed->id, entry);
-    leases_note_poll(txn, feed, found_new);
+    catalog_hooks(txn)->feed_polled(txn, feed, found_new);
     if (command->asked > feed->poll.served) {
         feed->poll.served = command->asked;
-        txn_notice(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = command->asked});
+        notice_send(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = command->asked});
     }
 }
 

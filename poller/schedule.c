@@ -64,14 +64,6 @@ struct poll_plan schedule_next(const struct poll_policy *policy, const struct fe
     return plan;
 }
 
-void schedule_prompt(const struct poll_policy *policy, struct feed *feed, int64_t now)
-{
-    struct feed_poll *poll = &feed->poll;
-    if (poll->prompted_at <= now)
-        poll->prompted_at = poll->prompted_at ? GREATER(now, poll->prompted_at + policy->push_poll_gap) : now;
-    feed_want_poll(feed, poll->prompted_at);
-}
-
 void schedule_note_poll(struct feed *feed, int64_t started_at, int64_t now, uint64_t jitter)
 {
     struct feed_poll *poll = &feed->poll;

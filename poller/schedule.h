@@ -12,8 +12,5 @@ enum {
  * brought forward by `wanted_at` and put off by `retry_at`. It may lie in the past. */
 struct poll_plan schedule_next(const struct poll_policy *policy, const struct feed *feed, int64_t now);
 
-/* A push asks for a poll: at once, or when the gap since the last such poll has passed. */
-void schedule_prompt(const struct poll_policy *policy, struct feed *feed, int64_t now);
-
 /* A poll has ended. It satisfies the wishes that were due when it started; later ones stand. */
 void schedule_note_poll(struct feed *feed, int64_t started_at, int64_t now, uint64_t jitter);

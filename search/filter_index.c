@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "catalog/readers.h"
+#include "catalog/trees.h"
 
 #include <stdlib.h>
 
@@ -24,9 +25,11 @@ void filter_index_free(struct filter_index *filter_index)
 /* The clause to hang a filter on, or NULL. */
 static const struct clause *telling_clause(const struct filter *filter)
 {
-    for (size_t i = 0; i < filter->expression.count && !filter->feed; i++)
-        if (!filter->expression.clauses[i].has_negation)
-            return &filter->expression.clauses[i];
+    if (filter->feed || !filter->expression)
+        return NULL;
+    for (size_t i = 0; i < filter->expression->count; i++)
+        if (!filter->expression->clauses[i].has_negation)
+            return &filter->expression->clauses[i];
     return NULL;
 }
 
@@ -82,7 +85,7 @@ void filter_index_remove(struct filter_index *filter_index, struct filter_index_
 
 struct sifting {
     struct filter_index *filter_index;
-    struct loaded_event *loaded_event;
+    struct loaded_event *loaded;
     struct filter_index_entry *passed;
 };
 
@@ -90,10 +93,10 @@ static void try_hooks(struct sifting *sifting, const struct hook *hook)
 {
     for (; hook; hook = hook->next) {
         struct filter_index_entry *entry = hook->entry;
-        if (entry->judged >= sifting->loaded_event->event.sequence)
+        if (entry->judged >= sifting->loaded->event.sequence)
             continue;
-        entry->judged = sifting->loaded_event->event.sequence;
-        if (filter_judge(entry->filter, sifting->loaded_event) == FILTER_PASSES) {
+        entry->judged = sifting->loaded->event.sequence;
+        if (match_event(entry->filter, sifting->loaded) == FILTER_PASSES) {
             entry->next = sifting->passed;
             sifting->passed = entry;
         }
@@ -107,7 +110,7 @@ static void try_key(struct sifting *sifting, uint64_t key)
 
 static void try_words(struct sifting *sifting)
 {
-    const struct words *words = loaded_event_words(sifting->loaded_event);
+    const struct words *words = loaded_event_words(sifting->loaded);
     for (size_t i = 0; i < words->count; i++) {
         uint64_t term = words_term(words, i), pair = words_pair_term(words, i);
         if (term)
@@ -120,9 +123,9 @@ static void try_words(struct sifting *sifting)
 /* False if the feed has so many subscriptions that trying every filter is cheaper. */
 static bool try_subscriptions(struct sifting *sifting)
 {
-    struct txn *txn = sifting->loaded_event->txn;
+    struct txn *txn = sifting->loaded->txn;
     size_t tried = 0;
-    for (struct scan scan = scan_of(txn, TREE_FEED_SUBSCRIPTIONS, KEY(sifting->loaded_event->event.feed));
+    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(sifting->loaded->event.feed));
          scan_next(&scan);) {
         if (++tried > sifting->filter_index->count)
             return false;
@@ -135,12 +138,11 @@ static bool try_subscriptions(struct sifting *sifting)
     return true;
 }
 
-struct filter_index_entry *filter_index_match(struct filter_index *filter_index,
-                                              struct loaded_event *loaded_event)
+struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded)
 {
-    struct sifting sifting = {filter_index, loaded_event, NULL};
+    struct sifting sifting = {filter_index, loaded, NULL};
     try_key(&sifting, KEY_OF_EVERY_EVENT);
-    try_key(&sifting, loaded_event->event.feed);
+    try_key(&sifting, loaded->event.feed);
     if (filter_index->on_words)
         try_words(&sifting);
     if (filter_index->on_selections && !try_subscriptions(&sifting)) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "items/filter.h"
+#include "search/match.h"
 
 struct filter_index {
     struct table hooks; /* key -> the first hook that hangs on it */
@@ -27,5 +27,4 @@ void filter_index_add(struct filter_index *filter_index, struct filter_index_ent
 void filter_index_remove(struct filter_index *filter_index, struct filter_index_entry *entry);
 
 /* The entries whose filters the event passes, as a list. */
-struct filter_index_entry *filter_index_match(struct filter_index *filter_index,
-                                              struct loaded_event *loaded_event);
+struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded);

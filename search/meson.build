@@ -5,6 +5,7 @@ sources += files(
   'filter_index.c',
   'finder.c',
   'index_file.c',
+  'match.c',
   'memtable.c',
   'query.c',
   'run.c',

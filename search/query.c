@@ -58,33 +58,32 @@ static void open_guides(struct guides *guides, const struct item_query *query, u
     guides->merge = filter->feed ? feed_merge_of_feed(walk, filter->feed) : (struct feed_merge){.walk = walk};
     if (!filter->skip_backfill && filter->since == DATE_ABSENT && filter->until == DATE_ABSENT)
         guides->admitted = PLACE_END;
-    if (filter->has_expression && query->search && first <= walk->last &&
+    if (filter->expression && query->search && first <= walk->last &&
         walk->last - first >= EVENTS_WORTH_A_SEARCH)
-        guides->finder = finder_open(query->search, walk, &filter->expression, filter->updates);
+        guides->finder = finder_open(query->search, walk, filter->expression, filter->updates);
 }
 
-static bool passes(struct guides *guides, struct loaded_event *loaded_event, uint64_t place)
+static bool passes(struct guides *guides, struct loaded_event *loaded, uint64_t place)
 {
     struct walk *walk = &guides->walk;
-    if (!loaded_event_load(loaded_event, walk->txn, walk_flip(walk, place)))
+    if (!loaded_event_load(loaded, walk->txn, walk_flip(walk, place)))
         return false;
-    enum filter_result result = filter_judge(guides->filter, loaded_event);
+    enum filter_result result = match_event(guides->filter, loaded);
     if (result == FILTER_OTHER_FEED)
         feed_merge_gather(&guides->merge, guides->filter->selection);
-    if (loaded_event->has_words)
-        walk->effort -= (int64_t)(loaded_event->members.size / BYTES_TOKENISED_PER_EFFORT);
+    if (loaded->has_words)
+        walk->effort -= (int64_t)(loaded->members.size / BYTES_TOKENISED_PER_EFFORT);
     return result == FILTER_PASSES;
 }
 
-static void add_item(struct walk *walk, const struct item_query *query,
-                     const struct loaded_event *loaded_event)
+static void add_item(struct walk *walk, const struct item_query *query, const struct loaded_event *loaded)
 {
     size_t start = query->out->size;
     if (query->before_item) {
-        struct cursor cursor = event_log_cursor(walk->txn, loaded_event->event.sequence);
+        struct cursor cursor = event_log_cursor(walk->txn, loaded->event.sequence);
         query->before_item(query->out, &cursor);
     }
-    item_cache_write(query->cache, walk->txn, query->out, &loaded_event->event, &loaded_event->item);
+    item_cache_write(query->cache, walk->txn, query->out, &loaded->event, &loaded->item);
     if (query->after_item)
         query->after_item(query->out);
     walk->effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
@@ -108,16 +107,16 @@ static bool is_full(const struct item_query *query, const struct item_page *page
 static uint64_t fill_page(struct guides *guides, const struct item_query *query, struct item_page *page,
                           uint64_t place)
 {
-    struct loaded_event loaded_event = {0};
+    struct loaded_event loaded = {0};
     page->state = PAGE_UNFINISHED;
     while (guides->walk.effort > 0 && (place = seek(guides, place)) <= guides->walk.last) {
-        bool wanted = passes(guides, &loaded_event, place);
+        bool wanted = passes(guides, &loaded, place);
         if (wanted && is_full(query, page)) {
             page->state = PAGE_FULL;
             break;
         }
         if (wanted && query->out)
-            add_item(&guides->walk, query, &loaded_event);
+            add_item(&guides->walk, query, &loaded);
         if (wanted && query->out && !page->count)
             reserve_page(query, guides->walk.last - place);
         page->count += wanted;
@@ -127,7 +126,7 @@ static uint64_t fill_page(struct guides *guides, const struct item_query *query,
             break;
         }
     }
-    loaded_event_free(&loaded_event);
+    loaded_event_free(&loaded);
     return place;
 }
 

@@ -2,7 +2,7 @@
  * amount of work and says how far it got, so no filter holds a thread or a snapshot for long. */
 #pragma once
 
-#include "items/filter.h"
+#include "search/match.h"
 
 struct item_cache;
 struct search;

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/notice.h"
 #include "catalog/totals.h"
-#include "items/filter.h"
 #include "search/compaction.h"
+#include "search/match.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -63,11 +64,11 @@ static int open_index_file(struct search *search)
 }
 
 /* An edit adds the item's new words and leaves its old ones, since every find is checked against the item. */
-static void index_event(struct search *search, struct loaded_event *loaded_event)
+static void index_event(struct search *search, struct loaded_event *loaded)
 {
-    const struct event *event = &loaded_event->event;
-    bool searchable = event->item > txn_totals(loaded_event->txn)->pruned;
-    const struct words *words = searchable ? loaded_event_words(loaded_event) : &(struct words){0};
+    const struct event *event = &loaded->event;
+    bool searchable = event->item > txn_totals(loaded->txn)->pruned;
+    const struct words *words = searchable ? loaded_event_words(loaded) : &(struct words){0};
 
     pthread_mutex_lock(&search->lock);
     recent_add_words(&search->recent, event->item, words);
@@ -88,7 +89,7 @@ struct progress {
     struct cursor witness;
 };
 
-static int index_some(struct search *search, struct loaded_event *loaded_event, struct progress *progress)
+static int index_some(struct search *search, struct loaded_event *loaded, struct progress *progress)
 {
     struct txn *txn = store_read(search->store);
     const struct totals *totals = txn_totals(txn);
@@ -96,9 +97,9 @@ static int index_some(struct search *search, struct loaded_event *loaded_event, 
     if (search->indexed < totals->pruned)
         set_indexed(search, totals->pruned);
     for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && !is_full(search); i++) {
-        if (!loaded_event_load(loaded_event, txn, search->indexed + 1))
+        if (!loaded_event_load(loaded, txn, search->indexed + 1))
             break;
-        index_event(search, loaded_event);
+        index_event(search, loaded);
     }
     struct error error;
     int failure = txn_is_sound(txn, &error) ? 0 : EIO;
@@ -109,10 +110,10 @@ static int index_some(struct search *search, struct loaded_event *loaded_event, 
 static int catch_up(struct search *search)
 {
     int failure = search->index_file.lmdb && !search->damage ? 0 : open_index_file(search);
-    struct loaded_event loaded_event = {0};
+    struct loaded_event loaded = {0};
     for (bool behind = true; behind && !failure && !search->stopping && !search->damage;) {
         struct progress progress;
-        failure = index_some(search, &loaded_event, &progress);
+        failure = index_some(search, &loaded, &progress);
         if (!failure && is_full(search)) {
             failure =
                 compaction_add(&search->index_file, &search->recent, search->indexed, progress.witness.text);
@@ -123,7 +124,7 @@ static int catch_up(struct search *search)
             failure = compaction_tidy(&search->index_file, progress.pruned, &search->stopping);
         behind = search->indexed < progress.head;
     }
-    loaded_event_free(&loaded_event);
+    loaded_event_free(&loaded);
     return failure == ECANCELED ? 0 : failure;
 }
 

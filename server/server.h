@@ -27,6 +27,8 @@ struct server_options {
 struct app {
     const struct log *log;
     struct store *store;
+    struct cluster *cluster; /* NULL for a node that is alone */
+    const struct history_monitor *history;
     struct pool *pool;
     struct budget *budget;
     struct net *net;

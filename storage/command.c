@@ -9,32 +9,6 @@
  * release wrote. */
 #define RULES_VERSION 1
 
-/* Each command's number is its place here: add at the end. */
-#define COMMANDS(X)                                                                                          \
-    X(start)                                                                                                 \
-    X(chore)                                                                                                 \
-    X(prune)                                                                                                 \
-    X(subscribe)                                                                                             \
-    X(subscription)                                                                                          \
-    X(subscriber)                                                                                            \
-    X(domain)                                                                                                \
-    X(refresh)                                                                                               \
-    X(polled)                                                                                                \
-    X(push)                                                                                                  \
-    X(lease)                                                                                                 \
-    X(hub_override)                                                                                          \
-    X(token)                                                                                                 \
-    X(webhook)                                                                                               \
-    X(delivery)                                                                                              \
-    X(advance)                                                                                               \
-    X(piece)                                                                                                 \
-    X(assemble)
-
-#define DECLARE(name) extern const struct command_type name##_command_type;
-#define ADDRESS(name) &name##_command_type,
-COMMANDS(DECLARE) /* NOLINT(readability-redundant-declaration): core/ sees few of their headers */
-static const struct command_type *const types[] = {COMMANDS(ADDRESS)};
-
 struct envelope {
     uint64_t rules;
     uint64_t number;
@@ -51,15 +25,25 @@ static void envelope_layout(struct codec *codec, void *value)
     codec_raw(codec, envelope->seed, sizeof envelope->seed);
 }
 
-void command_encode(struct buffer *out, const struct command_type *type, const void *command)
+void command_encode(const struct store *store, struct buffer *out, const struct command_type *type,
+                    const void *command)
 {
     struct envelope envelope = {.rules = RULES_VERSION, .now = clock_now()};
+    const struct command_type *const *types = store->environment.schema->commands;
     while (types[envelope.number] != type)
-        if (++envelope.number == COUNT_OF(types))
+        if (!types[++envelope.number])
             abort();
     crypto_random(envelope.seed, sizeof envelope.seed);
     codec_write(out, envelope_layout, &envelope);
     codec_write(out, type->layout, command);
+}
+
+static const struct command_type *type_numbered(const struct txn *txn, uint64_t number)
+{
+    const struct command_type *const *type = txn->environment->schema->commands;
+    for (; *type && number; number--)
+        type++;
+    return *type;
 }
 
 void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcome)
@@ -67,12 +51,13 @@ void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcom
     struct codec codec = {.in = encoded, .arena = &txn->arena};
     struct envelope envelope;
     envelope_layout(&codec, &envelope);
-    if (envelope.rules > RULES_VERSION || envelope.number >= COUNT_OF(types)) {
+    const struct command_type *type = type_numbered(txn, envelope.number);
+    if (envelope.rules > RULES_VERSION || !type) {
         txn_note_failure(txn, FAILURE_TOO_NEW, "stream");
         return;
     }
-    const struct command_type *type = types[envelope.number];
-    if (txn->repeating && type != &advance_command_type) {
+
+    if (txn->repeating) {
         error_set(&outcome->error, ERROR_UNAVAILABLE, "the write reached the cluster too late; try again");
         return;
     }

@@ -2,7 +2,7 @@
  * submitted, with the time and random bytes that it may use, so applying it is deterministic.
  *
  * A command NAME is a `struct NAME_command` and a `NAME_command_type`, declared beside the records that it
- * changes and numbered in core/commands.c. */
+ * changes and listed in the schema. */
 #pragma once
 
 #include "storage/store.h"

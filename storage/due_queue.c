@@ -1,6 +1,7 @@
 #include "storage/due_queue.h"
 
 #include "base/memory.h"
+#include "storage/trees.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -16,22 +17,22 @@ static void host_queue_layout(struct codec *codec, void *value)
     codec_i64(codec, &lane->due_at);
 }
 
-static struct host_queue host_queue_of(struct txn *txn, enum work_kind kind, struct bytes host)
+static struct host_queue host_queue_of(struct txn *txn, unsigned kind, struct bytes host)
 {
     struct host_queue lane = {.kind = kind, .hash = bytes_hash(host, 0), .host = host};
-    record_get(txn, TREE_HOST_QUEUES, KEY(kind, lane.hash), host_queue_layout, &lane);
+    record_get(txn, &host_queues_tree, KEY(kind, lane.hash), host_queue_layout, &lane);
     return lane;
 }
 
 bool due_queue_next_host(struct txn *txn, struct host_queue *lane)
 {
     struct scan scan =
-        scan_from(txn, TREE_HOST_QUEUES_DUE, KEY(lane->kind, (uint64_t)lane->due_at, lane->hash), KIND_SIZE);
+        scan_from(txn, &host_queues_due_tree, KEY(lane->kind, (uint64_t)lane->due_at, lane->hash), KIND_SIZE);
     key_add(&scan.next, BYTES("\0"));
     if (!scan_next(&scan))
         return false;
     lane->hash = key_number(scan.row.key, 2);
-    if (record_get(txn, TREE_HOST_QUEUES, KEY(lane->kind, lane->hash), host_queue_layout, lane) &&
+    if (record_get(txn, &host_queues_tree, KEY(lane->kind, lane->hash), host_queue_layout, lane) &&
         (uint64_t)lane->due_at == key_number(scan.row.key, 1))
         return true;
     txn_fail(txn, "agenda");
@@ -41,14 +42,14 @@ bool due_queue_next_host(struct txn *txn, struct host_queue *lane)
 bool due_queue_next_work(struct txn *txn, const struct host_queue *lane, struct work *work)
 {
     struct row row;
-    if (!tree_seek(txn, TREE_WORK, KEY(lane->kind, lane->hash, (uint64_t)work->due_at, work->id + 1),
+    if (!tree_seek(txn, &due_work_tree, KEY(lane->kind, lane->hash, (uint64_t)work->due_at, work->id + 1),
                    LANE_SIZE, &row))
         return false;
     *work = (struct work){(int64_t)key_number(row.key, 2), key_number(row.key, 3)};
     return true;
 }
 
-int64_t due_queue_held_until(struct txn *txn, enum work_kind kind, struct bytes host)
+int64_t due_queue_held_until(struct txn *txn, unsigned kind, struct bytes host)
 {
     return host_queue_of(txn, kind, host).held_until;
 }
@@ -64,37 +65,33 @@ static void host_queue_save(struct txn *txn, struct host_queue *lane)
 {
     int64_t due_at = host_queue_due_at(txn, lane);
     if (due_at != lane->due_at) {
-        tree_delete(txn, TREE_HOST_QUEUES_DUE, KEY(lane->kind, (uint64_t)lane->due_at, lane->hash));
+        tree_delete(txn, &host_queues_due_tree, KEY(lane->kind, (uint64_t)lane->due_at, lane->hash));
         if (due_at)
-            tree_put(txn, TREE_HOST_QUEUES_DUE, KEY(lane->kind, (uint64_t)due_at, lane->hash), NO_KEY);
+            tree_put(txn, &host_queues_due_tree, KEY(lane->kind, (uint64_t)due_at, lane->hash), NO_KEY);
         lane->due_at = due_at;
     }
     if (due_at || lane->held_until > txn_now(txn))
-        record_update(txn, TREE_HOST_QUEUES, KEY(lane->kind, lane->hash), host_queue_layout, lane);
+        record_update(txn, &host_queues_tree, KEY(lane->kind, lane->hash), host_queue_layout, lane);
     else
-        tree_delete(txn, TREE_HOST_QUEUES, KEY(lane->kind, lane->hash));
+        tree_delete(txn, &host_queues_tree, KEY(lane->kind, lane->hash));
 }
 
-static void mark_slot(struct txn *txn, enum work_kind kind, uint64_t id, struct due_slot slot, bool present)
+static void mark_slot(struct txn *txn, unsigned kind, uint64_t id, struct due_slot slot, bool present)
 {
     if (slot.due_at)
-        tree_mark(txn, TREE_WORK, KEY(kind, bytes_hash(slot.host, 0), (uint64_t)slot.due_at, id), present);
+        tree_mark(txn, &due_work_tree, KEY(kind, bytes_hash(slot.host, 0), (uint64_t)slot.due_at, id),
+                  present);
 }
 
-static void reconcile_host(struct txn *txn, enum work_kind kind, struct bytes host)
+static void reconcile_host(struct txn *txn, unsigned kind, struct bytes host)
 {
     struct host_queue lane = host_queue_of(txn, kind, host);
     host_queue_save(txn, &lane);
 }
 
-void due_queue_move(struct txn *txn, enum work_kind kind, uint64_t id, struct due_slot from,
-                    struct due_slot to)
+void due_queue_move(struct txn *txn, unsigned kind, uint64_t id, struct due_slot from, struct due_slot to)
 {
-    static const enum store_change changes[WORK_KINDS] = {
-        [WORK_POLL] = CHANGED_POLLS,
-        [WORK_HUB] = CHANGED_HUBS,
-        [WORK_TIMER] = CHANGED_TIMERS,
-    };
+
     bool same_lane = from.due_at && to.due_at && bytes_equal(from.host, to.host);
     if (same_lane && from.due_at == to.due_at)
         return;
@@ -104,23 +101,25 @@ void due_queue_move(struct txn *txn, enum work_kind kind, uint64_t id, struct du
         reconcile_host(txn, kind, from.host);
     if (to.due_at) {
         reconcile_host(txn, kind, to.host);
-        txn_changed(txn, changes[kind]);
+        txn_changed(txn, CHANGED_QUEUE(kind));
     }
 }
 
-void due_queue_hold(struct txn *txn, enum work_kind kind, struct bytes host, int64_t until)
+void due_queue_hold(struct txn *txn, unsigned kind, struct bytes host, int64_t until)
 {
     struct host_queue lane = host_queue_of(txn, kind, host);
     lane.held_until = GREATER(lane.held_until, until);
     host_queue_save(txn, &lane);
 }
 
-void due_queue_verify_slot(struct verifier *verifier, enum work_kind kind, uint64_t id, struct due_slot slot)
+void due_queue_verify_slot(struct verifier *verifier, unsigned kind, const char *what, uint64_t id,
+                           struct due_slot slot)
 {
     if (!slot.due_at)
         return;
-    const char *what = kind == WORK_POLL ? "feed" : "lease";
-    verify_row(verifier, TREE_WORK, KEY(kind, bytes_hash(slot.host, 0), (uint64_t)slot.due_at, id), what, id);
+
+    verify_row(verifier, &due_work_tree, KEY(kind, bytes_hash(slot.host, 0), (uint64_t)slot.due_at, id), what,
+               id);
     if (!host_queue_of(verifier->txn, kind, slot.host).due_at)
         verify_fault(verifier, "%s %" PRIu64 " is due, but its host is not", what, id);
 }
@@ -128,17 +127,16 @@ void due_queue_verify_slot(struct verifier *verifier, enum work_kind kind, uint6
 void due_queue_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;
-    for (struct scan scan = scan_of(txn, TREE_HOST_QUEUES, NO_KEY); verify_next(&scan);) {
-        struct host_queue lane = {.kind = (enum work_kind)key_number(scan.row.key, 0),
+    for (struct scan scan = scan_of(txn, &host_queues_tree, NO_KEY); verify_next(&scan);) {
+        struct host_queue lane = {.kind = (unsigned)key_number(scan.row.key, 0),
                                   .hash = key_number(scan.row.key, 1)};
         record_decode(txn, scan.row.value, host_queue_layout, &lane);
         if (lane.due_at != host_queue_due_at(txn, &lane))
             verify_fault(verifier, "the host %.*s is not due when its first work is",
                          BYTES_FORMAT(lane.host));
         if (lane.due_at)
-            verify_row(verifier, TREE_HOST_QUEUES_DUE, KEY(lane.kind, (uint64_t)lane.due_at, lane.hash),
+            verify_row(verifier, &host_queues_due_tree, KEY(lane.kind, (uint64_t)lane.due_at, lane.hash),
                        "host", lane.hash);
     }
-    verify_no_strays(verifier, TREE_WORK);
-    verify_no_strays(verifier, TREE_HOST_QUEUES_DUE);
+    VERIFY_NO_STRAYS(verifier, &due_work_tree, &host_queues_due_tree);
 }

@@ -4,18 +4,15 @@
 
 #include "storage/store.h"
 
-enum work_kind {
-    WORK_POLL,  /* a feed, in the lane of its host */
-    WORK_HUB,   /* a lease that must ask its hub, in the lane of the hub's host and port */
-    WORK_TIMER, /* a lease that expires or may fall silent; its lane is never held */
-    WORK_KINDS,
-};
+/* There are a few queues, numbered by their users from 0. A watcher gets this bit when work in one may be due
+ * sooner than before. */
+#define CHANGED_QUEUE(kind) ((unsigned)CHANGED_FIRST_QUEUE << (kind))
 
 /* The due time of work that someone is waiting for. */
 #define DUE_AT_ONCE 1
 
 struct host_queue {
-    enum work_kind kind;
+    unsigned kind;
     uint64_t hash; /* of the host */
     struct bytes host;
     int64_t held_until;
@@ -34,7 +31,7 @@ bool due_queue_next_host(struct txn *txn, struct host_queue *lane);
 bool due_queue_next_work(struct txn *txn, const struct host_queue *lane, struct work *work);
 
 /* 0, or a time that may have passed. */
-int64_t due_queue_held_until(struct txn *txn, enum work_kind kind, struct bytes host);
+int64_t due_queue_held_until(struct txn *txn, unsigned kind, struct bytes host);
 
 /* Inside a command. */
 
@@ -43,11 +40,14 @@ struct due_slot {
     int64_t due_at; /* 0: not on the due queue */
 };
 
-void due_queue_move(struct txn *txn, enum work_kind kind, uint64_t id, struct due_slot from,
-                    struct due_slot to);
+void due_queue_move(struct txn *txn, unsigned kind, uint64_t id, struct due_slot from, struct due_slot to);
 
 /* Never shortens a hold. */
-void due_queue_hold(struct txn *txn, enum work_kind kind, struct bytes host, int64_t until);
+void due_queue_hold(struct txn *txn, unsigned kind, struct bytes host, int64_t until);
 
 struct verifier;
-void due_queue_verify_slot(struct verifier *verifier, enum work_kind kind, uint64_t id, struct due_slot slot);
+void due_queue_verify_slot(struct verifier *verifier, unsigned kind, const char *what, uint64_t id,
+                           struct due_slot slot);
+
+/* Comes after every verifier that calls due_queue_verify_slot(). */
+void due_queue_verify(struct verifier *verifier);

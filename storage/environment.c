@@ -17,50 +17,8 @@ enum {
     /* Raise it, and migrate in check_format(), for any change that an earlier release would misread. */
     STORE_FORMAT = 1,
     MAX_READERS = 1024,
-    SPARE_TREES = 32, /* so that a later release's store opens far enough to say what it is */
-    GROWTH_PATIENCE_S = 5,
-};
 
-const char *const tree_names[TREES] = {
-    [TREE_META] = "meta",
-    [TREE_CHORES] = "chores",
-    [TREE_STATS] = "stats",
-    [TREE_LOG] = "log",
-    [TREE_BODIES] = "bodies",
-    [TREE_EPOCHS] = "epochs",
-    [TREE_SPANS] = "spans",
-    [TREE_ACTIVITY] = "activity",
-    [TREE_FEED_LOG] = "feed_log",
-    [TREE_ITEM_IDS] = "names",
-    [TREE_FALLBACK_KEYS] = "likeness",
-    [TREE_SEEN_IDS] = "ghosts",
-    [TREE_SEEN_IDS_DUE] = "ghosts_due",
-    [TREE_FEEDS] = "feeds",
-    [TREE_FEED_URLS] = "feed_urls",
-    [TREE_FEED_HOSTS] = "feed_hosts",
-    [TREE_FEED_STATES] = "feed_states",
-    [TREE_FEEDS_FAILING] = "feeds_failing",
-    [TREE_FEEDS_MERGED] = "feeds_merged",
-    [TREE_HISTORY] = "history",
-    [TREE_WORK] = "work",
-    [TREE_HOST_QUEUES] = "lanes",
-    [TREE_HOST_QUEUES_DUE] = "lanes_due",
-    [TREE_SUBSCRIBERS] = "subscribers",
-    [TREE_SUBSCRIPTIONS] = "subscriptions",
-    [TREE_SUBSCRIPTION_URLS] = "subscription_urls",
-    [TREE_SUBSCRIBER_LIST] = "subscriber_list",
-    [TREE_FEED_SUBSCRIPTIONS] = "feed_subscriptions",
-    [TREE_READERS] = "readers",
-    [TREE_TAGS] = "tags",
-    [TREE_DOMAINS] = "domains",
-    [TREE_LEASES] = "leases",
-    [TREE_HUBS] = "hubs",
-    [TREE_TOKENS] = "tokens",
-    [TREE_TOKEN_HASHES] = "token_hashes",
-    [TREE_WEBHOOKS] = "webhooks",
-    [TREE_WEBHOOK_BATCHES] = "webhook_batches",
-    [TREE_MEMBERS] = "members",
-    [TREE_PIECES] = "pieces",
+    GROWTH_PATIENCE_S = 5,
 };
 
 static bool fail(const struct environment *environment, int failure, struct error *error)
@@ -126,7 +84,7 @@ static bool check_format(const struct environment *environment, MDB_txn *txn, st
     struct bytes name = BYTES("format"), current = KEY(STORE_FORMAT);
     MDB_val key = {name.size, (void *)name.data}, value = {current.size, (void *)current.data};
     MDB_dbi meta;
-    int failure = mdb_dbi_open(txn, tree_names[TREE_META], environment->read_only ? 0 : MDB_CREATE, &meta);
+    int failure = mdb_dbi_open(txn, meta_tree.name, environment->read_only ? 0 : MDB_CREATE, &meta);
     if (!failure)
         failure = mdb_get(txn, meta, &key, &value);
     if (failure == MDB_NOTFOUND && !environment->read_only)
@@ -152,9 +110,9 @@ static bool open_trees(struct environment *environment, struct error *error)
     if (failure)
         return fail(environment, failure, error);
     bool known = check_format(environment, txn, error);
-    for (size_t tree = 0; tree < TREES && known && !failure; tree++)
-        failure = mdb_dbi_open(txn, tree_names[tree], environment->read_only ? 0 : MDB_CREATE,
-                               &environment->trees[tree]);
+    for (const struct tree *const *tree = environment->schema->trees; *tree && known && !failure; tree++)
+        failure = mdb_dbi_open(txn, (*tree)->name, environment->read_only ? 0 : MDB_CREATE,
+                               &environment->trees[(*tree)->number]);
     if (known && !failure)
         failure = mdb_txn_commit(txn);
     else
@@ -184,7 +142,7 @@ static bool open_map(struct environment *environment, struct error *error)
     int failure = mdb_env_create(&environment->lmdb);
     if (failure)
         return fail(environment, failure, error);
-    mdb_env_set_maxdbs(environment->lmdb, TREES + SPARE_TREES);
+    mdb_env_set_maxdbs(environment->lmdb, MAX_TREES);
     mdb_env_set_maxreaders(environment->lmdb, MAX_READERS);
     if (environment->map_size)
         mdb_env_set_mapsize(environment->lmdb, environment->map_size);
@@ -206,6 +164,7 @@ bool environment_open(struct environment *environment, const struct store_option
                       struct error *error)
 {
     *environment = (struct environment){
+        .schema = options->schema,
         .folder = memory_string(options->folder),
         .read_only = options->read_only,
         .lock_file = -1,

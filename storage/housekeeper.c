@@ -1,11 +1,10 @@
-/* Carries on the work that no request waits for, chores and retention, one small command at a time, so that a
- * push never queues behind more than one step. */
+/* Carries on the work that no request waits for, background jobs and periodic work, one small command at a
+ * time, so that a push never queues behind more than one step. */
 #include "storage/internal.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "catalog/sweep.h"
-#include "items/retention.h"
+#include "storage/jobs.h"
 
 #include <stdlib.h>
 
@@ -21,7 +20,7 @@ struct housekeeper {
 
 static void changed(struct store_watcher *watcher, unsigned changes)
 {
-    if (changes & (CHANGED_CHORES | CHANGED_POLICY | CHANGED_OWNERS))
+    if (changes & (CHANGED_JOBS | CHANGED_OWNERS))
         wakeup_signal(&CONTAINER_OF(watcher, struct housekeeper, watcher)->wakeup);
 }
 
@@ -40,14 +39,14 @@ static bool step(struct store *store)
     if (!store_owns(store, BYTES("housekeeping")))
         return false;
     struct txn *txn = store_read(store);
-    bool chores = chores_are_waiting(txn);
-    bool pruning = retention_is_due(txn, clock_now());
+    bool more = jobs_are_waiting(txn);
     txn_end(txn);
 
     struct outcome outcome;
-    bool stepped = chores && STORE_APPLY(store, chore, &(struct chore_command){CHORE_STEP}, &outcome);
-    bool pruned = pruning && STORE_APPLY(store, prune, &(struct prune_command){PRUNE_STEP}, &outcome);
-    return stepped || (pruned && outcome.number == PRUNE_STEP);
+    more = more && STORE_APPLY(store, job, &(struct job_command){JOB_STEP}, &outcome);
+    for (bool (*const *work)(struct store *) = store->environment.schema->periodic; *work; work++)
+        more |= (*work)(store);
+    return more;
 }
 
 static void *run(void *argument)
@@ -61,7 +60,7 @@ static void *run(void *argument)
     return NULL;
 }
 
-struct housekeeper *housekeeper_start(struct store *store)
+void store_start_housekeeper(struct store *store)
 {
     struct housekeeper *housekeeper = memory_zeroed(sizeof *housekeeper);
     housekeeper->store = store;
@@ -69,11 +68,15 @@ struct housekeeper *housekeeper_start(struct store *store)
     wakeup_init(&housekeeper->wakeup);
     store_watch(store, &housekeeper->watcher);
     housekeeper->thread = thread_start("housekeeper", run, housekeeper);
-    return housekeeper;
+    store->housekeeper = housekeeper;
 }
 
-void housekeeper_stop(struct housekeeper *housekeeper)
+void store_stop_housekeeper(struct store *store)
 {
+    struct housekeeper *housekeeper = store->housekeeper;
+    if (!housekeeper)
+        return;
+    store->housekeeper = NULL;
     wakeup_close(&housekeeper->wakeup);
     pthread_join(housekeeper->thread, NULL);
     store_unwatch(housekeeper->store, &housekeeper->watcher);

@@ -1,11 +1,11 @@
-/* The insides of a store and of a transaction, for the files of core/ alone. */
+/* The insides of a store and of a transaction, for the files of storage/ and cluster/. */
 #pragma once
 
 #include "base/crypto.h"
 #include "base/thread.h"
-#include "catalog/totals.h"
 #include "storage/command.h"
 #include "storage/tree.h"
+#include "storage/trees.h"
 
 #include <lmdb.h>
 
@@ -19,6 +19,7 @@ enum {
 };
 
 struct environment {
+    const struct schema *schema;
     char *folder;
     bool read_only;
     int lock_file; /* flock()ed against a second server */
@@ -27,7 +28,7 @@ struct environment {
     pthread_rwlock_t gate;
     MDB_env *lmdb; /* NULL after a reopening that failed */
     size_t map_size;
-    MDB_dbi trees[TREES];
+    MDB_dbi trees[MAX_TREES];
 };
 
 struct store {
@@ -35,29 +36,33 @@ struct store {
     const struct log *log;
     struct writer *writer;
     struct housekeeper *housekeeper;
-    struct cluster *cluster; /* NULL when it is alone */
+    struct replicator *replicator; /* NULL when it is alone */
 };
 
 struct queued_notice {
-    struct notice notice;
+    const struct notice *notice;
     STAILQ_ENTRY(queued_notice) link;
 };
 STAILQ_HEAD(notice_list, queued_notice);
+
+struct loaded_record {
+    const struct meta_record *record;
+    void *value;
+    struct loaded_record *next;
+};
 
 struct txn {
     struct environment *environment;
     MDB_txn *lmdb;
     bool writing;
-    MDB_cursor *cursors[TREES]; /* a reader's; they make a lookup near the last one cheap */
+    MDB_cursor *cursors[MAX_TREES]; /* a reader's; they make a lookup near the last one cheap */
     int failure;
     const char *failed_in;
 
     struct arena arena;   /* the writer clears it after each command */
-    struct arena lasting; /* for the policy and the notices */
+    struct arena lasting; /* for meta records and notices */
     struct buffer encoded;
-    bool has_totals, has_policy;
-    struct totals totals;
-    struct policy policy;
+    struct loaded_record *loaded;
 
     /* Of the command that is being applied. */
     int64_t now;
@@ -67,11 +72,10 @@ struct txn {
     } random;
     struct notice_list *notices;
     unsigned changes;
+    bool appended;   /* it has grown a tree at its end, which a full disk would not allow for long */
     bool replicated; /* it came through the cluster's stream */
     bool repeating;  /* ... in a message that has been applied before */
 };
-
-extern const char *const tree_names[TREES];
 
 bool environment_open(struct environment *environment, const struct store_options *options,
                       struct error *error);
@@ -94,18 +98,7 @@ void txn_free(struct txn *txn);
 void txn_note_failure(struct txn *txn, int failure, const char *where);
 const char *failure_text(int failure);
 
-struct housekeeper *housekeeper_start(struct store *store);
-void housekeeper_stop(struct housekeeper *housekeeper);
-
 /* A command as bytes: the version of the rules, its number, its time and seed, and its fields. */
-void command_encode(struct buffer *out, const struct command_type *type, const void *command);
+void command_encode(const struct store *store, struct buffer *out, const struct command_type *type,
+                    const void *command);
 void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcome);
-
-/* The first command of every run. */
-struct start_command {
-    struct policy policy;
-    bool opens_epoch;
-};
-extern const struct command_type start_command_type;
-void policy_layout(struct codec *codec, void *value);
-void totals_layout(struct codec *codec, void *value);

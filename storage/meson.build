@@ -4,6 +4,7 @@ sources += files(
   'due_queue.c',
   'environment.c',
   'housekeeper.c',
+  'jobs.c',
   'lock_file.c',
   'store.c',
   'tree.c',

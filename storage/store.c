@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cluster/node.h"
 
 #include <stdlib.h>
 
@@ -19,40 +18,18 @@ struct store *store_open(const struct store_options *options, struct error *erro
     return store;
 }
 
-void store_start(struct store *store, const struct policy *policy)
-{
-    writer_begin_with(store->writer, &start_command_type,
-                      &(struct start_command){*policy, .opens_epoch = true});
-    store->housekeeper = housekeeper_start(store);
-}
-
-bool store_join(struct store *store, const struct cluster_options *options, const struct policy *policy,
-                struct error *error)
-{
-    store->cluster = cluster_new(store, options, policy);
-    if (!cluster_join(store->cluster, error))
-        return false;
-    store->housekeeper = housekeeper_start(store);
-    return true;
-}
-
 void store_close(struct store *store)
 {
-    if (store->housekeeper)
-        housekeeper_stop(store->housekeeper);
-    if (store->cluster)
-        cluster_leave(store->cluster);
+    store_stop_housekeeper(store);
     if (store->writer)
         writer_stop(store->writer);
-    if (store->cluster)
-        cluster_free(store->cluster);
     environment_close(&store->environment);
     free(store);
 }
 
 bool store_owns(struct store *store, struct bytes name)
 {
-    return !store->cluster || membership_owns(store->cluster, name);
+    return !store->replicator || store->replicator->owns(store->replicator, name);
 }
 
 void store_status(struct store *store, struct store_status *status)
@@ -60,8 +37,8 @@ void store_status(struct store *store, struct store_status *status)
     *status = (struct store_status){0};
     if (store->writer)
         writer_status(store->writer, status);
-    if (store->cluster && !status->failure.code)
-        cluster_can_write(store->cluster, &status->failure);
+    if (store->replicator && !status->failure.code)
+        store->replicator->can_write(store->replicator, &status->failure);
     environment_sizes(&store->environment, status);
 }
 
@@ -69,13 +46,13 @@ void store_submit(struct store *store, const struct command_type *type, const vo
                   command_done *done, void *context)
 {
     struct group group = STAILQ_HEAD_INITIALIZER(group);
-    struct submission *submission = submission_new(type, command, done, context);
+    struct submission *submission = submission_new(store, type, command, done, context);
     STAILQ_INSERT_TAIL(&group, submission, link);
     struct error error;
-    if (store->cluster && !cluster_can_write(store->cluster, &error)) {
+    struct replicator *replicator = store->replicator;
+    if (replicator && !replicator->can_write(replicator, &error)) {
         group_refuse(&group, &error);
-    } else if (store->cluster ? !publisher_offer(store->cluster, &group)
-                              : !writer_offer(store->writer, &group)) {
+    } else if (replicator ? !replicator->offer(replicator, &group) : !writer_offer(store->writer, &group)) {
         error_set(&error, ERROR_OVERLOADED, "too many writes are waiting; try again shortly");
         group_refuse(&group, &error);
     }

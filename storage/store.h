@@ -1,6 +1,6 @@
 /* The store: one LMDB environment, any number of readers, and one writer that applies commands in groups.
  *
- * Reading: store_read() gives a snapshot to pass to the functions in records/ and items/. What they return
+ * Reading: store_read() gives a snapshot to pass to the functions that read records. What they return
  * points into it, and lasts until txn_end(). Never hold one across a network write or a wait.
  * Writing: see command.h. Any thread may call all but store_open() and store_close(). */
 #pragma once
@@ -8,8 +8,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "catalog/history_entry.h"
-#include "catalog/policy.h"
+#include "storage/schema.h"
 
 #include <sys/queue.h>
 
@@ -17,6 +16,7 @@ struct store;
 struct txn;
 
 struct store_options {
+    const struct schema *schema;
     const char *folder; /* made if it is missing */
     const struct log *log;
     bool read_only;       /* beside a running server: takes no lock and starts no thread */
@@ -28,10 +28,12 @@ struct store_options {
 /* Refuses a folder that another server has open, and a store of a later format. */
 struct store *store_open(const struct store_options *options, struct error *error);
 
-/* Begins this run: records the policy, opens an epoch for cursors, and starts the housekeeping (retention,
- * and changes too large for one transaction). On a full disk it returns all the same, and the writer catches
- * up on it before any other command. */
-void store_start(struct store *store, const struct policy *policy);
+/* Applies the first command of this run. On a full disk it returns all the same, and the writer applies that
+ * command before any other once it can. */
+void store_begin_with(struct store *store, const struct command_type *type, const void *command);
+/* The housekeeper is the thread that carries on background jobs and the schema's periodic work. */
+void store_start_housekeeper(struct store *store);
+void store_stop_housekeeper(struct store *store);
 
 /* Applies what is queued first. All that submit or read must have stopped. */
 void store_close(struct store *store);
@@ -41,7 +43,6 @@ void txn_end(struct txn *txn);
 
 /* Freed by txn_end(). */
 struct arena *txn_arena(struct txn *txn);
-const struct policy *txn_policy(struct txn *txn);
 
 /* False if the snapshot met a damaged record or page, so that "not found" cannot be trusted. */
 bool txn_is_sound(const struct txn *txn, struct error *error);
@@ -53,36 +54,23 @@ bool txn_is_open(const struct txn *txn);
  */
 bool store_owns(struct store *store, struct bytes name);
 
-enum store_change {
-    CHANGED_LOG = 1 << 0,
-    CHANGED_POLLS = 1 << 1,  /* a poll may be due sooner than before */
-    CHANGED_HUBS = 1 << 2,   /* the same for requests to hubs */
-    CHANGED_TIMERS = 1 << 3, /* and for leases' timers */
-    CHANGED_WEBHOOKS = 1 << 4,
-    CHANGED_TOKENS = 1 << 5,
-    CHANGED_CHORES = 1 << 6,
-    CHANGED_OWNERS = 1 << 7, /* store_owns() may answer differently */
-    CHANGED_POLICY = 1 << 8,
+/* What a commit has changed, as bits for watchers. */
+enum {
+    CHANGED_JOBS = 1 << 0,
+    CHANGED_OWNERS = 1 << 1,      /* store_owns() may answer differently */
+    CHANGED_FIRST_QUEUE = 1 << 2, /* see CHANGED_QUEUE() in due_queue.h */
+    CHANGED_FIRST_FREE = 1 << 8,  /* this bit and all above it belong to other folders */
 };
 
-struct notice {
-    enum {
-        NOTICE_HISTORY,      /* `entry` happened to `feed` */
-        NOTICE_SERVED,       /* `feed` has served the refreshes up to `ticket`; `error` if by giving up */
-        NOTICE_SUBSCRIPTION, /* the tentative `subscription` is confirmed, or dropped because of `error` */
-    } kind;
-    uint64_t feed;
-    struct history_entry entry;
-    uint64_t ticket;
-    uint64_t subscription;
-    uint64_t same_as; /* not 0: it turned out to be this one, which the subscriber had, and was dropped */
-    const struct error *error; /* NULL if all went well */
-};
+/* A message from a command to the watchers. Storage passes it on and does not look inside. */
+struct notice;
 
-/* Both run on the writer's thread after a commit, must not block, and may be NULL. `changed` comes first;
- * then for each command in order its `done` and its notices. So a waiter that a `done` registers misses none.
+/* The callbacks run on the writer's thread after a commit, must not block, and may be NULL. First `recorded`
+ * gets every notice, so that a log or a metric is up to date before anyone is answered. Then comes `changed`,
+ * and then for each command its `done` and `noticed`, so a waiter that a `done` registers misses no notice.
  */
 struct store_watcher {
+    void (*recorded)(struct store_watcher *watcher, const struct notice *notice);
     void (*changed)(struct store_watcher *watcher, unsigned changes);
     void (*noticed)(struct store_watcher *watcher, const struct notice *notice);
     LIST_ENTRY(store_watcher) link;
@@ -106,7 +94,6 @@ struct store_status {
     uint64_t queued;
     uint64_t commands, commits, failed_commits;
     uint64_t commit_us, commits_within[COMMIT_BUCKETS]; /* the sum, and cumulative counts */
-    uint64_t outcomes[HISTORY_OUTCOMES];
 };
 
 void store_status(struct store *store, struct store_status *status);

@@ -12,23 +12,24 @@ static struct bytes from_lmdb(struct txn *txn, MDB_val value)
     return txn->writing ? arena_bytes(&txn->arena, bytes) : bytes;
 }
 
-static bool succeeded(struct txn *txn, enum tree tree, int result)
+static bool succeeded(struct txn *txn, const struct tree *tree, int result)
 {
     if (result != MDB_NOTFOUND)
-        txn_note_failure(txn, result, tree_names[tree]);
+        txn_note_failure(txn, result, tree->name);
     return result == 0;
 }
 
 /* A reader keeps its cursors. The writer's live for one lookup, so no write has to move them. */
-static MDB_cursor *cursor_take(struct txn *txn, enum tree tree)
+static MDB_cursor *cursor_take(struct txn *txn, const struct tree *tree)
 {
-    MDB_cursor *cursor = txn->cursors[tree];
+    MDB_cursor *cursor = txn->cursors[tree->number];
     if (txn->failure)
         return NULL;
-    if (!cursor && !succeeded(txn, tree, mdb_cursor_open(txn->lmdb, txn->environment->trees[tree], &cursor)))
+    if (!cursor &&
+        !succeeded(txn, tree, mdb_cursor_open(txn->lmdb, txn->environment->trees[tree->number], &cursor)))
         return NULL;
     if (!txn->writing)
-        txn->cursors[tree] = cursor;
+        txn->cursors[tree->number] = cursor;
     return cursor;
 }
 
@@ -38,18 +39,19 @@ static void cursor_return(const struct txn *txn, MDB_cursor *cursor)
         mdb_cursor_close(cursor);
 }
 
-static bool look_up(struct txn *txn, enum tree tree, struct bytes key, MDB_val *value)
+static bool look_up(struct txn *txn, const struct tree *tree, struct bytes key, MDB_val *value)
 {
     MDB_val wanted = to_lmdb(key);
     if (txn->failure || !key.size)
         return false;
     if (txn->writing)
-        return succeeded(txn, tree, mdb_get(txn->lmdb, txn->environment->trees[tree], &wanted, value));
+        return succeeded(txn, tree,
+                         mdb_get(txn->lmdb, txn->environment->trees[tree->number], &wanted, value));
     MDB_cursor *cursor = cursor_take(txn, tree);
     return cursor && succeeded(txn, tree, mdb_cursor_get(cursor, &wanted, value, MDB_SET));
 }
 
-bool tree_get(struct txn *txn, enum tree tree, struct bytes key, struct bytes *value)
+bool tree_get(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes *value)
 {
     MDB_val found;
     if (!look_up(txn, tree, key, &found))
@@ -59,37 +61,45 @@ bool tree_get(struct txn *txn, enum tree tree, struct bytes key, struct bytes *v
     return true;
 }
 
-static void put(struct txn *txn, enum tree tree, struct bytes key, struct bytes value, unsigned flags)
+static void put(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value,
+                unsigned flags)
 {
     MDB_val lmdb_key = to_lmdb(key), lmdb_value = to_lmdb(value.size ? value : NO_KEY);
     if (!txn->failure)
         succeeded(txn, tree,
-                  mdb_put(txn->lmdb, txn->environment->trees[tree], &lmdb_key, &lmdb_value, flags));
+                  mdb_put(txn->lmdb, txn->environment->trees[tree->number], &lmdb_key, &lmdb_value, flags));
 }
 
-void tree_put(struct txn *txn, enum tree tree, struct bytes key, struct bytes value)
+void tree_put(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value)
 {
     put(txn, tree, key, value, 0);
 }
 
-void tree_append(struct txn *txn, enum tree tree, struct bytes key, struct bytes value)
+void tree_append(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value)
 {
     put(txn, tree, key, value, MDB_APPEND);
+    txn->appended = true;
 }
 
-void tree_delete(struct txn *txn, enum tree tree, struct bytes key)
+void tree_delete(struct txn *txn, const struct tree *tree, struct bytes key)
 {
     MDB_val lmdb_key = to_lmdb(key);
     if (!txn->failure)
-        succeeded(txn, tree, mdb_del(txn->lmdb, txn->environment->trees[tree], &lmdb_key, NULL));
+        succeeded(txn, tree, mdb_del(txn->lmdb, txn->environment->trees[tree->number], &lmdb_key, NULL));
 }
 
-void tree_mark(struct txn *txn, enum tree tree, struct bytes key, bool present)
+void tree_clear(struct txn *txn, const struct tree *tree)
+{
+    if (!txn->failure)
+        succeeded(txn, tree, mdb_drop(txn->lmdb, txn->environment->trees[tree->number], 0));
+}
+
+void tree_mark(struct txn *txn, const struct tree *tree, struct bytes key, bool present)
 {
     tree_set(txn, tree, key, NO_KEY, present);
 }
 
-void tree_set(struct txn *txn, enum tree tree, struct bytes key, struct bytes value, bool present)
+void tree_set(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value, bool present)
 {
     if (present)
         tree_put(txn, tree, key, value);
@@ -97,17 +107,17 @@ void tree_set(struct txn *txn, enum tree tree, struct bytes key, struct bytes va
         tree_delete(txn, tree, key);
 }
 
-uint64_t tree_number(struct txn *txn, enum tree tree, struct bytes key)
+uint64_t tree_number(struct txn *txn, const struct tree *tree, struct bytes key)
 {
     MDB_val found;
     return look_up(txn, tree, key, &found) ? key_number((struct bytes){found.mv_data, found.mv_size}, 0) : 0;
 }
 
-uint64_t tree_count(struct txn *txn, enum tree tree)
+uint64_t tree_count(struct txn *txn, const struct tree *tree)
 {
     MDB_stat stat;
-    bool known =
-        !txn->failure && succeeded(txn, tree, mdb_stat(txn->lmdb, txn->environment->trees[tree], &stat));
+    bool known = !txn->failure &&
+                 succeeded(txn, tree, mdb_stat(txn->lmdb, txn->environment->trees[tree->number], &stat));
     return known ? stat.ms_entries : 0;
 }
 
@@ -126,18 +136,20 @@ struct bytes record_encode(struct txn *txn, codec_layout *layout, const void *re
     return buffer_bytes(&txn->encoded);
 }
 
-bool record_get(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, void *record)
+bool record_get(struct txn *txn, const struct tree *tree, struct bytes key, codec_layout *layout,
+                void *record)
 {
     struct bytes value;
     return tree_get(txn, tree, key, &value) && record_decode(txn, value, layout, record);
 }
 
-void record_put(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout, const void *record)
+void record_put(struct txn *txn, const struct tree *tree, struct bytes key, codec_layout *layout,
+                const void *record)
 {
     tree_put(txn, tree, key, record_encode(txn, layout, record));
 }
 
-bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layout *layout,
+bool record_update(struct txn *txn, const struct tree *tree, struct bytes key, codec_layout *layout,
                    const void *record)
 {
     struct bytes value = record_encode(txn, layout, record);
@@ -148,7 +160,7 @@ bool record_update(struct txn *txn, enum tree tree, struct bytes key, codec_layo
     return true;
 }
 
-static bool seek(struct txn *txn, enum tree tree, struct bytes key, size_t prefix_size, bool back,
+static bool seek(struct txn *txn, const struct tree *tree, struct bytes key, size_t prefix_size, bool back,
                  struct row *row)
 {
     MDB_cursor *cursor = cursor_take(txn, tree);
@@ -169,12 +181,14 @@ static bool seek(struct txn *txn, enum tree tree, struct bytes key, size_t prefi
     return found;
 }
 
-bool tree_seek(struct txn *txn, enum tree tree, struct bytes key, size_t prefix_size, struct row *row)
+bool tree_seek(struct txn *txn, const struct tree *tree, struct bytes key, size_t prefix_size,
+               struct row *row)
 {
     return seek(txn, tree, key, prefix_size, false, row);
 }
 
-bool tree_seek_back(struct txn *txn, enum tree tree, struct bytes key, size_t prefix_size, struct row *row)
+bool tree_seek_back(struct txn *txn, const struct tree *tree, struct bytes key, size_t prefix_size,
+                    struct row *row)
 {
     return seek(txn, tree, key, prefix_size, true, row);
 }
@@ -187,14 +201,14 @@ void key_add(struct key *key, struct bytes part)
     key->size += part.size;
 }
 
-struct scan scan_from(struct txn *txn, enum tree tree, struct bytes first, size_t prefix_size)
+struct scan scan_from(struct txn *txn, const struct tree *tree, struct bytes first, size_t prefix_size)
 {
     struct scan scan = {.txn = txn, .tree = tree, .prefix_size = prefix_size};
     key_add(&scan.next, first);
     return scan;
 }
 
-struct scan scan_of(struct txn *txn, enum tree tree, struct bytes prefix)
+struct scan scan_of(struct txn *txn, const struct tree *tree, struct bytes prefix)
 {
     return scan_from(txn, tree, prefix, prefix.size);
 }
@@ -204,7 +218,7 @@ bool scan_next(struct scan *scan)
     if (!tree_seek(scan->txn, scan->tree, key_bytes(&scan->next), scan->prefix_size, &scan->row))
         return false;
     if (scan->row.key.size >= sizeof scan->next.data) {
-        txn_fail(scan->txn, tree_names[scan->tree]);
+        txn_fail(scan->txn, scan->tree->name);
         return false;
     }
     scan->next.size = 0;

@@ -76,7 +76,7 @@ void txn_free(struct txn *txn)
 
 void txn_end(struct txn *txn)
 {
-    for (size_t tree = 0; tree < TREES; tree++)
+    for (size_t tree = 0; tree < MAX_TREES; tree++)
         if (txn->cursors[tree])
             mdb_cursor_close(txn->cursors[tree]);
     mdb_txn_abort(txn->lmdb);
@@ -95,8 +95,10 @@ void txn_begin_write(struct txn *txn, struct environment *environment)
 
 int txn_finish(struct txn *txn)
 {
-    if (txn->has_totals)
-        record_update(txn, TREE_META, BYTES("totals"), totals_layout, &txn->totals);
+    for (const struct loaded_record *loaded = txn->loaded; loaded; loaded = loaded->next)
+        if (loaded->record->saved_at_commit)
+            record_update(txn, &meta_tree, bytes_of(loaded->record->name), loaded->record->layout,
+                          loaded->value);
     if (txn->failure)
         mdb_txn_abort(txn->lmdb);
     else
@@ -110,35 +112,54 @@ struct arena *txn_arena(struct txn *txn)
     return &txn->arena;
 }
 
-/* A record of TREE_META that outlives the command that first reads it. An absent one is all zero. */
-static void load_lasting(struct txn *txn, struct bytes name, codec_layout *layout, void *record)
+struct arena *txn_lasting_arena(struct txn *txn)
 {
-    struct bytes value = NO_KEY;
-    if (tree_get(txn, TREE_META, name, &value) && txn->writing)
-        value = arena_bytes(&txn->lasting, value);
-    if (!codec_read(value, &txn->lasting, layout, record))
-        txn_fail(txn, tree_names[TREE_META]);
+    return &txn->lasting;
 }
 
-const struct policy *txn_policy(struct txn *txn)
+const void *txn_hooks(const struct txn *txn)
 {
-    if (!txn->has_policy)
-        load_lasting(txn, BYTES("policy"), policy_layout, &txn->policy);
-    txn->has_policy = true;
-    return &txn->policy;
+    return txn->environment->schema->hooks;
 }
 
-struct totals *txn_totals(struct txn *txn)
+static void load_meta(struct txn *txn, const struct meta_record *record, void *value)
 {
-    if (!txn->has_totals)
-        load_lasting(txn, BYTES("totals"), totals_layout, &txn->totals);
-    txn->has_totals = true;
-    return &txn->totals;
+    struct bytes stored = NO_KEY;
+    if (tree_get(txn, &meta_tree, bytes_of(record->name), &stored) && txn->writing)
+        stored = arena_bytes(&txn->lasting, stored);
+    if (!codec_read(stored, &txn->lasting, record->layout, value))
+        txn_fail(txn, meta_tree.name);
+}
+
+void *meta_get(struct txn *txn, const struct meta_record *record)
+{
+    for (const struct loaded_record *loaded = txn->loaded; loaded; loaded = loaded->next)
+        if (loaded->record == record)
+            return loaded->value;
+
+    struct loaded_record *loaded = ARENA_NEW(&txn->lasting, struct loaded_record, 1);
+    *loaded = (struct loaded_record){record, arena_zeroed(&txn->lasting, 1, record->size), txn->loaded};
+    txn->loaded = loaded;
+    load_meta(txn, record, loaded->value);
+    return loaded->value;
+}
+
+bool meta_set(struct txn *txn, const struct meta_record *record, const void *value)
+{
+    bool changed = record_update(txn, &meta_tree, bytes_of(record->name), record->layout, value);
+    if (changed)
+        load_meta(txn, record, meta_get(txn, record));
+    return changed;
 }
 
 int64_t txn_now(const struct txn *txn)
 {
     return txn->now;
+}
+
+bool txn_is_replicated(const struct txn *txn)
+{
+    return txn->replicated;
 }
 
 static struct digest draw(struct txn *txn)
@@ -164,22 +185,14 @@ uint64_t txn_random_below(struct txn *txn, uint64_t limit)
     return limit ? digest_word(&digest, 0) % limit : 0;
 }
 
-void txn_changed(struct txn *txn, enum store_change change)
+void txn_changed(struct txn *txn, unsigned changes)
 {
-    txn->changes |= change;
+    txn->changes |= changes;
 }
 
-void txn_notice(struct txn *txn, const struct notice *notice)
+void txn_queue_notice(struct txn *txn, const struct notice *notice)
 {
     struct queued_notice *queued = ARENA_NEW(&txn->lasting, struct queued_notice, 1);
-    queued->notice = *notice;
-    const char *detail = notice->entry.detail;
-    queued->notice.entry.detail =
-        string_is_empty(detail) ? "" : arena_string(&txn->lasting, bytes_of(detail));
-    if (notice->error) {
-        struct error *error = ARENA_NEW(&txn->lasting, struct error, 1);
-        *error = *notice->error;
-        queued->notice.error = error;
-    }
+    queued->notice = notice;
     STAILQ_INSERT_TAIL(txn->notices, queued, link);
 }

@@ -1,6 +1,6 @@
 #include "storage/verify.h"
 
-#include "base/memory.h"
+#include "storage/due_queue.h"
 #include "storage/internal.h"
 
 #include <inttypes.h>
@@ -20,20 +20,32 @@ void verify_fault(struct verifier *verifier, const char *format, ...)
     buffer_free(&text);
 }
 
-void verify_row(struct verifier *verifier, enum tree tree, struct bytes key, const char *what, uint64_t id)
+void verify_row(struct verifier *verifier, const struct tree *tree, struct bytes key, const char *what,
+                uint64_t id)
 {
     if (tree_get(verifier->txn, tree, key, NULL))
-        verifier->expected[tree]++;
+        verifier->expected[tree->number]++;
     else
-        verify_fault(verifier, "%s %" PRIu64 " is missing from the index %s", what, id, tree_names[tree]);
+        verify_fault(verifier, "%s %" PRIu64 " is missing from the index %s", what, id, tree->name);
 }
 
-void verify_no_strays(struct verifier *verifier, enum tree tree)
+void verify_expect(struct verifier *verifier, const struct tree *tree, uint64_t rows)
+{
+    verifier->expected[tree->number] += rows;
+}
+
+static void verify_row_count(struct verifier *verifier, const struct tree *tree)
 {
     uint64_t rows = tree_count(verifier->txn, tree);
-    if (rows != verifier->expected[tree])
+    if (rows != verifier->expected[tree->number])
         verify_fault(verifier, "the index %s has %" PRIu64 " rows, but the records account for %" PRIu64,
-                     tree_names[tree], rows, verifier->expected[tree]);
+                     tree->name, rows, verifier->expected[tree->number]);
+}
+
+void verify_no_strays(struct verifier *verifier, const struct tree *const *trees)
+{
+    for (; *trees; trees++)
+        verify_row_count(verifier, *trees);
 }
 
 void verify_count(struct verifier *verifier, const char *what, uint64_t kept, uint64_t counted)
@@ -50,14 +62,11 @@ bool verify_next(struct scan *scan)
 
 size_t store_verify(struct store *store, void (*report)(void *context, const char *fault), void *context)
 {
-    /* The due_queue comes after all that has a slot on it. */
-    static void (*const parts[])(struct verifier *) = {
-        feeds_verify,     subscriptions_verify, leases_verify,   due_queue_verify,
-        event_log_verify, tokens_verify,        webhooks_verify,
-    };
+
     struct verifier verifier = {.txn = store_read(store), .report = report, .context = context};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        parts[i](&verifier);
+    for (void (*const *part)(struct verifier *) = store->environment.schema->verifiers; *part; part++)
+        (*part)(&verifier);
+    due_queue_verify(&verifier);
 
     struct error error;
     if (!txn_is_sound(verifier.txn, &error)) {

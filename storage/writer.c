@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "catalog/history.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -35,18 +34,20 @@ struct writer {
     struct store_status status;
     int64_t last_commit_us;
 
+    bool applied_first; /* in the latest transaction; the thread's own */
+
     pthread_mutex_t watch_lock;
     LIST_HEAD(, store_watcher) watchers;
 };
 
-struct submission *submission_new(const struct command_type *type, const void *command, command_done *done,
-                                  void *context)
+struct submission *submission_new(const struct store *store, const struct command_type *type,
+                                  const void *command, command_done *done, void *context)
 {
     struct submission *submission = memory_zeroed(sizeof *submission);
     submission->done = done;
     submission->context = context;
     if (type)
-        command_encode(&submission->encoded, type, command);
+        command_encode(store, &submission->encoded, type, command);
     return submission;
 }
 
@@ -145,6 +146,7 @@ static struct submission *apply_group(struct txn *txn, struct group *group)
         submission->outcome.error.code = ERROR_NONE;
         submission->outcome.id = submission->outcome.number = 0;
         txn->notices = &submission->notices;
+        txn->repeating &= submission->follows;
         command_apply(txn, buffer_bytes(&submission->encoded), &submission->outcome);
         if (txn->failure)
             return submission;
@@ -160,6 +162,7 @@ static void apply_first(struct writer *writer, struct txn *txn)
     struct bytes first = buffer_bytes(&writer->first);
     pthread_mutex_unlock(&writer->lock);
     txn->notices = &unheard;
+    writer->applied_first = first.size;
     if (first.size)
         command_apply(txn, first, &outcome);
     txn->notices = NULL;
@@ -169,7 +172,7 @@ static void apply_first(struct writer *writer, struct txn *txn)
 static void apply_probe(struct txn *txn, bool probing)
 {
     struct bytes room = {probing ? arena_zeroed(&txn->arena, 1, PROBE_BYTES) : NULL, PROBE_BYTES};
-    tree_set(txn, TREE_META, BYTES("probe"), room, probing);
+    tree_set(txn, &meta_tree, BYTES("probe"), room, probing);
 }
 
 /* Leaves the finished transaction in `txn`. An empty group is a probe. */
@@ -203,12 +206,8 @@ static void count_commit(struct store_status *status, const struct group *group,
     for (size_t bucket = 0; bucket < COMMIT_BUCKETS; bucket++)
         status->commits_within[bucket] += duration_us <= commit_bucket_us[bucket];
     const struct submission *submission;
-    const struct queued_notice *queued;
-    STAILQ_FOREACH(submission, group, link) {
+    STAILQ_FOREACH(submission, group, link)
         status->commands++;
-        STAILQ_FOREACH(queued, &submission->notices, link)
-            status->outcomes[queued->notice.entry.outcome] += queued->notice.kind == NOTICE_HISTORY;
-    }
 }
 
 static void note_commit(struct writer *writer, const struct group *group, const struct txn *txn,
@@ -224,9 +223,9 @@ static void note_commit(struct writer *writer, const struct group *group, const 
                   failure_text(txn->failure), txn->failure == EIO ? "; is the disk full?" : "");
         writer->status.failed_commits++;
     } else {
-        if (STAILQ_EMPTY(group) || txn->replicated || (txn->changes & CHANGED_LOG))
+        if (STAILQ_EMPTY(group) || txn->replicated || txn->appended)
             *failure = (struct error){0};
-        if (txn->changes & CHANGED_POLICY)
+        if (writer->applied_first)
             buffer_free(&writer->first);
         count_commit(&writer->status, group, duration_us);
     }
@@ -250,8 +249,22 @@ void writer_announce(struct writer *writer, unsigned changes, const struct notic
             watcher->noticed(watcher, notice);
     }
     pthread_mutex_unlock(&writer->watch_lock);
-    if (notice && notice->kind == NOTICE_HISTORY)
-        history_log(writer->store->log, notice->feed, &notice->entry);
+}
+
+static void announce_recorded(struct writer *writer, const struct group *group)
+{
+    struct store_watcher *watcher;
+    const struct submission *submission;
+    const struct queued_notice *queued;
+    pthread_mutex_lock(&writer->watch_lock);
+    LIST_FOREACH(watcher, &writer->watchers, link) {
+        if (!watcher->recorded)
+            continue;
+        STAILQ_FOREACH(submission, group, link)
+            STAILQ_FOREACH(queued, &submission->notices, link)
+                watcher->recorded(watcher, queued->notice);
+    }
+    pthread_mutex_unlock(&writer->watch_lock);
 }
 
 static void answer_committed(struct writer *writer, struct group *group)
@@ -261,7 +274,7 @@ static void answer_committed(struct writer *writer, struct group *group)
         answer(submission);
         const struct queued_notice *queued;
         STAILQ_FOREACH(queued, &submission->notices, link)
-            writer_announce(writer, 0, &queued->notice);
+            writer_announce(writer, 0, queued->notice);
         submission_free(submission);
     }
     STAILQ_INIT(group);
@@ -279,6 +292,7 @@ static void write_group(struct writer *writer, struct group *group)
     note_commit(writer, group, &txn, clock_steady_us() - start_us);
 
     if (!failure) {
+        announce_recorded(writer, group);
         writer_announce(writer, txn.changes, NULL);
         answer_committed(writer, group);
     } else if (!STAILQ_EMPTY(group) && STAILQ_FIRST(group)->replicated) {
@@ -351,13 +365,14 @@ struct writer *writer_start(struct store *store, const struct store_options *opt
     return writer;
 }
 
-void writer_begin_with(struct writer *writer, const struct command_type *type, const void *command)
+void store_begin_with(struct store *store, const struct command_type *type, const void *command)
 {
+    struct writer *writer = store->writer;
     struct outcome outcome;
-    if (store_apply(writer->store, type, command, &outcome))
+    if (store_apply(store, type, command, &outcome))
         return;
     pthread_mutex_lock(&writer->lock);
-    command_encode(&writer->first, type, command);
+    command_encode(store, &writer->first, type, command);
     pthread_mutex_unlock(&writer->lock);
 }
 

@@ -19,9 +19,17 @@ struct submission {
 };
 STAILQ_HEAD(group, submission);
 
+/* A cluster stands between store_submit() and the writer: it takes the commands, and hands them to the writer
+ * once every node is sure to get them. */
+struct replicator {
+    bool (*can_write)(struct replicator *replicator, struct error *error);
+    bool (*offer)(struct replicator *replicator, struct group *group); /* as writer_offer() */
+    bool (*owns)(struct replicator *replicator, struct bytes name);    /* as store_owns() */
+};
+
 /* With a NULL type, the caller fills in `encoded`. */
-struct submission *submission_new(const struct command_type *type, const void *command, command_done *done,
-                                  void *context);
+struct submission *submission_new(const struct store *store, const struct command_type *type,
+                                  const void *command, command_done *done, void *context);
 void submission_free(struct submission *submission);
 
 /* Answers each with the error, and frees it. */
@@ -32,9 +40,6 @@ void writer_stop(struct writer *writer);
 
 /* Takes the whole group, or if the queue is full or too slow none of it. */
 bool writer_offer(struct writer *writer, struct group *group);
-
-/* Applies the command now or, if the store cannot write, first in the next transaction that commits. */
-void writer_begin_with(struct writer *writer, const struct command_type *type, const void *command);
 
 /* If it has nothing to do, keeps it from starting on anything until writer_resume(). */
 bool writer_rest(struct writer *writer);

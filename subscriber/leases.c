@@ -5,8 +5,9 @@
 #include "base/table.h"
 #include "base/url/url.h"
 #include "catalog/feeds.h"
-#include "storage/due_queue.h"
+#include "catalog/queues.h"
 #include "storage/verify.h"
+#include "subscriber/trees.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static void hub_layout(struct codec *codec, void *value)
 
 bool leases_get(struct txn *txn, uint64_t id, struct lease *lease)
 {
-    return record_get(txn, TREE_LEASES, KEY(id), lease_layout, lease);
+    return record_get(txn, &leases_tree, KEY(id), lease_layout, lease);
 }
 
 bool leases_find(struct txn *txn, struct bytes token, struct lease *lease)
@@ -63,7 +64,7 @@ static uint64_t hub_hash(const char *url)
 bool hubs_next(struct txn *txn, uint64_t *position, struct hub_counts *hub)
 {
     struct row row;
-    if (*position == UINT64_MAX || !tree_seek(txn, TREE_HUBS, KEY(*position + 1), 0, &row))
+    if (*position == UINT64_MAX || !tree_seek(txn, &hubs_tree, KEY(*position + 1), 0, &row))
         return false;
     *position = key_number(row.key, 0);
     return record_decode(txn, row.value, hub_layout, hub);
@@ -74,7 +75,7 @@ static void count_at_hub(struct txn *txn, const char *url, const struct lease *b
 {
     uint64_t hash = hub_hash(url), total = 0;
     struct hub_counts hub;
-    if (!record_get(txn, TREE_HUBS, KEY(hash), hub_layout, &hub))
+    if (!record_get(txn, &hubs_tree, KEY(hash), hub_layout, &hub))
         hub = (struct hub_counts){.url = url};
     if (before)
         hub.leases[before->state]--;
@@ -83,9 +84,9 @@ static void count_at_hub(struct txn *txn, const char *url, const struct lease *b
     for (size_t state = 0; state < PUSH_STATES; state++)
         total += hub.leases[state];
     if (total)
-        record_put(txn, TREE_HUBS, KEY(hash), hub_layout, &hub);
+        record_put(txn, &hubs_tree, KEY(hash), hub_layout, &hub);
     else
-        tree_delete(txn, TREE_HUBS, KEY(hash));
+        tree_delete(txn, &hubs_tree, KEY(hash));
 }
 
 static struct due_slot slot_of(const struct lease *lease, enum work_kind kind)
@@ -104,15 +105,15 @@ void leases_put(struct txn *txn, const struct lease *before, const struct lease 
     if (!before || !after || before->state != after->state)
         count_at_hub(txn, either->hub, before, after);
     if (after)
-        record_put(txn, TREE_LEASES, KEY(after->id), lease_layout, after);
+        record_put(txn, &leases_tree, KEY(after->id), lease_layout, after);
     else
-        tree_delete(txn, TREE_LEASES, KEY(either->id));
+        tree_delete(txn, &leases_tree, KEY(either->id));
 }
 
 static void verify_lease(struct verifier *verifier, const struct lease *lease)
 {
-    due_queue_verify_slot(verifier, WORK_HUB, lease->id, slot_of(lease, WORK_HUB));
-    due_queue_verify_slot(verifier, WORK_TIMER, lease->id, slot_of(lease, WORK_TIMER));
+    due_queue_verify_slot(verifier, WORK_HUB, "lease", lease->id, slot_of(lease, WORK_HUB));
+    due_queue_verify_slot(verifier, WORK_TIMER, "lease", lease->id, slot_of(lease, WORK_TIMER));
     if (!lease_due_at(lease) && !lease_timer_at(lease))
         verify_fault(verifier, "lease %" PRIu64 " has no next step", lease->id);
 
@@ -146,7 +147,7 @@ void leases_verify(struct verifier *verifier)
 {
     struct table counted = {0};
     struct lease lease;
-    for (struct scan scan = scan_of(verifier->txn, TREE_LEASES, NO_KEY); verify_next(&scan);) {
+    for (struct scan scan = scan_of(verifier->txn, &leases_tree, NO_KEY); verify_next(&scan);) {
         if (!record_decode(verifier->txn, scan.row.value, lease_layout, &lease))
             break;
         verify_lease(verifier, &lease);

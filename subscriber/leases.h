@@ -61,3 +61,6 @@ void leases_note_poll(struct txn *txn, struct feed *feed, bool found_new);
 
 /* The same for a valid push. Only a lease that is `silent` needs to hear of it. */
 void leases_note_push(struct txn *txn, struct feed *feed);
+
+/* For the schema. */
+void leases_verify(struct verifier *verifier);

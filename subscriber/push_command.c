@@ -2,7 +2,6 @@
 #include "catalog/feeds.h"
 #include "catalog/history.h"
 #include "items/feed_index.h"
-#include "poller/schedule.h"
 #include "storage/tree.h"
 #include "subscriber/leases.h"
 
@@ -44,7 +43,7 @@ static void push_apply(struct txn *txn, const void *value, struct outcome *outco
     if (heals)
         leases_note_push(txn, &feed);
     if (prompts)
-        schedule_prompt(&txn_policy(txn)->poll, &feed, txn_now(txn));
+        feed_prompt_poll(&txn_policy(txn)->poll, &feed, txn_now(txn));
     feeds_reconcile(txn, &feed);
 }
 

@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "cli/client/remote.h"
 #include "cli/file.h"
+#include "cli/schema/schema.h"
 #include "cli/terminal.h"
 #include "storage/store.h"
 
@@ -55,7 +56,8 @@ static bool check_opens(struct remote *remote, const char *folder)
 {
     struct invocation *invocation = remote->invocation;
     struct log log = {.level = LOG_LEVEL_ERROR};
-    struct store_options options = {.folder = folder, .log = &log, .read_only = true};
+    struct store_options options = {
+        .schema = &tidings_schema, .folder = folder, .log = &log, .read_only = true};
     struct store *store = store_open(&options, &invocation->error);
     if (!store)
         return remote_fail(remote, "the copy was saved, but it does not open: %s", invocation->error.detail);

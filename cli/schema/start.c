@@ -1,63 +1,11 @@
-/* The first command of a run, and the policy that it stores. */
-#include "storage/internal.h"
+#include "cli/schema/start.h"
 
-#include "base/memory.h"
 #include "catalog/sweep.h"
+#include "catalog/totals.h"
+#include "catalog/trees.h"
 #include "cluster/message.h"
 #include "items/event_log.h"
-
-static void poll_policy_layout(struct codec *codec, void *value)
-{
-    struct poll_policy *policy = value;
-    int64_t *const durations[] = {
-        &policy->boosted,
-        &policy->push_fallback,
-        &policy->pro,
-        &policy->active_min,
-        &policy->active_max,
-        &policy->active_min_few,
-        &policy->month,
-        &policy->year,
-        &policy->month_interval,
-        &policy->year_interval,
-        &policy->retry_after_max,
-        &policy->temporary_redirect,
-        &policy->push_poll_gap,
-        &policy->unconditional,
-    };
-    codec_u64(codec, &policy->few);
-    for (size_t i = 0; i < COUNT_OF(durations); i++)
-        codec_i64(codec, durations[i]);
-}
-
-static void lease_policy_layout(struct codec *codec, void *value)
-{
-    struct lease_policy *policy = value;
-    int64_t *const durations[] = {
-        &policy->length,       &policy->verify_timeout, &policy->retry_first, &policy->retry_max,
-        &policy->denied_retry, &policy->silence,        &policy->refetch,     &policy->spread,
-    };
-    codec_string(codec, &policy->public_url);
-    codec_strings(codec, &policy->hub_rules, &policy->hub_rule_count);
-    for (size_t i = 0; i < COUNT_OF(durations); i++)
-        codec_i64(codec, durations[i]);
-}
-
-static void item_policy_layout(struct codec *codec, void *value)
-{
-    struct item_policy *policy = value;
-    codec_i64(codec, &policy->push_shield);
-    codec_i64(codec, &policy->keep);
-    codec_i64(codec, &policy->remember);
-}
-
-void policy_layout(struct codec *codec, void *value)
-{
-    struct policy *policy = value;
-    codec_part(codec, poll_policy_layout, &policy->poll);
-    codec_part(codec, lease_policy_layout, &policy->lease);
-    codec_part(codec, item_policy_layout, &policy->item);
-}
+#include "items/trees.h"
 
 static void start_layout(struct codec *codec, void *value)
 {
@@ -72,13 +20,35 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
     (void)outcome;
     if (command->opens_epoch)
         event_log_open_epoch(txn);
-    if (!txn->replicated)
+    if (!txn_is_replicated(txn))
         position_forget(txn);
-    if (record_update(txn, TREE_META, BYTES("policy"), policy_layout, &command->policy)) {
-        txn->has_policy = false;
-        chores_add(txn, SWEEP_RECONCILE_FEEDS, "");
-    }
-    txn_changed(txn, CHANGED_POLICY);
+    if (policy_store(txn, &command->policy))
+        sweep_feeds(txn, "");
+    txn_changed(txn, CHANGED_JOBS); /* retention may be due */
 }
 
 const struct command_type start_command_type = {sizeof(struct start_command), start_layout, start_apply};
+
+static bool has_data(struct txn *txn)
+{
+    const struct totals *totals = txn_totals(txn);
+    return totals->last_feed || totals->last_token || totals->last_webhook ||
+           tree_count(txn, &domains_tree) || tree_count(txn, &subscribers_tree);
+}
+
+static uint64_t fingerprint(struct txn *txn, uint64_t seed)
+{
+    if (!tree_count(txn, &epochs_tree))
+        return 0;
+    const struct totals *totals = txn_totals(txn);
+    uint64_t counts = bytes_hash(record_encode(txn, totals_layout, totals), seed);
+    return bytes_hash(bytes_of(event_log_cursor(txn, totals->head + 1).text), counts) | 1;
+}
+
+struct cluster_contents start_describe(struct arena *arena, const struct policy *policy)
+{
+    struct start_command *commands = ARENA_NEW(arena, struct start_command, 2);
+    commands[0] = (struct start_command){*policy, .opens_epoch = true};
+    commands[1] = (struct start_command){*policy, .opens_epoch = false};
+    return (struct cluster_contents){&start_command_type, &commands[0], &commands[1], has_data, fingerprint};
+}

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/domains.h"
 #include "cli/admin_token.h"
 #include "cli/instance.h"
+#include "cli/schema/start.h"
 #include "net/address.h"
 #include "parser/document.h"
 
@@ -19,7 +21,11 @@ static bool bind_listeners(struct service *service, struct error *error)
 static bool open_store(struct service *service, struct error *error)
 {
     service->store = store_open(&service->settings.store, error);
-    return service->store;
+    if (!service->store)
+        return false;
+    history_monitor_init(&service->history, &service->settings.log);
+    store_watch(service->store, &service->history.watcher);
+    return true;
 }
 
 static bool find_admin_token(struct service *service, struct error *error)
@@ -37,7 +43,8 @@ static bool find_admin_token(struct service *service, struct error *error)
 
 static bool start_client(struct service *service, struct error *error)
 {
-    service->settings.net.store = service->store;
+    service->settings.net.find_rule = domains_find_host_rule;
+    service->settings.net.context = service->store;
     service->net = net_start(&service->settings.net, error);
     return service->net;
 }
@@ -50,16 +57,21 @@ static bool join_cluster(struct service *service, struct error *error)
         options->node = arena_format(service->arena, "%s%s", uname(&machine) == 0 ? machine.nodename : "node",
                                      strrchr(server_address(service->server), ':'));
     options->admin_token = service->admin_token;
-    return store_join(service->store, options, &service->settings.policy, error);
+    options->contents = start_describe(service->arena, &service->settings.policy);
+    service->cluster = cluster_new(service->store, options);
+    return cluster_join(service->cluster, error);
 }
 
 static bool start_storage(struct service *service, struct error *error)
 {
     struct settings *settings = &service->settings;
     if (!settings->cluster.urls)
-        store_start(service->store, &settings->policy);
+        store_begin_with(service->store, &start_command_type,
+                         &(struct start_command){settings->policy, .opens_epoch = true});
     else if (!join_cluster(service, error))
         return false;
+    store_start_housekeeper(service->store);
+
     if (settings->keeps_index)
         service->search = search_open(service->store, &settings->search);
     else
@@ -105,6 +117,8 @@ static bool start_serving(struct service *service, struct error *error)
     struct app app = {
         .log = &settings->log,
         .store = service->store,
+        .cluster = service->cluster,
+        .history = &service->history,
         .pool = service->pool,
         .budget = &service->budget,
         .net = service->net,
@@ -153,6 +167,12 @@ void service_stop(struct service *service)
     if (service->delivery)
         delivery_free(service->delivery);
     search_close(service->search);
-    if (service->store)
-        store_close(service->store);
+    if (!service->store)
+        return;
+    store_stop_housekeeper(service->store);
+    if (service->cluster)
+        cluster_leave(service->cluster);
+    store_close(service->store);
+    if (service->cluster)
+        cluster_free(service->cluster);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/budget.h"
+#include "catalog/history_monitor.h"
 #include "cli/settings/settings.h"
 #include "server/public/fetcher.h"
 
@@ -12,6 +13,8 @@ struct service {
 
     struct server *server;
     struct store *store;
+    struct history_monitor history;
+    struct cluster *cluster;
     struct search *search;
     struct pool *pool;
     struct net *net;

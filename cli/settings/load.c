@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "cli/file.h"
+#include "cli/schema/schema.h"
 #include "cli/settings/settings.h"
 
 #include <sched.h>
@@ -191,6 +192,7 @@ static void derive(struct settings *settings, struct arena *arena)
     settings->policy.poll.retry_after_max = settings->net.retry_after_max;
     settings->store.log = settings->search.log = &settings->log;
     settings->delivery.log = &settings->log;
+    settings->store.schema = &tidings_schema;
     settings->cluster.queue_length = settings->store.queue_length;
     settings->search.folder = settings->store.folder;
     settings->poller.contact_url = settings->net.contact_url;

@@ -30,12 +30,12 @@ static void write_status(struct buffer *out, struct cluster_status status)
 
 void api_get_cluster(struct request *request)
 {
-    struct store *store = request->app->store;
-    struct txn *txn = store_read(store);
+    struct cluster *cluster = request->app->cluster;
+    struct txn *txn = store_read(request->app->store);
     json_open_object(&request->out, NULL);
-    json_put_bool(&request->out, "clustered", store_is_clustered(store));
-    if (store_is_clustered(store))
-        write_status(&request->out, cluster_status(store, txn));
+    json_put_bool(&request->out, "clustered", cluster);
+    if (cluster)
+        write_status(&request->out, cluster_status(cluster, txn));
     json_close_object(&request->out);
     reply_from(request, txn, 200);
 }

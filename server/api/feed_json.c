@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/queues.h"
 #include "server/api/why.h"
-#include "storage/due_queue.h"
 #include "subscriber/hub.h"
 #include "subscriber/leases.h"
 

@@ -12,3 +12,6 @@ request_handler api_list_domains, api_get_domain, api_put_domain, api_remove_dom
 request_handler api_list_hubs;
 request_handler api_create_token, api_list_tokens, api_remove_token, api_get_own_token;
 request_handler api_get_backup, api_get_cluster, api_get_health, api_get_metrics, api_get_openapi;
+
+request_handler api_get_items, api_get_stream;
+request_handler api_post_webhook, api_list_webhooks, api_get_webhook, api_patch_webhook, api_delete_webhook;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "catalog/totals.h"
+#include "server/api/handlers.h"
 #include "server/input.h"
 
 enum {
@@ -92,7 +93,7 @@ static void read_page(struct request *request, struct txn *txn, enum query_effor
     }
 }
 
-void handle_items(struct request *request)
+void api_get_items(struct request *request)
 {
     struct listing *listing = request->state = ARENA_NEW(&request->arena, struct listing, 1);
     struct reader *reader = &listing->reader;
@@ -110,7 +111,7 @@ void handle_items(struct request *request)
     if (wait && !after)
         request_fail(request, ERROR_INVALID,
                      "`wait` needs `after`; to wait for what is new, pass a page's `head`");
-    if (reader->filter.has_expression && !reader->query.search)
+    if (reader->filter.expression && !reader->query.search)
         request_fail(request, ERROR_INVALID,
                      "`q` needs the search index, and this server runs with --search off; start it with "
                      "--search on, or use `q` on a stream or webhook");

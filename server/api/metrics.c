@@ -5,13 +5,14 @@
 #include "base/budget.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/history_monitor.h"
+#include "catalog/queues.h"
 #include "catalog/totals.h"
 #include "cluster/cluster.h"
 #include "delivery/delivery.h"
 #include "net/client.h"
 #include "search/search.h"
 #include "server/status.h"
-#include "storage/due_queue.h"
 
 #include <inttypes.h>
 
@@ -25,6 +26,7 @@ struct readings {
     uint64_t writable, search_failing, body_bytes;
     int64_t overdue[WORK_KINDS];
     struct cluster_status cluster;
+    const struct history_monitor *history;
     uint64_t quorum, working_members, alive_members, dead_members;
 };
 
@@ -54,7 +56,7 @@ static void write_outcomes(struct buffer *out, const struct metric *metric, cons
 {
     for (size_t i = 0; i < HISTORY_OUTCOMES; i++)
         if (history_meanings[i].kind == metric->kind)
-            write_labelled(out, metric, "outcome", history_meanings[i].name, readings->store.outcomes[i]);
+            write_labelled(out, metric, "outcome", history_meanings[i].name, readings->history->outcomes[i]);
 }
 
 static void write_leases(struct buffer *out, const struct metric *metric, const struct readings *readings)
@@ -198,6 +200,7 @@ static void read_cluster(struct readings *readings, struct cluster_status status
 static void take_readings(struct request *request, struct readings *readings)
 {
     const struct app *app = request->app;
+    readings->history = app->history;
     store_status(app->store, &readings->store);
     net_status(app->net, &readings->net);
     delivery_status(app->delivery, &readings->delivery);
@@ -212,8 +215,8 @@ static void take_readings(struct request *request, struct readings *readings)
     readings->totals = *txn_totals(txn);
     readings->overdue[WORK_POLL] = overdue(txn, WORK_POLL);
     readings->overdue[WORK_HUB] = overdue(txn, WORK_HUB);
-    if (store_is_clustered(app->store))
-        read_cluster(readings, cluster_status(app->store, txn));
+    if (app->cluster)
+        read_cluster(readings, cluster_status(app->cluster, txn));
     txn_end(txn);
 }
 
@@ -223,7 +226,7 @@ void api_get_metrics(struct request *request)
     take_readings(request, &readings);
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         write_metric(&request->out, &metrics[i], &readings);
-    for (size_t i = 0; store_is_clustered(request->app->store) && i < COUNT_OF(cluster_metrics); i++)
+    for (size_t i = 0; request->app->cluster && i < COUNT_OF(cluster_metrics); i++)
         write_metric(&request->out, &cluster_metrics[i], &readings);
     reply_as(request, 200, "text/plain; version=0.0.4; charset=utf-8");
 }

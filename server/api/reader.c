@@ -25,7 +25,7 @@ void reader_open(struct reader *reader, struct request *request)
     given.skip_backfill = !argument_bool(request, "backfill", true);
     given.updates = argument_bool(request, "updates", false);
     if (!request->error.code)
-        filter_compile(&request->arena, &given, &reader->filter, &request->error);
+        match_compile(&request->arena, &given, &reader->filter, &request->error);
 }
 
 void reader_place(struct reader *reader, struct txn *txn, const char *name, const char *cursor)

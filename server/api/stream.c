@@ -3,6 +3,7 @@
 #include "server/api/reader.h"
 
 #include "base/memory.h"
+#include "server/api/handlers.h"
 #include "server/input.h"
 
 enum {
@@ -104,7 +105,7 @@ static void release(struct request *request)
 
 static const struct stream_type event_stream = {"text/event-stream", produce, release};
 
-void handle_stream(struct request *request)
+void api_get_stream(struct request *request)
 {
     struct stream *stream = request->state = ARENA_NEW(&request->arena, struct stream, 1);
     struct reader *reader = &stream->reader;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/table.h"
+#include "catalog/notice.h"
 
 #include <pthread.h>
 #include <stdlib.h>

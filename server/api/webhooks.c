@@ -6,6 +6,7 @@
 #include "base/url/url.h"
 #include "catalog/totals.h"
 #include "delivery/message.h"
+#include "server/api/handlers.h"
 #include "server/input.h"
 
 static const struct {
@@ -44,7 +45,7 @@ static uint64_t lag_of(struct request *request, struct txn *txn, const struct we
     query.limit = SIZE_MAX;
     struct item_page page = {.reached = GREATER(webhook->position, totals->pruned)};
     struct error error;
-    if (filter_compile(txn_arena(txn), &webhook->filter, &filter, &error))
+    if (match_compile(txn_arena(txn), &webhook->filter, &filter, &error))
         items_query(txn, &query, EFFORT_QUICK, &page, &error);
     uint64_t lag = page.count + totals->head - page.reached;
     return GREATER(lag, webhook->batch.number != 0);
@@ -108,12 +109,12 @@ static void show(struct request *request, uint64_t id, bool created)
     reply_from(request, txn, created ? 201 : 200);
 }
 
-void handle_webhook_get(struct request *request)
+void api_get_webhook(struct request *request)
 {
     show(request, parameter_id(request), false);
 }
 
-void handle_webhook_list(struct request *request)
+void api_list_webhooks(struct request *request)
 {
     uint64_t limit = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE);
     uint64_t after = argument_number(request, "after", 0, UINT64_MAX, 0), next = 0;
@@ -170,9 +171,9 @@ static void read_filter(struct request *request, struct txn *txn, struct item_fi
 
     /* A page that matches nothing shows it at once. A webhook would just stay silent. */
     struct filter filter;
-    if (request->error.code || !filter_compile(&request->arena, given, &filter, &request->error))
+    if (request->error.code || !match_compile(&request->arena, given, &filter, &request->error))
         return;
-    if (filter.has_expression && !filter.expression.count)
+    if (filter.expression && !filter.expression->count)
         request_fail(request, ERROR_INVALID, "`q` has no word to search for");
     if (given->feed)
         request_sees_feed(request, txn, given->feed);
@@ -244,17 +245,17 @@ static void submit(struct request *request, bool exists, bool remove)
         STORE_SUBMIT(request->app->store, webhook, command, on_applied, request);
 }
 
-void handle_webhook_create(struct request *request)
+void api_post_webhook(struct request *request)
 {
     submit(request, false, false);
 }
 
-void handle_webhook_change(struct request *request)
+void api_patch_webhook(struct request *request)
 {
     submit(request, true, false);
 }
 
-void handle_webhook_remove(struct request *request)
+void api_delete_webhook(struct request *request)
 {
     submit(request, true, true);
 }

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "catalog/totals.h"
+#include "items/item.h"
 #include "server/input.h"
 
 #include <math.h>

@@ -79,7 +79,7 @@ static bool find_stored_token(struct request *request, struct bytes secret, cons
         request->access = (struct access){.scope = token.scope, .token = token.id};
         if (*token.subscriber)
             request->access.subscriber = arena_string(&request->arena, bytes_of(token.subscriber));
-    } else if (store_is_clustered(request->app->store) && cluster_knows_admin(txn, secret)) {
+    } else if (request->app->cluster && cluster_knows_admin(txn, secret)) {
         request->access.scope = SCOPE_ADMIN;
     } else if (txn_is_sound(txn, &request->error)) {
         request_fail(request, ERROR_UNAUTHORIZED, "this token is not known here, or has been revoked");
@@ -195,7 +195,7 @@ bool admission_needs_catch_up(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
     const struct route *route = exchange->route;
-    if (!store_is_clustered(request->app->store) || exchange->answered)
+    if (!request->app->cluster || exchange->answered)
         return false;
     if (request->error.code)
         return request->error.code == ERROR_UNAUTHORIZED && request_header(request, "Authorization");

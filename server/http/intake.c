@@ -167,7 +167,7 @@ static enum MHD_Result catch_up(struct exchange *exchange)
     exchange->request.access = (struct access){0};
     exchange->argument_count = 0;
     exchange->catch_up.done = on_caught_up;
-    store_catch_up(exchange->server->app.store, &exchange->catch_up);
+    cluster_catch_up(exchange->server->app.cluster, &exchange->catch_up);
     return suspend(exchange, STAGE_CATCHING_UP);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "catalog/policy.h"
 #include "net/client.h"
 #include "server/request.h"
 #include "storage/store.h"

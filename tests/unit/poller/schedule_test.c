@@ -155,17 +155,17 @@ static void pushes_cause_one_poll_a_minute_and_none_is_dropped(void **state)
 {
     (void)state;
     struct feed feed = feed_in((struct situation){.readers = 1});
-    schedule_prompt(&policy, &feed, NOW);
+    feed_prompt_poll(&policy, &feed, NOW);
     assert_int_equal(feed.poll.wanted_at, NOW);
 
-    schedule_prompt(&policy, &feed, NOW + SECOND); /* while that poll is under way */
-    schedule_prompt(&policy, &feed, NOW + 2 * SECOND);
+    feed_prompt_poll(&policy, &feed, NOW + SECOND); /* while that poll is under way */
+    feed_prompt_poll(&policy, &feed, NOW + 2 * SECOND);
     schedule_note_poll(&feed, NOW, NOW + 3 * SECOND, 0);
     assert_int_equal(feed.poll.wanted_at, NOW + MINUTE);
 
     schedule_note_poll(&feed, NOW + MINUTE, NOW + MINUTE + SECOND, 0);
     assert_int_equal(feed.poll.wanted_at, 0);
-    schedule_prompt(&policy, &feed, NOW + 2 * MINUTE + 1);
+    feed_prompt_poll(&policy, &feed, NOW + 2 * MINUTE + 1);
     assert_int_equal(feed.poll.wanted_at, NOW + 2 * MINUTE + 1);
 }
 

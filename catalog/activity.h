@@ -1,0 +1,30 @@
+/* Scattered pages set the price of a commit, so all that an ordinary push changes about its feed is in one
+ * small record, its activity: the feed's counts, its latest pushes and its latest events. */
+#pragma once
+
+#include "catalog/feed.h"
+#include "storage/tree.h"
+
+enum {
+    TAIL_EVENTS = 32,
+};
+
+struct activity {
+    struct feed_activity counts;
+    struct bytes pushes; /* history's ring of successful pushes */
+    size_t tail_count;
+    /* An event's sequence above 16 bits: for a `new` one, a byte each of its item's name and fallback_key. */
+    uint64_t tail[TAIL_EVENTS];
+};
+
+/* All zero for a feed that has none yet. */
+void activity_get(struct txn *txn, uint64_t feed, struct activity *activity);
+
+/* Inside a command. */
+void activity_put(struct txn *txn, uint64_t feed, const struct activity *activity);
+
+/* A valid push has come, with or without items. */
+void activity_note_push(struct txn *txn, uint64_t feed);
+
+/* At most TAIL_EVENTS rising numbers, each written as its distance from the one before. */
+void rising_layout(struct codec *codec, uint64_t *numbers, size_t *count);

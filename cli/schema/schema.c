@@ -1,0 +1,85 @@
+#include "cli/schema/schema.h"
+
+#include "catalog/domains.h"
+#include "catalog/feeds.h"
+#include "catalog/hooks.h"
+#include "catalog/readers.h"
+#include "catalog/sweep.h"
+#include "catalog/tokens.h"
+#include "catalog/trees.h"
+#include "cli/schema/start.h"
+#include "cluster/message.h"
+#include "cluster/trees.h"
+#include "delivery/trees.h"
+#include "delivery/webhooks.h"
+#include "items/event_log.h"
+#include "items/retention.h"
+#include "items/trees.h"
+#include "poller/polled.h"
+#include "poller/schedule.h"
+#include "storage/trees.h"
+#include "subscriber/leases.h"
+#include "subscriber/trees.h"
+
+#define ALL_TREES(X)                                                                                         \
+    STORAGE_TREES(X) CLUSTER_TREES(X) CATALOG_TREES(X) ITEMS_TREES(X) DELIVERY_TREES(X) SUBSCRIBER_TREES(X)
+
+#define TREE_NUMBER(identifier, name) identifier##_number,
+#define TREE_DEFINE(identifier, name) const struct tree identifier##_tree = {name, identifier##_number};
+#define TREE_ADDRESS(identifier, name) &identifier##_tree,
+
+enum {
+    ALL_TREES(TREE_NUMBER) TREE_COUNT,
+};
+
+_Static_assert((int)TREE_COUNT < MAX_TREES, "raise MAX_TREES");
+
+ALL_TREES(TREE_DEFINE)
+
+static const struct tree *const trees[] = {ALL_TREES(TREE_ADDRESS) NULL};
+
+/* A command's number is its place here: add at the end. */
+static const struct command_type *const commands[] = {
+    &start_command_type,
+    &job_command_type,
+    &prune_command_type,
+    &subscribe_command_type,
+    &subscription_command_type,
+    &subscriber_command_type,
+    &domain_command_type,
+    &refresh_command_type,
+    &polled_command_type,
+    &push_command_type,
+    &lease_command_type,
+    &hub_override_command_type,
+    &token_command_type,
+    &webhook_command_type,
+    &delivery_command_type,
+    &advance_command_type,
+    &piece_command_type,
+    &assemble_command_type,
+    NULL,
+};
+
+/* The same holds for jobs. */
+static const struct job_type *const jobs[] = {
+    &reconcile_feeds_job,
+    &recount_subscriber_job,
+    &end_subscriptions_job,
+    NULL,
+};
+
+static bool (*const periodic[])(struct store *) = {retention_step, NULL};
+
+static void (*const verifiers[])(struct verifier *) = {
+    feeds_verify, subscriptions_verify, leases_verify, event_log_verify, tokens_verify, webhooks_verify, NULL,
+};
+
+static const struct catalog_hooks hooks = {
+    .reconcile_lease = leases_reconcile,
+    .plan_poll = schedule_next,
+    .feed_polled = leases_note_poll,
+    .token_removed = webhooks_remove_of_token,
+};
+
+const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks};

@@ -1,0 +1,26 @@
+/* The trees that hold the event log, the items and their indexes, each with its key and its value. */
+#pragma once
+
+#include "storage/tree.h"
+
+#define ITEMS_TREES(X)                                                                                       \
+    /* sequence -> event, and for a `new` event the item */                                                  \
+    X(event_log, "log")                                                                                      \
+    /* item's sequence -> its serialised fields, compressed */                                               \
+    X(bodies, "bodies")                                                                                      \
+    /* first sequence -> epoch */                                                                            \
+    X(epochs, "epochs")                                                                                      \
+    /* sequence / SPAN_EVENTS -> span */                                                                     \
+    X(spans, "spans")                                                                                        \
+    /* feed, last sequence -> a run of its earlier events */                                                 \
+    X(feed_log, "feed_log")                                                                                  \
+    /* feed, hash of an id -> item's sequence */                                                             \
+    X(item_ids, "names")                                                                                     \
+    /* feed, date, hash, item's sequence */                                                                  \
+    X(fallback_keys, "likeness")                                                                             \
+    /* item's sequence -> the identity of an item that is gone */                                            \
+    X(seen_ids, "ghosts")                                                                                    \
+    /* when to think of forgetting it, item's sequence */                                                    \
+    X(seen_ids_due, "ghosts_due")
+
+ITEMS_TREES(TREE_DECLARE)

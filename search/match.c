@@ -1,0 +1,49 @@
+#include "search/match.h"
+
+bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
+                   struct error *error)
+{
+    *filter = filter_of(given);
+    if (string_is_empty(given->words))
+        return true;
+    struct expression *expression = ARENA_NEW(arena, struct expression, 1);
+    filter->expression = expression;
+    return expression_parse(arena, bytes_of(given->words), expression, error);
+}
+
+bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
+{
+    loaded->txn = txn;
+    loaded->has_words = false;
+    return event_log_get(txn, sequence, &loaded->event, &loaded->item);
+}
+
+const struct words *loaded_event_words(struct loaded_event *loaded)
+{
+    if (loaded->has_words)
+        return &loaded->words;
+    loaded->has_words = true;
+    loaded->words.count = loaded->members.size = 0;
+    if (!loaded->item.deleted) {
+        event_log_add_members(loaded->txn, &loaded->members, &loaded->item);
+        words_add_members(&loaded->words, buffer_bytes(&loaded->members), loaded->item.version.sizes);
+    }
+    return &loaded->words;
+}
+
+void loaded_event_free(struct loaded_event *loaded)
+{
+    words_free(&loaded->words);
+    buffer_free(&loaded->members);
+    loaded->has_words = false;
+}
+
+enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded)
+{
+    enum filter_result result = filter_judge(filter, loaded->txn, &loaded->event, &loaded->item);
+    if (result != FILTER_PASSES || !filter->expression)
+        return result;
+    bool matches =
+        !loaded->item.deleted && expression_matches(filter->expression, loaded_event_words(loaded));
+    return matches ? FILTER_PASSES : FILTER_FAILS;
+}

@@ -1,0 +1,28 @@
+/* Whether one event passes a filter, its words included. Pages, streams and webhooks all decide by this, so
+ * they agree; an index only says which events are worth asking about. */
+#pragma once
+
+#include "items/filter.h"
+#include "search/expression.h"
+
+/* Fails with ERROR_INVALID if `words` cannot be searched for. The filter points into `arena`. */
+bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
+                   struct error *error);
+
+/* An event under examination. Its words are worked out once, and only if they are needed. A zeroed
+ * loaded is ready, and can be loaded again and again. */
+struct loaded_event {
+    struct txn *txn;
+    struct event event;
+    struct item item;
+    bool has_words;
+    struct words words;
+    struct buffer members;
+};
+
+/* False if the event is not kept. */
+bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence);
+const struct words *loaded_event_words(struct loaded_event *loaded);
+void loaded_event_free(struct loaded_event *loaded);
+
+enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded);
