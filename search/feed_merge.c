@@ -12,7 +12,7 @@ enum {
 /* One feed's next few events. */
 struct feed_iterator {
     uint64_t feed;
-    uint64_t place;
+    uint64_t rank;
     size_t at, count, capacity;
     uint64_t sequences[];
 };
@@ -42,41 +42,41 @@ void feed_merge_gather(struct feed_merge *merge, struct selection selection)
     }
 }
 
-static void read_ahead(struct walk *walk, struct feed_iterator *iterator, uint64_t place)
+static void read_ahead(struct walk *walk, struct feed_iterator *iterator, uint64_t rank)
 {
-    uint64_t from = walk_flip(walk, place - 1);
+    uint64_t from = walk_flip(walk, rank - 1);
     iterator->count = event_log_of_feed(walk->txn, iterator->feed, from, walk->forward, iterator->sequences,
                                         iterator->capacity);
     iterator->at = 0;
-    iterator->place = iterator->count ? walk_flip(walk, iterator->sequences[0]) : PLACE_END;
+    iterator->rank = iterator->count ? walk_flip(walk, iterator->sequences[0]) : RANK_END;
     walk->effort -= 2;
 }
 
-static void advance(struct walk *walk, struct feed_iterator *iterator, uint64_t place)
+static void advance(struct walk *walk, struct feed_iterator *iterator, uint64_t rank)
 {
-    while (iterator->at < iterator->count && walk_flip(walk, iterator->sequences[iterator->at]) < place)
+    while (iterator->at < iterator->count && walk_flip(walk, iterator->sequences[iterator->at]) < rank)
         iterator->at++;
     if (iterator->at < iterator->count)
-        iterator->place = walk_flip(walk, iterator->sequences[iterator->at]);
+        iterator->rank = walk_flip(walk, iterator->sequences[iterator->at]);
     else if (iterator->count < iterator->capacity)
-        iterator->place = PLACE_END;
+        iterator->rank = RANK_END;
     else
-        read_ahead(walk, iterator, place);
+        read_ahead(walk, iterator, rank);
 }
 
 static void sift_down(struct feed_merge *merge, size_t at)
 {
     struct feed_iterator **heap = merge->heap, *sinking = heap[at];
     for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
-        child += child + 1 < merge->count && heap[child + 1]->place < heap[child]->place;
-        if (heap[child]->place >= sinking->place)
+        child += child + 1 < merge->count && heap[child + 1]->rank < heap[child]->rank;
+        if (heap[child]->rank >= sinking->rank)
             break;
         heap[at] = heap[child];
     }
     heap[at] = sinking;
 }
 
-static void weave(struct feed_merge *merge, uint64_t place)
+static void build_heap(struct feed_merge *merge, uint64_t rank)
 {
     struct arena *arena = txn_arena(merge->walk->txn);
     merge->heap = ARENA_NEW(arena, struct feed_iterator *, merge->count);
@@ -85,25 +85,25 @@ static void weave(struct feed_merge *merge, uint64_t place)
         struct feed_iterator *iterator =
             arena_allocate(arena, sizeof *iterator + capacity * sizeof(uint64_t));
         *iterator = (struct feed_iterator){.feed = merge->feeds[i], .capacity = capacity};
-        read_ahead(merge->walk, iterator, place);
+        read_ahead(merge->walk, iterator, rank);
         merge->heap[i] = iterator;
         sift_down(merge, i);
     }
-    merge->state = MERGE_WOVEN;
+    merge->state = MERGE_RUNNING;
 }
 
-uint64_t feed_merge_seek(struct feed_merge *merge, uint64_t place)
+uint64_t feed_merge_seek(struct feed_merge *merge, uint64_t rank)
 {
-    bool worth_weaving = place <= merge->walk->last && merge->walk->last - place >= merge->count;
-    if (merge->state == MERGE_GATHERED && worth_weaving)
-        weave(merge, place);
-    if (merge->state != MERGE_WOVEN)
-        return place;
+    bool worth_merging = rank <= merge->walk->last && merge->walk->last - rank >= merge->count;
+    if (merge->state == MERGE_GATHERED && worth_merging)
+        build_heap(merge, rank);
+    if (merge->state != MERGE_RUNNING)
+        return rank;
     if (!merge->count)
-        return PLACE_END;
-    while (merge->heap[0]->place < place) {
-        advance(merge->walk, merge->heap[0], place);
+        return RANK_END;
+    while (merge->heap[0]->rank < rank) {
+        advance(merge->walk, merge->heap[0], rank);
         sift_down(merge, 0);
     }
-    return merge->heap[0]->place;
+    return merge->heap[0]->rank;
 }

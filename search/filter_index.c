@@ -11,19 +11,19 @@ enum {
     KEY_OF_EVERY_EVENT = 0,
 };
 
-struct hook {
+struct filter_link {
     uint64_t key;
     struct filter_index_entry *entry;
-    struct hook *previous, *next;
+    struct filter_link *previous, *next;
 };
 
 void filter_index_free(struct filter_index *filter_index)
 {
-    table_free(&filter_index->hooks);
+    table_free(&filter_index->chains);
 }
 
-/* The clause to hang a filter on, or NULL. */
-static const struct clause *telling_clause(const struct filter *filter)
+/* The clause whose words are the filter's keys, or NULL if it has other keys. */
+static const struct clause *key_clause(const struct filter *filter)
 {
     if (filter->feed || !filter->expression)
         return NULL;
@@ -33,122 +33,123 @@ static const struct clause *telling_clause(const struct filter *filter)
     return NULL;
 }
 
-static bool hangs_on_selection(const struct filter *filter)
+static bool is_keyed_by_selection(const struct filter *filter)
 {
-    return filter->has_selection && !filter->feed && !telling_clause(filter);
+    return filter->has_selection && !filter->feed && !key_clause(filter);
 }
 
 static uint64_t plain_key(const struct filter *filter)
 {
-    if (!hangs_on_selection(filter))
+    if (!is_keyed_by_selection(filter))
         return filter->feed ? filter->feed : KEY_OF_EVERY_EVENT;
     return filter->selection.subscriber ? filter->selection.subscriber : filter->selection.tag;
 }
 
 void filter_index_add(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
-    const struct clause *clause = telling_clause(entry->filter);
-    entry->hook_count = clause ? clause->count : 1;
-    entry->hooks = memory_zeroed(entry->hook_count * sizeof *entry->hooks);
-    for (size_t i = 0; i < entry->hook_count; i++) {
-        struct hook *hook = &entry->hooks[i];
+    const struct clause *clause = key_clause(entry->filter);
+    entry->link_count = clause ? clause->count : 1;
+    entry->hooks = memory_zeroed(entry->link_count * sizeof *entry->hooks);
+    for (size_t i = 0; i < entry->link_count; i++) {
+        struct filter_link *link = &entry->hooks[i];
         uint64_t key = clause ? clause->phrases[i].terms[0] : plain_key(entry->filter);
-        *hook = (struct hook){.key = key, .entry = entry, .next = table_get(&filter_index->hooks, key)};
-        if (hook->next)
-            hook->next->previous = hook;
-        table_put(&filter_index->hooks, key, hook);
+        *link =
+            (struct filter_link){.key = key, .entry = entry, .next = table_get(&filter_index->chains, key)};
+        if (link->next)
+            link->next->previous = link;
+        table_put(&filter_index->chains, key, link);
     }
     filter_index->count++;
     filter_index->on_words += clause != NULL;
-    filter_index->on_selections += hangs_on_selection(entry->filter);
+    filter_index->on_selections += is_keyed_by_selection(entry->filter);
 }
 
 void filter_index_remove(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
-    for (size_t i = 0; i < entry->hook_count; i++) {
-        struct hook *hook = &entry->hooks[i];
-        if (hook->next)
-            hook->next->previous = hook->previous;
-        if (hook->previous)
-            hook->previous->next = hook->next;
-        else if (hook->next)
-            table_put(&filter_index->hooks, hook->key, hook->next);
+    for (size_t i = 0; i < entry->link_count; i++) {
+        struct filter_link *link = &entry->hooks[i];
+        if (link->next)
+            link->next->previous = link->previous;
+        if (link->previous)
+            link->previous->next = link->next;
+        else if (link->next)
+            table_put(&filter_index->chains, link->key, link->next);
         else
-            table_remove(&filter_index->hooks, hook->key);
+            table_remove(&filter_index->chains, link->key);
     }
     free(entry->hooks);
     entry->hooks = NULL;
     filter_index->count--;
-    filter_index->on_words -= telling_clause(entry->filter) != NULL;
-    filter_index->on_selections -= hangs_on_selection(entry->filter);
+    filter_index->on_words -= key_clause(entry->filter) != NULL;
+    filter_index->on_selections -= is_keyed_by_selection(entry->filter);
 }
 
-struct sifting {
+struct filter_lookup {
     struct filter_index *filter_index;
     struct loaded_event *loaded;
     struct filter_index_entry *passed;
 };
 
-static void try_hooks(struct sifting *sifting, const struct hook *hook)
+static void try_chain(struct filter_lookup *lookup, const struct filter_link *link)
 {
-    for (; hook; hook = hook->next) {
-        struct filter_index_entry *entry = hook->entry;
-        if (entry->judged >= sifting->loaded->event.sequence)
+    for (; link; link = link->next) {
+        struct filter_index_entry *entry = link->entry;
+        if (entry->judged >= lookup->loaded->event.sequence)
             continue;
-        entry->judged = sifting->loaded->event.sequence;
-        if (match_event(entry->filter, sifting->loaded) == FILTER_PASSES) {
-            entry->next = sifting->passed;
-            sifting->passed = entry;
+        entry->judged = lookup->loaded->event.sequence;
+        if (match_event(entry->filter, lookup->loaded) == FILTER_PASSES) {
+            entry->next = lookup->passed;
+            lookup->passed = entry;
         }
     }
 }
 
-static void try_key(struct sifting *sifting, uint64_t key)
+static void try_key(struct filter_lookup *lookup, uint64_t key)
 {
-    try_hooks(sifting, table_get(&sifting->filter_index->hooks, key));
+    try_chain(lookup, table_get(&lookup->filter_index->chains, key));
 }
 
-static void try_words(struct sifting *sifting)
+static void try_words(struct filter_lookup *lookup)
 {
-    const struct words *words = loaded_event_words(sifting->loaded);
+    const struct words *words = loaded_event_words(lookup->loaded);
     for (size_t i = 0; i < words->count; i++) {
         uint64_t term = words_term(words, i), pair = words_pair_term(words, i);
         if (term)
-            try_key(sifting, term);
+            try_key(lookup, term);
         if (pair)
-            try_key(sifting, pair);
+            try_key(lookup, pair);
     }
 }
 
 /* False if the feed has so many subscriptions that trying every filter is cheaper. */
-static bool try_subscriptions(struct sifting *sifting)
+static bool try_subscriptions(struct filter_lookup *lookup)
 {
-    struct txn *txn = sifting->loaded->txn;
+    struct txn *txn = lookup->loaded->txn;
     size_t tried = 0;
-    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(sifting->loaded->event.feed));
+    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(lookup->loaded->event.feed));
          scan_next(&scan);) {
-        if (++tried > sifting->filter_index->count)
+        if (++tried > lookup->filter_index->count)
             return false;
-        try_key(sifting, key_number(scan.row.key, 1));
+        try_key(lookup, key_number(scan.row.key, 1));
         struct subscription subscription;
         if (subscriptions_get(txn, key_number(scan.row.key, 2), &subscription))
             for (size_t i = 0; i < subscription.tag_count; i++)
-                try_key(sifting, tag_hash(subscription.tags[i]));
+                try_key(lookup, tag_hash(subscription.tags[i]));
     }
     return true;
 }
 
 struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded)
 {
-    struct sifting sifting = {filter_index, loaded, NULL};
-    try_key(&sifting, KEY_OF_EVERY_EVENT);
-    try_key(&sifting, loaded->event.feed);
+    struct filter_lookup lookup = {filter_index, loaded, NULL};
+    try_key(&lookup, KEY_OF_EVERY_EVENT);
+    try_key(&lookup, loaded->event.feed);
     if (filter_index->on_words)
-        try_words(&sifting);
-    if (filter_index->on_selections && !try_subscriptions(&sifting)) {
+        try_words(&lookup);
+    if (filter_index->on_selections && !try_subscriptions(&lookup)) {
         size_t position = 0;
-        for (const struct hook *hook; (hook = table_next(&filter_index->hooks, &position));)
-            try_hooks(&sifting, hook);
+        for (const struct filter_link *link; (link = table_next(&filter_index->chains, &position));)
+            try_chain(&lookup, link);
     }
-    return sifting.passed;
+    return lookup.passed;
 }

@@ -1,21 +1,22 @@
-/* Tells which of many filters an event passes, at a cost that follows the matches and not the filters. Each
- * filter hangs on keys of which a passing event must have one: its feed, a word, a subscriber or a tag. A
- * zeroed filter_index is empty and ready. One thread at a time. */
+/* With thousands of consumers waiting, trying each filter on each event would cost too much. So each filter
+ * is listed under keys of which a passing event must have one: its feed, a word, a subscriber or a tag. An
+ * event is tried only on the filters under its own keys. A zeroed index is empty and ready. One thread at a
+ * time. */
 #pragma once
 
 #include "base/table.h"
 #include "search/match.h"
 
 struct filter_index {
-    struct table hooks; /* key -> the first hook that hangs on it */
-    size_t count, on_words, on_selections;
+    struct table chains;                   /* key -> the first link of the entries under it */
+    size_t count, on_words, on_selections; /* entries: all, and those under keys of these kinds */
 };
 
-/* It lives inside its owner, and begins zeroed but for the filter. */
+/* One filter. The caller owns it: set `filter` and `judged`, and zero the rest. */
 struct filter_index_entry {
     const struct filter *filter;
-    struct hook *hooks; /* NULL unless it is in a filter_index */
-    size_t hook_count;
+    struct filter_link *hooks; /* one for each key; NULL unless it is in an index */
+    size_t link_count;
     uint64_t judged; /* the last event that it was tried on; it is not tried on earlier ones */
     struct filter_index_entry *next; /* in a result */
 };

@@ -1,8 +1,8 @@
-/* What the index's thread shares with queries. */
+/* The state that the index's thread shares with queries, and the locks that guard it. For search/ only. */
 #pragma once
 
 #include "base/thread.h"
-#include "search/memtable.h"
+#include "search/index/memtable.h"
 #include "search/search.h"
 
 #include <stdatomic.h>
@@ -17,10 +17,10 @@ struct search {
     atomic_int failure; /* of the thread's last round */
     atomic_int damage;  /* what anyone found wrong with the file; it is not used until it is replaced */
 
-    pthread_rwlock_t gate; /* a query holds it while it reads; the thread, to open or close the index_file */
+    pthread_rwlock_t file_lock; /* a query holds it while it reads; the thread, to open or close the file */
     struct index_file index_file;
 
     pthread_mutex_t lock; /* for these two, which only the thread changes */
-    struct recent recent;
-    uint64_t indexed; /* the index_file and `recent` together cover the events up to this one */
+    struct memtable memtable;
+    uint64_t indexed; /* the file and the memtable together cover the events up to this one */
 };

@@ -23,10 +23,10 @@ const struct words *loaded_event_words(struct loaded_event *loaded)
     if (loaded->has_words)
         return &loaded->words;
     loaded->has_words = true;
-    loaded->words.count = loaded->members.size = 0;
+    loaded->words.count = loaded->fields.size = 0;
     if (!loaded->item.deleted) {
-        event_log_add_members(loaded->txn, &loaded->members, &loaded->item);
-        words_add_members(&loaded->words, buffer_bytes(&loaded->members), loaded->item.version.sizes);
+        event_log_add_members(loaded->txn, &loaded->fields, &loaded->item);
+        words_add_fields(&loaded->words, buffer_bytes(&loaded->fields), loaded->item.version.sizes);
     }
     return &loaded->words;
 }
@@ -34,7 +34,7 @@ const struct words *loaded_event_words(struct loaded_event *loaded)
 void loaded_event_free(struct loaded_event *loaded)
 {
     words_free(&loaded->words);
-    buffer_free(&loaded->members);
+    buffer_free(&loaded->fields);
     loaded->has_words = false;
 }
 

@@ -1,23 +1,23 @@
-/* Whether one event passes a filter, its words included. Pages, streams and webhooks all decide by this, so
- * they agree; an index only says which events are worth asking about. */
+/* Pages, streams and webhooks must agree on what a filter lets through, so they all decide here, one event at
+ * a time. An index only says which events are worth asking about. Any thread may call. */
 #pragma once
 
 #include "items/filter.h"
-#include "search/expression.h"
+#include "search/text/expression.h"
 
 /* Fails with ERROR_INVALID if `words` cannot be searched for. The filter points into `arena`. */
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                    struct error *error);
 
 /* An event under examination. Its words are worked out once, and only if they are needed. A zeroed
- * loaded is ready, and can be loaded again and again. */
+ * one is ready, and can be loaded again and again. */
 struct loaded_event {
     struct txn *txn;
     struct event event;
     struct item item;
     bool has_words;
     struct words words;
-    struct buffer members;
+    struct buffer fields; /* the item's, serialised */
 };
 
 /* False if the event is not kept. */

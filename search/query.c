@@ -15,64 +15,64 @@ enum {
     MOST_RESERVED = 1 << 20,
 };
 
-/* What leads a walk: each of these can rule out stretches of the log. */
-struct guides {
+/* The indexes that a query uses. Each can rule out stretches of the log. */
+struct query_plan {
     struct walk walk;
     const struct filter *filter;
     struct feed_merge merge;
     struct finder *finder; /* or NULL */
-    uint64_t admitted;     /* the last place of the span that was last found worth a look */
+    uint64_t admitted;     /* the last rank of the span that was last found to hold possible matches */
 };
 
-static uint64_t seek_span(struct guides *guides, uint64_t place)
+static uint64_t seek_span(struct query_plan *plan, uint64_t rank)
 {
-    struct walk *walk = &guides->walk;
-    while (place > guides->admitted && place <= walk->last) {
-        uint64_t end = place | (SPAN_EVENTS - 1); /* in either direction, as spans are a power of two long */
+    struct walk *walk = &plan->walk;
+    while (rank > plan->admitted && rank <= walk->last) {
+        uint64_t end = rank | (SPAN_EVENTS - 1); /* in either direction, as spans are a power of two long */
         struct span span;
-        if (--walk->effort < 0 || !event_log_span(walk->txn, walk_flip(walk, place), &span) ||
-            filter_admits_span(guides->filter, &span))
-            guides->admitted = end;
+        if (--walk->effort < 0 || !event_log_span(walk->txn, walk_flip(walk, rank), &span) ||
+            filter_admits_span(plan->filter, &span))
+            plan->admitted = end;
         else
-            place = end == PLACE_END ? end : end + 1;
+            rank = end == RANK_END ? end : end + 1;
     }
-    return place;
+    return rank;
 }
 
-/* The first place that no guide rules out, or as far as they get with the effort that is left. */
-static uint64_t seek(struct guides *guides, uint64_t place)
+/* The first rank that no index rules out, or as far as they get with the effort that is left. */
+static uint64_t seek(struct query_plan *plan, uint64_t rank)
 {
-    for (uint64_t before = 0; place != before && place <= guides->walk.last && guides->walk.effort-- > 0;) {
-        before = place;
-        place = feed_merge_seek(&guides->merge, seek_span(guides, place));
-        if (guides->finder && place <= guides->walk.last)
-            place = finder_seek(guides->finder, place);
+    for (uint64_t before = 0; rank != before && rank <= plan->walk.last && plan->walk.effort-- > 0;) {
+        before = rank;
+        rank = feed_merge_seek(&plan->merge, seek_span(plan, rank));
+        if (plan->finder && rank <= plan->walk.last)
+            rank = finder_seek(plan->finder, rank);
     }
-    return place;
+    return rank;
 }
 
-static void open_guides(struct guides *guides, const struct item_query *query, uint64_t first)
+static void plan_query(struct query_plan *plan, const struct item_query *query, uint64_t first)
 {
-    const struct filter *filter = guides->filter = query->filter;
-    struct walk *walk = &guides->walk;
-    guides->merge = filter->feed ? feed_merge_of_feed(walk, filter->feed) : (struct feed_merge){.walk = walk};
+    const struct filter *filter = plan->filter = query->filter;
+    struct walk *walk = &plan->walk;
+    plan->merge = filter->feed ? feed_merge_of_feed(walk, filter->feed) : (struct feed_merge){.walk = walk};
     if (!filter->skip_backfill && filter->since == DATE_ABSENT && filter->until == DATE_ABSENT)
-        guides->admitted = PLACE_END;
+        plan->admitted = RANK_END;
     if (filter->expression && query->search && first <= walk->last &&
         walk->last - first >= EVENTS_WORTH_A_SEARCH)
-        guides->finder = finder_open(query->search, walk, filter->expression, filter->updates);
+        plan->finder = finder_open(query->search, walk, filter->expression, filter->updates);
 }
 
-static bool passes(struct guides *guides, struct loaded_event *loaded, uint64_t place)
+static bool passes(struct query_plan *plan, struct loaded_event *loaded, uint64_t rank)
 {
-    struct walk *walk = &guides->walk;
-    if (!loaded_event_load(loaded, walk->txn, walk_flip(walk, place)))
+    struct walk *walk = &plan->walk;
+    if (!loaded_event_load(loaded, walk->txn, walk_flip(walk, rank)))
         return false;
-    enum filter_result result = match_event(guides->filter, loaded);
+    enum filter_result result = match_event(plan->filter, loaded);
     if (result == FILTER_OTHER_FEED)
-        feed_merge_gather(&guides->merge, guides->filter->selection);
+        feed_merge_gather(&plan->merge, plan->filter->selection);
     if (loaded->has_words)
-        walk->effort -= (int64_t)(loaded->members.size / BYTES_TOKENISED_PER_EFFORT);
+        walk->effort -= (int64_t)(loaded->fields.size / BYTES_TOKENISED_PER_EFFORT);
     return result == FILTER_PASSES;
 }
 
@@ -103,31 +103,31 @@ static bool is_full(const struct item_query *query, const struct item_page *page
            (page->count && query->out && query->out->size >= query->byte_limit);
 }
 
-/* Returns the first place that it has not dealt with. */
-static uint64_t fill_page(struct guides *guides, const struct item_query *query, struct item_page *page,
-                          uint64_t place)
+/* Returns the first rank that it has not dealt with. */
+static uint64_t fill_page(struct query_plan *plan, const struct item_query *query, struct item_page *page,
+                          uint64_t rank)
 {
     struct loaded_event loaded = {0};
     page->state = PAGE_UNFINISHED;
-    while (guides->walk.effort > 0 && (place = seek(guides, place)) <= guides->walk.last) {
-        bool wanted = passes(guides, &loaded, place);
+    while (plan->walk.effort > 0 && (rank = seek(plan, rank)) <= plan->walk.last) {
+        bool wanted = passes(plan, &loaded, rank);
         if (wanted && is_full(query, page)) {
             page->state = PAGE_FULL;
             break;
         }
         if (wanted && query->out)
-            add_item(&guides->walk, query, &loaded);
+            add_item(&plan->walk, query, &loaded);
         if (wanted && query->out && !page->count)
-            reserve_page(query, guides->walk.last - place);
+            reserve_page(query, plan->walk.last - rank);
         page->count += wanted;
-        place++;
+        rank++;
         if (query->forward && is_full(query, page)) {
             page->state = PAGE_FULL;
             break;
         }
     }
     loaded_event_free(&loaded);
-    return place;
+    return rank;
 }
 
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
@@ -136,19 +136,19 @@ bool items_query(struct txn *txn, const struct item_query *query, enum query_eff
     if (query->forward && !event_log_can_follow(txn, page->reached, error))
         return false;
     const struct totals *totals = txn_totals(txn);
-    struct guides guides = {.walk = {.txn = txn, .forward = query->forward, .effort = effort}};
-    struct walk *walk = &guides.walk;
+    struct query_plan plan = {.walk = {.txn = txn, .forward = query->forward, .effort = effort}};
+    struct walk *walk = &plan.walk;
     walk->last = walk_flip(walk, query->forward ? totals->head : totals->pruned + 1);
 
     uint64_t first = LESSER(walk_flip(walk, page->reached), walk->last) + 1;
-    open_guides(&guides, query, first);
-    uint64_t place = fill_page(&guides, query, page, first);
-    finder_close(guides.finder);
+    plan_query(&plan, query, first);
+    uint64_t rank = fill_page(&plan, query, page, first);
+    finder_close(plan.finder);
 
-    if (place > walk->last) {
+    if (rank > walk->last) {
         page->state = PAGE_AT_END;
-        place = walk->last + 1;
+        rank = walk->last + 1;
     }
-    page->reached = walk_flip(walk, place - 1);
+    page->reached = walk_flip(walk, rank - 1);
     return txn_is_sound(txn, error);
 }

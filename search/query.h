@@ -1,5 +1,6 @@
-/* Pages of the log, filtered. Long polls, streams and webhooks all read through here. A query does a bounded
- * amount of work and says how far it got, so no filter holds a thread or a snapshot for long. */
+/* Reads a page of the log through a filter, for pages, long polls, streams and webhooks alike. A rare match
+ * could take a scan of the whole log, so a call does a bounded amount of work and says how far it got: no
+ * filter holds a thread or a snapshot for long. Any thread may call. */
 #pragma once
 
 #include "search/match.h"
@@ -37,7 +38,6 @@ struct item_page {
     } state;
 };
 
-/* Adds to a page, from where it has reached. Going forward it fails with ERROR_GONE if that is pruned past.
- */
+/* Adds to a page from where it has reached. Going forward, ERROR_GONE says that pruning overtook it. */
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error);

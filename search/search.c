@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "catalog/notice.h"
 #include "catalog/totals.h"
-#include "search/compaction.h"
+#include "search/index/compaction.h"
 #include "search/match.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@
 enum {
     EVENTS_PER_SNAPSHOT = 256,
     /* Between rounds, so that a busy log wakes the thread once for many commits. */
-    REST_NS = 10 * 1000 * 1000,
+    PAUSE_NS = 10 * 1000 * 1000,
     RETRY = 2 * SECOND,
     LOOK_FOR_PRUNING = MINUTE,
 };
@@ -23,29 +23,30 @@ enum {
 static void set_indexed(struct search *search, uint64_t indexed)
 {
     pthread_mutex_lock(&search->lock);
-    recent_free(&search->recent);
+    memtable_free(&search->memtable);
     search->indexed = indexed;
     pthread_mutex_unlock(&search->lock);
 }
 
-/* The runs hold items as they were at the witness, so all of the log up to there must be this store's. */
+/* Goes on where the file ends, if it was built from this log: a restored store may have another past. */
 static int resume(struct search *search)
 {
-    struct visit visit;
-    visit_begin(&visit, &search->index_file, false);
+    struct index_txn index_txn;
+    index_txn_begin(&index_txn, &search->index_file, false);
     struct txn *txn = store_read(search->store);
     struct error error;
-    uint64_t witnessed;
-    if (!visit.failure && !event_log_read_cursor(txn, bytes_of(visit.manifest.witness), &witnessed, &error))
-        visit.failure = error.code == ERROR_UNAVAILABLE ? EIO : MDB_INCOMPATIBLE;
+    uint64_t position;
+    if (!index_txn.failure &&
+        !event_log_read_cursor(txn, bytes_of(index_txn.manifest.log_cursor), &position, &error))
+        index_txn.failure = error.code == ERROR_UNAVAILABLE ? EIO : MDB_INCOMPATIBLE;
     txn_end(txn);
-    set_indexed(search, visit.failure ? 0 : visit.manifest.indexed);
-    return visit_end(&visit);
+    set_indexed(search, index_txn.failure ? 0 : index_txn.manifest.indexed);
+    return index_txn_end(&index_txn);
 }
 
 static int open_index_file(struct search *search)
 {
-    pthread_rwlock_wrlock(&search->gate);
+    pthread_rwlock_wrlock(&search->file_lock);
     int damage = atomic_exchange(&search->damage, 0);
     if (damage) {
         log_warn(search->options.log, "building the search index again",
@@ -59,11 +60,11 @@ static int open_index_file(struct search *search)
     int failure = index_file_open(&search->index_file, search->options.folder, false);
     if (!failure && (failure = resume(search)))
         index_file_close(&search->index_file);
-    pthread_rwlock_unlock(&search->gate);
+    pthread_rwlock_unlock(&search->file_lock);
     return failure;
 }
 
-/* An edit adds the item's new words and leaves its old ones, since every find is checked against the item. */
+/* An edit adds the item's new words and leaves its old ones, since every hit is checked against the item. */
 static void index_event(struct search *search, struct loaded_event *loaded)
 {
     const struct event *event = &loaded->event;
@@ -71,22 +72,22 @@ static void index_event(struct search *search, struct loaded_event *loaded)
     const struct words *words = searchable ? loaded_event_words(loaded) : &(struct words){0};
 
     pthread_mutex_lock(&search->lock);
-    recent_add_words(&search->recent, event->item, words);
+    memtable_add_words(&search->memtable, event->item, words);
     if (event->kind != EVENT_NEW)
-        recent_add_term(&search->recent, event->sequence, TERM_EDIT);
+        memtable_add_term(&search->memtable, event->sequence, TERM_EDIT);
     search->indexed = event->sequence;
     pthread_mutex_unlock(&search->lock);
 }
 
 static bool is_full(const struct search *search)
 {
-    return recent_size(&search->recent) >= search->options.memory;
+    return memtable_size(&search->memtable) >= search->options.memory;
 }
 
 /* The log as one snapshot saw it. */
 struct progress {
     uint64_t pruned, head;
-    struct cursor witness;
+    struct cursor log_cursor;
 };
 
 static int index_some(struct search *search, struct loaded_event *loaded, struct progress *progress)
@@ -115,13 +116,13 @@ static int catch_up(struct search *search)
         struct progress progress;
         failure = index_some(search, &loaded, &progress);
         if (!failure && is_full(search)) {
-            failure =
-                compaction_add(&search->index_file, &search->recent, search->indexed, progress.witness.text);
+            failure = compaction_flush(&search->index_file, &search->memtable, search->indexed,
+                                       progress.log_cursor.text);
             if (!failure)
                 set_indexed(search, search->indexed);
         }
         if (!failure)
-            failure = compaction_tidy(&search->index_file, progress.pruned, &search->stopping);
+            failure = compaction_run(&search->index_file, progress.pruned, &search->stopping);
         behind = search->indexed < progress.head;
     }
     loaded_event_free(&loaded);
@@ -139,7 +140,7 @@ static void note_failure(struct search *search, int failure)
         log_info(search->options.log, "the search index is being kept up again");
 }
 
-static void *run(void *argument)
+static void *run_thread(void *argument)
 {
     struct search *search = argument;
     int64_t retry_at = 0;
@@ -155,7 +156,7 @@ static void *run(void *argument)
                 note_failure(search, failure);
             retry_at = search->failure ? clock_steady() + RETRY : 0;
         }
-        nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     } while (wakeup_wait(&search->wakeup, search->failure ? RETRY : LOOK_FOR_PRUNING));
     return NULL;
 }
@@ -173,10 +174,10 @@ struct search *search_open(struct store *store, const struct search_options *opt
     search->options = *options;
     search->watcher.changed = on_change;
     wakeup_init(&search->wakeup);
-    pthread_rwlock_init(&search->gate, NULL);
+    pthread_rwlock_init(&search->file_lock, NULL);
     pthread_mutex_init(&search->lock, NULL);
     store_watch(store, &search->watcher);
-    search->thread = thread_start("search", run, search);
+    search->thread = thread_start("search", run_thread, search);
     return search;
 }
 
@@ -190,9 +191,9 @@ void search_close(struct search *search)
     wakeup_close(&search->wakeup);
     pthread_join(search->thread, NULL);
     index_file_close(&search->index_file);
-    recent_free(&search->recent);
+    memtable_free(&search->memtable);
     pthread_mutex_destroy(&search->lock);
-    pthread_rwlock_destroy(&search->gate);
+    pthread_rwlock_destroy(&search->file_lock);
     wakeup_destroy(&search->wakeup);
     free(search);
 }
@@ -232,18 +233,18 @@ void search_status(struct search *search, struct search_status *status)
 
 static int read_all_blocks(const struct index_file *index_file)
 {
-    struct visit visit;
-    visit_begin(&visit, index_file, false);
-    for (size_t i = 0; i < visit.manifest.run_count && !visit.failure; i++) {
-        const struct run *run = &visit.manifest.runs[i];
+    struct index_txn index_txn;
+    index_txn_begin(&index_txn, index_file, false);
+    for (size_t i = 0; i < index_txn.manifest.run_count && !index_txn.failure; i++) {
+        const struct run *run = &index_txn.manifest.runs[i];
         uint64_t size = 0;
-        for (struct block block = {.run = run->id}; visit_get(&visit, BLOCK_AT_OR_ABOVE, &block);
+        for (struct block block = {.run = run->id}; index_txn_get(&index_txn, BLOCK_AT_OR_ABOVE, &block);
              block.last_sequence++)
             size += BLOCK_SIZE;
-        if (!visit.failure && size != run->size)
-            visit.failure = MDB_CORRUPTED;
+        if (!index_txn.failure && size != run->size)
+            index_txn.failure = MDB_CORRUPTED;
     }
-    return visit_end(&visit);
+    return index_txn_end(&index_txn);
 }
 
 size_t search_verify(const char *folder, void (*report)(void *context, const char *fault), void *context)

@@ -1,12 +1,10 @@
-/* The search index: which items may hold which words. It is derived from the log by a thread of its own, into
- * a file of its own, so it never delays a push. One that is missing, damaged, of another version or of
- * another log is built again. Answers never depend on its state, only their speed does: what it has not
- * reached is read directly. */
+/* Finds the items that may hold a word without reading them all. A thread of its own derives the index from
+ * the log, into a file of its own, so it never delays a push. A file that is missing, damaged, of another
+ * version or of another log is built again. Answers never depend on the index, only their speed does: what it
+ * has not reached is read directly. */
 #pragma once
 
 #include "storage/store.h"
-
-#define SEARCH_FILE "search.mdb"
 
 struct search;
 

@@ -1,4 +1,4 @@
-#include "search/expression.h"
+#include "search/text/expression.h"
 
 #include "base/json.h"
 #include "base/memory.h"
@@ -41,7 +41,7 @@ static void check(const struct example *examples, size_t count, enum entry_field
         uint32_t sizes[ENTRY_FIELDS] = {0};
         sizes[field] = (uint32_t)members.size;
         struct words words = {0};
-        words_add_members(&words, buffer_bytes(&members), sizes);
+        words_add_fields(&words, buffer_bytes(&members), sizes);
 
         struct arena arena = {0};
         struct expression expression;

@@ -1,5 +1,5 @@
 /* Runs of many blocks, in a real file, against the rule that made their postings. */
-#include "search/compaction.h"
+#include "search/index/compaction.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -23,27 +23,27 @@ static uint64_t period_of(uint64_t term)
 
 static void add_run(const struct index_file *index_file, uint64_t first)
 {
-    struct recent recent = {0};
+    struct memtable memtable = {0};
     for (uint64_t term = FIRST_TERM; term < FIRST_TERM + TERMS; term++) {
         uint64_t period = period_of(term);
         for (uint64_t item = (first + period - 1) / period * period; item < first + ITEMS_PER_RUN;
              item += period)
-            recent_add_term(&recent, item, term);
+            memtable_add_term(&memtable, item, term);
     }
-    recent_add_term(&recent, 1, FIRST_TERM); /* as an edit would */
-    assert_int_equal(compaction_add(index_file, &recent, first + ITEMS_PER_RUN - 1, "0"), 0);
-    recent_free(&recent);
+    memtable_add_term(&memtable, 1, FIRST_TERM); /* as an edit would */
+    assert_int_equal(compaction_flush(index_file, &memtable, first + ITEMS_PER_RUN - 1, "0"), 0);
+    memtable_free(&memtable);
 }
 
-static void check_term(struct visit *visit, uint64_t term, uint64_t pruned, uint64_t stride)
+static void check_term(struct index_txn *txn, uint64_t term, uint64_t pruned, uint64_t stride)
 {
     uint64_t period = period_of(term);
-    struct run_cursor ahead = {.run = visit->manifest.runs[0].id, .term = term}, back = ahead;
+    struct run_cursor ahead = {.run = txn->manifest.runs[0].id, .term = term}, back = ahead;
     for (uint64_t item = 1; item <= ITEMS + 1; item += stride) {
         uint64_t next = ((item > pruned ? item - 1 : pruned) / period + 1) * period;
-        assert_int_equal(run_seek(&ahead, visit, item, true), next <= ITEMS ? next : 0);
+        assert_int_equal(run_seek(&ahead, txn, item, true), next <= ITEMS ? next : 0);
         uint64_t previous = (ITEMS + 1 - item) / period * period;
-        assert_int_equal(run_seek(&back, visit, ITEMS + 1 - item, false), previous > pruned ? previous : 0);
+        assert_int_equal(run_seek(&back, txn, ITEMS + 1 - item, false), previous > pruned ? previous : 0);
     }
 }
 
@@ -58,25 +58,25 @@ static void merged_runs_give_every_posting_that_is_not_pruned(void **state)
         add_run(&index_file, 1 + run * ITEMS_PER_RUN);
     const uint64_t pruned = 100;
     atomic_bool stopping = true;
-    assert_int_not_equal(compaction_tidy(&index_file, pruned, &stopping), 0);
+    assert_int_not_equal(compaction_run(&index_file, pruned, &stopping), 0);
     stopping = false;
-    assert_int_equal(compaction_tidy(&index_file, pruned, &stopping), 0);
+    assert_int_equal(compaction_run(&index_file, pruned, &stopping), 0);
 
-    struct visit visit;
-    visit_begin(&visit, &index_file, false);
-    assert_int_equal(visit.manifest.run_count, 1);
-    assert_true(visit.manifest.runs[0].size > (uint64_t)8 * BLOCK_SIZE);
+    struct index_txn txn;
+    index_txn_begin(&txn, &index_file, false);
+    assert_int_equal(txn.manifest.run_count, 1);
+    assert_true(txn.manifest.runs[0].size > (uint64_t)8 * BLOCK_SIZE);
     for (uint64_t term = FIRST_TERM; term < FIRST_TERM + TERMS; term++)
-        check_term(&visit, term, pruned, term < FIRST_TERM + 4 ? 1 : 4999);
-    check_term(&visit, FIRST_TERM, pruned, 4999);
-    assert_int_equal(visit_end(&visit), 0);
+        check_term(&txn, term, pruned, term < FIRST_TERM + 4 ? 1 : 4999);
+    check_term(&txn, FIRST_TERM, pruned, 4999);
+    assert_int_equal(index_txn_end(&txn), 0);
 
-    assert_int_equal(compaction_tidy(&index_file, ITEMS, &stopping), 0);
-    visit_begin(&visit, &index_file, false);
+    assert_int_equal(compaction_run(&index_file, ITEMS, &stopping), 0);
+    index_txn_begin(&txn, &index_file, false);
     MDB_stat stat;
-    assert_int_equal(mdb_stat(visit.lmdb, index_file.blocks, &stat), 0);
+    assert_int_equal(mdb_stat(txn.lmdb, index_file.blocks, &stat), 0);
     assert_int_equal(stat.ms_entries, 1); /* the manifest */
-    assert_int_equal(visit_end(&visit), 0);
+    assert_int_equal(index_txn_end(&txn), 0);
 
     index_file_close(&index_file);
     index_file_delete(folder);

@@ -1,4 +1,4 @@
-#include "search/words.h"
+#include "search/text/words.h"
 
 #include "base/memory.h"
 #include "base/utf8.h"
@@ -303,11 +303,11 @@ static void add_field(struct words *words, enum entry_field field, struct bytes 
     }
 }
 
-void words_add_members(struct words *words, struct bytes members, const uint32_t sizes[ENTRY_FIELDS])
+void words_add_fields(struct words *words, struct bytes fields, const uint32_t sizes[ENTRY_FIELDS])
 {
     for (enum entry_field field = 0; field < ENTRY_FIELDS; field++) {
         if (searched_names[field])
-            add_field(words, field, bytes_take(members, sizes[field]));
-        members = bytes_skip(members, sizes[field]);
+            add_field(words, field, bytes_take(fields, sizes[field]));
+        fields = bytes_skip(fields, sizes[field]);
     }
 }

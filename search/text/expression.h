@@ -1,11 +1,11 @@
-/* What `q` asks for: all words, "a phrase", this OR that, -word. Any text is an expression: a quote that is
- * not closed ends with the text, and punctuation only parts words. One without words matches nothing. Pure.
- */
+/* Reads what people type into a search box (`q`): all words, "a phrase", this OR that, -word. No text is a
+ * syntax error: a quote that is not closed ends with the text, and punctuation only separates words. An
+ * expression without words matches nothing. Pure. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "search/words.h"
+#include "search/text/words.h"
 
 enum {
     EXPRESSION_MAX_SIZE = 2048,
@@ -26,7 +26,7 @@ struct phrase {
 struct clause {
     struct phrase *phrases;
     size_t count;
-    bool has_negation; /* so terms cannot tell which items might */
+    bool has_negation; /* an item can satisfy it without any term, so no index helps */
 };
 
 /* An item must satisfy all of its clauses. */

@@ -1,15 +1,17 @@
-/* The index's file: an LMDB environment that holds runs. A run is the postings (a term, and the sequence of
- * an item that has it) of one stretch of the log, sorted, cut into blocks of a page, and never changed. Each
- * block is keyed by its run and its last posting. The manifest says which runs count, so one that a crash
- * left half written is never seen.
+/* Keeps the index on disk so that a crash cannot leave it half written. The file is an LMDB environment that
+ * holds runs. A run is the postings (a term, and the sequence of an item that has it) of one stretch of the
+ * log: sorted, cut into blocks of a page, and never changed. A block's key is its run and its last posting.
+ * The manifest lists the runs that count, so one that a crash cut short is never seen.
  *
- * Failures are LMDB's codes. A visit keeps its first, and does nothing after it. */
+ * Failures are LMDB's codes. A transaction keeps its first failure, and does nothing after it. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/buffer.h"
 
 #include <lmdb.h>
+
+#define SEARCH_FILE "search.mdb"
 
 enum {
     SEARCH_VERSION = 1, /* of the layout, and of how words become terms */
@@ -19,15 +21,15 @@ enum {
 struct run {
     uint64_t id;
     uint64_t level;           /* how many merges made it */
-    uint64_t least, greatest; /* sequences: an edit puts an old item into a new run */
+    uint64_t least, greatest; /* its sequences; runs overlap, as an edit indexes an old item again */
     uint64_t size;
 };
 
 struct manifest {
     uint64_t version;
-    const char *unicode; /* the version of the tables that words were folded with */
-    uint64_t indexed;    /* the runs cover the events up to this one */
-    const char *witness; /* the log's end when they were read, as a cursor */
+    const char *unicode;    /* the version of the tables that words were folded with */
+    uint64_t indexed;       /* the runs cover the events up to this one */
+    const char *log_cursor; /* the log's end at that time, which tells this log from any other */
     uint64_t last_run;
     struct run *runs; /* oldest first */
     size_t run_count;
@@ -42,11 +44,11 @@ int index_file_open(struct index_file *index_file, const char *folder, bool read
 void index_file_close(struct index_file *index_file);
 void index_file_delete(const char *folder);
 
-/* Whether the cure is a new file, as against waiting for the disk. */
+/* Whether the file must be built again. Other failures, such as a full disk, may pass. */
 bool index_file_is_damaged(int failure);
 
 /* One transaction. Any thread may read; one may write. */
-struct visit {
+struct index_txn {
     const struct index_file *index_file;
     MDB_txn *lmdb;
     MDB_cursor *cursor;
@@ -56,13 +58,13 @@ struct visit {
     struct manifest manifest;
 };
 
-void visit_begin(struct visit *visit, const struct index_file *index_file, bool writing);
+void index_txn_begin(struct index_txn *txn, const struct index_file *index_file, bool writing);
 
 /* For a writer: commits the blocks so far, which bounds the memory that they take, and goes on. */
-void visit_checkpoint(struct visit *visit);
+void index_txn_checkpoint(struct index_txn *txn);
 
 /* A writer saves the manifest, and deletes all runs that it does not name. Returns the failure. */
-int visit_end(struct visit *visit);
+int index_txn_end(struct index_txn *txn);
 
 struct block {
     uint64_t run, last_term, last_sequence;
@@ -75,7 +77,7 @@ enum block_side {
 };
 
 /* Replaces `block` with the nearest one on that side of its key. False if its run has none. */
-bool visit_get(struct visit *visit, enum block_side side, struct block *block);
+bool index_txn_get(struct index_txn *txn, enum block_side side, struct block *block);
 
 /* In the order of their keys, for a run above all others. */
-void visit_put(struct visit *visit, const struct block *block);
+void index_txn_put(struct index_txn *txn, const struct block *block);

@@ -1,4 +1,4 @@
-#include "search/run.h"
+#include "search/index/run.h"
 
 #include "base/memory.h"
 
@@ -30,27 +30,27 @@ static int compare_numbers(const void *a, const void *b)
 static void sort(struct sequences *sequences)
 {
     uint64_t *values = sequences->values;
-    struct sequences strays = {0};
+    struct sequences unordered = {0};
     size_t kept = 0;
     for (size_t i = 0; i < sequences->count; i++) {
         if (!kept || values[i] >= values[kept - 1]) {
             values[kept++] = values[i];
         } else {
-            *sequences_reserve(&strays, 1) = values[i];
-            strays.count++;
+            *sequences_reserve(&unordered, 1) = values[i];
+            unordered.count++;
         }
     }
-    if (!strays.count)
+    if (!unordered.count)
         return;
-    qsort(strays.values, strays.count, sizeof *values, compare_numbers);
-    for (size_t to = sequences->count; strays.count;)
-        values[--to] = kept && values[kept - 1] > strays.values[strays.count - 1]
+    qsort(unordered.values, unordered.count, sizeof *values, compare_numbers);
+    for (size_t to = sequences->count; unordered.count;)
+        values[--to] = kept && values[kept - 1] > unordered.values[unordered.count - 1]
                            ? values[--kept]
-                           : strays.values[--strays.count];
-    free(strays.values);
+                           : unordered.values[--unordered.count];
+    free(unordered.values);
 }
 
-void sequences_tidy(struct sequences *sequences, uint64_t pruned)
+void sequences_normalise(struct sequences *sequences, uint64_t pruned)
 {
     sort(sequences);
     size_t kept = 0;
@@ -82,20 +82,20 @@ static inline uint64_t get_varint(struct bytes data, size_t *at)
     return number;
 }
 
-void run_begin(struct run_writer *writer, struct visit *visit, uint64_t level)
+void run_begin(struct run_writer *writer, struct index_txn *txn, uint64_t level)
 {
-    writer->visit = visit;
-    writer->run = (struct run){.id = ++visit->manifest.last_run, .level = level, .least = UINT64_MAX};
+    writer->txn = txn;
+    writer->run = (struct run){.id = ++txn->manifest.last_run, .level = level, .least = UINT64_MAX};
     writer->block = (struct block){.run = writer->run.id, .data = {writer->data, 0}};
 }
 
 static void end_block(struct run_writer *writer)
 {
-    visit_put(writer->visit, &writer->block);
+    index_txn_put(writer->txn, &writer->block);
     writer->block.data.size = writer->block.last_term = 0;
     writer->run.size += BLOCK_SIZE;
     if (writer->run.size / BLOCK_SIZE % BLOCKS_PER_CHECKPOINT == 0)
-        visit_checkpoint(writer->visit);
+        index_txn_checkpoint(writer->txn);
 }
 
 /* Returns how many of the sequences the block had room for: at least one. */
@@ -138,8 +138,8 @@ void run_finish(struct run_writer *writer)
         end_block(writer);
     if (!writer->run.size)
         return;
-    struct manifest *manifest = &writer->visit->manifest;
-    struct run *runs = ARENA_NEW(&writer->visit->arena, struct run, manifest->run_count + 1);
+    struct manifest *manifest = &writer->txn->manifest;
+    struct run *runs = ARENA_NEW(&writer->txn->arena, struct run, manifest->run_count + 1);
     for (size_t i = 0; i < manifest->run_count; i++)
         runs[i] = manifest->runs[i];
     runs[manifest->run_count++] = writer->run;
@@ -157,26 +157,26 @@ static inline struct bytes next_list(struct bytes *rest, uint64_t *term)
     return list;
 }
 
-static void read_on(struct run_reader *reader)
+static void read_next_list(struct run_reader *reader)
 {
     if (!reader->block.data.size) {
         reader->block.last_sequence++;
-        reader->term = visit_get(reader->visit, BLOCK_AT_OR_ABOVE, &reader->block) ? 0 : UINT64_MAX;
+        reader->term = index_txn_get(reader->txn, BLOCK_AT_OR_ABOVE, &reader->block) ? 0 : UINT64_MAX;
     }
     if (reader->term != UINT64_MAX)
         reader->list = next_list(&reader->block.data, &reader->term);
 }
 
-struct run_reader run_read(struct visit *visit, uint64_t run)
+struct run_reader run_read(struct index_txn *txn, uint64_t run)
 {
-    struct run_reader reader = {.visit = visit, .block = {.run = run}};
-    read_on(&reader);
+    struct run_reader reader = {.txn = txn, .block = {.run = run}};
+    read_next_list(&reader);
     return reader;
 }
 
 void run_take(struct run_reader *reader, struct sequences *sequences)
 {
-    for (uint64_t term = reader->term; reader->term == term; read_on(reader)) {
+    for (uint64_t term = reader->term; reader->term == term; read_next_list(reader)) {
         uint64_t *out = sequences_reserve(sequences, reader->list.size), sequence = 0;
         for (size_t at = 0; at < reader->list.size;)
             *out++ = sequence += get_varint(reader->list, &at);
@@ -215,13 +215,13 @@ static uint64_t seek_in_block(struct run_cursor *cursor, struct bytes block, uin
     return seek_in_list(cursor, sequence, forward);
 }
 
-uint64_t run_seek(struct run_cursor *cursor, struct visit *visit, uint64_t sequence, bool forward)
+uint64_t run_seek(struct run_cursor *cursor, struct index_txn *txn, uint64_t sequence, bool forward)
 {
     uint64_t found = seek_in_list(cursor, sequence, forward);
     struct block block = {.run = cursor->run, .last_term = cursor->term, .last_sequence = sequence};
-    if (!found && visit_get(visit, BLOCK_AT_OR_ABOVE, &block))
+    if (!found && index_txn_get(txn, BLOCK_AT_OR_ABOVE, &block))
         found = seek_in_block(cursor, block.data, sequence, forward);
-    if (!found && !forward && visit_get(visit, BLOCK_BELOW, &block))
+    if (!found && !forward && index_txn_get(txn, BLOCK_BELOW, &block))
         found = seek_in_block(cursor, block.data, sequence, forward);
     return found;
 }

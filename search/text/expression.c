@@ -1,8 +1,8 @@
-#include "search/expression.h"
+#include "search/text/expression.h"
 
 #include "base/utf8.h"
 
-/* Straight quotes, and the curly ones that phones put in their place. */
+/* Straight quotes, and the curly ones that phones put in their rank. */
 static bool is_quote(uint32_t code_point)
 {
     return code_point == '"' || (code_point >= 0x201C && code_point <= 0x201E);

@@ -1,6 +1,7 @@
-/* The one tokeniser, for the index and for matching. Text becomes a row of hashes, one for each word, that
- * ignore case, accents and compatibility forms. In scripts that are written without spaces each character
- * counts as a word, so a longer word there is a phrase. A zeroed row is empty and ready.
+/* Finds the words of a text, the same way for the index, for queries and for matching. Text becomes a list of
+ * hashes, one for each word, that ignore case, accents and compatibility forms. In scripts that are written
+ * without spaces each character counts as a word, so a longer word there is a phrase. A zeroed list is empty
+ * and ready. Pure.
  *
  * The index keeps what this file computes: a change to it needs a new SEARCH_VERSION. */
 #pragma once
@@ -16,9 +17,9 @@ struct words {
 void words_free(struct words *words);
 void words_add_text(struct words *words, struct bytes text);
 
-/* The title, text, summary, authors' names and tags, from members as in `struct entry`. No phrase matches
- * across two of them. */
-void words_add_members(struct words *words, struct bytes members, const uint32_t sizes[ENTRY_FIELDS]);
+/* The title, text, summary, authors' names and tags, from serialised fields as in `struct entry`. No phrase
+ * matches across two of them. */
+void words_add_fields(struct words *words, struct bytes fields, const uint32_t sizes[ENTRY_FIELDS]);
 
 #define HASH_IS_WORD (UINT64_C(1) << 63)
 #define HASH_IS_CHARACTER UINT64_C(1)

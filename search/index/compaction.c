@@ -1,4 +1,4 @@
-#include "search/compaction.h"
+#include "search/index/compaction.h"
 
 #include "base/memory.h"
 
@@ -11,21 +11,21 @@ enum {
     LARGEST_MERGED = 64 << 20,
 };
 
-int compaction_add(const struct index_file *index_file, const struct recent *recent, uint64_t indexed,
-                   const char *witness)
+int compaction_flush(const struct index_file *index_file, const struct memtable *memtable, uint64_t indexed,
+                     const char *log_cursor)
 {
-    struct visit visit;
+    struct index_txn txn;
     struct run_writer writer;
-    visit_begin(&visit, index_file, true);
-    run_begin(&writer, &visit, 0);
-    recent_write(recent, &writer);
+    index_txn_begin(&txn, index_file, true);
+    run_begin(&writer, &txn, 0);
+    memtable_write(memtable, &writer);
     run_finish(&writer);
-    visit.manifest.indexed = indexed;
-    visit.manifest.witness = witness;
-    return visit_end(&visit);
+    txn.manifest.indexed = indexed;
+    txn.manifest.log_cursor = log_cursor;
+    return index_txn_end(&txn);
 }
 
-/* Whether there were any. */
+/* Takes the runs that hold only pruned items off the manifest. False if there are none. */
 static bool drop_pruned(struct manifest *manifest, uint64_t pruned)
 {
     size_t before = manifest->run_count;
@@ -36,7 +36,7 @@ static bool drop_pruned(struct manifest *manifest, uint64_t pruned)
     return manifest->run_count < before;
 }
 
-/* Whether the newest MERGE_WIDTH runs are alike enough. */
+/* Whether the newest MERGE_WIDTH runs are of one level, and small enough. */
 static bool can_merge(const struct manifest *manifest)
 {
     if (manifest->run_count < MERGE_WIDTH)
@@ -56,7 +56,7 @@ static uint64_t least_term(const struct run_reader readers[MERGE_WIDTH])
     return least;
 }
 
-static void merge_newest(struct visit *reading, struct visit *writing, uint64_t pruned,
+static void merge_newest(struct index_txn *reading, struct index_txn *writing, uint64_t pruned,
                          const atomic_bool *stopping)
 {
     writing->manifest.run_count -= MERGE_WIDTH;
@@ -73,7 +73,7 @@ static void merge_newest(struct visit *reading, struct visit *writing, uint64_t 
         for (size_t i = 0; i < MERGE_WIDTH; i++)
             if (readers[i].term == term)
                 run_take(&readers[i], &sequences);
-        sequences_tidy(&sequences, pruned);
+        sequences_normalise(&sequences, pruned);
         run_add(&writer, term, &sequences);
         if (*stopping)
             writing->failure = ECANCELED;
@@ -84,21 +84,21 @@ static void merge_newest(struct visit *reading, struct visit *writing, uint64_t 
         writing->failure = reading->failure;
 }
 
-int compaction_tidy(const struct index_file *index_file, uint64_t pruned, const atomic_bool *stopping)
+int compaction_run(const struct index_file *index_file, uint64_t pruned, const atomic_bool *stopping)
 {
     int failure = 0;
     for (bool needed = true; needed && !failure;) {
-        struct visit reading, writing;
-        visit_begin(&reading, index_file, false);
+        struct index_txn reading, writing;
+        index_txn_begin(&reading, index_file, false);
         needed = drop_pruned(&reading.manifest, pruned) || can_merge(&reading.manifest);
         if (needed) {
-            visit_begin(&writing, index_file, true);
+            index_txn_begin(&writing, index_file, true);
             drop_pruned(&writing.manifest, pruned);
             if (can_merge(&writing.manifest))
                 merge_newest(&reading, &writing, pruned, stopping);
-            failure = visit_end(&writing);
+            failure = index_txn_end(&writing);
         }
-        int read_failure = visit_end(&reading);
+        int read_failure = index_txn_end(&reading);
         failure = failure ? failure : read_failure;
     }
     return failure;

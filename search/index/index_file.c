@@ -1,6 +1,5 @@
-#include "search/index_file.h"
+#include "search/index/index_file.h"
 
-#include "search/search.h"
 #include "storage/lock_file.h"
 #include "storage/tree.h"
 
@@ -96,10 +95,10 @@ bool index_file_is_damaged(int failure)
     return failure < 0 && failure != MDB_MAP_FULL && failure != MDB_READERS_FULL;
 }
 
-static bool succeeded(struct visit *visit, int result)
+static bool succeeded(struct index_txn *txn, int result)
 {
-    if (!visit->failure && result != MDB_NOTFOUND)
-        visit->failure = result;
+    if (!txn->failure && result != MDB_NOTFOUND)
+        txn->failure = result;
     return result == 0;
 }
 
@@ -118,30 +117,30 @@ static uint64_t checksum_of(const struct block *block)
     return bytes_hash(block->data, block->run ^ block->last_term ^ block->last_sequence);
 }
 
-bool visit_get(struct visit *visit, enum block_side side, struct block *block)
+bool index_txn_get(struct index_txn *txn, enum block_side side, struct block *block)
 {
-    if (visit->failure)
+    if (txn->failure)
         return false;
     MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence)), value;
-    int result = mdb_cursor_get(visit->cursor, &key, &value, MDB_SET_RANGE);
+    int result = mdb_cursor_get(txn->cursor, &key, &value, MDB_SET_RANGE);
     if (side == BLOCK_BELOW && (result == 0 || result == MDB_NOTFOUND))
-        result = mdb_cursor_get(visit->cursor, &key, &value, result ? MDB_LAST : MDB_PREV);
-    if (!succeeded(visit, result) || key_number(from_lmdb(key), 0) != block->run)
+        result = mdb_cursor_get(txn->cursor, &key, &value, result ? MDB_LAST : MDB_PREV);
+    if (!succeeded(txn, result) || key_number(from_lmdb(key), 0) != block->run)
         return false;
     block->last_term = key_number(from_lmdb(key), 1);
     block->last_sequence = key_number(from_lmdb(key), 2);
     block->data = bytes_skip(from_lmdb(value), sizeof(uint64_t));
     bool sound = (block->data.size <= BLOCK_SIZE || block->run == MANIFEST_RUN) &&
                  key_number(from_lmdb(value), 0) == checksum_of(block);
-    return succeeded(visit, sound ? 0 : MDB_CORRUPTED);
+    return succeeded(txn, sound ? 0 : MDB_CORRUPTED);
 }
 
-void visit_put(struct visit *visit, const struct block *block)
+void index_txn_put(struct index_txn *txn, const struct block *block)
 {
     MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence));
     MDB_val value = {.mv_size = sizeof(uint64_t) + block->data.size};
     unsigned flags = MDB_RESERVE | (block->run == MANIFEST_RUN ? 0 : MDB_APPEND);
-    if (visit->failure || !succeeded(visit, mdb_cursor_put(visit->cursor, &key, &value, flags)))
+    if (txn->failure || !succeeded(txn, mdb_cursor_put(txn->cursor, &key, &value, flags)))
         return;
     memcpy(value.mv_data, KEY(checksum_of(block)).data, sizeof(uint64_t));
     memcpy((char *)value.mv_data + sizeof(uint64_t), block->data.data, block->data.size);
@@ -163,96 +162,95 @@ static void manifest_layout(struct codec *codec, void *value)
     codec_u64(codec, &manifest->version);
     codec_string(codec, &manifest->unicode);
     codec_u64(codec, &manifest->indexed);
-    codec_string(codec, &manifest->witness);
+    codec_string(codec, &manifest->log_cursor);
     codec_u64(codec, &manifest->last_run);
     CODEC_ARRAY(codec, manifest->runs, manifest->run_count, run_layout);
 }
 
-static void read_manifest(struct visit *visit)
+static void read_manifest(struct index_txn *txn)
 {
-    struct manifest *manifest = &visit->manifest;
-    *manifest =
-        (struct manifest){.version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .witness = "0"};
+    struct manifest *manifest = &txn->manifest;
+    *manifest = (struct manifest){
+        .version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .log_cursor = "0"};
     struct block block = {.run = MANIFEST_RUN};
-    if (!visit_get(visit, BLOCK_AT_OR_ABOVE, &block))
+    if (!index_txn_get(txn, BLOCK_AT_OR_ABOVE, &block))
         return;
-    if (!codec_read(arena_bytes(&visit->arena, block.data), &visit->arena, manifest_layout, manifest) ||
+    if (!codec_read(arena_bytes(&txn->arena, block.data), &txn->arena, manifest_layout, manifest) ||
         manifest->version != SEARCH_VERSION || !string_equal(manifest->unicode, utf8proc_unicode_version())) {
-        visit->failure = MDB_VERSION_MISMATCH;
+        txn->failure = MDB_VERSION_MISMATCH;
         *manifest = (struct manifest){0};
     }
 }
 
-static void write_manifest(struct visit *visit)
+static void write_manifest(struct index_txn *txn)
 {
     struct buffer encoded = {0};
-    codec_write(&encoded, manifest_layout, &visit->manifest);
-    visit_put(visit, &(struct block){.run = MANIFEST_RUN, .data = buffer_bytes(&encoded)});
+    codec_write(&encoded, manifest_layout, &txn->manifest);
+    index_txn_put(txn, &(struct block){.run = MANIFEST_RUN, .data = buffer_bytes(&encoded)});
     buffer_free(&encoded);
 }
 
 /* Deletes the blocks of the runs above `after` and below `before`. */
-static void sweep_between(struct visit *visit, uint64_t after, uint64_t before)
+static void delete_runs_between(struct index_txn *txn, uint64_t after, uint64_t before)
 {
-    while (!visit->failure) {
+    while (!txn->failure) {
         MDB_val key = to_lmdb(KEY(after + 1)), value;
-        if (!succeeded(visit, mdb_cursor_get(visit->cursor, &key, &value, MDB_SET_RANGE)) ||
+        if (!succeeded(txn, mdb_cursor_get(txn->cursor, &key, &value, MDB_SET_RANGE)) ||
             key_number(from_lmdb(key), 0) >= before)
             return;
-        succeeded(visit, mdb_cursor_del(visit->cursor, 0));
+        succeeded(txn, mdb_cursor_del(txn->cursor, 0));
     }
 }
 
-static void sweep(struct visit *visit)
+static void delete_unlisted_runs(struct index_txn *txn)
 {
     uint64_t kept = MANIFEST_RUN;
-    for (size_t i = 0; i < visit->manifest.run_count; kept = visit->manifest.runs[i++].id)
-        sweep_between(visit, kept, visit->manifest.runs[i].id);
-    sweep_between(visit, kept, UINT64_MAX);
+    for (size_t i = 0; i < txn->manifest.run_count; kept = txn->manifest.runs[i++].id)
+        delete_runs_between(txn, kept, txn->manifest.runs[i].id);
+    delete_runs_between(txn, kept, UINT64_MAX);
 }
 
-static void begin(struct visit *visit)
+static void begin(struct index_txn *txn)
 {
-    const struct index_file *index_file = visit->index_file;
-    if (succeeded(visit,
-                  mdb_txn_begin(index_file->lmdb, NULL, visit->writing ? 0 : MDB_RDONLY, &visit->lmdb)))
-        succeeded(visit, mdb_cursor_open(visit->lmdb, index_file->blocks, &visit->cursor));
+    const struct index_file *index_file = txn->index_file;
+    if (succeeded(txn, mdb_txn_begin(index_file->lmdb, NULL, txn->writing ? 0 : MDB_RDONLY, &txn->lmdb)))
+        succeeded(txn, mdb_cursor_open(txn->lmdb, index_file->blocks, &txn->cursor));
 }
 
-static void finish(struct visit *visit)
+static void finish(struct index_txn *txn)
 {
-    mdb_cursor_close(visit->cursor);
-    if (visit->writing && !visit->failure)
-        succeeded(visit, mdb_txn_commit(visit->lmdb));
+    mdb_cursor_close(txn->cursor);
+    if (txn->writing && !txn->failure)
+        succeeded(txn, mdb_txn_commit(txn->lmdb));
     else
-        mdb_txn_abort(visit->lmdb);
-    visit->cursor = NULL;
-    visit->lmdb = NULL;
+        mdb_txn_abort(txn->lmdb);
+    txn->cursor = NULL;
+    txn->lmdb = NULL;
 }
 
-void visit_begin(struct visit *visit, const struct index_file *index_file, bool writing)
+void index_txn_begin(struct index_txn *txn, const struct index_file *index_file, bool writing)
 {
-    *visit = (struct visit){.index_file = index_file, .writing = writing};
-    begin(visit);
-    read_manifest(visit);
+    *txn = (struct index_txn){.index_file = index_file, .writing = writing};
+    begin(txn);
+    read_manifest(txn);
     if (writing)
-        sweep(visit);
+        delete_unlisted_runs(txn);
 }
 
-void visit_checkpoint(struct visit *visit)
+void index_txn_checkpoint(struct index_txn *txn)
 {
-    finish(visit);
-    if (!visit->failure)
-        begin(visit);
+    finish(txn);
+    if (!txn->failure)
+        begin(txn);
 }
 
-int visit_end(struct visit *visit)
+int index_txn_end(struct index_txn *txn)
 {
-    if (visit->writing) {
-        write_manifest(visit);
-        sweep(visit);
+    if (txn->writing) {
+        write_manifest(txn);
+        delete_unlisted_runs(txn);
     }
-    finish(visit);
-    arena_free(&visit->arena);
-    return visit->failure;
+    finish(txn);
+    arena_free(&txn->arena);
+    return txn->failure;
 }

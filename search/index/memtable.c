@@ -1,0 +1,166 @@
+#include "search/index/memtable.h"
+
+#include "base/crypto.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_CAPACITY = 64,
+    LOOK_AHEAD = 8, /* words */
+    RADIX_BITS = 10,
+    RADIX = 1 << RADIX_BITS,
+};
+
+struct memtable_term {
+    uint64_t term; /* TERM_NONE: the slot is free */
+    uint32_t newest;
+    uint32_t count;
+};
+
+/* A term's postings are chained from the newest back. */
+struct memtable_posting {
+    uint32_t older;
+    uint32_t document;
+};
+
+void memtable_free(struct memtable *memtable)
+{
+    free(memtable->terms);
+    free(memtable->postings);
+    free(memtable->documents.values);
+    *memtable = (struct memtable){0};
+}
+
+size_t memtable_size(const struct memtable *memtable)
+{
+    return memtable->term_capacity * sizeof *memtable->terms +
+           memtable->posting_count * sizeof *memtable->postings +
+           memtable->documents.count * sizeof(uint64_t);
+}
+
+static inline size_t first_slot(const struct memtable *memtable, uint64_t term)
+{
+    return (size_t)(term * memtable->hash_multiplier >> 32) & (memtable->term_capacity - 1);
+}
+
+/* The term's slot, or the free one where it would go. */
+static inline struct memtable_term *probe(const struct memtable *memtable, uint64_t term)
+{
+    size_t at = first_slot(memtable, term);
+    while (memtable->terms[at].term != term && memtable->terms[at].term != TERM_NONE)
+        at = (at + 1) & (memtable->term_capacity - 1);
+    return &memtable->terms[at];
+}
+
+static void grow_terms(struct memtable *memtable)
+{
+    struct memtable old = *memtable;
+    if (!old.hash_multiplier) {
+        crypto_random(&memtable->hash_multiplier, sizeof memtable->hash_multiplier);
+        memtable->hash_multiplier |= 1;
+    }
+    memtable->term_capacity = GREATER(2 * old.term_capacity, FIRST_CAPACITY);
+    memtable->terms = memory_zeroed(memtable->term_capacity * sizeof *memtable->terms);
+    for (size_t i = 0; i < old.term_capacity; i++)
+        if (old.terms[i].term)
+            *probe(memtable, old.terms[i].term) = old.terms[i];
+    free(old.terms);
+}
+
+/* Returns the number that the document's first posting will have. */
+static size_t begin_document(struct memtable *memtable, uint64_t sequence)
+{
+    if (!memtable->terms)
+        grow_terms(memtable);
+    *sequences_reserve(&memtable->documents, 1) = sequence;
+    memtable->documents.count++;
+    return memtable->posting_count;
+}
+
+static inline void add_posting(struct memtable *memtable, uint64_t term, size_t first_posting)
+{
+    struct memtable_term *slot = probe(memtable, term);
+    if (slot->term && slot->newest >= first_posting)
+        return;
+    if (memtable->posting_count == memtable->posting_capacity) {
+        memtable->posting_capacity = GREATER(2 * memtable->posting_capacity, FIRST_CAPACITY);
+        memtable->postings =
+            memory_resize(memtable->postings, memtable->posting_capacity * sizeof *memtable->postings);
+    }
+    memtable->postings[memtable->posting_count] =
+        (struct memtable_posting){slot->newest, (uint32_t)(memtable->documents.count - 1)};
+    *slot = (struct memtable_term){term, (uint32_t)memtable->posting_count++, slot->count + 1};
+    if (slot->count == 1 && 8 * ++memtable->term_count > 5 * memtable->term_capacity)
+        grow_terms(memtable);
+}
+
+void memtable_add_words(struct memtable *memtable, uint64_t sequence, const struct words *words)
+{
+    size_t first_posting = begin_document(memtable, sequence);
+    for (size_t i = 0; i < words->count; i++) {
+        if (i + LOOK_AHEAD < words->count)
+            __builtin_prefetch(&memtable->terms[first_slot(memtable, words_term(words, i + LOOK_AHEAD))]);
+        uint64_t term = words_term(words, i), pair = words_pair_term(words, i);
+        if (term)
+            add_posting(memtable, term, first_posting);
+        if (pair)
+            add_posting(memtable, pair, first_posting);
+    }
+}
+
+void memtable_add_term(struct memtable *memtable, uint64_t sequence, uint64_t term)
+{
+    add_posting(memtable, term, begin_document(memtable, sequence));
+}
+
+static void follow_chain(const struct memtable *memtable, const struct memtable_term *slot,
+                         struct sequences *sequences)
+{
+    sequences->count = 0;
+    uint64_t *out = sequences_reserve(sequences, slot->count);
+    for (uint32_t left = slot->count, at = slot->newest; left; at = memtable->postings[at].older)
+        out[--left] = memtable->documents.values[memtable->postings[at].document];
+    sequences->count = slot->count;
+    sequences_normalise(sequences, 0);
+}
+
+void memtable_get(const struct memtable *memtable, uint64_t term, struct sequences *sequences)
+{
+    sequences->count = 0;
+    if (memtable->terms)
+        follow_chain(memtable, probe(memtable, term), sequences);
+}
+
+static void sort_by_digit(const struct memtable_term *from, struct memtable_term *to, size_t count,
+                          unsigned shift)
+{
+    size_t starts[RADIX + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(from[i].term >> shift) % RADIX + 1]++;
+    for (size_t digit = 1; digit < RADIX; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[(from[i].term >> shift) % RADIX]++] = from[i];
+}
+
+void memtable_write(const struct memtable *memtable, struct run_writer *writer)
+{
+    size_t count = 0;
+    struct memtable_term *terms = memory_zeroed((2 * memtable->term_count + 1) * sizeof *terms);
+    for (size_t i = 0; i < memtable->term_capacity; i++)
+        if (memtable->terms[i].term)
+            terms[count++] = memtable->terms[i];
+    for (unsigned shift = 0; shift < TERM_BITS; shift += 2 * RADIX_BITS) {
+        sort_by_digit(terms, terms + count, count, shift);
+        sort_by_digit(terms + count, terms, count, shift + RADIX_BITS);
+    }
+
+    struct sequences sequences = {0};
+    for (size_t i = 0; i < count; i++) {
+        follow_chain(memtable, &terms[i], &sequences);
+        run_add(writer, terms[i].term, &sequences);
+    }
+    free(sequences.values);
+    free(terms);
+}
