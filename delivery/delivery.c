@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/totals.h"
+#include "delivery/dispatcher.h"
 #include "delivery/watch.h"
-#include "delivery/webhook_dispatcher.h"
 #include "delivery/webhooks.h"
 #include "items/cache.h"
 
@@ -34,11 +34,36 @@ void delivery_free(struct delivery *delivery)
     free(delivery);
 }
 
+const struct delivery_options *delivery_options(const struct delivery *delivery)
+{
+    return &delivery->options;
+}
+
+struct watch *delivery_watch(const struct delivery *delivery)
+{
+    return delivery->watch;
+}
+
+struct item_query delivery_query(const struct delivery *delivery, const struct filter *filter,
+                                 struct buffer *out)
+{
+    return (struct item_query){.filter = filter,
+                               .search = delivery->options.search,
+                               .cache = delivery->cache,
+                               .forward = true,
+                               .out = out};
+}
+
+void delivery_count(struct delivery *delivery, enum consumer_kind kind, int change)
+{
+    delivery->consumers[kind] += change;
+}
+
 void delivery_status(struct delivery *delivery, struct delivery_status *status)
 {
     *status = (struct delivery_status){
-        .streams = delivery->streams,
-        .long_polls = delivery->long_polls,
+        .streams = (uint64_t)delivery->consumers[CONSUMER_STREAM],
+        .long_polls = (uint64_t)delivery->consumers[CONSUMER_LONG_POLL],
         .webhook_successes = delivery->webhook_successes,
         .webhook_failures = delivery->webhook_failures,
     };

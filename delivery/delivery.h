@@ -1,7 +1,9 @@
-/* Getting items out: pages, long polls, streams and webhooks. Each consumer is a position in the log and a
- * filter, so a slow one holds no queue and no transaction. Any thread may call. */
+/* Gets items out to consumers that read at their own pace: pages, long polls, streams and webhooks. A
+ * consumer is only a position in the event log and a filter, so a slow one holds no queue and no transaction.
+ * cli/ starts and stops the module; any thread may call the rest. */
 #pragma once
 
+#include "search/query.h"
 #include "storage/store.h"
 
 struct delivery;
@@ -34,6 +36,24 @@ void delivery_stop(struct delivery *delivery);
 
 /* After the HTTP server, the client and the pool have stopped, and before the store closes. */
 void delivery_free(struct delivery *delivery);
+
+const struct delivery_options *delivery_options(const struct delivery *delivery);
+
+/* Where a consumer sleeps at the log's end: see watch.h. */
+struct watch *delivery_watch(const struct delivery *delivery);
+
+/* A forward query that writes items to `out`. The caller sets its limits. */
+struct item_query delivery_query(const struct delivery *delivery, const struct filter *filter,
+                                 struct buffer *out);
+
+enum consumer_kind {
+    CONSUMER_STREAM,
+    CONSUMER_LONG_POLL,
+    CONSUMER_KINDS,
+};
+
+/* For the metrics: `change` is 1 when such a consumer comes, and -1 when it goes. */
+void delivery_count(struct delivery *delivery, enum consumer_kind kind, int change);
 
 struct delivery_status {
     uint64_t streams, long_polls;

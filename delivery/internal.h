@@ -1,8 +1,7 @@
-/* What the parts of delivery share. */
+/* The state that the files of delivery/ share. No other folder includes this. */
 #pragma once
 
 #include "delivery/delivery.h"
-#include "search/query.h"
 
 #include <stdatomic.h>
 
@@ -11,17 +10,6 @@ struct delivery {
     struct item_cache *cache;
     struct watch *watch;
     struct webhook_dispatcher *dispatcher; /* NULL once it has stopped */
-    atomic_uint_fast64_t streams, long_polls;
+    atomic_int_fast64_t consumers[CONSUMER_KINDS];
     atomic_uint_fast64_t webhook_successes, webhook_failures;
 };
-
-/* Forward, into `out`. The caller sets the limits. */
-static inline struct item_query delivery_query(const struct delivery *delivery, const struct filter *filter,
-                                               struct buffer *out)
-{
-    return (struct item_query){.filter = filter,
-                               .search = delivery->options.search,
-                               .cache = delivery->cache,
-                               .forward = true,
-                               .out = out};
-}

@@ -1,8 +1,8 @@
 sources += files(
   'delivery.c',
+  'dispatcher.c',
   'message.c',
   'sender.c',
   'watch.c',
-  'webhook_dispatcher.c',
   'webhooks.c',
 )

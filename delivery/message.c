@@ -38,7 +38,7 @@ void message_end(struct buffer *body, struct txn *txn, const struct webhook *web
 {
     json_close_array(body);
     json_put_string(body, "next", event_log_cursor(txn, reached).text);
-    if (webhook->gap.untold)
+    if (webhook->gap.unreported)
         message_put_gap(body, &webhook->gap);
     json_close_object(body);
     json_close_object(body);

@@ -1,4 +1,5 @@
-/* What a webhook's endpoint receives, in the Standard Webhooks format. */
+/* Endpoints must be able to tell that a delivery is genuine and whether it is a repeat, so it follows the
+ * Standard Webhooks specification. Any thread may call. */
 #pragma once
 
 #include "delivery/webhooks.h"

@@ -11,7 +11,8 @@
 
 enum {
     STORE_RETRY = SECOND,
-    /* A position that only passed over events is stored now and then, lest retention seem to overtake it. */
+    /* A position that only passed over events is stored this often, so that a restart does not take pruned
+     * events for a gap. */
     SAVE_INTERVAL = 30 * SECOND,
     JITTER_PARTS = 10, /* a wait is lengthened by up to one of so many */
 };
@@ -143,7 +144,7 @@ static void wake_sender(struct sleeper *sleeper)
     webhook_dispatcher_wake(CONTAINER_OF(sleeper, struct sender, sleeper));
 }
 
-static void rest(struct sender *sender, const struct webhook *webhook, bool at_end)
+static void wait_for_events(struct sender *sender, const struct webhook *webhook, bool at_end)
 {
     int64_t now = clock_now();
     if (now >= sender->save_at) {
@@ -185,19 +186,19 @@ static void collect_batch(struct sender *sender, struct txn *txn, const struct w
         report(sender, webhook, DELIVERY_STAGED, page.reached, buffer_bytes(&body));
     } else {
         sender->position = page.reached;
-        rest(sender, webhook, page.state == PAGE_AT_END);
+        wait_for_events(sender, webhook, page.state == PAGE_AT_END);
     }
     buffer_free(&body);
 }
 
-static void adopt(struct sender *sender, const struct webhook *webhook)
+static void load_webhook(struct sender *sender, const struct webhook *webhook)
 {
     if (sender->version != webhook->version) {
         struct error error; /* the filter was checked when it was given; one that fails now matches nothing */
         arena_reset(&sender->filter_arena);
         if (!match_compile(&sender->filter_arena, &webhook->filter, &sender->filter, &error))
             sender->filter.expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
-        if (webhook->placed_in > sender->version)
+        if (webhook->seek_version > sender->version)
             sender->position = 0;
         sender->version = webhook->version;
     }
@@ -212,7 +213,7 @@ static bool follow_store(struct sender *sender, bool closing)
     struct error error;
     bool goes_on = webhooks_get(txn, sender->id, &webhook) && webhook_dispatcher_owns(store, sender->id);
     if (goes_on)
-        adopt(sender, &webhook);
+        load_webhook(sender, &webhook);
 
     if (closing) {
         goes_on = goes_on && !webhook.batch.number && sender->position > webhook.position;
@@ -231,7 +232,8 @@ static bool follow_store(struct sender *sender, bool closing)
 }
 
 /* An attempt's outcome is offered until it is stored, so that a full disk does not make the endpoint get the
- * same batch again and again. Any other step is simply taken again. Whether that was its turn. */
+ * same batch again and again. Any other step is simply taken again. False if the sender should go on to its
+ * next step. */
 static bool report_again(struct sender *sender)
 {
     if (!sender->due_at || clock_now() < sender->due_at) {
@@ -245,7 +247,7 @@ static bool report_again(struct sender *sender)
     return true;
 }
 
-bool sender_turn(struct sender *sender, bool closing)
+bool sender_step(struct sender *sender, bool closing)
 {
     if (sender->asleep)
         sender->position = watch_leave(sender->delivery->watch, &sender->sleeper);

@@ -1,10 +1,11 @@
-/* One webhook's round: read the log, store what passed as a batch, send it until it is acknowledged. The
- * store says where in that round it is, so a sender can begin at any time. For the dispatcher's thread,
- * unless said otherwise. */
+/* Delivers to one webhook at least once and in order: reads the log, stores the matching items as a batch,
+ * and sends that until it is acknowledged. Its progress is in the store, so a sender can start at any point,
+ * on any node. The dispatcher owns senders, and only its thread calls these unless a comment says otherwise.
+ */
 #pragma once
 
+#include "delivery/dispatcher.h"
 #include "delivery/watch.h"
-#include "delivery/webhook_dispatcher.h"
 #include "delivery/webhooks.h"
 #include "net/client.h"
 
@@ -15,9 +16,9 @@ struct sender {
 
     /* The dispatcher's. */
     bool busy, ready; /* under its lock */
-    TAILQ_ENTRY(sender) in_ready, in_line;
-    struct sender_line *line; /* where it waits for a slot, or NULL */
-    int64_t due_at;           /* 0: never */
+    TAILQ_ENTRY(sender) in_ready, in_slot_queue;
+    struct sender_queue *slot_queue; /* where it waits for a slot, or NULL */
+    int64_t due_at;                  /* 0: never */
 
     /* The webhook as it was last seen. */
     uint64_t version;
@@ -39,7 +40,7 @@ struct sender {
 
 /* Takes its next step. When the dispatcher is `closing`, it only records what has happened. False once it has
  * no more to do here. */
-bool sender_turn(struct sender *sender, bool closing);
+bool sender_step(struct sender *sender, bool closing);
 
 void sender_free(struct sender *sender);
 
@@ -48,11 +49,11 @@ void sender_free(struct sender *sender);
 /* Whether this node delivers to that webhook. */
 bool webhook_dispatcher_owns(struct store *store, uint64_t id);
 
-/* Gives it a turn. Any thread may call. */
+/* Schedules its next step. Any thread may call. */
 void webhook_dispatcher_wake(struct sender *sender);
 void webhook_dispatcher_wake_at(struct sender *sender, int64_t instant);
 
-/* It gets no turn between these two. Any thread may call the second, which wakes it. */
+/* It takes no step between these two. Any thread may call the second, which wakes it. */
 void webhook_dispatcher_begin_operation(struct sender *sender);
 void webhook_dispatcher_end_operation(struct sender *sender);
 

@@ -23,10 +23,10 @@ struct watch {
     pthread_mutex_t lock;
     struct filter_index filter_index;
     LIST_HEAD(, sleeper) sleepers;
-    uint64_t position; /* the last event that was sifted; only the thread changes it */
+    uint64_t position; /* the last event that was matched; only the thread changes it */
 };
 
-static void take_out(struct watch *watch, struct sleeper *sleeper)
+static void remove_sleeper(struct watch *watch, struct sleeper *sleeper)
 {
     sleeper->position = GREATER(sleeper->position, watch->position);
     filter_index_remove(&watch->filter_index, &sleeper->entry);
@@ -35,11 +35,11 @@ static void take_out(struct watch *watch, struct sleeper *sleeper)
 
 static void wake(struct watch *watch, struct sleeper *sleeper)
 {
-    take_out(watch, sleeper);
+    remove_sleeper(watch, sleeper);
     sleeper->wake(sleeper);
 }
 
-/* Then they read for themselves, and no one needs the events up to `head` sifted. */
+/* Woken consumers read the log themselves, so the events up to `head` need no matching. */
 static void wake_all(struct watch *watch, uint64_t head)
 {
     pthread_mutex_lock(&watch->lock);
@@ -50,7 +50,7 @@ static void wake_all(struct watch *watch, uint64_t head)
 }
 
 /* False if the next event cannot be read. */
-static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event *loaded)
+static bool match_next(struct watch *watch, struct txn *txn, struct loaded_event *loaded)
 {
     pthread_mutex_lock(&watch->lock);
     bool empty = !watch->filter_index.count, needs_words = watch->filter_index.on_words;
@@ -80,7 +80,7 @@ static bool sift_next(struct watch *watch, struct txn *txn, struct loaded_event 
 }
 
 /* Whether there is more. */
-static bool sift_some(struct watch *watch, struct loaded_event *loaded)
+static bool match_some(struct watch *watch, struct loaded_event *loaded)
 {
     bool revoked = atomic_exchange(&watch->token_revoked, false);
     struct txn *txn = store_read(watch->store);
@@ -88,7 +88,7 @@ static bool sift_some(struct watch *watch, struct loaded_event *loaded)
     if (revoked)
         wake_all(watch, head);
     for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && watch->position < head; i++)
-        if (!sift_next(watch, txn, loaded))
+        if (!match_next(watch, txn, loaded))
             wake_all(watch, head);
     txn_end(txn);
     return watch->position < head;
@@ -99,7 +99,7 @@ static void *run(void *argument)
     struct watch *watch = argument;
     do {
         struct loaded_event loaded = {0};
-        if (sift_some(watch, &loaded))
+        if (match_some(watch, &loaded))
             wakeup_signal(&watch->wakeup);
         loaded_event_free(&loaded);
     } while (wakeup_wait(&watch->wakeup, HOUR));
@@ -160,7 +160,7 @@ uint64_t watch_leave(struct watch *watch, struct sleeper *sleeper)
 {
     pthread_mutex_lock(&watch->lock);
     if (sleeper->entry.hooks)
-        take_out(watch, sleeper);
+        remove_sleeper(watch, sleeper);
     pthread_mutex_unlock(&watch->lock);
     return sleeper->position;
 }

@@ -1,6 +1,6 @@
-/* Where consumers sleep once they have read the whole log. One thread looks at each new event once, and wakes
- * only those whose filters it passes, so a sleeper costs nothing until there is something for it. All are
- * woken when a token is revoked. Any thread may call. */
+/* Thousands of consumers may wait at the end of the event log, and waking them all for each event would not
+ * scale. So one thread matches each new event against the index of their filters, and wakes only those that
+ * it passes. All are woken when a token is revoked. Any thread may call. */
 #pragma once
 
 #include "search/filter_index.h"

@@ -27,7 +27,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_u64(codec, &webhook->id);
     codec_u64(codec, &webhook->token);
     codec_u64(codec, &webhook->version);
-    codec_u64(codec, &webhook->placed_in);
+    codec_u64(codec, &webhook->seek_version);
     codec_i64(codec, &webhook->created_at);
     codec_string(codec, &webhook->url);
     codec_string(codec, &webhook->username);
@@ -41,7 +41,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_i64(codec, &webhook->batch.staged_at);
     codec_i64(codec, &webhook->gap.at);
     codec_u64(codec, &webhook->gap.events);
-    codec_bool(codec, &webhook->gap.untold);
+    codec_bool(codec, &webhook->gap.unreported);
     codec_u64(codec, &webhook->failures);
     codec_i64(codec, &webhook->last_attempt_at);
     codec_i64(codec, &webhook->last_success_at);
@@ -166,7 +166,7 @@ static void apply_webhook(struct txn *txn, const void *value, struct outcome *ou
     if (command->parts & WEBHOOK_POSITION) {
         drop_batch(txn, &webhook);
         webhook.position = command->position;
-        webhook.placed_in = webhook.version;
+        webhook.seek_version = webhook.version;
         webhook.gap = (struct webhook_gap){0};
     }
     change_filter(&webhook.filter, &command->filter, command->parts);
@@ -202,9 +202,9 @@ static void advance(struct txn *txn, struct webhook *webhook, const struct deliv
 static void overtake(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
 {
     advance(txn, webhook, command);
-    uint64_t pruned = txn_totals(txn)->pruned, untold = webhook->gap.untold ? webhook->gap.events : 0;
+    uint64_t pruned = txn_totals(txn)->pruned, unreported = webhook->gap.unreported ? webhook->gap.events : 0;
     if (pruned > webhook->position) {
-        webhook->gap = (struct webhook_gap){txn_now(txn), untold + pruned - webhook->position, true};
+        webhook->gap = (struct webhook_gap){txn_now(txn), unreported + pruned - webhook->position, true};
         webhook->position = pruned;
     }
 }
@@ -213,7 +213,7 @@ static void stage(struct txn *txn, struct webhook *webhook, const struct deliver
 {
     uint64_t number = 1 + txn_random_below(txn, UINT64_MAX);
     webhook->batch = (struct webhook_batch){number, command->reached, txn_now(txn)};
-    webhook->gap.untold = false;
+    webhook->gap.unreported = false;
     tree_put(txn, &webhook_batches_tree, KEY(webhook->id), command->body);
 }
 

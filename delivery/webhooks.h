@@ -1,4 +1,6 @@
-/* Webhooks: where each has got to in the log, and the batch that it is trying to deliver. */
+/* A webhook must neither lose nor reorder items across a crash, so its position in the event log and the
+ * batch that it is trying to deliver are stored. This is that record, and the commands that change it. Any
+ * thread may read it in a snapshot. */
 #pragma once
 
 #include "items/filter.h"
@@ -19,14 +21,14 @@ struct webhook_batch {
 struct webhook_gap {
     int64_t at;
     uint64_t events;
-    bool untold; /* no batch has reported it yet */
+    bool unreported; /* no batch has reported it yet */
 };
 
 struct webhook {
     uint64_t id;
-    uint64_t token;     /* the one that made it */
-    uint64_t version;   /* counts its owner's changes */
-    uint64_t placed_in; /* the version in which its owner last set the position */
+    uint64_t token;        /* the one that made it */
+    uint64_t version;      /* counts its owner's changes */
+    uint64_t seek_version; /* the version in which its owner last set the position */
     int64_t created_at;
     const char *url; /* canonical */
     const char *username, *password;

@@ -1,7 +1,6 @@
 #include "server/routes.h"
 
 #include "base/memory.h"
-#include "delivery/delivery.h"
 #include "server/api/handlers.h"
 #include "server/console/console.h"
 #include "server/public/callback.h"

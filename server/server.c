@@ -1,8 +1,10 @@
-#include "server/http/core.h"
+#include "server/server.h"
 
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "server/api/waiters.h"
+#include "server/http/core.h"
+#include "server/routes.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -54,15 +56,15 @@ static void set_limits(struct server *server)
     server->max_streams = LESSER(server->options->max_streams, server->max_connections - reserved);
 }
 
-static bool open_entrance(struct server *server, const char *setting, const char *address, bool public_only,
+static bool open_acceptor(struct server *server, const char *setting, const char *address, bool public_only,
                           struct error *error)
 {
-    struct entrance *entrance = &server->entrances[server->entrance_count++];
-    *entrance = (struct entrance){.source.ready = connections_accept, .public_only = public_only};
-    return listener_open(&entrance->listener, setting, address, server->tls ? "https" : "http", error);
+    struct acceptor *acceptor = &server->acceptors[server->acceptor_count++];
+    *acceptor = (struct acceptor){.source.ready = connections_accept, .public_only = public_only};
+    return listener_open(&acceptor->listener, setting, address, server->tls ? "https" : "http", error);
 }
 
-static bool open_entrances(struct server *server, struct error *error)
+static bool open_acceptors(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
     if (wants_tls(options)) {
@@ -70,9 +72,9 @@ static bool open_entrances(struct server *server, struct error *error)
         if (!server->tls)
             return false;
     }
-    return open_entrance(server, "listen", options->listen, false, error) &&
+    return open_acceptor(server, "listen", options->listen, false, error) &&
            (string_is_empty(options->callback_listen) ||
-            open_entrance(server, "callback-listen", options->callback_listen, true, error));
+            open_acceptor(server, "callback-listen", options->callback_listen, true, error));
 }
 
 struct server *server_bind(const struct server_options *options, const struct log *log, struct error *error)
@@ -83,7 +85,7 @@ struct server *server_bind(const struct server_options *options, const struct lo
     server->prefix = url_split(bytes_of(options->public_url)).path;
     while (bytes_end_with(server->prefix, BYTES("/")))
         server->prefix.size--;
-    if (!open_entrances(server, error)) {
+    if (!open_acceptors(server, error)) {
         server_stop(server);
         return NULL;
     }
@@ -93,17 +95,19 @@ struct server *server_bind(const struct server_options *options, const struct lo
 
 const char *server_address(const struct server *server)
 {
-    return server->entrances[0].listener.address;
+    return server->acceptors[0].listener.address;
 }
 
 const char *server_callback_address(const struct server *server)
 {
-    return server->entrance_count > 1 ? server->entrances[1].listener.address : NULL;
+    return server->acceptor_count > 1 ? server->acceptors[1].listener.address : NULL;
 }
 
 bool server_start(struct server *server, const struct app *app, struct error *error)
 {
     server->app = *app;
+    server->routes = routes;
+    server->route_count = route_count;
     server->app.waiters = waiters_start(app->store);
     server->admin_hash = crypto_sha256(bytes_of(app->admin_token));
     server->running = loop_start(server, error);
@@ -128,22 +132,8 @@ void server_stop(struct server *server)
         loop_stop(server);
     if (server->app.waiters)
         waiters_stop(server->app.waiters);
-    for (size_t i = 0; i < server->entrance_count; i++)
-        listener_close(&server->entrances[i].listener);
+    for (size_t i = 0; i < server->acceptor_count; i++)
+        listener_close(&server->acceptors[i].listener);
     tls_close(server->tls);
     free(server);
-}
-
-struct server_status server_status(struct request *request)
-{
-    struct server *server = exchange_of(request)->server;
-    struct server_status status = {
-        .connections = server->connections,
-        .max_connections = server->max_connections,
-        .dropped = server->dropped,
-        .certificate_expires_at = server->tls ? tls_expires_at(server->tls) : 0,
-    };
-    for (size_t i = 0; i < STATUS_CLASSES; i++)
-        status.replies[i] = server->replies[i];
-    return status;
 }

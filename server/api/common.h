@@ -1,7 +1,7 @@
 /* What the API's resources share: paged lists, the end of a command, and the rules for names. */
 #pragma once
 
-#include "server/input.h"
+#include "server/http/input.h"
 #include "storage/command.h"
 
 #define DEFAULT_SUBSCRIBER "default"
@@ -9,8 +9,10 @@
 /* A page of `{"<name>": [...], "next"}`:
  *
  *     struct list_page page = page_open(request, "things");
- *     for (uint64_t id = page.after; things_next(txn, id, &thing) && page_admits(&page, thing.id); id =
- * thing.id) write_thing(&request->out, &thing); page_close(&page);
+ *     struct thing thing = {.id = page.after};
+ *     while (things_next(txn, thing.id, &thing) && page_admits(&page, thing.id))
+ *         write_thing(&request->out, &thing);
+ *     page_close(&page);
  */
 struct list_page {
     struct request *request;

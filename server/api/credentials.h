@@ -3,7 +3,7 @@
 
 #include "base/url/url.h"
 #include "catalog/feed.h"
-#include "server/request.h"
+#include "server/http/request.h"
 
 enum {
     MAX_CREDENTIAL = 8192, /* bytes in a user name, a password or a header's value */

@@ -22,7 +22,8 @@ static bool may_touch_feed(struct request *request)
     return true;
 }
 
-/* For a caller who could see the feed when the request came, even if a merge has since moved them on. */
+/* Skips the access check: the caller passed it on arrival, and a merge may have moved their subscription
+ * since. */
 static void show_feed(struct request *request)
 {
     struct txn *txn = store_read(request->app->store);

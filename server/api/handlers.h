@@ -1,7 +1,7 @@
 /* The handlers of the REST API, one file a resource. routes.c says who may call them. */
 #pragma once
 
-#include "server/request.h"
+#include "server/http/request.h"
 
 request_handler api_subscribe, api_list_subscriptions, api_get_subscription, api_change_subscription,
     api_remove_subscription;

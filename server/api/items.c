@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "catalog/totals.h"
 #include "server/api/handlers.h"
-#include "server/input.h"
+#include "server/http/input.h"
 
 enum {
     MAX_WAIT_S = 60,
@@ -38,22 +38,22 @@ static void answer(struct request *request, struct txn *txn)
     reply_from(request, txn, 200);
 }
 
-static void after_slice(struct request *request, enum wakening why)
+static void after_slice(struct request *request, enum wake_reason why)
 {
-    if (why == WAKENING_STOPPING)
+    if (why == WAKE_STOPPING)
         ((struct listing *)request->state)->wait_until = 0;
-    if (why == WAKENING_DEPARTED || request_is_out_of_time(request))
+    if (why == WAKE_DISCONNECTED || request_is_out_of_time(request))
         reply_problem(request, ERROR_UNAVAILABLE, "the server is stopping; try again");
     else
         request_continue(request, POOL_BACKGROUND, read_patiently);
 }
 
-static void after_sleep(struct request *request, enum wakening why)
+static void after_sleep(struct request *request, enum wake_reason why)
 {
     struct listing *listing = request->state;
-    listing->reader.delivery->long_polls--;
-    reader_rise(&listing->reader);
-    if (why != WAKENING_WOKEN)
+    delivery_count(listing->reader.delivery, CONSUMER_LONG_POLL, -1);
+    reader_end_sleep(&listing->reader);
+    if (why != WAKE_SIGNALLED)
         listing->wait_until = 0;
     read_page(request, store_read(request->app->store), EFFORT_QUICK);
 }
@@ -66,7 +66,7 @@ static void hold(struct request *request, int64_t timeout)
         return;
     }
     listing->has_waited = true;
-    listing->reader.delivery->long_polls++;
+    delivery_count(listing->reader.delivery, CONSUMER_LONG_POLL, 1);
     if (!reader_sleep(&listing->reader))
         request_wake(request);
     request_wait(request, timeout, after_sleep);
@@ -78,7 +78,7 @@ static void read_page(struct request *request, struct txn *txn, enum query_effor
     struct listing *listing = request->state;
     const struct item_page *page = &listing->reader.page;
     bool read = reader_read(&listing->reader, txn, effort);
-    if (request->error.code == ERROR_GONE && page->count) /* between two slices: the next request will hear */
+    if (request->error.code == ERROR_GONE && page->count) /* pruned mid-page: the next request gets the 410 */
         request->error.code = ERROR_NONE;
 
     int64_t timeout = listing->wait_until - clock_steady();
@@ -104,7 +104,7 @@ void api_get_items(struct request *request)
     listing->wait_until = wait ? clock_steady() + wait : 0;
     reader->query.forward = after != NULL;
     reader->query.limit = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE);
-    reader->query.byte_limit = reader->delivery->options.page_size;
+    reader->query.byte_limit = delivery_options(reader->delivery)->page_size;
 
     if (after && before)
         request_fail(request, ERROR_INVALID, "give `after` or `before`, not both");
@@ -119,7 +119,7 @@ void api_get_items(struct request *request)
         return;
 
     struct txn *txn = store_read(request->app->store);
-    reader_place(reader, txn, after ? "after" : "before", after ? after : before);
+    reader_seek(reader, txn, after ? "after" : "before", after ? after : before);
     json_open_object(&request->out, NULL);
     json_open_array(&request->out, "items");
     read_page(request, txn, EFFORT_QUICK);

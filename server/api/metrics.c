@@ -12,7 +12,7 @@
 #include "delivery/delivery.h"
 #include "net/client.h"
 #include "search/search.h"
-#include "server/status.h"
+#include "server/http/status.h"
 
 #include <inttypes.h>
 

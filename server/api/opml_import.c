@@ -203,7 +203,7 @@ static void give_up(struct import *import, const char *cause)
                   import->added, import->count);
 }
 
-static void retry_window(struct request *request, enum wakening why)
+static void retry_window(struct request *request, enum wake_reason why)
 {
     (void)why;
     submit_window(request->state, true);

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "catalog/totals.h"
-#include "server/input.h"
+#include "server/http/input.h"
 
 static void wake_request(struct sleeper *sleeper)
 {
@@ -28,7 +28,7 @@ void reader_open(struct reader *reader, struct request *request)
         match_compile(&request->arena, &given, &reader->filter, &request->error);
 }
 
-void reader_place(struct reader *reader, struct txn *txn, const char *name, const char *cursor)
+void reader_seek(struct reader *reader, struct txn *txn, const char *name, const char *cursor)
 {
     struct error error;
     bool forward = reader->query.forward;
@@ -59,14 +59,14 @@ bool reader_read(struct reader *reader, struct txn *txn, enum query_effort effor
 
 bool reader_sleep(struct reader *reader)
 {
-    reader->asleep =
-        watch_sleep(reader->delivery->watch, &reader->sleeper, &reader->filter, reader->page.reached);
+    reader->asleep = watch_sleep(delivery_watch(reader->delivery), &reader->sleeper, &reader->filter,
+                                 reader->page.reached);
     return reader->asleep;
 }
 
-void reader_rise(struct reader *reader)
+void reader_end_sleep(struct reader *reader)
 {
     if (reader->asleep)
-        reader->page.reached = watch_leave(reader->delivery->watch, &reader->sleeper);
+        reader->page.reached = watch_leave(delivery_watch(reader->delivery), &reader->sleeper);
     reader->asleep = false;
 }

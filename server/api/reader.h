@@ -2,9 +2,9 @@
  * what goes wrong is left in the request's error. */
 #pragma once
 
-#include "delivery/internal.h"
+#include "delivery/delivery.h"
 #include "delivery/watch.h"
-#include "server/request.h"
+#include "server/http/request.h"
 
 struct reader {
     struct request *request;
@@ -21,7 +21,7 @@ struct reader {
 void reader_open(struct reader *reader, struct request *request);
 
 /* Sets where it reads from: the cursor that came as `name`, or with NULL the log's end. */
-void reader_place(struct reader *reader, struct txn *txn, const char *name, const char *cursor);
+void reader_seek(struct reader *reader, struct txn *txn, const char *name, const char *cursor);
 
 /* Adds to the page, unless the token has been revoked meanwhile. */
 bool reader_read(struct reader *reader, struct txn *txn, enum query_effort effort);
@@ -30,4 +30,4 @@ bool reader_read(struct reader *reader, struct txn *txn, enum query_effort effor
 bool reader_sleep(struct reader *reader);
 
 /* Ends the sleep, if there is one, and moves past what it slept through. */
-void reader_rise(struct reader *reader);
+void reader_end_sleep(struct reader *reader);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "server/api/handlers.h"
-#include "server/input.h"
+#include "server/http/input.h"
 
 enum {
     PIECE_SIZE = 64 * 1024,
@@ -48,7 +48,7 @@ static void add_heartbeat(struct reader *reader, struct txn *txn)
     buffer_add_char(out, '\n');
 }
 
-static void read_piece(struct reader *reader, enum query_effort effort, bool must_speak)
+static void read_piece(struct reader *reader, enum query_effort effort, bool heartbeat_due)
 {
     struct request *request = reader->request;
     struct txn *txn = store_read(request->app->store);
@@ -56,7 +56,7 @@ static void read_piece(struct reader *reader, enum query_effort effort, bool mus
     reader->page.count = 0;
     if (!reader_read(reader, txn, effort))
         request->out.size = start;
-    else if (must_speak && !reader->page.count)
+    else if (heartbeat_due && !reader->page.count)
         add_heartbeat(reader, txn);
     txn_end(txn);
 }
@@ -68,7 +68,7 @@ static void read_on_pool(struct pool_job *job)
     request_wake(reader->request);
 }
 
-/* The client reconnects, and then hears the same as a status. */
+/* The client reconnects, and then gets the same error as an HTTP status. */
 static enum stream_step end_with_error(struct request *request)
 {
     buffer_format(&request->out, ": %s: %s\n\n", error_name(request->error.code), request->error.detail);
@@ -79,7 +79,8 @@ static enum stream_step produce(struct request *request)
 {
     struct stream *stream = request->state;
     struct reader *reader = &stream->reader;
-    /* Never in the call that ends a sleep, whose wake-up could be taken for the job's. */
+    /* The job starts in a call of its own: a wake-up left from a sleep could be mistaken for the job's end.
+     */
     if (stream->next == READ_ON_POOL) {
         stream->next = WAS_READ_ON_POOL;
         pool_submit(request->app->pool, POOL_BACKGROUND, &stream->job);
@@ -87,7 +88,7 @@ static enum stream_step produce(struct request *request)
     }
     if (stream->next == READ_ON_LOOP) {
         bool slept = reader->asleep;
-        reader_rise(reader);
+        reader_end_sleep(reader);
         read_piece(reader, EFFORT_QUICK, slept);
     }
     if (request->error.code)
@@ -99,8 +100,8 @@ static enum stream_step produce(struct request *request)
 static void release(struct request *request)
 {
     struct reader *reader = &((struct stream *)request->state)->reader;
-    reader_rise(reader);
-    reader->delivery->streams--;
+    reader_end_sleep(reader);
+    delivery_count(reader->delivery, CONSUMER_STREAM, -1);
 }
 
 static const struct stream_type event_stream = {"text/event-stream", produce, release};
@@ -121,7 +122,7 @@ void api_get_stream(struct request *request)
     const char *last_id = request_header(request, "Last-Event-ID");
     bool resumes = !string_is_empty(last_id);
     struct txn *txn = store_read(request->app->store);
-    reader_place(reader, txn, resumes ? "Last-Event-ID" : "after", resumes ? last_id : after);
+    reader_seek(reader, txn, resumes ? "Last-Event-ID" : "after", resumes ? last_id : after);
     buffer_add(&request->out, BYTES("retry: 1000\n"));
     add_heartbeat(reader, txn);
     bool ready = !request->error.code && txn_is_sound(txn, &request->error) && request_claim_stream(request);
@@ -130,7 +131,7 @@ void api_get_stream(struct request *request)
         request_refused(request);
         return;
     }
-    reader->delivery->streams++;
+    delivery_count(reader->delivery, CONSUMER_STREAM, 1);
     reply_header(request, "X-Accel-Buffering", "no"); /* or nginx would hold events back */
-    reply_stream(request, &event_stream, reader->delivery->options.heartbeat);
+    reply_stream(request, &event_stream, delivery_options(reader->delivery)->heartbeat);
 }

@@ -30,7 +30,7 @@ static void write_subscription(struct buffer *out, struct txn *txn, const struct
     json_close_object(out);
 }
 
-/* Another subscriber's is as missing as one that never was. */
+/* Another subscriber's subscription gets the same 404 as a missing one. */
 static bool find(struct request *request, struct txn *txn, uint64_t id, struct subscription *subscription)
 {
     const char *own = request->access.subscriber;
@@ -79,7 +79,7 @@ struct subscribing {
 
 static void answer_subscribing(struct request *request)
 {
-    if (request->error.code == ERROR_TOO_LARGE) { /* the feed is, not the request */
+    if (request->error.code == ERROR_TOO_LARGE) { /* the feed is too large, not the request */
         reply_error_as(request, 422, &request->error);
         return;
     }

@@ -67,9 +67,9 @@ static void on_notice(struct store_watcher *watcher, const struct notice *notice
     pthread_mutex_unlock(&waiters->lock);
 }
 
-static void resume(struct request *request, enum wakening why)
+static void resume(struct request *request, enum wake_reason why)
 {
-    if (why == WAKENING_STOPPING) { /* a fetch that is under way gets a short while more */
+    if (why == WAKE_STOPPING) { /* a fetch that is under way gets a short while more */
         request_wait(request, request->options->stop_timeout / 3, resume);
         return;
     }

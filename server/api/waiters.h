@@ -1,8 +1,9 @@
-/* Requests that wait for a fetch. They never talk to the poller: their command makes the feed due, and the
- * store's notice says how it went, whichever node fetched it. */
+/* Subscribe and refresh requests are answered only once their feed has been fetched, and wait here until
+ * then. They never talk to the poller: their command makes the feed due, and the store's notice says how it
+ * went, whichever node fetched it. */
 #pragma once
 
-#include "server/request.h"
+#include "server/http/request.h"
 
 struct waiters *waiters_start(struct store *store);
 

@@ -1,13 +1,12 @@
 /* /v1/webhooks. A token sees the webhooks that it made, and an admin sees all. */
-#include "delivery/internal.h"
-
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "catalog/totals.h"
+#include "delivery/delivery.h"
 #include "delivery/message.h"
 #include "server/api/handlers.h"
-#include "server/input.h"
+#include "server/http/input.h"
 
 static const struct {
     const char *name;
@@ -36,7 +35,8 @@ static bool find(struct request *request, struct txn *txn, uint64_t id, struct w
            request_fail(request, ERROR_NOT_FOUND, "there is no such webhook");
 }
 
-/* The items that wait for it. Far behind, the events that there was no time to look at all count. */
+/* How many items wait for the webhook. The count is given little time, and events that it did not reach count
+ * as items. */
 static uint64_t lag_of(struct request *request, struct txn *txn, const struct webhook *webhook)
 {
     const struct totals *totals = txn_totals(txn);
@@ -148,8 +148,7 @@ static void read_url(struct request *request, struct webhook_command *command)
     if (!text) {
         request_fail(request, ERROR_INVALID, "`url` is required");
     } else if (!url_canonical(&request->arena, bytes_of(text), &address, &error) ||
-               (!command->trusted &&
-                !net_may_reach(request->app->delivery->options.net, address.url, &error))) {
+               (!command->trusted && !net_may_reach(request->app->net, address.url, &error))) {
         request_fail(request, error.code, "url: %s", error.detail);
     } else {
         command->url = address.url;

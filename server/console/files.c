@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "server/console/assets.h"
-#include "server/request.h"
+#include "server/http/request.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/item.h"
-#include "server/input.h"
+#include "server/http/input.h"
 
 #include <math.h>
 
@@ -18,7 +18,7 @@ enum period {
 
 static const char *const period_names[PERIODS] = {"6h", "24h", "7d"};
 
-/* Each step is a whole number of the store's stats_buckets. */
+/* Each step is a whole number of the stored statistics buckets. */
 static const struct scale {
     int64_t length, step;
 } scales[PERIODS] = {

@@ -3,9 +3,9 @@
 
 #include "base/url/url.h"
 #include "base/utf8.h"
-#include "server/input.h"
+#include "server/http/input.h"
 
-struct match {
+struct route_match {
     const struct route *route;
     struct bytes parameter;
     bool path_is_known; /* if only for other methods */
@@ -28,10 +28,12 @@ static bool route_fits(const struct exchange *exchange, const struct route *rout
     return (route->public || !exchange->connection->public_only) && path_fits(route->path, path, parameter);
 }
 
-static struct match find_route(const struct exchange *exchange, const char *method, const char *path)
+static struct route_match find_route(const struct exchange *exchange, const char *method, const char *path)
 {
-    struct match match = {0};
-    for (const struct route *route = routes; route < routes + route_count && !match.route; route++) {
+    struct route_match match = {0};
+    const struct server *server = exchange->server;
+    for (const struct route *route = server->routes;
+         route < server->routes + server->route_count && !match.route; route++) {
         if (!route_fits(exchange, route, path, &match.parameter))
             continue;
         match.path_is_known = true;
@@ -42,12 +44,12 @@ static struct match find_route(const struct exchange *exchange, const char *meth
 }
 
 /* A proxy may keep the public URL's path or strip it. */
-static struct match match_path(struct exchange *exchange, const char *method, const char *path)
+static struct route_match match_path(struct exchange *exchange, const char *method, const char *path)
 {
     struct bytes prefix = exchange->server->prefix;
     bool prefixed = prefix.size && bytes_start_with(bytes_of(path), prefix) && path[prefix.size] == '/';
     exchange->request.path = prefixed ? path + prefix.size : path;
-    struct match match = find_route(exchange, method, exchange->request.path);
+    struct route_match match = find_route(exchange, method, exchange->request.path);
     if (match.path_is_known || !prefixed)
         return match;
     match = find_route(exchange, method, path);
@@ -61,7 +63,8 @@ static bool refuse_method(struct exchange *exchange)
     struct request *request = &exchange->request;
     const char *allowed = "";
     struct bytes parameter;
-    for (const struct route *route = routes; route < routes + route_count; route++)
+    const struct server *server = exchange->server;
+    for (const struct route *route = server->routes; route < server->routes + server->route_count; route++)
         if (route_fits(exchange, route, request->path, &parameter))
             allowed = arena_format(&request->arena, "%s%s%s", allowed, *allowed ? ", " : "",
                                    string_equal(route->method, "GET") ? "GET, HEAD" : route->method);
@@ -149,7 +152,7 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
     exchange->arguments = arena_extend(&request->arena, exchange->arguments, exchange->argument_count,
                                        sizeof *exchange->arguments);
     exchange->arguments[exchange->argument_count++] =
-        (struct pair){name.data, decode(request, bytes_of(value))};
+        (struct name_value){name.data, decode(request, bytes_of(value))};
     return request->error.code ? MHD_NO : MHD_YES;
 }
 
@@ -180,7 +183,7 @@ bool admission_check(struct exchange *exchange, const char *method, const char *
 {
     struct request *request = &exchange->request;
     exchange->head = string_equal(method, "HEAD");
-    struct match match = match_path(exchange, exchange->head ? "GET" : method, path);
+    struct route_match match = match_path(exchange, exchange->head ? "GET" : method, path);
     exchange->route = match.route;
     if (needs_token(exchange, match.route) && !authenticate(exchange))
         return false;

@@ -15,12 +15,12 @@
 enum {
     ACCEPTS_AT_ONCE = 64,
     CHECK_GAP = 100,      /* deadlines are looked at no more often */
-    FAIR_CHANCE = 100,    /* no client is dropped to make room before it has had this long */
+    EVICTION_AGE = 100,   /* no client is dropped to make room before it has had this long */
     LINGER = 5000,        /* the most that a refused body is drained for */
     LEAST_BYTES_A_MS = 8, /* beyond client_timeout, a body must keep up 8 kB a second */
 };
 
-static struct connection_list *list_for(struct server *server, enum phase phase)
+static struct connection_list *list_for(struct server *server, enum connection_phase phase)
 {
     if (phase == PHASE_WORKING || phase == PHASE_DROPPED)
         return NULL;
@@ -32,7 +32,8 @@ static void check_by(struct server *server, int64_t when)
     server->next_check = LESSER(server->next_check, when);
 }
 
-void connection_enter(struct server *server, struct connection *connection, enum phase phase, int64_t timeout)
+void connection_enter(struct server *server, struct connection *connection, enum connection_phase phase,
+                      int64_t timeout)
 {
     if (connection->phase == PHASE_DROPPED)
         return;
@@ -56,13 +57,13 @@ void connection_enter(struct server *server, struct connection *connection, enum
 }
 
 /* A client that is making real progress also goes to the back of those that may be dropped to make room. */
-void connection_allow_for(struct server *server, struct connection *connection, size_t bytes)
+void connection_extend_deadline(struct server *server, struct connection *connection, size_t bytes)
 {
     int64_t earned = (int64_t)(bytes / LEAST_BYTES_A_MS);
     if (connection->phase == PHASE_DROPPED)
         return;
     connection->deadline += earned;
-    if (earned >= FAIR_CHANCE)
+    if (earned >= EVICTION_AGE)
         connection_enter(server, connection, connection->phase, connection->deadline - server->now);
 }
 
@@ -86,7 +87,7 @@ static void end_lingering(struct server *server, struct connection *connection)
     forget(server, connection);
 }
 
-static void drain(struct server *server, struct source *source)
+static void drain(struct server *server, struct event_source *source)
 {
     struct connection *connection = CONTAINER_OF(source, struct connection, source);
     char waste[64 * 1024];
@@ -114,13 +115,13 @@ static bool linger(struct server *server, struct connection *connection)
     return true;
 }
 
-static void note_departure(struct server *server, struct source *source)
+static void note_departure(struct server *server, struct event_source *source)
 {
     (void)server;
     struct connection *connection = CONTAINER_OF(source, struct connection, source);
-    connection->departed = true;
+    connection->disconnected = true;
     if (connection->phase == PHASE_SLEEPING)
-        waiting_end(connection->exchange, WAKENING_DEPARTED);
+        waiting_end(connection->exchange, WAKE_DISCONNECTED);
 }
 
 static struct connection *welcome(struct server *server, struct MHD_Connection *http)
@@ -135,7 +136,7 @@ static struct connection *welcome(struct server *server, struct MHD_Connection *
     };
     if (server->tls) {
         void *session = MHD_get_connection_info(http, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
-        connection->certificate = tls_equip(server->tls, session);
+        connection->certificate = tls_attach(server->tls, session);
     }
     server->connections++;
     connection_enter(server, connection, PHASE_IDLE, server->options->client_timeout);
@@ -158,29 +159,29 @@ void connections_notify(void *context, struct MHD_Connection *http, void **socke
         forget(server, connection);
 }
 
-static void watch_entrances(struct server *server, unsigned events)
+static void watch_acceptors(struct server *server, unsigned events)
 {
-    for (size_t i = 0; i < server->entrance_count; i++) {
-        struct entrance *entrance = &server->entrances[i];
-        loop_watch(server, EPOLL_CTL_MOD, entrance->listener.descriptor, events, &entrance->source);
+    for (size_t i = 0; i < server->acceptor_count; i++) {
+        struct acceptor *acceptor = &server->acceptors[i];
+        loop_watch(server, EPOLL_CTL_MOD, acceptor->listener.descriptor, events, &acceptor->source);
     }
 }
 
 /* Newcomers wait in the kernel's queue meanwhile. */
 static void pause_accepting(struct server *server)
 {
-    watch_entrances(server, 0);
-    server->paused_until = server->now + FAIR_CHANCE;
+    watch_acceptors(server, 0);
+    server->paused_until = server->now + EVICTION_AGE;
     check_by(server, server->paused_until);
 }
 
 static struct connection *slowest_client(struct server *server)
 {
     struct connection *slowest = TAILQ_FIRST(&server->clients_turn);
-    return slowest && server->now - slowest->since >= FAIR_CHANCE ? slowest : NULL;
+    return slowest && server->now - slowest->since >= EVICTION_AGE ? slowest : NULL;
 }
 
-static bool accept_one(struct server *server, struct entrance *entrance)
+static bool accept_one(struct server *server, struct acceptor *acceptor)
 {
     bool full = server->connections >= server->max_connections;
     struct connection *slowest = slowest_client(server);
@@ -192,7 +193,7 @@ static bool accept_one(struct server *server, struct entrance *entrance)
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
     int descriptor =
-        accept4(entrance->listener.descriptor, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        accept4(acceptor->listener.descriptor, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (descriptor < 0 && (errno == EAGAIN || errno == ECONNABORTED))
         return false;
     if (slowest && (full || descriptor < 0)) {
@@ -203,23 +204,23 @@ static bool accept_one(struct server *server, struct entrance *entrance)
         pause_accepting(server);
         return false;
     }
-    server->accepting = entrance;
+    server->accepting = acceptor;
     return MHD_add_connection(server->daemon, descriptor, (struct sockaddr *)&peer, size) == MHD_YES;
 }
 
-void connections_accept(struct server *server, struct source *entrance)
+void connections_accept(struct server *server, struct event_source *acceptor)
 {
     for (int i = 0; i < ACCEPTS_AT_ONCE; i++)
-        if (!accept_one(server, CONTAINER_OF(entrance, struct entrance, source)))
+        if (!accept_one(server, CONTAINER_OF(acceptor, struct acceptor, source)))
             break;
 }
 
-void connections_close_entrances(struct server *server)
+void connections_close_acceptors(struct server *server)
 {
     server->paused_until = 0;
-    for (size_t i = 0; i < server->entrance_count; i++) {
-        loop_watch(server, EPOLL_CTL_DEL, server->entrances[i].listener.descriptor, 0, NULL);
-        listener_close(&server->entrances[i].listener);
+    for (size_t i = 0; i < server->acceptor_count; i++) {
+        loop_watch(server, EPOLL_CTL_DEL, server->acceptors[i].listener.descriptor, 0, NULL);
+        listener_close(&server->acceptors[i].listener);
     }
 }
 
@@ -247,9 +248,9 @@ static void check_client(struct server *server, struct connection *connection)
 static void check_sleeper(struct server *server, struct connection *connection)
 {
     if (server->stop_by && !connection->exchange->told_of_stop)
-        waiting_end(connection->exchange, WAKENING_STOPPING);
+        waiting_end(connection->exchange, WAKE_STOPPING);
     else if (server->now >= connection->deadline || server->out_of_time)
-        waiting_end(connection->exchange, WAKENING_TIMED_OUT);
+        waiting_end(connection->exchange, WAKE_TIMED_OUT);
     else
         check_by(server, connection->deadline);
 }
@@ -271,7 +272,7 @@ void connections_check(struct server *server)
         check_by(server, server->paused_until);
     } else if (server->paused_until) {
         server->paused_until = 0;
-        watch_entrances(server, EPOLLIN);
+        watch_acceptors(server, EPOLLIN);
     }
     server->next_check = GREATER(server->next_check, server->now + CHECK_GAP);
 }

@@ -5,9 +5,9 @@
 #include "base/crypto.h"
 #include "cluster/cluster.h"
 #include "server/http/listener.h"
+#include "server/http/route.h"
+#include "server/http/status.h"
 #include "server/http/tls.h"
-#include "server/routes.h"
-#include "server/status.h"
 
 #include <microhttpd.h>
 #include <pthread.h>
@@ -15,45 +15,49 @@
 
 #define NEVER INT64_MAX
 
-/* Something that the loop's epoll watches. */
-struct source {
-    void (*ready)(struct server *server, struct source *source);
+struct server;
+
+/* A descriptor that the loop's epoll watches. */
+struct event_source {
+    void (*ready)(struct server *server, struct event_source *source);
 };
 
-struct entrance {
-    struct source source;
+/* A listening socket in the loop. */
+struct acceptor {
+    struct event_source source;
     struct listener listener;
     bool public_only;
 };
 
-enum phase {
-    /* The client's turn. It has until the deadline, and may be dropped sooner to make room. */
+enum connection_phase {
+    /* Waiting for the client, which is dropped at the deadline, or sooner to make room. */
     PHASE_IDLE, /* until a request's headers are whole */
     PHASE_RECEIVING,
     PHASE_SENDING,
     PHASE_LINGERING, /* answered before its body was read: see connections.c */
-    /* Ours. */
+    /* Waiting for the server. */
     PHASE_WORKING,
     PHASE_SLEEPING, /* a wait or an idle stream, until the deadline */
     PHASE_DROPPED,
 };
 
 struct connection {
-    struct source source;
+    struct event_source source;
     int descriptor;
     struct MHD_Connection *http;
     struct certificate *certificate;
     struct exchange *exchange; /* NULL between requests */
-    enum phase phase;
+    enum connection_phase phase;
     int64_t since, deadline; /* on the steady clock */
     bool public_only;
-    bool watched, departed;
+    bool watched, disconnected;
     bool unread; /* the client may still be sending a body that was refused */
     TAILQ_ENTRY(connection) link;
 };
 
 TAILQ_HEAD(connection_list, connection);
 
+/* What another thread has to tell the loop about a request. */
 enum mail {
     MAIL_ANSWER = 1 << 0,
     MAIL_WAIT = 1 << 1,
@@ -61,14 +65,14 @@ enum mail {
     MAIL_CAUGHT_UP = 1 << 3,
 };
 
-enum stage {
+enum request_stage {
     STAGE_HEADERS,
     STAGE_CATCHING_UP, /* with the cluster */
     STAGE_BODY,
     STAGE_HANDLER,
 };
 
-struct pair {
+struct name_value {
     const char *name;
     struct bytes value;
 };
@@ -81,10 +85,10 @@ struct exchange {
     const struct route *route;
     int64_t began;
     bool head;
-    struct pair *arguments;
+    struct name_value *arguments;
     size_t argument_count;
-    struct buffer body; /* its size is what it holds of the budget */
-    enum stage stage;
+    struct buffer body; /* its size is charged to the memory budget */
+    enum request_stage stage;
     struct catch_up catch_up;
     enum freshness freshness;
     bool answered; /* the loop has been handed the reply */
@@ -97,10 +101,10 @@ struct exchange {
     unsigned status;
     const char *content_type;
     struct bytes content;
-    struct pair *headers;
+    struct name_value *headers;
     size_t header_count;
     int64_t timeout; /* of the wait, or between a stream's heartbeats */
-    void (*resume)(struct request *request, enum wakening why);
+    void (*resume)(struct request *request, enum wake_reason why);
     const struct stream_type *stream;
 
     bool told_of_stop;
@@ -125,17 +129,19 @@ struct server {
     const struct server_options *options;
     const struct log *log;
     struct app app;
+    const struct route *routes;
+    size_t route_count;
     struct digest admin_hash;
     struct bytes prefix; /* the public URL's path, without a trailing slash */
     struct tls *tls;     /* NULL for plain HTTP */
-    struct entrance entrances[2];
-    size_t entrance_count;
+    struct acceptor acceptors[2];
+    size_t acceptor_count;
     size_t max_connections, max_streams;
 
     struct MHD_Daemon *daemon;
     struct MHD_Response *no_content;
     int epoll;
-    pthread_t thread, loop_thread; /* the same, as its starter and as it itself knows it */
+    pthread_t thread, loop_thread; /* one thread: set by its starter, and by itself */
     bool running;
     struct inbox inbox;
 
@@ -145,7 +151,7 @@ struct server {
     int64_t stop_by;                     /* 0: not stopping */
     struct connection_list clients_turn; /* longest waiting first */
     struct connection_list sleeping;
-    const struct entrance *accepting; /* where the newest connection came in */
+    const struct acceptor *accepting; /* where the newest connection came in */
     struct exchange *handling;        /* during a handler that runs on the loop */
     size_t exchanges, ended_this_turn;
 
@@ -163,19 +169,20 @@ static inline struct exchange *exchange_of(struct request *request)
 /* loop.c */
 bool loop_start(struct server *server, struct error *error);
 void loop_stop(struct server *server);
-bool loop_watch(struct server *server, int operation, int descriptor, unsigned events, struct source *source);
+bool loop_watch(struct server *server, int operation, int descriptor, unsigned events,
+                struct event_source *source);
 void loop_post(struct exchange *exchange, enum mail mail); /* any thread */
 void loop_discard_mail(struct exchange *exchange);
 
 /* connections.c */
-void connections_accept(struct server *server, struct source *entrance);
+void connections_accept(struct server *server, struct event_source *acceptor);
 void connections_notify(void *context, struct MHD_Connection *http, void **socket_context,
                         enum MHD_ConnectionNotificationCode code);
 void connections_check(struct server *server);
-void connections_close_entrances(struct server *server);
-void connection_enter(struct server *server, struct connection *connection, enum phase phase,
+void connections_close_acceptors(struct server *server);
+void connection_enter(struct server *server, struct connection *connection, enum connection_phase phase,
                       int64_t timeout);
-void connection_allow_for(struct server *server, struct connection *connection, size_t bytes);
+void connection_extend_deadline(struct server *server, struct connection *connection, size_t bytes);
 
 /* intake.c */
 enum MHD_Result intake_step(void *context, struct MHD_Connection *http, const char *path, const char *method,
@@ -201,5 +208,5 @@ enum MHD_Result reply_send(struct exchange *exchange);
 /* waiting.c */
 void waiting_begin(struct exchange *exchange);
 void waiting_wake(struct exchange *exchange);
-void waiting_end(struct exchange *exchange, enum wakening why);
+void waiting_end(struct exchange *exchange, enum wake_reason why);
 ssize_t waiting_read_stream(void *context, uint64_t position, char *piece, size_t room);

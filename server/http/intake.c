@@ -1,4 +1,4 @@
-/* A request's way from its headers to its handler. libmicrohttpd calls intake_step() once for the headers,
+/* Takes a request from its headers to its handler. libmicrohttpd calls intake_step() once for the headers,
  * once for each piece of the body, once at its end, and again whenever the connection is resumed. It takes a
  * reply at the first call, after which it closes the connection, or at the end, but not in between. */
 #include "server/http/core.h"
@@ -96,7 +96,7 @@ static void take_upload(struct exchange *exchange, struct bytes piece)
     }
     budget_overdraw(exchange->server->app.budget, piece.size);
     buffer_add(&exchange->body, piece);
-    connection_allow_for(exchange->server, exchange->connection, piece.size);
+    connection_extend_deadline(exchange->server, exchange->connection, piece.size);
 }
 
 static bool admit_body(struct exchange *exchange, const struct framing *framing)
@@ -136,7 +136,7 @@ static void call_handler(struct exchange *exchange)
         route->handle(request);
 }
 
-static enum MHD_Result suspend(struct exchange *exchange, enum stage stage)
+static enum MHD_Result suspend(struct exchange *exchange, enum request_stage stage)
 {
     exchange->stage = stage;
     connection_enter(exchange->server, exchange->connection, PHASE_WORKING, NEVER);

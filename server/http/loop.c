@@ -18,13 +18,14 @@ enum {
     CONNECTION_MEMORY = 32 * 1024, /* for a request's line and headers, and for buffers */
 };
 
-bool loop_watch(struct server *server, int operation, int descriptor, unsigned events, struct source *source)
+bool loop_watch(struct server *server, int operation, int descriptor, unsigned events,
+                struct event_source *source)
 {
     struct epoll_event event = {.events = events, .data.ptr = source};
     return epoll_ctl(server->epoll, operation, descriptor, &event) == 0;
 }
 
-/* The wakeup is rung under the lock: once that is released, the server may be gone. */
+/* Signals the eventfd under the lock: once that is released, the server may have been freed. */
 static void wake_and_unlock(struct inbox *inbox)
 {
     if (inbox->asleep)
@@ -113,7 +114,7 @@ static int time_to_sleep(struct server *server)
 
 static void begin_stopping(struct server *server)
 {
-    connections_close_entrances(server);
+    connections_close_acceptors(server);
     MHD_run(server->daemon); /* a request that has arrived counts as accepted */
     server->stop_by = server->now + server->options->stop_timeout;
     server->next_check = server->now;
@@ -130,7 +131,7 @@ static void *run(void *argument)
         server->ended_this_turn = 0;
         bool stop = read_inbox(&server->inbox);
         for (int i = 0; i < count; i++) {
-            struct source *source = events[i].data.ptr;
+            struct event_source *source = events[i].data.ptr;
             if (source)
                 source->ready(server, source);
         }
@@ -185,10 +186,10 @@ static bool watch_all(struct server *server)
     int theirs = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     bool watched = loop_watch(server, EPOLL_CTL_ADD, theirs, EPOLLIN, NULL) &&
                    loop_watch(server, EPOLL_CTL_ADD, server->inbox.wakeup, EPOLLIN | EPOLLET, NULL);
-    for (size_t i = 0; watched && i < server->entrance_count; i++) {
-        struct entrance *entrance = &server->entrances[i];
+    for (size_t i = 0; watched && i < server->acceptor_count; i++) {
+        struct acceptor *acceptor = &server->acceptors[i];
         watched =
-            loop_watch(server, EPOLL_CTL_ADD, entrance->listener.descriptor, EPOLLIN, &entrance->source);
+            loop_watch(server, EPOLL_CTL_ADD, acceptor->listener.descriptor, EPOLLIN, &acceptor->source);
     }
     return watched;
 }

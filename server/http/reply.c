@@ -23,7 +23,7 @@ void reply_header(struct request *request, const char *name, const char *value)
     struct exchange *exchange = exchange_of(request);
     exchange->headers =
         arena_extend(&request->arena, exchange->headers, exchange->header_count, sizeof *exchange->headers);
-    exchange->headers[exchange->header_count++] = (struct pair){name, bytes_of(value)};
+    exchange->headers[exchange->header_count++] = (struct name_value){name, bytes_of(value)};
 }
 
 void reply_bytes(struct request *request, unsigned status, const char *content_type, struct bytes body)
@@ -185,7 +185,7 @@ enum MHD_Result reply_send(struct exchange *exchange)
     struct connection *connection = exchange->connection;
     server->replies[exchange->status / 100]++;
     connection_enter(server, connection, PHASE_SENDING, server->options->client_timeout);
-    connection_allow_for(server, connection, exchange->content.size);
+    connection_extend_deadline(server, connection, exchange->content.size);
 
     /* The route stands in for the path, which may hold a callback's token. */
     if (server->log->level == LOG_LEVEL_DEBUG)

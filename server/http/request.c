@@ -47,3 +47,17 @@ bool request_offer(struct request *request, request_handler *next)
 {
     return pool_offer(request->app->pool, job_for(request, next));
 }
+
+struct server_status server_status(struct request *request)
+{
+    struct server *server = exchange_of(request)->server;
+    struct server_status status = {
+        .connections = server->connections,
+        .max_connections = server->max_connections,
+        .dropped = server->dropped,
+        .certificate_expires_at = server->tls ? tls_expires_at(server->tls) : 0,
+    };
+    for (size_t i = 0; i < STATUS_CLASSES; i++)
+        status.replies[i] = server->replies[i];
+    return status;
+}

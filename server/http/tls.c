@@ -118,7 +118,7 @@ int64_t tls_expires_at(struct tls *tls)
     return expires_at;
 }
 
-struct certificate *tls_equip(struct tls *tls, void *session)
+struct certificate *tls_attach(struct tls *tls, void *session)
 {
     pthread_mutex_lock(&tls->lock);
     struct certificate *certificate = tls->current;

@@ -18,5 +18,5 @@ bool tls_reload(struct tls *tls, struct error *error);
 int64_t tls_expires_at(struct tls *tls);
 
 /* Gives a GnuTLS session the current certificate, to be released when the session has ended. */
-struct certificate *tls_equip(struct tls *tls, void *session);
+struct certificate *tls_attach(struct tls *tls, void *session);
 void certificate_release(struct certificate *certificate);

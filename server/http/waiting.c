@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 void request_wait(struct request *request, int64_t timeout,
-                  void (*resume)(struct request *request, enum wakening why))
+                  void (*resume)(struct request *request, enum wake_reason why))
 {
     struct exchange *exchange = exchange_of(request);
     exchange->timeout = timeout;
@@ -40,15 +40,15 @@ bool request_is_out_of_time(struct request *request)
 
 static bool is_gone(const struct connection *connection)
 {
-    return connection->departed || connection->phase == PHASE_DROPPED;
+    return connection->disconnected || connection->phase == PHASE_DROPPED;
 }
 
 void waiting_begin(struct exchange *exchange)
 {
     if (exchange->woken)
-        waiting_end(exchange, WAKENING_WOKEN);
+        waiting_end(exchange, WAKE_SIGNALLED);
     else if (is_gone(exchange->connection))
-        waiting_end(exchange, WAKENING_DEPARTED);
+        waiting_end(exchange, WAKE_DISCONNECTED);
     else
         connection_enter(exchange->server, exchange->connection, PHASE_SLEEPING, exchange->timeout);
 }
@@ -57,20 +57,20 @@ void waiting_wake(struct exchange *exchange)
 {
     exchange->woken = true;
     if (exchange->connection->phase == PHASE_SLEEPING || exchange->step == STREAM_BUSY)
-        waiting_end(exchange, WAKENING_WOKEN);
+        waiting_end(exchange, WAKE_SIGNALLED);
 }
 
-void waiting_end(struct exchange *exchange, enum wakening why)
+void waiting_end(struct exchange *exchange, enum wake_reason why)
 {
     static const enum stream_step steps[] = {
-        [WAKENING_WOKEN] = STREAM_MORE,
-        [WAKENING_TIMED_OUT] = STREAM_MORE,
-        [WAKENING_DEPARTED] = STREAM_FAIL,
-        [WAKENING_STOPPING] = STREAM_END,
+        [WAKE_SIGNALLED] = STREAM_MORE,
+        [WAKE_TIMED_OUT] = STREAM_MORE,
+        [WAKE_DISCONNECTED] = STREAM_FAIL,
+        [WAKE_STOPPING] = STREAM_END,
     };
     connection_enter(exchange->server, exchange->connection, PHASE_WORKING, NEVER);
     exchange->woken = false;
-    exchange->told_of_stop |= why == WAKENING_STOPPING;
+    exchange->told_of_stop |= why == WAKE_STOPPING;
     if (exchange->answered) {
         exchange->step = steps[why];
         MHD_resume_connection(exchange->connection->http);
@@ -92,7 +92,7 @@ static ssize_t take_piece(struct exchange *exchange, char *piece, size_t room)
     return (ssize_t)size;
 }
 
-static ssize_t suspend_stream(struct exchange *exchange, enum phase phase, int64_t timeout)
+static ssize_t suspend_stream(struct exchange *exchange, enum connection_phase phase, int64_t timeout)
 {
     connection_enter(exchange->server, exchange->connection, phase, timeout);
     MHD_suspend_connection(exchange->connection->http);

@@ -1,7 +1,7 @@
 #include "server/public/callback.h"
 
 #include "base/memory.h"
-#include "server/request.h"
+#include "server/http/request.h"
 #include "subscriber/push.h"
 #include "subscriber/verification.h"
 

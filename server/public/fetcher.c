@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "catalog/policy.h"
 #include "net/client.h"
-#include "server/request.h"
+#include "server/http/request.h"
 #include "storage/store.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* What the HTTP server has counted, for the metrics. */
 #pragma once
 
-#include "server/request.h"
+#include "server/http/request.h"
 
 enum {
     STATUS_CLASSES = 6,

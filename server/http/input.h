@@ -8,7 +8,7 @@
  * Text is valid UTF-8 without NUL, and lives in the request's arena. */
 #pragma once
 
-#include "server/request.h"
+#include "server/http/request.h"
 
 /* In bytes, but for the counts. */
 enum {
@@ -21,7 +21,7 @@ enum {
     DEFAULT_PAGE = 100,
 };
 
-/* The path's {id}. What is no id gives 0, which no record has: the lookup's 404 covers it. */
+/* The path's {id}. Anything that is not an id gives 0, which no record has, so the lookup answers 404. */
 uint64_t parameter_id(struct request *request);
 
 /* The query. Absent gives NULL, 0, DATE_ABSENT or the fallback; an empty value is an error. */
@@ -38,7 +38,7 @@ unsigned argument_choice(struct request *request, const char *name, const char *
  * field_ readers come after this, and treat null as absent. */
 void body_read(struct request *request, const char *known);
 
-/* Whether it is there, be it null: PATCH clears a field by null. */
+/* Whether the member is present, even as null: PATCH clears a field by null. */
 bool field_given(struct request *request, const char *name);
 const char *field_text(struct request *request, const char *name, size_t max_size);
 const char **field_texts(struct request *request, const char *name, size_t max_size, size_t max_count,

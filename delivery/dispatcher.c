@@ -16,7 +16,7 @@ enum {
     TIMER_STEP = 10,
 };
 
-TAILQ_HEAD(sender_line, sender);
+TAILQ_HEAD(sender_queue, sender);
 
 struct webhook_dispatcher {
     struct delivery *delivery;
@@ -26,13 +26,13 @@ struct webhook_dispatcher {
     atomic_bool changed, closing;
 
     pthread_mutex_t lock;
-    struct sender_line ready;
+    struct sender_queue ready;
     size_t ready_count;
 
     struct table senders;
     int64_t due_at; /* no sender is due sooner */
     size_t slots_taken, slots_retrying;
-    struct sender_line first_attempts, retries;
+    struct sender_queue first_attempts, retries;
 };
 
 bool webhook_dispatcher_owns(struct store *store, uint64_t id)
@@ -42,7 +42,7 @@ bool webhook_dispatcher_owns(struct store *store, uint64_t id)
     return store_owns(store, bytes_of(name));
 }
 
-/* Under the lock, like the ring: once it is let go, the dispatcher may stop. */
+/* Under the lock, which also covers the wake-up: once it is released, the dispatcher may be freed. */
 static void make_ready(struct sender *sender)
 {
     if (sender->ready || sender->busy)
@@ -99,11 +99,11 @@ static bool has_free_slot(const struct webhook_dispatcher *dispatcher, bool retr
     return dispatcher->slots_taken < slots && (!retrying || 2 * dispatcher->slots_retrying < slots);
 }
 
-static void leave_line(struct sender *sender)
+static void leave_slot_queue(struct sender *sender)
 {
-    if (sender->line)
-        TAILQ_REMOVE(sender->line, sender, in_line);
-    sender->line = NULL;
+    if (sender->slot_queue)
+        TAILQ_REMOVE(sender->slot_queue, sender, in_slot_queue);
+    sender->slot_queue = NULL;
 }
 
 bool webhook_dispatcher_take_slot(struct sender *sender)
@@ -111,8 +111,8 @@ bool webhook_dispatcher_take_slot(struct sender *sender)
     struct webhook_dispatcher *dispatcher = sender->dispatcher;
     bool retrying = sender->failures > 0;
     if (!has_free_slot(dispatcher, retrying)) {
-        sender->line = retrying ? &dispatcher->retries : &dispatcher->first_attempts;
-        TAILQ_INSERT_TAIL(sender->line, sender, in_line);
+        sender->slot_queue = retrying ? &dispatcher->retries : &dispatcher->first_attempts;
+        TAILQ_INSERT_TAIL(sender->slot_queue, sender, in_slot_queue);
         return false;
     }
     dispatcher->slots_taken++;
@@ -126,10 +126,10 @@ void webhook_dispatcher_return_slot(struct sender *sender)
     sender->dispatcher->slots_retrying -= sender->failures > 0;
 }
 
-static void give_turn(struct webhook_dispatcher *dispatcher, struct sender *sender)
+static void run_sender(struct webhook_dispatcher *dispatcher, struct sender *sender)
 {
-    leave_line(sender);
-    if (sender_turn(sender, dispatcher->closing))
+    leave_slot_queue(sender);
+    if (sender_step(sender, dispatcher->closing))
         return;
     pthread_mutex_lock(&dispatcher->lock);
     make_unready(sender);
@@ -138,19 +138,19 @@ static void give_turn(struct webhook_dispatcher *dispatcher, struct sender *send
     sender_free(sender);
 }
 
-/* Those that become ready meanwhile wait for the next round. Free slots go to those in line first. */
-static void give_turns(struct webhook_dispatcher *dispatcher)
+/* Senders that become ready meanwhile wait for the next call. A freed slot goes to a queued sender first. */
+static void run_ready(struct webhook_dispatcher *dispatcher)
 {
     pthread_mutex_lock(&dispatcher->lock);
     for (size_t left = dispatcher->ready_count; left && dispatcher->ready_count; left--) {
         struct sender *sender = TAILQ_FIRST(&dispatcher->ready);
         make_unready(sender);
         pthread_mutex_unlock(&dispatcher->lock);
-        give_turn(dispatcher, sender);
+        run_sender(dispatcher, sender);
         while (!TAILQ_EMPTY(&dispatcher->retries) && has_free_slot(dispatcher, true))
-            give_turn(dispatcher, TAILQ_FIRST(&dispatcher->retries));
+            run_sender(dispatcher, TAILQ_FIRST(&dispatcher->retries));
         while (!TAILQ_EMPTY(&dispatcher->first_attempts) && has_free_slot(dispatcher, false))
-            give_turn(dispatcher, TAILQ_FIRST(&dispatcher->first_attempts));
+            run_sender(dispatcher, TAILQ_FIRST(&dispatcher->first_attempts));
         pthread_mutex_lock(&dispatcher->lock);
     }
     pthread_mutex_unlock(&dispatcher->lock);
@@ -170,7 +170,7 @@ static void add_senders(struct webhook_dispatcher *dispatcher, struct txn *txn)
 }
 
 /* Wakes each sender that is new, or whose webhook has changed, gone, or passed to another node. */
-static void survey(struct webhook_dispatcher *dispatcher)
+static void sync_senders(struct webhook_dispatcher *dispatcher)
 {
     struct store *store = dispatcher->delivery->options.store;
     struct txn *txn = store_read(store);
@@ -200,13 +200,13 @@ static void wake_those_due(struct webhook_dispatcher *dispatcher, int64_t now)
     dispatcher->due_at = GREATER(next, now + TIMER_STEP);
 }
 
-static void close_down(struct webhook_dispatcher *dispatcher)
+static void drain(struct webhook_dispatcher *dispatcher)
 {
     size_t position = 0;
     for (struct sender *sender; (sender = table_next(&dispatcher->senders, &position));)
         webhook_dispatcher_wake(sender);
     int64_t cancel_at = clock_steady() + GRACE;
-    for (give_turns(dispatcher); dispatcher->senders.count; give_turns(dispatcher)) {
+    for (run_ready(dispatcher); dispatcher->senders.count; run_ready(dispatcher)) {
         int64_t left = cancel_at - clock_steady();
         if (left <= 0)
             net_cancel(dispatcher->delivery->options.net, NET_WEBHOOK);
@@ -219,13 +219,13 @@ static void *run(void *argument)
     struct webhook_dispatcher *dispatcher = argument;
     while (!dispatcher->closing) {
         if (atomic_exchange(&dispatcher->changed, false))
-            survey(dispatcher);
+            sync_senders(dispatcher);
         if (clock_now() >= dispatcher->due_at)
             wake_those_due(dispatcher, clock_now());
-        give_turns(dispatcher);
+        run_ready(dispatcher);
         wakeup_wait(&dispatcher->wakeup, LESSER(dispatcher->due_at - clock_now(), LONGEST_SLEEP));
     }
-    close_down(dispatcher);
+    drain(dispatcher);
     return NULL;
 }
 

@@ -1,5 +1,5 @@
-/* Delivers to webhooks. Each that this node owns has a sender, and one thread gives the senders their
- * turns. A turn never waits, so a dead endpoint holds up nothing but its own sender. */
+/* Many webhooks must be served at once, and a dead endpoint must delay no other. Each webhook that this node
+ * owns has a sender (sender.h), and the dispatcher's one thread runs their steps, none of which blocks. */
 #pragma once
 
 #include "delivery/internal.h"

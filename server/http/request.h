@@ -8,9 +8,10 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/pool.h"
 #include "catalog/tokens.h"
-#include "server/server.h"
+#include "server/http/app.h"
 
 struct request;
 typedef void request_handler(struct request *request);
@@ -28,7 +29,7 @@ struct request {
     const char *path;      /* as it was sent, but without the public URL's prefix */
     const char *parameter; /* what the route's {braces} stand for, decoded; or "" */
     struct bytes body;     /* as received, with a NUL after it */
-    bool oversized;        /* the body was past the limit, and dropped; only where the route takes that */
+    bool oversized;        /* the body was past the limit, and dropped; only on a BODY_PUSH route */
 
     struct arena arena;
     struct buffer out;   /* the reply's body */
@@ -37,7 +38,7 @@ struct request {
     void *state;         /* the handler's own */
 };
 
-/* The first of that name in any case, trimmed; NULL if there is none. */
+/* The first header of that name in any letter case, trimmed; NULL if there is none. */
 const char *request_header(struct request *request, const char *name);
 
 /* A query argument, decoded and unchecked; NULL data if there is none. input.h has the typed readers. */
@@ -77,7 +78,7 @@ bool request_refused(struct request *request);
  * else with `out` as JSON. */
 void reply_from(struct request *request, struct txn *txn, unsigned status);
 
-/* Passing it on. */
+/* Handing the request to its next owner. */
 
 /* Runs `next` on the pool. */
 void request_continue(struct request *request, enum pool_lane lane, request_handler *next);
@@ -85,20 +86,20 @@ void request_continue(struct request *request, enum pool_lane lane, request_hand
 /* The server is stopping and its stop_timeout has passed: long work should give up. */
 bool request_is_out_of_time(struct request *request);
 
-enum wakening {
-    WAKENING_WOKEN,
-    WAKENING_TIMED_OUT,
-    WAKENING_DEPARTED, /* the client has gone: answer anything */
-    WAKENING_STOPPING, /* comes once; a wait after it ends with the server's stop_timeout at the latest */
+enum wake_reason {
+    WAKE_SIGNALLED,
+    WAKE_TIMED_OUT,
+    WAKE_DISCONNECTED, /* the client has gone: answer anything */
+    WAKE_STOPPING,     /* comes once; a wait after it ends with the server's stop_timeout at the latest */
 };
 
 /* Sleeps. `resume` runs once, on the event loop, and is the request's next owner. */
 void request_wait(struct request *request, int64_t timeout,
-                  void (*resume)(struct request *request, enum wakening why));
+                  void (*resume)(struct request *request, enum wake_reason why));
 
-/* Ends the current or else the next wait, or a stream's sleep. Cheap, and for any thread that knows that the
- * request is still there: call it under the lock of the list that its owner takes it from before answering
- * (for a stream, in `release`). */
+/* Ends the current or else the next wait, or a stream's sleep. Any thread may call, but must know that the
+ * request still exists. So keep waiting requests in a list, call this under the list's lock, and have the
+ * owner take the request off the list before it answers (for a stream, in `release`). */
 void request_wake(struct request *request);
 
 /* Counts the request, until it ends, among the max_streams that may stay open for long. If there are that

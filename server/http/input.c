@@ -1,4 +1,4 @@
-#include "server/input.h"
+#include "server/http/input.h"
 
 #include "base/utf8.h"
 #include "catalog/feeds.h"
