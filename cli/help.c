@@ -2,8 +2,9 @@
 
 #include "base/json.h"
 #include "cli/client/remote.h"
+#include "cli/commands.h"
+#include "cli/common/terminal.h"
 #include "cli/settings/settings.h"
-#include "cli/terminal.h"
 
 enum {
     HELP_COLUMN = 28,

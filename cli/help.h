@@ -1,7 +1,8 @@
-/* Help, written from the tables of commands and settings. */
+/* Prints help from the tables of commands and settings, so that it cannot fall out of date. `help --json`
+ * hands the same tables to scripts/reference, which writes the manual pages. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <stdio.h>
 

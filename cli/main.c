@@ -1,6 +1,7 @@
 #include "cli/client/remote.h"
+#include "cli/commands.h"
+#include "cli/common/terminal.h"
 #include "cli/help.h"
-#include "cli/terminal.h"
 
 #include <errno.h>
 

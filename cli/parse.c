@@ -1,7 +1,7 @@
-#include "cli/command.h"
-#include "cli/file.h"
+#include "cli/common/command.h"
+#include "cli/common/file.h"
+#include "cli/common/terminal.h"
 #include "cli/settings/settings.h"
-#include "cli/terminal.h"
 #include "parser/document.h"
 
 static bool print_feed(struct invocation *invocation, const struct settings *settings, struct bytes body)

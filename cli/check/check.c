@@ -1,64 +1,63 @@
 #include "cli/check/check.h"
 
 #include "base/json.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 #include "net/rdns.h"
 
 #include <signal.h>
 
-void report_add(struct report *report, const char *subject, enum check_result verdict, const char *format,
-                ...)
+void report_add(struct report *report, const char *subject, enum check_result result, const char *format, ...)
 {
-    static const char *const verdicts[] = {"ok", "warning", "failed"};
+    static const char *const names[] = {"ok", "warning", "failed"};
     struct buffer detail = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_format_list(&detail, format, arguments);
     va_end(arguments);
-    report->failed = report->failed || verdict == VERDICT_FAILED;
+    report->failed = report->failed || result == CHECK_FAILED;
     if (report->json) {
         json_open_object(&report->findings, NULL);
         json_put_string(&report->findings, "subject", subject);
-        json_put_string(&report->findings, "verdict", verdicts[verdict]);
+        json_put_string(&report->findings, "verdict", names[result]);
         json_put_bytes(&report->findings, "detail", buffer_bytes(&detail));
         json_close_object(&report->findings);
     } else {
-        terminal_line(stdout, "%-8s %s: %s", verdicts[verdict], subject, buffer_string(&detail));
+        terminal_line(stdout, "%-8s %s: %s", names[result], subject, buffer_string(&detail));
         fflush(stdout);
     }
     buffer_free(&detail);
 }
 
-/* Some values only the part that uses them can judge. Gives the HTTP client, or NULL if any is wrong. */
+/* Lets the server, the poller and the HTTP client check their own settings. Returns the client, or NULL if a
+ * setting is wrong. */
 static struct net *check_settings(struct report *report, const struct settings *settings)
 {
     struct error error = {0};
     struct net *net = server_check(&settings->server, &error) && poller_check(&settings->poller, &error)
                           ? net_start(&settings->net, &error)
                           : NULL;
-    report_add(report, "settings", net ? VERDICT_OK : VERDICT_FAILED, "%s",
-               net ? "all are valid" : error.detail);
+    report_add(report, "settings", net ? CHECK_OK : CHECK_FAILED, "%s", net ? "all are valid" : error.detail);
     return net;
 }
 
-/* Publishers are told to verify a fetcher's address by DNS. Of a wider range, the first host stands for all.
+/* Publishers are told to verify a fetcher's address by DNS. For a range, only its first host is checked.
  */
 static void check_dns(struct report *report, const struct settings *settings, struct arena *arena)
 {
     struct cidr_list published = {0};
     struct error error = {0};
     if (!cidr_list_parse(arena, settings->publish_ip, &published, &error))
-        report_add(report, "dns", VERDICT_FAILED, "%s", error.detail);
+        report_add(report, "dns", CHECK_FAILED, "%s", error.detail);
     for (size_t i = 0; i < published.count; i++) {
         struct address address = published.ranges[i].first;
         if (published.ranges[i].bits < 8 * sizeof address.bytes - 1)
             address.bytes[sizeof address.bytes - 1] |= 1;
         struct host_name name;
         if (rdns_confirm(&address, &name, &error))
-            report_add(report, "dns", VERDICT_OK, "reverse and forward DNS agree that %s is %s",
+            report_add(report, "dns", CHECK_OK, "reverse and forward DNS agree that %s is %s",
                        address_format(&address).text, name.text);
         else
-            report_add(report, "dns", VERDICT_WARNING, "%s", error.detail);
+            report_add(report, "dns", CHECK_WARNING, "%s", error.detail);
     }
 }
 

@@ -1,13 +1,13 @@
-/* The parts of `tidings check`. Each adds its findings to the report, which fingerprints them as they come.
- */
+/* `tidings check` finds what would stop a server or keep pushes from it, before the operator depends on it.
+ * Each check adds its findings to a report. As text they are printed at once; as JSON, at the end. */
 #pragma once
 
 #include "cli/settings/settings.h"
 
 enum check_result {
-    VERDICT_OK,
-    VERDICT_WARNING, /* worth knowing, but tidings works */
-    VERDICT_FAILED,
+    CHECK_OK,
+    CHECK_WARNING, /* worth knowing, but tidings works */
+    CHECK_FAILED,
 };
 
 struct report {
@@ -17,7 +17,7 @@ struct report {
 };
 
 __attribute__((format(printf, 4, 5))) void report_add(struct report *report, const char *subject,
-                                                      enum check_result verdict, const char *format, ...);
+                                                      enum check_result result, const char *format, ...);
 
 /* It forks, so no other thread may be running yet. */
 void check_store(struct report *report, const struct settings *settings);

@@ -2,33 +2,31 @@
 
 #include "cli/check/stand_in.h"
 #include "cli/client/reply.h"
-#include "cli/instance.h"
+#include "cli/common/instance.h"
 
 enum {
     LARGEST_REPLY = 4096,
 };
 
-static void judge(struct report *report, const char *url, const struct net_reply *reply, const char *instance,
-                  bool clustered)
+static void report_reply(struct report *report, const char *url, const struct net_reply *reply,
+                         const char *instance, bool clustered)
 {
     json_t *health = json_loadb(reply->body.data, reply->body.size, 0, NULL);
     const char *found = reply_text(health, "instance");
     if (reply->error.code)
-        report_add(report, "public-url", VERDICT_FAILED, "%s cannot be reached: %s", url,
-                   reply->error.detail);
+        report_add(report, "public-url", CHECK_FAILED, "%s cannot be reached: %s", url, reply->error.detail);
     else if (string_equal(found, instance))
-        report_add(report, "public-url", VERDICT_OK, "%s leads to this server", url);
+        report_add(report, "public-url", CHECK_OK, "%s leads to this server", url);
     else if (*found && clustered)
-        report_add(report, "public-url", VERDICT_WARNING,
+        report_add(report, "public-url", CHECK_WARNING,
                    "%s leads to another tidings, which is right if that is a node of this cluster", url);
     else if (*found)
-        report_add(report, "public-url", VERDICT_FAILED, "%s leads to a tidings with another data folder",
-                   url);
+        report_add(report, "public-url", CHECK_FAILED, "%s leads to a tidings with another data folder", url);
     else if (net_reply_is_redirect(reply))
-        report_add(report, "public-url", VERDICT_FAILED, "%s redirects to %s, and hubs may not follow", url,
+        report_add(report, "public-url", CHECK_FAILED, "%s redirects to %s, and hubs may not follow", url,
                    reply->location);
     else
-        report_add(report, "public-url", VERDICT_FAILED,
+        report_add(report, "public-url", CHECK_FAILED,
                    "%s does not lead to tidings: it answered with status %d", url, (int)reply->status);
     json_decref(health);
 }
@@ -36,7 +34,7 @@ static void judge(struct report *report, const char *url, const struct net_reply
 void check_public_url(struct report *report, const struct settings *settings, struct net *net)
 {
     if (!settings->server.public_url) {
-        report_add(report, "public-url", VERDICT_WARNING,
+        report_add(report, "public-url", CHECK_WARNING,
                    "none is set, so hubs cannot push and tidings only polls");
         return;
     }
@@ -50,7 +48,7 @@ void check_public_url(struct report *report, const struct settings *settings, st
     struct net_reply *reply = net_fetch(net, &request);
     stand_in_stop(public);
     stand_in_stop(private);
-    judge(report, url, reply, instance, settings->cluster.urls != NULL);
+    report_reply(report, url, reply, instance, settings->cluster.urls != NULL);
     net_reply_free(reply);
     arena_free(&arena);
 }

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "cli/file.h"
+#include "cli/common/file.h"
 #include "server/http/listener.h"
 
 #include <microhttpd.h>

@@ -1,4 +1,5 @@
-/* Answers in the place of a server that is not running, so that the way to it can be checked all the same. */
+/* The public URL should be testable before the server runs. A stand-in listens on the server's address
+ * during the check and answers /healthz in its place, on a thread of its own. */
 #pragma once
 
 #include "server/server.h"

@@ -3,7 +3,7 @@
 #include "cli/check/check.h"
 
 #include "base/memory.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -47,10 +47,10 @@ static size_t relay_faults(struct report *report, FILE *faults)
     size_t capacity = 0, count = 0;
     for (ssize_t length; (length = getline(&line, &capacity, faults)) > 0; count++)
         if (count < FAULTS_SHOWN)
-            report_add(report, "store", VERDICT_FAILED, "%.*s", (int)length - 1, line);
+            report_add(report, "store", CHECK_FAILED, "%.*s", (int)length - 1, line);
     free(line);
     if (count > FAULTS_SHOWN)
-        report_add(report, "store", VERDICT_FAILED, "and %zu more faults", count - FAULTS_SHOWN);
+        report_add(report, "store", CHECK_FAILED, "and %zu more faults", count - FAULTS_SHOWN);
     return count;
 }
 
@@ -59,7 +59,7 @@ static void verify(struct report *report, const struct settings *settings, const
     int ends[2], status = 0;
     pid_t child = pipe(ends) == 0 ? fork() : -1;
     if (child < 0) {
-        report_add(report, "store", VERDICT_FAILED, "cannot start a process to read it: %s", strerror(errno));
+        report_add(report, "store", CHECK_FAILED, "cannot start a process to read it: %s", strerror(errno));
         return;
     }
     if (child == 0) {
@@ -71,11 +71,11 @@ static void verify(struct report *report, const struct settings *settings, const
     size_t count = relay_faults(report, faults);
     fclose(faults);
     if (waitpid(child, &status, 0) < 0 || status != 0)
-        report_add(report, "store", VERDICT_FAILED,
+        report_add(report, "store", CHECK_FAILED,
                    "%s is damaged or cut short (%s while reading it); restore a backup", path,
                    WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "a failure");
     else if (!count)
-        report_add(report, "store", VERDICT_OK, "every index in %s agrees with the records",
+        report_add(report, "store", CHECK_OK, "every index in %s agrees with the records",
                    settings->store.folder);
 }
 
@@ -84,7 +84,7 @@ void check_store(struct report *report, const struct settings *settings)
     struct buffer path = {0};
     buffer_format(&path, "%s/" STORE_FILE, settings->store.folder);
     if (access(buffer_string(&path), F_OK) != 0 && errno == ENOENT)
-        report_add(report, "store", VERDICT_WARNING, "there is none in %s yet; the first start makes it",
+        report_add(report, "store", CHECK_WARNING, "there is none in %s yet; the first start makes it",
                    settings->store.folder);
     else
         verify(report, settings, buffer_string(&path));

@@ -1,8 +1,8 @@
 #include "base/json.h"
 #include "cli/client/remote.h"
-#include "cli/file.h"
+#include "cli/common/file.h"
+#include "cli/common/terminal.h"
 #include "cli/schema/schema.h"
-#include "cli/terminal.h"
 #include "storage/store.h"
 
 #include <dirent.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 struct download {
-    struct file_replacement draft;
+    struct file_replacement replacement;
     size_t size;
 };
 
@@ -18,7 +18,7 @@ static bool save_piece(void *context, struct bytes piece, struct error *error)
 {
     struct download *download = context;
     download->size += piece.size;
-    return draft_write(&download->draft, piece, error);
+    return file_replacement_write(&download->replacement, piece, error);
 }
 
 /* A backup never replaces anything: the folder might be a live store, or the last good copy. */
@@ -39,15 +39,15 @@ static bool check_unused(struct remote *remote, const char *folder)
 static bool download_store(struct remote *remote, const char *folder, struct download *download)
 {
     struct error *error = &remote->invocation->error;
-    if (!draft_open(&download->draft, folder, STORE_FILE, error))
+    if (!file_replacement_open(&download->replacement, folder, STORE_FILE, error))
         return false;
     struct buffer problem = {0};
     struct remote_request request = {.target = "/v1/backup", .receive = save_piece, .context = download};
     bool received = remote_send(remote, &request, &problem);
     buffer_free(&problem);
     if (received)
-        return draft_publish(&download->draft, error);
-    draft_discard(&download->draft);
+        return file_replacement_commit(&download->replacement, error);
+    file_replacement_discard(&download->replacement);
     return false;
 }
 

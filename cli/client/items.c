@@ -3,7 +3,7 @@
 #include "base/url/url.h"
 #include "cli/client/lookup.h"
 #include "cli/client/reply.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 #include <unistd.h>
 
@@ -66,28 +66,29 @@ static void print_item(json_t *item)
         terminal_line(stdout, "    %s", reply_text(item, "url"));
 }
 
-/* A position in the log, and the way it moves. */
-struct walk {
+/* Pages through /v1/items in one direction. */
+struct pager {
     const char *target;
     const char *direction; /* "after" or "before" */
-    struct buffer cursor;  /* empty at the newest end, and again when a walk backwards is over */
+    struct buffer
+        cursor; /* empty at the newest end, and again once paging backwards has reached the oldest item */
 };
 
-static void walk_move(struct walk *walk, const char *cursor)
+static void pager_seek(struct pager *pager, const char *cursor)
 {
-    walk->cursor.size = 0;
-    buffer_add_string(&walk->cursor, cursor);
+    pager->cursor.size = 0;
+    buffer_add_string(&pager->cursor, cursor);
 }
 
 /* The next page, or NULL for a failure. Keeps nothing in the arena, since follow calls it for ever. */
-static json_t *walk_on(struct remote *remote, struct walk *walk, uint64_t limit)
+static json_t *pager_next(struct remote *remote, struct pager *pager, uint64_t limit)
 {
     struct buffer target = {0};
-    buffer_format(&target, "%s%climit=", walk->target, strchr(walk->target, '?') ? '&' : '?');
+    buffer_format(&target, "%s%climit=", pager->target, strchr(pager->target, '?') ? '&' : '?');
     buffer_add_number(&target, LESSER(limit, LARGEST_PAGE));
-    if (walk->cursor.size) {
-        buffer_format(&target, "&%s=", walk->direction);
-        url_add_escaped(&target, buffer_bytes(&walk->cursor));
+    if (pager->cursor.size) {
+        buffer_format(&target, "&%s=", pager->direction);
+        url_add_escaped(&target, buffer_bytes(&pager->cursor));
     }
     json_t *page = remote_get(remote, buffer_string(&target));
     buffer_free(&target);
@@ -97,18 +98,18 @@ static json_t *walk_on(struct remote *remote, struct walk *walk, uint64_t limit)
         return NULL;
     }
     if (page)
-        walk_move(walk, reply_text(page, "next"));
+        pager_seek(pager, reply_text(page, "next"));
     return page;
 }
 
-/* As many pages as it takes, joined into one. */
-static json_t *gather(struct remote *remote, struct walk *walk, uint64_t limit)
+/* Fetches pages until it has `limit` items or there are no more, and joins them into one page. */
+static json_t *gather(struct remote *remote, struct pager *pager, uint64_t limit)
 {
     json_t *items = json_array(), *page;
-    bool forwards = string_equal(walk->direction, "after");
-    while ((page = walk_on(remote, walk, limit - json_array_size(items)))) {
+    bool forwards = string_equal(pager->direction, "after");
+    while ((page = pager_next(remote, pager, limit - json_array_size(items)))) {
         json_array_extend(items, reply_member(page, "items"));
-        if (json_array_size(items) >= limit || !walk->cursor.size ||
+        if (json_array_size(items) >= limit || !pager->cursor.size ||
             (forwards && string_equal(reply_text(page, "next"), reply_text(page, "head")))) {
             json_object_set(page, "items", items);
             break;
@@ -129,12 +130,12 @@ static bool show_items(struct remote *remote)
         return remote_misused(remote, "--limit needs a whole number from 1 up");
     if (after && before)
         return remote_misused(remote, "give --after or --before, not both");
-    struct walk walk = {.target = filtered_target(remote), .direction = after ? "after" : "before"};
-    if (!walk.target)
+    struct pager pager = {.target = filtered_target(remote), .direction = after ? "after" : "before"};
+    if (!pager.target)
         return false;
-    walk_move(&walk, after ? after : before);
-    json_t *page = gather(remote, &walk, limit);
-    buffer_free(&walk.cursor);
+    pager_seek(&pager, after ? after : before);
+    json_t *page = gather(remote, &pager, limit);
+    buffer_free(&pager.cursor);
     if (!page)
         return false;
     json_t *items = reply_member(page, "items");
@@ -168,25 +169,25 @@ const struct command items_command = {
 };
 
 /* Also proves that the server is there and takes the filters, so that later failures are worth a retry. */
-static bool start_following(struct remote *remote, struct walk *walk)
+static bool start_following(struct remote *remote, struct pager *pager)
 {
     const char *after = invocation_flag(remote->invocation, "after");
-    walk_move(walk, after);
-    json_t *page = walk_on(remote, walk, 1);
+    pager_seek(pager, after);
+    json_t *page = pager_next(remote, pager, 1);
     if (!page)
         return false;
-    walk_move(walk, after ? after : reply_text(page, "head"));
+    pager_seek(pager, after ? after : reply_text(page, "head"));
     json_decref(page);
-    walk->target = remote_query(remote, walk->target, "wait", "30");
+    pager->target = remote_query(remote, pager->target, "wait", "30");
     terminal_line(stderr, "Following %s. Press Ctrl-C to stop.", remote->server);
     return true;
 }
 
 /* Returns when the server refuses, or when no one reads the output any more. */
-static void keep_following(struct remote *remote, struct walk *walk)
+static void keep_following(struct remote *remote, struct pager *pager)
 {
     for (bool connected = true;;) {
-        json_t *page = walk_on(remote, walk, LARGEST_PAGE);
+        json_t *page = pager_next(remote, pager, LARGEST_PAGE);
         if (!page && remote->failure != STATUS_UNREACHABLE)
             return;
         if (!page && connected)
@@ -210,10 +211,10 @@ static void keep_following(struct remote *remote, struct walk *walk)
 
 static bool follow_items(struct remote *remote)
 {
-    struct walk walk = {.target = filtered_target(remote), .direction = "after"};
-    if (walk.target && start_following(remote, &walk))
-        keep_following(remote, &walk);
-    buffer_free(&walk.cursor);
+    struct pager pager = {.target = filtered_target(remote), .direction = "after"};
+    if (pager.target && start_following(remote, &pager))
+        keep_following(remote, &pager);
+    buffer_free(&pager.cursor);
     return false;
 }
 

@@ -1,7 +1,7 @@
 #include "base/json.h"
 #include "cli/client/remote.h"
 #include "cli/client/reply.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 #define LIST_ROW(items) "%-6s %-6s %-12s %-8s %6" items "  %-44s  %s"
 

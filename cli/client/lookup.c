@@ -8,7 +8,7 @@ bool lookup_is_url(const char *typed)
     return strpbrk(typed, ":/.") != NULL;
 }
 
-/* Without its password, so it may be sent in a query and shown in an error. NULL for a failure. */
+/* The URL without its password, which is safe to send in a query and to show. NULL if it is not valid. */
 static const char *canonical(struct remote *remote, const char *typed)
 {
     struct url_address address;

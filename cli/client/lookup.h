@@ -1,11 +1,12 @@
-/* From what a person typed, a URL or an id, to the server's records. */
+/* People name a feed by its URL, while the API wants ids. These ask the server which feed or subscriptions
+ * a typed URL or id means. */
 #pragma once
 
 #include "cli/client/remote.h"
 
 bool lookup_is_url(const char *typed);
 
-/* These give what the caller releases, or NULL for a failure. */
+/* Both return JSON that the caller releases, or NULL with the invocation's error set. */
 
 /* An array, never empty, of the subscriptions that were made with this URL or whose feed has it. */
 json_t *lookup_subscriptions(struct remote *remote, const char *typed);

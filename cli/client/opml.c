@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "cli/client/remote.h"
 #include "cli/client/reply.h"
-#include "cli/file.h"
-#include "cli/terminal.h"
+#include "cli/common/file.h"
+#include "cli/common/terminal.h"
 
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ static void count_feed(void *context, json_t *subscription)
     progress->failing += *reply_text(poll, "failing_since") != '\0';
 }
 
-/* On a terminal one line is written over and over; elsewhere each change gets its own. */
+/* On a terminal the progress line is overwritten. Elsewhere each change is printed on a line of its own. */
 static bool show_progress(struct remote *remote, bool on_terminal)
 {
     const char *target = for_subscriber(remote, "/v1/subscriptions");

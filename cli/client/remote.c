@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "cli/admin_token.h"
 #include "cli/client/reply.h"
+#include "cli/common/admin_token.h"
 #include "cli/settings/settings.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-/* The server's API, as the client commands see it: one kept-alive connection, and a failure turned into the
- * invocation's error and an exit status. */
+/* Most commands are clients of a running server's API. This finds the server and the token, keeps one
+ * connection alive, and turns a failed request into the invocation's error and an exit status. */
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <curl/curl.h>
 #include <jansson.h>
@@ -39,7 +39,8 @@ enum status remote_run(struct invocation *invocation, bool (*work)(struct remote
 /* Adds the body of the reply to `reply`. Any status but 2xx is a failure. */
 bool remote_send(struct remote *remote, const struct remote_request *request, struct buffer *reply);
 
-/* These give the reply, which the caller releases, or NULL for a failure. An empty reply is JSON's null. */
+/* These return the parsed reply, which the caller releases, or NULL for a failure. An empty reply is JSON's
+ * null. */
 json_t *remote_call(struct remote *remote, const struct remote_request *request);
 json_t *remote_get(struct remote *remote, const char *target);
 
@@ -54,6 +55,6 @@ bool remote_collect(struct remote *remote, const char *target, const char *name,
 const char *remote_query(struct remote *remote, const char *target, const char *name, const char *value);
 const char *remote_record(struct remote *remote, const char *collection, const char *id);
 
-/* Both set the error and return false. The second is for a mistake in the arguments. */
+/* Both set the error and return false. remote_misused() is for a mistake in the arguments. */
 __attribute__((format(printf, 2, 3))) bool remote_fail(struct remote *remote, const char *format, ...);
 bool remote_misused(struct remote *remote, const char *detail);

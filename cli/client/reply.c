@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 #include <stdlib.h>
 

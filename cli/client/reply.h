@@ -13,8 +13,8 @@ long long reply_number(json_t *reply, const char *path);
 /* The text at `path`, or `otherwise` if that is empty. */
 const char *reply_text_or(json_t *reply, const char *path, const char *otherwise);
 
-/* Adds it as the next element of an array. */
+/* Appends `reply` to the JSON array that is open in `out`. */
 void reply_write(struct buffer *out, const json_t *reply);
 
-/* On one line of stdout. */
+/* Prints `reply` on one line of stdout. */
 void reply_print(const json_t *reply);

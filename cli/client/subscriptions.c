@@ -3,9 +3,9 @@
 #include "base/url/url.h"
 #include "cli/client/lookup.h"
 #include "cli/client/reply.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
-/* An operand as it may be repeated: a URL without its password. */
+/* An operand as a message may show it: a URL loses its password. */
 static const char *shown(struct invocation *invocation, const char *operand)
 {
     const char *at = strrchr(operand, '@');
@@ -115,7 +115,7 @@ const struct command add_command = {
     .run_remotely = add_all,
 };
 
-/* The one that `add` would subscribe for, so that a URL never means just anyone's subscription. */
+/* The subscriber that `add` would subscribe for. Removing by URL ends only that one's subscription. */
 static const char *find_subscriber(struct remote *remote)
 {
     const char *subscriber = invocation_flag(remote->invocation, "subscriber");

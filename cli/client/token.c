@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "cli/client/remote.h"
 #include "cli/client/reply.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 static bool create_token(struct remote *remote)
 {

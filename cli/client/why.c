@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "cli/client/lookup.h"
 #include "cli/client/reply.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 static const struct {
     const char *label, *path;

@@ -1,4 +1,5 @@
-/* systemd's readiness protocol: one datagram to the socket that NOTIFY_SOCKET names. */
+/* systemd starts dependent services only once this one says that it is ready. This sends such a notice: one
+ * datagram to the socket that NOTIFY_SOCKET names. */
 #pragma once
 
 #include "base/log.h"

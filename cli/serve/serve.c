@@ -1,4 +1,4 @@
-/* The serve command: the life of the process around the service. */
+/* The serve command: signals, readiness and the exit status around the service. */
 #include "base/memory.h"
 #include "base/thread.h"
 #include "cli/serve/notify.h"
@@ -81,7 +81,7 @@ static void announce(const struct service *service)
     notify_manager(&settings->log, "READY=1");
 }
 
-static void wait_for_the_end(struct service *service, const sigset_t *signals)
+static void wait_for_stop_signal(struct service *service, const sigset_t *signals)
 {
     int received;
     do {
@@ -107,7 +107,7 @@ static enum status run_serve(struct invocation *invocation)
     bool started = start_interruptibly(&service, &signals, &error);
     if (started) {
         announce(&service);
-        wait_for_the_end(&service, &signals);
+        wait_for_stop_signal(&service, &signals);
     }
     service_stop(&service);
     if (started) {

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/domains.h"
-#include "cli/admin_token.h"
-#include "cli/instance.h"
+#include "cli/common/admin_token.h"
+#include "cli/common/instance.h"
 #include "cli/schema/start.h"
 #include "net/address.h"
 #include "parser/document.h"
@@ -149,7 +149,7 @@ bool service_start(struct service *service, struct error *error)
     return true;
 }
 
-/* First what brings work in, and then what it flows through, down to the store. */
+/* The parts that bring work in stop first, then those that they hand it to, and the store last. */
 void service_stop(struct service *service)
 {
     if (service->delivery)

@@ -1,4 +1,5 @@
-/* The parts of a running server, wired together. All on the main thread. */
+/* The parts of a server do not create one another. This starts them in order, hands each the others that it
+ * needs, and stops them in reverse. Call it on the main thread only. */
 #pragma once
 
 #include "base/budget.h"
@@ -30,5 +31,5 @@ struct service {
 /* `settings` and `arena` are set, and the rest is zero. Call service_stop() whether or not it succeeds. */
 bool service_start(struct service *service, struct error *error);
 
-/* Finishes what was accepted. */
+/* Waits for accepted requests and writes to finish, and frees every part. */
 void service_stop(struct service *service);

@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/table.h"
-#include "cli/file.h"
+#include "cli/common/file.h"
 #include "cli/schema/schema.h"
 #include "cli/settings/settings.h"
 
@@ -19,7 +19,7 @@ const struct flag config_flags[] = {
     {0},
 };
 
-/* Read elsewhere than here. */
+/* Variables that start with TIDINGS_ but are not settings. */
 static const char *const other_variables[] = {"TIDINGS_CONFIG", "TIDINGS_SERVER", "TIDINGS_TOKEN"};
 
 /* Sources are read from the weakest to the strongest, so that a wrong value is found even where another one
@@ -175,7 +175,7 @@ static size_t processor_count(void)
     return sched_getaffinity(0, sizeof processors, &processors) == 0 ? (size_t)CPU_COUNT(&processors) : 1;
 }
 
-/* Fills in the defaults that depend on others, and hands a setting to each further part that needs it. */
+/* Fills in the defaults that depend on other settings, and copies a setting that several parts need. */
 static void derive(struct settings *settings, struct arena *arena)
 {
     const char *public_url = settings->server.public_url;
@@ -189,7 +189,7 @@ static void derive(struct settings *settings, struct arena *arena)
     settings->policy.lease.public_url = public_url ? public_url : "";
     settings->policy.lease.hub_rules = settings->hub_rules.texts;
     settings->policy.lease.hub_rule_count = settings->hub_rules.count;
-    settings->policy.poll.retry_after_max = settings->net.retry_after_max;
+    settings->net.retry_after_max = settings->policy.poll.retry_after_max;
     settings->store.log = settings->search.log = &settings->log;
     settings->delivery.log = &settings->log;
     settings->store.schema = &tidings_schema;

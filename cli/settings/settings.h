@@ -1,13 +1,15 @@
-/* The settings. One table defines each one's name, type, default, help, and the member that it fills.
+/* A setting can be given as a flag --name, a variable TIDINGS_NAME or a line `name = value` in the --config
+ * file, in that order of precedence, and it appears in help and in the manual. All of that comes from one
+ * row: its name, type, default, bounds, help, and the member that it fills. The rows are in table.c, except
+ * those of the settings that the store keeps a copy of, which are in catalog/policy.h.
  *
- * Each is a flag --name, a variable TIDINGS_NAME and a line `name = value` in the --config file, in that
- * order of precedence. Text that is not set is NULL. All lives in the invocation's arena. */
+ * Text that is not set is NULL. All text lives in the invocation's arena. */
 #pragma once
 
 #include "catalog/policy.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/spelling.h"
 #include "cli/settings/types.h"
-#include "cli/spelling.h"
 #include "cluster/cluster.h"
 #include "delivery/delivery.h"
 #include "net/client.h"
@@ -20,7 +22,8 @@
 #define DEFAULT_DATA "./tidings-data"
 #define DEFAULT_LISTEN "127.0.0.1:8470"
 
-/* The parts' own options, whole but for their pointers to one another, and what no one part owns. */
+/* Each part's options, complete except for pointers to other parts, and then the settings that parts share.
+ */
 struct settings {
     struct log log;
     struct policy policy;
@@ -46,7 +49,7 @@ struct setting {
     size_t offset, size; /* of its member in struct settings */
     const char *initial; /* the default as a user would write it; NULL if there is none */
     const char *help;
-    const char *least, *most; /* the same for a number's bounds; without them, above 0 and unbounded */
+    const char *least, *most; /* bounds, written likewise; without them a number must only be above 0 */
 };
 
 struct setting_group {
@@ -62,7 +65,7 @@ extern const struct flag config_flags[];
 
 const struct setting *setting_find(struct spelling *name);
 
-/* Both fail with the invocation's error, which names the setting and where it was given. The first logs a
- * warning for each unknown variable; the second reads neither variables nor a file. */
+/* Both fail with the invocation's error, which names the setting and where it was given. settings_load() logs
+ * a warning for each unknown variable. settings_from_flags() reads neither variables nor a file. */
 bool settings_load(struct settings *settings, struct invocation *invocation);
 bool settings_from_flags(struct settings *settings, struct invocation *invocation);

@@ -1,13 +1,22 @@
-/* Every setting. After a change here, scripts/reference writes the docs and the example config again. */
+/* Every setting, in the order and the groups of the help. Each help text must make sense alone, since users
+ * search for one name. After a change here, scripts/reference writes the docs and the example config again.
+ */
 #include "cli/settings/settings.h"
 
 #define INTO(member) offsetof(struct settings, member), sizeof(((struct settings *)NULL)->member)
+
+/* These turn the rows of catalog/policy.h into settings. */
+#define POLICY_SETTING(member, type, name, ...) {name, &type##_type, INTO(policy.member), __VA_ARGS__},
+#define POLL_SETTING(c_type, member, ...) POLICY_SETTING(poll.member, __VA_ARGS__)
+#define LEASE_SETTING(c_type, member, ...) POLICY_SETTING(lease.member, __VA_ARGS__)
+#define ITEM_SETTING(c_type, member, ...) POLICY_SETTING(item.member, __VA_ARGS__)
 
 static const struct setting basics[] = {
     {"data", &folder_type, INTO(store.folder), DEFAULT_DATA,
      .help = "The store's folder, on a local file system. It is made if it is missing."},
     {"listen", &address_type, INTO(server.listen), DEFAULT_LISTEN,
-     .help = "Where all routes are served. Port 0 picks a free one."},
+     .help = "The address that the API, the console and the callbacks of hubs are served on. Port 0 picks a "
+             "free one."},
     {"callback-listen", &address_type, INTO(server.callback_listen),
      .help = "A second listener with the public routes only, which keeps the API off the public port."},
     {"public-url", &base_url_type, INTO(server.public_url),
@@ -15,140 +24,97 @@ static const struct setting basics[] = {
              "tidings only polls."},
     {"tls-cert", &file_type, INTO(server.tls_cert),
      .help = "Serve HTTPS with this PEM certificate chain. SIGHUP reads it again."},
-    {"tls-key", &file_type, INTO(server.tls_key), .help = "The certificate's private key."},
-    {"log-level", &log_level_type, INTO(log.level), "info", .help = "The least that is logged."},
+    {"tls-key", &file_type, INTO(server.tls_key), .help = "The private key of tls-cert, as PEM."},
+    {"log-level", &log_level_type, INTO(log.level), "info", .help = "The least severe level that is logged."},
     {"log-format", &log_format_type, INTO(log.json), "text", .help = "How each line of the log is written."},
     {0},
 };
 
+static const struct setting items[] = {ITEM_POLICY(ITEM_SETTING){0}};
+
 static const struct setting storage[] = {
-    {"keep-days", &days_type, INTO(policy.item.keep), .least = "0", .most = "36500",
-     .help = "Remove items that were received longer ago. Without it, or with 0, all are kept."},
-    {"remember-pruned", &duration_type, INTO(policy.item.remember), "365d",
-     .help = "How long after a feed last listed a removed item it is still known, and so not taken for new."},
-    {"push-shield", &duration_type, INTO(policy.item.push_shield), "1h", .least = "0",
-     .help = "Where no date decides, a poll does not overwrite a push that is younger than this."},
-    {"search", &switch_type, INTO(keeps_index), "on", .help = "Whether a search index is kept."},
+    {"search", &switch_type, INTO(keeps_index), "on",
+     .help = "Whether an index is kept for searching items."},
     {"search-memory", &size_type, INTO(search.memory), "16MiB", .least = "4KiB",
-     .help = "Memory for the newest items' words, before they are written to the index."},
+     .help = "Memory for the words of the newest items, before they are written to the search index."},
     {"map-size", &size_type, INTO(store.map_size), "64GiB", .least = "64KiB",
      .help =
          "The address space that the store starts with. It takes no memory or disk, and grows by itself."},
     {"write-queue", &number_type, INTO(store.queue_length), "8192",
-     .help = "Changes that may wait to be written. Past it, requests get 503."},
+     .help = "How many changes may wait to be written to the store. Past that, requests get 503."},
     {"write-wait", &duration_type, INTO(store.longest_wait), "2s",
-     .help = "How long the queue of changes may take, at the pace of the last commit. Past it, requests get "
-             "503."},
+     .help = "Requests get 503 while the changes that wait to be written would take longer than this, at the "
+             "pace of the last commit."},
     {0},
 };
 
 static const struct setting fetching[] = {
     {"allow-net", &cidr_list_type, INTO(net.allow_net),
-     .help = "Ranges that feeds and hubs may be in although they are loopback, private or link-local."},
-    {"ca-file", &file_type, INTO(net.ca_file), .help = "Authorities to trust besides the system's, as PEM."},
+     .help = "Loopback, private or link-local ranges that requests may go to. Without it, all such addresses "
+             "are refused."},
+    {"ca-file", &file_type, INTO(net.ca_file),
+     .help = "Certificate authorities that outgoing requests trust besides the system's, as PEM."},
     {"contact-url", &url_type, INTO(net.contact_url),
      .help = "The page for publishers that the user agent names. Without it, PUBLIC_URL/fetcher."},
     {"host-connections", &number_type, INTO(net.host_connections), "2", .most = "100000",
-     .help = "Requests in flight to one host."},
+     .help = "The most requests in flight to one host."},
     {"host-rate", &rate_type, INTO(net.host_rate), "2", .least = "0",
-     .help = "Requests started each second to one host; 0 for no limit."},
+     .help = "The most requests started each second to one host; 0 for no limit."},
     {"fetch-concurrency", &number_type, INTO(net.concurrency), "256", .most = "100000",
-     .help = "Requests in flight over all hosts."},
+     .help = "The most requests in flight to all hosts together."},
     {"fetch-timeout", &duration_type, INTO(net.timeout), "30s", .most = "1d",
      .help = "How long a request to a site or a hub may take."},
     {"max-redirects", &number_type, INTO(poller.max_redirects), "10", .least = "0", .most = "100",
-     .help = "Redirects that one poll follows."},
+     .help = "The most redirects that one poll, or one request to a hub, follows."},
     {"retry-after-default", &duration_type, INTO(net.retry_after_default), "10m",
-     .help = "The wait after a 429 that names none."},
-    {"retry-after-max", &duration_type, INTO(net.retry_after_max), "48h",
-     .help = "The longest Retry-After that is waited out."},
+     .help = "How long a host is left alone after it answers 429 without a Retry-After header."},
     {"source-address", &ip_list_type, INTO(net.source_addresses),
      .help = "Local addresses to send from. A first try uses the first, and retries use the others."},
     {"proxy", &url_list_type, INTO(net.proxies),
-     .help = "Proxies for retries. A proxy must keep requests out of private networks itself."},
+     .help = "Proxies that failed polls are retried through. A proxy must keep requests out of private "
+             "networks itself."},
     {"publish-ip", &cidr_list_type, INTO(publish_ip),
-     .help = "The ranges in the published address lists. Without it, the source addresses."},
+     .help = "The ranges that publishers are told requests come from, in the lists that /fetcher links to. "
+             "Without it, those of source-address."},
     {"browser-command", &command_type, INTO(poller.browser_command),
-     .help = "The last retry, for domains that allow it: a program that takes a URL and prints the feed."},
+     .help = "A program that takes a URL and prints the feed. It is the last retry of a failed poll, for "
+             "domains whose rule allows it."},
     {"browser-timeout", &duration_type, INTO(poller.browser_timeout), "60s", .most = "1d",
-     .help = "How long that program may run."},
+     .help = "How long browser-command may run."},
     {"browser-user-agent", &text_type, INTO(poller.browser_agent), POLLER_BROWSER_AGENT,
-     .help = "The user agent for domains that are set to a browser's."},
+     .help = "The user agent that is sent to domains whose rule asks for a browser's."},
     {0},
 };
 
-static const struct setting schedule[] = {
-    {"poll-min", &duration_type, INTO(policy.poll.active_min), "30m",
-     .help = "The shortest interval that a feed's own rhythm leads to."},
-    {"poll-max", &duration_type, INTO(policy.poll.active_max), "4h", .help = "The longest such interval."},
-    {"poll-min-few", &duration_type, INTO(policy.poll.active_min_few), "1h",
-     .help = "In place of poll-min, for a feed with few subscribers."},
-    {"few-subscribers", &number_type, INTO(policy.poll.few), "5", .least = "0",
-     .help = "Fewer than this are few."},
-    {"poll-boosted", &duration_type, INTO(policy.poll.boosted), "10m",
-     .help = "The interval of a boosted feed."},
-    {"poll-pro", &duration_type, INTO(policy.poll.pro), "1h",
-     .help = "The longest interval of a feed with a pro or team subscriber."},
-    {"poll-push-fallback", &duration_type, INTO(policy.poll.push_fallback), "4h",
-     .help = "The interval of a feed whose hub pushes."},
-    {"quiet-month", &duration_type, INTO(policy.poll.month), "30d",
-     .help = "How long a feed is dormant or failing before it slows to poll-quiet-month."},
-    {"poll-quiet-month", &duration_type, INTO(policy.poll.month_interval), "1d",
-     .help = "Its interval then."},
-    {"quiet-year", &duration_type, INTO(policy.poll.year), "365d",
-     .help = "How long a feed is dormant or failing before it slows to poll-quiet-year."},
-    {"poll-quiet-year", &duration_type, INTO(policy.poll.year_interval), "7d", .help = "Its interval then."},
-    {"push-poll-gap", &duration_type, INTO(policy.poll.push_poll_gap), "1m", .least = "0",
-     .help = "The least time between polls that pushes cause."},
-    {"poll-unconditional", &duration_type, INTO(policy.poll.unconditional), "7d",
-     .help = "How often a feed is fetched without validators, for servers that answer 304 for ever."},
-    {"temporary-redirect", &duration_type, INTO(policy.poll.temporary_redirect), "24h",
-     .help = "How long a temporary redirect is remembered."},
-    {0},
-};
+static const struct setting schedule[] = {POLL_POLICY(POLL_SETTING){0}};
 
 static const struct setting hubs[] = {
     {"hub-rule", &hub_rule_type, INTO(hub_rules),
      .help =
          "The hub of feeds that name none, or the wrong one: PATTERN HUB TOPIC, PATTERN HUB or PATTERN none. "
          "May be repeated."},
-    {"hub-silence", &duration_type, INTO(policy.lease.silence), "10m",
-     .help = "A hub is silent if no push comes this long before or after a poll that finds a new item."},
-    {"lease-length", &duration_type, INTO(policy.lease.length), "10d", .least = "1s",
-     .help = "The lease that hubs are asked for, and that is assumed where a hub names none."},
-    {"verify-timeout", &duration_type, INTO(policy.lease.verify_timeout), "8s",
-     .help = "How long a hub has to verify a request before it is asked again. It doubles with each try."},
-    {"lease-retry-first", &duration_type, INTO(policy.lease.retry_first), "3s",
-     .help = "The first wait after a hub has failed."},
-    {"lease-retry-max", &duration_type, INTO(policy.lease.retry_max), "1h", .help = "The longest such wait."},
-    {"denied-retry", &duration_type, INTO(policy.lease.denied_retry), "1d",
-     .help = "How long after a denial a hub is asked again."},
-    {"lease-refetch", &duration_type, INTO(policy.lease.refetch), "1h",
-     .help = "A feed that was fetched longer ago is fetched again before its lease is renewed."},
-    {"resubscribe-spread", &duration_type, INTO(policy.lease.spread), "1h", .least = "0",
-     .help = "When public-url changes, the most time that subscribing everything again is spread over."},
-    {0},
+    LEASE_POLICY(LEASE_SETTING){0},
 };
 
 static const struct setting delivery[] = {
     {"heartbeat", &duration_type, INTO(delivery.heartbeat), "15s", .most = "1d",
      .help = "How often an idle event stream gets a heartbeat."},
     {"page-size", &size_type, INTO(delivery.page_size), "8MiB",
-     .help = "A page of items ends with the item that passes this size."},
+     .help = "A page of items in the API ends with the item that takes it past this size."},
     {"item-cache", &size_type, INTO(delivery.cache_size), "8MiB", .least = "0",
-     .help = "Memory for items that were served lately."},
+     .help = "Memory for a cache of the items that were served lately."},
     {"webhook-batch", &number_type, INTO(delivery.webhook_batch), "100", .most = "1000",
-     .help = "The most items in one delivery."},
+     .help = "The most items in one request to a webhook."},
     {"webhook-size", &size_type, INTO(delivery.webhook_size), "512KiB",
-     .help = "A delivery ends with the item that passes this size."},
+     .help = "A request to a webhook ends with the item that takes it past this size."},
     {"webhook-concurrency", &number_type, INTO(delivery.webhook_concurrency), "256", .most = "100000",
-     .help = "Deliveries in flight."},
+     .help = "The most requests in flight to all webhooks together."},
     {"webhook-timeout", &duration_type, INTO(delivery.webhook_timeout), "30s", .most = "1d",
-     .help = "How long an endpoint has to answer."},
+     .help = "How long a webhook's endpoint has to answer."},
     {"webhook-retry-first", &duration_type, INTO(delivery.webhook_retry_first), "1s",
-     .help = "The wait after a delivery's first failure. It doubles with each one."},
+     .help = "The wait before a webhook is tried again after its first failure. It doubles with each one."},
     {"webhook-retry-max", &duration_type, INTO(delivery.webhook_retry_max), "1h",
-     .help = "The longest such wait."},
+     .help = "The longest wait before a failing webhook is tried again."},
     {0},
 };
 
@@ -158,15 +124,17 @@ static const struct setting limits[] = {
     {"max-push-size", &size_type, INTO(server.max_push), "16MiB", .most = "1GiB",
      .help = "The largest push, after decompression."},
     {"max-opml-size", &size_type, INTO(server.max_opml), "64MiB", .most = "1GiB",
-     .help = "The largest OPML file."},
+     .help = "The largest OPML file that can be imported."},
     {"max-body-size", &size_type, INTO(server.max_body), "1MiB", .most = "1GiB",
-     .help = "The largest body of any other request."},
+     .help = "The largest body of a request that is neither a push nor an OPML import."},
     {"max-nesting", &number_type, INTO(server.max_nesting), "256", .most = "256",
-     .help = "How deep XML, HTML and JSON may nest."},
+     .help = "How deep the XML or JSON of a feed, an OPML file or a request may nest. It does not apply to "
+             "HTML."},
     {"max-connections", &number_type, INTO(server.max_connections), "10000", .most = "1000000",
-     .help = "Open connections. At the limit, the one that has been idle or trickling longest is dropped."},
+     .help = "The most connections from clients that may be open. At the limit, the one that has been idle "
+             "or trickling longest is dropped."},
     {"max-streams", &number_type, INTO(server.max_streams), "8000", .most = "1000000",
-     .help = "How many of those may be event streams and long polls."},
+     .help = "The most event streams and long polls that may be open. They count towards max-connections."},
     {"client-timeout", &duration_type, INTO(server.client_timeout), "30s", .most = "1d",
      .help = "How long a client has to send its headers, and how long it may stall after them."},
     {"fetch-wait", &duration_type, INTO(server.fetch_wait), "5m",
@@ -190,22 +158,26 @@ static const struct setting cluster[] = {
     {"node-name", &text_type, INTO(cluster.node),
      .help = "What the cluster calls this node. Without it, the machine's name and the port."},
     {"nats-stream", &text_type, INTO(cluster.stream), "tidings",
-     .help = "The JetStream stream. Each cluster needs its own."},
+     .help = "The name of the JetStream stream that holds the changes of the cluster. Each cluster needs its "
+             "own."},
     {"nats-stream-size", &size_type, INTO(cluster.stream_size), "1GiB",
-     .help = "How much the stream keeps, if this node creates it. A node that falls further behind copies a "
-             "peer's store."},
-    {"nats-credentials", &file_type, INTO(cluster.credentials), .help = "A NATS credentials file."},
+     .help = "How much the JetStream stream keeps, if this node creates it. A node that falls further behind "
+             "copies a peer's store."},
+    {"nats-credentials", &file_type, INTO(cluster.credentials),
+     .help = "A credentials file to sign in to NATS with."},
     {"nats-ca-file", &file_type, INTO(cluster.ca_file),
-     .help = "Use TLS, and trust these authorities for NATS."},
+     .help = "Connect to NATS with TLS, and trust the certificate authorities in this PEM file."},
     {"nats-cert", &file_type, INTO(cluster.cert), .help = "A client certificate for NATS."},
-    {"nats-key", &file_type, INTO(cluster.key), .help = "That certificate's private key."},
+    {"nats-key", &file_type, INTO(cluster.key), .help = "The private key of nats-cert."},
     {0},
 };
 
 const struct setting_group setting_groups[] = {
-    {"Basics", basics},     {"Storage", storage}, {"Fetching", fetching},
-    {"Schedule", schedule}, {"WebSub", hubs},     {"Delivery", delivery},
-    {"Limits", limits},     {"Cluster", cluster}, {0},
+    {"Basics", basics},     {"Items", items},
+    {"Storage", storage},   {"Fetching", fetching},
+    {"Schedule", schedule}, {"WebSub", hubs},
+    {"Delivery", delivery}, {"Limits", limits},
+    {"Cluster", cluster},   {0},
 };
 
 const struct setting *setting_find(struct spelling *name)

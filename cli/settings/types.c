@@ -109,7 +109,7 @@ static bool choose(const struct setting *setting, const char *text, int *place, 
     return error_set(error, ERROR_INVALID, "\"%s\" is none of %s", text, setting->type->placeholder);
 }
 
-/* The first word is true. */
+/* Of the placeholder's two words, the first means true. */
 static bool read_either(const struct setting *setting, struct arena *arena, const char *text, void *member,
                         struct error *error)
 {
@@ -173,7 +173,7 @@ static bool read_url(const struct setting *setting, struct arena *arena, const c
     return true;
 }
 
-/* One that paths are added to: it loses its last slash. */
+/* A URL that paths are appended to, so it is stored without a trailing slash. */
 static bool read_base_url(const struct setting *setting, struct arena *arena, const char *text, void *member,
                           struct error *error)
 {

@@ -1,4 +1,5 @@
-/* The kinds of value that a setting can have, and how each is written. */
+/* Settings are written as text, such as 30s, 64MiB or a list of ranges. A type checks such text, with an
+ * error that says what is expected, and stores the value. */
 #pragma once
 
 #include "base/arena.h"

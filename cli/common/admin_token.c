@@ -1,7 +1,7 @@
-#include "cli/admin_token.h"
+#include "cli/common/admin_token.h"
 
 #include "base/crypto.h"
-#include "cli/file.h"
+#include "cli/common/file.h"
 
 #include <stdlib.h>
 
@@ -46,11 +46,11 @@ bool admin_token_create(struct arena *arena, const char *data, const char **toke
     *token = arena_string(arena, buffer_bytes(&text));
     buffer_free(&text);
 
-    struct file_replacement draft;
-    if (!draft_open(&draft, data, ADMIN_TOKEN_FILE, error))
+    struct file_replacement replacement;
+    if (!file_replacement_open(&replacement, data, ADMIN_TOKEN_FILE, error))
         return false;
-    if (draft_write(&draft, bytes_of(arena_format(arena, "%s\n", *token)), error))
-        return draft_publish(&draft, error);
-    draft_discard(&draft);
+    if (file_replacement_write(&replacement, bytes_of(arena_format(arena, "%s\n", *token)), error))
+        return file_replacement_commit(&replacement, error);
+    file_replacement_discard(&replacement);
     return false;
 }

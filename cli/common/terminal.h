@@ -1,4 +1,5 @@
-/* What commands print. Text from feeds passes through here, so no control character reaches a terminal. */
+/* A feed's text could hold escape sequences that take over a terminal. Commands print such text through
+ * these functions, which let no control character pass. */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,13 +1,13 @@
-#include "cli/spelling.h"
+#include "cli/common/spelling.h"
 
 #include "base/memory.h"
 
 enum {
     LONGEST_NAME = 63,
-    MOST_SLIPS = 2,
+    MOST_TYPOS = 2,
 };
 
-/* Levenshtein's, keeping one row. */
+/* Levenshtein distance, computed in one row of the matrix. */
 static size_t edit_distance(struct bytes typed, struct bytes name)
 {
     size_t row[LONGEST_NAME + 1];
@@ -29,7 +29,7 @@ bool spelling_matches(struct spelling *spelling, const char *name)
     if (bytes_equal(spelling->typed, bytes_of(name)))
         return true;
     size_t distance = edit_distance(spelling->typed, bytes_take(bytes_of(name), LONGEST_NAME));
-    if (distance <= MOST_SLIPS && (!spelling->nearest || distance < spelling->distance)) {
+    if (distance <= MOST_TYPOS && (!spelling->nearest || distance < spelling->distance)) {
         spelling->nearest = name;
         spelling->distance = distance;
     }

@@ -1,4 +1,4 @@
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 #include "base/utf8.h"
 

@@ -1,4 +1,4 @@
-#include "cli/instance.h"
+#include "cli/common/instance.h"
 
 #include "base/crypto.h"
 
@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-/* It comes from the folder's own identity, so there is nothing to write, to lose or to restore by mistake. */
+/* The name is a hash of the folder's inode and birth time, so there is nothing to write, to lose or to
+ * restore by mistake. */
 const char *instance_name(struct arena *arena, const char *data)
 {
     struct statx folder = {0};

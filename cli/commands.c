@@ -1,8 +1,8 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
 #include "cli/client/remote.h"
+#include "cli/common/spelling.h"
 #include "cli/settings/settings.h"
-#include "cli/spelling.h"
 
 const struct command *const commands[] = {
     &serve_command,  &check_command, &parse_command,  &add_command,  &remove_command,
@@ -100,12 +100,4 @@ bool invocation_read(struct invocation *invocation, char **arguments)
     if (invocation->operand_count < command->least_operands)
         return error_set(&invocation->error, ERROR_INVALID, "%s needs %s", command->name, command->operands);
     return true;
-}
-
-const char *invocation_flag(const struct invocation *invocation, const char *name)
-{
-    for (size_t i = invocation->flag_count; i-- > 0;)
-        if (string_equal(invocation->flags[i].name, name))
-            return invocation->flags[i].value;
-    return NULL;
 }

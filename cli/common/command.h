@@ -1,10 +1,11 @@
-/* The commands of the program. Each describes itself in one record, from which its help, its manual page and
- * the parsing of its arguments all follow. */
+/* A command's help, its manual page and the parsing of its arguments must never disagree, so each command
+ * describes itself in one record, and all three are made from it. Commands run on the main thread. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/error.h"
 
+/* The exit status of the process. */
 enum status {
     STATUS_OK,
     STATUS_FAILED,
@@ -50,24 +51,15 @@ struct command {
     const struct flag *flags[COMMAND_FLAG_LISTS]; /* each list ends with a flag that has no name */
     bool takes_settings;                          /* every setting is a flag too */
 
-    /* One of the two. A client of the API also takes remote_flags, is handed a connection, and fails by
-     * returning false. */
+    /* Exactly one of these is set. A command with `run_remotely` is a client of the API: it also takes
+     * remote_flags, is handed a connection to the server, and returns false to fail. */
     enum status (*run)(struct invocation *invocation);
     bool (*run_remotely)(struct remote *remote);
 };
 
-/* In the order of the help, and then NULL. */
-extern const struct command *const commands[];
-
 extern const struct command serve_command, check_command, parse_command, add_command, remove_command,
     list_command, items_command, follow_command, why_command, import_command, export_command, token_command,
     backup_command, help_command;
-
-/* NULL, with an error that suggests the nearest name, if there is none. */
-const struct command *command_find(const char *name, struct error *error);
-
-/* Sorts `arguments`, which end with NULL, into the command's flags and operands. */
-bool invocation_read(struct invocation *invocation, char **arguments);
 
 /* The last value that the flag was given, or NULL. */
 const char *invocation_flag(const struct invocation *invocation, const char *name);

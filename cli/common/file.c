@@ -1,4 +1,4 @@
-#include "cli/file.h"
+#include "cli/common/file.h"
 
 #include "base/memory.h"
 
@@ -53,52 +53,54 @@ bool folder_make(const char *path)
     return mkdir(path, 0700) == 0;
 }
 
-static bool fail_to_write(const struct file_replacement *draft, struct error *error)
+static bool fail_to_write(const struct file_replacement *replacement, struct error *error)
 {
-    return error_set(error, ERROR_SYSTEM, "cannot write %s/%s: %s", draft->folder, draft->name,
+    return error_set(error, ERROR_SYSTEM, "cannot write %s/%s: %s", replacement->folder, replacement->name,
                      strerror(errno));
 }
 
-bool draft_open(struct file_replacement *draft, const char *folder, const char *name, struct error *error)
+bool file_replacement_open(struct file_replacement *replacement, const char *folder, const char *name,
+                           struct error *error)
 {
-    *draft = (struct file_replacement){.folder = folder, .name = name};
-    buffer_format(&draft->path, "%s/%s.XXXXXX", folder, name);
-    buffer_string(&draft->path);
-    draft->descriptor = mkostemp(draft->path.data, O_CLOEXEC);
-    if (draft->descriptor >= 0)
+    *replacement = (struct file_replacement){.folder = folder, .name = name};
+    buffer_format(&replacement->path, "%s/%s.XXXXXX", folder, name);
+    buffer_string(&replacement->path);
+    replacement->descriptor = mkostemp(replacement->path.data, O_CLOEXEC);
+    if (replacement->descriptor >= 0)
         return true;
-    fail_to_write(draft, error);
-    buffer_free(&draft->path);
+    fail_to_write(replacement, error);
+    buffer_free(&replacement->path);
     return false;
 }
 
-bool draft_write(struct file_replacement *draft, struct bytes bytes, struct error *error)
+bool file_replacement_write(struct file_replacement *replacement, struct bytes bytes, struct error *error)
 {
     while (bytes.size) {
-        ssize_t count = write(draft->descriptor, bytes.data, bytes.size);
+        ssize_t count = write(replacement->descriptor, bytes.data, bytes.size);
         if (count < 0)
-            return fail_to_write(draft, error);
+            return fail_to_write(replacement, error);
         bytes = bytes_skip(bytes, (size_t)count);
     }
     return true;
 }
 
-bool draft_publish(struct file_replacement *draft, struct error *error)
+bool file_replacement_commit(struct file_replacement *replacement, struct error *error)
 {
-    int folder = open(draft->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool done = folder >= 0 && fsync(draft->descriptor) == 0 &&
-                renameat(AT_FDCWD, draft->path.data, folder, draft->name) == 0 && fsync(folder) == 0;
+    int folder = open(replacement->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool done = folder >= 0 && fsync(replacement->descriptor) == 0 &&
+                renameat(AT_FDCWD, replacement->path.data, folder, replacement->name) == 0 &&
+                fsync(folder) == 0;
     if (!done)
-        fail_to_write(draft, error);
+        fail_to_write(replacement, error);
     if (folder >= 0)
         close(folder);
-    draft_discard(draft);
+    file_replacement_discard(replacement);
     return done;
 }
 
-void draft_discard(struct file_replacement *draft)
+void file_replacement_discard(struct file_replacement *replacement)
 {
-    close(draft->descriptor);
-    unlink(draft->path.data);
-    buffer_free(&draft->path);
+    close(replacement->descriptor);
+    unlink(replacement->path.data);
+    buffer_free(&replacement->path);
 }

@@ -1,4 +1,5 @@
-/* Looks a typed name up among those that exist, and remembers the nearest in case it was a slip. */
+/* "Did you mean ...?" for a mistyped command, flag or setting. Compare the typed name with each known one
+ * by spelling_matches(), which remembers the nearest. */
 #pragma once
 
 #include "base/bytes.h"
