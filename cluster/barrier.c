@@ -2,12 +2,12 @@
  * stream's leader: where does it end? */
 #include "cluster/node.h"
 
-#define CATCH_UP_PATIENCE (3 * SECOND)
+#define CATCH_UP_TIMEOUT (3 * SECOND)
 
 void cluster_catch_up(struct cluster *cluster, struct catch_up *catch_up)
 {
     pthread_mutex_lock(&cluster->lock);
-    bool askable = !cluster->trouble.code && !cluster->stopping;
+    bool askable = !cluster->write_error.code && !cluster->stopping;
     if (askable)
         STAILQ_INSERT_TAIL(&cluster->catch_ups, catch_up, link);
     pthread_mutex_unlock(&cluster->lock);
@@ -23,7 +23,7 @@ static enum freshness catch_up_with_leader(struct cluster *cluster)
     struct error error;
     if (cluster->stopping || !cluster->following || !nats_stream_bounds(&cluster->nats, &bounds, &error))
         return FRESHNESS_UNKNOWN;
-    int64_t deadline = clock_steady() + CATCH_UP_PATIENCE;
+    int64_t deadline = clock_steady() + CATCH_UP_TIMEOUT;
     while (cluster->applied < bounds.last)
         if (clock_steady() >= deadline || !wakeup_wait(&cluster->applied_wakeup, deadline - clock_steady()))
             return FRESHNESS_BEHIND;

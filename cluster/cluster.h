@@ -1,7 +1,7 @@
-/* More than one machine. Every command goes through one replicated NATS JetStream stream, and every node
- * applies that stream to its own store. JetStream does all consensus. Any thread may call, but for
+/* One machine can fail, so several may keep the same store. Every command goes through one replicated NATS
+ * JetStream stream, and every node applies that stream to its own store; JetStream does all the consensus.
  *
- * those that start and stop it. */
+ * The main thread creates, joins, leaves and frees the cluster. Any thread may call the other functions. */
 #pragma once
 
 #include "storage/store.h"
@@ -11,8 +11,9 @@ struct cluster;
 /* The cluster replicates commands without knowing what they mean. This is all that it must know. */
 struct cluster_contents {
     const struct command_type *start_type;
-    const void *founding, *joining;    /* the first command of a new cluster, and of each node's run */
-    bool (*has_data)(struct txn *txn); /* replacing the store would lose something */
+    const void *founding,
+        *joining; /* commands of that type: a new cluster's first, and a starting node's first */
+    bool (*has_data)(struct txn *txn);                       /* replacing the store would lose something */
     uint64_t (*fingerprint)(struct txn *txn, uint64_t seed); /* of its state; 0 if it has never run */
 };
 
@@ -32,10 +33,11 @@ struct cluster *cluster_new(struct store *store, const struct cluster_options *o
 /* In place of store_begin_with(). Returns once this node has caught up, or, if it was a member before, after
  * a few seconds without NATS: it then serves reads and keeps trying. */
 bool cluster_join(struct cluster *cluster, struct error *error);
-/* The first comes before store_close(), and the second after it. */
+/* Call cluster_leave() before store_close(), and cluster_free() after it. */
 void cluster_leave(struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
 
+/* How up to date this node's store is after cluster_catch_up(). */
 enum freshness {
     FRESHNESS_CURRENT, /* it has applied all that any node had acknowledged when it was asked */
     FRESHNESS_BEHIND,  /* it has not, and waiting a little did not help */
@@ -47,7 +49,7 @@ struct catch_up {
     STAILQ_ENTRY(catch_up) link;
 };
 
-/* Calls `done` within a few seconds. */
+/* Waits for the store to reach the stream's end, and calls `done` within a few seconds. */
 void cluster_catch_up(struct cluster *cluster, struct catch_up *catch_up);
 
 /* Whether it is the admin token of one of the cluster's members. */
@@ -58,7 +60,8 @@ struct member_status {
     bool self;
     bool alive;   /* its heartbeats arrive */
     bool working; /* it also keeps up, and so has a share of the work */
-    uint64_t lag; /* messages that it had not applied at its last heartbeat; for a dead one, since */
+    uint64_t
+        lag; /* messages that it had not applied at its last heartbeat; for a dead one, all later ones too */
     int64_t seen_at;
 };
 

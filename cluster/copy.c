@@ -1,7 +1,7 @@
-/* A copy of a peer's store, over NATS itself, so that nodes need not reach each other. The newcomer asks on
- * STREAM.copy, where any one donor answers with a subject of its own; there it then asks for piece after
- * piece, until one is empty. Every answer starts with a number: first the cluster's id, then the piece's
- * offset. */
+/* A node that the stream cannot bring up to date copies a peer's store. It does so over NATS itself, so that
+ * nodes need not reach each other. The newcomer asks on STREAM.copy, where any one donor answers with a
+ * subject of its own; there it then asks for piece after piece, until one is empty. Every answer starts with
+ * a number: first the cluster's id, then the piece's offset. */
 #include "cluster/node.h"
 
 #include "base/memory.h"
@@ -51,10 +51,10 @@ static size_t read_piece(int descriptor, struct buffer *out, size_t size)
     return filled;
 }
 
-static natsMsg *next_request(struct cluster *cluster, natsSubscription *subscription, int64_t patience)
+static natsMsg *next_request(struct cluster *cluster, natsSubscription *subscription, int64_t timeout)
 {
     natsMsg *request = NULL;
-    for (int64_t deadline = clock_steady() + patience; !cluster->stopping && clock_steady() < deadline;)
+    for (int64_t deadline = clock_steady() + timeout; !cluster->stopping && clock_steady() < deadline;)
         if (cluster->nats.natsSubscription_NextMsg(&request, subscription, SECOND / 10) != NATS_TIMEOUT)
             break;
     return request;
@@ -107,7 +107,7 @@ static void donate(struct cluster *cluster, natsMsg *request, uint64_t serial)
     reply(nats, request, &answer);
     if (subscription)
         send_pieces(cluster, subscription);
-    nats_end(nats, subscription);
+    nats_unsubscribe(nats, subscription);
     buffer_free(&answer);
 }
 
@@ -118,13 +118,13 @@ void *donor_run(void *argument)
     char subject[sizeof nats->log_subject];
     snprintf(subject, sizeof subject, "%s.copy", cluster->options->stream);
     /* It is subscribed only while it is free, so that a second newcomer finds another donor. */
-    for (uint64_t serial = 0; cluster_pause(cluster, SECOND / 10); serial++) {
+    for (uint64_t serial = 0; cluster_sleep(cluster, SECOND / 10); serial++) {
         natsSubscription *subscription = NULL;
         if (!cluster->following || nats->natsConnection_QueueSubscribeSync(&subscription, nats->connection,
                                                                            subject, "donors") != NATS_OK)
             continue;
         natsMsg *request = next_request(cluster, subscription, DAY);
-        nats_end(nats, subscription);
+        nats_unsubscribe(nats, subscription);
         if (request)
             donate(cluster, request, serial);
     }
@@ -173,10 +173,10 @@ static bool receive_pieces(struct cluster *cluster, const char *subject, FILE *f
     }
 }
 
-/* A store that was shown another stream than its peers may hold something that they do not. */
+/* A store that was given other messages than its peers may hold something that they lack. */
 static void keep_old_store(const struct store *store)
 {
-    int folder = store->environment.lock_file;
+    int folder = store->environment.folder_descriptor;
     unlinkat(folder, REPLACED_FILE, 0);
     if (linkat(folder, STORE_FILE, folder, REPLACED_FILE, 0) == 0)
         log_warn(store->log, "keeping the old store until you delete it", LOG_TEXT("file", REPLACED_FILE));
@@ -185,7 +185,7 @@ static void keep_old_store(const struct store *store)
 static bool install(struct cluster *cluster, struct error *error)
 {
     struct store *store = cluster->store;
-    if (!writer_rest(store->writer))
+    if (!writer_pause(store->writer))
         return error_set(error, ERROR_UNAVAILABLE, "the store cannot write");
     if (cluster->has_missed)
         keep_old_store(store);
@@ -206,7 +206,7 @@ static bool install(struct cluster *cluster, struct error *error)
 
 static bool receive(struct cluster *cluster, const char *subject, struct error *error)
 {
-    int folder = cluster->store->environment.lock_file;
+    int folder = cluster->store->environment.folder_descriptor;
     int descriptor = openat(folder, INCOMING_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (descriptor < 0)
         return fail_to_save(error);

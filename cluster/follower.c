@@ -1,5 +1,6 @@
-/* JetStream's consumer is trusted for nothing but speed. Each message must be the very next one; after a gap,
- * a stall or a lost connection the follower finds its place in the stream afresh. */
+/* Hands the stream's messages to the writer. JetStream's consumer can skip or stall, so it is not trusted.
+ * Each message must be the very next one; after a gap, a stall or a lost connection the follower finds its
+ * place in the stream afresh. */
 #include "cluster/node.h"
 
 #include "base/memory.h"
@@ -32,7 +33,7 @@ static void applied(void *context, const struct outcome *outcome)
 }
 
 /* The message's commands for the writer: for this node's own, the submissions that wait for them. */
-static void unpack(struct cluster *cluster, const struct message *message, const jsMsgMetaData *about,
+static void unpack(struct cluster *cluster, const struct stream_message *message, const jsMsgMetaData *about,
                    struct group *group)
 {
     struct arrival *arrival = memory_zeroed(sizeof *arrival);
@@ -46,7 +47,7 @@ static void unpack(struct cluster *cluster, const struct message *message, const
     }
     struct submission *submission;
     STAILQ_FOREACH(submission, group, link)
-        submission->replicated = submission->follows = true;
+        submission->replicated = submission->same_transaction = true;
 
     struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message->header};
     submission = submission_new(cluster->store, &advance_command_type, &advance, applied, arrival);
@@ -62,7 +63,7 @@ static bool hand_over(struct cluster *cluster, struct group *group)
         writer_status(cluster->store->writer, &status);
         if (!status.failure.code && writer_offer(cluster->store->writer, group))
             return true;
-        if (status.failure.code || !cluster_pause(cluster, 1))
+        if (status.failure.code || !cluster_sleep(cluster, 1))
             break;
     }
     if (!status.failure.code)
@@ -71,27 +72,27 @@ static bool hand_over(struct cluster *cluster, struct group *group)
     return false;
 }
 
-static bool admit(struct cluster *cluster, struct gap_detector *gap_detector, const struct message *message,
-                  const jsMsgMetaData *about)
+static bool admit(struct cluster *cluster, struct gap_detector *gap_detector,
+                  const struct stream_message *message, const jsMsgMetaData *about)
 {
-    enum succession succession = gap_detector_enter(gap_detector, about->Sequence.Stream, &message->header);
-    if (succession == SUCCESSION_NEXT) {
+    enum gap_verdict verdict = gap_detector_check(gap_detector, about->Sequence.Stream, &message->header);
+    if (verdict == GAP_NONE) {
         struct group group = STAILQ_HEAD_INITIALIZER(group);
         cluster->known_last = about->Sequence.Stream + about->NumPending;
         unpack(cluster, message, about, &group);
         return hand_over(cluster, &group);
     }
-    if (succession == SUCCESSION_OTHER_STREAM)
+    if (verdict == GAP_OTHER_STREAM)
         log_warn(cluster->store->log, "a NATS server's replica of the stream differs from its leader's",
                  LOG_NUMBER("position", about->Sequence.Stream));
-    if (succession == SUCCESSION_MISSED) {
+    if (verdict == GAP_MISSED) {
         log_error(cluster->store->log,
                   "NATS has withheld a message from this node, which needs a copy of a peer's store",
                   LOG_NUMBER("position", about->Sequence.Stream));
         cluster->has_missed = true;
         membership_withdraw(cluster);
     }
-    return succession == SUCCESSION_OVERLAP;
+    return verdict == GAP_OVERLAP;
 }
 
 /* Whether to go on. */
@@ -99,9 +100,9 @@ static bool take(struct cluster *cluster, struct gap_detector *gap_detector, nat
 {
     const struct nats *nats = &cluster->nats;
     struct arena arena = {0};
-    struct message message = {0};
+    struct stream_message message = {0};
     if (!codec_read(nats_data(nats, delivered), &arena, message_layout, &message) || !message.header.version)
-        message = (struct message){.header.version = UINT64_MAX}; /* the writer halts on it */
+        message = (struct stream_message){.header.version = UINT64_MAX}; /* the writer halts on it */
 
     jsMsgMetaData *about = NULL;
     bool taken = nats->natsMsg_GetMetaData(&about, delivered) == NATS_OK &&
@@ -138,11 +139,11 @@ static bool follow(struct cluster *cluster, uint64_t first, unsigned disconnecti
     struct gap_detector gap_detector = gap_detector_open(cluster->store, first);
     natsSubscription *subscription = nats_follow(&cluster->nats, gap_detector.expected, error);
     if (subscription) {
-        cluster_report(cluster, &cluster->refusal, NULL);
+        cluster_set_error(cluster, &cluster->follow_error, NULL);
         cluster->following = cluster->has_followed = true;
         wakeup_signal(&cluster->publisher_wakeup);
         take_all(cluster, &gap_detector, subscription, disconnections);
-        nats_end(&cluster->nats, subscription);
+        nats_unsubscribe(&cluster->nats, subscription);
     }
     gap_detector_close(&gap_detector);
     return subscription != NULL;
@@ -151,8 +152,8 @@ static bool follow(struct cluster *cluster, uint64_t first, unsigned disconnecti
 /* The store's position is final only when the writer has applied all that it was handed. */
 static bool await_writer(struct cluster *cluster)
 {
-    while (!writer_rest(cluster->store->writer))
-        if (!cluster_pause(cluster, SECOND / 100))
+    while (!writer_pause(cluster->store->writer))
+        if (!cluster_sleep(cluster, SECOND / 100))
             return false;
     writer_resume(cluster->store->writer);
     return !cluster->stopping;
@@ -166,16 +167,16 @@ void *follower_run(void *argument)
         struct error error;
         uint64_t first;
         unsigned disconnections = cluster->nats.disconnections;
-        if (nats_connect(&cluster->nats, &error) && origin_find(cluster, started_at, &first, &error) &&
+        if (nats_connect(&cluster->nats, &error) && resume_point_find(cluster, started_at, &first, &error) &&
             follow(cluster, first, disconnections, &error))
             continue;
         /* A store that does not fit the stream must not add to it. */
         if (error.code == ERROR_CONFLICT) {
             cluster->following = false;
-            cluster_report(cluster, &cluster->trouble, &error);
+            cluster_set_error(cluster, &cluster->write_error, &error);
         }
-        cluster_report(cluster, &cluster->refusal, &error);
-        cluster_pause(cluster, error.code == ERROR_UNAVAILABLE ? SECOND / 5 : 2 * SECOND);
+        cluster_set_error(cluster, &cluster->follow_error, &error);
+        cluster_sleep(cluster, error.code == ERROR_UNAVAILABLE ? SECOND / 5 : 2 * SECOND);
     }
     cluster->nats.nats_ReleaseThreadMemory();
     return NULL;

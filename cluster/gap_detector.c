@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static void note_serial(struct gap_detector *gap_detector, const struct header *header)
+static void note_serial(struct gap_detector *gap_detector, const struct message_header *header)
 {
     uint64_t *serial = table_get(&gap_detector->serials, header->run);
     if (!serial) {
@@ -33,20 +33,20 @@ void gap_detector_close(struct gap_detector *gap_detector)
     arena_free(&gap_detector->arena);
 }
 
-enum succession gap_detector_enter(struct gap_detector *gap_detector, uint64_t sequence,
-                                   const struct header *header)
+enum gap_verdict gap_detector_check(struct gap_detector *gap_detector, uint64_t sequence,
+                                    const struct message_header *header)
 {
     if (sequence != gap_detector->expected++)
-        return SUCCESSION_SKIPPED;
+        return GAP_SKIPPED;
     if (sequence == gap_detector->last.sequence)
         return header->run == gap_detector->last.run && header->serial == gap_detector->last.serial
-                   ? SUCCESSION_OVERLAP
-                   : SUCCESSION_OTHER_STREAM;
+                   ? GAP_OVERLAP
+                   : GAP_OTHER_STREAM;
 
     /* A run that is not known may be one that was forgotten while it was frozen. */
     const uint64_t *serial = table_get(&gap_detector->serials, header->run);
     if (serial && *serial < header->echoed)
-        return SUCCESSION_MISSED;
+        return GAP_MISSED;
     note_serial(gap_detector, header);
-    return SUCCESSION_NEXT;
+    return GAP_NONE;
 }

@@ -45,7 +45,7 @@ void membership_refresh(struct cluster *cluster, int64_t echo_sent_at)
     pthread_mutex_lock(&cluster->lock);
     bool was_working = cluster->working && membership_keeps_up(cluster);
     cluster->echo_sent_at = GREATER(cluster->echo_sent_at, echo_sent_at);
-    bool working = membership_keeps_up(cluster) && cluster->policy_state == POLICY_APPLIED &&
+    bool working = membership_keeps_up(cluster) && cluster->startup_state == STARTUP_APPLIED &&
                    ready_for >= (worker_count > 1 && !was_working ? HANDOVER : 0);
     bool changed = working != was_working || worker_count != cluster->worker_count ||
                    (worker_count && memcmp(workers, cluster->workers, worker_count * sizeof *workers) != 0);

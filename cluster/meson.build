@@ -7,6 +7,6 @@ sources += files(
   'message.c',
   'nats.c',
   'node.c',
-  'origin.c',
   'publisher.c',
+  'resume_point.c',
 )

@@ -12,7 +12,7 @@
 
 static void header_layout(struct codec *codec, void *value)
 {
-    struct header *header = value;
+    struct message_header *header = value;
     codec_u64(codec, &header->version);
     codec_hash(codec, &header->run);
     codec_u64(codec, &header->serial);
@@ -35,23 +35,23 @@ static void bytes_layout(struct codec *codec, void *value)
 
 void message_layout(struct codec *codec, void *value)
 {
-    struct message *message = value;
+    struct stream_message *message = value;
     codec_part(codec, header_layout, &message->header);
     CODEC_ARRAY(codec, message->commands, message->command_count, bytes_layout);
 }
 
 static void position_layout(struct codec *codec, void *value)
 {
-    struct position *position = value;
+    struct stream_position *position = value;
     codec_hash(codec, &position->cluster);
     codec_u64(codec, &position->sequence);
     codec_hash(codec, &position->run);
     codec_u64(codec, &position->serial);
 }
 
-struct position position_get(struct txn *txn)
+struct stream_position position_get(struct txn *txn)
 {
-    struct position position = {0};
+    struct stream_position position = {0};
     record_get(txn, &meta_tree, BYTES("position"), position_layout, &position);
     return position;
 }
@@ -126,24 +126,24 @@ static void advance_layout(struct codec *codec, void *value)
 static void advance_apply(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct advance_command *command = value;
-    const struct header *header = &command->header;
+    const struct message_header *header = &command->header;
     outcome->number = command->sequence;
     txn->replicated = true;
     if (header->version > MESSAGE_VERSION) {
-        txn_note_failure(txn, FAILURE_TOO_NEW, "stream");
+        txn_set_failure(txn, FAILURE_TOO_NEW, "stream");
         return;
     }
     bool founding = header->founding && command->sequence == 1;
     if (founding)
         position_forget(txn);
-    struct position position = {founding ? header->run : position_get(txn).cluster, command->sequence,
-                                header->run, header->serial};
+    struct stream_position position = {founding ? header->run : position_get(txn).cluster, command->sequence,
+                                       header->run, header->serial};
     record_put(txn, &meta_tree, BYTES("position"), position_layout, &position);
 
     struct member member = {.header.run = header->run, .seen_at = command->time};
     record_get(txn, &members_tree, KEY(header->run), member_layout, &member);
-    txn->repeating = header->serial <= member.header.serial || (header->founding && !founding);
-    if (txn->repeating)
+    txn->duplicate = header->serial <= member.header.serial || (header->founding && !founding);
+    if (txn->duplicate)
         return;
     if (header->heartbeat) {
         bool was_ready = member.header.ready && member_is_alive(&member, command->time);
@@ -171,7 +171,7 @@ static void piece_apply(struct txn *txn, const void *value, struct outcome *outc
 {
     const struct piece_command *command = value;
     (void)outcome;
-    /* Those of a node that died half way. */
+    /* Deletes the pieces of nodes that died halfway through sending a command. */
     for (struct scan scan = scan_of(txn, &pieces_tree, NO_KEY);
          scan_next(&scan) && (int64_t)key_number(scan.row.key, 0) < command->time - PIECES_KEPT;)
         tree_delete(txn, &pieces_tree, scan.row.key);

@@ -1,5 +1,8 @@
-/* What travels in the stream, and what the store keeps of it: how far it has come, and who the members are.
- */
+/* The format of the stream's messages, and the cluster's own records and commands: how far a store has
+ * applied the stream, and who the members are. They commit with each message, so a crash cannot separate them
+ * from it.
+ *
+ * A "run" is one node from its start to its stop. */
 #pragma once
 
 #include "base/crypto.h"
@@ -8,46 +11,48 @@
 /* A node halts on a message of a later version. */
 #define MESSAGE_VERSION 1
 
-struct header {
+struct message_header {
     uint64_t version;
-    uint64_t run;    /* random: one run of one node */
+    uint64_t run;    /* the sender's run, a random number */
     uint64_t serial; /* rises within the run */
-    uint64_t echoed; /* the run's last serial that its node had got back: every store must have that one */
-    bool founding;   /* the stream's first message */
-    uint64_t base;   /* then, the fingerprint of the store that the cluster begins with */
+    uint64_t
+        echoed;    /* the last of its own messages that the sender has seen in the stream; all must have it */
+    bool founding; /* it is the stream's first message */
+    uint64_t base; /* if `founding`: the fingerprint of the store that the cluster begins with */
 
-    bool heartbeat; /* the rest is set only then */
+    bool heartbeat; /* the fields below are set only in a heartbeat */
     bool ready;     /* its last heartbeat came back soon: it keeps up */
     bool leaving;
     const char *name;
-    uint64_t position;
+    uint64_t position;   /* the last sequence that it has applied */
     struct digest admin; /* of its admin token */
 };
 
-struct message {
-    struct header header;
+struct stream_message {
+    struct message_header header;
     struct bytes *commands; /* encoded */
     size_t command_count;
 };
 
 void message_layout(struct codec *codec, void *value);
 
-/* The last message that a store has applied; all zero for one that stands alone. */
-struct position {
+/* The last message that a store has applied; all zero outside a cluster. */
+struct stream_position {
     uint64_t cluster; /* the run that founded it */
     uint64_t sequence;
     uint64_t run, serial;
 };
 
-struct position position_get(struct txn *txn);
+struct stream_position position_get(struct txn *txn);
 
-/* Inside a command that did not come through the stream: the store has parted from its cluster. */
+/* Inside a command that did not come through the stream: the store no longer matches its cluster, so it
+ * forgets it. */
 void position_forget(struct txn *txn);
 
 struct member {
-    struct header header; /* of its last heartbeat, with the serial of its last message */
-    uint64_t sequence;    /* of that heartbeat */
-    int64_t seen_at;      /* by JetStream's clock */
+    struct message_header header; /* of its last heartbeat, with the serial of its last message */
+    uint64_t sequence;            /* of that heartbeat */
+    int64_t seen_at;              /* by JetStream's clock */
     int64_t ready_since;
 };
 
@@ -62,7 +67,7 @@ bool member_is_alive(const struct member *member, int64_t now);
 struct advance_command {
     uint64_t sequence;
     int64_t time;
-    struct header header;
+    struct message_header header;
 };
 extern const struct command_type advance_command_type;
 

@@ -35,7 +35,7 @@ static bool load(struct nats *nats, struct error *error)
     return true;
 }
 
-static void disconnected(natsConnection *connection, void *context)
+static void on_disconnect(natsConnection *connection, void *context)
 {
     struct nats *nats = context;
     nats->disconnections++;
@@ -43,8 +43,8 @@ static void disconnected(natsConnection *connection, void *context)
         log_warn(nats->log, "lost the connection to NATS");
 }
 
-/* Without a handler libnats fingerprints these itself. */
-static void troubled(natsConnection *connection, natsSubscription *subscription, natsStatus status,
+/* Without a handler libnats prints these errors itself. */
+static void on_error(natsConnection *connection, natsSubscription *subscription, natsStatus status,
                      void *context)
 {
     const struct nats *nats = context;
@@ -107,8 +107,8 @@ bool nats_open(struct nats *nats, const struct cluster_options *options, const s
     nats->natsOptions_SetPingInterval(nats->settings, 2 * SECOND); /* a frozen server is left in seconds */
     nats->natsOptions_SetMaxPingsOut(nats->settings, 2);
     nats->natsOptions_SetFailRequestsOnDisconnect(nats->settings, true);
-    nats->natsOptions_SetDisconnectedCB(nats->settings, disconnected, nats);
-    nats->natsOptions_SetErrorHandler(nats->settings, troubled, nats);
+    nats->natsOptions_SetDisconnectedCB(nats->settings, on_disconnect, nats);
+    nats->natsOptions_SetErrorHandler(nats->settings, on_error, nats);
     return set_security(nats, error);
 }
 
@@ -141,7 +141,7 @@ static void free_ended(struct nats *nats)
 
 /* The reading thread of libnats 3.4 looks a subscription up and then uses it, without holding a reference. So
  * one is freed only after a round trip has shown that thread to be past it. */
-void nats_end(struct nats *nats, natsSubscription *subscription)
+void nats_unsubscribe(struct nats *nats, natsSubscription *subscription)
 {
     if (!subscription)
         return;
@@ -190,7 +190,7 @@ bool nats_stream_bounds(struct nats *nats, struct stream_bounds *bounds, struct 
     return led || error_set(error, ERROR_UNAVAILABLE, "JetStream: the stream has no leader");
 }
 
-bool nats_create_stream(struct nats *nats, bool settle_for_two, struct error *error)
+bool nats_create_stream(struct nats *nats, bool accept_two, struct error *error)
 {
     jsStreamConfig config = {
         .Name = nats->options->stream,
@@ -210,7 +210,7 @@ bool nats_create_stream(struct nats *nats, bool settle_for_two, struct error *er
     jsErrCode code = 0;
     natsStatus status = nats->js_AddStream(NULL, nats->jetstream, &config, NULL, &code);
     bool too_few = code == JSClusterNoPeersErr || code == JSInsufficientResourcesErr;
-    if (code == JSStreamReplicasNotSupportedErr || (too_few && settle_for_two)) {
+    if (code == JSStreamReplicasNotSupportedErr || (too_few && accept_two)) {
         config.Replicas = too_few ? 2 : 1;
         code = 0;
         status = nats->js_AddStream(NULL, nats->jetstream, &config, NULL, &code);

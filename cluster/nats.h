@@ -1,5 +1,5 @@
-/* libnats, loaded only when a cluster is asked for, so that a single node does not need it installed; and the
- * few things that tidings asks of JetStream. Any thread may call, but for open and close. */
+/* The few things that a cluster asks of JetStream. A single node should not need libnats installed, so it is
+ * loaded at run time. Any thread may call these functions, except nats_open() and nats_close(). */
 #pragma once
 
 #include "base/buffer.h"
@@ -94,8 +94,8 @@ struct stream_bounds {
 /* As the stream's leader has them. Fails with ERROR_NOT_FOUND if there is no such stream. */
 bool nats_stream_bounds(struct nats *nats, struct stream_bounds *bounds, struct error *error);
 
-/* With three replicas; with one on a NATS server that stands alone; with two if `settle_for_two`. */
-bool nats_create_stream(struct nats *nats, bool settle_for_two, struct error *error);
+/* With three replicas; with one on a NATS server that stands alone; with two if `accept_two`. */
+bool nats_create_stream(struct nats *nats, bool accept_two, struct error *error);
 
 /* Returns when JetStream has acknowledged it. With `as_first`, it fails with ERROR_CONFLICT unless the stream
  * is empty. A retry may be stored twice: JetStream is not asked to drop repeats, because a replica of
@@ -105,10 +105,11 @@ bool nats_append(struct nats *nats, struct bytes message, bool as_first, struct 
 /* The caller destroys the message. */
 natsMsg *nats_get(struct nats *nats, uint64_t sequence, struct error *error);
 
+/* Subscribes to the stream from the sequence `first` on. */
 natsSubscription *nats_follow(struct nats *nats, uint64_t first, struct error *error);
 
-/* The one way to be rid of any subscription. It may be NULL. */
-void nats_end(struct nats *nats, natsSubscription *subscription);
+/* Use this for every subscription: freeing one directly races with libnats. It may be NULL. */
+void nats_unsubscribe(struct nats *nats, natsSubscription *subscription);
 
 struct bytes nats_data(const struct nats *nats, const natsMsg *message);
 

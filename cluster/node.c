@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 /* How long a start waits for NATS: as a former member, which can serve reads meanwhile, and as a newcomer. */
-#define MEMBER_PATIENCE (10 * SECOND)
-#define NEWCOMER_PATIENCE (30 * SECOND)
+#define MEMBER_JOIN_TIMEOUT (10 * SECOND)
+#define NEWCOMER_JOIN_TIMEOUT (30 * SECOND)
 
 static bool can_write(struct replicator *replicator, struct error *error)
 {
@@ -32,7 +32,7 @@ struct cluster *cluster_new(struct store *store, const struct cluster_options *o
     STAILQ_INIT(&cluster->outbox);
     STAILQ_INIT(&cluster->batches);
     STAILQ_INIT(&cluster->catch_ups);
-    error_set(&cluster->trouble, ERROR_UNAVAILABLE, "this node has not reached its cluster yet");
+    error_set(&cluster->write_error, ERROR_UNAVAILABLE, "this node has not reached its cluster yet");
     return cluster;
 }
 
@@ -44,14 +44,14 @@ static bool is_told_to_stop(void)
 }
 
 /* Waits for as long as the store keeps changing: catching up, or copying a peer's, may take minutes. */
-static bool await_place(struct cluster *cluster, bool was_member, struct error *error)
+static bool await_joined(struct cluster *cluster, bool was_member, struct error *error)
 {
     uint64_t progress = 0;
     for (int64_t moved_at = clock_steady(); !is_told_to_stop();
          wakeup_wait(&cluster->joined_wakeup, SECOND / 10)) {
         pthread_mutex_lock(&cluster->lock);
         bool working = cluster->working;
-        *error = cluster->refusal.code ? cluster->refusal : cluster->trouble;
+        *error = cluster->follow_error.code ? cluster->follow_error : cluster->write_error;
         pthread_mutex_unlock(&cluster->lock);
         if (working)
             return true;
@@ -61,7 +61,7 @@ static bool await_place(struct cluster *cluster, bool was_member, struct error *
         if (progress != cluster->applied + cluster->copied_size)
             moved_at = clock_steady();
         progress = cluster->applied + cluster->copied_size;
-        if (clock_steady() - moved_at > (was_member ? MEMBER_PATIENCE : NEWCOMER_PATIENCE))
+        if (clock_steady() - moved_at > (was_member ? MEMBER_JOIN_TIMEOUT : NEWCOMER_JOIN_TIMEOUT))
             return was_member ||
                    (!error->code && error_set(error, ERROR_UNAVAILABLE, "the stream has stalled"));
     }
@@ -82,7 +82,7 @@ bool cluster_join(struct cluster *cluster, struct error *error)
     cluster->publisher = thread_start("publisher", publisher_run, cluster);
     cluster->barrier = thread_start("barrier", barrier_run, cluster);
     cluster->donor = thread_start("donor", donor_run, cluster);
-    return await_place(cluster, was_member, error);
+    return await_joined(cluster, was_member, error);
 }
 
 void cluster_leave(struct cluster *cluster)
@@ -116,15 +116,15 @@ void cluster_free(struct cluster *cluster)
 bool cluster_can_write(struct cluster *cluster, struct error *error)
 {
     pthread_mutex_lock(&cluster->lock);
-    bool able = !cluster->trouble.code && !cluster->stopping;
+    bool able = !cluster->write_error.code && !cluster->stopping;
     if (!able)
         error_set(error, ERROR_UNAVAILABLE, "%s",
-                  cluster->stopping ? "this node is stopping" : cluster->trouble.detail);
+                  cluster->stopping ? "this node is stopping" : cluster->write_error.detail);
     pthread_mutex_unlock(&cluster->lock);
     return able;
 }
 
-void cluster_report(struct cluster *cluster, struct error *state, const struct error *error)
+void cluster_set_error(struct cluster *cluster, struct error *state, const struct error *error)
 {
     pthread_mutex_lock(&cluster->lock);
     bool changed = state->code != (error ? error->code : ERROR_NONE);
@@ -134,7 +134,7 @@ void cluster_report(struct cluster *cluster, struct error *state, const struct e
         state->code = ERROR_NONE;
     pthread_mutex_unlock(&cluster->lock);
 
-    bool writing = state == &cluster->trouble;
+    bool writing = state == &cluster->write_error;
     if (changed && error)
         log_warn(cluster->store->log, writing ? "cannot write to the cluster" : "cannot follow the cluster",
                  LOG_TEXT("error", error->detail));
@@ -142,7 +142,7 @@ void cluster_report(struct cluster *cluster, struct error *state, const struct e
         log_info(cluster->store->log, writing ? "writing to the cluster" : "following the cluster");
 }
 
-bool cluster_pause(struct cluster *cluster, int64_t duration)
+bool cluster_sleep(struct cluster *cluster, int64_t duration)
 {
     return wakeup_wait(&cluster->stop_wakeup, duration);
 }

@@ -1,4 +1,4 @@
-/* One node of a cluster, for the files of this folder. It has four threads:
+/* The state of one node, which the files of this folder share. A node has four threads:
  *
  *   publisher  gathers this node's commands into messages and appends them to the stream, with a heartbeat
  *   follower   finds where the store stands in the stream, and hands every later message to the writer
@@ -26,11 +26,11 @@ struct batch {
     struct group submissions;
 };
 
-/* Of the command that makes this node's settings the cluster's. */
-enum policy_state {
-    POLICY_UNSENT,
-    POLICY_SENT,
-    POLICY_APPLIED,
+/* How far this run's first command has come. It makes this node's settings the cluster's. */
+enum startup_state {
+    STARTUP_UNSENT,
+    STARTUP_SENT,
+    STARTUP_APPLIED,
 };
 
 struct cluster {
@@ -44,42 +44,43 @@ struct cluster {
     bool started;
     pthread_t publisher, follower, barrier, donor;
     struct wakeup publisher_wakeup, barrier_wakeup, applied_wakeup, joined_wakeup;
-    struct wakeup stop_wakeup; /* never rung, only closed: for pauses that end with the node */
+    struct wakeup stop_wakeup; /* never signalled, only closed: for sleeps that end with the node */
     atomic_bool stopping;
-    _Atomic enum policy_state policy_state;
-    atomic_bool following; /* NATS is connected, and the store fits the stream */
-    bool has_followed;     /* the follower's own */
-    bool has_missed;       /* likewise: the store lacks a message that another has */
-    atomic_uint_fast64_t applied, known_last, copies, copied_size;
+    _Atomic enum startup_state startup_state;
+    atomic_bool following;                    /* NATS is connected, and the store fits the stream */
+    bool has_followed;                        /* only the follower's thread uses this and the next */
+    bool has_missed;                          /* the store lacks a message that a peer has */
+    atomic_uint_fast64_t applied, known_last; /* sequences: the store's last, and the stream's */
+    atomic_uint_fast64_t copies, copied_size; /* of peers' stores that this run has received */
 
     pthread_mutex_t lock; /* guards the rest */
-    struct group outbox;
+    struct group outbox;  /* commands that are not in a batch yet */
     size_t outbox_length;
     STAILQ_HEAD(, batch) batches;
-    uint64_t serial, echoed;
-    struct error trouble; /* why nothing can be written; ERROR_NONE if it can */
-    struct error refusal; /* why the follower cannot follow; ERROR_NONE if it does */
+    uint64_t serial, echoed;   /* of the last message sent, and the last that came back */
+    struct error write_error;  /* why nothing can be written; ERROR_NONE if it can */
+    struct error follow_error; /* why the follower cannot follow; ERROR_NONE if it does */
     STAILQ_HEAD(catch_ups, catch_up) catch_ups;
 
     int64_t echo_sent_at; /* steady: when the last heartbeat that came back was sent */
-    bool working;
-    uint64_t *workers; /* the runs that share the work */
+    bool working;         /* it has a share of the work */
+    uint64_t *workers;    /* the runs that share the work */
     size_t worker_count;
 };
 
 bool cluster_can_write(struct cluster *cluster, struct error *error);
 
-/* Sets or clears (NULL) `trouble` or `refusal`, and logs a change. */
-void cluster_report(struct cluster *cluster, struct error *state, const struct error *error);
+/* Sets or clears (NULL) `write_error` or `follow_error`, and logs a change. */
+void cluster_set_error(struct cluster *cluster, struct error *state, const struct error *error);
 
 /* Sleeps. False if the node is stopping. */
-bool cluster_pause(struct cluster *cluster, int64_t duration);
+bool cluster_sleep(struct cluster *cluster, int64_t duration);
 
 void *publisher_run(void *argument);
 bool publisher_offer(struct replicator *replicator, struct group *group);
 
 /* Founds the cluster on this store, unless another node is quicker. */
-bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error *error);
+bool publisher_found_cluster(struct cluster *cluster, uint64_t fingerprint, struct error *error);
 
 /* The stream has brought back a message of this run: moves its waiting submissions, if any, to `group`.
  * Returns when it was sent, or 0. */
@@ -91,7 +92,7 @@ void publisher_forget_sent(struct cluster *cluster);
 void *follower_run(void *argument);
 
 /* Finds the first message that the store needs, founding the cluster or copying a peer's store if need be. */
-bool origin_find(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error);
+bool resume_point_find(struct cluster *cluster, int64_t trying_since, uint64_t *first, struct error *error);
 
 void *barrier_run(void *argument);
 
@@ -105,5 +106,5 @@ void membership_refresh(struct cluster *cluster, int64_t echo_sent_at);
 void membership_withdraw(struct cluster *cluster); /* until this node's next heartbeat comes back */
 bool membership_owns(struct replicator *replicator, struct bytes name);
 
-/* Under the lock. */
+/* Whether this node's own heartbeats come back in time. Call it with the lock held. */
 bool membership_keeps_up(const struct cluster *cluster);

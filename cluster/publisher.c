@@ -7,12 +7,13 @@
 #include <stdlib.h>
 
 /* Longer than JetStream takes to elect a leader, so that losing one fails no write. */
-#define APPEND_PATIENCE (10 * SECOND)
-#define RETURN_PATIENCE (10 * SECOND)
+#define APPEND_TIMEOUT (10 * SECOND)
+#define RETURN_TIMEOUT (10 * SECOND)
 
 enum {
-    /* Messages that are in the stream and have not come back. More would only outrun the stream's bound. */
-    MOST_BATCHES = 8,
+    /* Messages that are in the stream and have not come back. With more, a slow node could fall off the end
+     * of the size-limited stream. */
+    MAX_BATCHES = 8,
 };
 
 bool publisher_offer(struct replicator *replicator, struct group *group)
@@ -82,7 +83,7 @@ void publisher_forget_sent(struct cluster *cluster)
 }
 
 /* Puts pieces, and the command that assembles them, in the place of the outbox's first command. */
-static void cut_up(struct cluster *cluster, size_t piece_size)
+static void split_into_pieces(struct cluster *cluster, size_t piece_size)
 {
     struct submission *whole = STAILQ_FIRST(&cluster->outbox);
     STAILQ_REMOVE_HEAD(&cluster->outbox, link);
@@ -115,7 +116,7 @@ static bool has_room_for_batch(struct cluster *cluster)
     const struct batch *batch;
     STAILQ_FOREACH(batch, &cluster->batches, link)
         count++;
-    return count < MOST_BATCHES;
+    return count < MAX_BATCHES;
 }
 
 static void fill_batch(struct cluster *cluster, struct batch *batch, size_t piece_size)
@@ -123,7 +124,7 @@ static void fill_batch(struct cluster *cluster, struct batch *batch, size_t piec
     size_t size = 0;
     for (struct submission *next; size < piece_size && (next = STAILQ_FIRST(&cluster->outbox));) {
         if (next->encoded.size > piece_size) {
-            cut_up(cluster, piece_size);
+            split_into_pieces(cluster, piece_size);
             continue;
         }
         STAILQ_REMOVE_HEAD(&cluster->outbox, link);
@@ -133,10 +134,10 @@ static void fill_batch(struct cluster *cluster, struct batch *batch, size_t piec
     }
 }
 
-static void encode(struct buffer *out, const struct header *header, const struct group *submissions)
+static void encode(struct buffer *out, const struct message_header *header, const struct group *submissions)
 {
     struct arena arena = {0};
-    struct message message = {.header = *header};
+    struct stream_message message = {.header = *header};
     const struct submission *submission;
     STAILQ_FOREACH(submission, submissions, link) {
         message.commands =
@@ -148,7 +149,7 @@ static void encode(struct buffer *out, const struct header *header, const struct
 }
 
 /* Completes the header and makes the next message. False if there is nothing to send. */
-static bool prepare(struct cluster *cluster, struct header *header, struct buffer *out)
+static bool prepare(struct cluster *cluster, struct message_header *header, struct buffer *out)
 {
     size_t piece_size = nats_piece_size(&cluster->nats);
     pthread_mutex_lock(&cluster->lock);
@@ -169,28 +170,28 @@ static bool prepare(struct cluster *cluster, struct header *header, struct buffe
     return out->size > 0;
 }
 
-static bool append(struct cluster *cluster, const struct header *header, struct bytes message,
-                   int64_t patience, struct error *error)
+static bool append(struct cluster *cluster, const struct message_header *header, struct bytes message,
+                   int64_t timeout, struct error *error)
 {
-    int64_t deadline = clock_steady() + patience;
+    int64_t deadline = clock_steady() + timeout;
     while (!nats_append(&cluster->nats, message, header->founding, error))
-        if (clock_steady() >= deadline || !cluster_pause(cluster, SECOND / 10))
+        if (clock_steady() >= deadline || !cluster_sleep(cluster, SECOND / 10))
             return false;
     return true;
 }
 
-bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error *error)
+bool publisher_found_cluster(struct cluster *cluster, uint64_t fingerprint, struct error *error)
 {
     pthread_mutex_lock(&cluster->lock);
-    struct header header = {MESSAGE_VERSION, cluster->run, ++cluster->serial, .founding = true,
-                            .base = fingerprint};
+    struct message_header header = {MESSAGE_VERSION, cluster->run, ++cluster->serial, .founding = true,
+                                    .base = fingerprint};
     pthread_mutex_unlock(&cluster->lock);
 
     struct buffer start = {0}, encoded = {0};
     command_encode(cluster->store, &start, cluster->options->contents.start_type,
                    cluster->options->contents.founding);
     codec_write(&encoded, message_layout,
-                &(struct message){header, &(struct bytes){start.data, start.size}, 1});
+                &(struct stream_message){header, &(struct bytes){start.data, start.size}, 1});
     bool founded =
         append(cluster, &header, buffer_bytes(&encoded), 0, error) || error->code == ERROR_CONFLICT;
     buffer_free(&start);
@@ -198,9 +199,9 @@ bool publisher_found(struct cluster *cluster, uint64_t fingerprint, struct error
     return founded;
 }
 
-static struct header header_of(const struct cluster *cluster, bool heartbeat)
+static struct message_header header_of(const struct cluster *cluster, bool heartbeat)
 {
-    struct header header = {MESSAGE_VERSION, cluster->run, .heartbeat = heartbeat};
+    struct message_header header = {MESSAGE_VERSION, cluster->run, .heartbeat = heartbeat};
     if (heartbeat) {
         header.name = cluster->options->node;
         header.position = cluster->applied;
@@ -210,20 +211,20 @@ static struct header header_of(const struct cluster *cluster, bool heartbeat)
 }
 
 /* Returns whether there was anything to send. */
-static bool send_next(struct cluster *cluster, struct header header)
+static bool send_next(struct cluster *cluster, struct message_header header)
 {
     struct buffer message = {0};
     struct error error;
     if (!prepare(cluster, &header, &message))
         return false;
-    bool sent = append(cluster, &header, buffer_bytes(&message), APPEND_PATIENCE, &error);
+    bool sent = append(cluster, &header, buffer_bytes(&message), APPEND_TIMEOUT, &error);
     buffer_free(&message);
     if (sent) {
-        cluster_report(cluster, &cluster->trouble, NULL);
+        cluster_set_error(cluster, &cluster->write_error, NULL);
     } else {
         error_set(&error, ERROR_UNAVAILABLE, "the cluster has no quorum, or NATS cannot be reached (%s)",
                   error.detail);
-        cluster_report(cluster, &cluster->trouble, &error);
+        cluster_set_error(cluster, &cluster->write_error, &error);
         give_up(cluster, INT64_MAX, true, &error);
     }
     return true;
@@ -232,7 +233,7 @@ static bool send_next(struct cluster *cluster, struct header header)
 /* A node that cannot apply what it sends must not keep its clients waiting. */
 static void expire_batches(struct cluster *cluster)
 {
-    int64_t oldest = clock_steady() - RETURN_PATIENCE;
+    int64_t oldest = clock_steady() - RETURN_TIMEOUT;
     pthread_mutex_lock(&cluster->lock);
     bool stalled = !STAILQ_EMPTY(&cluster->batches) && STAILQ_FIRST(&cluster->batches)->sent_at < oldest;
     pthread_mutex_unlock(&cluster->lock);
@@ -244,19 +245,19 @@ static void expire_batches(struct cluster *cluster)
     }
 }
 
-/* The policy of the node that started last holds for all. */
-static void policy_applied(void *context, const struct outcome *outcome)
+/* The settings of the node that started last hold for all. */
+static void startup_applied(void *context, const struct outcome *outcome)
 {
     struct cluster *cluster = context;
-    cluster->policy_state = outcome->error.code ? POLICY_UNSENT : POLICY_APPLIED;
+    cluster->startup_state = outcome->error.code ? STARTUP_UNSENT : STARTUP_APPLIED;
 }
 
-static void send_policy(struct cluster *cluster)
+static void send_startup(struct cluster *cluster)
 {
     const struct cluster_contents *contents = &cluster->options->contents;
     struct submission *submission =
-        submission_new(cluster->store, contents->start_type, contents->joining, policy_applied, cluster);
-    cluster->policy_state = POLICY_SENT;
+        submission_new(cluster->store, contents->start_type, contents->joining, startup_applied, cluster);
+    cluster->startup_state = STARTUP_SENT;
     pthread_mutex_lock(&cluster->lock);
     STAILQ_INSERT_HEAD(&cluster->outbox, submission, link);
     cluster->outbox_length++;
@@ -278,15 +279,15 @@ void *publisher_run(void *argument)
         bool beats = clock_steady() - beat_at >= (eager ? HEARTBEAT_INTERVAL / 20 : HEARTBEAT_INTERVAL);
         if (beats)
             beat_at = clock_steady();
-        if (beats && cluster->policy_state == POLICY_UNSENT)
-            send_policy(cluster);
+        if (beats && cluster->startup_state == STARTUP_UNSENT)
+            send_startup(cluster);
         busy = send_next(cluster, header_of(cluster, beats));
     }
     struct error error;
     error_set(&error, ERROR_UNAVAILABLE, "this node is stopping");
     give_up(cluster, INT64_MAX, true, &error);
     if (cluster->following) {
-        struct header farewell = header_of(cluster, true);
+        struct message_header farewell = header_of(cluster, true);
         farewell.leaving = true;
         send_next(cluster, farewell);
         give_up(cluster, INT64_MAX, true, &error);

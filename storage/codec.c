@@ -14,7 +14,7 @@ bool codec_read(struct bytes in, struct arena *arena, codec_layout *layout, void
 }
 
 /* After damage the rest reads as absent, so a layout needs no checks of its own. */
-static void give_up(struct codec *codec)
+static void mark_damaged(struct codec *codec)
 {
     codec->damaged = true;
     codec->in.size = 0;
@@ -32,7 +32,7 @@ static uint64_t read_long_varint(struct codec *codec)
         }
     }
     if (codec->in.size)
-        give_up(codec);
+        mark_damaged(codec);
     return 0;
 }
 
@@ -56,7 +56,7 @@ static void write_varint(struct buffer *out, uint64_t value)
 static struct bytes read_bytes(struct codec *codec, uint64_t size)
 {
     if (size > codec->in.size)
-        give_up(codec);
+        mark_damaged(codec);
     struct bytes taken = bytes_take(codec->in, size);
     codec->in = bytes_skip(codec->in, size);
     return taken;
@@ -103,7 +103,7 @@ unsigned codec_choice(struct codec *codec, unsigned value, unsigned limit)
     codec_u64(codec, &number);
     if (number < limit)
         return (unsigned)number;
-    give_up(codec);
+    mark_damaged(codec);
     return 0;
 }
 
@@ -163,7 +163,7 @@ void codec_string(struct codec *codec, const char **value)
     if (codec->out)
         return;
     if (text.size && text.data[text.size - 1] != '\0')
-        give_up(codec);
+        mark_damaged(codec);
     *value = text.size && !codec->damaged ? text.data : "";
 }
 
@@ -181,10 +181,10 @@ void codec_part(struct codec *codec, codec_layout *layout, void *value)
 {
     if (!codec->out) {
         if (!codec_read(read_bytes(codec, read_varint(codec)), codec->arena, layout, value))
-            give_up(codec);
+            mark_damaged(codec);
         return;
     }
-    /* The length is known only afterwards: write it behind the part, then turn the two around. */
+    /* The length is known only afterwards: append it after the part, then move it to the front. */
     struct buffer *out = codec->out;
     size_t start = out->size;
     layout(codec, value);
@@ -205,7 +205,7 @@ void *codec_array(struct codec *codec, void *array, size_t *count, size_t size, 
     } else {
         uint64_t claimed = read_varint(codec);
         if (claimed > codec->in.size) /* every element takes a byte at least */
-            give_up(codec);
+            mark_damaged(codec);
         *count = codec->damaged ? 0 : (size_t)claimed;
         array = *count ? arena_zeroed(codec->arena, *count, size) : NULL;
     }

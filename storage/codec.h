@@ -1,5 +1,5 @@
-/* The byte layout of records and commands. One function, a layout, names a value's fields in order, and
- * serves to write it and to read it:
+/* Records and commands must become bytes and be read back, and a separate encoder and decoder drift apart. So
+ * one function, a layout, names a value's fields in order, and serves for both:
  *
  *     static void pair_layout(struct codec *codec, void *value)
  *     {
@@ -10,7 +10,9 @@
  *
  * Numbers are LEB128 varints, signed ones zigzagged. Bytes are a length and the data; strings also end in a
  * NUL, so both are read in place. Fields past the end of the input read as zero or "": a later release may
- * add fields at the end of a record, or of a part written with codec_part(), without a migration. */
+ * add fields at the end of a record, or of a part written with codec_part(), without a migration.
+ *
+ * A codec keeps no shared state, so any thread may use one. */
 #pragma once
 
 #include "base/arena.h"
@@ -43,7 +45,7 @@ void codec_bytes(struct codec *codec, struct bytes *value);
 void codec_string(struct codec *codec, const char **value); /* NULL is written as "" */
 void codec_strings(struct codec *codec, const char ***values, size_t *count);
 
-/* A value behind its length, so that it can grow. */
+/* A nested value with its length in front, so that fields can be added to it later. */
 void codec_part(struct codec *codec, codec_layout *layout, void *value);
 
 /* A count and the elements. Returns the array: a new one when reading. */

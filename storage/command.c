@@ -3,15 +3,14 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
-
 /* Raise it when a command would be applied differently: in a cluster, a node must not apply what a later
  * release wrote. */
 #define RULES_VERSION 1
 
+/* What stands before a command's own fields. */
 struct envelope {
     uint64_t rules;
-    uint64_t number;
+    uint64_t number; /* of its type in the schema */
     int64_t now;
     unsigned char seed[SEED_SIZE];
 };
@@ -28,22 +27,12 @@ static void envelope_layout(struct codec *codec, void *value)
 void command_encode(const struct store *store, struct buffer *out, const struct command_type *type,
                     const void *command)
 {
-    struct envelope envelope = {.rules = RULES_VERSION, .now = clock_now()};
-    const struct command_type *const *types = store->environment.schema->commands;
-    while (types[envelope.number] != type)
-        if (!types[++envelope.number])
-            abort();
+    struct envelope envelope = {.rules = RULES_VERSION,
+                                .number = schema_command_number(store->environment.schema, type),
+                                .now = clock_now()};
     crypto_random(envelope.seed, sizeof envelope.seed);
     codec_write(out, envelope_layout, &envelope);
     codec_write(out, type->layout, command);
-}
-
-static const struct command_type *type_numbered(const struct txn *txn, uint64_t number)
-{
-    const struct command_type *const *type = txn->environment->schema->commands;
-    for (; *type && number; number--)
-        type++;
-    return *type;
 }
 
 void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcome)
@@ -51,13 +40,13 @@ void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcom
     struct codec codec = {.in = encoded, .arena = &txn->arena};
     struct envelope envelope;
     envelope_layout(&codec, &envelope);
-    const struct command_type *type = type_numbered(txn, envelope.number);
+    const struct command_type *type = schema_command(txn->environment->schema, envelope.number);
     if (envelope.rules > RULES_VERSION || !type) {
-        txn_note_failure(txn, FAILURE_TOO_NEW, "stream");
+        txn_set_failure(txn, FAILURE_TOO_NEW, "stream");
         return;
     }
 
-    if (txn->repeating) {
+    if (txn->duplicate) {
         error_set(&outcome->error, ERROR_UNAVAILABLE, "the write reached the cluster too late; try again");
         return;
     }

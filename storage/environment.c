@@ -17,8 +17,7 @@ enum {
     /* Raise it, and migrate in check_format(), for any change that an earlier release would misread. */
     STORE_FORMAT = 1,
     MAX_READERS = 1024,
-
-    GROWTH_PATIENCE_S = 5,
+    MAP_LOCK_TIMEOUT_S = 5,
 };
 
 static bool fail(const struct environment *environment, int failure, struct error *error)
@@ -42,10 +41,10 @@ static bool make_folder(char *path, struct error *error)
 /* LMDB lets any number of processes write, so the lock against a second server is our own. */
 static bool lock_folder(struct environment *environment, struct error *error)
 {
-    environment->lock_file = open(environment->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (environment->lock_file < 0)
+    environment->folder_descriptor = open(environment->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (environment->folder_descriptor < 0)
         return fail(environment, errno, error);
-    if (flock(environment->lock_file, LOCK_EX | LOCK_NB) == 0)
+    if (flock(environment->folder_descriptor, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno != EWOULDBLOCK)
         return fail(environment, errno, error);
@@ -71,8 +70,8 @@ static bool prepare_folder(struct environment *environment, struct error *error)
 /* A new store's file is durable only once the folders that name it are. */
 static void sync_folders(const struct environment *environment)
 {
-    int parent = openat(environment->lock_file, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    fsync(environment->lock_file);
+    int parent = openat(environment->folder_descriptor, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    fsync(environment->folder_descriptor);
     if (parent >= 0) {
         fsync(parent);
         close(parent);
@@ -167,8 +166,8 @@ bool environment_open(struct environment *environment, const struct store_option
         .schema = options->schema,
         .folder = memory_string(options->folder),
         .read_only = options->read_only,
-        .lock_file = -1,
-        .gate = PTHREAD_RWLOCK_INITIALIZER,
+        .folder_descriptor = -1,
+        .map_lock = PTHREAD_RWLOCK_INITIALIZER,
         .map_size = options->read_only ? 0 : options->map_size,
     };
     bool ready = options->read_only || prepare_folder(environment, error);
@@ -184,15 +183,15 @@ bool environment_open(struct environment *environment, const struct store_option
 void environment_close(struct environment *environment)
 {
     close_map(environment);
-    if (environment->lock_file >= 0)
-        close(environment->lock_file);
-    pthread_rwlock_destroy(&environment->gate);
+    if (environment->folder_descriptor >= 0)
+        close(environment->folder_descriptor);
+    pthread_rwlock_destroy(&environment->map_lock);
     free(environment->folder);
 }
 
 void environment_sizes(struct environment *environment, struct store_status *status)
 {
-    pthread_rwlock_rdlock(&environment->gate);
+    pthread_rwlock_rdlock(&environment->map_lock);
     int descriptor;
     struct stat file;
     if (environment->lmdb && mdb_env_get_fd(environment->lmdb, &descriptor) == 0 &&
@@ -202,13 +201,14 @@ void environment_sizes(struct environment *environment, struct store_status *sta
         status->map_size = map_size;
         status->file_size = (uint64_t)file.st_size;
     }
-    pthread_rwlock_unlock(&environment->gate);
+    pthread_rwlock_unlock(&environment->map_lock);
 }
 
-/* A backup reads for minutes, and pushes must not wait that long for their 503. */
-static bool close_gate(struct environment *environment, int patience_s)
+/* Takes the map lock exclusively, or gives up: a long reader must not keep writes waiting for their refusal.
+ */
+static bool lock_map(struct environment *environment, int timeout_s)
 {
-    for (int tries = patience_s * 10000; pthread_rwlock_trywrlock(&environment->gate) != 0; tries--) {
+    for (int tries = timeout_s * 10000; pthread_rwlock_trywrlock(&environment->map_lock) != 0; tries--) {
         if (tries <= 0)
             return false;
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
@@ -228,38 +228,38 @@ bool environment_grow(struct environment *environment, bool now)
     size_t map_size;
     if (!environment->lmdb || (!now && used_size(environment->lmdb, &map_size) < environment->map_size / 2))
         return false;
-    if (!close_gate(environment, now ? GROWTH_PATIENCE_S : 0))
+    if (!lock_map(environment, now ? MAP_LOCK_TIMEOUT_S : 0))
         return false;
     bool grown = mdb_env_set_mapsize(environment->lmdb, 2 * environment->map_size) == 0;
     if (grown)
         environment->map_size *= 2;
     else
         reopen(environment); /* the old map is gone */
-    pthread_rwlock_unlock(&environment->gate);
+    pthread_rwlock_unlock(&environment->map_lock);
     return grown;
 }
 
 bool environment_replace(struct environment *environment, const char *name, struct error *error)
 {
-    if (!close_gate(environment, GROWTH_PATIENCE_S))
+    if (!lock_map(environment, MAP_LOCK_TIMEOUT_S))
         return error_set(error, ERROR_UNAVAILABLE, "a backup is reading the store");
     close_map(environment);
-    int folder = environment->lock_file;
+    int folder = environment->folder_descriptor;
     int failure = renameat(folder, name, folder, STORE_FILE) == 0 && fsync(folder) == 0 ? 0 : errno;
     bool replaced = open_map(environment, error) && (!failure || fail(environment, failure, error));
-    pthread_rwlock_unlock(&environment->gate);
+    pthread_rwlock_unlock(&environment->map_lock);
     return replaced;
 }
 
-/* When the write of its root page fails, LMDB refuses every later transaction, even a reader's. */
+/* When the write of its meta page fails, LMDB refuses every later transaction, even a reader's. */
 void environment_recover(struct environment *environment)
 {
     MDB_txn *txn;
     int failure = environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, MDB_RDONLY, &txn) : MDB_PANIC;
     if (!failure)
         mdb_txn_abort(txn);
-    if (failure == MDB_PANIC && close_gate(environment, GROWTH_PATIENCE_S)) {
+    if (failure == MDB_PANIC && lock_map(environment, MAP_LOCK_TIMEOUT_S)) {
         reopen(environment);
-        pthread_rwlock_unlock(&environment->gate);
+        pthread_rwlock_unlock(&environment->map_lock);
     }
 }

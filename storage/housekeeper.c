@@ -1,5 +1,5 @@
-/* Carries on the work that no request waits for, background jobs and periodic work, one small command at a
- * time, so that a push never queues behind more than one step. */
+/* The thread for work that no request waits for: background jobs and the schema's periodic work. It submits
+ * one small command at a time, so that an urgent write never queues behind more than one step. */
 #include "storage/internal.h"
 
 #include "base/clock.h"
@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-/* The wall clock may jump, and a crashed reader of another process may pin old pages. */
+/* It wakes this often unasked: the wall clock may jump, and a reader in another process may die and pin old
+ * pages. */
 #define LONGEST_SLEEP (5 * SECOND)
 
 struct housekeeper {
@@ -27,10 +28,10 @@ static void changed(struct store_watcher *watcher, unsigned changes)
 static void drop_dead_readers(struct environment *environment)
 {
     int dead;
-    pthread_rwlock_rdlock(&environment->gate);
+    pthread_rwlock_rdlock(&environment->map_lock);
     if (environment->lmdb)
         mdb_reader_check(environment->lmdb, &dead);
-    pthread_rwlock_unlock(&environment->gate);
+    pthread_rwlock_unlock(&environment->map_lock);
 }
 
 /* Returns whether there may be more to do at once. */

@@ -1,4 +1,6 @@
-/* The insides of a store and of a transaction, for the files of storage/ and cluster/. */
+/* What the files of storage/ share and the rest of the program must not touch: the insides of a store and of
+ * a transaction. cluster/ uses them too, since it hands commands to the writer and replaces the store's file.
+ */
 #pragma once
 
 #include "base/crypto.h"
@@ -9,7 +11,8 @@
 
 #include <lmdb.h>
 
-/* Beside LMDB's and errno's: a record that cannot be read, or an index that points nowhere. */
+/* A failure is an errno, one of LMDB's codes, or one of these two. The first: a record that cannot be read,
+ * or an index that points nowhere. */
 #define FAILURE_DAMAGED (-1)
 /* A command that this release does not know how to apply. */
 #define FAILURE_TOO_NEW (-2)
@@ -22,10 +25,9 @@ struct environment {
     const struct schema *schema;
     char *folder;
     bool read_only;
-    int lock_file; /* flock()ed against a second server */
-    /* Every transaction but the writer's holds it shared; the writer takes it alone to grow or reopen the
-     * map. */
-    pthread_rwlock_t gate;
+    int folder_descriptor; /* flock()ed, to keep a second server out */
+    /* Readers hold it shared. The writer takes it exclusively to grow or reopen the memory map. */
+    pthread_rwlock_t map_lock;
     MDB_env *lmdb; /* NULL after a reopening that failed */
     size_t map_size;
     MDB_dbi trees[MAX_TREES];
@@ -36,7 +38,7 @@ struct store {
     const struct log *log;
     struct writer *writer;
     struct housekeeper *housekeeper;
-    struct replicator *replicator; /* NULL when it is alone */
+    struct replicator *replicator; /* NULL outside a cluster */
 };
 
 struct queued_notice {
@@ -45,6 +47,7 @@ struct queued_notice {
 };
 STAILQ_HEAD(notice_list, queued_notice);
 
+/* A meta record that this transaction has decoded. */
 struct loaded_record {
     const struct meta_record *record;
     void *value;
@@ -60,7 +63,7 @@ struct txn {
     const char *failed_in;
 
     struct arena arena;   /* the writer clears it after each command */
-    struct arena lasting; /* for meta records and notices */
+    struct arena lasting; /* lives as long as the transaction: for meta records and notices */
     struct buffer encoded;
     struct loaded_record *loaded;
 
@@ -72,9 +75,9 @@ struct txn {
     } random;
     struct notice_list *notices;
     unsigned changes;
-    bool appended;   /* it has grown a tree at its end, which a full disk would not allow for long */
+    bool appended;   /* it added to the end of a tree, so its commit shows that the disk has room */
     bool replicated; /* it came through the cluster's stream */
-    bool repeating;  /* ... in a message that has been applied before */
+    bool duplicate;  /* its message has been applied before, so it is skipped */
 };
 
 bool environment_open(struct environment *environment, const struct store_options *options,
@@ -82,12 +85,14 @@ bool environment_open(struct environment *environment, const struct store_option
 void environment_close(struct environment *environment);
 void environment_sizes(struct environment *environment, struct store_status *status);
 
-/* The writer's, between transactions. The first doubles the map: if `now` is false, only if it is half full
- * and no reader is in the way. The second opens the environment again if LMDB has given up on it. */
+/* For the writer, between transactions. Doubles the memory map: if not `now`, only when it is half full and
+ * no reader is in the way. */
 bool environment_grow(struct environment *environment, bool now);
+
+/* For the writer, after a failed commit. Opens the environment again if LMDB has given up on it. */
 void environment_recover(struct environment *environment);
 
-/* Puts another file of the data folder in the store's place. The writer must be at rest. */
+/* Puts another file of the data folder in the store's place. The writer must be paused. */
 bool environment_replace(struct environment *environment, const char *name, struct error *error);
 
 /* Any failure is left in the transaction. txn_finish() commits or aborts, and returns that failure; the
@@ -95,7 +100,7 @@ bool environment_replace(struct environment *environment, const char *name, stru
 void txn_begin_write(struct txn *txn, struct environment *environment);
 int txn_finish(struct txn *txn);
 void txn_free(struct txn *txn);
-void txn_note_failure(struct txn *txn, int failure, const char *where);
+void txn_set_failure(struct txn *txn, int failure, const char *where);
 const char *failure_text(int failure);
 
 /* A command as bytes: the version of the rules, its number, its time and seed, and its fields. */

@@ -32,11 +32,10 @@ static void step(struct txn *txn, uint64_t id, struct stored_job stored, uint64_
 
 void jobs_add(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument)
 {
-    struct stored_job stored = {.job = {type, prefix, prefix.size, argument}};
-    while (txn->environment->schema->jobs[stored.type] != type)
-        stored.type++;
+    struct stored_job stored = {schema_job_number(txn->environment->schema, type),
+                                {type, prefix, prefix.size, argument}};
 
-    /* The row comes first, so that a job which this one's first step adds gets another id. */
+    /* The job is stored before its first step, so that any job which that step adds gets a later id. */
     struct row last;
     uint64_t id =
         1 + (tree_seek_back(txn, &jobs_tree, KEY(UINT64_MAX), 0, &last) ? key_number(last.key, 0) : 0);
@@ -47,16 +46,6 @@ void jobs_add(struct txn *txn, const struct job_type *type, struct bytes prefix,
 bool jobs_are_waiting(struct txn *txn)
 {
     return tree_count(txn, &jobs_tree) > 0;
-}
-
-static const struct job_type *type_numbered(struct txn *txn, uint64_t number)
-{
-    const struct job_type *const *type = txn->environment->schema->jobs;
-    for (; *type && number; number--)
-        type++;
-    if (!*type)
-        txn_fail(txn, "a background job");
-    return *type;
 }
 
 static void job_command_layout(struct codec *codec, void *value)
@@ -72,9 +61,11 @@ static void job_apply(struct txn *txn, const void *value, struct outcome *outcom
     (void)outcome;
     if (!tree_seek(txn, &jobs_tree, NO_KEY, 0, &row) || !record_decode(txn, row.value, job_layout, &stored))
         return;
-    stored.job.type = type_numbered(txn, stored.type);
+    stored.job.type = schema_job(txn->environment->schema, stored.type);
     if (stored.job.type)
         step(txn, key_number(row.key, 0), stored, command->rows);
+    else
+        txn_fail(txn, "a background job");
 }
 
 const struct command_type job_command_type = {sizeof(struct job_command), job_command_layout, job_apply};

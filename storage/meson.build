@@ -6,6 +6,7 @@ sources += files(
   'housekeeper.c',
   'jobs.c',
   'lock_file.c',
+  'schema.c',
   'store.c',
   'tree.c',
   'txn.c',

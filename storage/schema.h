@@ -1,9 +1,10 @@
-/* Storage knows nothing of what it stores. The folders above it declare their own trees, commands and jobs,
- * and cli/ lists them all in one schema, which it hands to store_open(). */
+/* Storage must open trees and apply commands without knowing what they mean. So the folders above it declare
+ * their own trees, commands and jobs, and cli/ lists them all in one constant schema for store_open(). */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct command_type;
 struct job_type;
@@ -27,14 +28,21 @@ struct tree {
 /* Each list ends with NULL. */
 struct schema {
     const struct tree *const *trees;
-    /* The store and the cluster's stream know these two by their places in the lists. */
+    /* A command's or a job's place in its list is the number that is stored and replicated: add at the end.
+     */
     const struct command_type *const *commands;
     const struct job_type *const *jobs;
-    /* Work that falls due with time, such as retention. The housekeeper's thread calls each every few
-     * seconds. It does one short step, and returns whether more is due at once. */
+    /* Work that falls due with time, such as deleting what has expired. The housekeeper's thread calls each
+     * every few seconds. It does one short step, and returns whether more is due at once. */
     bool (*const *periodic)(struct store *store);
     /* The parts of store_verify(). */
     void (*const *verifiers)(struct verifier *verifier);
     /* What txn_hooks() gives to commands. Storage does not look inside. */
     const void *hooks;
 };
+
+/* Between a type and its number. An unknown number gives NULL. */
+uint64_t schema_command_number(const struct schema *schema, const struct command_type *type);
+const struct command_type *schema_command(const struct schema *schema, uint64_t number);
+uint64_t schema_job_number(const struct schema *schema, const struct job_type *type);
+const struct job_type *schema_job(const struct schema *schema, uint64_t number);

@@ -58,36 +58,36 @@ void store_submit(struct store *store, const struct command_type *type, const vo
     }
 }
 
-struct wait {
+struct waiter {
     struct wakeup wakeup;
     struct outcome *outcome;
 };
 
-static void end_wait(void *context, const struct outcome *outcome)
+static void wake_waiter(void *context, const struct outcome *outcome)
 {
-    struct wait *wait = context;
-    *wait->outcome = *outcome;
-    wakeup_close(&wait->wakeup);
+    struct waiter *waiter = context;
+    *waiter->outcome = *outcome;
+    wakeup_close(&waiter->wakeup);
 }
 
 bool store_apply(struct store *store, const struct command_type *type, const void *command,
                  struct outcome *outcome)
 {
-    struct wait wait = {.outcome = outcome};
-    wakeup_init(&wait.wakeup);
-    store_submit(store, type, command, end_wait, &wait);
-    while (wakeup_wait(&wait.wakeup, DAY))
+    struct waiter waiter = {.outcome = outcome};
+    wakeup_init(&waiter.wakeup);
+    store_submit(store, type, command, wake_waiter, &waiter);
+    while (wakeup_wait(&waiter.wakeup, DAY))
         ;
-    wakeup_destroy(&wait.wakeup);
+    wakeup_destroy(&waiter.wakeup);
     return outcome->error.code == ERROR_NONE;
 }
 
 bool store_copy(struct store *store, int descriptor, struct error *error)
 {
     struct environment *environment = &store->environment;
-    pthread_rwlock_rdlock(&environment->gate);
+    pthread_rwlock_rdlock(&environment->map_lock);
     int failure =
         environment->lmdb ? mdb_env_copyfd2(environment->lmdb, descriptor, MDB_CP_COMPACT) : MDB_PANIC;
-    pthread_rwlock_unlock(&environment->gate);
+    pthread_rwlock_unlock(&environment->map_lock);
     return !failure || error_set(error, ERROR_SYSTEM, "cannot copy the store: %s", failure_text(failure));
 }

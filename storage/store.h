@@ -1,4 +1,5 @@
-/* The store: one LMDB environment, any number of readers, and one writer that applies commands in groups.
+/* All state must survive a crash, and reading it must never wait for writing. The store does that with one
+ * LMDB environment, any number of readers, and one writer that applies commands in groups.
  *
  * Reading: store_read() gives a snapshot to pass to the functions that read records. What they return
  * points into it, and lasts until txn_end(). Never hold one across a network write or a wait.
@@ -20,22 +21,23 @@ struct store_options {
     const char *folder; /* made if it is missing */
     const struct log *log;
     bool read_only;       /* beside a running server: takes no lock and starts no thread */
-    size_t map_size;      /* to begin with; it doubles as needed */
+    size_t map_size;      /* of the memory map at first; it doubles as needed */
     size_t queue_length;  /* commands that may wait for the writer */
-    int64_t longest_wait; /* behind the whole commits that are queued before one */
+    int64_t longest_wait; /* a command is refused if those ahead of it would take longer than this */
 };
 
 /* Refuses a folder that another server has open, and a store of a later format. */
 struct store *store_open(const struct store_options *options, struct error *error);
 
-/* Applies the first command of this run. On a full disk it returns all the same, and the writer applies that
- * command before any other once it can. */
+/* Applies the first command of this run. If the disk is full it returns anyway, and the writer applies that
+ * command before any other as soon as it can. */
 void store_begin_with(struct store *store, const struct command_type *type, const void *command);
+
 /* The housekeeper is the thread that carries on background jobs and the schema's periodic work. */
 void store_start_housekeeper(struct store *store);
 void store_stop_housekeeper(struct store *store);
 
-/* Applies what is queued first. All that submit or read must have stopped. */
+/* Applies the commands that are still queued. Every thread that submits or reads must have stopped. */
 void store_close(struct store *store);
 
 struct txn *store_read(struct store *store);
@@ -47,11 +49,11 @@ struct arena *txn_arena(struct txn *txn);
 /* False if the snapshot met a damaged record or page, so that "not found" cannot be trusted. */
 bool txn_is_sound(const struct txn *txn, struct error *error);
 
-/* False if no snapshot could be had at all, as while the store recovers from a failed write. That passes. */
+/* False if no snapshot could be taken, as happens briefly while the store recovers from a failed write. */
 bool txn_is_open(const struct txn *txn);
 
-/* Whether this node does the work that belongs to `name`, a host or a webhook's id. Always, when it is alone.
- */
+/* A cluster shares out work by name, such as a host's. Whether `name` is this node's; always, outside a
+ * cluster. */
 bool store_owns(struct store *store, struct bytes name);
 
 /* What a commit has changed, as bits for watchers. */
@@ -67,7 +69,8 @@ struct notice;
 
 /* The callbacks run on the writer's thread after a commit, must not block, and may be NULL. First `recorded`
  * gets every notice, so that a log or a metric is up to date before anyone is answered. Then comes `changed`,
- * and then for each command its `done` and `noticed`, so a waiter that a `done` registers misses no notice.
+ * and then for each command its `done` and `noticed`, so a waiter that is registered by a `done` misses no
+ * notice.
  */
 struct store_watcher {
     void (*recorded)(struct store_watcher *watcher, const struct notice *notice);
@@ -91,7 +94,7 @@ extern const int64_t commit_bucket_us[COMMIT_BUCKETS];
 struct store_status {
     struct error failure; /* why it cannot write; ERROR_NONE if it can. It keeps trying by itself. */
     uint64_t file_size, used_size, map_size;
-    uint64_t queued;
+    uint64_t queued; /* commands that wait for the writer */
     uint64_t commands, commits, failed_commits;
     uint64_t commit_us, commits_within[COMMIT_BUCKETS]; /* the sum, and cumulative counts */
 };

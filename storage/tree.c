@@ -5,7 +5,7 @@ static MDB_val to_lmdb(struct bytes bytes)
     return (MDB_val){bytes.size, (void *)bytes.data};
 }
 
-/* In the writer, LMDB's own bytes last only until the next write. */
+/* In a write transaction LMDB's bytes last only until the next write, so they are copied. */
 static struct bytes from_lmdb(struct txn *txn, MDB_val value)
 {
     struct bytes bytes = {value.mv_data, value.mv_size};
@@ -15,7 +15,7 @@ static struct bytes from_lmdb(struct txn *txn, MDB_val value)
 static bool succeeded(struct txn *txn, const struct tree *tree, int result)
 {
     if (result != MDB_NOTFOUND)
-        txn_note_failure(txn, result, tree->name);
+        txn_set_failure(txn, result, tree->name);
     return result == 0;
 }
 

@@ -1,4 +1,5 @@
-/* The store's B-trees, for the code that owns records. No call here fails: the first error stays with the
+/* Reading and writing the store's B-trees, for the code that owns records. Checking every call for an error
+ * would bury that code, so no call here fails: the first error stays with the
  * transaction, later reads find nothing, and the writer throws its changes away.
  *
  * What is read lasts until the transaction ends; in the writer, until the command does. */
@@ -20,7 +21,7 @@ static inline struct bytes key_bytes(const struct key *key)
     return (struct bytes){key->data, key->size};
 }
 
-/* A key that lives as long as the enclosing block, as bytes: KEY(feed, sequence). */
+/* A key that lives as long as the enclosing block, as bytes: KEY(owner, id). */
 #define KEY(...) key_pack((uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 #define NO_KEY ((struct bytes){"", 0})
 
@@ -47,16 +48,18 @@ void tree_delete(struct txn *txn, const struct tree *tree, struct bytes key);
 void tree_clear(struct txn *txn, const struct tree *tree);
 uint64_t tree_count(struct txn *txn, const struct tree *tree);
 
-/* For a key above all others: fills pages to the brim. */
+/* For a key above all others in the tree. Pages are then filled completely, instead of being split in half.
+ */
 void tree_append(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value);
 
 /* The number that a value made with KEY() starts with; 0 if the key is absent. */
 uint64_t tree_number(struct txn *txn, const struct tree *tree, struct bytes key);
 
-/* Puts a value, or an empty one, or deletes the key. */
+/* Puts the key if `present`, and deletes it otherwise. tree_mark() puts an empty value, as an index needs. */
 void tree_set(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value, bool present);
 void tree_mark(struct txn *txn, const struct tree *tree, struct bytes key, bool present);
 
+/* A record is a value that has a layout (codec.h). */
 bool record_get(struct txn *txn, const struct tree *tree, struct bytes key, codec_layout *layout,
                 void *record);
 void record_put(struct txn *txn, const struct tree *tree, struct bytes key, codec_layout *layout,
@@ -81,7 +84,7 @@ bool tree_seek_back(struct txn *txn, const struct tree *tree, struct bytes key, 
                     struct row *row);
 
 /* The rows under a prefix, in order. The tree may change meanwhile, and there is nothing to free:
- *     for (struct scan scan = scan_of(txn, `tags_tree`, KEY(tag)); scan_next(&scan);)
+ *     for (struct scan scan = scan_of(txn, &tags_tree, KEY(tag)); scan_next(&scan);)
  *         use(scan.row);
  */
 struct scan {
@@ -96,13 +99,13 @@ struct scan scan_of(struct txn *txn, const struct tree *tree, struct bytes prefi
 struct scan scan_from(struct txn *txn, const struct tree *tree, struct bytes first, size_t prefix_size);
 bool scan_next(struct scan *scan);
 
-/* A record that nearly every command needs, so a transaction decodes it only once. An absent one is all zero.
- */
+/* A record of which the store has just one, kept by name in the meta tree. A transaction decodes it only
+ * once, however many commands ask for it. An absent one reads as all zero. */
 struct meta_record {
     const char *name;
     size_t size;
     codec_layout *layout;
-    bool saved_at_commit; /* commands change it in place */
+    bool saved_at_commit; /* commands change what meta_get() returns, and need no meta_set() */
 };
 
 void *meta_get(struct txn *txn, const struct meta_record *record);

@@ -1,4 +1,5 @@
-/* The trees that storage itself needs, each with its key and its value. */
+/* The trees that storage itself needs, each with its key and its value. The quoted names are in the file
+ * format. */
 #pragma once
 
 #include "storage/tree.h"
@@ -8,11 +9,11 @@
     X(meta, "meta")                                                                                          \
     /* id -> job */                                                                                          \
     X(jobs, "chores")                                                                                        \
-    /* queue, hash of the host, due, id */                                                                   \
+    /* kind, hash of the host, due, id */                                                                    \
     X(due_work, "work")                                                                                      \
-    /* queue, hash of the host -> host queue */                                                              \
+    /* kind, hash of the host -> host queue */                                                               \
     X(host_queues, "lanes")                                                                                  \
-    /* queue, due, hash of the host */                                                                       \
+    /* kind, due, hash of the host */                                                                        \
     X(host_queues_due, "lanes_due")
 
 STORAGE_TREES(TREE_DECLARE)

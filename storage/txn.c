@@ -17,7 +17,7 @@ const char *failure_text(int failure)
                                       : mdb_strerror(failure);
 }
 
-void txn_note_failure(struct txn *txn, int failure, const char *where)
+void txn_set_failure(struct txn *txn, int failure, const char *where)
 {
     if (failure && !txn->failure) {
         txn->failure = failure;
@@ -27,7 +27,7 @@ void txn_note_failure(struct txn *txn, int failure, const char *where)
 
 void txn_fail(struct txn *txn, const char *what)
 {
-    txn_note_failure(txn, FAILURE_DAMAGED, what);
+    txn_set_failure(txn, FAILURE_DAMAGED, what);
 }
 
 bool txn_is_sound(const struct txn *txn, struct error *error)
@@ -45,7 +45,8 @@ static int begin_read(struct txn *txn)
 {
     MDB_env *lmdb = txn->environment->lmdb;
     int failure = lmdb ? mdb_txn_begin(lmdb, NULL, MDB_RDONLY, &txn->lmdb) : MDB_PANIC;
-    /* The server beside a read-only store has grown the map. Such a store has one thread. */
+    /* Another process has grown the map. Following it is safe here, since a read-only store has one thread.
+     */
     if (failure == MDB_MAP_RESIZED && txn->environment->read_only && mdb_env_set_mapsize(lmdb, 0) == 0)
         failure = mdb_txn_begin(lmdb, NULL, MDB_RDONLY, &txn->lmdb);
     return failure;
@@ -56,13 +57,13 @@ struct txn *store_read(struct store *store)
     struct txn *txn = memory_zeroed(sizeof *txn);
     txn->environment = &store->environment;
     for (int tries = 1;; tries++) {
-        pthread_rwlock_rdlock(&txn->environment->gate);
+        pthread_rwlock_rdlock(&txn->environment->map_lock);
         int failure = begin_read(txn);
         if (!failure || tries == READ_TRIES) {
-            txn_note_failure(txn, failure, "snapshot");
+            txn_set_failure(txn, failure, "snapshot");
             return txn;
         }
-        pthread_rwlock_unlock(&txn->environment->gate);
+        pthread_rwlock_unlock(&txn->environment->map_lock);
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
 }
@@ -80,7 +81,7 @@ void txn_end(struct txn *txn)
         if (txn->cursors[tree])
             mdb_cursor_close(txn->cursors[tree]);
     mdb_txn_abort(txn->lmdb);
-    pthread_rwlock_unlock(&txn->environment->gate);
+    pthread_rwlock_unlock(&txn->environment->map_lock);
     txn_free(txn);
     free(txn);
 }
@@ -88,9 +89,9 @@ void txn_end(struct txn *txn)
 void txn_begin_write(struct txn *txn, struct environment *environment)
 {
     *txn = (struct txn){.environment = environment, .writing = true};
-    txn_note_failure(txn,
-                     environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, 0, &txn->lmdb) : MDB_PANIC,
-                     "transaction");
+    txn_set_failure(txn,
+                    environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, 0, &txn->lmdb) : MDB_PANIC,
+                    "transaction");
 }
 
 int txn_finish(struct txn *txn)
@@ -102,7 +103,7 @@ int txn_finish(struct txn *txn)
     if (txn->failure)
         mdb_txn_abort(txn->lmdb);
     else
-        txn_note_failure(txn, mdb_txn_commit(txn->lmdb), "commit");
+        txn_set_failure(txn, mdb_txn_commit(txn->lmdb), "commit");
     txn->lmdb = NULL;
     return txn->failure;
 }

@@ -7,7 +7,7 @@
 
 void verify_fault(struct verifier *verifier, const char *format, ...)
 {
-    /* After a failure nothing is found, which is no news about any record. */
+    /* After a failure every lookup finds nothing, which must not be reported as missing records. */
     if (verifier->txn->failure)
         return;
     struct buffer text = {0};
@@ -62,7 +62,6 @@ bool verify_next(struct scan *scan)
 
 size_t store_verify(struct store *store, void (*report)(void *context, const char *fault), void *context)
 {
-
     struct verifier verifier = {.txn = store_read(store), .report = report, .context = context};
     for (void (*const *part)(struct verifier *) = store->environment.schema->verifiers; *part; part++)
         (*part)(&verifier);

@@ -1,4 +1,6 @@
-/* What the parts of store_verify() share. Each kind of record checks its own indexes. */
+/* An index or a count that disagrees with its records would go unnoticed until it misled someone. For
+ * store_verify(), each folder supplies a verifier that checks its own records with these helpers, all in one
+ * snapshot and on the caller's thread. */
 #pragma once
 
 #include "storage/tree.h"

@@ -30,11 +30,11 @@ struct writer {
     pthread_mutex_t lock; /* guards these five */
     struct group queue;
     size_t queued_size;
-    struct buffer first; /* the run's first command, until it has committed */
+    struct buffer startup; /* the run's first command, until it has committed */
     struct store_status status;
     int64_t last_commit_us;
 
-    bool applied_first; /* in the latest transaction; the thread's own */
+    bool applied_startup; /* in the latest transaction; only the writer's thread uses it */
 
     pthread_mutex_t watch_lock;
     LIST_HEAD(, store_watcher) watchers;
@@ -84,7 +84,7 @@ void group_refuse(struct group *group, const struct error *error)
     STAILQ_INIT(group);
 }
 
-/* A hub that is told to come back is better off than one that times out. Under the lock. */
+/* A client that is told to retry is better off than one that times out. Call it with the lock held. */
 static bool has_room(const struct writer *writer)
 {
     uint64_t ahead = writer->status.queued;
@@ -119,7 +119,7 @@ static void take_group(struct writer *writer, struct group *group)
     pthread_mutex_lock(&writer->lock);
     size_t count = 0, size = 0;
     for (struct submission *next; (next = STAILQ_FIRST(&writer->queue)); count++) {
-        if ((count >= GROUP_COMMANDS || size >= GROUP_BYTES) && !next->follows)
+        if ((count >= GROUP_COMMANDS || size >= GROUP_BYTES) && !next->same_transaction)
             break;
         STAILQ_REMOVE_HEAD(&writer->queue, link);
         STAILQ_INSERT_TAIL(group, next, link);
@@ -146,7 +146,7 @@ static struct submission *apply_group(struct txn *txn, struct group *group)
         submission->outcome.error.code = ERROR_NONE;
         submission->outcome.id = submission->outcome.number = 0;
         txn->notices = &submission->notices;
-        txn->repeating &= submission->follows;
+        txn->duplicate &= submission->same_transaction;
         command_apply(txn, buffer_bytes(&submission->encoded), &submission->outcome);
         if (txn->failure)
             return submission;
@@ -154,21 +154,22 @@ static struct submission *apply_group(struct txn *txn, struct group *group)
     return NULL;
 }
 
-static void apply_first(struct writer *writer, struct txn *txn)
+static void apply_startup(struct writer *writer, struct txn *txn)
 {
     struct notice_list unheard = STAILQ_HEAD_INITIALIZER(unheard);
     struct outcome outcome = {0};
     pthread_mutex_lock(&writer->lock);
-    struct bytes first = buffer_bytes(&writer->first);
+    struct bytes startup = buffer_bytes(&writer->startup);
     pthread_mutex_unlock(&writer->lock);
     txn->notices = &unheard;
-    writer->applied_first = first.size;
-    if (first.size)
-        command_apply(txn, first, &outcome);
+    writer->applied_startup = startup.size;
+    if (startup.size)
+        command_apply(txn, startup, &outcome);
     txn->notices = NULL;
 }
 
-/* A small write may fit into freed pages of a full disk, so a probe asks for some room. */
+/* A failing writer probes whether the disk has room again. A small write might fit into free pages of the
+ * file and prove nothing, so the probe is a large value. The next ordinary commit deletes it. */
 static void apply_probe(struct txn *txn, bool probing)
 {
     struct bytes room = {probing ? arena_zeroed(&txn->arena, 1, PROBE_BYTES) : NULL, PROBE_BYTES};
@@ -181,7 +182,7 @@ static int commit_group(struct writer *writer, struct group *group, struct txn *
     struct environment *environment = &writer->store->environment;
     for (;;) {
         txn_begin_write(txn, environment);
-        apply_first(writer, txn);
+        apply_startup(writer, txn);
         apply_probe(txn, STAILQ_EMPTY(group));
         struct submission *culprit = apply_group(txn, group);
         int failure = txn_finish(txn);
@@ -210,8 +211,8 @@ static void count_commit(struct store_status *status, const struct group *group,
         status->commands++;
 }
 
-static void note_commit(struct writer *writer, const struct group *group, const struct txn *txn,
-                        int64_t duration_us)
+static void record_commit(struct writer *writer, const struct group *group, const struct txn *txn,
+                          int64_t duration_us)
 {
     pthread_mutex_lock(&writer->lock);
     struct error *failure = &writer->status.failure;
@@ -225,8 +226,8 @@ static void note_commit(struct writer *writer, const struct group *group, const 
     } else {
         if (STAILQ_EMPTY(group) || txn->replicated || txn->appended)
             *failure = (struct error){0};
-        if (writer->applied_first)
-            buffer_free(&writer->first);
+        if (writer->applied_startup)
+            buffer_free(&writer->startup);
         count_commit(&writer->status, group, duration_us);
     }
     pthread_mutex_unlock(&writer->lock);
@@ -280,8 +281,8 @@ static void answer_committed(struct writer *writer, struct group *group)
     STAILQ_INIT(group);
 }
 
-/* Empties the group, unless it failed and is replicated: that is never skipped, but tried until it commits.
- */
+/* Commits and answers the group, and empties it. A replicated group that fails stays, to be tried again: the
+ * other nodes apply it, so this one must too. */
 static void write_group(struct writer *writer, struct group *group)
 {
     struct txn txn;
@@ -289,7 +290,7 @@ static void write_group(struct writer *writer, struct group *group)
     int failure = commit_group(writer, group, &txn);
     if (failure)
         environment_recover(&writer->store->environment);
-    note_commit(writer, group, &txn, clock_steady_us() - start_us);
+    record_commit(writer, group, &txn, clock_steady_us() - start_us);
 
     if (!failure) {
         announce_recorded(writer, group);
@@ -333,7 +334,7 @@ static void *run(void *argument)
     return NULL;
 }
 
-bool writer_rest(struct writer *writer)
+bool writer_pause(struct writer *writer)
 {
     pthread_mutex_lock(&writer->work_lock);
     pthread_mutex_lock(&writer->lock);
@@ -372,7 +373,7 @@ void store_begin_with(struct store *store, const struct command_type *type, cons
     if (store_apply(store, type, command, &outcome))
         return;
     pthread_mutex_lock(&writer->lock);
-    command_encode(store, &writer->first, type, command);
+    command_encode(store, &writer->startup, type, command);
     pthread_mutex_unlock(&writer->lock);
 }
 
@@ -384,7 +385,7 @@ void writer_stop(struct writer *writer)
     pthread_mutex_destroy(&writer->work_lock);
     pthread_mutex_destroy(&writer->lock);
     pthread_mutex_destroy(&writer->watch_lock);
-    buffer_free(&writer->first);
+    buffer_free(&writer->startup);
     free(writer);
 }
 

@@ -1,19 +1,20 @@
-/* The one writer. It takes all waiting commands, applies them in one transaction, syncs once, and then
- * answers each: the busier it is, the more commands share a sync. Any thread may call, but for start and
- * stop. */
+/* A sync takes milliseconds, which is too long to spend on each command. So one thread, the writer, takes all
+ * waiting commands, applies them in one transaction, syncs once, and then answers each: the busier it is, the
+ * more commands share a sync. Any thread may call these functions, except writer_start() and writer_stop().
+ */
 #pragma once
 
 #include "storage/internal.h"
 
-/* A command on its way. */
+/* A command from its submission until it is answered. Whoever holds the group that it is in owns it. */
 struct submission {
     STAILQ_ENTRY(submission) link;
     struct buffer encoded;
     command_done *done;
     void *context;
-    bool replicated; /* every node applies it, so this one may not leave it out */
-    bool follows;    /* it belongs in one transaction with the one before it */
-    bool dropped;    /* it met damage, and its neighbours go on without it */
+    bool replicated;       /* every node applies it, so this one may not leave it out */
+    bool same_transaction; /* it must commit together with the submission before it */
+    bool dropped;          /* it ran into a damaged record, so the group is applied again without it */
     struct notice_list notices;
     struct outcome outcome;
 };
@@ -22,9 +23,9 @@ STAILQ_HEAD(group, submission);
 /* A cluster stands between store_submit() and the writer: it takes the commands, and hands them to the writer
  * once every node is sure to get them. */
 struct replicator {
-    bool (*can_write)(struct replicator *replicator, struct error *error);
-    bool (*offer)(struct replicator *replicator, struct group *group); /* as writer_offer() */
-    bool (*owns)(struct replicator *replicator, struct bytes name);    /* as store_owns() */
+    bool (*can_write)(struct replicator *replicator, struct error *error); /* if not, says why */
+    bool (*offer)(struct replicator *replicator, struct group *group);     /* as writer_offer() */
+    bool (*owns)(struct replicator *replicator, struct bytes name);        /* as store_owns() */
 };
 
 /* With a NULL type, the caller fills in `encoded`. */
@@ -41,10 +42,11 @@ void writer_stop(struct writer *writer);
 /* Takes the whole group, or if the queue is full or too slow none of it. */
 bool writer_offer(struct writer *writer, struct group *group);
 
-/* If it has nothing to do, keeps it from starting on anything until writer_resume(). */
-bool writer_rest(struct writer *writer);
+/* Keeps an idle writer from writing until writer_resume(). False, with no effect, if it is busy or failing.
+ */
+bool writer_pause(struct writer *writer);
 void writer_resume(struct writer *writer);
 
-/* Tells the watchers; `notice` may be NULL. */
+/* Calls the watchers' `changed` and `noticed`; `notice` may be NULL. */
 void writer_announce(struct writer *writer, unsigned changes, const struct notice *notice);
 void writer_status(struct writer *writer, struct store_status *status);
