@@ -1,5 +1,6 @@
 """kill -9 at random moments."""
 import random
+import signal
 import subprocess
 import time
 
@@ -14,6 +15,7 @@ def _kill_while_starting(tidings: Tidings, delay: float) -> None:
     with subprocess.Popen(command, env=program.environment(), stdout=subprocess.DEVNULL) as process:
         time.sleep(delay)
         process.kill()
+    assert process.returncode == -signal.SIGKILL, "it ended by itself before it was killed"
 
 
 def kill_repeatedly(tidings: Tidings, site: Site, hub: Hub, seed: int, kills: int) -> str:

@@ -82,6 +82,7 @@ class Workload:
         self.tidings.restart()  # which ends any poll that is still on its way
         events = self.tidings.items(subscriber=SUBSCRIBER, updates=True)
         ids = [event["id"] for event in events]
+        assert self.acknowledged, "nothing was acknowledged, so nothing could be lost"
         assert not (lost := set(self.acknowledged) - set(ids)), f"acknowledged and lost: {lost}"
         assert len(set(ids)) == len(ids), f"repeated: {collections.Counter(ids).most_common(5)}"
         assert set(ids) <= self.offered

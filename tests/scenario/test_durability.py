@@ -7,7 +7,6 @@ import resource
 
 import pytest
 
-from bench import probes
 from durability import trace, workload
 from durability.checks import check_refusal, check_store, is_healthy
 from durability.disk import FAULTS, Disk, fail_repeatedly
@@ -135,6 +134,6 @@ def test_the_map_grows_by_itself_under_readers_and_writers(make_tidings, site, h
         work.wait_for_progress(100)
     assert work.counts["retries"] == 0
     assert (tidings.data / "data.mdb").stat().st_size > 2**22
-    assert probes.stored_items(tidings) > 200
+    assert tidings.titles(subscriber="default") == ["several times the map"]
     work.verify()
     check_store(tidings)

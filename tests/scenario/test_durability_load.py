@@ -3,13 +3,15 @@
 scripts/torture runs the same trials at full size.
 """
 import itertools
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from bench import probes, sites, tools
 from durability import overload, soak, workload
 from durability.checks import check_store
 from durability.disk import Disk
-from harness import wait_for
+from harness import Response, wait_for
+from harness.waiting import TIMEOUT
 
 MIB = 2**20
 
@@ -37,9 +39,34 @@ def test_a_queue_that_would_take_too_long_is_full(make_tidings, tmp_path):
     assert probes.stored_items(tidings) == 1 + load.statuses["204"]
 
 
-def test_large_feeds_take_turns_and_pushes_go_on(make_tidings, site, hub, tmp_path):
+def test_large_feeds_take_turns_and_pushes_go_on(make_tidings, site, hub):
+    """Twelve feeds of nearly 1 MiB stall before their last byte. Most must wait for memory."""
     tidings = make_tidings(host_connections=12, max_feed_size="1MiB", fetch_memory="2MiB", search=False)
-    assert overload.large_feeds(tidings, site, hub, tmp_path, count=12, size=MIB).pushes > 0
+    pushed = site.feed(hub=hub)
+    tidings.wait_for_push_state(tidings.subscribe(pushed))
+    body, may_end = tools.tool("corpus", entries=100, least=10000), threading.Event()
+
+    def chunks():
+        yield body[:-1]
+        may_end.wait(TIMEOUT)
+        yield body[-1:]
+
+    def held():
+        return probes.metric(tidings, "tidings_fetch_body_bytes")
+
+    url = site.route("/large", lambda request: Response(body=chunks()))
+    sites.import_feeds(tidings, [f"{url}?{number}" for number in range(12)])
+    with probes.Peak(held) as peak:
+        wait_for(lambda: held() >= len(body) - 1)
+        for number in range(5):
+            hub.publish(pushed.add_entry(f"meanwhile {number}")).expect(204)
+        assert tidings.titles() == [f"meanwhile {number}" for number in range(5)]
+        assert held() < 6 * MIB
+
+        may_end.set()
+        wait_for(lambda: probes.stored_items(tidings) == 5 + 12 * 100)
+    assert peak.value < 6 * MIB
+    check_store(tidings)
 
 
 def test_mixed_work_leaves_no_descriptors_behind(make_tidings, site, hub, tmp_path):
