@@ -1,5 +1,6 @@
-/* Scattered pages set the price of a commit, so all that an ordinary push changes about its feed is in one
- * small record, its activity: the feed's counts, its latest pushes and its latest events. */
+/* A commit costs as much as the pages that it touches. So all that an ordinary push changes about its
+ * feed is in one small record, the feed's activity: its counts, its latest pushes and its latest events.
+ * Any thread may read it. */
 #pragma once
 
 #include "catalog/feed.h"
@@ -11,9 +12,9 @@ enum {
 
 struct activity {
     struct feed_activity counts;
-    struct bytes pushes; /* history's ring of successful pushes */
+    struct bytes pushes; /* the history of successful pushes, encoded by history.c */
     size_t tail_count;
-    /* An event's sequence above 16 bits: for a `new` one, a byte each of its item's name and fallback_key. */
+    /* An event's sequence above 16 bits: for a `new` one, a byte each of its id hash and fallback key. */
     uint64_t tail[TAIL_EVENTS];
 };
 

@@ -14,8 +14,8 @@
 #define FIRST_PAUSE (SECOND / 4)
 #define LONGEST_PAUSE (30 * SECOND)
 
-/* A lane with tasks that are not released. */
-struct busy_lane {
+/* A host with tasks that are not released. */
+struct busy_host {
     uint64_t hash;
     size_t tasks;
 };
@@ -23,7 +23,7 @@ struct busy_lane {
 struct dispatcher_task {
     struct dispatcher *dispatcher;
     uint64_t id;
-    struct busy_lane *lane; /* NULL once it has left it */
+    struct busy_host *host; /* NULL once the task is released */
     bool recorded;
     SLIST_ENTRY(dispatcher_task) released, finished;
 };
@@ -42,17 +42,17 @@ struct dispatcher {
 
     /* The thread's own. */
     struct table tasks; /* by id */
-    struct table lanes; /* by hash */
+    struct table hosts; /* by hash */
     int64_t pause, paused_until;
 };
 
-static void leave_lane(struct dispatcher *dispatcher, struct dispatcher_task *task)
+static void leave_host(struct dispatcher *dispatcher, struct dispatcher_task *task)
 {
-    if (task->lane && !--task->lane->tasks) {
-        table_remove(&dispatcher->lanes, task->lane->hash);
-        free(task->lane);
+    if (task->host && !--task->host->tasks) {
+        table_remove(&dispatcher->hosts, task->host->hash);
+        free(task->host);
     }
-    task->lane = NULL;
+    task->host = NULL;
 }
 
 static void adjust_pause(struct dispatcher *dispatcher, bool recorded)
@@ -76,11 +76,11 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     pthread_mutex_unlock(&dispatcher->lock);
 
     for (; released; released = SLIST_NEXT(released, released))
-        leave_lane(dispatcher, released);
+        leave_host(dispatcher, released);
     while (finished) {
         struct dispatcher_task *task = finished;
         finished = SLIST_NEXT(task, finished);
-        leave_lane(dispatcher, task);
+        leave_host(dispatcher, task);
         adjust_pause(dispatcher, task->recorded);
         table_remove(&dispatcher->tasks, task->id);
         free(task);
@@ -88,59 +88,59 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     return !stopping;
 }
 
-static void start_task(struct dispatcher *dispatcher, struct txn *txn, uint64_t lane_hash, uint64_t id)
+static void start_task(struct dispatcher *dispatcher, struct txn *txn, uint64_t host_hash, uint64_t id)
 {
-    struct busy_lane *lane = table_get(&dispatcher->lanes, lane_hash);
-    if (!lane) {
-        lane = memory_zeroed(sizeof *lane);
-        lane->hash = lane_hash;
-        table_put(&dispatcher->lanes, lane_hash, lane);
+    struct busy_host *host = table_get(&dispatcher->hosts, host_hash);
+    if (!host) {
+        host = memory_zeroed(sizeof *host);
+        host->hash = host_hash;
+        table_put(&dispatcher->hosts, host_hash, host);
     }
-    lane->tasks++;
+    host->tasks++;
     struct dispatcher_task *task = memory_zeroed(sizeof *task);
-    *task = (struct dispatcher_task){.dispatcher = dispatcher, .id = id, .lane = lane};
+    *task = (struct dispatcher_task){.dispatcher = dispatcher, .id = id, .host = host};
     table_put(&dispatcher->tasks, id, task);
     dispatcher->options.start(dispatcher->options.context, txn, id, task);
 }
 
-static size_t room_in(const struct dispatcher *dispatcher, struct txn *txn, const struct host_queue *lane)
+static size_t room_in(const struct dispatcher *dispatcher, struct txn *txn, const struct host_queue *queue)
 {
     const struct dispatcher_options *options = &dispatcher->options;
-    const struct busy_lane *busy = table_get(&dispatcher->lanes, lane->hash);
-    size_t window = options->net ? domains_window(txn, options->net, lane->host) : options->window;
+    const struct busy_host *busy = table_get(&dispatcher->hosts, queue->hash);
+    size_t window = options->net ? domains_window(txn, options->net, queue->host) : options->window;
     size_t taken = busy ? busy->tasks : 0;
     return taken < window ? LESSER(window - taken, options->limit - dispatcher->tasks.count) : 0;
 }
 
 /* These two return when more is due; INT64_MAX if only a change or the end of a task can bring more. */
 
-static int64_t serve_lane(struct dispatcher *dispatcher, struct txn *txn, const struct host_queue *lane,
+static int64_t serve_host(struct dispatcher *dispatcher, struct txn *txn, const struct host_queue *queue,
                           int64_t now)
 {
-    size_t room = room_in(dispatcher, txn, lane);
-    for (struct work work = {0}; room && due_queue_next_work(txn, lane, &work);) {
+    size_t room = room_in(dispatcher, txn, queue);
+    for (struct work work = {0}; room && due_queue_next_work(txn, queue, &work);) {
         if (work.due_at > now)
             return work.due_at;
         if (!table_get(&dispatcher->tasks, work.id)) {
-            start_task(dispatcher, txn, lane->hash, work.id);
+            start_task(dispatcher, txn, queue->hash, work.id);
             room--;
         }
     }
     return INT64_MAX;
 }
 
-static int64_t serve_lanes(struct dispatcher *dispatcher, int64_t now)
+static int64_t serve_hosts(struct dispatcher *dispatcher, int64_t now)
 {
     int64_t next = INT64_MAX;
     struct txn *txn = store_read(dispatcher->options.store);
-    struct host_queue lane = {.kind = dispatcher->options.kind};
-    while (dispatcher->tasks.count < dispatcher->options.limit && due_queue_next_host(txn, &lane)) {
-        if (lane.due_at > now) {
-            next = LESSER(next, lane.due_at);
+    struct host_queue queue = {.kind = dispatcher->options.kind};
+    while (dispatcher->tasks.count < dispatcher->options.limit && due_queue_next_host(txn, &queue)) {
+        if (queue.due_at > now) {
+            next = LESSER(next, queue.due_at);
             break;
         }
-        if (store_owns(dispatcher->options.store, lane.host)) {
-            int64_t due_at = serve_lane(dispatcher, txn, &lane, now);
+        if (store_owns(dispatcher->options.store, queue.host)) {
+            int64_t due_at = serve_host(dispatcher, txn, &queue, now);
             next = LESSER(next, due_at);
         }
     }
@@ -163,7 +163,7 @@ static void *run(void *argument)
     struct dispatcher *dispatcher = argument;
     while (collect_tasks(dispatcher)) {
         int64_t now = clock_now();
-        int64_t sleep = is_paused(dispatcher) ? FIRST_PAUSE : serve_lanes(dispatcher, now) - now;
+        int64_t sleep = is_paused(dispatcher) ? FIRST_PAUSE : serve_hosts(dispatcher, now) - now;
         wakeup_wait(&dispatcher->wakeup, LESSER(sleep, LONGEST_SLEEP));
     }
     while (dispatcher->tasks.count) {
@@ -175,7 +175,6 @@ static void *run(void *argument)
 
 static void store_changed(struct store_watcher *watcher, unsigned changes)
 {
-
     struct dispatcher *dispatcher = CONTAINER_OF(watcher, struct dispatcher, watcher);
     if (changes & (CHANGED_QUEUE(dispatcher->options.kind) | CHANGED_OWNERS))
         wakeup_signal(&dispatcher->wakeup);
@@ -193,7 +192,8 @@ struct dispatcher *dispatcher_start(const struct dispatcher_options *options)
     return dispatcher;
 }
 
-/* Both ring under the lock, since the dispatcher may be freed as soon as it has collected its last task. */
+/* These two signal under the lock, since the dispatcher may be freed as soon as it has collected its last
+ * task. */
 
 void dispatcher_release(struct dispatcher_task *task)
 {
@@ -224,7 +224,7 @@ void dispatcher_stop(struct dispatcher *dispatcher)
     pthread_join(dispatcher->thread, NULL);
 
     table_free(&dispatcher->tasks);
-    table_free(&dispatcher->lanes);
+    table_free(&dispatcher->hosts);
     wakeup_destroy(&dispatcher->wakeup);
     pthread_mutex_destroy(&dispatcher->lock);
     free(dispatcher);

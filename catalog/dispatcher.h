@@ -1,5 +1,6 @@
-/* Takes due work of one kind from the due queue, on a thread of its own that sleeps while nothing is due.
- * The longest waiting goes first; a lane that is busy, held or another node's is skipped whole. An id is
+/* Polls, hub requests and timers wait in the store's due queues. A dispatcher starts the due work of one
+ * queue, on a thread of its own that sleeps while nothing is due. The longest waiting goes first. A host
+ * that is busy, has asked for a pause or belongs to another node is skipped with all its work. An id is
  * never started twice at once: it is in flight until its task is finished. */
 #pragma once
 
@@ -14,8 +15,8 @@ struct dispatcher_options {
     struct store *store;
     enum work_kind kind;
     size_t limit;          /* tasks in flight */
-    size_t window;         /* ... and in one lane, unless `net` is set */
-    const struct net *net; /* for work at hosts: their limits set each lane's window */
+    size_t window;         /* ... and for one host, unless `net` is set */
+    const struct net *net; /* for work at hosts: their limits set each host's window */
 
     /* On the dispatcher's thread, with the snapshot in which `id` is due. Must not block, and must copy what
      * it keeps. The work ends with a command that takes it off the due queue or moves it on. */
@@ -25,7 +26,7 @@ struct dispatcher_options {
 
 struct dispatcher *dispatcher_start(const struct dispatcher_options *options);
 
-/* Optional, at most once, from any thread: the task is done with its host, whose lane may start another. */
+/* Optional, at most once, from any thread: the task is done with its host, for which another may start. */
 void dispatcher_release(struct dispatcher_task *task);
 
 /* Exactly once, from any thread, usually in the command's `done`. If the work was not `recorded` it is still

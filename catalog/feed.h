@@ -1,11 +1,12 @@
-/* A feed: one URL, followed once for all its subscribers. Like every record it is a plain value whose
- * strings belong to someone else; one that was read from the store has no NULL string. */
+/* A URL is fetched once, however many subscribe to it. A feed is the state of that work: who reads it,
+ * when it is polled, whether a hub pushes it. This is the value and its pure rules; feeds.h stores it.
+ * Its strings belong to someone else, and are never NULL if it was read from the store. */
 #pragma once
 
 #include "catalog/policy.h"
 #include "parser/document.h"
 
-/* The store keeps the numbers of all enums in model/: add at the end. */
+/* The store keeps the numbers of these enums: add at the end. */
 enum poll_reason {
     POLL_BLOCKED,
     POLL_NO_READERS,
@@ -58,8 +59,8 @@ struct feed_poll {
     struct poll_plan plan;
     uint64_t jitter; /* 0 to 999, drawn anew after each poll */
 
-    /* Refreshes, counted. While `asked` is ahead, the feed goes before all
-     * others, readers or not. A poll serves those that were asked before it began. */
+    /* How many refreshes were asked for, and how many are done. While `asked` is ahead, the feed is polled
+     * before all others, even without readers. A poll serves the refreshes asked for before it began. */
     uint64_t asked, served;
     int64_t wanted_at;   /* a poll is wanted no later than this */
     int64_t prompted_at; /* when the last poll that a push caused was, or will be, due */
@@ -75,7 +76,7 @@ struct feed_poll {
     uint64_t body_hash;
     int64_t unconditional_at; /* the last success without validators */
     int64_t cache_for, ttl;   /* from Cache-Control, and from the document */
-    uint64_t egress;          /* the way out to try first */
+    uint64_t egress;          /* the egress route to try first */
 
     const char *permanent_url, *temporary_url;
     int64_t temporary_until;
@@ -139,6 +140,7 @@ void feed_want_poll(struct feed *feed, int64_t when);
 
 /* A push asks for a poll: at once, or when the gap since the last such poll has passed. */
 void feed_prompt_poll(const struct poll_policy *policy, struct feed *feed, int64_t now);
+
 /* Learns the feed's rhythm from a new item. `published` may be DATE_ABSENT. */
 void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now);
 

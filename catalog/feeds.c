@@ -147,7 +147,7 @@ static void count_listed(struct totals *totals, const struct feed *feed, bool pr
     totals->failing_feeds += feed->poll.failing_since ? step : 0;
 }
 
-static void index_standing(struct txn *txn, const struct feed *feed, bool present)
+static void index_state(struct txn *txn, const struct feed *feed, bool present)
 {
     if (feed->merged_into)
         tree_mark(txn, &feeds_merged_tree, KEY(feed->merged_into, feed->id), present);
@@ -169,8 +169,8 @@ static void reindex(struct txn *txn, const struct feed *before, const struct fee
     if (before->listed != after->listed || before->push.state != after->push.state ||
         !before->poll.failing_since != !after->poll.failing_since ||
         before->merged_into != after->merged_into) {
-        index_standing(txn, before, false);
-        index_standing(txn, after, true);
+        index_state(txn, before, false);
+        index_state(txn, after, true);
     }
     due_queue_move(txn, WORK_POLL, before->id ? before->id : after->id, slot_of(before), slot_of(after));
 }

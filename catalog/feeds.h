@@ -1,11 +1,13 @@
-/* Feeds, and the indexes that lead to them. */
+/* Stores feeds, and finds them by id, URL, host or state. Every change to a feed ends in
+ * feeds_reconcile(), which keeps its indexes, lease and next poll true. Any thread may read feeds; they
+ * point into its transaction. */
 #pragma once
 
 #include "catalog/feed.h"
 #include "storage/command.h"
 #include "storage/tree.h"
 
-/* With its activity. Finds a feed that is not listed yet, too. */
+/* Loads the feed's activity too, and also finds a feed that is not listed yet. */
 bool feeds_get(struct txn *txn, uint64_t id, struct feed *feed);
 
 /* By canonical URL; never a private feed. 0 if there is none. */
@@ -34,7 +36,7 @@ extern const struct command_type refresh_command_type;
 
 /* Inside a command. */
 
-/* A new feed with the next id. It is not stored until it is settled. */
+/* A new feed with the next id. It is not stored until feeds_reconcile(). */
 struct feed feeds_create(struct txn *txn, const char *url, bool private);
 
 /* How every change to a feed ends: brings its block, lease and plan in line with the rest of it, and stores
@@ -43,14 +45,14 @@ struct feed feeds_create(struct txn *txn, const char *url, bool private);
 void feeds_reconcile(struct txn *txn, struct feed *feed);
 
 /* Ends the wait of all who asked for a poll that cannot be made: refreshes get `error`, tentative
- * subscriptions are dropped. The caller settles the feed. */
+ * subscriptions are dropped. Pass the feed to feeds_reconcile() afterwards. */
 void feeds_refuse_waiters(struct txn *txn, struct feed *feed, const struct error *error);
 
-/* After a 429: no poll goes to the host before `until`, and those who wait for one are turned away. Call it
- * with no feed in hand that is not settled yet. */
+/* After a 429: no poll goes to the host before `until`, and those who wait for one are turned away. Save any
+ * feed that you have changed before calling this: it reloads feeds, and would overwrite yours. */
 void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until);
 
-/* Settles a stored feed: for when what surrounds it has changed. */
+/* Loads and reconciles a feed, after a setting or a domain rule that it depends on has changed. */
 void feeds_reconcile_stored(struct txn *txn, uint64_t id);
 
 void feed_layout(struct codec *codec, void *value);

@@ -1,5 +1,6 @@
-/* What happened to a feed lately. Polls, pushes and lease steps each keep their latest successes and their
- * latest failures apart, so that nothing routine crowds out the rest. */
+/* To say why a feed is quiet, tidings keeps what happened to it lately. Polls, pushes and lease steps
+ * each keep their latest successes and their latest failures apart, so that routine successes never crowd
+ * out a failure. Any thread may read it. */
 #pragma once
 
 #include "catalog/history_entry.h"

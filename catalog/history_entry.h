@@ -1,5 +1,5 @@
-/* One thing that happened to a feed. The feed's history, the log's lines and the metrics all come from these.
- */
+/* One thing that happened to a feed. The history, the log and the metrics are all made from these values,
+ * so they always agree. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,7 @@
-/* How subscriptions are tied to their feeds, for code inside storage/. A feed counts each subscriber once,
- * however many of that subscriber's subscriptions lead to it. */
+/* Polling depends on how many distinct subscribers a feed has, and filters on who follows it. This keeps
+ * the indexes and counts that say so. A feed's readers are its distinct subscribers: each counts once,
+ * however many subscriptions lead it there. For the catalog's own commands, and for code that reads its
+ * indexes. */
 #pragma once
 
 #include "catalog/subscriptions.h"
@@ -24,11 +26,11 @@ void subscription_layout(struct codec *codec, void *value);
 /* The id of the stored one with the same subscriber, URL and account, or 0. */
 uint64_t subscription_find(struct txn *txn, const struct subscription *subscription);
 
-/* A tentative one too, with its feed. */
+/* Loads a subscription, even a tentative one, and its feed. */
 bool subscription_load(struct txn *txn, uint64_t id, struct subscription *subscription, struct feed *feed);
 
-/* Inside a command. To change a subscription, detach it as it was and attach it as it is. The caller settles
- * the feed. */
+/* Inside a command. To change a subscription, detach it as it was and attach it as it is. Pass the feed to
+ * feeds_reconcile() afterwards. */
 void subscription_attach(struct txn *txn, struct feed *feed, struct subscription *subscription);
 void subscription_detach(struct txn *txn, struct feed *feed, const struct subscription *subscription);
 void readers_recount(struct txn *txn, struct feed *feed, const char *name);

@@ -1,30 +1,13 @@
 #include "catalog/subscriptions.h"
 
-#include "base/crypto.h"
 #include "catalog/readers.h"
 #include "catalog/trees.h"
 
 #define NUMBER_SIZE sizeof(uint64_t)
 
-uint64_t subscriber_hash(const char *name)
-{
-    struct digest digest = crypto_sha256(bytes_of(name));
-    uint64_t hash = digest_word(&digest, 0);
-    return hash ? hash : 1;
-}
-
 uint64_t tag_hash(const char *tag)
 {
     return bytes_hash(bytes_of(tag), 0) | 1;
-}
-
-void subscriber_layout(struct codec *codec, void *value)
-{
-    struct subscriber *subscriber = value;
-    codec_string(codec, &subscriber->name);
-    CODEC_ENUM(codec, subscriber->tier, TIERS);
-    codec_bool(codec, &subscriber->active);
-    codec_i64(codec, &subscriber->created_at);
 }
 
 void subscription_layout(struct codec *codec, void *value)
@@ -42,20 +25,6 @@ void subscription_layout(struct codec *codec, void *value)
     codec_u64(codec, &subscription->feed);
     codec_u64(codec, &subscription->home);
     codec_bool(codec, &subscription->tentative);
-}
-
-bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber)
-{
-    return record_get(txn, &subscribers_tree, KEY(subscriber_hash(name)), subscriber_layout, subscriber);
-}
-
-bool subscribers_next(struct txn *txn, uint64_t *position, struct subscriber *subscriber)
-{
-    struct row row;
-    if (*position == UINT64_MAX || !tree_seek(txn, &subscribers_tree, KEY(*position + 1), 0, &row))
-        return false;
-    *position = key_number(row.key, 0);
-    return record_decode(txn, row.value, subscriber_layout, subscriber);
 }
 
 bool subscriptions_get(struct txn *txn, uint64_t id, struct subscription *subscription)

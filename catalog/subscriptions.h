@@ -1,9 +1,45 @@
-/* Subscribers and their subscriptions. Unless it says so, nothing here shows a tentative subscription. */
+/* Many users follow the same feed, each with a title and tags of their own. A subscriber is such a user,
+ * and a subscription ties one subscriber to one feed. Any thread may read them; they point into its
+ * transaction. The functions that read skip tentative subscriptions. */
 #pragma once
 
 #include "catalog/feed.h"
-#include "catalog/subscription.h"
 #include "storage/command.h"
+
+enum tier {
+    TIER_FREE,
+    TIER_PRO,
+    TIER_TEAM,
+    TIERS,
+};
+
+extern const char *const tier_names[TIERS];
+
+struct subscriber {
+    const char *name;
+    enum tier tier;
+    bool active;
+    int64_t created_at;
+};
+
+struct subscription {
+    uint64_t id;
+    const char *subscriber;
+    const char *url;     /* canonical, and never changed */
+    const char *account; /* the user name that it was made with: two accounts may share a URL */
+    bool private;        /* it was made with credentials, or has been given some */
+    const char *title;
+    const char **tags;
+    size_t tag_count;
+    bool boost;
+    int64_t created_at;
+
+    uint64_t feed;
+    uint64_t home; /* the feed of its own URL, which differs while that one is merged into another */
+
+    /* It waits for its feed's first fetch, and is dropped if that fails. The API hides it until then. */
+    bool tentative;
+};
 
 bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber);
 
@@ -27,7 +63,7 @@ struct selection {
 struct selection selection_of(const char *subscriber, const char *tag);
 bool selection_has(struct txn *txn, struct selection selection, uint64_t feed);
 
-/* Each of its feeds, in no order and perhaps twice, and then 0. `*position` starts as 0. */
+/* Each feed of the selection, in no order and perhaps twice, and then 0. `*position` starts as 0. */
 uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *position);
 
 /* The parts of a subscription that can change. Each counts only if its flag is set. */
@@ -75,7 +111,8 @@ struct subscriber_command {
 };
 extern const struct command_type subscriber_command_type;
 
-/* Inside a command. These change the feeds in hand, which the caller then settles. */
+/* Inside a command. These change the feeds that they are given: pass those to feeds_reconcile() afterwards.
+ */
 
 /* A poll has ended: confirms the feed's tentative subscriptions, or drops them if `error` is not NULL. */
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error);

@@ -1,4 +1,5 @@
-/* API tokens. The store keeps a token's SHA-256, never the token. */
+/* API tokens say who may do what. The store keeps a token's SHA-256 and never the token, so a backup
+ * gives no access. Any thread may read them; they point into its transaction. */
 #pragma once
 
 #include "base/crypto.h"

@@ -1,4 +1,6 @@
-/* Counters that every commit keeps true, so that nothing is ever counted by a scan. */
+/* Status pages and metrics need counts that would be slow to find by a scan. Every commit keeps these
+ * totals true, along with statistics in ten-minute buckets. Any thread may read them from its
+ * transaction. */
 #pragma once
 
 #include "catalog/feed.h"

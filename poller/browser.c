@@ -20,7 +20,7 @@
 #define GRACE SECOND /* between SIGTERM and SIGKILL, to remove a profile in */
 
 enum {
-    GLANCE = 20, /* how often a running program is looked at */
+    CHECK_INTERVAL = 20, /* how often a running program is looked at */
     READ_SIZE = 64 * 1024,
 };
 
@@ -152,7 +152,7 @@ static bool collect_output(struct browser *browser, pid_t child, int pipe, struc
         if (browser->cancelled)
             return error_set(error, ERROR_UNAVAILABLE, "the server is stopping");
         bool exited = has_exited(child);
-        if (poll(&source, 1, exited ? 0 : GLANCE) <= 0) {
+        if (poll(&source, 1, exited ? 0 : CHECK_INTERVAL) <= 0) {
             if (exited)
                 return true;
             continue;
@@ -173,7 +173,7 @@ static int end_program(pid_t child)
 {
     kill(-child, SIGTERM);
     for (int64_t deadline = clock_steady() + GRACE; !has_exited(child) && clock_steady() < deadline;)
-        poll(NULL, 0, GLANCE);
+        poll(NULL, 0, CHECK_INTERVAL);
     kill(-child, SIGKILL);
     int status = 0;
     waitpid(child, &status, 0);

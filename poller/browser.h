@@ -1,5 +1,6 @@
-/* Runs the operator's browser command: one at a time, without a shell, within a time limit. Any thread may
- * call. */
+/* Some sites serve their feed only to a real browser. This runs the operator's browser command for them:
+ * one at a time, without a shell, within a time limit. Any thread may call; a job belongs to whoever
+ * submits it. */
 #pragma once
 
 #include "base/bytes.h"
@@ -18,7 +19,7 @@ struct browser_result {
 /* Both functions run on the browser's thread, and the next job waits for them. */
 struct browser_job {
     const char *url;
-    /* Its turn has come, perhaps much later. If this is false the job is over, and nothing is run. */
+    /* Called when the job's turn comes, perhaps much later. If it returns false, the job ends there. */
     bool (*begin)(struct browser_job *job);
     void (*done)(struct browser_job *job, const struct browser_result *result);
     STAILQ_ENTRY(browser_job) queue;

@@ -1,4 +1,5 @@
-/* Knows the pages that bot protection serves in place of what was asked for. Pure. */
+/* Bot protection serves a challenge page in place of the feed. This recognises such pages, so that the
+ * error can name the cause. Pure. */
 #pragma once
 
 #include "base/bytes.h"

@@ -10,14 +10,14 @@ static bool find_by_url(struct txn *txn, const char *url, struct feed *feed)
     return id && feeds_get(txn, id, feed);
 }
 
-bool merge_find_target(struct txn *txn, const struct feed *feed, const struct polled_route *route,
+bool merge_find_target(struct txn *txn, const struct feed *feed, const struct poll_redirects *redirects,
                        struct feed *target)
 {
     if (feed->private)
         return false;
     /* The furthest along wins: those before it will merge into it too. */
-    for (size_t i = route->permanent_count; i > 0; i--) {
-        if (!find_by_url(txn, route->permanent[i - 1], target))
+    for (size_t i = redirects->permanent_count; i > 0; i--) {
+        if (!find_by_url(txn, redirects->permanent[i - 1], target))
             continue;
         if (target->id == feed->id)
             return false;
@@ -25,7 +25,7 @@ bool merge_find_target(struct txn *txn, const struct feed *feed, const struct po
             return true;
     }
     /* A page has nothing of its own to keep, so it gives way even to a feed that nobody reads. */
-    return *route->link && find_by_url(txn, route->link, target) &&
+    return *redirects->link && find_by_url(txn, redirects->link, target) &&
            (!target->merged_into || feeds_get(txn, target->merged_into, target)) && target->id != feed->id;
 }
 

@@ -1,12 +1,12 @@
 sources += files(
   'browser.c',
   'challenge.c',
-  'fetch/fetch.c',
-  'fetch/read.c',
-  'fetch/request.c',
+  'fetch.c',
+  'fetch_request.c',
+  'fetch_response.c',
   'merge.c',
-  'polled.c',
+  'poll_report.c',
   'poller.c',
-  'route.c',
+  'redirect_chain.c',
   'schedule.c',
 )

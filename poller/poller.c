@@ -1,7 +1,7 @@
 #include "poller/poller.h"
 
 #include "base/memory.h"
-#include "poller/fetch/fetch.h"
+#include "poller/fetch.h"
 
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ struct poller *poller_start(const struct poller_options *options, struct error *
     if (!string_is_empty(options->browser_command))
         poller->browser =
             browser_start(options->browser_command, options->browser_timeout, options->max_size);
-    poller->dispatch = dispatcher_start(&(struct dispatcher_options){
+    poller->dispatcher = dispatcher_start(&(struct dispatcher_options){
         .name = "poller",
         .store = options->store,
         .kind = WORK_POLL,
@@ -48,7 +48,7 @@ void poller_stop(struct poller *poller)
     net_cancel(poller->options.net, NET_POLL);
     if (poller->browser)
         browser_cancel(poller->browser);
-    dispatcher_stop(poller->dispatch);
+    dispatcher_stop(poller->dispatcher);
     if (poller->browser)
         browser_stop(poller->browser);
     free(poller);

@@ -1,5 +1,6 @@
-/* Fetches the feeds that are due, and reports each poll to the store. Nothing calls it: it follows the
- * due_queue. */
+/* Keeps feeds up to date by fetching them. The poller takes due feeds from the store's due queue and
+ * reports each poll to the store, so other folders ask for a poll with a command and never call it. cli/
+ * owns it, and starts and stops it from the main thread. */
 #pragma once
 
 #include "base/pool.h"

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-/* Twice for each item that it is expected to publish. A silence that outlasts its usual gap is news too, so
- * the pace eases off after a burst. A failed poll is no evidence of silence. */
+/* Polls twice for each item that the feed is expected to publish. A long silence raises the expected gap, so
+ * polling slows down after a burst. Only successful polls count as evidence of silence. */
 static int64_t active_interval(const struct poll_policy *policy, const struct feed *feed)
 {
     const struct feed_activity *activity = &feed->activity;
@@ -16,12 +16,13 @@ static int64_t active_interval(const struct poll_policy *policy, const struct fe
     return LESSER(GREATER(GREATER(learnt, asked), least), policy->active_max);
 }
 
-static struct poll_plan pace(enum poll_reason reason, int64_t interval)
+static struct poll_plan plan_of(enum poll_reason reason, int64_t interval)
 {
     return (struct poll_plan){.reason = reason, .interval = interval};
 }
 
-static struct poll_plan choose_pace(const struct poll_policy *policy, const struct feed *feed, int64_t now)
+static struct poll_plan choose_interval(const struct poll_policy *policy, const struct feed *feed,
+                                        int64_t now)
 {
     const struct feed_poll *poll = &feed->poll;
     int64_t succeeded_at = poll->last_success_at ? poll->last_success_at : poll->failing_since;
@@ -29,30 +30,30 @@ static struct poll_plan choose_pace(const struct poll_policy *policy, const stru
     int64_t dormant = now - (feed->activity.last_new_at ? feed->activity.last_new_at : feed->created_at);
 
     if (feed->blocked)
-        return pace(POLL_BLOCKED, 0);
+        return plan_of(POLL_BLOCKED, 0);
     if (!feed->readers.active)
-        return pace(POLL_NO_READERS, 0);
+        return plan_of(POLL_NO_READERS, 0);
     if (failing >= policy->year)
-        return pace(POLL_FAILING_YEAR, policy->year_interval);
+        return plan_of(POLL_FAILING_YEAR, policy->year_interval);
     if (failing >= policy->month)
-        return pace(POLL_FAILING_MONTH, policy->month_interval);
+        return plan_of(POLL_FAILING_MONTH, policy->month_interval);
     if (feed->readers.boosting)
-        return pace(POLL_BOOSTED, policy->boosted);
+        return plan_of(POLL_BOOSTED, policy->boosted);
     if (feed->push.state == PUSH_ACTIVE)
-        return pace(POLL_PUSH_FALLBACK, policy->push_fallback);
+        return plan_of(POLL_PUSH_FALLBACK, policy->push_fallback);
     if (feed->readers.pro)
-        return pace(POLL_PRO, LESSER(active_interval(policy, feed), policy->pro));
+        return plan_of(POLL_PRO, LESSER(active_interval(policy, feed), policy->pro));
     if (dormant >= policy->year)
-        return pace(POLL_DORMANT_YEAR, policy->year_interval);
+        return plan_of(POLL_DORMANT_YEAR, policy->year_interval);
     if (dormant >= policy->month)
-        return pace(POLL_DORMANT_MONTH, policy->month_interval);
-    return pace(POLL_ACTIVE, active_interval(policy, feed));
+        return plan_of(POLL_DORMANT_MONTH, policy->month_interval);
+    return plan_of(POLL_ACTIVE, active_interval(policy, feed));
 }
 
 struct poll_plan schedule_next(const struct poll_policy *policy, const struct feed *feed, int64_t now)
 {
     const struct feed_poll *poll = &feed->poll;
-    struct poll_plan plan = choose_pace(policy, feed, now);
+    struct poll_plan plan = choose_interval(policy, feed, now);
     if (!plan.interval)
         return plan;
 

@@ -15,7 +15,7 @@
 #include "items/event_log.h"
 #include "items/retention.h"
 #include "items/trees.h"
-#include "poller/polled.h"
+#include "poller/poll_report.h"
 #include "poller/schedule.h"
 #include "storage/trees.h"
 #include "subscriber/leases.h"
@@ -48,7 +48,7 @@ static const struct command_type *const commands[] = {
     &subscriber_command_type,
     &domain_command_type,
     &refresh_command_type,
-    &polled_command_type,
+    &poll_report_command_type,
     &push_command_type,
     &lease_command_type,
     &hub_override_command_type,

@@ -1,12 +1,13 @@
-/* The report of one poll: all that it changes in the store changes in this one command. */
+/* A poll changes a feed's schedule, addresses, hubs, items and subscriptions. It reports all that it
+ * found in this one command, so that the changes are stored together or not at all. */
 #pragma once
 
 #include "catalog/feed.h"
 #include "items/ingest.h"
 
 /* How a successful poll got from the feed's URL to its document. */
-struct polled_route {
-    const char *link;       /* the URL was a page that links to this feed, where the rest starts; or "" */
+struct poll_redirects {
+    const char *link;       /* the URL was a page that links to this feed, where the redirects start; or "" */
     const char **permanent; /* each address that permanent redirects alone lead to, in order */
     size_t permanent_count;
     const char *temporary;     /* the final address, if a redirect on the way was temporary; or "" */
@@ -14,18 +15,18 @@ struct polled_route {
 };
 
 /* What a successful reply says about itself. After a 304, an empty validator leaves the stored one. */
-struct polled_reply {
+struct poll_response {
     const char *etag, *last_modified;
     uint64_t body_hash;
     int64_t cache_for; /* negative: it does not say */
 
-    bool has_hubs; /* else those that are stored stay; so does the topic, if this one is "" */
+    bool has_hubs; /* if not, the stored hubs stay */
     const char **hubs;
     size_t hub_count;
-    const char *topic;
+    const char *topic; /* "": the stored one stays */
 };
 
-struct polled_document {
+struct poll_document {
     enum document_kind kind;
     const char *title, *home_page_url;
     int64_t ttl;
@@ -34,12 +35,12 @@ struct polled_document {
 };
 
 /* Never refused: the report on a feed that has gone meanwhile is dropped. */
-struct polled_command {
+struct poll_report_command {
     uint64_t feed;
     int64_t started_at;
-    int64_t follows; /* the feed's last poll, when this one started */
-    uint64_t asked;  /* the feed's count when the poll started */
-    bool postponed;  /* a hold or a block stopped it before any request: only `retry_at` counts */
+    int64_t previous_poll_at; /* the feed's `last_at` when this poll started */
+    uint64_t asked;           /* the feed's `asked` when this poll started */
+    bool postponed;           /* a hold or a block stopped it before any request: only `retry_at` counts */
 
     enum history_outcome outcome; /* one of POLLED_, but not POLLED_MERGED, which is decided here */
     int64_t status, duration;
@@ -48,10 +49,10 @@ struct polled_command {
 
     int64_t retry_at;
     const char *held_host; /* the one that answered 429, or "" */
-    uint64_t next_egress;  /* not 0: try again by this way out, as soon as the wait is over */
+    uint64_t next_egress;  /* not 0: try again by this egress route, as soon as the wait is over */
 
-    struct polled_route route;
-    struct polled_reply reply;
-    struct polled_document document; /* of POLLED_CHANGED */
+    struct poll_redirects redirects;
+    struct poll_response response;
+    struct poll_document document; /* of POLLED_CHANGED */
 };
-extern const struct command_type polled_command_type;
+extern const struct command_type poll_report_command_type;

@@ -39,7 +39,7 @@ static void set_tags(struct txn *txn, struct subscription *subscription, const c
     }
 }
 
-/* Of a subscription that is detached. */
+/* The subscription must be detached. */
 static void change(struct txn *txn, struct subscription *subscription, struct feed *feed,
                    const struct subscription_changes *changes)
 {
@@ -82,7 +82,8 @@ static bool load_row(struct txn *txn, const struct row *row, struct subscription
                       subscription);
 }
 
-/* Of a tentative subscription that is detached. Another URL may have led its subscriber here already. */
+/* Confirms a detached, tentative subscription. If its subscriber follows this feed already, by another URL,
+ * the older subscription stands for it. */
 static void confirm(struct txn *txn, struct feed *feed, struct subscription *subscription)
 {
     uint64_t same_as = confirmed_on(txn, feed, subscription->subscriber);
@@ -147,8 +148,8 @@ static void subscribe_again(struct txn *txn, const struct subscribe_command *com
     feeds_reconcile(txn, &feed);
 }
 
-/* The stored feed that a new subscription to the URL joins, if there is one, and its `home`. A merged feed is
- * taken up again once nobody follows its target. */
+/* Finds the stored feed that a new subscription joins, and sets the subscription's `home`. A merged feed is
+ * followed again if nobody follows its target. */
 static bool find_feed(struct txn *txn, struct subscription *subscription, struct feed *feed)
 {
     struct feed target;

@@ -1,6 +1,40 @@
+/* Subscribers: their records, and the command that changes one. */
+#include "base/crypto.h"
 #include "catalog/readers.h"
 #include "catalog/sweep.h"
 #include "catalog/trees.h"
+
+const char *const tier_names[TIERS] = {[TIER_FREE] = "free", [TIER_PRO] = "pro", [TIER_TEAM] = "team"};
+
+uint64_t subscriber_hash(const char *name)
+{
+    struct digest digest = crypto_sha256(bytes_of(name));
+    uint64_t hash = digest_word(&digest, 0);
+    return hash ? hash : 1;
+}
+
+void subscriber_layout(struct codec *codec, void *value)
+{
+    struct subscriber *subscriber = value;
+    codec_string(codec, &subscriber->name);
+    CODEC_ENUM(codec, subscriber->tier, TIERS);
+    codec_bool(codec, &subscriber->active);
+    codec_i64(codec, &subscriber->created_at);
+}
+
+bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber)
+{
+    return record_get(txn, &subscribers_tree, KEY(subscriber_hash(name)), subscriber_layout, subscriber);
+}
+
+bool subscribers_next(struct txn *txn, uint64_t *position, struct subscriber *subscriber)
+{
+    struct row row;
+    if (*position == UINT64_MAX || !tree_seek(txn, &subscribers_tree, KEY(*position + 1), 0, &row))
+        return false;
+    *position = key_number(row.key, 0);
+    return record_decode(txn, row.value, subscriber_layout, subscriber);
+}
 
 static void subscriber_command_layout(struct codec *codec, void *value)
 {

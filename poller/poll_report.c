@@ -1,4 +1,4 @@
-#include "poller/polled.h"
+#include "poller/poll_report.h"
 
 #include "base/memory.h"
 #include "catalog/feeds.h"
@@ -17,7 +17,7 @@ static void forget_validators(struct feed_poll *poll)
     poll->body_hash = 0;
 }
 
-static void note_attempt(struct txn *txn, struct feed *feed, const struct polled_command *command)
+static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_report_command *command)
 {
     struct feed_poll *poll = &feed->poll;
     int64_t now = txn_now(txn);
@@ -37,44 +37,45 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct polled
     }
 }
 
-static void note_route(struct txn *txn, struct feed *feed, const struct polled_route *route)
+static void note_redirects(struct txn *txn, struct feed *feed, const struct poll_redirects *redirects)
 {
     struct feed_poll *poll = &feed->poll;
     const char *home = feed->url;
-    if (*route->link) {
-        home = route->link;
-        if (merge_may_adopt(txn, feed, route->link))
-            feed->url = route->link;
+    if (*redirects->link) {
+        home = redirects->link;
+        if (merge_may_adopt(txn, feed, redirects->link))
+            feed->url = redirects->link;
     }
-    const char *permanent = route->permanent_count ? route->permanent[route->permanent_count - 1] : home;
+    const char *permanent =
+        redirects->permanent_count ? redirects->permanent[redirects->permanent_count - 1] : home;
     poll->permanent_url = string_equal(permanent, feed->url) ? "" : permanent;
-    poll->temporary_url = route->temporary;
-    if (!route->temporary_remembered)
+    poll->temporary_url = redirects->temporary;
+    if (!redirects->temporary_remembered)
         poll->temporary_until =
-            *route->temporary ? txn_now(txn) + txn_policy(txn)->poll.temporary_redirect : 0;
+            *redirects->temporary ? txn_now(txn) + txn_policy(txn)->poll.temporary_redirect : 0;
 }
 
-static void note_reply(struct feed *feed, const struct polled_reply *reply, bool has_body)
+static void note_response(struct feed *feed, const struct poll_response *response, bool has_body)
 {
     struct feed_poll *poll = &feed->poll;
-    if (has_body || *reply->etag)
-        poll->etag = reply->etag;
-    if (has_body || *reply->last_modified)
-        poll->last_modified = reply->last_modified;
+    if (has_body || *response->etag)
+        poll->etag = response->etag;
+    if (has_body || *response->last_modified)
+        poll->last_modified = response->last_modified;
     if (has_body)
-        poll->body_hash = reply->body_hash;
-    if (has_body || reply->cache_for >= 0)
-        poll->cache_for = GREATER(reply->cache_for, 0);
-    if (reply->has_hubs) {
-        feed->push.hubs = reply->hubs;
-        feed->push.hub_count = reply->hub_count;
+        poll->body_hash = response->body_hash;
+    if (has_body || response->cache_for >= 0)
+        poll->cache_for = GREATER(response->cache_for, 0);
+    if (response->has_hubs) {
+        feed->push.hubs = response->hubs;
+        feed->push.hub_count = response->hub_count;
     }
-    if (*reply->topic)
-        feed->push.topic = reply->topic;
+    if (*response->topic)
+        feed->push.topic = response->topic;
 }
 
 static struct item_counts store_document(struct txn *txn, struct feed *feed,
-                                         const struct polled_document *document)
+                                         const struct poll_document *document)
 {
     struct feed_poll *poll = &feed->poll;
     struct ingest_result result = ingest_apply(txn, feed->id, &document->ingest, VIA_POLL, poll->backfill);
@@ -86,7 +87,7 @@ static struct item_counts store_document(struct txn *txn, struct feed *feed,
         feed->home_page_url = document->home_page_url;
     if (!document->cut_short)
         poll->parsed_at = poll->unconditional_at = txn_now(txn);
-    /* The store does not hold all that this reply stands for, so the next poll must bring it again. */
+    /* The store does not hold all that this response stands for, so the next poll must bring it again. */
     if (document->cut_short || result.deferred)
         forget_validators(poll);
     return result.items;
@@ -103,19 +104,19 @@ static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
 }
 
 /* True if it found an item that is news. */
-static bool apply_success(struct txn *txn, struct feed *feed, const struct polled_command *command,
+static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_report_command *command,
                           struct history_entry *entry)
 {
     struct feed target;
-    bool merges = merge_find_target(txn, feed, &command->route, &target);
+    bool merges = merge_find_target(txn, feed, &command->redirects, &target);
     if (feed->merged_into && !(merges && target.id == feed->merged_into))
         merge_undo(txn, feed);
     if (merges) {
         apply_merge(txn, feed, &target, entry);
         return false;
     }
-    note_route(txn, feed, &command->route);
-    note_reply(feed, &command->reply, command->outcome != POLLED_NOT_MODIFIED);
+    note_redirects(txn, feed, &command->redirects);
+    note_response(feed, &command->response, command->outcome != POLLED_NOT_MODIFIED);
     if (command->outcome == POLLED_CHANGED)
         entry->items = store_document(txn, feed, &command->document);
     bool found_new = entry->items.added && !feed->poll.backfill;
@@ -124,9 +125,9 @@ static bool apply_success(struct txn *txn, struct feed *feed, const struct polle
     return found_new;
 }
 
-static void apply_failure(struct txn *txn, struct feed *feed, const struct polled_command *command)
+static void apply_failure(struct txn *txn, struct feed *feed, const struct poll_report_command *command)
 {
-    /* If more was asked meanwhile another poll follows at once, and those who subscribe get its verdict. */
+    /* If a refresh was asked for meanwhile, another poll follows, and tentative subscriptions wait for it. */
     if (feed->readers.tentative && command->asked >= feed->poll.asked) {
         struct error *error = ARENA_NEW(txn_arena(txn), struct error, 1);
         error_set(error, command->code, "%s", command->detail);
@@ -134,7 +135,7 @@ static void apply_failure(struct txn *txn, struct feed *feed, const struct polle
     }
 }
 
-static void apply_poll(struct txn *txn, struct feed *feed, const struct polled_command *command)
+static void apply_poll(struct txn *txn, struct feed *feed, const struct poll_report_command *command)
 {
     struct history_entry entry = {.outcome = command->outcome,
                                   .status = command->status,
@@ -154,13 +155,13 @@ static void apply_poll(struct txn *txn, struct feed *feed, const struct polled_c
     }
 }
 
-static void polled_apply(struct txn *txn, const void *value, struct outcome *outcome)
+static void poll_report_apply(struct txn *txn, const void *value, struct outcome *outcome)
 {
     (void)outcome;
-    const struct polled_command *command = value;
+    const struct poll_report_command *command = value;
     struct feed feed;
     /* In a cluster, the node that had the feed before may report after the one that has it. */
-    if (feeds_get(txn, command->feed, &feed) && feed.poll.last_at == command->follows) {
+    if (feeds_get(txn, command->feed, &feed) && feed.poll.last_at == command->previous_poll_at) {
         if (command->postponed)
             feed.poll.retry_at = GREATER(feed.poll.retry_at, command->retry_at);
         else
@@ -173,30 +174,30 @@ static void polled_apply(struct txn *txn, const void *value, struct outcome *out
         merge_try_originals(txn, command->feed);
 }
 
-static void route_layout(struct codec *codec, void *value)
+static void redirects_layout(struct codec *codec, void *value)
 {
-    struct polled_route *route = value;
-    codec_string(codec, &route->link);
-    codec_strings(codec, &route->permanent, &route->permanent_count);
-    codec_string(codec, &route->temporary);
-    codec_bool(codec, &route->temporary_remembered);
+    struct poll_redirects *redirects = value;
+    codec_string(codec, &redirects->link);
+    codec_strings(codec, &redirects->permanent, &redirects->permanent_count);
+    codec_string(codec, &redirects->temporary);
+    codec_bool(codec, &redirects->temporary_remembered);
 }
 
-static void reply_layout(struct codec *codec, void *value)
+static void response_layout(struct codec *codec, void *value)
 {
-    struct polled_reply *reply = value;
-    codec_string(codec, &reply->etag);
-    codec_string(codec, &reply->last_modified);
-    codec_hash(codec, &reply->body_hash);
-    codec_i64(codec, &reply->cache_for);
-    codec_bool(codec, &reply->has_hubs);
-    codec_strings(codec, &reply->hubs, &reply->hub_count);
-    codec_string(codec, &reply->topic);
+    struct poll_response *response = value;
+    codec_string(codec, &response->etag);
+    codec_string(codec, &response->last_modified);
+    codec_hash(codec, &response->body_hash);
+    codec_i64(codec, &response->cache_for);
+    codec_bool(codec, &response->has_hubs);
+    codec_strings(codec, &response->hubs, &response->hub_count);
+    codec_string(codec, &response->topic);
 }
 
 static void document_layout(struct codec *codec, void *value)
 {
-    struct polled_document *document = value;
+    struct poll_document *document = value;
     CODEC_ENUM(codec, document->kind, DOCUMENT_PAGE + 1);
     codec_string(codec, &document->title);
     codec_string(codec, &document->home_page_url);
@@ -205,12 +206,12 @@ static void document_layout(struct codec *codec, void *value)
     codec_part(codec, ingest_layout, &document->ingest);
 }
 
-static void polled_layout(struct codec *codec, void *value)
+static void poll_report_layout(struct codec *codec, void *value)
 {
-    struct polled_command *command = value;
+    struct poll_report_command *command = value;
     codec_u64(codec, &command->feed);
     codec_i64(codec, &command->started_at);
-    codec_i64(codec, &command->follows);
+    codec_i64(codec, &command->previous_poll_at);
     codec_u64(codec, &command->asked);
     codec_bool(codec, &command->postponed);
     CODEC_ENUM(codec, command->outcome, POLLED_THROTTLED + 1);
@@ -221,9 +222,10 @@ static void polled_layout(struct codec *codec, void *value)
     codec_i64(codec, &command->retry_at);
     codec_string(codec, &command->held_host);
     codec_u64(codec, &command->next_egress);
-    codec_part(codec, route_layout, &command->route);
-    codec_part(codec, reply_layout, &command->reply);
+    codec_part(codec, redirects_layout, &command->redirects);
+    codec_part(codec, response_layout, &command->response);
     codec_part(codec, document_layout, &command->document);
 }
 
-const struct command_type polled_command_type = {sizeof(struct polled_command), polled_layout, polled_apply};
+const struct command_type poll_report_command_type = {sizeof(struct poll_report_command), poll_report_layout,
+                                                      poll_report_apply};

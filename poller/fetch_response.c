@@ -1,4 +1,5 @@
-#include "poller/fetch/fetch.h"
+/* Turns an HTTP response into a poll's report, or into an error that tells the user what went wrong. */
+#include "poller/fetch.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -47,19 +48,19 @@ static const char *status_meaning(const struct fetch *fetch, int64_t status)
     return status / 100 == 3 ? " without an address to go to" : "";
 }
 
-static enum verdict refuse_challenge(struct fetch *fetch, int64_t status, const char *challenge)
+static enum fetch_result refuse_challenge(struct fetch *fetch, int64_t status, const char *challenge)
 {
     const char *contact = fetch->poller->options.contact_url;
     error_set(&fetch->error, status / 100 == 2 ? ERROR_NOT_A_FEED : ERROR_FETCH_FAILED,
               "%.*s answered with %s (HTTP %" PRId64
               "), which is meant for browsers; the publisher can add a "
               "firewall rule that skips it for the feed's path, or allow this fetcher's addresses%s%s",
-              BYTES_FORMAT(url_authority(fetch->route.url)), challenge, status,
+              BYTES_FORMAT(url_authority(fetch->chain.url)), challenge, status,
               string_is_empty(contact) ? "" : ": see ", bytes_of(contact).data);
-    return VERDICT_BARRED;
+    return FETCH_DENIED;
 }
 
-static enum verdict refuse_status(struct fetch *fetch, const struct net_reply *reply)
+static enum fetch_result refuse_status(struct fetch *fetch, const struct net_reply *reply)
 {
     struct decoded page;
     decode_body(reply->body, reply->content_encoding, MAX_ERROR_PAGE, &page, &fetch->error);
@@ -74,10 +75,10 @@ static enum verdict refuse_status(struct fetch *fetch, const struct net_reply *r
         clock_format(&wait, reply->retry_at);
     }
     error_set(&fetch->error, ERROR_FETCH_FAILED, "%.*s answered HTTP %" PRId64 "%s%s",
-              BYTES_FORMAT(url_authority(fetch->route.url)), reply->status,
+              BYTES_FORMAT(url_authority(fetch->chain.url)), reply->status,
               status_meaning(fetch, reply->status), buffer_string(&wait));
     buffer_free(&wait);
-    return reply->status == 403 ? VERDICT_BARRED : VERDICT_FAILED;
+    return reply->status == 403 ? FETCH_DENIED : FETCH_FAILED;
 }
 
 /* How long a Cache-Control header lets the reply stand; -1 if there is no such header. */
@@ -102,23 +103,23 @@ static const char *within(const char *text, size_t most)
     return strlen(text) <= most ? text : "";
 }
 
-static enum verdict accept_reply(struct fetch *fetch, const struct net_reply *reply,
-                                 enum history_outcome outcome, uint64_t body_hash)
+static enum fetch_result accept_reply(struct fetch *fetch, const struct net_reply *reply,
+                                      enum history_outcome outcome, uint64_t body_hash)
 {
     fetch->report.outcome = outcome;
-    fetch->report.reply = (struct polled_reply){
+    fetch->report.response = (struct poll_response){
         .etag = within(reply->etag, MAX_VALIDATOR),
         .last_modified = within(reply->last_modified, MAX_VALIDATOR),
         .body_hash = body_hash,
         .cache_for = cache_lifetime(reply->cache_control),
     };
-    return VERDICT_SUCCESS;
+    return FETCH_SUCCESS;
 }
 
-/* Silence about hubs or the topic counts only if the reply is `whole`. */
+/* A reply that names no hub or topic removes the stored ones only if it is `whole`. */
 static void note_discovery(struct fetch *fetch, const struct document *document, bool whole)
 {
-    struct polled_reply *report = &fetch->report.reply;
+    struct poll_response *report = &fetch->report.response;
     report->has_hubs = whole || document->hub_count;
     report->hubs = document->hubs;
     for (size_t i = 0; i < document->hub_count && report->hub_count < MAX_HUBS; i++)
@@ -126,19 +127,19 @@ static void note_discovery(struct fetch *fetch, const struct document *document,
             report->hubs[report->hub_count++] = document->hubs[i];
     report->topic = within(document->self, URL_MAX_SIZE);
     if (!*report->topic && (whole || !fetch->feed.poll.last_success_at))
-        report->topic = fetch->route.url;
+        report->topic = fetch->chain.url;
 }
 
-static enum verdict accept_not_modified(struct fetch *fetch, const struct net_reply *reply,
-                                        struct arena *arena)
+static enum fetch_result accept_not_modified(struct fetch *fetch, const struct net_reply *reply,
+                                             struct arena *arena)
 {
     accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
     if (*reply->link) {
         struct document links;
-        document_read_links(arena, fetch->route.url, reply->link, &links);
+        document_read_links(arena, fetch->chain.url, reply->link, &links);
         note_discovery(fetch, &links, false);
     }
-    return VERDICT_SUCCESS;
+    return FETCH_SUCCESS;
 }
 
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
@@ -146,7 +147,7 @@ static void note_document(struct fetch *fetch, const struct document *document, 
     /* A first fetch has nothing to compare with, and the snapshot would be held for nothing. */
     struct txn *txn = fetch->feed.activity.items ? store_read(fetch->poller->options.store) : NULL;
     fetch->report.detail = document->repairs;
-    fetch->report.document = (struct polled_document){
+    fetch->report.document = (struct poll_document){
         .kind = document->kind,
         .title = arena_string(arena, utf8_take(bytes_of(document->title), MAX_TITLE)),
         .home_page_url = within(document->home_page_url, URL_MAX_SIZE),
@@ -158,24 +159,24 @@ static void note_document(struct fetch *fetch, const struct document *document, 
         txn_end(txn);
 }
 
-static enum verdict follow_link(struct fetch *fetch, const char *link)
+static enum fetch_result follow_link(struct fetch *fetch, const char *link)
 {
     struct url_address address;
-    if (*fetch->route.taken.link || fetch->feed.kind != DOCUMENT_ANY) {
+    if (*fetch->chain.taken.link || fetch->feed.kind != DOCUMENT_ANY) {
         error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
-        return VERDICT_FAILED;
+        return FETCH_FAILED;
     }
     if (!url_canonical(&fetch->arena, bytes_of(link), &address, &fetch->error)) {
         error_set(&fetch->error, ERROR_NOT_A_FEED, "the page's link to its feed cannot be followed: %s",
                   fetch->error.detail);
-        return VERDICT_FAILED;
+        return FETCH_FAILED;
     }
-    route_follow_link(&fetch->route, address.url);
-    return VERDICT_LINK;
+    redirect_chain_follow_link(&fetch->chain, address.url);
+    return FETCH_LINK;
 }
 
-static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply,
-                              const struct decoded *decoded, struct arena *arena)
+static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *reply,
+                                   const struct decoded *decoded, struct arena *arena)
 {
     /* The Link header is hashed too: it can change the hubs while the body stays the same. */
     uint64_t hash = bytes_hash(decoded->body, bytes_hash(bytes_of(reply->link), 0)) | 1;
@@ -184,7 +185,7 @@ static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply
 
     struct document document;
     struct document_source source = {.body = decoded->body,
-                                     .url = fetch->route.url,
+                                     .url = fetch->chain.url,
                                      .content_type = reply->content_type,
                                      .link_header = reply->link,
                                      .expected = fetch->feed.kind,
@@ -196,7 +197,7 @@ static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply
             return refuse_challenge(fetch, reply->status, challenge);
     }
     if (!readable)
-        return VERDICT_FAILED;
+        return FETCH_FAILED;
     if (document.kind == DOCUMENT_LINK)
         return follow_link(fetch, document.feed_link);
 
@@ -206,10 +207,10 @@ static enum verdict read_body(struct fetch *fetch, const struct net_reply *reply
     accept_reply(fetch, reply, POLLED_CHANGED, hash);
     note_discovery(fetch, &document, has_headers && !document.cut_short);
     note_document(fetch, &document, arena);
-    return VERDICT_SUCCESS;
+    return FETCH_SUCCESS;
 }
 
-enum verdict fetch_read(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
+enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
 {
     if (reply->status == 304 && fetch_sends_validators(fetch))
         return accept_not_modified(fetch, reply, arena);
@@ -217,10 +218,10 @@ enum verdict fetch_read(struct fetch *fetch, const struct net_reply *reply, stru
         return refuse_status(fetch, reply);
 
     struct decoded decoded;
-    enum verdict verdict = VERDICT_FAILED;
+    enum fetch_result result = FETCH_FAILED;
     if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded,
                     &fetch->error))
-        verdict = read_body(fetch, reply, &decoded, arena);
+        result = read_body(fetch, reply, &decoded, arena);
     buffer_free(&decoded.storage);
-    return verdict;
+    return result;
 }

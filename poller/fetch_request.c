@@ -1,4 +1,5 @@
-#include "poller/fetch/fetch.h"
+/* Builds a poll's HTTP request: its validators, credentials and User-Agent. */
+#include "poller/fetch.h"
 
 #include "base/url/url.h"
 #include "net/decode.h"
@@ -20,7 +21,7 @@ struct header_list {
 
 bool fetch_is_conditional(const struct fetch *fetch)
 {
-    return !fetch->unconditional && string_equal(fetch->route.url, route_last_source(&fetch->feed));
+    return !fetch->unconditional && string_equal(fetch->chain.url, redirect_chain_last_target(&fetch->feed));
 }
 
 bool fetch_sends_validators(const struct fetch *fetch)
@@ -31,7 +32,7 @@ bool fetch_sends_validators(const struct fetch *fetch)
 bool fetch_sends_credentials(const struct fetch *fetch)
 {
     return credentials_are_set(&fetch->feed.credentials) &&
-           url_same_origin(fetch->route.url, fetch->feed.url);
+           url_same_origin(fetch->chain.url, fetch->feed.url);
 }
 
 /* The first header of a name stands, so a subscriber's own replace ours. */
@@ -77,7 +78,7 @@ void fetch_build_request(struct fetch *fetch)
 
     fetch->request = (struct net_request){
         .purpose = NET_POLL,
-        .url = fetch->route.url,
+        .url = fetch->chain.url,
         .headers = headers.lines,
         .header_count = headers.count,
         .username = credentials.username,

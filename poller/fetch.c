@@ -1,6 +1,7 @@
-/* The order of attempts. An address that bars the way is tried by each other way out; one that fails gives
- * way to the address that was used before it; a request to wait ends the poll whatever is left to try. */
-#include "poller/fetch/fetch.h"
+/* The order of a poll's attempts. If access is denied, the same address is tried by each other egress
+ * route. If a remembered redirect fails, the address that led to it is tried. A Retry-After ends the
+ * poll, whatever is left to try. */
+#include "poller/fetch.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -31,7 +32,7 @@ static void report(struct fetch *fetch)
 {
     if (fetch->contacted)
         dispatcher_release(fetch->task);
-    STORE_SUBMIT(fetch->poller->options.store, polled, &fetch->report, reported, fetch);
+    STORE_SUBMIT(fetch->poller->options.store, poll_report, &fetch->report, reported, fetch);
 }
 
 static void report_failure(struct fetch *fetch, enum history_outcome outcome)
@@ -49,35 +50,38 @@ static void postpone(struct fetch *fetch, int64_t until)
     report(fetch);
 }
 
-static size_t browser_way(const struct fetch *fetch)
+static size_t browser_egress(const struct fetch *fetch)
 {
     return net_egress_count(fetch->poller->options.net);
 }
 
-static bool way_is_open(const struct fetch *fetch, size_t way)
+static bool egress_is_usable(const struct fetch *fetch, size_t egress)
 {
-    if (way != browser_way(fetch))
-        return way < browser_way(fetch);
-    /* The command is given a URL and nothing else, so it is no use to a feed that needs credentials. */
+    if (egress != browser_egress(fetch))
+        return egress < browser_egress(fetch);
+    /* The browser command is given a URL and nothing else, so it is no use to a feed that needs credentials.
+     */
     return fetch->poller->browser && fetch->browser_retry && !fetch->browser_used && !fetch->feed.private &&
-           net_may_hand_on(fetch->poller->options.net, fetch->route.url, &(struct error){0});
+           net_may_hand_on(fetch->poller->options.net, fetch->chain.url, &(struct error){0});
 }
 
-static const char *way_name(const struct fetch *fetch)
+static const char *egress_name(const struct fetch *fetch)
 {
-    return fetch->egress == browser_way(fetch) ? "through the browser"
-                                               : net_egress_name(fetch->poller->options.net, fetch->egress);
+    return fetch->egress == browser_egress(fetch)
+               ? "through the browser"
+               : net_egress_name(fetch->poller->options.net, fetch->egress);
 }
 
-static bool take_next_way(struct fetch *fetch)
+static bool take_next_egress(struct fetch *fetch)
 {
-    size_t ways = browser_way(fetch) + 1;
-    for (size_t way = (fetch->egress + 1) % ways; ++fetch->ways_tried < ways; way = (way + 1) % ways) {
-        if (!way_is_open(fetch, way))
+    size_t count = browser_egress(fetch) + 1;
+    for (size_t egress = (fetch->egress + 1) % count; ++fetch->egresses_tried < count;
+         egress = (egress + 1) % count) {
+        if (!egress_is_usable(fetch, egress))
             continue;
-        if (!fetch->barrier)
-            fetch->barrier = arena_string(&fetch->arena, bytes_of(fetch->error.detail));
-        fetch->egress = way;
+        if (!fetch->first_denial)
+            fetch->first_denial = arena_string(&fetch->arena, bytes_of(fetch->error.detail));
+        fetch->egress = egress;
         return true;
     }
     return false;
@@ -85,7 +89,7 @@ static bool take_next_way(struct fetch *fetch)
 
 static void look_up_rule(struct fetch *fetch, struct txn *txn)
 {
-    struct domain rule = domains_rule(txn, url_host(fetch->route.url));
+    struct domain rule = domains_rule(txn, url_host(fetch->chain.url));
     fetch->browser_agent = rule.browser_agent;
     fetch->browser_retry = rule.browser_retry;
 }
@@ -95,19 +99,19 @@ static void attempt_new_address(struct fetch *fetch)
     struct txn *txn = store_read(fetch->poller->options.store);
     look_up_rule(fetch, txn);
     txn_end(txn);
-    if (!way_is_open(fetch, fetch->egress))
+    if (!egress_is_usable(fetch, fetch->egress))
         fetch->egress = 0;
     attempt(fetch);
 }
 
-/* The last attempt's error is not the whole story: a dead proxy must not hide the challenge before it. */
+/* Adds earlier attempts' errors to the last one's: a dead proxy must not hide the challenge before it. */
 static void complete_error(struct fetch *fetch)
 {
     struct error *error = &fetch->error;
-    if (fetch->barrier && !string_equal(fetch->barrier, error->detail))
-        error_set(error, error->code, "%s; tried again %s: %s", fetch->barrier, way_name(fetch),
+    if (fetch->first_denial && !string_equal(fetch->first_denial, error->detail))
+        error_set(error, error->code, "%s; tried again %s: %s", fetch->first_denial, egress_name(fetch),
                   error->detail);
-    if (*fetch->route.taken.link)
+    if (*fetch->chain.taken.link)
         error_set(error, error->code, "the page links to a feed, but %s", error->detail);
     else if (fetch->dead_link)
         *error = *fetch->dead_link;
@@ -117,25 +121,25 @@ static void complete_error(struct fetch *fetch)
 static bool return_to_page(struct fetch *fetch)
 {
     bool dead =
-        status_is_final(fetch->report.status) || (fetch->error.code == ERROR_NOT_A_FEED && !fetch->barred);
-    if (!*fetch->route.taken.link || !dead)
+        status_is_final(fetch->report.status) || (fetch->error.code == ERROR_NOT_A_FEED && !fetch->denied);
+    if (!*fetch->chain.taken.link || !dead)
         return false;
     fetch->dead_link = ARENA_NEW(&fetch->arena, struct error, 1);
     *fetch->dead_link = fetch->error;
     fetch->feed.kind = DOCUMENT_HFEED;
-    route_begin(&fetch->route, &fetch->arena, &fetch->feed, fetch->report.started_at);
+    redirect_chain_begin(&fetch->chain, &fetch->arena, &fetch->feed, fetch->report.started_at);
     return true;
 }
 
 static void fall_back(struct fetch *fetch)
 {
     complete_error(fetch);
-    if (!route_fall_back(&fetch->route) && !return_to_page(fetch)) {
+    if (!redirect_chain_fall_back(&fetch->chain) && !return_to_page(fetch)) {
         report_failure(fetch, POLLED_FAILED);
         return;
     }
-    fetch->egress = fetch->ways_tried = 0;
-    fetch->barrier = NULL;
+    fetch->egress = fetch->egresses_tried = 0;
+    fetch->first_denial = NULL;
     attempt_new_address(fetch);
 }
 
@@ -143,10 +147,11 @@ static void wait_as_told(struct fetch *fetch, const struct net_reply *reply)
 {
     fetch->report.retry_at = reply->retry_at;
     if (reply->status == 429) {
-        fetch->report.held_host = arena_string(&fetch->arena, url_host(fetch->route.url));
-        /* Only ever onwards, so that the early retries come to an end. */
+        fetch->report.held_host = arena_string(&fetch->arena, url_host(fetch->chain.url));
+        /* Never back to an earlier egress route, or the early retries would go round for ever. */
         size_t next = fetch->egress + 1;
-        fetch->report.next_egress = next > fetch->feed.poll.egress && way_is_open(fetch, next) ? next : 0;
+        fetch->report.next_egress =
+            next > fetch->feed.poll.egress && egress_is_usable(fetch, next) ? next : 0;
     }
     report_failure(fetch, POLLED_THROTTLED);
 }
@@ -160,33 +165,33 @@ static void add_note(struct fetch *fetch, const char *note)
 /* Notes name hosts only: a path or a query may be a secret. */
 static void report_success(struct fetch *fetch)
 {
-    const struct redirect_chain *route = &fetch->route;
-    if (!string_equal(route->starts[route->start], feed_fetch_url(&fetch->feed, fetch->report.started_at)))
+    const struct redirect_chain *chain = &fetch->chain;
+    if (!string_equal(chain->starts[chain->start], feed_fetch_url(&fetch->feed, fetch->report.started_at)))
         add_note(fetch, "the remembered address failed");
-    if (*route->taken.link)
+    if (*chain->taken.link)
         add_note(fetch, "followed the page's link to its feed");
-    if (route->visited_count > 1)
+    if (chain->visited_count > 1)
         add_note(fetch, arena_format(&fetch->arena, "redirected %s to %.*s",
-                                     *route->taken.temporary ? "temporarily" : "permanently",
-                                     BYTES_FORMAT(url_authority(route->url))));
+                                     *chain->taken.temporary ? "temporarily" : "permanently",
+                                     BYTES_FORMAT(url_authority(chain->url))));
     if (fetch->egress)
-        add_note(fetch, arena_format(&fetch->arena, "fetched %s", way_name(fetch)));
-    fetch->report.route = route->taken;
+        add_note(fetch, arena_format(&fetch->arena, "fetched %s", egress_name(fetch)));
+    fetch->report.redirects = chain->taken;
     report(fetch);
 }
 
-static void act_on(struct fetch *fetch, enum verdict verdict)
+static void act_on(struct fetch *fetch, enum fetch_result result)
 {
     const struct net_reply *reply = fetch->reply;
-    bool way_failed = fetch->barrier && reply && (reply->status == 407 || reply->status >= 500);
-    fetch->barred = verdict == VERDICT_BARRED || way_failed;
-    if (verdict == VERDICT_SUCCESS)
+    bool egress_failed = fetch->first_denial && reply && (reply->status == 407 || reply->status >= 500);
+    fetch->denied = result == FETCH_DENIED || egress_failed;
+    if (result == FETCH_SUCCESS)
         report_success(fetch);
-    else if (verdict == VERDICT_LINK)
+    else if (result == FETCH_LINK)
         attempt_new_address(fetch);
     else if (reply && reply->retry_at)
         wait_as_told(fetch, reply);
-    else if (fetch->barred && take_next_way(fetch))
+    else if (fetch->denied && take_next_egress(fetch))
         attempt(fetch);
     else
         fall_back(fetch);
@@ -200,15 +205,15 @@ static void read_reply(struct pool_job *job)
         return;
     }
     struct arena arena = {0};
-    act_on(fetch, fetch_read(fetch, fetch->reply, &arena));
+    act_on(fetch, fetch_read_response(fetch, fetch->reply, &arena));
     arena_free(&arena);
 }
 
 static void follow_redirect(struct fetch *fetch, const struct net_reply *reply)
 {
     const char *target;
-    if (net_reply_redirect(reply, &fetch->arena, fetch->route.url, &target, &fetch->error) &&
-        route_follow_redirect(&fetch->route, reply->status, target, fetch->poller->options.max_redirects,
+    if (net_reply_redirect(reply, &fetch->arena, fetch->chain.url, &target, &fetch->error) &&
+        redirect_chain_follow(&fetch->chain, reply->status, target, fetch->poller->options.max_redirects,
                               &fetch->error))
         attempt_new_address(fetch);
     else
@@ -218,16 +223,16 @@ static void follow_redirect(struct fetch *fetch, const struct net_reply *reply)
 static void request_failed(struct fetch *fetch, const struct net_reply *reply)
 {
     enum error_code code = reply->error.code;
-    bool own_domain_blocked = code == ERROR_DOMAIN_BLOCKED && string_equal(fetch->route.url, fetch->feed.url);
+    bool own_domain_blocked = code == ERROR_DOMAIN_BLOCKED && string_equal(fetch->chain.url, fetch->feed.url);
     if (code == ERROR_UNAVAILABLE) {
         fetch_end(fetch, false);
     } else if (!fetch->contacted && (code == ERROR_TOLD_TO_WAIT || own_domain_blocked)) {
         postpone(fetch, reply->retry_at);
     } else {
-        error_set(&fetch->error, code, "%s%s", fetch->route.visited_count > 1 ? "after a redirect, " : "",
+        error_set(&fetch->error, code, "%s%s", fetch->chain.visited_count > 1 ? "after a redirect, " : "",
                   reply->error.detail);
-        act_on(fetch, code == ERROR_FETCH_FAILED && !status_is_final(reply->status) ? VERDICT_BARRED
-                                                                                    : VERDICT_FAILED);
+        act_on(fetch,
+               code == ERROR_FETCH_FAILED && !status_is_final(reply->status) ? FETCH_DENIED : FETCH_FAILED);
     }
 }
 
@@ -236,7 +241,7 @@ static void request_done(struct net_request *request, struct net_reply *reply)
     struct fetch *fetch = CONTAINER_OF(request, struct fetch, request);
     enum error_code code = reply->error.code;
     fetch->reply = reply;
-    if (reply->status || !fetch->barrier)
+    if (reply->status || !fetch->first_denial)
         fetch->report.status = reply->status;
     fetch->report.duration += reply->duration;
     fetch->contacted |= code != ERROR_TOLD_TO_WAIT && code != ERROR_DOMAIN_BLOCKED;
@@ -245,7 +250,7 @@ static void request_done(struct net_request *request, struct net_reply *reply)
     } else if (net_reply_is_redirect(reply)) {
         follow_redirect(fetch, reply);
     } else if (reply->status == 304) {
-        act_on(fetch, fetch_read(fetch, reply, &fetch->arena));
+        act_on(fetch, fetch_read_response(fetch, reply, &fetch->arena));
     } else {
         fetch->job.run = read_reply;
         pool_submit(fetch->poller->options.pool, POOL_BACKGROUND, &fetch->job);
@@ -260,7 +265,7 @@ static bool browser_begin(struct browser_job *job)
     bool allowed = feeds_may_poll(txn, &(struct feed){.url = job->url}, clock_now(), &fetch->error);
     txn_end(txn);
     if (!allowed)
-        act_on(fetch, VERDICT_BARRED);
+        act_on(fetch, FETCH_DENIED);
     return allowed;
 }
 
@@ -276,14 +281,14 @@ static void browser_done(struct browser_job *job, const struct browser_result *r
 
     struct net_reply reply = net_reply_without_headers(200, result->output);
     struct arena arena = {0};
-    enum verdict verdict = result->error.code ? VERDICT_FAILED : fetch_read(fetch, &reply, &arena);
-    if (verdict == VERDICT_SUCCESS)
+    enum fetch_result read = result->error.code ? FETCH_FAILED : fetch_read_response(fetch, &reply, &arena);
+    if (read == FETCH_SUCCESS)
         fetch->report.status = reply.status;
     else if (result->error.code)
         fetch->error = result->error;
-    else if (verdict != VERDICT_LINK)
+    else if (read != FETCH_LINK)
         error_set(&fetch->error, ERROR_FETCH_FAILED, "the browser command printed no feed");
-    act_on(fetch, verdict == VERDICT_FAILED ? VERDICT_BARRED : verdict);
+    act_on(fetch, read == FETCH_FAILED ? FETCH_DENIED : read);
     arena_free(&arena);
 }
 
@@ -291,9 +296,9 @@ static void attempt(struct fetch *fetch)
 {
     net_reply_free(fetch->reply);
     fetch->reply = NULL;
-    if (fetch->egress == browser_way(fetch)) {
+    if (fetch->egress == browser_egress(fetch)) {
         fetch->browser_used = true;
-        fetch->browser_job = (struct browser_job){fetch->route.url, browser_begin, .done = browser_done};
+        fetch->browser_job = (struct browser_job){fetch->chain.url, browser_begin, .done = browser_done};
         browser_submit(fetch->poller->browser, &fetch->browser_job);
     } else {
         fetch_build_request(fetch);
@@ -302,7 +307,7 @@ static void attempt(struct fetch *fetch)
     }
 }
 
-/* The feed outlives its snapshot, with just the strings that a poll reads. */
+/* The poll outlives the snapshot, so this copies the strings that it reads and clears the others. */
 static void keep_feed(struct arena *arena, struct feed *feed)
 {
     const char **kept[] = {&feed->url,
@@ -334,11 +339,11 @@ void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dis
     }
     int64_t now = clock_now();
     keep_feed(&fetch->arena, feed);
-    fetch->report = (struct polled_command){
-        .feed = id, .started_at = now, .follows = feed->poll.last_at, .asked = feed->poll.asked};
+    fetch->report = (struct poll_report_command){
+        .feed = id, .started_at = now, .previous_poll_at = feed->poll.last_at, .asked = feed->poll.asked};
     fetch->unconditional = now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
-    route_begin(&fetch->route, &fetch->arena, feed, now);
+    redirect_chain_begin(&fetch->chain, &fetch->arena, feed, now);
     look_up_rule(fetch, txn);
-    fetch->egress = way_is_open(fetch, feed->poll.egress) ? feed->poll.egress : 0;
+    fetch->egress = egress_is_usable(fetch, feed->poll.egress) ? feed->poll.egress : 0;
     attempt(fetch);
 }
