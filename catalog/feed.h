@@ -107,9 +107,7 @@ struct feed_activity {
 
 struct feed {
     uint64_t id;
-    const char *url; /* canonical */
-    const char *title;
-    const char *home_page_url;
+    const char *url;         /* canonical */
     enum document_kind kind; /* DOCUMENT_ANY until a poll has succeeded */
     int64_t created_at;
     uint64_t merged_into;

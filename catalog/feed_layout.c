@@ -68,8 +68,9 @@ void feed_layout(struct codec *codec, void *value)
     struct feed *feed = value;
     codec_u64(codec, &feed->id);
     codec_string(codec, &feed->url);
-    codec_string(codec, &feed->title);
-    codec_string(codec, &feed->home_page_url);
+    /* Format 1 had the title and home page here: see feed_metadata_migrate(). */
+    codec_string(codec, &(const char *){""});
+    codec_string(codec, &(const char *){""});
     CODEC_ENUM(codec, feed->kind, DOCUMENT_PAGE + 1);
     codec_i64(codec, &feed->created_at);
     codec_u64(codec, &feed->merged_into);

@@ -4,6 +4,7 @@
 #include "base/url/url.h"
 #include "catalog/activity.h"
 #include "catalog/domains.h"
+#include "catalog/feed_metadata.h"
 #include "catalog/history.h"
 #include "catalog/hooks.h"
 #include "catalog/queues.h"
@@ -179,6 +180,7 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
 {
     reindex(txn, stored, &(struct feed){0});
     tree_delete(txn, &feeds_tree, KEY(id));
+    tree_delete(txn, &feed_metadata_tree, KEY(id));
     tree_delete(txn, &activity_tree, KEY(id));
     history_delete(txn, id);
     struct feed source;
@@ -192,7 +194,10 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
 void feeds_reconcile(struct txn *txn, struct feed *feed)
 {
     struct feed before = {0};
-    record_get(txn, &feeds_tree, KEY(feed->id), feed_layout, &before);
+    struct bytes record;
+    if (tree_get(txn, &feeds_tree, KEY(feed->id), &record) &&
+        record_decode(txn, record, feed_layout, &before))
+        feed_metadata_migrate(txn, feed->id, record);
     load_activity(txn, feed);
 
     struct error refusal;
@@ -231,6 +236,8 @@ static void verify_feed(struct verifier *verifier, const struct feed *feed)
     if (!feed->private && feeds_find(verifier->txn, feed->url) != feed->id)
         verify_fault(verifier, "the URL of feed %" PRIu64 " does not lead to it", feed->id);
     verify_row(verifier, &feed_hosts_tree, key_bytes(&by_host), "feed", feed->id);
+    if (tree_get(verifier->txn, &feed_metadata_tree, KEY(feed->id), NULL))
+        verify_row(verifier, &feed_metadata_tree, KEY(feed->id), "feed", feed->id);
     if (feed->listed)
         verify_row(verifier, &feed_states_tree, KEY(feed->push.state, feed->id), "feed", feed->id);
     if (feed->listed && feed->poll.failing_since)
@@ -261,5 +268,5 @@ void feeds_verify(struct verifier *verifier)
         verify_count(verifier, arena_format(txn_arena(txn), "feeds with push %s", push_state_names[state]),
                      totals->feeds_by_state[state], counted.feeds_by_state[state]);
     VERIFY_NO_STRAYS(verifier, &feed_urls_tree, &feed_hosts_tree, &feed_states_tree, &feeds_failing_tree,
-                     &feeds_merged_tree);
+                     &feeds_merged_tree, &feed_metadata_tree);
 }

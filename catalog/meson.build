@@ -4,6 +4,7 @@ sources += files(
   'domains.c',
   'feed.c',
   'feed_layout.c',
+  'feed_metadata.c',
   'feeds.c',
   'history.c',
   'history_entry.c',

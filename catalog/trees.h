@@ -6,6 +6,8 @@
 #define CATALOG_TREES(X)                                                                                     \
     /* id -> feed */                                                                                         \
     X(feeds, "feeds")                                                                                        \
+    /* id -> what the feed says of itself */                                                                 \
+    X(feed_metadata, "feed_metadata")                                                                        \
     /* 128 bits of the URL's SHA-256, a byte for `private`, id */                                            \
     X(feed_urls, "feed_urls")                                                                                \
     /* the host's labels backwards, each with a dot, a NUL, id */                                            \

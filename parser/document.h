@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "parser/metadata.h"
 
 #define DATE_ABSENT INT64_MIN
 
@@ -67,10 +68,7 @@ enum document_kind {
 
 struct document {
     enum document_kind kind;
-    const char *title;
-    const char *description;
-    const char *home_page_url;
-    const char *language;
+    struct feed_metadata metadata;
     const char *feed_link; /* absolute */
 
     /* WebSub discovery, absolute. Link headers beat the body, for the hubs and for `self` each. */

@@ -23,6 +23,7 @@ sources += files(
   'item/identity.c',
   'item/media.c',
   'link_header.c',
+  'metadata.c',
   'opml.c',
   'text/encoding.c',
   'text/repairs.c',

@@ -323,7 +323,7 @@ static void keep_feed(struct arena *arena, struct feed *feed)
     for (size_t i = 0; i < feed->credentials.header_count; i++)
         headers[i] = arena_string(arena, bytes_of(feed->credentials.headers[i]));
     feed->credentials.headers = headers;
-    feed->title = feed->home_page_url = feed->poll.last_error = NULL;
+    feed->poll.last_error = NULL;
     feed->push = (struct feed_push){0};
 }
 

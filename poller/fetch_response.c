@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "base/utf8.h"
 #include "net/decode.h"
 #include "poller/challenge.h"
 
@@ -13,7 +12,6 @@
 /* What a feed's record takes from a stranger is bounded, since every poll writes it again. */
 enum {
     MAX_VALIDATOR = 2048,
-    MAX_TITLE = 2048,
     MAX_HUBS = 8,
     MAX_ERROR_PAGE = 256 * 1024,
 };
@@ -149,8 +147,7 @@ static void note_document(struct fetch *fetch, const struct document *document, 
     fetch->report.detail = document->repairs;
     fetch->report.document = (struct poll_document){
         .kind = document->kind,
-        .title = arena_string(arena, utf8_take(bytes_of(document->title), MAX_TITLE)),
-        .home_page_url = within(document->home_page_url, URL_MAX_SIZE),
+        .metadata = metadata_within_limits(arena, &document->metadata),
         .ttl = document->ttl,
         .cut_short = document->cut_short,
         .ingest = ingest_prepare(arena, txn, fetch->feed.id, document),

@@ -1,6 +1,7 @@
 #include "poller/poll_report.h"
 
 #include "base/memory.h"
+#include "catalog/feed_metadata.h"
 #include "catalog/feeds.h"
 #include "catalog/history.h"
 #include "catalog/hooks.h"
@@ -81,10 +82,7 @@ static struct item_counts store_document(struct txn *txn, struct feed *feed,
     struct ingest_result result = ingest_apply(txn, feed->id, &document->ingest, VIA_POLL, poll->backfill);
     feed->kind = document->kind;
     poll->ttl = document->ttl;
-    if (*document->title || !document->cut_short)
-        feed->title = document->title;
-    if (*document->home_page_url || !document->cut_short)
-        feed->home_page_url = document->home_page_url;
+    feed_metadata_put(txn, feed->id, document->metadata, document->cut_short);
     if (!document->cut_short)
         poll->parsed_at = poll->unconditional_at = txn_now(txn);
     /* The store does not hold all that this response stands for, so the next poll must bring it again. */
@@ -199,8 +197,7 @@ static void document_layout(struct codec *codec, void *value)
 {
     struct poll_document *document = value;
     CODEC_ENUM(codec, document->kind, DOCUMENT_PAGE + 1);
-    codec_string(codec, &document->title);
-    codec_string(codec, &document->home_page_url);
+    codec_part(codec, feed_metadata_layout, &document->metadata);
     codec_i64(codec, &document->ttl);
     codec_bool(codec, &document->cut_short);
     codec_part(codec, ingest_layout, &document->ingest);

@@ -28,7 +28,7 @@ struct poll_response {
 
 struct poll_document {
     enum document_kind kind;
-    const char *title, *home_page_url;
+    struct feed_metadata metadata;
     int64_t ttl;
     bool cut_short;
     struct ingest ingest;

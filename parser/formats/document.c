@@ -185,11 +185,10 @@ void document_write_json(struct buffer *out, const struct document *document)
 {
     json_open_object(out, NULL);
     json_put_string(out, "version", "https://jsonfeed.org/version/1.1");
-    json_put_string(out, "title", document->title);
-    put_unless_empty(out, "home_page_url", document->home_page_url);
+    if (!*document->metadata.fields[FEED_TITLE]) /* JSON Feed requires one */
+        json_put_string(out, "title", "");
+    metadata_write_json(out, &document->metadata, 0);
     put_unless_empty(out, "feed_url", document->kind == DOCUMENT_LINK ? document->feed_link : document->self);
-    put_unless_empty(out, "description", document->description);
-    put_unless_empty(out, "language", document->language);
     json_open_array(out, "hubs");
     for (size_t i = 0; i < document->hub_count; i++) {
         json_open_object(out, NULL);

@@ -42,7 +42,8 @@ static void clear_draft(struct entry_draft *draft, struct arena *arena)
 
 void builder_restart(struct builder *builder)
 {
-    *builder->document = (struct document){.kind = DOCUMENT_FEED, .feed_link = "", .self = ""};
+    *builder->document =
+        (struct document){.kind = DOCUMENT_FEED, .metadata = metadata_empty(), .feed_link = "", .self = ""};
     clear_draft(&builder->feed, &builder->feed_arena);
     clear_draft(&builder->entry, &builder->entry_arena);
     builder->entries.size = builder->identities.size = builder->used = 0;
@@ -146,16 +147,21 @@ static const char *feed_text(struct builder *builder, enum draft_field field)
     return keep(builder, buffer_bytes(&builder->writer.text));
 }
 
+static void read_metadata(struct builder *builder, const char **fields)
+{
+    fields[FEED_TITLE] = feed_text(builder, DRAFT_TITLE);
+    fields[FEED_HOME_PAGE_URL] = keep(builder, builder->feed.values[DRAFT_LINK].url);
+    fields[FEED_DESCRIPTION] = feed_text(builder, DRAFT_SUMMARY);
+    fields[FEED_LANGUAGE] = feed_text(builder, DRAFT_LANGUAGE);
+}
+
 bool builder_finish(struct builder *builder, struct error *error)
 {
     if (builder->used > builder->limit)
         return error_set(error, ERROR_TOO_LARGE, "the document's items expand past the limit of %zu bytes",
                          builder->limit);
     struct document *document = builder->document;
-    document->title = feed_text(builder, DRAFT_TITLE);
-    document->description = feed_text(builder, DRAFT_SUMMARY);
-    document->language = feed_text(builder, DRAFT_LANGUAGE);
-    document->home_page_url = keep(builder, builder->feed.values[DRAFT_LINK].url);
+    read_metadata(builder, document->metadata.fields);
     uint64_t minutes;
     if (bytes_to_number(builder->feed.values[DRAFT_TTL].text.source, &minutes))
         document->ttl = (int64_t)LESSER(minutes, MAX_TTL_MINUTES) * MINUTE;

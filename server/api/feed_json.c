@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/feed_metadata.h"
 #include "catalog/queues.h"
 #include "server/api/why.h"
 #include "subscriber/hub.h"
@@ -84,8 +85,8 @@ void feed_json_write(struct buffer *out, const char *name, struct txn *txn, cons
     json_open_object(out, name);
     json_put_id(out, "id", feed->id);
     json_put_string(out, "url", feed->url);
-    json_put_optional(out, "title", feed->title);
-    json_put_optional(out, "home_page_url", feed->home_page_url);
+    struct feed_metadata metadata = feed_metadata_get(txn, feed->id);
+    metadata_write_json(out, &metadata, METADATA_WITH_NULLS);
     json_put_bool(out, "private", feed->private);
     json_put_number(out, "subscribers", (int64_t)feed->readers.active);
     json_put_number(out, "items", (int64_t)feed->activity.items);

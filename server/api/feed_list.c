@@ -4,6 +4,7 @@
 
 #include "base/url/url.h"
 #include "base/utf8.h"
+#include "catalog/feed_metadata.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
 #include "server/api/common.h"
@@ -46,14 +47,15 @@ static bool mentions(struct feed_filter *filter, const char *text)
     return bytes_find(fold(&filter->scratch, text), buffer_bytes(&filter->words));
 }
 
-static bool passes(struct feed_filter *filter, const struct feed *feed)
+static bool passes(struct feed_filter *filter, struct txn *txn, const struct feed *feed)
 {
     return feed->listed && (!filter->url || string_equal(feed->url, filter->url)) &&
            (!filter->host || bytes_equal(url_host(feed->url), bytes_of(filter->host))) &&
            (filter->push == PUSH_STATES || feed->push.state == filter->push) &&
            (filter->health == ANY_HEALTH ||
             (filter->health == ONLY_FAILING) == (feed->poll.failing_since != 0)) &&
-           (!filter->words.size || mentions(filter, feed->title) || mentions(filter, feed->url));
+           (!filter->words.size || mentions(filter, feed_metadata_get(txn, feed->id).fields[FEED_TITLE]) ||
+            mentions(filter, feed->url));
 }
 
 static void gather_own(struct feed_filter *filter, struct txn *txn, struct arena *arena)
@@ -107,7 +109,7 @@ static void list_feeds(struct request *request)
         gather_own(&filter, txn, &request->arena);
     for (uint64_t id = page.after; !request->error.code && !page.more && (id = propose(&filter, txn, id));) {
         struct feed feed;
-        if (feeds_get(txn, id, &feed) && passes(&filter, &feed) && page_admits(&page, id))
+        if (feeds_get(txn, id, &feed) && passes(&filter, txn, &feed) && page_admits(&page, id))
             feed_json_write(&request->out, NULL, txn, &feed);
         arena_reset(txn_arena(txn));
     }

@@ -1,7 +1,7 @@
 /* GET /v1/opml. The list is streamed, each piece from a snapshot of its own. */
 #include "server/api/handlers.h"
 
-#include "catalog/feeds.h"
+#include "catalog/feed_metadata.h"
 #include "catalog/subscriptions.h"
 #include "parser/opml.h"
 #include "server/api/common.h"
@@ -17,14 +17,14 @@ struct listing {
 
 static void write_outline(struct buffer *out, struct txn *txn, const struct subscription *subscription)
 {
-    struct feed feed;
+    const char *feed_title = feed_metadata_get(txn, subscription->feed).fields[FEED_TITLE];
     struct opml_outline outline = {
         .url = subscription->url,
         .title = subscription->title,
         .tags = subscription->tags,
         .tag_count = subscription->tag_count,
         .boost = subscription->boost,
-        .label = feeds_get(txn, subscription->feed, &feed) && *feed.title ? feed.title : NULL,
+        .label = *feed_title ? feed_title : NULL,
     };
     opml_write_outline(out, &outline);
 }

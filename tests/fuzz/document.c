@@ -42,7 +42,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct document document;
     struct error error;
     if (document_read(&arena, &source, &document, &error)) {
-        REQUIRE(is_utf8(bytes_of(document.title)) && is_utf8(bytes_of(document.self)));
+        REQUIRE(is_utf8(bytes_of(document.self)));
+        for (size_t field = 0; field < FEED_FIELDS; field++)
+            REQUIRE(is_utf8(bytes_of(document.metadata.fields[field])));
         check_entries(&document);
         check_json(&document);
     } else {
