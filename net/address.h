@@ -1,4 +1,5 @@
-/* IP addresses, ranges of them, and the guard that keeps strangers' URLs out of private networks. Pure. */
+/* A stranger's URL must not lead the server into a private network. This module has IP addresses, ranges of
+ * them, and the guard that decides which may be connected to. Pure. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,6 +1,9 @@
-/* The one HTTP client, on a thread of its own. It guards addresses, obeys domain blocks, keeps to each host's
- * limits and bounds the memory that bodies take. A request is one hop: callers follow redirects, so every hop
- * passes every check. Any thread may call. */
+/* Polls, hub requests and webhooks go to servers that strangers choose, which may be slow, hostile or easily
+ * overloaded. So all go through one HTTP client, which applies the address guard, domain blocks and each
+ * host's limits, and bounds the memory that bodies take. It follows no redirects: callers do, so that every
+ * hop passes every check.
+ *
+ * Any thread may call. The work is done on the client's own thread, by the files in net/loop/. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,17 +16,18 @@
 
 struct net;
 
-/* What the client's owner has to say about a host. */
+/* An admin's settings for a host, and any pause that the host has asked for. */
 struct host_rule {
     char blocked_domain[256]; /* the domain that blocks it, or "" */
     uint64_t connections;     /* 0: `host_connections` applies */
     double rate;              /* 0: no limit; negative: `host_rate` applies */
-    int64_t polls_held_until; /* by a Retry-After that the owner has kept */
+    int64_t polls_held_until; /* the end of a stored Retry-After, or 0 */
 };
 
 /* Strings may be NULL, and must outlive the client. */
 struct net_options {
-    /* Fills in a rule that starts as the default. On the client's thread; must not block. May be NULL. */
+    /* Overwrites the defaults in `rule` with what is known of `host`. It runs on the client's thread and must
+     * not block. May be NULL. */
     void (*find_rule)(void *context, struct bytes host, struct host_rule *rule);
     void *context;
 
@@ -34,7 +38,7 @@ struct net_options {
     const char *contact_url;
     uint64_t host_connections;
     double host_rate;     /* 0: no limit */
-    uint64_t concurrency; /* requests in flight: polls, and apart from them requests to hubs */
+    uint64_t concurrency; /* the most polls in flight; as many requests to hubs may be besides */
     int64_t timeout;
     int64_t retry_after_default; /* the wait after a poll's 429 that names none */
     int64_t retry_after_max;
@@ -43,23 +47,25 @@ struct net_options {
 
 /* Each purpose has its own queues and bounds, so trouble with one never holds up another. */
 enum net_purpose {
-    NET_POLL,    /* host limits by name, whatever the port; a 429 holds the host */
-    NET_HUB,     /* host limits by name and port; a Retry-After on a 429 or 503 holds the host */
+    NET_POLL,    /* host limits by name, whatever the port; a 429 pauses all polls of the host */
+    NET_HUB,     /* host limits by name and port; a Retry-After on a 429 or 503 pauses the hub */
     NET_WEBHOOK, /* no limits: the caller bounds them */
-    NET_CHECK,   /* the same */
+    NET_CHECK,   /* no limits either */
     NET_PURPOSES,
 };
 
 /* Strings are "" where the header is absent, and hold no control characters. */
 struct net_reply {
     /* ERROR_NONE if a whole reply came, whatever its status. Else ERROR_FETCH_FAILED, ERROR_TOO_LARGE,
-     * ERROR_ADDRESS_REFUSED, ERROR_DOMAIN_BLOCKED, ERROR_TOLD_TO_WAIT (a held host, which was not asked) or
-     * ERROR_UNAVAILABLE (cancelled). The detail names the host but never the path or credentials. */
+     * ERROR_ADDRESS_REFUSED, ERROR_DOMAIN_BLOCKED, ERROR_TOLD_TO_WAIT (not sent, since the host has asked for
+     * a pause) or ERROR_UNAVAILABLE (cancelled). The detail names the host but never the path or credentials.
+     */
     struct error error;
     int64_t status;   /* 0 if none came */
     int64_t duration; /* without the time in the queue */
-    int64_t
-        retry_at; /* from Retry-After, within retry_after_max; always set for a poll's 429, and a held host */
+    /* From Retry-After, at most `retry_after_max` ahead. Always set for a poll's 429 and ERROR_TOLD_TO_WAIT.
+     */
+    int64_t retry_at;
     struct bytes body; /* as it was sent: see net/decode.h if you asked for a Content-Encoding */
 
     const char *location; /* as it was sent: see net_reply_redirect() */
@@ -68,7 +74,8 @@ struct net_reply {
     const char *cf_mitigated;
 };
 
-/* It lives inside the work that it belongs to. It and all it points to must last until `done` is called. */
+/* The caller owns it, usually as a member of a larger struct. It and all it points to must last until `done`
+ * is called. */
 struct net_request {
     enum net_purpose purpose;
     const char *url;            /* canonical */
@@ -77,7 +84,7 @@ struct net_request {
     size_t header_count;
     const char *username, *password; /* Basic authentication, unless both are empty */
 
-    size_t max_size; /* of the reply's body. Only a poll's 2xx fails past it; else its start is kept */
+    size_t max_size; /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
     int64_t timeout; /* 0: the client's */
     size_t egress;   /* below net_egress_count() */
     bool trusted;    /* an admin chose the URL: no address guard and no domain block */
@@ -106,7 +113,7 @@ struct net_reply *net_fetch(struct net *net, const struct net_request *request);
 
 void net_reply_free(struct net_reply *reply);
 
-/* For a body that came by other means. It is not to be freed. */
+/* Wraps a body that did not come through the client, such as a browser's. Do not free the result. */
 struct net_reply net_reply_without_headers(int64_t status, struct bytes body);
 
 /* Whether it is a 301, 302, 303, 307 or 308 with a Location. */
@@ -116,22 +123,23 @@ bool net_reply_is_redirect(const struct net_reply *reply);
 bool net_reply_redirect(const struct net_reply *reply, struct arena *arena, const char *url,
                         const char **target, struct error *error);
 
-/* The ways out: each source address (or the system's choice), then each proxy. At least 1. */
+/* The number of egress routes: each source address (or the system's choice), then each proxy. At least 1. */
 size_t net_egress_count(const struct net *net);
 
 /* "from 192.0.2.7", "through proxy 1" or "directly". */
-const char *net_egress_name(const struct net *net, size_t way);
+const char *net_egress_name(const struct net *net, size_t route);
 
-/* How many requests for a host are worth having under way, so that its limits are used but few wait.
+/* How many requests for one host to keep sent at a time: enough to use its limits, and few enough that hardly
+ * any are queued.
  * `connections` and `rate` are as in its rule. */
 size_t net_host_window(const struct net *net, uint64_t connections, double rate);
 
-/* For a URL that is only being stored: false, with ERROR_ADDRESS_REFUSED, if its host is an address that the
- * guard would refuse. A name is judged when it is connected to. */
+/* Checks a URL that is being stored for later use: false, with ERROR_ADDRESS_REFUSED, if its host is an
+ * address that the guard would refuse. A name is judged when it is connected to. */
 bool net_may_reach(const struct net *net, const char *url, struct error *error);
 
-/* The same, before a proxy or browser is given the URL. They resolve names themselves, so all that can be
- * added is that `localhost` is loopback. */
+/* Like net_may_reach(), for a URL that a proxy or browser will fetch. Those resolve names themselves, so the
+ * only names that can be refused here are `localhost` and those below it. */
 bool net_may_hand_on(const struct net *net, const char *url, struct error *error);
 
 struct net_status {

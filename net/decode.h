@@ -1,6 +1,7 @@
-/* Undoes a Content-Encoding. Pure, and too slow for an event loop.
+/* Servers compress bodies, sometimes twice or under a false label, and a small body can expand without bound.
+ * This undoes a Content-Encoding up to a size limit. Pure, and too slow for an event loop.
  *
- * libcurl could do this, but on the client's thread and outside its memory bound: a paused transfer keeps all
+ * libcurl could do it, but on the client's thread and outside its memory bound: a paused transfer keeps all
  * that its last packets expand to. It also fails on a false label, and hides that a stream was cut off. */
 #pragma once
 
@@ -16,7 +17,7 @@ struct decoded {
 };
 
 /* A body that is not in the encoding that it claims is taken as it is, and gzip is known without its label.
- * Fails with ERROR_TOO_LARGE. Either way the caller frees `decoded->storage`. */
+ * Fails with ERROR_TOO_LARGE. Either route the caller frees `decoded->storage`. */
 bool decode_body(struct bytes raw, const char *encoding, size_t max_size, struct decoded *decoded,
                  struct error *error);
 

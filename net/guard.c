@@ -1,4 +1,5 @@
-/* The ranges are those that IANA's special-purpose registries call not globally reachable, and multicast. */
+/* The address guard. It refuses multicast, and the ranges that IANA's special-purpose registries call not
+ * globally reachable. */
 #include "net/address.h"
 
 #include "base/memory.h"
@@ -54,16 +55,16 @@ static const struct special_range {
 static const struct {
     struct cidr range;
     size_t offset;
-} wrappers[] = {
+} ipv4_tunnels[] = {
     {IPV6(96, 0x00, 0x64, 0xff, 0x9b), 12}, /* NAT64 */
     {IPV6(16, 0x20, 0x02), 2},              /* 6to4 */
 };
 
 static struct address unwrap(const struct address *address)
 {
-    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
-        if (cidr_contains(&wrappers[i].range, address))
-            return address_from_ipv4(address->bytes + wrappers[i].offset);
+    for (size_t i = 0; i < COUNT_OF(ipv4_tunnels); i++)
+        if (cidr_contains(&ipv4_tunnels[i].range, address))
+            return address_from_ipv4(address->bytes + ipv4_tunnels[i].offset);
     return *address;
 }
 

@@ -1,13 +1,13 @@
 sources += files(
   'address.c',
-  'client.c',
   'decode.c',
   'guard.c',
+  'loop/ca_store.c',
+  'loop/client.c',
   'loop/egress.c',
-  'loop/hosts.c',
+  'loop/host_queues.c',
   'loop/reply.c',
   'loop/sockets.c',
   'loop/transfer.c',
-  'loop/trust.c',
   'rdns.c',
 )

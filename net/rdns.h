@@ -1,4 +1,6 @@
-/* Whether publishers can verify an address by DNS: its reverse name must lead back to it. */
+/* Publishers check who a crawler is by forward-confirmed reverse DNS: the name of its address must resolve
+ * back to that address. This tells an admin whether the check would pass. Any thread that may block may call.
+ */
 #pragma once
 
 #include "net/address.h"

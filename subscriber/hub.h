@@ -1,4 +1,5 @@
-/* Which hubs a feed may be subscribed at, and under which topic. Pure. */
+/* A feed may name several hubs or none, and an admin or a rule may know better. This chooses the hubs at
+ * which a feed may be subscribed, and the topic. Pure. */
 #pragma once
 
 #include "catalog/feed.h"
@@ -22,15 +23,15 @@ struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *po
  *
  *     example.com/feed?user={user} https://hub.example/ https://example.com/users/{user}.atom
  *
- * The pattern has no scheme, and its host stands for all below it too. {name} matches part or all of a path
+ * The pattern has no scheme, and its host also matches subdomains. {name} matches part or all of a path
  * segment or query value. The URL may have further parameters, in any order. Fails with ERROR_INVALID. */
 bool hub_rule_check(const char *text, struct error *error);
 
-struct hub_ruling {
+struct hub_rule_match {
     const char *hub;   /* "" for `none` */
     const char *topic; /* "" if the rule names none */
 };
 
 /* The first of the policy's rules, and then of the built-in ones, that fits a canonical URL. */
 bool hub_rule_find(struct arena *arena, const struct lease_policy *policy, const char *url,
-                   struct hub_ruling *ruling);
+                   struct hub_rule_match *match);

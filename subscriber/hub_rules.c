@@ -1,4 +1,4 @@
-/* Hubs for feeds that do not name theirs. */
+/* Some sites have a hub that their feeds do not name. A hub rule finds it from the feed's URL. */
 #include "subscriber/hub.h"
 
 #include "base/memory.h"
@@ -26,7 +26,7 @@ struct captures {
 };
 
 /* Text around its first {name}. Without one, all is `before` and `name` has NULL data. */
-struct blank {
+struct template_part {
     struct bytes before, name, after;
 };
 
@@ -53,13 +53,13 @@ static struct rule rule_split(const char *text)
     return rule;
 }
 
-static struct blank blank_split(struct bytes text)
+static struct template_part template_split(struct bytes text)
 {
-    struct blank blank = {.after = text};
-    blank.before = bytes_cut(&blank.after, '{');
-    if (blank.before.size < text.size)
-        blank.name = bytes_cut(&blank.after, '}');
-    return blank;
+    struct template_part template = {.after = text};
+    template.before = bytes_cut(&template.after, '{');
+    if (template.before.size < text.size)
+        template.name = bytes_cut(&template.after, '}');
+    return template;
 }
 
 static const struct bytes *captured(const struct captures *captures, struct bytes name)
@@ -82,12 +82,14 @@ static bool capture(struct captures *captures, struct bytes name, struct bytes v
 /* One path segment, or one name=value. */
 static bool part_matches(struct bytes pattern, struct bytes part, struct captures *captures)
 {
-    struct blank blank = blank_split(pattern);
-    if (!blank.name.data)
+    struct template_part template = template_split(pattern);
+    if (!template.name.data)
         return bytes_equal(pattern, part);
-    size_t fixed = blank.before.size + blank.after.size;
-    return part.size > fixed && bytes_start_with(part, blank.before) && bytes_end_with(part, blank.after) &&
-           capture(captures, blank.name, bytes_take(bytes_skip(part, blank.before.size), part.size - fixed));
+    size_t fixed = template.before.size + template.after.size;
+    return part.size > fixed && bytes_start_with(part, template.before) &&
+           bytes_end_with(part, template.after) &&
+           capture(captures, template.name,
+                   bytes_take(bytes_skip(part, template.before.size), part.size - fixed));
 }
 
 static bool host_matches(struct bytes pattern, const char *url)
@@ -125,51 +127,52 @@ static const char *fill(struct arena *arena, struct bytes text, const struct cap
 {
     const char *filled = "";
     while (text.size) {
-        struct blank blank = blank_split(text);
-        const struct bytes *value = blank.name.data ? captured(captures, blank.name) : &BYTES("");
+        struct template_part template = template_split(text);
+        const struct bytes *value = template.name.data ? captured(captures, template.name) : &BYTES("");
         if (!value)
             return NULL;
-        filled = arena_format(arena, "%s%.*s%.*s", filled, BYTES_FORMAT(blank.before), BYTES_FORMAT(*value));
-        text = blank.after;
+        filled =
+            arena_format(arena, "%s%.*s%.*s", filled, BYTES_FORMAT(template.before), BYTES_FORMAT(*value));
+        text = template.after;
     }
     return filled;
 }
 
-static bool rule_apply(struct arena *arena, const char *text, const char *url, struct hub_ruling *ruling)
+static bool rule_apply(struct arena *arena, const char *text, const char *url, struct hub_rule_match *match)
 {
     struct rule rule = rule_split(text);
     struct captures captures = {0};
     if (!rule_matches(rule, url, &captures))
         return false;
-    ruling->hub = bytes_equal(rule.hub, BYTES("none")) ? "" : fill(arena, rule.hub, &captures);
-    ruling->topic = fill(arena, rule.topic, &captures);
-    return ruling->hub && ruling->topic;
+    match->hub = bytes_equal(rule.hub, BYTES("none")) ? "" : fill(arena, rule.hub, &captures);
+    match->topic = fill(arena, rule.topic, &captures);
+    return match->hub && match->topic;
 }
 
 bool hub_rule_find(struct arena *arena, const struct lease_policy *policy, const char *url,
-                   struct hub_ruling *ruling)
+                   struct hub_rule_match *match)
 {
     for (size_t i = 0; i < policy->hub_rule_count; i++)
-        if (rule_apply(arena, policy->hub_rules[i], url, ruling))
+        if (rule_apply(arena, policy->hub_rules[i], url, match))
             return true;
     for (size_t i = 0; i < COUNT_OF(built_in_rules); i++)
-        if (rule_apply(arena, built_in_rules[i], url, ruling))
+        if (rule_apply(arena, built_in_rules[i], url, match))
             return true;
     return false;
 }
 
-/* Captures a stand-in for each name, so that the hub and the topic can be tried out. */
+/* Captures a dummy value for each {name}, so that the hub and the topic can be tried out. */
 static bool check_parts(struct bytes parts, char separator, struct captures *captures, struct error *error)
 {
     while (parts.size) {
         struct bytes part = bytes_cut(&parts, separator);
-        struct blank blank = blank_split(part);
-        if (!blank.name.data)
+        struct template_part template = template_split(part);
+        if (!template.name.data)
             continue;
-        if (!blank.name.size || !bytes_find(part, BYTES("}")) || bytes_find(blank.after, BYTES("{")))
+        if (!template.name.size || !bytes_find(part, BYTES("}")) || bytes_find(template.after, BYTES("{")))
             return error_set(error, ERROR_INVALID, "\"%.*s\" may hold one {name}, closed and not empty",
                              BYTES_FORMAT(part));
-        if (!capture(captures, blank.name, BYTES("x")))
+        if (!capture(captures, template.name, BYTES("x")))
             return error_set(error, ERROR_INVALID, "a pattern may hold %d names at most", CAPTURES_MAX);
     }
     return true;

@@ -1,13 +1,15 @@
-/* A subscription at a hub, and the one function that changes it. Pure. A feed has at most one lease that it
- * wants; those it has given up live on until the hub has been told.
+/* A subscription at a hub, a lease, must be requested, verified, renewed in time and finally cancelled, and
+ * the hub can fail at each step. This is the state machine for that: lease_step() applies one event. Pure.
+ *
+ * A feed has at most one current lease. One that it has given up is kept until the hub has unsubscribed it.
  *
  * Users see the `state`. What happens next is the `phase`:
  *
  *        ┌─────────── refused ──┐
  *        ▼                      │
- *     QUEUED ─── due ───▶ ASKING ─── accepted ───▶ AWAITING ─── not in time ───▶ QUEUED
+ *     QUEUED ─── due ───▶ REQUESTING ─ accepted ─▶ AWAITING ─── not in time ───▶ QUEUED
  *        ▲
- *        └─ REFETCHING ◀─ time to renew ── RESTING ◀─── verified, in any phase
+ *        └─ REFETCHING ◀─ time to renew ── ESTABLISHED ◀─── verified, in any phase
  */
 #pragma once
 
@@ -16,11 +18,11 @@
 #include "catalog/policy.h"
 
 enum lease_phase {
-    LEASE_QUEUED,     /* the hub is asked at `next_at` */
-    LEASE_ASKING,     /* still due, so that a request that a crash cut off is made again */
-    LEASE_AWAITING,   /* the hub must verify by `next_at` */
-    LEASE_RESTING,    /* the renewal begins at `next_at` */
-    LEASE_REFETCHING, /* the renewal waits for a poll, until `next_at` at most */
+    LEASE_QUEUED,      /* the hub is asked at `next_at` */
+    LEASE_REQUESTING,  /* still due, so that a request that a crash cut off is made again */
+    LEASE_AWAITING,    /* the hub must verify by `next_at` */
+    LEASE_ESTABLISHED, /* the renewal begins at `next_at` */
+    LEASE_REFETCHING,  /* the renewal waits for a poll, until `next_at` at most */
     LEASE_PHASES,
 };
 
@@ -38,18 +40,18 @@ struct lease {
     int64_t expires_at; /* 0 while the hub holds no subscription */
     int64_t next_at;
     int64_t missed_at; /* a poll found an item then that had not been pushed */
-    int64_t silent_at; /* ... and the hub has until then to push */
+    int64_t silent_at; /* after such a miss, the hub counts as silent unless it pushes by then */
 
     uint64_t failures;                   /* since the last verification */
-    uint64_t hub_count;                  /* that the feed could use */
-    bool silent;                         /* outlasts every state, until a push comes */
-    bool without_length, without_secret; /* what the hub would not take */
+    uint64_t hub_count;                  /* how many hubs the feed could use */
+    bool silent;                         /* kept through renewals and failures, until a push comes */
+    bool without_length, without_secret; /* parameters that the hub has refused */
 };
 
 enum {
     LEASE_KEY_SIZE = 16,
     LEASE_SECRET_SIZE = 24,
-    LEASE_CHANCES = 1000,
+    LEASE_JITTER_RANGE = 1000,
 };
 
 struct lease_randomness {
@@ -57,7 +59,8 @@ struct lease_randomness {
 };
 
 /* Gives a lease its id, and a token and a secret to go with it. */
-void lease_name(struct arena *arena, struct lease *lease, uint64_t id, const struct lease_randomness *random);
+void lease_assign_identity(struct arena *arena, struct lease *lease, uint64_t id,
+                           const struct lease_randomness *random);
 
 /* The lease that a token claims to be of, or 0. Only a comparison with that lease's token proves it. */
 uint64_t lease_token_id(struct bytes token);
@@ -88,8 +91,8 @@ struct lease_event {
     struct bytes text; /* from the hub: any bytes */
     bool found_new;
 
-    /* How things stand when it is applied. */
-    uint64_t chance; /* random, below LEASE_CHANCES */
+    /* Filled in by whoever applies it. */
+    uint64_t jitter; /* random, below LEASE_JITTER_RANGE */
     int64_t last_push_at, last_poll_at;
     bool may_poll;
 };
@@ -101,9 +104,9 @@ struct lease_result {
     const char *why;
 
     /* What the caller must do. */
-    bool poll;    /* fetch the topic now */
-    bool move_on; /* give the lease up, for a lease_successor() at the feed's next hub */
-    bool ended;   /* forget the lease */
+    bool poll;         /* fetch the topic now */
+    bool try_next_hub; /* give the lease up, for a lease_successor() at the feed's next hub */
+    bool ended;        /* forget the lease */
 };
 
 /* New strings come from `arena`. */
@@ -113,7 +116,8 @@ struct lease_result lease_step(struct arena *arena, const struct lease_policy *p
 /* Whether a verification or denial is for the topic and mode that are wanted. */
 bool lease_expects(const struct lease *lease, const struct lease_event *event);
 
-/* Carries on at another hub, with the same state and patience. It still needs lease_name(). */
+/* A copy of the lease for another hub, which keeps its state and its count of failures. It still needs
+ * lease_assign_identity(). */
 struct lease lease_successor(const struct lease *lease, const char *hub);
 
 static inline bool lease_is_given_up(const struct lease *lease)
@@ -121,7 +125,7 @@ static inline bool lease_is_given_up(const struct lease *lease)
     return lease->state == PUSH_OFF;
 }
 
-/* When it needs LEASE_ON_DUE, and LEASE_ON_TIMER. 0: not at all. At least one is set. */
+/* When the lease next needs LEASE_ON_DUE, and when LEASE_ON_TIMER; 0 for never. They are never both 0. */
 int64_t lease_due_at(const struct lease *lease);
 int64_t lease_timer_at(const struct lease *lease);
 

@@ -7,7 +7,8 @@ enum {
     QUOTE_SIZE = 300,
 };
 
-void lease_name(struct arena *arena, struct lease *lease, uint64_t id, const struct lease_randomness *random)
+void lease_assign_identity(struct arena *arena, struct lease *lease, uint64_t id,
+                           const struct lease_randomness *random)
 {
     struct buffer text = {0};
     lease->id = id;

@@ -4,9 +4,10 @@
 #include "base/memory.h"
 #include "catalog/feeds.h"
 #include "net/decode.h"
-#include "subscriber/leases.h"
+#include "subscriber/commands.h"
+#include "subscriber/internal.h"
+#include "subscriber/lease_store.h"
 #include "subscriber/signature.h"
-#include "subscriber/websub.h"
 
 enum {
     /* Up to here, reading a body takes little longer than handing it to another thread and back. */
@@ -41,7 +42,8 @@ static bool look_up(struct txn *txn, struct push *push, struct error *error)
     push->lease = lease.id;
     push->feed = feed.id;
     push->secret = lease.without_secret ? NULL : arena_string(push->arena, bytes_of(lease.secret));
-    /* Read as a poll would read it, an entry gets the same links and the same id by either way. */
+    /* With the base URL that a poll would use, an entry gets the same links and id whether pushed or polled.
+     */
     push->feed_url = arena_string(push->arena, bytes_of(feed_fetch_url(&feed, clock_now())));
     push->feed_kind = feed.kind == DOCUMENT_ANY ? DOCUMENT_FEED : feed.kind;
     return true;
@@ -66,7 +68,7 @@ static void record(struct push *push, enum history_outcome outcome, const char *
     STORE_SUBMIT(push->websub->options.store, push, &command, recorded, push);
 }
 
-static void pass_over(struct push *push, enum history_outcome outcome, const char *why)
+static void record_without_items(struct push *push, enum history_outcome outcome, const char *why)
 {
     record(push, outcome, why, (struct ingest){0});
 }
@@ -75,7 +77,7 @@ static void refuse(struct push *push, enum error_code code, const char *why)
 {
     push->refusal = code;
     push->why_refused = why;
-    pass_over(push, code == ERROR_TOO_LARGE ? PUSHED_TOO_LARGE : PUSHED_BAD_SIGNATURE, why);
+    record_without_items(push, code == ERROR_TOO_LARGE ? PUSHED_TOO_LARGE : PUSHED_BAD_SIGNATURE, why);
 }
 
 static void refuse_size(struct push *push)
@@ -108,11 +110,12 @@ static void read_body(struct push *push, struct bytes body)
     struct error error;
 
     if (!bytes_trim(body).size) {
-        pass_over(push, PUSHED_EMPTY, "");
+        record_without_items(push, PUSHED_EMPTY, "");
     } else if (!document_read(&arena, &source, &document, &error)) {
-        pass_over(push, PUSHED_UNREADABLE, error.detail);
+        record_without_items(push, PUSHED_UNREADABLE, error.detail);
     } else {
-        /* A large body is mostly a whole feed, of which the store has all but an entry. */
+        /* A large body is usually a whole feed with one new entry: leave out those that are already stored.
+         */
         struct txn *txn = body.size > SMALL_BODY ? store_read(options->store) : NULL;
         struct ingest ingest = ingest_prepare(&arena, txn, push->feed, &document);
         if (txn)
@@ -123,7 +126,7 @@ static void read_body(struct push *push, struct bytes body)
 }
 
 /* The signature comes first, so that nothing from a stranger is ever decompressed or parsed. */
-static void examine(struct pool_job *job)
+static void verify_and_read(struct pool_job *job)
 {
     struct push *push = CONTAINER_OF(job, struct push, job);
     const struct websub *websub = push->websub;
@@ -143,7 +146,7 @@ static void examine(struct pool_job *job)
     buffer_free(&decoded.storage);
 }
 
-static bool is_quick(const struct push *push)
+static bool is_small_and_plain(const struct push *push)
 {
     return push->body.size <= SMALL_BODY && string_is_empty(push->content_encoding) &&
            !bytes_start_with(push->body, BYTES("\x1f\x8b"));
@@ -152,7 +155,7 @@ static bool is_quick(const struct push *push)
 void push_receive(const struct websub *websub, struct push *push)
 {
     push->websub = websub;
-    push->job.run = examine;
+    push->job.run = verify_and_read;
 
     struct error error;
     struct txn *txn = store_read(websub->options.store);
@@ -164,9 +167,9 @@ void push_receive(const struct websub *websub, struct push *push)
     else if (push->oversized)
         refuse_size(push);
     else if (!push->secret)
-        pass_over(push, PUSHED_WITHOUT_SECRET, "");
-    else if (is_quick(push))
-        examine(&push->job);
+        record_without_items(push, PUSHED_WITHOUT_SECRET, "");
+    else if (is_small_and_plain(push))
+        verify_and_read(&push->job);
     else
         pool_submit(websub->options.pool, POOL_URGENT, &push->job);
 }

@@ -1,11 +1,12 @@
-/* A hub's POST to a callback: checked, read, and handed to the writer. */
+/* Anyone can POST to a callback, and a hub takes a 2xx to mean that the items are safe. This checks a push's
+ * signature, parses it, and reports back only once its items are on disk. Any thread may call. */
 #pragma once
 
 #include "parser/document.h"
 #include "storage/command.h"
 #include "subscriber/subscriber.h"
 
-/* It lives inside the request that brought it. It and all it points to must last until `done` is called. */
+/* The caller owns it. It and all it points to must last until `done` is called. */
 struct push {
     struct bytes token;
     struct bytes body; /* as received */
@@ -18,7 +19,7 @@ struct push {
      * ERROR_TOO_LARGE, or why the store could not take it. */
     void (*done)(struct push *push, const struct error *error);
 
-    /* The subscriber's own. */
+    /* Private to push.c. */
     const struct websub *websub;
     uint64_t lease, feed;
     const char *secret; /* NULL if the lease has none */

@@ -1,4 +1,5 @@
-/* X-Hub-Signature: "METHOD=HEX", an HMAC of the body as it was received. Any thread may check. */
+/* Only the hub knows a lease's secret, so a push proves its origin with X-Hub-Signature: "METHOD=HEX", an
+ * HMAC of the body as it was sent. Any thread may check one. */
 #pragma once
 
 #include "base/bytes.h"

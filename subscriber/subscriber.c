@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "catalog/dispatcher.h"
 #include "net/client.h"
-#include "subscriber/leases.h"
-#include "subscriber/request.h"
+#include "subscriber/commands.h"
+#include "subscriber/hub_request.h"
+#include "subscriber/internal.h"
 #include "subscriber/signature.h"
-#include "subscriber/websub.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
-/* The WebSub subscriber: asks hubs for leases when the due queue says so, and runs the leases' timers. What
- * hubs send to the callback comes in through verification.h and push.h. */
+/* With WebSub (W3C), a hub pushes a feed's news as it appears, for as long as a lease lasts. The subscriber
+ * requests and renews leases when they are due, on threads of its own. What hubs send to the callback comes
+ * in through verification.h and push.h. */
 #pragma once
 
 #include "base/pool.h"

@@ -1,8 +1,9 @@
 #include "subscriber/verification.h"
 
 #include "base/memory.h"
-#include "subscriber/leases.h"
-#include "subscriber/websub.h"
+#include "subscriber/commands.h"
+#include "subscriber/internal.h"
+#include "subscriber/lease_store.h"
 
 static const struct {
     const char *name;
@@ -35,7 +36,7 @@ static bool read_event(struct arena *arena, const struct verification *verificat
            error_set(error, ERROR_NOT_FOUND, "hub.topic is no URL");
 }
 
-/* The writer judges it again. This spares it the strangers. */
+/* The command checks all this again. Checking here too keeps strangers' requests away from the writer. */
 static bool prepare(struct txn *txn, struct arena *arena, const struct verification *verification,
                     struct lease_command *command, struct error *error)
 {

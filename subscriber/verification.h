@@ -1,4 +1,5 @@
-/* A hub's GET of a callback: it verifies a subscription or an unsubscription, or denies one. */
+/* Before a hub starts or ends a subscription, it asks the callback with a GET whether that is wanted; it
+ * reports a denial the same way. This answers such a request. Any thread may call. */
 #pragma once
 
 #include "storage/command.h"

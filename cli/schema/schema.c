@@ -18,7 +18,9 @@
 #include "poller/poll_report.h"
 #include "poller/schedule.h"
 #include "storage/trees.h"
-#include "subscriber/leases.h"
+#include "subscriber/commands.h"
+#include "subscriber/lease_store.h"
+#include "subscriber/reconcile.h"
 #include "subscriber/trees.h"
 
 #define ALL_TREES(X)                                                                                         \

@@ -4,10 +4,10 @@
 #include "base/url/url.h"
 #include "net/address.h"
 
-static void add_way(struct arena *arena, struct egress_routes *ways, struct egress_route way)
+static void add_route(struct arena *arena, struct egress_routes *routes, struct egress_route route)
 {
-    ways->list = arena_extend(arena, ways->list, ways->count, sizeof *ways->list);
-    ways->list[ways->count++] = way;
+    routes->list = arena_extend(arena, routes->list, routes->count, sizeof *routes->list);
+    routes->list[routes->count++] = route;
 }
 
 static bool is_proxy_url(struct bytes url)
@@ -21,9 +21,9 @@ static bool is_proxy_url(struct bytes url)
 }
 
 bool egress_parse(struct arena *arena, const char *source_addresses, const char *proxies,
-                  struct egress_routes *ways, struct error *error)
+                  struct egress_routes *routes, struct error *error)
 {
-    *ways = (struct egress_routes){0};
+    *routes = (struct egress_routes){0};
     for (struct bytes rest = bytes_trim(bytes_of(source_addresses)); rest.size;) {
         struct bytes item = bytes_trim(bytes_cut(&rest, ','));
         struct address address;
@@ -31,13 +31,13 @@ bool egress_parse(struct arena *arena, const char *source_addresses, const char 
             return error_set(error, ERROR_INVALID, "source-address: \"%.*s\" is not an IP address",
                              BYTES_FORMAT(item));
         struct address_text text = address_format(&address);
-        add_way(arena, ways,
-                (struct egress_route){.name = arena_format(arena, "from %s", text.text),
-                                      .interface = arena_format(arena, "host!%s", text.text),
-                                      .ipv4 = address_is_ipv4(&address)});
+        add_route(arena, routes,
+                  (struct egress_route){.name = arena_format(arena, "from %s", text.text),
+                                        .source_address = arena_string(arena, bytes_of(text.text)),
+                                        .ipv4 = address_is_ipv4(&address)});
     }
-    if (!ways->count)
-        add_way(arena, ways, (struct egress_route){.name = "directly"});
+    if (!routes->count)
+        add_route(arena, routes, (struct egress_route){.name = "directly"});
 
     size_t number = 1;
     for (struct bytes rest = bytes_trim(bytes_of(proxies)); rest.size; number++) {
@@ -46,9 +46,9 @@ bool egress_parse(struct arena *arena, const char *source_addresses, const char 
             return error_set(error, ERROR_INVALID,
                              "proxy: entry %zu is not a URL such as http://HOST:PORT or socks5h://HOST:PORT",
                              number);
-        add_way(arena, ways,
-                (struct egress_route){.name = arena_format(arena, "through proxy %zu", number),
-                                      .proxy = arena_string(arena, item)});
+        add_route(arena, routes,
+                  (struct egress_route){.name = arena_format(arena, "through proxy %zu", number),
+                                        .proxy = arena_string(arena, item)});
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* The ways out of this machine, in the order in which they are tried. */
+/* A site that refuses one address may accept another. So a request can leave by several egress routes, source
+ * addresses and then proxies, which are listed in the order to try them. Pure. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,9 +7,9 @@
 
 struct egress_route {
     const char *name;
-    const char *interface; /* as libcurl wants it; NULL: the system's choice */
-    bool ipv4;             /* of the interface */
-    const char *proxy;     /* or NULL */
+    const char *source_address; /* NULL: the system's choice */
+    bool ipv4;                  /* whether the source address is */
+    const char *proxy;          /* or NULL */
 };
 
 struct egress_routes {
@@ -19,4 +20,4 @@ struct egress_routes {
 /* Both lists are comma-separated, and may be NULL. An error never repeats a proxy's URL: it may hold a
  * password. */
 bool egress_parse(struct arena *arena, const char *source_addresses, const char *proxies,
-                  struct egress_routes *ways, struct error *error);
+                  struct egress_routes *routes, struct error *error);

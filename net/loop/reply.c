@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    NEVER_WAITS = 128 * 1024,
+    SMALL_BODY = 128 * 1024,
 };
 
 static const struct {
@@ -57,7 +57,7 @@ bool reply_add_body(struct reply *reply, struct bytes data)
 {
     struct budget *budget = &reply->memory->budget;
     if (!budget_take(budget, data.size)) {
-        if (reply->body.size + data.size > NEVER_WAITS && !may_overdraw(reply))
+        if (reply->body.size + data.size > SMALL_BODY && !may_overdraw(reply))
             return false;
         budget_overdraw(budget, data.size);
     }
@@ -72,7 +72,7 @@ static void reply_free(struct reply *reply)
     size_t size = reply->body.size;
     buffer_free(&reply->body);
     budget_return(&memory->budget, size);
-    if (size > NEVER_WAITS) {
+    if (size > SMALL_BODY) {
         atomic_compare_exchange_strong(&memory->overdrawer, &(struct reply *){reply}, NULL);
         memory->returned = true;
         sockets_wake(memory->sockets);

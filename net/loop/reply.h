@@ -1,7 +1,8 @@
-/* A reply in the making, and the memory that all bodies share.
+/* Hundreds of large bodies may arrive at once, so all replies share one memory budget.
  *
- * A body that finds the budget spent must wait, but if all waited none would end. So one at a time may
- * overdraw, until it is freed. The start of a body never waits: large feeds do not hold up small ones. */
+ * A body that finds the budget spent must wait, but if all waited none would finish. So one at a time may
+ * exceed the budget, until it is freed. The first 128 KiB of a body never wait, so that large feeds do not
+ * hold up small ones. The client's thread builds a reply; any thread may free it. */
 #pragma once
 
 #include "base/budget.h"

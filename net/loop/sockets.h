@@ -1,4 +1,5 @@
-/* libcurl's multi handles, driven by one epoll. One thread uses it; any may call sockets_wake(). */
+/* libcurl says which sockets and timers it waits for, and leaves the waiting to its user. This is that event
+ * loop: one epoll for all connection pools. One thread uses it; any may call sockets_wake(). */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +7,8 @@
 #include <curl/curl.h>
 #include <stdint.h>
 
-/* The guard sees only new connections, so one that was made without it must never serve a guarded request. */
+/* The guard sees only new connections, so each policy has its own pool: a connection that was made without
+ * the guard must never be reused for a guarded request. */
 enum address_policy {
     ADDRESSES_GUARDED,
     ADDRESSES_ANY,

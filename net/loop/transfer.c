@@ -10,7 +10,7 @@
 
 enum {
     MAX_HEADER_BYTES = 128 * 1024,
-    MAX_ERROR_PAGE = 64 * 1024, /* enough to know a challenge by */
+    MAX_ERROR_PAGE = 64 * 1024, /* enough to recognise a bot challenge */
 };
 
 static int64_t status_of(const struct transfer *transfer)
@@ -77,14 +77,15 @@ static size_t take_body(char *data, size_t one, size_t size, void *argument)
     return transfer->truncated ? CURL_WRITEFUNC_ERROR : size;
 }
 
-static void set_way(CURL *easy, const struct egress_route *way)
+static void set_route(CURL *easy, const struct egress_route *route)
 {
     /* Both are always set, or the environment's proxy variables would decide what the guard gets to see. */
-    curl_easy_setopt(easy, CURLOPT_PROXY, way->proxy ? way->proxy : "");
+    curl_easy_setopt(easy, CURLOPT_PROXY, route->proxy ? route->proxy : "");
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    if (way->interface) {
-        curl_easy_setopt(easy, CURLOPT_INTERFACE, way->interface);
-        curl_easy_setopt(easy, CURLOPT_IPRESOLVE, way->ipv4 ? (long)CURL_IPRESOLVE_V4 : CURL_IPRESOLVE_V6);
+    if (route->source_address) {
+        /* Not as "host!ADDRESS": libcurl 8.14 ignores that form when it picks a connection to reuse. */
+        curl_easy_setopt(easy, CURLOPT_INTERFACE, route->source_address);
+        curl_easy_setopt(easy, CURLOPT_IPRESOLVE, route->ipv4 ? (long)CURL_IPRESOLVE_V4 : CURL_IPRESOLVE_V6);
     }
 }
 
@@ -130,15 +131,16 @@ static void set_callbacks(struct transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 }
 
-struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request, struct host *host)
+struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request,
+                                struct net_host *host)
 {
-    const struct egress_route *way = &setup->ways.list[request->egress];
+    const struct egress_route *route = &setup->routes.list[request->egress];
     struct transfer *transfer = memory_zeroed(sizeof *transfer);
     transfer->setup = setup;
     transfer->request = request;
     transfer->host = host;
     transfer->reply = reply_create(&setup->memory);
-    transfer->policy = request->trusted || way->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED;
+    transfer->policy = request->trusted || route->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED;
     transfer->started_us = clock_steady_us();
     transfer->deadline_us = transfer->started_us + timeout_of(transfer) * 1000;
 
@@ -148,8 +150,8 @@ struct transfer *transfer_start(struct transfer_setup *setup, struct net_request
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* giving up on a slow lookup must not stall the loop */
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    trust_apply(&setup->trust, easy);
-    set_way(easy, way);
+    ca_store_apply(&setup->authorities, easy);
+    set_route(easy, route);
     set_request(transfer);
     set_callbacks(transfer);
     if (curl_multi_add_handle(setup->sockets.pools[transfer->policy].multi, easy) != CURLM_OK)

@@ -1,17 +1,19 @@
-/* One request on the wire: what libcurl is told, and what its result means. On the client's thread. */
+/* libcurl's defaults do not suit URLs from strangers, and its errors do not suit users. A transfer is one
+ * request in flight: it sets libcurl up, collects the reply and explains a failure. Only the client's thread
+ * may call. */
 #pragma once
 
 #include "net/address.h"
+#include "net/loop/ca_store.h"
 #include "net/loop/egress.h"
 #include "net/loop/reply.h"
-#include "net/loop/trust.h"
 
 /* What all transfers share. */
 struct transfer_setup {
     struct net_options options;
     struct cidr_list allowed;
-    struct egress_routes ways;
-    struct trust trust;
+    struct egress_routes routes;
+    struct ca_store authorities;
     struct sockets sockets;
     struct reply_memory memory;
     const char *user_agent;
@@ -20,7 +22,7 @@ struct transfer_setup {
 struct transfer {
     struct transfer_setup *setup;
     struct net_request *request;
-    struct host *host;
+    struct net_host *host;
     struct reply *reply;
     LIST_ENTRY(transfer) link;
 
@@ -37,11 +39,12 @@ struct transfer {
     int64_t started_us, deadline_us, paused_us;
 };
 
-struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request, struct host *host);
+struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request,
+                                struct net_host *host);
 struct transfer *transfer_of(CURL *easy);
 
-/* Lets one that waits for memory try again. Anything but CURLE_OK is its result. */
+/* Lets a transfer that waits for memory try again. Unless this gives CURLE_OK, end it with that result. */
 CURLcode transfer_resume(struct transfer *transfer);
 
-/* Frees it, and gives its reply. */
+/* Frees the transfer. The reply is the caller's. */
 struct net_reply *transfer_end(struct transfer *transfer, CURLcode result);

@@ -7,7 +7,7 @@
 #include "catalog/queues.h"
 #include "server/api/why.h"
 #include "subscriber/hub.h"
-#include "subscriber/leases.h"
+#include "subscriber/lease_store.h"
 
 static void write_why(struct buffer *out, const struct why_facts *facts)
 {

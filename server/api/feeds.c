@@ -8,7 +8,7 @@
 #include "server/api/common.h"
 #include "server/api/feed_json.h"
 #include "server/api/waiters.h"
-#include "subscriber/leases.h"
+#include "subscriber/commands.h"
 
 /* Answers the 404 itself. */
 static bool may_touch_feed(struct request *request)

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "server/api/common.h"
-#include "subscriber/leases.h"
+#include "subscriber/lease_store.h"
 
 static void write_hub(struct buffer *out, const struct hub_counts *hub)
 {

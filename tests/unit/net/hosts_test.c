@@ -1,4 +1,4 @@
-#include "net/loop/hosts.h"
+#include "net/loop/host_queues.h"
 
 #include <setjmp.h>
 
@@ -8,11 +8,11 @@
 
 /* A request's URL is one letter, and `order` spells those that were started. */
 struct bench {
-    struct hosts hosts;
+    struct host_queues hosts;
     struct net_request requests[8];
     size_t added;
     char order[9];
-    struct host *started_on[8];
+    struct net_host *started_on[8];
 };
 
 static void add(struct bench *bench, const char *host, struct host_limits limits, const char *letter,
@@ -20,10 +20,10 @@ static void add(struct bench *bench, const char *host, struct host_limits limits
 {
     struct net_request *request = &bench->requests[bench->added++];
     *request = (struct net_request){.url = letter, .urgent = urgent};
-    hosts_add(&bench->hosts, bytes_of(host), limits, request);
+    host_queues_add(&bench->hosts, bytes_of(host), limits, request);
 }
 
-static bool start(void *context, struct host *host, struct net_request *request)
+static bool start(void *context, struct net_host *host, struct net_request *request)
 {
     struct bench *bench = context;
     size_t count = strlen(bench->order);
@@ -37,25 +37,25 @@ static void a_rate_spaces_the_starts_and_outlives_the_queue(void **state)
     (void)state;
     struct bench bench = {0};
     const struct host_limits twice_a_second = {.connections = 8, .rate = 2};
-    hosts_init(&bench.hosts, 8);
+    host_queues_init(&bench.hosts, 8);
     add(&bench, "one", twice_a_second, "a", false);
-    assert_int_equal(hosts_serve(&bench.hosts, START_US, start, &bench), HOSTS_NEVER);
-    hosts_done(&bench.hosts, bench.started_on[0]);
-    hosts_serve(&bench.hosts, START_US + 1, start, &bench);
+    assert_int_equal(host_queues_serve(&bench.hosts, START_US, start, &bench), HOST_QUEUES_NEVER);
+    host_queues_done(&bench.hosts, bench.started_on[0]);
+    host_queues_serve(&bench.hosts, START_US + 1, start, &bench);
 
     add(&bench, "one", twice_a_second, "b", false);
     add(&bench, "two", twice_a_second, "c", false);
-    int64_t wake_us = hosts_serve(&bench.hosts, START_US + 2, start, &bench);
+    int64_t wake_us = host_queues_serve(&bench.hosts, START_US + 2, start, &bench);
     assert_string_equal(bench.order, "ac");
     assert_in_range(wake_us, START_US + 499000, START_US + 500000);
-    hosts_serve(&bench.hosts, wake_us, start, &bench);
+    host_queues_serve(&bench.hosts, wake_us, start, &bench);
     assert_string_equal(bench.order, "acb");
 
-    hosts_done(&bench.hosts, bench.started_on[1]);
-    hosts_done(&bench.hosts, bench.started_on[2]);
-    hosts_serve(&bench.hosts, START_US + 1000000, start, &bench);
+    host_queues_done(&bench.hosts, bench.started_on[1]);
+    host_queues_done(&bench.hosts, bench.started_on[2]);
+    host_queues_serve(&bench.hosts, START_US + 1000000, start, &bench);
     assert_int_equal(bench.hosts.by_key.count, 0);
-    hosts_free(&bench.hosts);
+    host_queues_free(&bench.hosts);
 }
 
 static void hosts_take_turns_and_the_urgent_go_first(void **state)
@@ -63,19 +63,19 @@ static void hosts_take_turns_and_the_urgent_go_first(void **state)
     (void)state;
     struct bench bench = {0};
     const struct host_limits limits = {.connections = 2};
-    hosts_init(&bench.hosts, 1);
+    host_queues_init(&bench.hosts, 1);
     add(&bench, "one", limits, "a", false);
     add(&bench, "one", limits, "b", false);
     add(&bench, "two", limits, "c", false);
     add(&bench, "three", limits, "d", false);
     add(&bench, "three", limits, "E", true);
     for (size_t i = 0; i < bench.added; i++) {
-        hosts_serve(&bench.hosts, START_US, start, &bench);
+        host_queues_serve(&bench.hosts, START_US, start, &bench);
         assert_int_equal(strlen(bench.order), i + 1);
-        hosts_done(&bench.hosts, bench.started_on[i]);
+        host_queues_done(&bench.hosts, bench.started_on[i]);
     }
     assert_string_equal(bench.order, "Eacdb");
-    hosts_free(&bench.hosts);
+    host_queues_free(&bench.hosts);
 }
 
 int main(void)

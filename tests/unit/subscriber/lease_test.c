@@ -44,7 +44,7 @@ static void name_lease(struct world *world)
     struct lease_randomness random;
     for (size_t i = 0; i < sizeof random; i++)
         ((char *)&random)[i] = (char)below(world, 256);
-    lease_name(&world->arena, &world->lease, world->lease.id + 1, &random);
+    lease_assign_identity(&world->arena, &world->lease, world->lease.id + 1, &random);
 }
 
 static struct world world_of(uint64_t seed, const char *hub, uint64_t hub_count)
@@ -114,7 +114,7 @@ static void check_lease(struct world *world)
 
 static struct lease_result happen(struct world *world, struct lease_event event)
 {
-    event.chance = below(world, LEASE_CHANCES);
+    event.jitter = below(world, LEASE_JITTER_RANGE);
     event.last_push_at = world->last_push_at;
     event.last_poll_at = world->last_poll_at;
     event.may_poll = true;
@@ -123,7 +123,7 @@ static struct lease_result happen(struct world *world, struct lease_event event)
     struct lease_result result = lease_step(&world->arena, &world->policy, &world->lease, &event, world->now);
     check_step(world, &before, event.kind, result);
     world->ended = result.ended;
-    if (result.move_on) {
+    if (result.try_next_hub) {
         world->lease = lease_successor(&world->lease, "http://other-hub.example/");
         name_lease(world);
     }

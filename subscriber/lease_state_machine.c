@@ -11,15 +11,15 @@
 #define LONGEST_REFETCH (30 * SECOND)
 
 enum {
-    /* A renewal begins between these thousandths of the lease. With the wait for a refetch, a tenth of what
-     * remains, that is clear of both a half and four fifths. */
+    /* A renewal begins between these thousandths of the lease. A refetch can delay it by a tenth of what
+     * remains, so the hub is always asked after half of the lease and before four fifths. */
     RENEW_FROM = 550,
     RENEW_UNTIL = 650,
-    /* A hub that is up but will not unsubscribe is left to learn it from the 410s. */
+    /* A hub that is up but will not unsubscribe will drop the subscription when its pushes get 410. */
     UNSUBSCRIBE_TRIES = 3,
 };
 
-struct step {
+struct transition {
     struct arena *arena;
     const struct lease_policy *policy;
     struct lease *lease;
@@ -28,32 +28,32 @@ struct step {
     struct lease_result result;
 };
 
-static void report(struct step *step, enum history_outcome outcome, const char *why)
+static void report(struct transition *step, enum history_outcome outcome, const char *why)
 {
     step->result.changed = true;
     step->result.outcome = outcome;
     step->result.why = why;
 }
 
-static void enter(struct step *step, enum lease_phase phase, int64_t next_at)
+static void enter(struct transition *step, enum lease_phase phase, int64_t next_at)
 {
     step->result.changed = true;
     step->lease->phase = phase;
     step->lease->next_at = next_at;
 }
 
-static void end(struct step *step, const char *why)
+static void end(struct transition *step, const char *why)
 {
     report(step, LEASE_ENDED, why);
     step->result.ended = true;
 }
 
-static const char *hub_name(struct step *step)
+static const char *hub_name(struct transition *step)
 {
     return arena_string(step->arena, url_authority(step->lease->hub));
 }
 
-static const char *duration_text(struct step *step, int64_t duration)
+static const char *duration_text(struct transition *step, int64_t duration)
 {
     struct buffer out = {0};
     clock_format_duration(&out, duration);
@@ -62,7 +62,7 @@ static const char *duration_text(struct step *step, int64_t duration)
     return text;
 }
 
-static bool is_live(const struct step *step)
+static bool is_live(const struct transition *step)
 {
     return step->lease->expires_at > step->now;
 }
@@ -76,18 +76,18 @@ static void lapse(struct lease *lease)
 }
 
 /* How often each of the feed's hubs has failed. */
-static uint64_t rounds(const struct lease *lease)
+static uint64_t failed_rounds(const struct lease *lease)
 {
     return lease->failures / GREATER(lease->hub_count, 1);
 }
 
-static int64_t back_off(const struct step *step, int64_t first, uint64_t doublings)
+static int64_t back_off(const struct transition *step, int64_t first, uint64_t doublings)
 {
     int64_t wait = first, longest = GREATER(first, step->policy->retry_max);
     for (; doublings && wait < longest; doublings--)
         wait *= 2;
     wait = LESSER(wait, longest);
-    wait += wait / 10 * (int64_t)step->event->chance / LEASE_CHANCES;
+    wait += wait / 10 * (int64_t)step->event->jitter / LEASE_JITTER_RANGE;
 
     /* However short a lease is, there is another try before it runs out. */
     if (is_live(step) && !lease_is_given_up(step->lease))
@@ -95,9 +95,9 @@ static int64_t back_off(const struct step *step, int64_t first, uint64_t doublin
     return wait;
 }
 
-/* A hub keeps the feed while its lease lasts. After that the others get their turn, and only when all have
- * had one is there a wait. */
-static void fail(struct step *step, enum history_outcome outcome, const char *error, int64_t wait)
+/* Records a failure. While the lease is live, the same hub is tried again. Once it has run out, the feed's
+ * other hubs are tried at once, and `wait` applies only after all have failed. */
+static void fail(struct transition *step, enum history_outcome outcome, const char *error, int64_t wait)
 {
     struct lease *lease = step->lease;
     report(step, outcome, error);
@@ -107,20 +107,20 @@ static void fail(struct step *step, enum history_outcome outcome, const char *er
         lapse(lease);
         if (lease->state != PUSH_DENIED)
             lease->state = PUSH_FAILED;
-        step->result.move_on = lease->hub_count > 1;
+        step->result.try_next_hub = lease->hub_count > 1;
     }
-    bool untried = step->result.move_on && lease->failures % lease->hub_count;
+    bool untried = step->result.try_next_hub && lease->failures % lease->hub_count;
     enter(step, LEASE_QUEUED, step->now + (untried ? 0 : wait));
 }
 
-static void stop_unsubscribing_if_futile(struct step *step, bool hub_is_up)
+static void stop_unsubscribing_if_futile(struct transition *step, bool hub_is_up)
 {
     if (lease_is_given_up(step->lease) &&
         (!is_live(step) || (hub_is_up && step->lease->failures >= UNSUBSCRIBE_TRIES)))
         end(step, arena_format(step->arena, "left to run out: %s", step->lease->last_error));
 }
 
-static void on_due(struct step *step)
+static void on_due(struct transition *step)
 {
     struct lease *lease = step->lease;
     int64_t due_at = lease_due_at(lease);
@@ -128,20 +128,20 @@ static void on_due(struct step *step)
         step->result.refused = true;
         return;
     }
-    enter(step, LEASE_ASKING, due_at);
-    const char *wish = lease_is_given_up(lease) ? "unsubscribe" : is_live(step) ? "renew" : "subscribe";
-    report(step, LEASE_REQUESTED, arena_format(step->arena, "asked %s to %s", hub_name(step), wish));
+    enter(step, LEASE_REQUESTING, due_at);
+    const char *action = lease_is_given_up(lease) ? "unsubscribe" : is_live(step) ? "renew" : "subscribe";
+    report(step, LEASE_REQUESTED, arena_format(step->arena, "asked %s to %s", hub_name(step), action));
 }
 
-static void on_held(struct step *step)
+static void on_held(struct transition *step)
 {
-    if (step->lease->phase == LEASE_ASKING)
+    if (step->lease->phase == LEASE_REQUESTING)
         enter(step, LEASE_QUEUED, GREATER(step->event->retry_at, step->now + SHORTEST_WAIT));
 }
 
-/* Some hubs refuse a length, and some a secret over plain http, rarely saying so. Leaves out the next thing
- * that might be the cause, and names it; NULL if there is none. */
-static const char *ask_for_less(struct step *step)
+/* Some hubs refuse hub.lease_seconds, and some hub.secret over plain http, rarely saying which. Leaves out
+ * the next parameter that might be the cause, and names it; NULL if there is none. */
+static const char *omit_next_parameter(struct transition *step)
 {
     struct lease *lease = step->lease;
     const struct lease_event *event = step->event;
@@ -157,15 +157,16 @@ static const char *ask_for_less(struct step *step)
         lease->without_length = true;
         return "hub.lease_seconds";
     }
-    /* A passing fault must not cost a lease its secret, so a guess waits for the second round. */
-    if (secret_may_go && (blames_secret || rounds(lease) > 0)) {
+    /* A temporary fault must not cost a lease its secret. Unless the hub names the secret, it is only left
+     * out after every hub has failed once. */
+    if (secret_may_go && (blames_secret || failed_rounds(lease) > 0)) {
         lease->without_secret = true;
         return "hub.secret";
     }
     return NULL;
 }
 
-static void on_refusal(struct step *step)
+static void on_refusal(struct transition *step)
 {
     struct lease *lease = step->lease;
     const struct lease_event *event = step->event;
@@ -176,7 +177,7 @@ static void on_refusal(struct step *step)
     else if (!*error)
         error = arena_format(step->arena, "%s did not answer", hub_name(step));
 
-    const char *left_out = ask_for_less(step);
+    const char *left_out = omit_next_parameter(step);
     if (left_out) {
         lease->last_error = error;
         report(step, LEASE_REFUSED, arena_format(step->arena, "%s; trying without %s", error, left_out));
@@ -185,51 +186,52 @@ static void on_refusal(struct step *step)
     }
     if (!is_live(step) && !lease_is_given_up(lease))
         lease->without_length = lease->without_secret = false;
-    fail(step, LEASE_REFUSED, error, back_off(step, step->policy->retry_first, rounds(lease)));
-    if (!step->result.move_on)
+    fail(step, LEASE_REFUSED, error, back_off(step, step->policy->retry_first, failed_rounds(lease)));
+    if (!step->result.try_next_hub)
         lease->next_at = GREATER(lease->next_at, event->retry_at);
     stop_unsubscribing_if_futile(step, event->status / 100 == 4 && event->status != 429);
 }
 
-static void on_reply(struct step *step)
+static void on_reply(struct transition *step)
 {
-    /* In any other phase the hub has verified or denied already, or the question has changed. */
-    if (step->lease->phase != LEASE_ASKING)
+    /* In any other phase the hub has verified or denied already, or the request is out of date. */
+    if (step->lease->phase != LEASE_REQUESTING)
         return;
     if (step->event->status / 100 != 2) {
         on_refusal(step);
         return;
     }
     enter(step, LEASE_AWAITING,
-          step->now + back_off(step, step->policy->verify_timeout, rounds(step->lease)));
+          step->now + back_off(step, step->policy->verify_timeout, failed_rounds(step->lease)));
     report(step, LEASE_ACCEPTED, arena_format(step->arena, "%s will verify", hub_name(step)));
 }
 
-static void on_subscribe(struct step *step)
+static void on_subscribe(struct transition *step)
 {
     struct lease *lease = step->lease;
     uint64_t seconds = LESSER(step->event->seconds, (uint64_t)(LONGEST_LEASE / SECOND));
     int64_t length = seconds ? (int64_t)seconds * SECOND : step->policy->length;
-    int64_t share = RENEW_FROM + (RENEW_UNTIL - RENEW_FROM) * (int64_t)step->event->chance / LEASE_CHANCES;
+    int64_t share =
+        RENEW_FROM + (RENEW_UNTIL - RENEW_FROM) * (int64_t)step->event->jitter / LEASE_JITTER_RANGE;
 
     lease->expires_at = step->now + length;
     lease->failures = 0;
     lease->state = lease->silent ? PUSH_SILENT : PUSH_ACTIVE;
     lease->last_error =
         lease->silent ? "the hub has not pushed since a poll found an item that it missed" : "";
-    enter(step, LEASE_RESTING, step->now + length * share / 1000);
+    enter(step, LEASE_ESTABLISHED, step->now + length * share / 1000);
     report(step, LEASE_VERIFIED,
            arena_format(step->arena, "%s %s %s%s", hub_name(step),
                         seconds ? "granted" : "named no length; assuming", duration_text(step, length),
                         lease->without_secret ? ", without a secret: each push only causes a poll" : ""));
 }
 
-static void on_unsubscribe(struct step *step)
+static void on_unsubscribe(struct transition *step)
 {
     end(step, arena_format(step->arena, "unsubscribed at %s", hub_name(step)));
 }
 
-static void on_denial(struct step *step)
+static void on_denial(struct transition *step)
 {
     struct lease *lease = step->lease;
     const char *reason = lease_quote(step->arena, lease, step->event->text);
@@ -244,7 +246,7 @@ static void on_denial(struct step *step)
     fail(step, LEASE_DENIED, reason, step->policy->denied_retry);
 }
 
-static void judge_silence(struct step *step)
+static void check_for_silence(struct transition *step)
 {
     struct lease *lease = step->lease;
     bool pushed = step->event->last_push_at >= lease->missed_at - step->policy->silence;
@@ -254,7 +256,7 @@ static void judge_silence(struct step *step)
         return;
 
     /* Subscribing again is the first cure, and another hub the second. */
-    step->result.move_on = lease->silent && lease->hub_count > 1;
+    step->result.try_next_hub = lease->silent && lease->hub_count > 1;
     lease->silent = true;
     lease->state = PUSH_SILENT;
     lease->last_error = arena_format(step->arena, "a poll found a new item, and %s pushed nothing within %s",
@@ -264,7 +266,7 @@ static void judge_silence(struct step *step)
 }
 
 /* The topic may have moved, or changed its hub, since it was last seen. */
-static void begin_renewal(struct step *step)
+static void begin_renewal(struct transition *step)
 {
     const struct lease_event *event = step->event;
     if (!event->may_poll || step->now - event->last_poll_at <= step->policy->refetch) {
@@ -276,9 +278,9 @@ static void begin_renewal(struct step *step)
     step->result.poll = true;
 }
 
-static void miss_verification(struct step *step)
+static void miss_verification(struct transition *step)
 {
-    /* The wait for the verification was the backing off. */
+    /* No further wait: the time allowed for the verification already grows with each failure. */
     fail(step, LEASE_UNVERIFIED,
          arena_format(step->arena,
                       "%s accepted the request but never reached the callback to verify it; check that "
@@ -288,8 +290,8 @@ static void miss_verification(struct step *step)
     stop_unsubscribing_if_futile(step, true);
 }
 
-/* One thing at a time, the earliest first: after a long stop, all happens in the order that it would have. */
-static void on_timer(struct step *step)
+/* Handles only the earliest timer, so that after a long stop they fire in their proper order. */
+static void on_timer(struct transition *step)
 {
     struct lease *lease = step->lease;
     int64_t timer_at = lease_timer_at(lease);
@@ -297,20 +299,20 @@ static void on_timer(struct step *step)
         return;
 
     if (timer_at == lease->silent_at) {
-        judge_silence(step);
+        check_for_silence(step);
     } else if (timer_at == lease->expires_at && !lease_is_given_up(lease)) {
         lapse(lease);
         report(step, LEASE_EXPIRED, arena_format(step->arena, "the lease at %s ran out", hub_name(step)));
     } else if (lease->phase == LEASE_AWAITING) {
         miss_verification(step);
-    } else if (lease->phase == LEASE_RESTING) {
+    } else if (lease->phase == LEASE_ESTABLISHED) {
         begin_renewal(step);
     } else {
         enter(step, LEASE_QUEUED, step->now);
     }
 }
 
-static void on_poll(struct step *step)
+static void on_poll(struct transition *step)
 {
     struct lease *lease = step->lease;
     if (lease->phase == LEASE_REFETCHING)
@@ -325,7 +327,7 @@ static void on_poll(struct step *step)
     }
 }
 
-static void on_push(struct step *step)
+static void on_push(struct transition *step)
 {
     struct lease *lease = step->lease;
     if (!lease->silent)
@@ -338,7 +340,7 @@ static void on_push(struct step *step)
     report(step, LEASE_HEALED, arena_format(step->arena, "%s pushes again", hub_name(step)));
 }
 
-static void on_give_up(struct step *step)
+static void on_give_up(struct transition *step)
 {
     struct lease *lease = step->lease;
     if (lease_is_given_up(lease))
@@ -361,7 +363,7 @@ static void on_give_up(struct step *step)
 }
 
 /* The token stays, so that pushes to the old address count for as long as they arrive. */
-static void on_public_url(struct step *step)
+static void on_public_url(struct transition *step)
 {
     struct lease *lease = step->lease;
     if (lease_is_given_up(lease))
@@ -373,7 +375,7 @@ static void on_public_url(struct step *step)
     report(step, LEASE_EXPIRED, "the public URL has changed, so the hub must be asked again");
 }
 
-static void (*const handlers[LEASE_EVENT_KINDS])(struct step *step) = {
+static void (*const handlers[LEASE_EVENT_KINDS])(struct transition *step) = {
     [LEASE_ON_DUE] = on_due,
     [LEASE_ON_HELD] = on_held,
     [LEASE_ON_REPLY] = on_reply,
@@ -390,13 +392,14 @@ static void (*const handlers[LEASE_EVENT_KINDS])(struct step *step) = {
 struct lease_result lease_step(struct arena *arena, const struct lease_policy *policy, struct lease *lease,
                                const struct lease_event *event, int64_t now)
 {
-    struct step step = {arena, policy, lease, event, now, {.refused = !lease_expects(lease, event)}};
+    struct transition step = {arena, policy, lease, event, now, {.refused = !lease_expects(lease, event)}};
     if (!step.result.refused)
         handlers[event->kind](&step);
     return step.result;
 }
 
-/* The next character of a URL, with the escapes that hubs must decode decoded. Other escapes give 256 up. */
+/* Takes the next character off a URL, decoding its escape. An escaped delimiter means something else than the
+ * plain one, so it gives 256 plus its value. */
 static int next_character(struct bytes *url)
 {
     int high = url->size >= 3 && url->data[0] == '%' ? ascii_hex_value(url->data[1]) : -1;
@@ -439,7 +442,7 @@ struct lease lease_successor(const struct lease *lease, const char *hub)
 
 int64_t lease_due_at(const struct lease *lease)
 {
-    return lease->phase == LEASE_QUEUED || lease->phase == LEASE_ASKING ? lease->next_at : 0;
+    return lease->phase == LEASE_QUEUED || lease->phase == LEASE_REQUESTING ? lease->next_at : 0;
 }
 
 static int64_t sooner(int64_t a, int64_t b)

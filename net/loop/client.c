@@ -1,10 +1,11 @@
+/* The client's thread: it takes requests from an inbox, queues them by host, and runs their transfers. */
 #include "net/client.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/url/url.h"
-#include "net/loop/hosts.h"
+#include "net/loop/host_queues.h"
 #include "net/loop/transfer.h"
 
 #include <stdlib.h>
@@ -16,16 +17,16 @@ struct net {
     struct arena arena;
     pthread_t thread;
 
-    pthread_mutex_t lock; /* of the four below */
+    pthread_mutex_t lock; /* guards the next four members */
     struct request_list inbox;
     unsigned cancelling; /* a bit for each purpose */
     bool stopping;
     struct net_status status;
 
-    /* The thread's own. */
-    struct hosts hosts[NET_PURPOSES];
+    /* Only the client's thread uses these. */
+    struct host_queues hosts[NET_PURPOSES];
     LIST_HEAD(, transfer) transfers;
-    int64_t deadline_us; /* no transfer's is earlier */
+    int64_t deadline_us; /* no transfer's deadline is earlier */
 };
 
 static bool has_host_limits(enum net_purpose purpose)
@@ -33,7 +34,8 @@ static bool has_host_limits(enum net_purpose purpose)
     return purpose == NET_POLL || purpose == NET_HUB;
 }
 
-/* A site's 503 is about one feed, but a hub is one service. */
+/* Whether a reply pauses all requests to its host. A site's 503 may be about one feed; a hub's is about all.
+ */
 static bool holds_host(enum net_purpose purpose, int64_t status)
 {
     return status == 429 ? has_host_limits(purpose) : status == 503 && purpose == NET_HUB;
@@ -105,11 +107,11 @@ static bool is_permitted(struct net *net, const struct net_request *request, con
         return error_set(error, ERROR_DOMAIN_BLOCKED,
                          "the domain %s is blocked; an admin can lift that with DELETE /v1/domains/%s",
                          rule->blocked_domain, rule->blocked_domain);
-    return !net->setup.ways.list[request->egress].proxy || net_may_hand_on(net, request->url, error);
+    return !net->setup.routes.list[request->egress].proxy || net_may_hand_on(net, request->url, error);
 }
 
 /* Blocks and holds are looked up at the last moment, so that they also stop what was queued before them. */
-static bool start_request(void *context, struct host *host, struct net_request *request)
+static bool start_request(void *context, struct net_host *host, struct net_request *request)
 {
     struct net *net = context;
     struct error error;
@@ -132,17 +134,17 @@ static bool start_request(void *context, struct host *host, struct net_request *
 static void end_transfer(struct net *net, struct transfer *transfer, CURLcode result)
 {
     struct net_request *request = transfer->request;
-    struct host *host = transfer->host;
-    struct hosts *hosts = &net->hosts[request->purpose];
+    struct net_host *host = transfer->host;
+    struct host_queues *hosts = &net->hosts[request->purpose];
     LIST_REMOVE(transfer, link);
     struct net_reply *reply = transfer_end(transfer, result);
-    hosts_done(hosts, host);
+    host_queues_done(hosts, host);
 
     bool holds = holds_host(request->purpose, reply->status) && reply->retry_at > clock_now();
     if (holds)
-        host_hold(host, reply->retry_at, clock_steady_us());
+        net_host_hold(host, reply->retry_at, clock_steady_us());
     request->done(request, reply);
-    while (holds && (request = hosts_take(hosts, host)))
+    while (holds && (request = host_queues_take(hosts, host)))
         refuse_for_hold(net, request, host->held_until);
 }
 
@@ -154,16 +156,16 @@ static void enqueue(struct net *net, struct net_request *request)
         struct host_rule rule = rule_for(net, request);
         limits = limits_of(net, rule.connections, rule.rate);
     }
-    hosts_add(&net->hosts[request->purpose],
-              request->purpose == NET_POLL ? host : url_authority(request->url), limits, request);
+    host_queues_add(&net->hosts[request->purpose],
+                    request->purpose == NET_POLL ? host : url_authority(request->url), limits, request);
 }
 
 static void cancel_requests(struct net *net, enum net_purpose purpose)
 {
     const struct error stopping = {ERROR_UNAVAILABLE, "the server is stopping"};
-    struct hosts *hosts = &net->hosts[purpose];
-    for (struct host *host = TAILQ_FIRST(&hosts->turns); host; host = TAILQ_NEXT(host, turn))
-        for (struct net_request *request; (request = hosts_take(hosts, host));)
+    struct host_queues *hosts = &net->hosts[purpose];
+    for (struct net_host *host = TAILQ_FIRST(&hosts->round_robin); host; host = TAILQ_NEXT(host, link))
+        for (struct net_request *request; (request = host_queues_take(hosts, host));)
             refuse(net, request, &stopping, 0);
 
     for (struct transfer *transfer = LIST_FIRST(&net->transfers), *next; transfer; transfer = next) {
@@ -195,8 +197,8 @@ static bool take_inbox(struct net *net)
     return !stopping;
 }
 
-/* Resumes those that wait for memory, if some has come back, and ends those that are out of time. */
-static void tend_transfers(struct net *net)
+/* Resumes the transfers that wait for memory, if some has been freed, and ends those past their deadline. */
+static void resume_or_time_out(struct net *net)
 {
     int64_t now_us = clock_steady_us();
     if (!atomic_exchange(&net->setup.memory.returned, false) && now_us < net->deadline_us)
@@ -217,10 +219,10 @@ static void tend_transfers(struct net *net)
 /* Returns when a host's rate next lets a request start. */
 static int64_t serve_hosts(struct net *net)
 {
-    int64_t wake_us = HOSTS_NEVER;
+    int64_t wake_us = HOST_QUEUES_NEVER;
     struct net_status status = {0};
     for (size_t purpose = 0; purpose < NET_PURPOSES; purpose++) {
-        int64_t next_us = hosts_serve(&net->hosts[purpose], clock_steady_us(), start_request, net);
+        int64_t next_us = host_queues_serve(&net->hosts[purpose], clock_steady_us(), start_request, net);
         wake_us = LESSER(wake_us, next_us);
         status.queued[purpose] = net->hosts[purpose].queued;
         status.in_flight[purpose] = net->hosts[purpose].in_flight;
@@ -240,7 +242,7 @@ static void *run(void *argument)
         CURLcode result;
         for (CURL *easy; (easy = sockets_next_ended(&net->setup.sockets, &result));)
             end_transfer(net, transfer_of(easy), result);
-        tend_transfers(net);
+        resume_or_time_out(net);
     }
     return NULL;
 }
@@ -248,9 +250,9 @@ static void *run(void *argument)
 static void net_free(struct net *net)
 {
     for (size_t purpose = 0; purpose < NET_PURPOSES; purpose++)
-        hosts_free(&net->hosts[purpose]);
+        host_queues_free(&net->hosts[purpose]);
     sockets_close(&net->setup.sockets);
-    trust_close(&net->setup.trust);
+    ca_store_close(&net->setup.authorities);
     curl_global_cleanup();
     pthread_mutex_destroy(&net->lock);
     arena_free(&net->arena);
@@ -269,8 +271,8 @@ static bool set_up(struct transfer_setup *setup, struct arena *arena, struct err
         return false;
     if (!cidr_list_parse(arena, options->allow_net, &setup->allowed, error))
         return error_set(error, ERROR_INVALID, "allow-net: %s", error->detail);
-    return egress_parse(arena, options->source_addresses, options->proxies, &setup->ways, error) &&
-           trust_open(&setup->trust, options->ca_file, error);
+    return egress_parse(arena, options->source_addresses, options->proxies, &setup->routes, error) &&
+           ca_store_open(&setup->authorities, options->ca_file, error);
 }
 
 struct net *net_start(const struct net_options *options, struct error *error)
@@ -285,7 +287,7 @@ struct net *net_start(const struct net_options *options, struct error *error)
     pthread_mutex_init(&net->lock, NULL);
     TAILQ_INIT(&net->inbox);
     for (enum net_purpose purpose = 0; purpose < NET_PURPOSES; purpose++)
-        hosts_init(&net->hosts[purpose], has_host_limits(purpose) ? options->concurrency : UINT64_MAX);
+        host_queues_init(&net->hosts[purpose], has_host_limits(purpose) ? options->concurrency : UINT64_MAX);
     if (!set_up(&net->setup, &net->arena, error)) {
         net_free(net);
         return NULL;
@@ -328,7 +330,7 @@ struct awaited_request {
     struct wakeup wakeup;
 };
 
-static void hand_over(struct net_request *request, struct net_reply *reply)
+static void wake_waiter(struct net_request *request, struct net_reply *reply)
 {
     struct awaited_request *awaited = CONTAINER_OF(request, struct awaited_request, request);
     awaited->reply = reply;
@@ -338,7 +340,7 @@ static void hand_over(struct net_request *request, struct net_reply *reply)
 struct net_reply *net_fetch(struct net *net, const struct net_request *request)
 {
     struct awaited_request awaited = {.request = *request};
-    awaited.request.done = hand_over;
+    awaited.request.done = wake_waiter;
     wakeup_init(&awaited.wakeup);
     net_send(net, &awaited.request);
     while (wakeup_wait(&awaited.wakeup, HOUR))
@@ -349,12 +351,12 @@ struct net_reply *net_fetch(struct net *net, const struct net_request *request)
 
 size_t net_egress_count(const struct net *net)
 {
-    return net->setup.ways.count;
+    return net->setup.routes.count;
 }
 
-const char *net_egress_name(const struct net *net, size_t way)
+const char *net_egress_name(const struct net *net, size_t route)
 {
-    return net->setup.ways.list[way].name;
+    return net->setup.routes.list[route].name;
 }
 
 void net_status(struct net *net, struct net_status *status)

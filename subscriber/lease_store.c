@@ -1,4 +1,4 @@
-#include "subscriber/leases.h"
+#include "subscriber/lease_store.h"
 
 #include "base/crypto.h"
 #include "base/memory.h"

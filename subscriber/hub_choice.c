@@ -2,7 +2,7 @@
 
 #include "base/url/url.h"
 
-static void offer(struct arena *arena, struct hub_choices *choices, const char *hub)
+static void add_choice(struct arena *arena, struct hub_choices *choices, const char *hub)
 {
     struct url_address address;
     struct error unusable;
@@ -14,13 +14,13 @@ static void offer(struct arena *arena, struct hub_choices *choices, const char *
     choices->hubs[choices->count++] = address.url;
 }
 
-static void offer_discovered(struct arena *arena, struct hub_choices *choices, const struct feed_push *push)
+static void add_discovered(struct arena *arena, struct hub_choices *choices, const struct feed_push *push)
 {
     static const char *const schemes[] = {"https:", "http:"};
     for (size_t scheme = 0; scheme < 2; scheme++)
         for (size_t i = 0; i < push->hub_count; i++)
             if (bytes_start_with_any_case(bytes_of(push->hubs[i]), bytes_of(schemes[scheme])))
-                offer(arena, choices, push->hubs[i]);
+                add_choice(arena, choices, push->hubs[i]);
 }
 
 struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *policy, const struct feed *feed)
@@ -31,22 +31,22 @@ struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *po
         return choices;
 
     /* A rule waits for the first fetch, so that no hub hears of a feed that does not exist. */
-    struct hub_ruling ruling;
-    bool ruled =
-        feed->kind != DOCUMENT_ANY && (hub_rule_find(arena, policy, feed->url, &ruling) ||
+    struct hub_rule_match match;
+    bool has_rule =
+        feed->kind != DOCUMENT_ANY && (hub_rule_find(arena, policy, feed->url, &match) ||
                                        (!string_is_empty(feed->poll.permanent_url) &&
-                                        hub_rule_find(arena, policy, feed->poll.permanent_url, &ruling)));
+                                        hub_rule_find(arena, policy, feed->poll.permanent_url, &match)));
 
     if (!string_is_empty(push->topic_override))
         choices.topic = push->topic_override;
-    else if (ruled && *ruling.topic)
-        choices.topic = ruling.topic;
+    else if (has_rule && *match.topic)
+        choices.topic = match.topic;
 
     if (!string_is_empty(push->hub_override))
-        offer(arena, &choices, push->hub_override);
-    else if (!ruled)
-        offer_discovered(arena, &choices, push);
-    else if (*ruling.hub)
-        offer(arena, &choices, ruling.hub);
+        add_choice(arena, &choices, push->hub_override);
+    else if (!has_rule)
+        add_discovered(arena, &choices, push);
+    else if (*match.hub)
+        add_choice(arena, &choices, match.hub);
     return choices;
 }

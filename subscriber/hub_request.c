@@ -1,11 +1,12 @@
-#include "subscriber/request.h"
+#include "subscriber/hub_request.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "net/client.h"
-#include "subscriber/leases.h"
-#include "subscriber/websub.h"
+#include "subscriber/commands.h"
+#include "subscriber/internal.h"
+#include "subscriber/lease_store.h"
 
 #include <stdlib.h>
 
@@ -128,7 +129,7 @@ static void compose(struct hub_request *request, const struct lease *lease, cons
     };
 }
 
-static void turn_recorded(void *context, const struct outcome *outcome)
+static void request_recorded(void *context, const struct outcome *outcome)
 {
     struct hub_request *request = context;
     const struct websub_options *options = &request->websub->options;
@@ -139,7 +140,7 @@ static void turn_recorded(void *context, const struct outcome *outcome)
 
     struct txn *txn = store_read(options->store);
     struct lease lease;
-    bool asking = leases_get(txn, request->lease, &lease) && lease.phase == LEASE_ASKING;
+    bool asking = leases_get(txn, request->lease, &lease) && lease.phase == LEASE_REQUESTING;
     if (asking)
         compose(request, &lease, &txn_policy(txn)->lease);
     struct error damage;
@@ -160,5 +161,5 @@ void hub_request_start(void *context, struct txn *txn, uint64_t id, struct dispa
 
     /* The request is on disk before it is made, since the hub may verify before it answers. */
     struct lease_command command = {id, {.kind = LEASE_ON_DUE}};
-    STORE_SUBMIT(request->websub->options.store, lease, &command, turn_recorded, request);
+    STORE_SUBMIT(request->websub->options.store, lease, &command, request_recorded, request);
 }

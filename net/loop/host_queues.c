@@ -1,40 +1,42 @@
-#include "net/loop/hosts.h"
+#include "net/loop/host_queues.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
 
-/* The loop wakes by the millisecond. Lateness up to that is made good, or high rates would not be reached. */
+/* The loop wakes only to the millisecond. A start that is late by less counts as on time, or high rates would
+ * never be reached. */
 #define SLACK_US 1000
 
-/* A hold is kept here until the store surely has it. */
+/* How long a Retry-After is remembered here. By then the caller has stored it, and reports it in the rule. */
 #define HOLD_KEPT_US (MINUTE * 1000)
 
-void hosts_init(struct hosts *hosts, uint64_t concurrency)
+void host_queues_init(struct host_queues *hosts, uint64_t concurrency)
 {
-    *hosts = (struct hosts){.concurrency = concurrency};
-    TAILQ_INIT(&hosts->turns);
+    *hosts = (struct host_queues){.concurrency = concurrency};
+    TAILQ_INIT(&hosts->round_robin);
 }
 
-void hosts_free(struct hosts *hosts)
+void host_queues_free(struct host_queues *hosts)
 {
     size_t position = 0;
-    for (struct host *host; (host = table_next(&hosts->by_key, &position));)
+    for (struct net_host *host; (host = table_next(&hosts->by_key, &position));)
         free(host);
     table_free(&hosts->by_key);
 }
 
-void hosts_add(struct hosts *hosts, struct bytes name, struct host_limits limits, struct net_request *request)
+void host_queues_add(struct host_queues *hosts, struct bytes name, struct host_limits limits,
+                     struct net_request *request)
 {
     uint64_t key = bytes_hash(name, 0);
-    struct host *host = table_get(&hosts->by_key, key);
+    struct net_host *host = table_get(&hosts->by_key, key);
     if (!host) {
         host = memory_zeroed(sizeof *host);
         host->key = key;
         TAILQ_INIT(&host->requests);
         table_put(&hosts->by_key, key, host);
-        TAILQ_INSERT_TAIL(&hosts->turns, host, turn);
+        TAILQ_INSERT_TAIL(&hosts->round_robin, host, link);
     }
     host->limits = limits;
     hosts->queued++;
@@ -47,12 +49,12 @@ void hosts_add(struct hosts *hosts, struct bytes name, struct host_limits limits
     else
         TAILQ_INSERT_TAIL(&host->requests, request, queue);
     if (request->urgent) {
-        TAILQ_REMOVE(&hosts->turns, host, turn);
-        TAILQ_INSERT_HEAD(&hosts->turns, host, turn);
+        TAILQ_REMOVE(&hosts->round_robin, host, link);
+        TAILQ_INSERT_HEAD(&hosts->round_robin, host, link);
     }
 }
 
-struct net_request *hosts_take(struct hosts *hosts, struct host *host)
+struct net_request *host_queues_take(struct host_queues *hosts, struct net_host *host)
 {
     struct net_request *request = TAILQ_FIRST(&host->requests);
     if (request) {
@@ -63,25 +65,25 @@ struct net_request *hosts_take(struct hosts *hosts, struct host *host)
 }
 
 /* When its rate lets the next request start. */
-static int64_t paced_until(const struct host *host)
+static int64_t paced_until(const struct net_host *host)
 {
     bool paced = host->limits.rate > 0 && host->started_us;
     return paced ? host->started_us + (int64_t)LESSER(1e6 / host->limits.rate, DAY * 1e3) : 0;
 }
 
-static bool has_room(const struct hosts *hosts, const struct host *host)
+static bool has_room(const struct host_queues *hosts, const struct net_host *host)
 {
     return !TAILQ_EMPTY(&host->requests) && host->in_flight < host->limits.connections &&
            hosts->in_flight < hosts->concurrency;
 }
 
 /* True if it started any. */
-static bool serve_host(struct hosts *hosts, struct host *host, int64_t now_us, hosts_starter *start,
-                       void *context)
+static bool serve_host(struct host_queues *hosts, struct net_host *host, int64_t now_us,
+                       request_starter *start, void *context)
 {
     uint64_t before = host->in_flight;
     while (has_room(hosts, host) && paced_until(host) <= now_us) {
-        if (!start(context, host, hosts_take(hosts, host)))
+        if (!start(context, host, host_queues_take(hosts, host)))
             continue;
         host->started_us = GREATER(paced_until(host), now_us - SLACK_US);
         host->in_flight++;
@@ -90,22 +92,22 @@ static bool serve_host(struct hosts *hosts, struct host *host, int64_t now_us, h
     return host->in_flight > before;
 }
 
-int64_t hosts_serve(struct hosts *hosts, int64_t now_us, hosts_starter *start, void *context)
+int64_t host_queues_serve(struct host_queues *hosts, int64_t now_us, request_starter *start, void *context)
 {
-    int64_t wake_us = HOSTS_NEVER;
-    struct host *next = TAILQ_FIRST(&hosts->turns);
+    int64_t wake_us = HOST_QUEUES_NEVER;
+    struct net_host *next = TAILQ_FIRST(&hosts->round_robin);
     for (size_t left = hosts->by_key.count; left && hosts->in_flight < hosts->concurrency; left--) {
-        struct host *host = next;
-        next = TAILQ_NEXT(host, turn);
+        struct net_host *host = next;
+        next = TAILQ_NEXT(host, link);
         if (serve_host(hosts, host, now_us, start, context)) {
-            TAILQ_REMOVE(&hosts->turns, host, turn);
-            TAILQ_INSERT_TAIL(&hosts->turns, host, turn);
+            TAILQ_REMOVE(&hosts->round_robin, host, link);
+            TAILQ_INSERT_TAIL(&hosts->round_robin, host, link);
         }
         if (has_room(hosts, host)) {
             wake_us = LESSER(wake_us, paced_until(host));
         } else if (!host->in_flight && TAILQ_EMPTY(&host->requests) &&
                    now_us >= GREATER(paced_until(host), host->keep_until_us)) {
-            TAILQ_REMOVE(&hosts->turns, host, turn);
+            TAILQ_REMOVE(&hosts->round_robin, host, link);
             table_remove(&hosts->by_key, host->key);
             free(host);
         }
@@ -113,13 +115,13 @@ int64_t hosts_serve(struct hosts *hosts, int64_t now_us, hosts_starter *start, v
     return wake_us;
 }
 
-void hosts_done(struct hosts *hosts, struct host *host)
+void host_queues_done(struct host_queues *hosts, struct net_host *host)
 {
     host->in_flight--;
     hosts->in_flight--;
 }
 
-void host_hold(struct host *host, int64_t until, int64_t now_us)
+void net_host_hold(struct net_host *host, int64_t until, int64_t now_us)
 {
     host->held_until = GREATER(host->held_until, until);
     host->keep_until_us = now_us + HOLD_KEPT_US;

@@ -1,0 +1,20 @@
+/* libcurl parses the certificate authorities anew for each connection, which costs ten times the handshake.
+ * This parses them once, for all connections. Only the client's thread may call. */
+#pragma once
+
+#include "base/error.h"
+
+#include <curl/curl.h>
+#include <openssl/types.h>
+
+struct ca_store {
+    X509_STORE *store;
+    bool has_system_bundle; /* the system's bundle is read when it is first needed, which keeps the start
+                               quick */
+};
+
+/* `ca_file` may be NULL. Close it even if this fails. */
+bool ca_store_open(struct ca_store *authorities, const char *ca_file, struct error *error);
+void ca_store_close(struct ca_store *authorities);
+
+void ca_store_apply(struct ca_store *authorities, CURL *easy);
