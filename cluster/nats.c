@@ -7,7 +7,9 @@
 #include <stdio.h>
 
 #define SPELLED(text) #text
-#define LIBRARY(major, minor) "libnats.so." SPELLED(major) "." SPELLED(minor)
+#define DOTTED(major, minor) SPELLED(major) "." SPELLED(minor)
+/* Its structs change between minor versions, so only the version that was compiled against will do. */
+#define LIBRARY_VERSION DOTTED(NATS_VERSION_MAJOR, NATS_VERSION_MINOR)
 #define ANSWER_TIMEOUT (2 * SECOND)
 #define NANOSECONDS(duration) ((duration)*1000000)
 
@@ -24,11 +26,12 @@ static bool load(struct nats *nats, struct error *error)
     } functions[] = {
 #define NATS_ROW(name) {#name, offsetof(struct nats, name)},
         NATS_FUNCTIONS(NATS_ROW)};
-    void *library = dlopen(LIBRARY(NATS_VERSION_MAJOR, NATS_VERSION_MINOR), RTLD_NOW);
+    void *library = dlopen("libnats.so." LIBRARY_VERSION, RTLD_NOW);
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         void *function = library ? dlsym(library, functions[i].name) : NULL;
         if (!function)
-            return error_set(error, ERROR_SYSTEM, "--nats needs libnats (Debian: apt install libnats3.4): %s",
+            return error_set(error, ERROR_SYSTEM,
+                             "--nats needs libnats (Debian: apt install libnats" LIBRARY_VERSION "): %s",
                              dlerror());
         memcpy((char *)nats + functions[i].offset, &function, sizeof function);
     }
