@@ -1,6 +1,6 @@
 /* Subscribers: their records, and the command that changes one. */
 #include "base/crypto.h"
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 #include "catalog/sweep.h"
 #include "catalog/trees.h"
 

@@ -1,7 +1,7 @@
 /* A subscription's life: made, confirmed or dropped by its first fetch, changed, moved and removed. */
 #include "catalog/feeds.h"
 #include "catalog/notice.h"
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 

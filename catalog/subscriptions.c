@@ -1,6 +1,6 @@
 #include "catalog/subscriptions.h"
 
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 #include "catalog/trees.h"
 
 #define NUMBER_SIZE sizeof(uint64_t)

@@ -1,7 +1,7 @@
 #include "catalog/sweep.h"
 
 #include "catalog/feeds.h"
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 

@@ -1,7 +1,7 @@
 #include "search/filter_index.h"
 
 #include "base/memory.h"
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 #include "catalog/trees.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "catalog/domains.h"
 #include "catalog/feeds.h"
 #include "catalog/hooks.h"
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 #include "catalog/sweep.h"
 #include "catalog/tokens.h"
 #include "catalog/trees.h"

@@ -1,4 +1,4 @@
-#include "catalog/readers.h"
+#include "catalog/subscription_index.h"
 
 #include "base/crypto.h"
 #include "catalog/feeds.h"
