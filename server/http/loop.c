@@ -177,6 +177,10 @@ static struct MHD_Daemon *start_daemon(struct server *server)
         {MHD_OPTION_END, 0, NULL},
     };
     unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME;
+#if MHD_VERSION >= 0x01000000
+    /* Otherwise it takes a connection in only at its next run: too late to count it, or know its listener. */
+    flags |= MHD_USE_NO_THREAD_SAFETY;
+#endif
     return MHD_start_daemon(server->tls ? flags | MHD_USE_TLS : flags, 0, NULL, NULL, intake_step, server,
                             MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 }
