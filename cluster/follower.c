@@ -32,6 +32,11 @@ static void applied(void *context, const struct outcome *outcome)
     free(arrival);
 }
 
+static uint64_t rules_of(const struct stream_message *message)
+{
+    return message->command_count ? command_rules(message->commands[0]) : 0;
+}
+
 /* The message's commands for the writer: for this node's own, the submissions that wait for them. */
 static void unpack(struct cluster *cluster, const struct stream_message *message, const jsMsgMetaData *about,
                    struct group *group)
@@ -49,7 +54,8 @@ static void unpack(struct cluster *cluster, const struct stream_message *message
     STAILQ_FOREACH(submission, group, link)
         submission->replicated = submission->same_transaction = true;
 
-    struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message->header};
+    struct advance_command advance = {about->Sequence.Stream, about->Timestamp / 1000000, message->header,
+                                      rules_of(message)};
     submission = submission_new(cluster->store, &advance_command_type, &advance, applied, arrival);
     submission->replicated = true;
     STAILQ_INSERT_HEAD(group, submission, link);
@@ -72,11 +78,36 @@ static bool hand_over(struct cluster *cluster, struct group *group)
     return false;
 }
 
+/* Lets the node publish. Its first command halts the nodes of an earlier release, so among those it first
+ * catches up, while they can still give it a copy of their store. */
+static void start_following(struct cluster *cluster, bool caught_up)
+{
+    if (cluster->following || !(cluster->has_own_rules || caught_up))
+        return;
+    cluster->following = cluster->has_followed = true;
+    wakeup_signal(&cluster->publisher_wakeup);
+}
+
+/* Commands of an earlier release cannot be applied here as its nodes applied them. */
+static bool check_rules(struct cluster *cluster, const struct stream_message *message, uint64_t sequence)
+{
+    cluster->has_own_rules |= rules_of(message) >= RULES_VERSION;
+    if (cluster->has_own_rules || !message->command_count)
+        return true;
+    log_warn(cluster->store->log,
+             "the stream has commands of an earlier release that this node lacks, so it needs a copy of a "
+             "peer's store; if no peer is working, upgrade the others",
+             LOG_NUMBER("position", sequence));
+    cluster->has_missed = true;
+    return false;
+}
+
 static bool admit(struct cluster *cluster, struct gap_detector *gap_detector,
                   const struct stream_message *message, const jsMsgMetaData *about)
 {
     enum gap_verdict verdict = gap_detector_check(gap_detector, about->Sequence.Stream, &message->header);
-    if (verdict == GAP_NONE) {
+    if (verdict == GAP_NONE && check_rules(cluster, message, about->Sequence.Stream)) {
+        start_following(cluster, about->NumPending == 0);
         struct group group = STAILQ_HEAD_INITIALIZER(group);
         cluster->known_last = about->Sequence.Stream + about->NumPending;
         unpack(cluster, message, about, &group);
@@ -140,8 +171,10 @@ static bool follow(struct cluster *cluster, uint64_t first, unsigned disconnecti
     natsSubscription *subscription = nats_follow(&cluster->nats, gap_detector.expected, error);
     if (subscription) {
         cluster_set_error(cluster, &cluster->follow_error, NULL);
-        cluster->following = cluster->has_followed = true;
-        wakeup_signal(&cluster->publisher_wakeup);
+        struct txn *txn = store_read(cluster->store);
+        cluster->has_own_rules = position_get(txn).rules >= RULES_VERSION;
+        txn_end(txn);
+        start_following(cluster, first > cluster->known_last);
         take_all(cluster, &gap_detector, subscription, disconnections);
         nats_unsubscribe(&cluster->nats, subscription);
     }

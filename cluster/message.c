@@ -1,6 +1,7 @@
 #include "cluster/message.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "cluster/cluster.h"
 #include "cluster/trees.h"
 #include "storage/internal.h"
@@ -47,6 +48,7 @@ static void position_layout(struct codec *codec, void *value)
     codec_u64(codec, &position->sequence);
     codec_hash(codec, &position->run);
     codec_u64(codec, &position->serial);
+    codec_u64(codec, &position->rules);
 }
 
 struct stream_position position_get(struct txn *txn)
@@ -120,6 +122,7 @@ static void advance_layout(struct codec *codec, void *value)
     codec_u64(codec, &command->sequence);
     codec_i64(codec, &command->time);
     codec_part(codec, header_layout, &command->header);
+    codec_u64(codec, &command->rules);
 }
 
 /* Each node encodes this command for itself, so it must use neither the command's own time nor its seed. */
@@ -136,8 +139,9 @@ static void advance_apply(struct txn *txn, const void *value, struct outcome *ou
     bool founding = header->founding && command->sequence == 1;
     if (founding)
         position_forget(txn);
-    struct stream_position position = {founding ? header->run : position_get(txn).cluster, command->sequence,
-                                       header->run, header->serial};
+    struct stream_position before = position_get(txn);
+    struct stream_position position = {founding ? header->run : before.cluster, command->sequence,
+                                       header->run, header->serial, GREATER(before.rules, command->rules)};
     record_put(txn, &meta_tree, BYTES("position"), position_layout, &position);
 
     struct member member = {.header.run = header->run, .seen_at = command->time};

@@ -41,6 +41,7 @@ struct stream_position {
     uint64_t cluster; /* the run that founded it */
     uint64_t sequence;
     uint64_t run, serial;
+    uint64_t rules; /* the latest RULES_VERSION among the commands so far; 0 stands for 1 */
 };
 
 struct stream_position position_get(struct txn *txn);
@@ -68,6 +69,7 @@ struct advance_command {
     uint64_t sequence;
     int64_t time;
     struct message_header header;
+    uint64_t rules; /* of the message's commands; 0 if it has none */
 };
 extern const struct command_type advance_command_type;
 

@@ -48,8 +48,9 @@ struct cluster {
     atomic_bool stopping;
     _Atomic enum startup_state startup_state;
     atomic_bool following;                    /* NATS is connected, and the store fits the stream */
-    bool has_followed;                        /* only the follower's thread uses this and the next */
+    bool has_followed;                        /* only the follower's thread uses this and the next two */
     bool has_missed;                          /* the store lacks a message that a peer has */
+    bool has_own_rules;                       /* the stream has had a command of this release */
     atomic_uint_fast64_t applied, known_last; /* sequences: the store's last, and the stream's */
     atomic_uint_fast64_t copies, copied_size; /* of peers' stores that this run has received */
 

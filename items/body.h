@@ -1,4 +1,6 @@
-/* An item's members as the store keeps them: a byte that names the compression, then the data. */
+/* Item text is most of the store, so it is compressed. A body is an item's serialised fields (`members` in
+ * `struct entry`) as the store keeps them: a byte that names the compression, then the data. Any thread may
+ * call. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,5 +8,5 @@
 
 struct bytes body_pack(struct arena *arena, struct bytes members);
 
-/* Adds the members, which are `size` bytes. False if the body is damaged. */
+/* Adds the serialised fields, which are `size` bytes. False if the body is damaged. */
 bool body_unpack(struct buffer *out, struct bytes body, size_t size);

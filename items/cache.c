@@ -16,7 +16,7 @@ enum {
 struct slot {
     pthread_mutex_t lock;
     uint64_t sequence;
-    uint64_t last_sequence; /* of its item: this changes with every edit */
+    uint64_t writes; /* of its item: this changes with every edit, silent or not */
     char *json;
     size_t size;
 };
@@ -55,7 +55,7 @@ static void empty(struct item_cache *cache, struct slot *slot)
     slot->size = slot->sequence = 0;
 }
 
-/* Where items are larger than their share, the slot furthest from this one gives way. */
+/* Where items are larger than their share, the slot furthest from this one is emptied. */
 static void make_room(struct item_cache *cache, const struct slot *needy)
 {
     struct slot *slot =
@@ -73,7 +73,7 @@ static void keep(struct item_cache *cache, struct slot *slot, const struct event
     bool fits = budget_take(&cache->budget, json.size);
     if (fits) {
         slot->sequence = event->sequence;
-        slot->last_sequence = item->last_sequence;
+        slot->writes = item_writes(item);
         slot->json = memcpy(memory_resize(NULL, json.size), json.data, json.size);
         slot->size = json.size;
     }
@@ -87,7 +87,7 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
 {
     struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
     pthread_mutex_lock(&slot->lock);
-    bool found = slot->sequence == event->sequence && slot->last_sequence == item->last_sequence;
+    bool found = slot->sequence == event->sequence && slot->writes == item_writes(item);
     if (found)
         json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
     pthread_mutex_unlock(&slot->lock);
@@ -95,7 +95,7 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
         return;
 
     size_t start = out->size;
-    event_log_write_json(txn, out, event, item);
+    event_log_write_json(txn, out, event, item, DEFAULT_FIELDS);
     struct bytes json = bytes_skip(buffer_bytes(out), start);
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
     struct error error;

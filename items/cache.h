@@ -1,5 +1,6 @@
-/* The JSON of events that were served lately. Most readers want the same few, the newest, and copying one
- * costs far less than decompressing it. Its memory is bounded. Any thread may call. */
+/* Most readers want the same few events, the newest, and copying an event's JSON costs far less than
+ * decompressing it again. This keeps the JSON that was served lately, in bounded memory. Any thread may call.
+ */
 #pragma once
 
 #include "items/event_log.h"
@@ -7,6 +8,6 @@
 struct item_cache *item_cache_new(size_t size);
 void item_cache_free(struct item_cache *cache);
 
-/* As event_log_write_json(). */
+/* Does what event_log_write_json() does for the fields that are served by default. */
 void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
                       const struct event *event, const struct item *item);

@@ -5,68 +5,18 @@
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "items/body.h"
+#include "items/layout.h"
 #include "items/trees.h"
 
-/* A row of `event_log_tree`. */
-struct log_row {
-    struct event event;
-    struct item item; /* for EVENT_NEW */
+const char *const event_kind_names[EVENT_KINDS] = {
+    [EVENT_NEW] = "new",
+    [EVENT_UPDATED] = "updated",
+    [EVENT_DELETED] = "deleted",
 };
-
-void fallback_key_layout(struct codec *codec, void *value)
-{
-    struct fallback_key *fallback_key = value;
-    codec_date(codec, &fallback_key->date);
-    codec_hash(codec, &fallback_key->hash);
-}
-
-void version_layout(struct codec *codec, void *value)
-{
-    struct version *version = value;
-    fallback_key_layout(codec, &version->fallback_key);
-    codec_date(codec, &version->published);
-    codec_date(codec, &version->modified);
-    codec_bool(codec, &version->content_is_summary);
-    for (size_t field = 0; field < ENTRY_FIELDS; field++) {
-        CODEC_ENUM(codec, version->sizes[field], UINT32_MAX);
-        uint32_t print = codec->out ? htole32(version->fingerprints[field]) : 0;
-        if (version->sizes[field])
-            codec_raw(codec, &print, sizeof print);
-        if (!codec->out)
-            version->fingerprints[field] = le32toh(print);
-    }
-}
-
-static void item_layout(struct codec *codec, void *value)
-{
-    struct item *item = value;
-    codec_u64(codec, &item->last_sequence);
-    codec_hash(codec, &item->name);
-    codec_u64(codec, &item->alias);
-    codec_u64(codec, &item->revision);
-    codec_bool(codec, &item->backfill);
-    codec_bool(codec, &item->deleted);
-    codec_i64(codec, &item->pushed_at);
-    codec_u64(codec, &item->pushed_fields);
-    codec_part(codec, version_layout, &item->version);
-}
-
-static void row_layout(struct codec *codec, void *value)
-{
-    struct log_row *row = value;
-    CODEC_ENUM(codec, row->event.kind, EVENT_KINDS);
-    CODEC_ENUM(codec, row->event.via, VIAS);
-    codec_u64(codec, &row->event.feed);
-    codec_i64(codec, &row->event.received_at);
-    if (row->event.kind == EVENT_NEW)
-        item_layout(codec, &row->item);
-    else
-        codec_u64(codec, &row->event.item);
-}
 
 static bool row_get(struct txn *txn, uint64_t sequence, struct log_row *row)
 {
-    if (!record_get(txn, &event_log_tree, KEY(sequence), row_layout, row))
+    if (!record_get(txn, &event_log_tree, KEY(sequence), log_row_layout, row))
         return false;
     row->event.sequence = sequence;
     if (row->event.kind == EVENT_NEW) {
@@ -92,22 +42,32 @@ bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, stru
         return false;
     struct log_row row;
     if (!row_get(txn, sequence, &row) ||
-        (item && row.event.kind != EVENT_NEW && !event_log_get_item(txn, row.event.item, &row.item))) {
+        (item && event_is_edit(&row.event) && !event_log_get_item(txn, row.event.item, &row.item))) {
         txn_fail(txn, "log");
         return false;
     }
     *event = row.event;
     if (item)
-        *item = row.item;
+        *item = event_has_item(event) ? row.item : (struct item){0};
     return true;
 }
 
-void event_log_add_members(struct txn *txn, struct buffer *out, const struct item *item)
+void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
 {
+    size_t end = out->size;
     struct bytes body;
     if (!tree_get(txn, &bodies_tree, KEY(item->sequence), &body) ||
-        !body_unpack(out, body, version_size(&item->version)))
+        !body_unpack(out, body, version_size(&item->version))) {
         txn_fail(txn, "an item's body");
+        return;
+    }
+    for (size_t field = 0, from = end; field < ENTRY_FIELDS; from += item->version.sizes[field++]) {
+        size_t size = fields & FIELD_BIT(field) ? item->version.sizes[field] : 0;
+        if (size && from != end)
+            memmove(out->data + end, out->data + from, size);
+        end += size;
+    }
+    out->size = end;
 }
 
 /* The key follows from the item's identity rather than its place, so it survives a restore from a backup. */
@@ -116,15 +76,15 @@ static void put_key(struct buffer *out, const struct item *item)
     buffer_add(out, BYTES("\"key\":\""));
     buffer_add_number(out, item->feed);
     buffer_add_char(out, '-');
-    buffer_add_hex(out, KEY(item->name));
+    buffer_add_hex(out, KEY(item->id_hash));
     buffer_add_char(out, '"');
 }
 
 void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
-                          const struct item *item)
+                          const struct item *item, uint64_t fields)
 {
     json_open_object(out, NULL);
-    event_log_add_members(txn, out, item);
+    event_log_add_fields(txn, out, item, fields);
     put_key(out, item);
     json_put_string(out, "cursor", event_log_cursor(txn, event->sequence).text);
     json_put_id(out, "feed", event->feed);
@@ -167,13 +127,13 @@ static void span_close(struct txn *txn, uint64_t last)
             continue;
         if (row.event.kind == EVENT_NEW)
             span_widen(&span, row.item.version.published);
-        span.has_edits |= row.event.kind != EVENT_NEW;
-        span.has_live |= row.event.kind != EVENT_NEW || !row.item.backfill;
+        span.has_edits |= event_is_edit(&row.event);
+        span.has_live |= !(row.event.kind == EVENT_NEW && row.item.backfill);
     }
     tree_append(txn, &spans_tree, KEY(last / SPAN_EVENTS), record_encode(txn, span_layout, &span));
 }
 
-void event_log_put_item(struct txn *txn, const struct item *item)
+void event_log_put_item(struct txn *txn, const struct item *item, struct bytes body)
 {
     struct log_row row;
     if (!row_get(txn, item->sequence, &row)) {
@@ -181,7 +141,9 @@ void event_log_put_item(struct txn *txn, const struct item *item)
         return;
     }
     row.item = *item;
-    record_put(txn, &event_log_tree, KEY(item->sequence), row_layout, &row);
+    if (body.size)
+        tree_put(txn, &bodies_tree, KEY(item->sequence), body);
+    record_put(txn, &event_log_tree, KEY(item->sequence), log_row_layout, &row);
     struct span span;
     if (event_log_span(txn, item->sequence, &span)) {
         span_widen(&span, item->version.published);
@@ -198,11 +160,10 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
         item->sequence = sequence;
         tree_append(txn, &bodies_tree, KEY(sequence), body);
     } else {
-        tree_put(txn, &bodies_tree, KEY(item->sequence), body);
-        event_log_put_item(txn, item);
+        event_log_put_item(txn, item, body);
     }
     struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
-    tree_append(txn, &event_log_tree, KEY(sequence), record_encode(txn, row_layout, &row));
+    tree_append(txn, &event_log_tree, KEY(sequence), record_encode(txn, log_row_layout, &row));
     if ((sequence + 1) % SPAN_EVENTS == 0)
         span_close(txn, sequence);
     txn_changed(txn, CHANGED_LOG);

@@ -1,34 +1,56 @@
-/* The log: all events in commit order, numbered from 1 without gaps, each pointing to its item's one current
- * body. The events that are kept are those above `pruned`, up to `head` (see records/totals.h). */
+/* Consumers resume from a cursor, so everything that happens is an event in one log: in commit order, and
+ * numbered from 1 without gaps. The events that are kept are those above `pruned`, up to `head` (see
+ * catalog/totals.h). An item is stored once, as it is now, and all its events point to it. Any thread may
+ * read. */
 #pragma once
 
 #include "items/item.h"
 #include "storage/store.h"
 
-struct codec;
+/* The store keeps these numbers. */
+enum event_kind {
+    EVENT_NEW,
+    EVENT_UPDATED,
+    EVENT_DELETED,
+    EVENT_KINDS,
+};
+
+extern const char *const event_kind_names[EVENT_KINDS];
 
 struct event {
     uint64_t sequence;
     enum event_kind kind;
     uint64_t feed;
-    uint64_t item; /* its `new` event's sequence */
+    uint64_t item; /* the sequence of its item's `new` event; 0 if it is about no item */
     int64_t received_at;
     enum item_via via;
 };
 
-/* `item` may be NULL. */
+static inline bool event_has_item(const struct event *event)
+{
+    return event->item != 0;
+}
+
+/* Whether it changes an item that an earlier event brought. */
+static inline bool event_is_edit(const struct event *event)
+{
+    return event->kind == EVENT_UPDATED || event->kind == EVENT_DELETED;
+}
+
+/* `item` may be NULL. It is zeroed for an event that has none. */
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
 
 /* An item outlives its `new` event for as long as a later one is kept. */
 bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
 
-/* Adds the item's members, as in `struct entry`: `item->version.sizes` divides them into fields. A deleted
- * item has its id alone. */
-void event_log_add_members(struct txn *txn, struct buffer *out, const struct item *item);
+/* Adds the item's serialised fields, as `members` in `struct entry`. To read their values, use fields.h. */
+void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields);
 
-/* Adds the object that the API serves. */
+#define DEFAULT_FIELDS (ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST))
+
+/* Adds the object that the API serves, with those of the item's fields that are in the set. */
 void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
-                          const struct item *item);
+                          const struct item *item, uint64_t fields);
 
 /* A feed's kept events beyond `from` (which is left out), going forward or back: at most `capacity`, nearest
  * first. Fewer means that there are no more. */
@@ -72,14 +94,11 @@ bool event_log_can_follow(struct txn *txn, uint64_t sequence, struct error *erro
 void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
                       enum item_via via);
 
-/* Stores a change to an item that is no event. */
-void event_log_put_item(struct txn *txn, const struct item *item);
+/* Stores a change to an item that is no event. `body` is empty if that stays as it is. */
+void event_log_put_item(struct txn *txn, const struct item *item, struct bytes body);
 
 /* From here on, cursors differ from any that a copy of this store gives out. */
 void event_log_open_epoch(struct txn *txn);
-
-void version_layout(struct codec *codec, void *value);
-void fallback_key_layout(struct codec *codec, void *value);
 
 /* For the schema. */
 void event_log_verify(struct verifier *verifier);

@@ -27,9 +27,9 @@ static struct run run_of_tail(const struct activity *activity)
     return run;
 }
 
-static uint8_t name_byte(uint64_t name)
+static uint8_t id_byte(uint64_t id_hash)
 {
-    return (uint8_t)name;
+    return (uint8_t)id_hash;
 }
 
 static uint8_t fallback_key_byte(struct fallback_key fallback_key)
@@ -43,7 +43,7 @@ void feed_index_flush(struct txn *txn, uint64_t feed, struct activity *activity)
     struct item item;
     for (size_t i = 0; i < run.count; i++)
         if (event_log_get_item(txn, run.sequences[i], &item)) {
-            tree_put(txn, &item_ids_tree, KEY(feed, item.name), KEY(item.sequence));
+            tree_put(txn, &item_ids_tree, KEY(feed, item.id_hash), KEY(item.sequence));
             tree_put(txn, &fallback_keys_tree,
                      FALLBACK_KEY_KEY(feed, item.version.fallback_key, item.sequence), NO_KEY);
         }
@@ -56,20 +56,21 @@ void feed_index_add_event(struct txn *txn, struct activity *activity, const stru
 {
     uint64_t entry = item->last_sequence << 16;
     if (item->last_sequence == item->sequence)
-        entry |= (uint64_t)name_byte(item->name) << 8 | fallback_key_byte(item->version.fallback_key);
+        entry |= (uint64_t)id_byte(item->id_hash) << 8 | fallback_key_byte(item->version.fallback_key);
     activity->tail[activity->tail_count++] = entry;
     if (activity->tail_count == TAIL_EVENTS)
         feed_index_flush(txn, item->feed, activity);
 }
 
-uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity, uint64_t name)
+uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity,
+                               uint64_t id_hash)
 {
     struct item item;
     for (size_t i = 0; i < activity->tail_count; i++)
-        if ((uint8_t)(activity->tail[i] >> 8) == name_byte(name) &&
-            event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) && item.name == name)
+        if ((uint8_t)(activity->tail[i] >> 8) == id_byte(id_hash) &&
+            event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) && item.id_hash == id_hash)
             return item.sequence;
-    return tree_number(txn, &item_ids_tree, KEY(feed, name));
+    return tree_number(txn, &item_ids_tree, KEY(feed, id_hash));
 }
 
 size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,

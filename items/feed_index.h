@@ -7,24 +7,26 @@
 #include "items/item.h"
 #include "storage/store.h"
 
+/* Inside a command. */
+
 /* Adds the item's latest event to the tail, which is flushed when it is full. */
 void feed_index_add_event(struct txn *txn, struct activity *activity, const struct item *item);
 
 /* Writes the tail into the feed's indexes and empties it. The caller puts the activity. */
 void feed_index_flush(struct txn *txn, uint64_t feed, struct activity *activity);
 
-/* For reading, too. */
+/* The rest may be called on any snapshot. */
 
 static inline uint64_t tail_sequence(uint64_t entry)
 {
     return entry >> 16;
 }
 
-/* The sequence of the feed's item or seen_id that goes by that name, or 0. */
+/* The sequence of the feed's item or seen id that has this id hash or alias, or 0. */
 uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity,
-                               uint64_t name);
+                               uint64_t id_hash);
 
-/* The same for a fallback_key: at most `capacity`, none of them above `last`. */
+/* The same for a fallback key: at most `capacity`, none of them above `last`. */
 size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
                                    struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
                                    size_t capacity);

@@ -15,9 +15,11 @@ struct filter filter_of(const struct item_filter *given)
 
 static bool shows_event(const struct filter *filter, const struct event *event, const struct item *item)
 {
+    if (!event_has_item(event))
+        return false;
     if (item->deleted)
         return filter->updates && event->sequence == item->last_sequence;
-    return event->kind == EVENT_NEW ? !(filter->skip_backfill && item->backfill) : filter->updates;
+    return event_is_edit(event) ? filter->updates : !(filter->skip_backfill && item->backfill);
 }
 
 /* Whether any date from `earliest` to `latest` will do. */

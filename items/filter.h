@@ -1,5 +1,5 @@
-/* Which events a consumer wants. This is the one rule: indexes only say which events are worth asking about.
- */
+/* Pages, streams and webhooks must agree on which events a consumer wants, so this is the one rule; an index
+ * only says which events are worth testing. Text queries are added by search/match.h. Any thread may call. */
 #pragma once
 
 #include "catalog/subscriptions.h"
@@ -29,7 +29,7 @@ struct filter {
     bool updates;
 };
 
-/* All but its words. */
+/* Leaves `expression` NULL. */
 struct filter filter_of(const struct item_filter *given);
 
 enum filter_result {
@@ -38,7 +38,7 @@ enum filter_result {
     FILTER_FAILS,
 };
 
-/* By all but its words. */
+/* Ignores `expression`. */
 enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
                                 const struct item *item);
 

@@ -1,17 +1,19 @@
-/* The one way in for items, by push or by poll: identity, edits and order are decided here. */
+/* Every document, pushed or polled, enters the store here, so that both obey the same rules of identity,
+ * edits and order. The costly part, ingest_prepare(), runs on any thread; its result travels in a command,
+ * which calls ingest_apply(). */
 #pragma once
 
 #include "items/item.h"
 #include "storage/command.h"
 
 struct prepared_entry {
-    uint64_t name;
+    uint64_t id_hash;
     struct version version;
     struct bytes body; /* compressed; empty if the store had this very version when it was prepared */
 };
 
 struct deletion {
-    uint64_t name;
+    uint64_t id_hash;
     int64_t when;
 };
 
@@ -21,10 +23,11 @@ struct ingest {
     size_t entry_count;
     struct deletion *deletions;
     size_t deletion_count;
+    bool encoding_in_doubt; /* as in `struct document` */
 };
 
-/* Hashes, sorts and compresses, before the queue. With a snapshot, bodies that the feed already has are left
- * out: worth it for a poll. `txn` may be NULL. The result lives in `arena`. */
+/* Hashes, sorts and compresses, before the writer's queue. With a snapshot, bodies that the feed already has
+ * are left out: worth it for a poll. `txn` may be NULL. The result lives in `arena`. */
 struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed,
                              const struct document *document);
 
@@ -35,6 +38,6 @@ struct ingest_result {
     bool deferred; /* an edit had to wait for a recent push to age: the same body must be read again later */
 };
 
-/* Inside a command. Stores the feed's activity too: a feed in hand needs it again, from activity_get(). */
+/* Inside a command. This changes the feed's activity record, so read that again afterwards. */
 struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest,
                                   enum item_via via, bool backfill);

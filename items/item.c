@@ -1,15 +1,9 @@
 #include "items/item.h"
 
-#define DATE_FIELDS (FIELD_BIT(ENTRY_DATE_PUBLISHED) | FIELD_BIT(ENTRY_DATE_MODIFIED))
 #define CONTENT FIELD_BIT(ENTRY_CONTENT_HTML)
-#define ALL_BUT_ID ((FIELD_BIT(ENTRY_FIELDS) - 1) & ~FIELD_BIT(ENTRY_ID))
+#define ALL_BUT_ID (ALL_FIELDS & ~FIELD_BIT(ENTRY_ID))
 
 const char *const item_via_names[VIAS] = {[VIA_POLL] = "poll", [VIA_PUSH] = "push"};
-const char *const event_kind_names[EVENT_KINDS] = {
-    [EVENT_NEW] = "new",
-    [EVENT_UPDATED] = "updated",
-    [EVENT_DELETED] = "deleted",
-};
 
 uint64_t item_id_hash(const char *id)
 {
@@ -17,8 +11,14 @@ uint64_t item_id_hash(const char *id)
     size_t scheme = bytes_start_with(text, BYTES("https://"))  ? strlen("https://")
                     : bytes_start_with(text, BYTES("http://")) ? strlen("http://")
                                                                : 0;
-    uint64_t name = bytes_hash(bytes_skip(text, scheme), scheme ? 1 : 0);
-    return name ? name : 1;
+    uint64_t hash = bytes_hash(bytes_skip(text, scheme), scheme ? 1 : 0);
+    return hash ? hash : 1;
+}
+
+/* A fingerprint as parser 1 stored it. */
+static uint64_t narrow(uint64_t fingerprint)
+{
+    return (uint32_t)fingerprint ? (uint32_t)fingerprint : fingerprint != 0;
 }
 
 /* A link alone is weak evidence, since many feeds give every entry the same one: without a date the title and
@@ -26,28 +26,34 @@ uint64_t item_id_hash(const char *id)
  * id has come to be shared, or has ceased to be. */
 static struct fallback_key fallback_key_of(const struct entry *entry)
 {
-    bool linked = !string_is_empty(entry->url);
-    uint64_t hash = item_id_hash(linked                           ? entry->url
-                                 : string_is_empty(entry->own_id) ? entry->id
-                                                                  : entry->own_id);
-    if (!linked || entry->published == DATE_ABSENT) {
-        uint64_t text =
-            (uint64_t)entry->fingerprints[ENTRY_TITLE] << 32 | entry->fingerprints[ENTRY_CONTENT_HTML];
+    const struct frozen_reading *frozen = entry->frozen;
+    const char *url = frozen ? frozen->url : entry->url;
+    const uint64_t *fingerprints = frozen ? frozen->fingerprints : entry->fingerprints;
+    int64_t published = frozen ? frozen->published : entry->published;
+
+    uint64_t hash = item_id_hash(*url ? url : *entry->own_id ? entry->own_id : entry->id);
+    if (!*url || published == DATE_ABSENT) {
+        uint64_t text = narrow(fingerprints[ENTRY_TITLE]) << 32 | narrow(fingerprints[ENTRY_CONTENT_HTML]);
         hash = bytes_hash(BYTES("title"), hash) ^ bytes_hash(BYTES("content"), text);
     }
-    return (struct fallback_key){entry->published, hash};
+    return (struct fallback_key){published, hash};
 }
 
 struct version item_version(const struct entry *entry)
 {
     struct version version = {
+        .parser = PARSER_VERSION,
         .fallback_key = fallback_key_of(entry),
         .published = entry->published,
         .modified = entry->modified,
         .content_is_summary = entry->content_is_summary,
+        .frozen = entry->frozen,
     };
-    memcpy(version.fingerprints, entry->fingerprints, sizeof version.fingerprints);
-    memcpy(version.sizes, entry->sizes, sizeof version.sizes);
+    for (size_t field = 0; field < ENTRY_FIELDS; field++) {
+        version.sizes[field] = entry->sizes[field];
+        version.fingerprints[field] =
+            field_table[field].traits & FIELD_NO_EDIT ? 0 : entry->fingerprints[field];
+    }
     return version;
 }
 
@@ -72,12 +78,39 @@ uint64_t version_fields(const struct version *version)
     return fields;
 }
 
-uint64_t version_differences(const struct version *a, const struct version *b)
+static bool has_same_source(const struct version *stored, const struct version *entry, size_t field)
+{
+    uint64_t ours = stored->fingerprints[field];
+    if (ours == entry->fingerprints[field] || field_table[field].since > stored->parser)
+        return true;
+    bool is_narrow = ours && ours <= UINT32_MAX;
+    if (!is_narrow && stored->parser >= entry->parser)
+        return false;
+    uint64_t theirs =
+        (entry->frozen && field < FROZEN_FIELDS ? entry->frozen->fingerprints : entry->fingerprints)[field];
+    return ours == (is_narrow ? narrow(theirs) : theirs);
+}
+
+uint64_t version_differences(const struct version *stored, const struct version *entry)
 {
     uint64_t fields = 0;
     for (size_t field = 0; field < ENTRY_FIELDS; field++)
-        fields |= a->fingerprints[field] != b->fingerprints[field] ? FIELD_BIT(field) : 0;
-    return fields & ALL_BUT_ID & ~DATE_FIELDS;
+        fields |= has_same_source(stored, entry, field) ? 0 : FIELD_BIT(field);
+    return fields & ~fields_with_trait(FIELD_NO_EDIT);
+}
+
+/* The fields that the publisher has left alone, so that a later parser's reading of them is the better one.
+ */
+static uint64_t fields_read_anew(const struct version *stored, const struct version *entry)
+{
+    if (stored->parser >= entry->parser)
+        return 0;
+    uint64_t fields = ALL_BUT_ID & ~version_differences(stored, entry);
+    if (stored->published != (entry->frozen ? entry->frozen->published : entry->published))
+        fields &= ~FIELD_BIT(ENTRY_DATE_PUBLISHED);
+    if (stored->modified != (entry->frozen ? entry->frozen->modified : entry->modified))
+        fields &= ~FIELD_BIT(ENTRY_DATE_MODIFIED);
+    return fields;
 }
 
 static int64_t last_date(const struct version *version)
@@ -103,8 +136,8 @@ static int compare_dates(const struct version *entry, const struct version *stor
 static uint64_t fields_offered(const struct item *stored, const struct version *entry, enum item_via via,
                                bool later)
 {
-    /* Pushes are often abridged, so they drop nothing. Nor does a poll drop what only the hub ever gave,
-     * unless it shows a later version. */
+    /* Pushes are often abridged, so they remove nothing. A poll removes a field that its entry lacks, but a
+     * field that came only by push stays until a poll shows a later version. */
     uint64_t kept = via == VIA_PUSH ? ALL_BUT_ID : later ? 0 : stored->pushed_fields;
     uint64_t offered = ALL_BUT_ID & (version_fields(entry) | ~kept);
     bool has_full_content = !version_is_thin(&stored->version) && !stored->version.content_is_summary;
@@ -130,10 +163,10 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
 {
     if (stored->deleted) {
         bool again = item_outlives_tombstone(entry, stored->version.modified);
-        return (struct item_edit){.changed = again, .take = again ? ALL_BUT_ID : 0};
+        return (struct item_edit){.kind = again ? EDIT_REVISION : EDIT_NONE, .take = again ? ALL_BUT_ID : 0};
     }
     int order = compare_dates(entry, &stored->version, via);
-    uint64_t differences = version_differences(entry, &stored->version);
+    uint64_t differences = version_differences(&stored->version, entry);
     uint64_t offered = fields_offered(stored, entry, via, order > 0);
     struct item_edit edit = {.take = offered};
 
@@ -144,13 +177,18 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
         edit.take = fields_to_fill(&stored->version, entry);
         edit.deferred = offered & differences & ~edit.take;
     }
-    edit.changed = edit.take & differences;
+
+    /* Only a poll shows all of an entry, so only a poll brings an item up to this parser. */
+    uint64_t read_anew = via == VIA_POLL ? fields_read_anew(&stored->version, entry) : 0;
+    edit.kind = edit.take & differences ? EDIT_REVISION : read_anew ? EDIT_SILENT : EDIT_NONE;
+    edit.take = (edit.kind == EDIT_REVISION ? edit.take : 0) | read_anew;
     return edit;
 }
 
-void item_revise(struct item *item, const struct version *entry, uint64_t take, enum item_via via,
+void item_revise(struct item *item, const struct version *entry, struct item_edit edit, enum item_via via,
                  int64_t now)
 {
+    uint64_t take = edit.take;
     struct version *version = &item->version;
     for (size_t field = 0; field < ENTRY_FIELDS; field++)
         if (take & FIELD_BIT(field)) {
@@ -163,6 +201,12 @@ void item_revise(struct item *item, const struct version *entry, uint64_t take, 
         version->modified = entry->modified;
     if (take & CONTENT)
         version->content_is_summary = entry->content_is_summary;
+    if (via == VIA_POLL)
+        version->parser = entry->parser;
+    if (edit.kind == EDIT_SILENT) {
+        item->silent_changes++;
+        return;
+    }
     if (via == VIA_POLL || !version_is_thin(entry))
         version->fallback_key = entry->fallback_key;
 
@@ -185,12 +229,12 @@ void item_delete(struct item *item, int64_t when, int64_t now)
 {
     int64_t last = last_date(&item->version);
     item->version = (struct version){
+        .parser = item->version.parser,
         .fallback_key = item->version.fallback_key,
         .published = item->version.published,
         .modified = when != DATE_ABSENT ? when
                     : last > now        ? last
                                         : now,
-        .fingerprints[ENTRY_ID] = item->version.fingerprints[ENTRY_ID],
         .sizes[ENTRY_ID] = item->version.sizes[ENTRY_ID],
     };
     item->pushed_fields = 0;

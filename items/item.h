@@ -1,22 +1,12 @@
-/* An item's identity and revisions: what an entry means for the item that is stored under its name. Pure. */
+/* The same entry arrives again and again, by push and by poll, late or abridged. These rules decide what an
+ * entry changes in the stored item that it stands for. They are pure, so any thread may call. */
 #pragma once
 
 #include "catalog/policy.h"
 #include "catalog/totals.h"
 #include "parser/document.h"
 
-enum event_kind {
-    EVENT_NEW,
-    EVENT_UPDATED,
-    EVENT_DELETED,
-    EVENT_KINDS,
-};
-
 extern const char *const item_via_names[VIAS];
-extern const char *const event_kind_names[EVENT_KINDS];
-
-/* A set of `enum entry_field`. */
-#define FIELD_BIT(field) (UINT64_C(1) << (field))
 
 /* What an item is known by when its id changes: its link and date. */
 struct fallback_key {
@@ -29,28 +19,38 @@ static inline bool fallback_key_equal(struct fallback_key a, struct fallback_key
     return a.date == b.date && a.hash == b.hash;
 }
 
-/* All that the rules need to know of one version of an entry. */
+/* All that the rules need to know of one version of an entry: everything but its text. */
 struct version {
+    uint64_t parser; /* the PARSER_VERSION that read it */
     struct fallback_key fallback_key;
     int64_t published, modified; /* or DATE_ABSENT */
     bool content_is_summary;
-    uint32_t fingerprints[ENTRY_FIELDS];
-    uint32_t sizes[ENTRY_FIELDS];
+    uint32_t sizes[ENTRY_FIELDS]; /* 0: the field is absent */
+    /* 0 for a field that is absent or FIELD_NO_EDIT. Parser 1 kept only the low 32 bits. */
+    uint64_t fingerprints[ENTRY_FIELDS];
+    const struct frozen_reading *frozen; /* of an entry, as in `struct entry`; never stored */
 };
 
 struct item {
     uint64_t sequence; /* of its `new` event */
     uint64_t last_sequence;
     uint64_t feed;
-    uint64_t name;  /* the hash of its first id; with the feed, its key */
-    uint64_t alias; /* the hash of the latest other id that it went by, or 0 */
+    uint64_t id_hash; /* of its first id; with the feed, its key */
+    uint64_t alias;   /* the hash of the latest other id that it had, or 0 */
     uint64_t revision;
+    uint64_t silent_changes; /* how often its fields changed with no event */
     bool backfill;
     bool deleted; /* `version.modified` is then the tombstone's date */
     int64_t pushed_at;
     uint64_t pushed_fields; /* those that a push set, and no poll since */
     struct version version;
 };
+
+/* Rises whenever what is served of the item changes. */
+static inline uint64_t item_writes(const struct item *item)
+{
+    return item->revision + item->silent_changes;
+}
 
 /* The hash of an id, http and https alike. Never 0. Frozen. */
 uint64_t item_id_hash(const char *id);
@@ -60,17 +60,24 @@ struct version item_version(const struct entry *entry);
 /* An entry without content. */
 bool version_is_thin(const struct version *version);
 
-/* Of all its members. */
+/* Of all its serialised fields. */
 size_t version_size(const struct version *version);
 
 /* The fields that it has. */
 uint64_t version_fields(const struct version *version);
 
-/* The fields whose sources differ and would make an edit: neither the id nor a date does. */
-uint64_t version_differences(const struct version *a, const struct version *b);
+/* The fields that the publisher has changed, as opposed to those that a later parser only reads otherwise.
+ * Never one that is FIELD_NO_EDIT. */
+uint64_t version_differences(const struct version *stored, const struct version *entry);
+
+enum edit_kind {
+    EDIT_NONE,
+    EDIT_SILENT,   /* the item changes, with no event and under the same revision */
+    EDIT_REVISION, /* an `updated` event */
+};
 
 struct item_edit {
-    bool changed;  /* there is a new revision, made as follows */
+    enum edit_kind kind;
     uint64_t take; /* these fields come from the entry, and are dropped if it lacks them; the rest stay */
     bool deferred; /* the entry differs in more, but must not overwrite a recent push yet */
 };
@@ -78,8 +85,8 @@ struct item_edit {
 struct item_edit item_judge(const struct item_policy *policy, const struct item *stored,
                             const struct version *entry, enum item_via via, int64_t now);
 
-/* Makes `item` the next revision, with the fields that item_judge() chose. */
-void item_revise(struct item *item, const struct version *entry, uint64_t take, enum item_via via,
+/* Makes the change that item_judge() chose, in all but the item's body. */
+void item_revise(struct item *item, const struct version *entry, struct item_edit edit, enum item_via via,
                  int64_t now);
 
 /* Whether a tombstone of that date deletes the item. */

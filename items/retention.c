@@ -5,6 +5,7 @@
 #include "catalog/totals.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/rewrites.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 
@@ -47,7 +48,7 @@ bool retention_step(struct store *store)
 static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
 {
     struct seen_id seen_id = {
-        item->sequence,           item->feed, item->name, item->alias, item->version.fallback_key,
+        item->sequence,           item->feed, item->id_hash, item->alias, item->version.fallback_key,
         .listed_at = txn_now(txn)};
     seen_id_keep(txn, &seen_id);
     tree_delete(txn, &event_log_tree, KEY(item->sequence));
@@ -67,15 +68,17 @@ static void prune_event(struct txn *txn, const struct event *event, const struct
     tree_delete(txn, &feed_log_tree, KEY(event->feed, event->sequence));
     if ((event->sequence + 1) % SPAN_EVENTS == 0)
         tree_delete(txn, &spans_tree, KEY(event->sequence / SPAN_EVENTS));
-    if (event->kind != EVENT_NEW)
+    rewrites_prune(txn, event->sequence);
+    /* An item lives in the row of its `new` event, which therefore stays until the item's last event goes. */
+    if (event->item != event->sequence)
         tree_delete(txn, &event_log_tree, KEY(event->sequence));
-    if (item->last_sequence == event->sequence)
+    if (event_has_item(event) && item->last_sequence == event->sequence)
         prune_item(txn, &activity, item);
     activity_put(txn, event->feed, &activity);
     txn_totals(txn)->pruned = event->sequence;
 }
 
-/* A feed that has not been parsed since the seen_id was last seen in it may list it still. */
+/* A feed that has not been parsed since it last listed the id may list it still. */
 static void review_seen_id(struct txn *txn, struct seen_id *seen_id)
 {
     struct feed feed;

@@ -1,4 +1,5 @@
-/* Removes the log's oldest part, and forgets the identities of pruned items once they cannot come back. */
+/* Keeps the store from growing for ever: removes events that are older than `keep-days`, and forgets the seen
+ * ids of pruned items once their feed has stopped listing them. The housekeeper's thread drives it. */
 #pragma once
 
 #include "storage/command.h"

@@ -4,13 +4,14 @@
 #include "base/memory.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/layout.h"
 #include "items/trees.h"
 
 static void seen_id_layout(struct codec *codec, void *value)
 {
     struct seen_id *seen_id = value;
     codec_u64(codec, &seen_id->feed);
-    codec_hash(codec, &seen_id->name);
+    codec_hash(codec, &seen_id->id_hash);
     codec_u64(codec, &seen_id->alias);
     fallback_key_layout(codec, &seen_id->fallback_key);
     codec_i64(codec, &seen_id->deleted_at);
@@ -47,7 +48,7 @@ void seen_id_keep(struct txn *txn, struct seen_id *seen_id)
 
 void seen_id_forget(struct txn *txn, const struct seen_id *seen_id)
 {
-    tree_delete(txn, &item_ids_tree, KEY(seen_id->feed, seen_id->name));
+    tree_delete(txn, &item_ids_tree, KEY(seen_id->feed, seen_id->id_hash));
     if (seen_id->alias)
         tree_delete(txn, &item_ids_tree, KEY(seen_id->feed, seen_id->alias));
     tree_delete(txn, &fallback_keys_tree,

@@ -1,20 +1,21 @@
-/* What is left of an item that is gone, so that it does not come back as new: one that retention pruned, or
- * one whose tombstone came first. The feed's indexes go on leading to its sequence. */
+/* An item that is gone must not come back as new while its feed still lists it. A seen id is what remains of
+ * an item that retention pruned, or of one whose tombstone came before it. The feed's indexes go on leading
+ * to its sequence. Any thread may read. */
 #pragma once
 
 #include "items/item.h"
 #include "storage/store.h"
 
-/* Ghosts that never were items are numbered from here. */
+/* Early tombstones never had an event, so they are numbered from here. */
 #define FIRST_EARLY_TOMBSTONE (UINT64_C(1) << 63)
 
 struct seen_id {
     uint64_t sequence;
     uint64_t feed;
-    uint64_t name, alias;
+    uint64_t id_hash, alias;
     struct fallback_key fallback_key;
-    int64_t deleted_at; /* the tombstone's date, for one that never was an item */
-    int64_t listed_at;  /* when it was last known to be in the feed; at first, when it became a seen_id */
+    int64_t deleted_at; /* the tombstone's date, for an early tombstone */
+    int64_t listed_at;  /* when the feed last listed it; at first, when this record was made */
     int64_t due_at;
 };
 
@@ -26,8 +27,8 @@ int64_t seen_id_expiry(struct txn *txn, const struct seen_id *seen_id);
 /* Inside a command. */
 void seen_id_put(struct txn *txn, const struct seen_id *seen_id);
 
-/* Stores it, to be thought of again at its expiry. */
+/* Stores it, and schedules a review at its expiry. */
 void seen_id_keep(struct txn *txn, struct seen_id *seen_id);
 
-/* With its rows in the feed's indexes. */
+/* Deletes it, with its rows in the feed's indexes. */
 void seen_id_forget(struct txn *txn, const struct seen_id *seen_id);

@@ -21,6 +21,8 @@
     /* item's sequence -> the identity of an item that is gone */                                            \
     X(seen_ids, "ghosts")                                                                                    \
     /* when to think of forgetting it, item's sequence */                                                    \
-    X(seen_ids_due, "ghosts_due")
+    X(seen_ids_due, "ghosts_due")                                                                            \
+    /* the next event's sequence at the time, item's sequence */                                             \
+    X(rewrites, "rewrites")
 
 ITEMS_TREES(TREE_DECLARE)

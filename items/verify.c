@@ -1,4 +1,4 @@
-/* Checks the log against its indexes: each feed's events, names and likenesses, the spans and the counts. */
+/* Checks the log against its indexes: each feed's events, ids and fallback keys, the spans and the counts. */
 #include "storage/verify.h"
 
 #include "base/memory.h"
@@ -6,6 +6,7 @@
 #include "catalog/trees.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/fields.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 
@@ -13,13 +14,13 @@
 
 struct census {
     struct verifier *verifier;
-    struct buffer members;
+    struct item_fields fields;
     uint64_t events, items, living;
 };
 
-static void verify_name(struct verifier *verifier, uint64_t feed, uint64_t name, uint64_t sequence)
+static void verify_id(struct verifier *verifier, uint64_t feed, uint64_t id_hash, uint64_t sequence)
 {
-    if (tree_number(verifier->txn, &item_ids_tree, KEY(feed, name)) == sequence)
+    if (tree_number(verifier->txn, &item_ids_tree, KEY(feed, id_hash)) == sequence)
         verify_expect(verifier, &item_ids_tree, 1);
     else
         verify_fault(verifier, "an id of item %" PRIu64 " does not lead to it", sequence);
@@ -29,18 +30,17 @@ static void verify_item(struct census *census, const struct activity *activity, 
 {
     struct verifier *verifier = census->verifier;
     uint64_t sequence = item->sequence;
-    census->members.size = 0;
-    event_log_add_members(verifier->txn, &census->members, item);
+    item_fields_load(&census->fields, verifier->txn, item);
     census->items++;
     census->living += !item->deleted;
 
     if (item->alias)
-        verify_name(verifier, item->feed, item->alias, sequence);
+        verify_id(verifier, item->feed, item->alias, sequence);
     if (!activity->tail_count || sequence < tail_sequence(activity->tail[0])) {
-        verify_name(verifier, item->feed, item->name, sequence);
+        verify_id(verifier, item->feed, item->id_hash, sequence);
         verify_row(verifier, &fallback_keys_tree,
                    FALLBACK_KEY_KEY(item->feed, item->version.fallback_key, sequence), "item", sequence);
-    } else if (feed_index_find_by_id(verifier->txn, item->feed, activity, item->name) != sequence) {
+    } else if (feed_index_find_by_id(verifier->txn, item->feed, activity, item->id_hash) != sequence) {
         verify_fault(verifier, "the id of item %" PRIu64 " does not lead to it", sequence);
     }
     struct span span;
@@ -69,7 +69,7 @@ static void verify_feed_log(struct census *census, uint64_t feed)
                              sequences[i]);
                 return;
             }
-            if (item.last_sequence == event.sequence)
+            if (event_has_item(&event) && item.last_sequence == event.sequence)
                 verify_item(census, &activity, &item);
         }
     }
@@ -85,9 +85,9 @@ static void verify_seen_ids(struct verifier *verifier)
     for (struct scan scan = scan_of(verifier->txn, &seen_ids_tree, NO_KEY);
          verify_next(&scan) && seen_id_get(verifier->txn, key_number(scan.row.key, 0), &seen_id);) {
         uint64_t sequence = seen_id.sequence;
-        verify_name(verifier, seen_id.feed, seen_id.name, sequence);
+        verify_id(verifier, seen_id.feed, seen_id.id_hash, sequence);
         if (seen_id.alias)
-            verify_name(verifier, seen_id.feed, seen_id.alias, sequence);
+            verify_id(verifier, seen_id.feed, seen_id.alias, sequence);
         if (sequence < FIRST_EARLY_TOMBSTONE)
             verify_row(verifier, &fallback_keys_tree,
                        FALLBACK_KEY_KEY(seen_id.feed, seen_id.fallback_key, sequence), "pruned item",
@@ -103,7 +103,7 @@ void event_log_verify(struct verifier *verifier)
     struct census census = {.verifier = verifier};
     for (struct scan scan = scan_of(txn, &activity_tree, NO_KEY); verify_next(&scan);)
         verify_feed_log(&census, key_number(scan.row.key, 0));
-    buffer_free(&census.members);
+    item_fields_free(&census.fields);
     verify_seen_ids(verifier);
 
     const struct totals *totals = txn_totals(txn);

@@ -9,25 +9,17 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "parser/field_table.h"
 #include "parser/metadata.h"
 
 #define DATE_ABSENT INT64_MIN
 
-/* The members of a JSON Feed item, in the order they are written. The store keeps these numbers. */
-enum entry_field {
-    ENTRY_ID,
-    ENTRY_URL,
-    ENTRY_TITLE,
-    ENTRY_CONTENT_HTML,
-    ENTRY_SUMMARY,
-    ENTRY_DATE_PUBLISHED,
-    ENTRY_DATE_MODIFIED,
-    ENTRY_AUTHORS,
-    ENTRY_TAGS,
-    ENTRY_ATTACHMENTS,
-    ENTRY_IMAGE,
-    ENTRY_LANGUAGE,
-    ENTRY_FIELDS,
+/* An entry as parser 1 read it. Derived ids come from this, and old items are compared with it, so neither
+ * changes when a later parser picks a better source for a field. See draft_correct(). */
+struct frozen_reading {
+    uint64_t fingerprints[FROZEN_FIELDS];
+    int64_t published, modified;
+    const char *url;
 };
 
 struct entry {
@@ -48,7 +40,9 @@ struct entry {
     /* A hash of each field's text after XML or JSON decoding, but before sanitising or resolving URLs, so
      * that a better sanitiser makes no edits. The feed's format, the order of a list, white space at the
      * ends, line ends, and http versus https do not affect it. 0 if and only if the field is absent. */
-    uint32_t fingerprints[ENTRY_FIELDS];
+    uint64_t fingerprints[ENTRY_FIELDS];
+
+    const struct frozen_reading *frozen; /* NULL if it is the same as the above */
 };
 
 /* A publisher's notice that it deleted an entry (RFC 6721). */

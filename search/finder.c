@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/event_log.h"
+#include "items/rewrites.h"
 #include "search/internal.h"
 
 #include <stdlib.h>
@@ -162,15 +163,21 @@ static bool read_tail(struct finder *finder)
         if ((first || sequence % SPAN_EVENTS == 0) && event_log_span(walk->txn, sequence, &span) &&
             !span.has_edits) {
             sequence |= SPAN_EVENTS - 1;
-        } else if (event_log_get(walk->txn, sequence, &event, NULL) && event.kind != EVENT_NEW) {
+        } else if (event_log_get(walk->txn, sequence, &event, NULL) && event_is_edit(&event)) {
             *sequences_reserve(&items, 1) = event.item;
             items.count++;
         }
     }
+    struct rewrite rewrite = {finder->indexed + 1, 0};
+    bool more_rewrites;
+    while ((more_rewrites = rewrites_next(walk->txn, &rewrite)) && walk->effort-- > reserve) {
+        *sequences_reserve(&items, 1) = rewrite.item;
+        items.count++;
+    }
     sequences_normalise(&items, 0);
     finder->edited_in_tail = ranks_of(walk, &items);
     free(items.values);
-    return sequence > totals->head;
+    return sequence > totals->head && !more_rewrites;
 }
 
 /* Where the index, as far as it goes, puts the next match at the earliest. */

@@ -23,18 +23,16 @@ const struct words *loaded_event_words(struct loaded_event *loaded)
     if (loaded->has_words)
         return &loaded->words;
     loaded->has_words = true;
-    loaded->words.count = loaded->fields.size = 0;
-    if (!loaded->item.deleted) {
-        event_log_add_members(loaded->txn, &loaded->fields, &loaded->item);
-        words_add_fields(&loaded->words, buffer_bytes(&loaded->fields), loaded->item.version.sizes);
-    }
+    loaded->words.count = 0;
+    item_fields_load(&loaded->fields, loaded->txn, &loaded->item);
+    words_add_fields(&loaded->words, &loaded->fields);
     return &loaded->words;
 }
 
 void loaded_event_free(struct loaded_event *loaded)
 {
     words_free(&loaded->words);
-    buffer_free(&loaded->fields);
+    item_fields_free(&loaded->fields);
     loaded->has_words = false;
 }
 

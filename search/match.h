@@ -17,7 +17,7 @@ struct loaded_event {
     struct item item;
     bool has_words;
     struct words words;
-    struct buffer fields; /* the item's, serialised */
+    struct item_fields fields;
 };
 
 /* False if the event is not kept. */

@@ -72,7 +72,7 @@ static bool passes(struct query_plan *plan, struct loaded_event *loaded, uint64_
     if (result == FILTER_OTHER_FEED)
         feed_merge_gather(&plan->merge, plan->filter->selection);
     if (loaded->has_words)
-        walk->effort -= (int64_t)(loaded->fields.size / BYTES_TOKENISED_PER_EFFORT);
+        walk->effort -= (int64_t)(loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
     return result == FILTER_PASSES;
 }
 

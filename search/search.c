@@ -1,3 +1,4 @@
+#include "items/rewrites.h"
 #include "search/internal.h"
 
 #include "base/clock.h"
@@ -73,10 +74,25 @@ static void index_event(struct search *search, struct loaded_event *loaded)
 
     pthread_mutex_lock(&search->lock);
     memtable_add_words(&search->memtable, event->item, words);
-    if (event->kind != EVENT_NEW)
+    if (event_is_edit(event))
         memtable_add_term(&search->memtable, event->sequence, TERM_EDIT);
     search->indexed = event->sequence;
     pthread_mutex_unlock(&search->lock);
+}
+
+/* Adds the present words of the items that changed silently just before this event. */
+static void index_rewrites(struct search *search, struct loaded_event *loaded, struct txn *txn,
+                           uint64_t sequence)
+{
+    for (struct rewrite rewrite = {sequence, 0};
+         rewrites_next(txn, &rewrite) && rewrite.before == sequence;) {
+        if (!loaded_event_load(loaded, txn, rewrite.item))
+            continue;
+        const struct words *words = loaded_event_words(loaded);
+        pthread_mutex_lock(&search->lock);
+        memtable_add_words(&search->memtable, rewrite.item, words);
+        pthread_mutex_unlock(&search->lock);
+    }
 }
 
 static bool is_full(const struct search *search)
@@ -97,7 +113,8 @@ static int index_some(struct search *search, struct loaded_event *loaded, struct
     *progress = (struct progress){totals->pruned, totals->head, event_log_cursor(txn, totals->head)};
     if (search->indexed < totals->pruned)
         set_indexed(search, totals->pruned);
-    for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && !is_full(search); i++) {
+    for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && search->indexed < totals->head && !is_full(search); i++) {
+        index_rewrites(search, loaded, txn, search->indexed + 1);
         if (!loaded_event_load(loaded, txn, search->indexed + 1))
             break;
         index_event(search, loaded);

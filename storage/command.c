@@ -3,10 +3,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-/* Raise it when a command would be applied differently: in a cluster, a node must not apply what a later
- * release wrote. */
-#define RULES_VERSION 1
-
 /* What stands before a command's own fields. */
 struct envelope {
     uint64_t rules;
@@ -35,6 +31,13 @@ void command_encode(const struct store *store, struct buffer *out, const struct 
     codec_write(out, type->layout, command);
 }
 
+uint64_t command_rules(struct bytes encoded)
+{
+    struct envelope envelope;
+    codec_read(encoded, NULL, envelope_layout, &envelope);
+    return envelope.rules;
+}
+
 void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcome)
 {
     struct codec codec = {.in = encoded, .arena = &txn->arena};
@@ -46,7 +49,9 @@ void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcom
         return;
     }
 
-    if (txn->duplicate) {
+    /* A command of earlier rules gets here only if it stands behind one of these rules in the stream. The
+     * earlier nodes halted there, so none has applied it. */
+    if (txn->duplicate || envelope.rules < RULES_VERSION) {
         error_set(&outcome->error, ERROR_UNAVAILABLE, "the write reached the cluster too late; try again");
         return;
     }

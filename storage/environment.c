@@ -14,8 +14,9 @@
 #include <unistd.h>
 
 enum {
-    /* Raise it, and migrate in check_format(), for any change that an earlier release would misread. */
-    STORE_FORMAT = 1,
+    /* Raise it for any change that an earlier release would misread. Layouts go on reading the records of
+     * earlier formats, so an upgrade only adds the missing trees and writes this number. */
+    STORE_FORMAT = 2,
     MAX_READERS = 1024,
     MAP_LOCK_TIMEOUT_S = 5,
 };
@@ -78,45 +79,68 @@ static void sync_folders(const struct environment *environment)
     }
 }
 
-static bool check_format(const struct environment *environment, MDB_txn *txn, struct error *error)
-{
-    struct bytes name = BYTES("format"), current = KEY(STORE_FORMAT);
-    MDB_val key = {name.size, (void *)name.data}, value = {current.size, (void *)current.data};
-    MDB_dbi meta;
-    int failure = mdb_dbi_open(txn, meta_tree.name, environment->read_only ? 0 : MDB_CREATE, &meta);
-    if (!failure)
-        failure = mdb_get(txn, meta, &key, &value);
-    if (failure == MDB_NOTFOUND && !environment->read_only)
-        failure = mdb_put(txn, meta, &key, &value, 0);
-    if (failure)
-        return fail(environment, failure, error);
-
-    uint64_t format = key_number((struct bytes){value.mv_data, value.mv_size}, 0);
-    if (format == STORE_FORMAT)
-        return true;
-    return error_set(error, ERROR_INVALID,
-                     "the store in %s has format %" PRIu64
-                     ", and this release reads up to %d; it was written "
-                     "by a newer tidings, so upgrade, or restore a backup",
-                     environment->folder, format, STORE_FORMAT);
-}
-
-/* For a store that exists this writes nothing, so it works on a full disk. */
-static bool open_trees(struct environment *environment, struct error *error)
+/* Opens the trees that exist, and finds the store's format: 0 for a new one. */
+static int open_existing_trees(struct environment *environment, uint64_t *format, bool *complete)
 {
     MDB_txn *txn;
-    int failure = mdb_txn_begin(environment->lmdb, NULL, environment->read_only ? MDB_RDONLY : 0, &txn);
+    int failure = mdb_txn_begin(environment->lmdb, NULL, MDB_RDONLY, &txn);
     if (failure)
-        return fail(environment, failure, error);
-    bool known = check_format(environment, txn, error);
-    for (const struct tree *const *tree = environment->schema->trees; *tree && known && !failure; tree++)
-        failure = mdb_dbi_open(txn, (*tree)->name, environment->read_only ? 0 : MDB_CREATE,
-                               &environment->trees[(*tree)->number]);
-    if (known && !failure)
-        failure = mdb_txn_commit(txn);
-    else
+        return failure;
+    memset(environment->trees, 0, sizeof environment->trees);
+    *complete = true;
+    for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++) {
+        failure = mdb_dbi_open(txn, (*tree)->name, 0, &environment->trees[(*tree)->number]);
+        *complete &= !failure;
+        failure = failure == MDB_NOTFOUND ? 0 : failure;
+    }
+    MDB_val key = {strlen("format"), (char[]){"format"}}, value = {0};
+    if (!failure && environment->trees[meta_tree.number])
+        failure = mdb_get(txn, environment->trees[meta_tree.number], &key, &value);
+    *format = key_number((struct bytes){value.mv_data, value.mv_size}, 0);
+    if (!failure)
+        return mdb_txn_commit(txn);
+    mdb_txn_abort(txn);
+    return failure;
+}
+
+/* Makes a new store, or upgrades an old one. It is one transaction, so a crash leaves the store as it was. */
+static int write_format(struct environment *environment)
+{
+    MDB_txn *txn;
+    int failure = mdb_txn_begin(environment->lmdb, NULL, 0, &txn);
+    if (failure)
+        return failure;
+    MDB_dbi trees[MAX_TREES] = {0};
+    for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++)
+        failure = mdb_dbi_open(txn, (*tree)->name, MDB_CREATE, &trees[(*tree)->number]);
+    struct bytes format = KEY(STORE_FORMAT);
+    MDB_val key = {strlen("format"), (char[]){"format"}}, value = {format.size, (void *)format.data};
+    if (!failure)
+        failure = mdb_put(txn, trees[meta_tree.number], &key, &value, 0);
+    if (failure)
         mdb_txn_abort(txn);
-    return failure ? fail(environment, failure, error) : known;
+    else if (!(failure = mdb_txn_commit(txn)))
+        memcpy(environment->trees, trees, sizeof trees);
+    return failure;
+}
+
+/* A store that exists opens even on a full disk. If it cannot be upgraded there, it can still be read. */
+static bool open_trees(struct environment *environment, struct error *error)
+{
+    uint64_t format;
+    bool complete;
+    int failure = open_existing_trees(environment, &format, &complete);
+    if (failure || (!format && environment->read_only))
+        return fail(environment, failure ? failure : MDB_NOTFOUND, error);
+    if (format > STORE_FORMAT)
+        return error_set(error, ERROR_INVALID,
+                         "the store in %s has format %" PRIu64
+                         ", and this release reads up to %d; it was written "
+                         "by a newer tidings, so upgrade, or restore a backup",
+                         environment->folder, format, STORE_FORMAT);
+    bool current = format == STORE_FORMAT && complete;
+    environment->outdated = current || environment->read_only ? 0 : write_format(environment);
+    return format || !environment->outdated || fail(environment, environment->outdated, error);
 }
 
 static size_t used_size(MDB_env *lmdb, size_t *map_size)
@@ -221,6 +245,16 @@ static void reopen(struct environment *environment)
     struct error ignored; /* the next transaction fails, and says so */
     close_map(environment);
     open_map(environment, &ignored);
+}
+
+/* Snapshots that are open cannot see new trees, so this waits for them to end. */
+int environment_upgrade(struct environment *environment)
+{
+    if (environment->outdated && lock_map(environment, MAP_LOCK_TIMEOUT_S)) {
+        reopen(environment);
+        pthread_rwlock_unlock(&environment->map_lock);
+    }
+    return environment->outdated;
 }
 
 bool environment_grow(struct environment *environment, bool now)

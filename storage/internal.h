@@ -17,6 +17,10 @@
 /* A command that this release does not know how to apply. */
 #define FAILURE_TOO_NEW (-2)
 
+/* Raise it when a command would be applied differently. The nodes of a cluster must stay identical, so each
+ * applies only commands of its own rules. */
+#define RULES_VERSION 2
+
 enum {
     SEED_SIZE = 32,
 };
@@ -30,7 +34,8 @@ struct environment {
     pthread_rwlock_t map_lock;
     MDB_env *lmdb; /* NULL after a reopening that failed */
     size_t map_size;
-    MDB_dbi trees[MAX_TREES];
+    MDB_dbi trees[MAX_TREES]; /* 0 for a tree that an outdated store lacks: it reads as empty */
+    int outdated; /* the failure that keeps the store from being upgraded, and so from being written */
 };
 
 struct store {
@@ -92,6 +97,9 @@ bool environment_grow(struct environment *environment, bool now);
 /* For the writer, after a failed commit. Opens the environment again if LMDB has given up on it. */
 void environment_recover(struct environment *environment);
 
+/* For the writer, between transactions. Upgrades an outdated store, or returns why it still cannot. */
+int environment_upgrade(struct environment *environment);
+
 /* Puts another file of the data folder in the store's place. The writer must be paused. */
 bool environment_replace(struct environment *environment, const char *name, struct error *error);
 
@@ -106,4 +114,5 @@ const char *failure_text(int failure);
 /* A command as bytes: the version of the rules, its number, its time and seed, and its fields. */
 void command_encode(const struct store *store, struct buffer *out, const struct command_type *type,
                     const void *command);
+uint64_t command_rules(struct bytes encoded);
 void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcome);

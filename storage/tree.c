@@ -23,7 +23,7 @@ static bool succeeded(struct txn *txn, const struct tree *tree, int result)
 static MDB_cursor *cursor_take(struct txn *txn, const struct tree *tree)
 {
     MDB_cursor *cursor = txn->cursors[tree->number];
-    if (txn->failure)
+    if (txn->failure || !txn->environment->trees[tree->number])
         return NULL;
     if (!cursor &&
         !succeeded(txn, tree, mdb_cursor_open(txn->lmdb, txn->environment->trees[tree->number], &cursor)))
@@ -116,7 +116,7 @@ uint64_t tree_number(struct txn *txn, const struct tree *tree, struct bytes key)
 uint64_t tree_count(struct txn *txn, const struct tree *tree)
 {
     MDB_stat stat;
-    bool known = !txn->failure &&
+    bool known = !txn->failure && txn->environment->trees[tree->number] &&
                  succeeded(txn, tree, mdb_stat(txn->lmdb, txn->environment->trees[tree->number], &stat));
     return known ? stat.ms_entries : 0;
 }

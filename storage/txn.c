@@ -89,6 +89,7 @@ void txn_end(struct txn *txn)
 void txn_begin_write(struct txn *txn, struct environment *environment)
 {
     *txn = (struct txn){.environment = environment, .writing = true};
+    txn_set_failure(txn, environment_upgrade(environment), "upgrade");
     txn_set_failure(txn,
                     environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, 0, &txn->lmdb) : MDB_PANIC,
                     "transaction");

@@ -40,7 +40,7 @@ static bool start_entry(struct syndication *reader, struct syndication_frame *fr
     struct field_text about = attribute_text(frame, element, BYTES("about"));
     draft_offer(reader->draft, DRAFT_ID, RANK_MIDDLE, about);
     if (url_is_web(about.source))
-        draft_offer(reader->draft, DRAFT_LINK, RANK_LOW, about);
+        draft_offer(reader->draft, DRAFT_URL, RANK_LOW, about);
     return false;
 }
 
@@ -93,9 +93,9 @@ static bool start_prose(struct syndication *reader, struct syndication_frame *fr
         frame->vocabulary == VOCABULARY_ATOM || (reader->is_atom && frame->vocabulary == VOCABULARY_CORE);
     capture_prose(&reader->capture, element, is_atom ? TEXT_PLAIN : rule->format);
     reader->capture.is_xhtml |= frame->vocabulary == VOCABULARY_XHTML;
-    if (rule->field == DRAFT_CONTENT) {
+    if (rule->field == DRAFT_CONTENT_HTML) {
         offer_language(reader, frame, RANK_MIDDLE);
-        draft_offer(reader->draft, DRAFT_LINK, RANK_LOW, attribute_text(frame, element, BYTES("src")));
+        draft_offer(reader->draft, DRAFT_URL, RANK_LOW, attribute_text(frame, element, BYTES("src")));
     }
     return true;
 }
@@ -114,7 +114,7 @@ static void end_guid(struct syndication *reader, const struct syndication_frame 
 {
     end_value(reader, frame, text);
     if (reader->guid_may_be_link && (url_is_web(text.source) || scan_peek(text.source) == '/'))
-        draft_offer(reader->draft, DRAFT_LINK, RANK_LOW, text);
+        draft_offer(reader->draft, DRAFT_URL, RANK_LOW, text);
 }
 
 static bool is_image(const struct draft_attachment *attachment)
@@ -169,7 +169,7 @@ static bool start_link(struct syndication *reader, struct syndication_frame *fra
         return false;
     if (type.size && !scan_contains(type, BYTES("html")) && frame->rank > RANK_MIDDLE)
         frame->rank = RANK_MIDDLE;
-    draft_offer(reader->draft, DRAFT_LINK, frame->rank, url);
+    draft_offer(reader->draft, DRAFT_URL, frame->rank, url);
     return start_value(reader, frame, element);
 }
 

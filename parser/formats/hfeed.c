@@ -37,14 +37,14 @@ static const struct hfeed_property {
 } properties[] = {
     {"u-uid", ROOT_ENTRY, USE_FIELD, DRAFT_ID, RANK_BEST},
     {"p-uid", ROOT_ENTRY, USE_FIELD, DRAFT_ID, RANK_BEST},
-    {"u-url", ROOT_ENTRY, USE_FIELD, DRAFT_LINK, RANK_BEST},
+    {"u-url", ROOT_ENTRY, USE_FIELD, DRAFT_URL, RANK_BEST},
     {"p-name", ROOT_ENTRY, USE_FIELD, DRAFT_TITLE, RANK_BEST},
-    {"e-content", ROOT_ENTRY, USE_FIELD, DRAFT_CONTENT, RANK_BEST},
-    {"p-content", ROOT_ENTRY, USE_FIELD, DRAFT_CONTENT, RANK_HIGH},
+    {"e-content", ROOT_ENTRY, USE_FIELD, DRAFT_CONTENT_HTML, RANK_BEST},
+    {"p-content", ROOT_ENTRY, USE_FIELD, DRAFT_CONTENT_HTML, RANK_HIGH},
     {"p-summary", ROOT_ENTRY, USE_FIELD, DRAFT_SUMMARY, RANK_BEST},
     {"e-summary", ROOT_ENTRY, USE_FIELD, DRAFT_SUMMARY, RANK_BEST},
-    {"dt-published", ROOT_ENTRY, USE_FIELD, DRAFT_PUBLISHED, RANK_BEST},
-    {"dt-updated", ROOT_ENTRY, USE_FIELD, DRAFT_MODIFIED, RANK_BEST},
+    {"dt-published", ROOT_ENTRY, USE_FIELD, DRAFT_DATE_PUBLISHED, RANK_BEST},
+    {"dt-updated", ROOT_ENTRY, USE_FIELD, DRAFT_DATE_MODIFIED, RANK_BEST},
     {"u-featured", ROOT_ENTRY, USE_FIELD, DRAFT_IMAGE, RANK_BEST},
     {"u-photo", ROOT_ENTRY, USE_FIELD, DRAFT_IMAGE, RANK_HIGH},
     {"p-category", ROOT_ENTRY, .use = USE_TAG},
@@ -54,7 +54,7 @@ static const struct hfeed_property {
     {"u-author", ROOT_ENTRY, .use = USE_AUTHOR},
     {"p-name", ROOT_FEED, USE_FIELD, DRAFT_TITLE, RANK_BEST},
     {"p-summary", ROOT_FEED, USE_FIELD, DRAFT_SUMMARY, RANK_BEST},
-    {"u-url", ROOT_FEED, USE_FIELD, DRAFT_LINK, RANK_BEST},
+    {"u-url", ROOT_FEED, USE_FIELD, DRAFT_URL, RANK_BEST},
     {"p-author", ROOT_FEED, .use = USE_AUTHOR},
     {"u-author", ROOT_FEED, .use = USE_AUTHOR},
     {"p-name", ROOT_AUTHOR, .use = USE_AUTHOR_NAME},
@@ -145,8 +145,8 @@ static struct bytes attribute_of(struct hfeed *reader, const struct html_token *
 static struct field_text value_of(struct hfeed *reader, const struct hfeed_property *property,
                                   const struct html_token *token, struct bytes content)
 {
-    bool is_prose =
-        property->use == USE_FIELD && (property->field == DRAFT_CONTENT || property->field == DRAFT_SUMMARY);
+    bool is_prose = property->use == USE_FIELD &&
+                    (property->field == DRAFT_CONTENT_HTML || property->field == DRAFT_SUMMARY);
     struct bytes names = property->class[0] == 'u'                 ? BYTES("href src data value")
                          : property->class[0] == 'd'               ? BYTES("datetime value title")
                          : html_element_is(token->element, "abbr") ? BYTES("title")
@@ -207,16 +207,16 @@ static void close_entry(struct hfeed *reader, struct bytes content)
 {
     struct entry_draft *entry = &reader->builder->entry;
     const struct draft_value *values = entry->values;
-    if (!values[DRAFT_TITLE].rank && !values[DRAFT_CONTENT].rank && !values[DRAFT_SUMMARY].rank) {
+    if (!values[DRAFT_TITLE].rank && !values[DRAFT_CONTENT_HTML].rank && !values[DRAFT_SUMMARY].rank) {
         draft_offer(entry, DRAFT_TITLE, RANK_LOW, (struct field_text){content, TEXT_HTML, reader->base});
         reader->value.size = 0;
         html_add_text(&reader->value, reader->first_link, HTML_DECODE);
-        draft_offer(entry, DRAFT_LINK, RANK_LOW,
+        draft_offer(entry, DRAFT_URL, RANK_LOW,
                     (struct field_text){buffer_bytes(&reader->value), .base = reader->base});
     }
     /* An entry without a u-uid has its URL as its id. */
-    if (values[DRAFT_LINK].rank == RANK_BEST && url_is_web(values[DRAFT_LINK].text.source))
-        draft_offer(entry, DRAFT_ID, RANK_LOW, values[DRAFT_LINK].text);
+    if (values[DRAFT_URL].rank == RANK_BEST && url_is_web(values[DRAFT_URL].text.source))
+        draft_offer(entry, DRAFT_ID, RANK_LOW, values[DRAFT_URL].text);
     builder_inherit_authors(reader->builder);
     builder_add_entry(reader->builder);
 }

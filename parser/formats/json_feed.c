@@ -21,20 +21,20 @@ struct json_feed_member {
 static const struct json_feed_member feed_members[] = {
     {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
     {"description", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
-    {"home_page_url", DRAFT_LINK, RANK_BEST, TEXT_PLAIN},
+    {"home_page_url", DRAFT_URL, RANK_BEST, TEXT_PLAIN},
     {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},
 };
 
 static const struct json_feed_member item_members[] = {
     {"id", DRAFT_ID, RANK_BEST, TEXT_PLAIN},
-    {"url", DRAFT_LINK, RANK_BEST, TEXT_PLAIN},
-    {"external_url", DRAFT_LINK, RANK_LOW, TEXT_PLAIN},
+    {"url", DRAFT_URL, RANK_BEST, TEXT_PLAIN},
+    {"external_url", DRAFT_URL, RANK_LOW, TEXT_PLAIN},
     {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
-    {"content_html", DRAFT_CONTENT, RANK_BEST, TEXT_HTML},
-    {"content_text", DRAFT_CONTENT, RANK_LOW, TEXT_PLAIN},
+    {"content_html", DRAFT_CONTENT_HTML, RANK_BEST, TEXT_HTML},
+    {"content_text", DRAFT_CONTENT_HTML, RANK_LOW, TEXT_PLAIN},
     {"summary", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
-    {"date_published", DRAFT_PUBLISHED, RANK_BEST, TEXT_PLAIN},
-    {"date_modified", DRAFT_MODIFIED, RANK_BEST, TEXT_PLAIN},
+    {"date_published", DRAFT_DATE_PUBLISHED, RANK_BEST, TEXT_PLAIN},
+    {"date_modified", DRAFT_DATE_MODIFIED, RANK_BEST, TEXT_PLAIN},
     {"image", DRAFT_IMAGE, RANK_BEST, TEXT_PLAIN},
     {"banner_image", DRAFT_IMAGE, RANK_LOW, TEXT_PLAIN},
     {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},

@@ -117,7 +117,7 @@ struct html_page page_read_head(struct builder *builder, struct bytes text, cons
         read_element(&head, &token, in_head);
     }
     buffer_free(&head.value);
-    draft_offer(&builder->feed, DRAFT_LINK, RANK_LOW, (struct field_text){.source = builder->base});
+    draft_offer(&builder->feed, DRAFT_URL, RANK_LOW, (struct field_text){.source = builder->base});
     return head.page;
 }
 
@@ -131,12 +131,12 @@ void page_add_entry(struct builder *builder, const struct html_page *page, struc
 
     struct entry_draft *entry = &builder->entry;
     draft_offer(entry, DRAFT_ID, RANK_BEST, (struct field_text){.source = buffer_bytes(&id)});
-    draft_offer(entry, DRAFT_LINK, RANK_BEST, (struct field_text){.source = builder->base});
+    draft_offer(entry, DRAFT_URL, RANK_BEST, (struct field_text){.source = builder->base});
     draft_offer(entry, DRAFT_TITLE, RANK_BEST, builder->feed.values[DRAFT_TITLE].text);
     draft_offer(entry, DRAFT_LANGUAGE, RANK_BEST, builder->feed.values[DRAFT_LANGUAGE].text);
     bool is_binary = bytes_find(text, (struct bytes){"", 1});
     if (!is_binary)
-        draft_offer(entry, DRAFT_CONTENT, RANK_BEST,
+        draft_offer(entry, DRAFT_CONTENT_HTML, RANK_BEST,
                     (struct field_text){text, page->is_html ? TEXT_HTML : TEXT_PLAIN, page->base});
     builder_add_entry(builder);
     buffer_free(&id);

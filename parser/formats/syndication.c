@@ -157,7 +157,7 @@ static enum format_outcome outcome_of(const struct syndication *reader, struct e
         return FORMAT_FAILED;
     }
     if (!has_entries && builder->repairs.counts[REPAIR_CUT_SHORT] && !feed[DRAFT_TITLE].rank &&
-        !feed[DRAFT_LINK].rank && !feed[DRAFT_SUMMARY].rank) {
+        !feed[DRAFT_URL].rank && !feed[DRAFT_SUMMARY].rank) {
         error_set(error, ERROR_NOT_A_FEED, "the feed is cut short before anything that could be read");
         return FORMAT_FAILED;
     }

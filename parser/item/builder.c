@@ -68,21 +68,39 @@ void builder_inherit_authors(struct builder *builder)
     }
 }
 
+static void write_fields(struct builder *builder, struct entry *entry)
+{
+    builder->writer.out.size = 0;
+    fields_write(&builder->writer, &builder->entry, entry, builder->limit - builder->used);
+    entry->url = keep(builder, builder->entry.values[DRAFT_URL].url);
+}
+
+static void apply_corrections(struct builder *builder, struct entry *entry)
+{
+    struct frozen_reading *frozen = ARENA_NEW(builder->arena, struct frozen_reading, 1);
+    *frozen = (struct frozen_reading){
+        .published = entry->published, .modified = entry->modified, .url = entry->url};
+    memcpy(frozen->fingerprints, entry->fingerprints, sizeof frozen->fingerprints);
+    entry->frozen = frozen;
+    draft_apply_corrections(&builder->entry);
+    write_fields(builder, entry);
+}
+
 static void add_entry(struct builder *builder)
 {
     const struct entry_draft *draft = &builder->entry;
     struct field_writer *writer = &builder->writer;
     struct entry entry = {0};
-    writer->out.size = 0;
-    fields_write(writer, draft, &entry, builder->limit - builder->used);
+    write_fields(builder, &entry);
+    struct identity identity = identity_of(&writer->scratch, draft, entry.fingerprints);
+    if (draft->correction_count)
+        apply_corrections(builder, &entry);
     /* An entry that has only a language is empty: it may have inherited that from the feed. */
     if (writer->out.size == entry.sizes[ENTRY_LANGUAGE] && !draft->values[DRAFT_ID].rank)
         return;
     builder->used += sizeof entry + writer->out.size;
 
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
-    entry.url = keep(builder, draft->values[DRAFT_LINK].url);
-    struct identity identity = identity_of(&writer->scratch, draft, writer->fingerprints);
     identity_assign_id(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
     buffer_add(&builder->entries, (struct bytes){(const char *)&entry, sizeof entry});
     buffer_add(&builder->identities, (struct bytes){(const char *)&identity, sizeof identity});
@@ -150,7 +168,7 @@ static const char *feed_text(struct builder *builder, enum draft_field field)
 static void read_metadata(struct builder *builder, const char **fields)
 {
     fields[FEED_TITLE] = feed_text(builder, DRAFT_TITLE);
-    fields[FEED_HOME_PAGE_URL] = keep(builder, builder->feed.values[DRAFT_LINK].url);
+    fields[FEED_HOME_PAGE_URL] = keep(builder, builder->feed.values[DRAFT_URL].url);
     fields[FEED_DESCRIPTION] = feed_text(builder, DRAFT_SUMMARY);
     fields[FEED_LANGUAGE] = feed_text(builder, DRAFT_LANGUAGE);
 }

@@ -61,15 +61,33 @@ void draft_offer(struct entry_draft *draft, enum draft_field field, enum draft_r
         return;
 
     struct draft_value value = {.rank = rank};
-    if ((field == DRAFT_PUBLISHED || field == DRAFT_MODIFIED) && !date_parse(text.source, &value.instant))
+    enum field_type type = (size_t)field < ENTRY_FIELDS ? field_table[field].type : TYPE_LINE;
+    if (type == TYPE_DATE && !date_parse(text.source, &value.instant))
         return;
-    if (field == DRAFT_LINK || field == DRAFT_IMAGE) {
+    if (type == TYPE_URL) {
         value.url = safe_url(draft, &text);
         if (!value.url.size)
             return;
     }
     value.text = copy_text(draft, text);
     draft->values[field] = value;
+}
+
+void draft_correct(struct entry_draft *draft, enum draft_field field, struct field_text text)
+{
+    draft->corrections =
+        arena_extend(draft->arena, draft->corrections, draft->correction_count, sizeof *draft->corrections);
+    draft->corrections[draft->correction_count++] = (struct draft_correction){field, copy_text(draft, text)};
+}
+
+void draft_apply_corrections(struct entry_draft *draft)
+{
+    for (size_t i = 0; i < draft->correction_count; i++) {
+        const struct draft_correction *correction = &draft->corrections[i];
+        draft->values[correction->field] = (struct draft_value){0};
+        draft_offer(draft, correction->field, RANK_BEST, correction->text);
+    }
+    draft->correction_count = 0;
 }
 
 static bool is_email_address(struct bytes text)

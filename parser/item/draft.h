@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "parser/field_table.h"
 #include "parser/html/convert.h"
 
 enum {
@@ -14,18 +15,11 @@ enum {
     DRAFT_MAX_LIST = 10000,
 };
 
+/* Each row of the field table, under the same number, and then values that are no field of an item. */
+#define DRAFT_TAG(tag, name, type, since, traits) DRAFT_##tag,
 enum draft_field {
-    DRAFT_ID,
-    DRAFT_LINK,
-    DRAFT_TITLE,
-    DRAFT_CONTENT,
-    DRAFT_SUMMARY,
-    DRAFT_PUBLISHED,
-    DRAFT_MODIFIED,
-    DRAFT_IMAGE,
-    DRAFT_LANGUAGE,
-    DRAFT_DURATION, /* of the first attachment */
-    DRAFT_TTL,      /* in minutes */
+    FIELD_TABLE(DRAFT_TAG) DRAFT_DURATION, /* of the first attachment */
+    DRAFT_TTL,                             /* in minutes */
     DRAFT_FIELDS,
 };
 
@@ -56,6 +50,11 @@ struct draft_attachment {
     bool secondary; /* listed after the others */
 };
 
+struct draft_correction {
+    enum draft_field field;
+    struct field_text text;
+};
+
 struct entry_draft {
     struct arena *arena;
     struct draft_value values[DRAFT_FIELDS];
@@ -66,10 +65,18 @@ struct entry_draft {
     size_t tag_count;
     struct draft_attachment *attachments;
     size_t attachment_count;
+    struct draft_correction *corrections;
+    size_t correction_count;
 };
 
 void draft_offer(struct entry_draft *draft, enum draft_field field, enum draft_rank rank,
                  struct field_text text);
+
+/* Stored ids depend on what draft_offer() picks for the frozen fields, so a better source for one of them is
+ * given as a correction. It replaces the value once the frozen reading has been taken. An empty text removes
+ * the value. */
+void draft_correct(struct entry_draft *draft, enum draft_field field, struct field_text text);
+void draft_apply_corrections(struct entry_draft *draft);
 
 /* Keeps all authors of the highest rank. A name may be in one of RSS's forms, "ann@example.com (Ann)". */
 void draft_offer_author(struct entry_draft *draft, enum draft_rank rank, struct draft_author author);

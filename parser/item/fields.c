@@ -59,8 +59,8 @@ static uint64_t put_line(struct field_writer *writer, const struct draft_value *
 static uint64_t put_html(struct field_writer *writer, const struct draft_value *value)
 {
     struct field_text text = value->text;
-    if (!text.base.size && writer->draft->values[DRAFT_LINK].url.size <= DRAFT_MAX_BASE)
-        text.base = writer->draft->values[DRAFT_LINK].url;
+    if (!text.base.size && writer->draft->values[DRAFT_URL].url.size <= DRAFT_MAX_BASE)
+        text.base = writer->draft->values[DRAFT_URL].url;
     writer->text.size = 0;
     text_add_html(&writer->text, &text, writer->limit);
     struct bytes html = buffer_bytes(&writer->text);
@@ -85,7 +85,7 @@ static uint64_t put_summary(struct field_writer *writer, const struct draft_valu
     if (!value->rank || writer->entry->content_is_summary)
         return 0;
     uint64_t fingerprint = fingerprint_of(writer, value->text.source, 0);
-    bool repeats_content = fingerprint == writer->fingerprints[ENTRY_CONTENT_HTML];
+    bool repeats_content = fingerprint == writer->entry->fingerprints[ENTRY_CONTENT_HTML];
     return !repeats_content && put_unless_empty(writer, NULL, as_plain(writer, &value->text)) ? fingerprint
                                                                                               : 0;
 }
@@ -102,13 +102,8 @@ static uint64_t put_date(struct field_writer *writer, const struct draft_value *
 
 static const struct draft_value *publication_date(const struct entry_draft *draft)
 {
-    return &draft->values[draft->values[DRAFT_PUBLISHED].rank ? DRAFT_PUBLISHED : DRAFT_MODIFIED];
-}
-
-static uint64_t put_published(struct field_writer *writer, const struct draft_value *value)
-{
-    (void)value;
-    return put_date(writer, publication_date(writer->draft));
+    return &draft->values[draft->values[DRAFT_DATE_PUBLISHED].rank ? DRAFT_DATE_PUBLISHED
+                                                                   : DRAFT_DATE_MODIFIED];
 }
 
 /* A list's fingerprint is the sum of its elements', so that their order makes no difference. */
@@ -212,22 +207,15 @@ static uint64_t put_attachments(struct field_writer *writer, const struct draft_
     return end_list(writer, &list);
 }
 
-static const struct {
-    const char *start;
-    uint64_t (*put)(struct field_writer *writer, const struct draft_value *value);
-    enum draft_field from; /* lists have none */
-} fields[ENTRY_FIELDS] = {
-    [ENTRY_URL] = {"\"url\":", put_url, DRAFT_LINK},
-    [ENTRY_TITLE] = {"\"title\":", put_line, DRAFT_TITLE},
-    [ENTRY_CONTENT_HTML] = {"\"content_html\":", put_content, DRAFT_CONTENT},
-    [ENTRY_SUMMARY] = {"\"summary\":", put_summary, DRAFT_SUMMARY},
-    [ENTRY_DATE_PUBLISHED] = {"\"date_published\":", put_published, DRAFT_PUBLISHED},
-    [ENTRY_DATE_MODIFIED] = {"\"date_modified\":", put_date, DRAFT_MODIFIED},
-    [ENTRY_AUTHORS] = {"\"authors\":", .put = put_authors},
-    [ENTRY_TAGS] = {"\"tags\":", .put = put_tags},
-    [ENTRY_ATTACHMENTS] = {"\"attachments\":", .put = put_attachments},
-    [ENTRY_IMAGE] = {"\"image\":", put_url, DRAFT_IMAGE},
-    [ENTRY_LANGUAGE] = {"\"language\":", put_line, DRAFT_LANGUAGE},
+#define FIELD_ROW(tag, name, type, since, traits) {name, type, since, traits},
+const struct field_row field_table[ENTRY_FIELDS] = {FIELD_TABLE(FIELD_ROW)};
+
+static uint64_t (*const put_type[FIELD_TYPES])(struct field_writer *writer,
+                                               const struct draft_value *value) = {
+    [TYPE_URL] = put_url,         [TYPE_LINE] = put_line,
+    [TYPE_DATE] = put_date,       [TYPE_CONTENT] = put_content,
+    [TYPE_SUMMARY] = put_summary, [TYPE_AUTHORS] = put_authors,
+    [TYPE_TAGS] = put_tags,       [TYPE_ATTACHMENTS] = put_attachments,
 };
 
 static int64_t instant_of(const struct draft_value *value)
@@ -241,17 +229,21 @@ void fields_write(struct field_writer *writer, const struct entry_draft *draft, 
     writer->draft = draft;
     writer->entry = entry;
     writer->limit = limit;
+    entry->content_is_summary = false;
     entry->published = instant_of(publication_date(draft));
-    entry->modified = instant_of(&draft->values[DRAFT_MODIFIED]);
+    entry->modified = instant_of(&draft->values[DRAFT_DATE_MODIFIED]);
     for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++) {
         size_t start = writer->out.size;
-        buffer_add_string(&writer->out, fields[field].start);
-        uint64_t fingerprint = fields[field].put(writer, &draft->values[fields[field].from]);
+        const struct draft_value *value =
+            field == ENTRY_DATE_PUBLISHED ? publication_date(draft) : &draft->values[field];
+        buffer_add_char(&writer->out, '"');
+        buffer_add_string(&writer->out, field_table[field].name);
+        buffer_add(&writer->out, BYTES("\":"));
+        uint64_t fingerprint = put_type[field_table[field].type](writer, value);
         buffer_add_char(&writer->out, ',');
         if (!fingerprint)
             writer->out.size = start;
-        writer->fingerprints[field] = fingerprint;
-        entry->fingerprints[field] = fingerprint ? fingerprint_shorten(fingerprint) : 0;
+        entry->fingerprints[field] = fingerprint;
         entry->sizes[field] = (uint32_t)(writer->out.size - start);
     }
 }

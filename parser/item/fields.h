@@ -10,7 +10,6 @@
 /* Its buffers are used again for each entry. A zeroed writer is ready. */
 struct field_writer {
     struct buffer out;
-    uint64_t fingerprints[ENTRY_FIELDS]; /* 0: absent */
 
     const struct entry_draft *draft;
     struct entry *entry;

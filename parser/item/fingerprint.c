@@ -25,8 +25,3 @@ uint64_t fingerprint_number(uint64_t number, uint64_t seed)
     uint64_t little_endian = htole64(number);
     return bytes_hash((struct bytes){(const char *)&little_endian, sizeof little_endian}, seed);
 }
-
-uint32_t fingerprint_shorten(uint64_t fingerprint)
-{
-    return (uint32_t)fingerprint ? (uint32_t)fingerprint : 1;
-}

@@ -9,6 +9,3 @@
 uint64_t fingerprint_text(struct buffer *scratch, struct bytes source, uint64_t seed);
 
 uint64_t fingerprint_number(uint64_t number, uint64_t seed);
-
-/* The 32 bits that are stored. Never 0, which stands for an absent field. */
-uint32_t fingerprint_shorten(uint64_t fingerprint);

@@ -22,17 +22,17 @@ static uint64_t derived_key(struct buffer *scratch, const struct entry_draft *dr
 }
 
 struct identity identity_of(struct buffer *scratch, const struct entry_draft *draft,
-                            const uint64_t fingerprints[ENTRY_FIELDS])
+                            const uint64_t fingerprints[FROZEN_FIELDS])
 {
     /* Use only a true publication date. The updated date that may stand in for it changes with each edit. */
-    uint64_t published = draft->values[DRAFT_PUBLISHED].rank ? fingerprints[ENTRY_DATE_PUBLISHED] : 0;
+    uint64_t published = draft->values[DRAFT_DATE_PUBLISHED].rank ? fingerprints[ENTRY_DATE_PUBLISHED] : 0;
     const struct draft_value *own = &draft->values[DRAFT_ID];
     uint64_t id = own->rank ? fingerprint_text(scratch, own->text.source, 0)
                             : derived_key(scratch, draft, fingerprints, published);
     uint64_t link = fingerprint_number(
         published, fingerprint_number(fingerprints[fingerprints[ENTRY_URL] ? ENTRY_URL : ENTRY_TITLE], id));
     uint64_t title = fingerprint_number(fingerprints[ENTRY_TITLE], link), all = title;
-    for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++)
+    for (size_t field = ENTRY_ID + 1; field < FROZEN_FIELDS; field++)
         all = fingerprint_number(fingerprints[field], all);
     return (struct identity){{id, link, title, all}};
 }
@@ -51,7 +51,7 @@ static void set_id(struct arena *arena, struct entry *entry, const char *id, str
     entry->id = id;
     entry->members = (struct bytes){members, size};
     entry->sizes[ENTRY_ID] = (uint32_t)member.size;
-    entry->fingerprints[ENTRY_ID] = fingerprint_shorten(fingerprint_text(&member, bytes_of(id), 0));
+    entry->fingerprints[ENTRY_ID] = fingerprint_text(&member, bytes_of(id), 0);
     buffer_free(&member);
 }
 

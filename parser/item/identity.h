@@ -19,9 +19,9 @@ struct identity {
     uint64_t keys[IDENTITY_LEVELS];
 };
 
-/* Computes the entry's key at each level. `fingerprints` are the 64-bit ones of `struct field_writer`. */
+/* Computes the entry's key at each level. Call it before the draft's corrections are applied. */
 struct identity identity_of(struct buffer *scratch, const struct entry_draft *draft,
-                            const uint64_t fingerprints[ENTRY_FIELDS]);
+                            const uint64_t fingerprints[FROZEN_FIELDS]);
 
 /* Sets `entry->id` to the entry's own or derived id, and `entry->members` to that id followed by `members`.
  */

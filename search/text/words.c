@@ -262,52 +262,22 @@ void words_add_text(struct words *words, struct bytes text)
     tokenise(words, text, NOTATION_PLAIN);
 }
 
-/* The inside of the next JSON string, still escaped. */
-static bool next_string(struct bytes *json, struct bytes *string)
+static void add_value(struct words *words, struct stored_value value, enum notation notation)
 {
-    bytes_cut(json, '"');
-    for (size_t from = 0; from < json->size;) {
-        const char *quote = memchr(json->data + from, '"', json->size - from);
-        if (!quote)
-            break;
-        size_t length = (size_t)(quote - json->data), backslashes = 0;
-        while (backslashes < length && json->data[length - backslashes - 1] == '\\')
-            backslashes++;
-        from = length + 1;
-        if (backslashes % 2 == 0) {
-            *string = bytes_take(*json, length);
-            *json = bytes_skip(*json, from);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The strings that stand under this name, at any depth. */
-static const char *const searched_names[ENTRY_FIELDS] = {
-    [ENTRY_TITLE] = "title",     [ENTRY_CONTENT_HTML] = "content_html",
-    [ENTRY_SUMMARY] = "summary", [ENTRY_AUTHORS] = "name",
-    [ENTRY_TAGS] = "tags",
-};
-
-static void add_field(struct words *words, enum entry_field field, struct bytes json)
-{
-    bool searched = false;
-    for (struct bytes string; next_string(&json, &string);) {
-        if (bytes_start_with(json, BYTES(":"))) {
-            searched = bytes_equal(string, bytes_of(searched_names[field]));
-        } else if (searched) {
-            tokenise(words, string, field == ENTRY_CONTENT_HTML ? NOTATION_JSON_HTML : NOTATION_JSON);
-            add_hash(words, MARK_END_OF_FIELD);
-        }
+    if (value.json.size) {
+        tokenise(words, stored_escaped_text(value), notation);
+        add_hash(words, MARK_END_OF_FIELD);
     }
 }
 
-void words_add_fields(struct words *words, struct bytes fields, const uint32_t sizes[ENTRY_FIELDS])
+void words_add_fields(struct words *words, const struct item_fields *fields)
 {
-    for (enum entry_field field = 0; field < ENTRY_FIELDS; field++) {
-        if (searched_names[field])
-            add_field(words, field, bytes_take(fields, sizes[field]));
-        fields = bytes_skip(fields, sizes[field]);
-    }
+    add_value(words, item_field(fields, ENTRY_TITLE), NOTATION_JSON);
+    add_value(words, item_field(fields, ENTRY_CONTENT_HTML), NOTATION_JSON_HTML);
+    add_value(words, item_field(fields, ENTRY_SUMMARY), NOTATION_JSON);
+    for (struct stored_value authors = item_field(fields, ENTRY_AUTHORS), author;
+         stored_next(&authors, &author);)
+        add_value(words, stored_member(author, "name"), NOTATION_JSON);
+    for (struct stored_value tags = item_field(fields, ENTRY_TAGS), tag; stored_next(&tags, &tag);)
+        add_value(words, tag, NOTATION_JSON);
 }

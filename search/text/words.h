@@ -6,8 +6,7 @@
  * The index keeps what this file computes: a change to it needs a new SEARCH_VERSION. */
 #pragma once
 
-#include "base/buffer.h"
-#include "parser/document.h"
+#include "items/fields.h"
 
 struct words {
     uint64_t *hashes;
@@ -17,9 +16,8 @@ struct words {
 void words_free(struct words *words);
 void words_add_text(struct words *words, struct bytes text);
 
-/* The title, text, summary, authors' names and tags, from serialised fields as in `struct entry`. No phrase
- * matches across two of them. */
-void words_add_fields(struct words *words, struct bytes fields, const uint32_t sizes[ENTRY_FIELDS]);
+/* The title, text, summary, authors' names and tags. No phrase matches across two of them. */
+void words_add_fields(struct words *words, const struct item_fields *fields);
 
 #define HASH_IS_WORD (UINT64_C(1) << 63)
 #define HASH_IS_CHARACTER UINT64_C(1)

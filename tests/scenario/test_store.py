@@ -41,9 +41,9 @@ def test_a_store_of_an_earlier_release_opens_whole(make_tidings, name):
 
 def test_a_store_of_a_later_format_is_refused_and_left_alone(tidings):
     tidings.stop()
-    rewrite(tidings, b"format" + struct.pack(">Q", 1), b"format" + struct.pack(">Q", 2))
+    rewrite(tidings, b"format" + struct.pack(">Q", 2), b"format" + struct.pack(">Q", 3))
     before = (tidings.data / "data.mdb").read_bytes()
-    with pytest.raises(AssertionError, match="has format 2, .* written by a newer tidings"):
+    with pytest.raises(AssertionError, match="has format 3, .* written by a newer tidings"):
         tidings.start()
     assert (tidings.data / "data.mdb").read_bytes() == before
 

@@ -1,6 +1,7 @@
 #include "parser/document.h"
 
 #include "base/memory.h"
+#include "parser/item/builder.h"
 
 #include <setjmp.h>
 
@@ -45,7 +46,8 @@ static void derived_ids_and_fingerprints_are_frozen(void **state)
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         assert_string_equal(first_of(state, ids[i][0]).id, ids[i][1]);
 
-    static const uint32_t fingerprints[ENTRY_FIELDS] = {
+    /* Their low halves, which stores of format 1 hold. */
+    static const uint32_t fingerprints[FROZEN_FIELDS] = {
         0x8f98f158, 0x79fd18ba, 0x081ddcb4, 0xaa1c80c0, 0x47fb908c, 0xb332dcac,
         0x1ac7de8b, 0xd11c0664, 0xfc795878, 0xa05dad9f, 0x01d57e74, 0x97e2c43e,
     };
@@ -54,7 +56,8 @@ static void derived_ids_and_fingerprints_are_frozen(void **state)
                         "<summary>S</summary><published>2024-03-05</published><updated>2024-03-06</updated>"
                         "<author><name>N</name><uri>/n</uri></author><category term='A'/><category term='B'/>"
                         "<link rel='enclosure' href='/a.png' type='image/png' length='9'/></entry>");
-    assert_memory_equal(entry.fingerprints, fingerprints, sizeof fingerprints);
+    for (size_t field = 0; field < FROZEN_FIELDS; field++)
+        assert_int_equal((uint32_t)entry.fingerprints[field], fingerprints[field]);
 }
 
 static void fingerprints_overlook_format_order_line_ends_and_https(void **state)
@@ -99,6 +102,29 @@ static void ids_outlast_edits_and_a_sliding_window(void **state)
     assert_string_equal(before.entries[0].id, after.entries[1].id);
     assert_string_not_equal(before.entries[1].id, after.entries[0].id);
     assert_string_equal(after.entries[1].own_id, "x");
+}
+
+static struct entry entry_with_link(void **state, struct bytes correction)
+{
+    struct builder builder;
+    struct document document;
+    builder_start(&builder, *state, &(struct document_source){0}, &document);
+    draft_offer(&builder.entry, DRAFT_URL, RANK_BEST, (struct field_text){.source = BYTES("http://proxy/1")});
+    if (correction.size)
+        draft_correct(&builder.entry, DRAFT_URL, (struct field_text){.source = correction});
+    builder_add_entry(&builder);
+    assert_true(builder_finish(&builder, &(struct error){0}));
+    builder_free(&builder);
+    return document.entries[0];
+}
+
+static void a_correction_changes_the_field_but_not_the_id(void **state)
+{
+    struct entry plain = entry_with_link(state, BYTES("")),
+                 corrected = entry_with_link(state, BYTES("http://site/1"));
+    assert_string_equal(corrected.url, "http://site/1");
+    assert_string_equal(corrected.id, plain.id);
+    assert_int_equal(corrected.frozen->fingerprints[ENTRY_URL], plain.fingerprints[ENTRY_URL]);
 }
 
 static void an_exact_repeat_is_one_entry_under_its_own_id(void **state)
@@ -187,6 +213,7 @@ int main(void)
         cmocka_unit_test(fingerprints_overlook_format_order_line_ends_and_https),
         cmocka_unit_test(a_fingerprint_sees_what_the_sanitiser_drops),
         cmocka_unit_test(ids_outlast_edits_and_a_sliding_window),
+        cmocka_unit_test(a_correction_changes_the_field_but_not_the_id),
         cmocka_unit_test(an_exact_repeat_is_one_entry_under_its_own_id),
         cmocka_unit_test(a_page_is_read_as_what_its_address_gave_before),
         cmocka_unit_test(links_are_read_from_a_reply_without_a_body),

@@ -38,10 +38,11 @@ static void check(const struct example *examples, size_t count, enum entry_field
     for (const struct example *example = examples; example < examples + count; example++) {
         struct buffer members = {0};
         json_put_string(&members, field == ENTRY_TITLE ? "title" : "content_html", example->text);
-        uint32_t sizes[ENTRY_FIELDS] = {0};
-        sizes[field] = (uint32_t)members.size;
+        buffer_add_char(&members, ',');
+        struct item_fields fields = {0};
+        fields.members[field] = buffer_bytes(&members);
         struct words words = {0};
-        words_add_fields(&words, buffer_bytes(&members), sizes);
+        words_add_fields(&words, &fields);
 
         struct arena arena = {0};
         struct expression expression;

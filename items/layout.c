@@ -1,0 +1,104 @@
+#include "items/layout.h"
+
+enum {
+    /* A row starts with its event's kind plus this. In format 1 it starts with the kind alone. */
+    TAGGED_ROW = 3,
+};
+
+void fallback_key_layout(struct codec *codec, void *value)
+{
+    struct fallback_key *fallback_key = value;
+    codec_date(codec, &fallback_key->date);
+    codec_hash(codec, &fallback_key->hash);
+}
+
+static void version_start_layout(struct codec *codec, struct version *version)
+{
+    if (!codec->out)
+        *version = (struct version){.parser = 1};
+    fallback_key_layout(codec, &version->fallback_key);
+    codec_date(codec, &version->published);
+    codec_date(codec, &version->modified);
+    codec_bool(codec, &version->content_is_summary);
+}
+
+/* A set of tags says which fields follow, so one that an item lacks takes no room. */
+static void version_layout(struct codec *codec, void *value)
+{
+    struct version *version = value;
+    version_start_layout(codec, version);
+    codec_u64(codec, &version->parser);
+    uint64_t tags = version_fields(version);
+    codec_u64(codec, &tags);
+    codec->damaged |= tags > ALL_FIELDS;
+    for (size_t field = 0; field < ENTRY_FIELDS; field++) {
+        if (!(tags & FIELD_BIT(field)))
+            continue;
+        CODEC_ENUM(codec, version->sizes[field], UINT32_MAX);
+        if (!(field_table[field].traits & FIELD_NO_EDIT))
+            codec_hash(codec, &version->fingerprints[field]);
+    }
+}
+
+/* Only read: twelve sizes, each followed by a 32-bit fingerprint unless it is 0. */
+static void format_1_version_layout(struct codec *codec, void *value)
+{
+    struct version *version = value;
+    version_start_layout(codec, version);
+    for (size_t field = 0; field < FROZEN_FIELDS; field++) {
+        uint32_t fingerprint = 0;
+        CODEC_ENUM(codec, version->sizes[field], UINT32_MAX);
+        if (version->sizes[field])
+            codec_raw(codec, &fingerprint, sizeof fingerprint);
+        if (!(field_table[field].traits & FIELD_NO_EDIT))
+            version->fingerprints[field] = le32toh(fingerprint);
+    }
+}
+
+static void frozen_reading_layout(struct codec *codec, void *value)
+{
+    struct frozen_reading *frozen = value;
+    codec_date(codec, &frozen->published);
+    codec_date(codec, &frozen->modified);
+    for (size_t field = 0; field < FROZEN_FIELDS; field++)
+        codec_hash(codec, &frozen->fingerprints[field]);
+}
+
+void entry_version_layout(struct codec *codec, void *value)
+{
+    struct version *version = value;
+    version_layout(codec, version);
+    size_t count = version->frozen != NULL;
+    CODEC_ARRAY(codec, version->frozen, count, frozen_reading_layout);
+}
+
+static void item_layout(struct codec *codec, struct item *item, bool tagged)
+{
+    codec_u64(codec, &item->last_sequence);
+    codec_hash(codec, &item->id_hash);
+    codec_u64(codec, &item->alias);
+    codec_u64(codec, &item->revision);
+    codec_bool(codec, &item->backfill);
+    codec_bool(codec, &item->deleted);
+    codec_i64(codec, &item->pushed_at);
+    codec_u64(codec, &item->pushed_fields);
+    codec_part(codec, tagged ? version_layout : format_1_version_layout, &item->version);
+    codec_u64(codec, &item->silent_changes);
+}
+
+void log_row_layout(struct codec *codec, void *value)
+{
+    struct log_row *row = value;
+    unsigned start =
+        codec_choice(codec, codec->out ? TAGGED_ROW + row->event.kind : 0, TAGGED_ROW + EVENT_KINDS);
+    bool tagged = start >= TAGGED_ROW;
+    if (!codec->out)
+        row->event.kind = tagged ? start - TAGGED_ROW : start;
+    CODEC_ENUM(codec, row->event.via, VIAS);
+    codec_u64(codec, &row->event.feed);
+    codec_i64(codec, &row->event.received_at);
+    if (row->event.kind == EVENT_NEW)
+        item_layout(codec, &row->item, tagged);
+    else
+        codec_u64(codec, &row->event.item);
+}

@@ -1,0 +1,19 @@
+/* How events and items are laid out in the store and in commands. Rows of store format 1 are read where they
+ * lie, and take the present layout when they are next written, so an upgrade rewrites nothing. */
+#pragma once
+
+#include "items/event_log.h"
+#include "storage/codec.h"
+
+/* A row of `event_log_tree`. */
+struct log_row {
+    struct event event;
+    struct item item; /* for EVENT_NEW */
+};
+
+void log_row_layout(struct codec *codec, void *value);
+
+/* A `struct version` with its frozen reading. */
+void entry_version_layout(struct codec *codec, void *value);
+
+void fallback_key_layout(struct codec *codec, void *value);

@@ -1,0 +1,99 @@
+"""Stores that an earlier release wrote. They name one fixed address, so these tests take turns at it."""
+import fcntl
+import gzip
+import resource
+import struct
+
+import pytest
+
+from harness import ROOT, Response, run, wait_for
+from polled_sample import KEPT, PRUNED, open_site
+
+SAMPLE = ROOT / "tests" / "stores" / "format-1-polled.mdb.gz"
+
+
+@pytest.fixture
+def old_site():
+    with SAMPLE.open() as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        site = open_site()
+        yield site
+        site.close()
+
+
+@pytest.fixture
+def old(old_site, make_tidings):
+    """A server on the sample, not started yet."""
+    tidings = make_tidings(start=False)
+    tidings.data.mkdir()
+    (tidings.data / "data.mdb").write_bytes(gzip.decompress(SAMPLE.read_bytes()))
+    yield tidings
+    if tidings.process:
+        tidings.stop()
+    assert run("check", "--data", tidings.data).returncode == 0
+
+
+def poll(tidings, site, path, *replacements):
+    """Serves the sample's document again, with changes, and returns the feed's id."""
+    body = (PRUNED | KEPT)[path] + b"\n"
+    for before, after in replacements:
+        assert before in body
+        body = body.replace(before, after)
+    site.route(path, Response(200, body))
+    [feed] = tidings.get("/v1/feeds", url=site.url(path)).expect(200)["feeds"]
+    assert tidings.refresh(feed)["poll"]["last_error"] is None
+    return feed["id"]
+
+
+def head(tidings):
+    return tidings.get("/v1/items", limit=1).expect(200)["head"]
+
+
+def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_site):
+    old.start()
+    before, start = old.items(updates=True), head(old)
+    assert len(before) == 5 * len(KEPT) and before[-1]["title"] == "Café 5"
+    for tail in b"</rss>", b"</rss> ":
+        for path in PRUNED | KEPT:
+            poll(old, old_site, path, (b"</rss>", tail))
+        assert (old.items(updates=True), head(old)) == (before, start)
+
+
+@pytest.mark.parametrize("path", ["/plain", "/no-ids", "/unlabelled"])
+def test_an_edit_of_an_old_item_is_an_edit(old, old_site, path):
+    old.start()
+    start = head(old)
+    feed = poll(old, old_site, path, (b" 3</title>", b" three</title>"))
+    [edited] = old.items(feed, after=start, updates=True)
+    assert (edited["event"], edited["revision"], edited["title"][-5:]) == ("updated", 2, "three")
+
+
+def test_a_new_reading_of_an_old_item_is_served_and_found_with_no_event(old, old_site):
+    """https in the place of http is no edit, so it stands for what a later parser reads otherwise."""
+    old.start()
+    start = head(old)
+    assert len(old.items()) == len(old.items(q="http")) and not old.items(q="https")
+    feed = poll(old, old_site, "/plain", (b"see http:", b"see https:"))
+    assert head(old) == start
+    changed = old.items(feed)
+    assert [(item["revision"], "https:" in item["content_html"]) for item in changed] == [(1, True)] * 5
+    assert old.items(q="https") == changed
+
+    old.subscribe(old_site.feed(entries=["later"]))
+    wait_for(lambda: b"\ntidings_search_lag_events 0\n" in old.get("/metrics").body)
+    assert old.items(q="https") == changed
+
+
+def test_an_old_store_is_checked_and_served_without_a_write(old):
+    store = old.data / "data.mdb"
+    before = store.read_bytes()
+    assert run("check", "--data", old.data).returncode == 0
+    old.wrapper = ["prlimit", "--fsize=8192:"]
+    old.start()
+    assert len(old.items()) == 5 * len(KEPT)
+    assert old.get("/healthz").status == 503 and old.get("/v1/backup").status == 200
+    assert store.read_bytes() == before
+
+    resource.prlimit(old.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    wait_for(lambda: old.get("/healthz").status == 200)
+    assert b"format" + struct.pack(">Q", 2) in old.get("/v1/backup").body
