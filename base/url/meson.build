@@ -1,1 +1,1 @@
-sources += files('canonical.c', 'url.c')
+sources += files('canonical.c', 'link.c', 'url.c')

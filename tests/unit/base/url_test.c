@@ -1,6 +1,7 @@
 #include "base/url/url.h"
 
 #include "base/memory.h"
+#include "base/url/link.h"
 
 #include <setjmp.h>
 
@@ -117,9 +118,31 @@ static void hosts_and_origins_are_told_apart(void **state)
     assert_false(url_host_is_address(BYTES("1.node1")));
 }
 
+static void links_compare_by_what_picks_the_article(void **state)
+{
+    (void)state;
+    static const char *const links[][2] = {
+        {"HTTPS://WWW.Site.example:443/Post/", "site.example/Post"},
+        {"http://site.example", "site.example"},
+        {"http://site.example:8080/?utm_source=a&p=7&UTM_medium=b&fbclid=c", "site.example:8080?p=7"},
+        {"http://site.example/a/;jsessionid=A1?b&c=#part", "site.example/a?b&c=#part"},
+        {"http://site.example/a;v=2?ref=rss#xtor=RSS-1", "site.example/a;v=2"},
+        {"http://site.example/job?ref=17&sid=4", "site.example/job?ref=17&sid=4"},
+        {"http://site.example/topic?t=4&sid=0123456789abcdef0123456789abcdef", "site.example/topic?t=4"},
+        {"tag:site.example,2024:a/?utm_source=b", "tag:site.example,2024:a/?utm_source=b"},
+    };
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        struct buffer out = {0};
+        link_add_comparable(&out, bytes_of(links[i][0]));
+        assert_string_equal(buffer_string(&out), links[i][1]);
+        buffer_free(&out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(links_compare_by_what_picks_the_article),
         cmocka_unit_test(references_resolve_as_rfc_3986_says),
         cmocka_unit_test(a_url_has_one_spelling),
         cmocka_unit_test(credentials_leave_the_url),
