@@ -47,10 +47,12 @@ struct net_options {
 
 /* Each purpose has its own queues and bounds, so trouble with one never holds up another. */
 enum net_purpose {
-    NET_POLL,    /* host limits by name, whatever the port; a 429 pauses all polls of the host */
-    NET_HUB,     /* host limits by name and port; a Retry-After on a 429 or 503 pauses the hub */
-    NET_WEBHOOK, /* no limits: the caller bounds them */
-    NET_CHECK,   /* no limits either */
+    NET_POLL,     /* host limits by name, whatever the port; a 429 pauses all polls of the host */
+    NET_HUB,      /* host limits by name and port; a Retry-After on a 429 or 503 pauses the hub */
+    NET_WEBHOOK,  /* no limits: the caller bounds them */
+    NET_CHECK,    /* no limits either */
+    NET_CALLBACK, /* to an address that a stranger may have given: host limits by name and port, and no holds
+                   */
     NET_PURPOSES,
 };
 
@@ -72,6 +74,7 @@ struct net_reply {
     const char *content_type, *content_encoding, *etag, *last_modified;
     const char *link, *cache_control; /* repeated headers are joined with commas */
     const char *cf_mitigated;
+    const char *rate_limit_remaining, *rate_limit_reset_after; /* X-RateLimit-* */
 };
 
 /* The caller owns it, usually as a member of a larger struct. It and all it points to must last until `done`
@@ -80,6 +83,7 @@ struct net_request {
     enum net_purpose purpose;
     const char *url;            /* canonical */
     struct bytes body;          /* a POST unless its data is NULL */
+    const char *method;         /* NULL: GET or POST, by the body */
     const char *const *headers; /* each "Name: value"; they replace the client's own */
     size_t header_count;
     const char *username, *password; /* Basic authentication, unless both are empty */

@@ -83,7 +83,12 @@ static void add_item(struct walk *walk, const struct item_query *query, const st
         struct cursor cursor = event_log_cursor(walk->txn, loaded->event.sequence);
         query->before_item(query->out, &cursor);
     }
+    size_t json_start = query->out->size;
     item_cache_write(query->cache, walk->txn, query->out, &loaded->event, &loaded->item);
+    if (query->visit) {
+        struct bytes json = bytes_skip(buffer_bytes(query->out), json_start);
+        query->visit(query->context, &loaded->event, bytes_skip(json, bytes_start_with(json, BYTES(","))));
+    }
     if (query->after_item)
         query->after_item(query->out);
     walk->effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);

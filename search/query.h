@@ -26,6 +26,10 @@ struct item_query {
     struct buffer *out;
     void (*before_item)(struct buffer *out, const struct cursor *cursor);
     void (*after_item)(struct buffer *out);
+
+    /* If set, is shown each event that has been added to `out`, and its JSON there. */
+    void (*visit)(void *context, const struct event *event, struct bytes json);
+    void *context;
 };
 
 struct item_page {

@@ -31,14 +31,14 @@ struct net {
 
 static bool has_host_limits(enum net_purpose purpose)
 {
-    return purpose == NET_POLL || purpose == NET_HUB;
+    return purpose == NET_POLL || purpose == NET_HUB || purpose == NET_CALLBACK;
 }
 
 /* Whether a reply pauses all requests to its host. A site's 503 may be about one feed; a hub's is about all.
  */
 static bool holds_host(enum net_purpose purpose, int64_t status)
 {
-    return status == 429 ? has_host_limits(purpose) : status == 503 && purpose == NET_HUB;
+    return purpose == NET_HUB ? status == 429 || status == 503 : purpose == NET_POLL && status == 429;
 }
 
 static struct host_rule rule_for(const struct net *net, const struct net_request *request)

@@ -24,6 +24,8 @@ static const struct {
     {"Link", offsetof(struct net_reply, link), true},
     {"Cache-Control", offsetof(struct net_reply, cache_control), true},
     {"CF-Mitigated", offsetof(struct net_reply, cf_mitigated), false},
+    {"X-RateLimit-Remaining", offsetof(struct net_reply, rate_limit_remaining), false},
+    {"X-RateLimit-Reset-After", offsetof(struct net_reply, rate_limit_reset_after), false},
 };
 
 static const char **header_field(struct net_reply *reply, size_t index)

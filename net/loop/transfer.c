@@ -107,6 +107,7 @@ static void set_request(struct transfer *transfer)
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.data);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
     }
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
     if (!string_is_empty(request->username) || !string_is_empty(request->password)) {
         curl_easy_setopt(easy, CURLOPT_USERNAME, bytes_of(request->username).data);
