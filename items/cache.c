@@ -3,6 +3,7 @@
 #include "base/budget.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/feed_metadata.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ enum {
 struct slot {
     pthread_mutex_t lock;
     uint64_t sequence;
-    uint64_t writes; /* of its item: this changes with every edit, silent or not */
+    uint64_t stamp;
     char *json;
     size_t size;
 };
@@ -65,15 +66,21 @@ static void make_room(struct item_cache *cache, const struct slot *needy)
     pthread_mutex_unlock(&slot->lock);
 }
 
-static void keep(struct item_cache *cache, struct slot *slot, const struct event *event,
-                 const struct item *item, struct bytes json)
+/* Changes whenever the event's JSON does: with each edit of its item, silent or not, and its feed's title. */
+static uint64_t stamp_of(struct txn *txn, const struct event *event, const struct item *item)
+{
+    return bytes_hash(bytes_of(feed_metadata_get(txn, event->feed).fields[FEED_TITLE]), item_writes(item));
+}
+
+static void keep(struct item_cache *cache, struct slot *slot, const struct event *event, uint64_t stamp,
+                 struct bytes json)
 {
     pthread_mutex_lock(&slot->lock);
     empty(cache, slot);
     bool fits = budget_take(&cache->budget, json.size);
     if (fits) {
         slot->sequence = event->sequence;
-        slot->writes = item_writes(item);
+        slot->stamp = stamp;
         slot->json = memcpy(memory_resize(NULL, json.size), json.data, json.size);
         slot->size = json.size;
     }
@@ -86,8 +93,9 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
                       const struct event *event, const struct item *item)
 {
     struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
+    uint64_t stamp = stamp_of(txn, event, item);
     pthread_mutex_lock(&slot->lock);
-    bool found = slot->sequence == event->sequence && slot->writes == item_writes(item);
+    bool found = slot->sequence == event->sequence && slot->stamp == stamp;
     if (found)
         json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
     pthread_mutex_unlock(&slot->lock);
@@ -100,5 +108,5 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
     struct error error;
     if (json.size <= cache->budget.limit / LARGEST_SHARE && txn_is_sound(txn, &error))
-        keep(cache, slot, event, item, json);
+        keep(cache, slot, event, stamp, json);
 }

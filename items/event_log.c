@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/feed_metadata.h"
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "items/body.h"
@@ -88,6 +89,7 @@ void event_log_write_json(struct txn *txn, struct buffer *out, const struct even
     put_key(out, item);
     json_put_string(out, "cursor", event_log_cursor(txn, event->sequence).text);
     json_put_id(out, "feed", event->feed);
+    json_put_optional(out, "feed_title", feed_metadata_get(txn, event->feed).fields[FEED_TITLE]);
     json_put_string(out, "event", event_kind_names[event->kind]);
     json_put_number(out, "revision", (int64_t)item->revision);
     json_put_string(out, "via", item_via_names[event->via]);
