@@ -73,7 +73,12 @@ struct net_reply {
     const char *location; /* as it was sent: see net_reply_redirect() */
     const char *content_type, *content_encoding, *etag, *last_modified;
     const char *link, *cache_control; /* repeated headers are joined with commas */
-    const char *cf_mitigated;
+    const char *cf_mitigated, *www_authenticate;
+    int64_t expires_in; /* from Expires, counted from the reply's own Date; 0 if past, negative if absent */
+
+    const char *cookies; /* the request's jar, with what this reply has set; "" if it is empty */
+    bool http2_failed;   /* the error is one of HTTP/2, so HTTP/1.1 may work */
+    bool broke_off;      /* the error came during a 2xx's body, of which `body` has all that arrived */
     const char *rate_limit_remaining, *rate_limit_reset_after; /* X-RateLimit-* */
 };
 
@@ -87,6 +92,9 @@ struct net_request {
     const char *const *headers; /* each "Name: value"; they replace the client's own */
     size_t header_count;
     const char *username, *password; /* Basic authentication, unless both are empty */
+    bool digest;                     /* send those only once the server asks, by Digest if it offers that */
+    const char *cookies;             /* a jar: "" or an earlier reply's. NULL: cookies are ignored */
+    bool http1;                      /* do not use HTTP/2 */
 
     size_t max_size; /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
     int64_t timeout; /* 0: the client's */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum {
+    MAX_COOKIE_JAR = 16 * 1024,
     SMALL_BODY = 128 * 1024,
 };
 
@@ -24,6 +25,7 @@ static const struct {
     {"Link", offsetof(struct net_reply, link), true},
     {"Cache-Control", offsetof(struct net_reply, cache_control), true},
     {"CF-Mitigated", offsetof(struct net_reply, cf_mitigated), false},
+    {"WWW-Authenticate", offsetof(struct net_reply, www_authenticate), true},
     {"X-RateLimit-Remaining", offsetof(struct net_reply, rate_limit_remaining), false},
     {"X-RateLimit-Reset-After", offsetof(struct net_reply, rate_limit_reset_after), false},
 };
@@ -35,7 +37,7 @@ static const char **header_field(struct net_reply *reply, size_t index)
 
 struct net_reply net_reply_without_headers(int64_t status, struct bytes body)
 {
-    struct net_reply reply = {.status = status, .body = body};
+    struct net_reply reply = {.status = status, .body = body, .expires_in = -1, .cookies = ""};
     for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
         *header_field(&reply, i) = "";
     return reply;
@@ -126,11 +128,38 @@ static int64_t wait_asked(const char *value, int64_t now, int64_t most)
     return date > (now + most) / SECOND ? most : GREATER(date * SECOND - now, 0);
 }
 
+/* An Expires that is no date, such as "0", means the past (RFC 9111). */
+static int64_t time_to_expiry(struct arena *arena, CURL *easy)
+{
+    const char *expires = read_header(arena, easy, "Expires", false);
+    if (!*expires)
+        return -1;
+    time_t date = curl_getdate(read_header(arena, easy, "Date", false), NULL);
+    return GREATER(curl_getdate(expires, NULL) * SECOND - (date < 0 ? clock_now() : date * SECOND), 0);
+}
+
+/* libcurl lists each cookie as a line, in the form that it also reads. */
+static const char *read_cookies(struct arena *arena, CURL *easy)
+{
+    struct curl_slist *cookies = NULL;
+    struct buffer jar = {0};
+    curl_easy_getinfo(easy, CURLINFO_COOKIELIST, &cookies);
+    for (const struct curl_slist *cookie = cookies; cookie; cookie = cookie->next)
+        if (jar.size + strlen(cookie->data) < MAX_COOKIE_JAR)
+            buffer_format(&jar, "%s\n", cookie->data);
+    const char *lines = jar.size ? arena_string(arena, buffer_bytes(&jar)) : "";
+    curl_slist_free_all(cookies);
+    buffer_free(&jar);
+    return lines;
+}
+
 void reply_read_headers(struct reply *reply, CURL *easy, int64_t longest_wait)
 {
     for (size_t i = 0; i < COUNT_OF(kept_headers); i++)
         *header_field(&reply->public, i) =
             read_header(&reply->arena, easy, kept_headers[i].name, kept_headers[i].is_list);
+    reply->public.expires_in = time_to_expiry(&reply->arena, easy);
+    reply->public.cookies = read_cookies(&reply->arena, easy);
     if (reply->public.status < 400)
         return;
 

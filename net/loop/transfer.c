@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "net/decode.h"
 
+#include <openssl/x509_vfy.h>
 #include <stdlib.h>
 
 enum {
@@ -94,14 +95,38 @@ static void add_header(struct transfer *transfer, const char *header)
     transfer->headers = memory_require(curl_slist_append(transfer->headers, header));
 }
 
+/* libcurl's cookie engine decides which of the jar's cookies this URL gets. */
+static void set_cookies(CURL *easy, const char *jar)
+{
+    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "");
+    struct buffer line = {0};
+    for (struct bytes rest = bytes_of(jar); rest.size; line.size = 0) {
+        buffer_add(&line, bytes_cut(&rest, '\n'));
+        curl_easy_setopt(easy, CURLOPT_COOKIELIST, buffer_string(&line));
+    }
+    buffer_free(&line);
+}
+
 static void set_request(struct transfer *transfer)
 {
     const struct net_request *request = transfer->request;
     CURL *easy = transfer->easy;
     curl_easy_setopt(easy, CURLOPT_URL, request->url);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, transfer->setup->user_agent);
-    for (size_t i = 0; i < request->header_count; i++)
-        add_header(transfer, request->headers[i]);
+    for (size_t i = 0; i < request->header_count; i++) {
+        struct bytes header = bytes_of(request->headers[i]), cookie = BYTES("Cookie: ");
+        /* The caller's own cookies and the jar's must share one header. */
+        if (!string_is_empty(request->cookies) && bytes_start_with_any_case(header, cookie))
+            curl_easy_setopt(easy, CURLOPT_COOKIE, header.data + cookie.size);
+        else
+            add_header(transfer, header.data);
+    }
+    if (request->cookies)
+        set_cookies(easy, request->cookies);
+    if (request->digest)
+        curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_DIGEST | CURLAUTH_BASIC);
+    if (request->http1)
+        curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     if (request->body.data) {
         add_header(transfer, "Expect:");
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.data);
@@ -178,19 +203,32 @@ CURLcode transfer_resume(struct transfer *transfer)
 
 static void add_cause(struct buffer *out, const struct transfer *transfer, CURLcode result)
 {
-    long system_error = 0;
+    long system_error = 0, verification = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_SSL_VERIFYRESULT, &verification);
     curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &system_error);
     if (result == CURLE_OPERATION_TIMEDOUT) {
         buffer_add_string(out, "timed out after ");
         clock_format_duration(out, timeout_of(transfer));
     } else if (result == CURLE_COULDNT_CONNECT && system_error) {
         buffer_format(out, "cannot connect (%s)", strerror((int)system_error));
+    } else if (result == CURLE_PEER_FAILED_VERIFICATION &&
+               verification == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY) {
+        buffer_add_string(out, "its certificate's issuer is unknown, most likely because an intermediate "
+                               "certificate is missing: browsers make up for that, but the site must send "
+                               "its full chain");
     } else {
         utf8_add_printable(out,
                            bytes_of(*transfer->message ? transfer->message : curl_easy_strerror(result)));
     }
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         buffer_add_string(out, " (--ca-file adds a private authority)");
+}
+
+/* A server that overstates the length may also keep the connection open, so a timeout counts. */
+static bool is_broken_connection(CURLcode result)
+{
+    return result == CURLE_PARTIAL_FILE || result == CURLE_RECV_ERROR || result == CURLE_OPERATION_TIMEDOUT ||
+           result == CURLE_HTTP2_STREAM;
 }
 
 static void explain_failure(const struct transfer *transfer, CURLcode result, struct error *error)
@@ -222,6 +260,8 @@ struct net_reply *transfer_end(struct transfer *transfer, CURLcode result)
         reply->retry_at = clock_now() + LESSER(options->retry_after_default, options->retry_after_max);
     if (result != CURLE_OK && !reply->error.code)
         explain_failure(transfer, result, &reply->error);
+    reply->http2_failed = result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM;
+    reply->broke_off = reply->status / 100 == 2 && reply->body.size && is_broken_connection(result);
 
     curl_multi_remove_handle(transfer->setup->sockets.pools[transfer->policy].multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
