@@ -8,19 +8,6 @@
 
 #include <inttypes.h>
 
-static void filter_layout(struct codec *codec, void *value)
-{
-    struct item_filter *filter = value;
-    codec_u64(codec, &filter->feed);
-    codec_string(codec, &filter->subscriber);
-    codec_string(codec, &filter->tag);
-    codec_string(codec, &filter->words);
-    codec_date(codec, &filter->since);
-    codec_date(codec, &filter->until);
-    codec_bool(codec, &filter->skip_backfill);
-    codec_bool(codec, &filter->updates);
-}
-
 static void webhook_layout(struct codec *codec, void *value)
 {
     struct webhook *webhook = value;
@@ -34,7 +21,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_string(codec, &webhook->password);
     codec_bool(codec, &webhook->trusted);
     codec_raw(codec, webhook->secret, sizeof webhook->secret);
-    codec_part(codec, filter_layout, &webhook->filter);
+    codec_part(codec, item_filter_layout, &webhook->filter);
     codec_u64(codec, &webhook->position);
     codec_hash(codec, &webhook->batch.number);
     codec_u64(codec, &webhook->batch.reached);
@@ -113,7 +100,8 @@ static void webhook_command_layout(struct codec *codec, void *value)
     codec_string(codec, &command->password);
     codec_bool(codec, &command->trusted);
     codec_u64(codec, &command->position);
-    codec_part(codec, filter_layout, &command->filter);
+    codec_part(codec, item_filter_layout, &command->filter);
+    codec_u64(codec, &command->filter_rows);
 }
 
 static struct webhook new_webhook(struct txn *txn, uint64_t token)
@@ -122,24 +110,10 @@ static struct webhook new_webhook(struct txn *txn, uint64_t token)
         .id = ++txn_totals(txn)->last_webhook,
         .token = token,
         .created_at = txn_now(txn),
-        .filter = ITEM_FILTER_NONE,
         .position = txn_totals(txn)->head,
     };
-    webhook.filter.skip_backfill = true;
     txn_random(txn, webhook.secret, sizeof webhook.secret);
     return webhook;
-}
-
-static void change_filter(struct item_filter *filter, const struct item_filter *given, uint64_t parts)
-{
-    filter->feed = (parts & WEBHOOK_FEED ? given : filter)->feed;
-    filter->subscriber = (parts & WEBHOOK_SUBSCRIBER ? given : filter)->subscriber;
-    filter->tag = (parts & WEBHOOK_TAG ? given : filter)->tag;
-    filter->words = (parts & WEBHOOK_WORDS ? given : filter)->words;
-    filter->since = (parts & WEBHOOK_SINCE ? given : filter)->since;
-    filter->until = (parts & WEBHOOK_UNTIL ? given : filter)->until;
-    filter->skip_backfill = (parts & WEBHOOK_BACKFILL ? given : filter)->skip_backfill;
-    filter->updates = (parts & WEBHOOK_UPDATES ? given : filter)->updates;
 }
 
 static void apply_webhook(struct txn *txn, const void *value, struct outcome *outcome)
@@ -169,7 +143,7 @@ static void apply_webhook(struct txn *txn, const void *value, struct outcome *ou
         webhook.seek_version = webhook.version;
         webhook.gap = (struct webhook_gap){0};
     }
-    change_filter(&webhook.filter, &command->filter, command->parts);
+    item_filter_change(&webhook.filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
     webhook.next_attempt_at = 0;
     record_put(txn, &webhooks_tree, KEY(webhook.id), webhook_layout, &webhook);
     txn_changed(txn, CHANGED_WEBHOOKS);

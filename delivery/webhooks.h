@@ -57,14 +57,6 @@ struct bytes webhooks_body(struct txn *txn, uint64_t id);
 enum webhook_part {
     WEBHOOK_URL = 1 << 0, /* with the credentials and `trusted` */
     WEBHOOK_POSITION = 1 << 1,
-    WEBHOOK_FEED = 1 << 2,
-    WEBHOOK_SUBSCRIBER = 1 << 3,
-    WEBHOOK_TAG = 1 << 4,
-    WEBHOOK_WORDS = 1 << 5,
-    WEBHOOK_SINCE = 1 << 6,
-    WEBHOOK_UNTIL = 1 << 7,
-    WEBHOOK_BACKFILL = 1 << 8,
-    WEBHOOK_UPDATES = 1 << 9,
 };
 
 /* Creates one if `id` is 0, at the log's end and without backfill unless `parts` say otherwise, and gives its
@@ -79,6 +71,7 @@ struct webhook_command {
     bool trusted;
     uint64_t position;
     struct item_filter filter;
+    uint64_t filter_rows; /* for item_filter_change() */
 };
 extern const struct command_type webhook_command_type;
 

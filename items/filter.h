@@ -1,36 +1,40 @@
-/* Pages, streams and webhooks must agree on which events a consumer wants, so this is the one rule; an index
- * only says which events are worth testing. Text queries are added by search/match.h. Any thread may call. */
+/* Decides which events a consumer wants, by all that needs no item's text; search/match.h adds the rest.
+ * Indexes only say which events are worth asking about. Any thread may call. */
 #pragma once
 
 #include "catalog/subscriptions.h"
-#include "items/event_log.h"
+#include "items/filter_table.h"
+#include "items/key.h"
 
-/* As a user gave it. Empty strings, 0 and DATE_ABSENT filter nothing. */
-struct item_filter {
-    uint64_t feed;
-    const char *subscriber;
-    const char *tag;
-    const char *words;    /* `q` */
-    int64_t since, until; /* since <= date_published < until */
-    bool skip_backfill;
-    bool updates;
-};
-
-#define ITEM_FILTER_NONE ((struct item_filter){.since = DATE_ABSENT, .until = DATE_ABSENT})
-
-/* Ready to apply. It points to nothing but its arena. */
+/* Ready to apply. It points to nothing but its arena. An empty list filters nothing. */
 struct filter {
-    uint64_t feed;
-    bool has_selection;
-    struct selection selection;
+    uint64_t *feeds;
+    struct item_key *keys;
+    struct selection *selections; /* one for each tag, or one for the subscriber alone */
+    size_t feed_count, key_count, selection_count;
     const struct expression *expression; /* for `words`, or NULL: see search/match.h */
     int64_t since, until;
     bool skip_backfill;
     bool updates;
 };
 
-/* Leaves `expression` NULL. */
-struct filter filter_of(const struct item_filter *given);
+/* All but its words. */
+struct filter filter_of(struct arena *arena, const struct item_filter *given);
+
+/* Whether it lists its feeds itself, as `feed` or within keys. */
+static inline bool filter_names_feeds(const struct filter *filter)
+{
+    return filter->feed_count || filter->key_count;
+}
+
+struct filter_position {
+    size_t index;
+    uint64_t in_selection;
+};
+
+/* For a filter that names feeds or has selections: each feed whose events may pass, in no order and perhaps
+ * twice, and then 0. `*position` starts zeroed. */
+uint64_t filter_next_feed(const struct filter *filter, struct txn *txn, struct filter_position *position);
 
 enum filter_result {
     FILTER_PASSES,

@@ -23,17 +23,18 @@ static void add_feed(struct feed_merge *merge, uint64_t feed)
     merge->feeds[merge->count++] = feed;
 }
 
-struct feed_merge feed_merge_of_feed(struct walk *walk, uint64_t feed)
+struct feed_merge feed_merge_open(struct walk *walk, const struct filter *filter)
 {
-    struct feed_merge merge = {.walk = walk, .state = MERGE_GATHERED};
-    add_feed(&merge, feed);
+    struct feed_merge merge = {.walk = walk, .filter = filter};
+    while (filter_names_feeds(filter) && merge.state == MERGE_GATHERING)
+        feed_merge_gather(&merge);
     return merge;
 }
 
-void feed_merge_gather(struct feed_merge *merge, struct selection selection)
+void feed_merge_gather(struct feed_merge *merge)
 {
     for (size_t i = 0; i < FEEDS_PER_MISS && merge->state == MERGE_GATHERING; i++) {
-        uint64_t feed = selection_next(merge->walk->txn, selection, &merge->position);
+        uint64_t feed = filter_next_feed(merge->filter, merge->walk->txn, &merge->position);
         merge->walk->effort--;
         if (feed)
             add_feed(merge, feed);

@@ -5,26 +5,28 @@
  * of its walk's transaction. */
 #pragma once
 
-#include "catalog/subscriptions.h"
+#include "items/filter.h"
 #include "search/walk.h"
 
 struct feed_merge {
     struct walk *walk;
+    const struct filter *filter;
     enum {
         MERGE_GATHERING,
         MERGE_GATHERED,
         MERGE_RUNNING,
     } state;
-    uint64_t position; /* in the selection */
+    struct filter_position position;
     uint64_t *feeds;
     struct feed_iterator **heap; /* by next rank */
     size_t count;
 };
 
-struct feed_merge feed_merge_of_feed(struct walk *walk, uint64_t feed);
+/* Feeds that the filter names are gathered at once. */
+struct feed_merge feed_merge_open(struct walk *walk, const struct filter *filter);
 
-/* Gathers a few more of the selection's feeds into a merge that began zeroed but for its walk. */
-void feed_merge_gather(struct feed_merge *merge, struct selection selection);
+/* Gathers a few more of the filter's feeds. */
+void feed_merge_gather(struct feed_merge *merge);
 
 /* The first rank from this one on that belongs to one of the feeds; `rank` itself until the merge runs. */
 uint64_t feed_merge_seek(struct feed_merge *merge, uint64_t rank);

@@ -25,7 +25,7 @@ void filter_index_free(struct filter_index *filter_index)
 /* The clause whose words are the filter's keys, or NULL if it has other keys. */
 static const struct clause *key_clause(const struct filter *filter)
 {
-    if (filter->feed || !filter->expression)
+    if (filter_names_feeds(filter) || !filter->expression)
         return NULL;
     for (size_t i = 0; i < filter->expression->count; i++)
         if (!filter->expression->clauses[i].has_negation)
@@ -35,24 +35,34 @@ static const struct clause *key_clause(const struct filter *filter)
 
 static bool is_keyed_by_selection(const struct filter *filter)
 {
-    return filter->has_selection && !filter->feed && !key_clause(filter);
+    return filter->selection_count && !filter_names_feeds(filter) && !key_clause(filter);
 }
 
-static uint64_t plain_key(const struct filter *filter)
+static size_t count_plain_keys(const struct filter *filter)
 {
-    if (!is_keyed_by_selection(filter))
-        return filter->feed ? filter->feed : KEY_OF_EVERY_EVENT;
-    return filter->selection.subscriber ? filter->selection.subscriber : filter->selection.tag;
+    return filter->key_count    ? filter->key_count
+           : filter->feed_count ? filter->feed_count
+                                : GREATER(filter->selection_count, 1);
+}
+
+static uint64_t plain_key(const struct filter *filter, size_t index)
+{
+    if (filter_names_feeds(filter))
+        return filter->key_count ? filter->keys[index].feed : filter->feeds[index];
+    if (!filter->selection_count)
+        return KEY_OF_EVERY_EVENT;
+    struct selection selection = filter->selections[index];
+    return selection.subscriber ? selection.subscriber : selection.tag;
 }
 
 void filter_index_add(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
     const struct clause *clause = key_clause(entry->filter);
-    entry->link_count = clause ? clause->count : 1;
+    entry->link_count = clause ? clause->count : count_plain_keys(entry->filter);
     entry->hooks = memory_zeroed(entry->link_count * sizeof *entry->hooks);
     for (size_t i = 0; i < entry->link_count; i++) {
         struct filter_link *link = &entry->hooks[i];
-        uint64_t key = clause ? clause->phrases[i].terms[0] : plain_key(entry->filter);
+        uint64_t key = clause ? clause->phrases[i].terms[0] : plain_key(entry->filter, i);
         *link =
             (struct filter_link){.key = key, .entry = entry, .next = table_get(&filter_index->chains, key)};
         if (link->next)

@@ -3,7 +3,7 @@
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                    struct error *error)
 {
-    *filter = filter_of(given);
+    *filter = filter_of(arena, given);
     if (string_is_empty(given->words))
         return true;
     struct expression *expression = ARENA_NEW(arena, struct expression, 1);

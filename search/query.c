@@ -55,7 +55,7 @@ static void plan_query(struct query_plan *plan, const struct item_query *query, 
 {
     const struct filter *filter = plan->filter = query->filter;
     struct walk *walk = &plan->walk;
-    plan->merge = filter->feed ? feed_merge_of_feed(walk, filter->feed) : (struct feed_merge){.walk = walk};
+    plan->merge = feed_merge_open(walk, filter);
     if (!filter->skip_backfill && filter->since == DATE_ABSENT && filter->until == DATE_ABSENT)
         plan->admitted = RANK_END;
     if (filter->expression && query->search && first <= walk->last &&
@@ -70,7 +70,7 @@ static bool passes(struct query_plan *plan, struct loaded_event *loaded, uint64_
         return false;
     enum filter_result result = match_event(plan->filter, loaded);
     if (result == FILTER_OTHER_FEED)
-        feed_merge_gather(&plan->merge, plan->filter->selection);
+        feed_merge_gather(&plan->merge);
     if (loaded->has_words)
         walk->effort -= (int64_t)(loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
     return result == FILTER_PASSES;

@@ -7,6 +7,7 @@ sources += files(
   'api/feed_json.c',
   'api/feed_list.c',
   'api/feeds.c',
+  'api/filters.c',
   'api/health.c',
   'api/hubs.c',
   'api/items.c',

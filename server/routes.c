@@ -7,7 +7,7 @@
 #include "server/public/fetcher.h"
 
 #define PAGING "limit after"
-#define ITEM_FILTERS "feed subscriber tag backfill since until q updates"
+#define ITEM_FILTERS "feed[] tag[] key[] subscriber backfill since until q updates"
 
 /* The table is searched in order, so the busiest routes come first. */
 // clang-format off

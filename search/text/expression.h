@@ -39,4 +39,9 @@ struct expression {
 bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression,
                       struct error *error);
 
+static inline bool expression_is_empty(const struct expression *expression)
+{
+    return !expression->count;
+}
+
 bool expression_matches(const struct expression *expression, const struct words *words);

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "catalog/totals.h"
-#include "server/http/input.h"
+#include "server/api/filters.h"
 
 static void wake_request(struct sleeper *sleeper)
 {
@@ -14,18 +14,7 @@ void reader_open(struct reader *reader, struct request *request)
     *reader =
         (struct reader){.request = request, .delivery = request->app->delivery, .sleeper.wake = wake_request};
     reader->query = delivery_query(reader->delivery, &reader->filter, &request->out);
-
-    struct item_filter given = {0};
-    given.feed = argument_id(request, "feed");
-    given.subscriber = request_subscriber(request, argument_text(request, "subscriber", MAX_NAME));
-    given.tag = argument_text(request, "tag", MAX_TAG);
-    given.words = argument_text(request, "q", MAX_WORDS);
-    given.since = argument_time(request, "since");
-    given.until = argument_time(request, "until");
-    given.skip_backfill = !argument_bool(request, "backfill", true);
-    given.updates = argument_bool(request, "updates", false);
-    if (!request->error.code)
-        match_compile(&request->arena, &given, &reader->filter, &request->error);
+    filters_from_query(request, &reader->filter);
 }
 
 void reader_seek(struct reader *reader, struct txn *txn, const char *name, const char *cursor)

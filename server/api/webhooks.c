@@ -5,19 +5,11 @@
 #include "catalog/totals.h"
 #include "delivery/delivery.h"
 #include "delivery/message.h"
+#include "server/api/filters.h"
 #include "server/api/handlers.h"
 #include "server/http/input.h"
 
-static const struct {
-    const char *name;
-    enum webhook_part part;
-} fields[] = {
-    {"url", WEBHOOK_URL},         {"after", WEBHOOK_POSITION},
-    {"feed", WEBHOOK_FEED},       {"tag", WEBHOOK_TAG},
-    {"q", WEBHOOK_WORDS},         {"since", WEBHOOK_SINCE},
-    {"until", WEBHOOK_UNTIL},     {"backfill", WEBHOOK_BACKFILL},
-    {"updates", WEBHOOK_UPDATES}, {"subscriber", WEBHOOK_SUBSCRIBER},
-};
+static const struct filter_form filter_form = {.skip_backfill = true, .url_as = "item_url"};
 
 static bool is_admin(const struct request *request)
 {
@@ -71,12 +63,6 @@ static void put_status(struct request *request, struct txn *txn, const struct we
     json_close_object(out);
 }
 
-/* Unlike a record's instants, a date may be 0. */
-static void put_date(struct buffer *out, const char *name, int64_t date)
-{
-    json_put_time(out, name, date == DATE_ABSENT ? 0 : date ? date : 1);
-}
-
 static void put_webhook(struct request *request, struct txn *txn, const struct webhook *webhook,
                         bool with_secret)
 {
@@ -87,14 +73,7 @@ static void put_webhook(struct request *request, struct txn *txn, const struct w
     if (with_secret)
         message_put_secret(out, webhook);
     json_put_string(out, "after", event_log_cursor(txn, webhook->position).text);
-    json_put_id(out, "feed", webhook->filter.feed);
-    json_put_optional(out, "subscriber", webhook->filter.subscriber);
-    json_put_optional(out, "tag", webhook->filter.tag);
-    json_put_optional(out, "q", webhook->filter.words);
-    put_date(out, "since", webhook->filter.since);
-    put_date(out, "until", webhook->filter.until);
-    json_put_bool(out, "backfill", !webhook->filter.skip_backfill);
-    json_put_bool(out, "updates", webhook->filter.updates);
+    filters_write_json(out, &filter_form, &webhook->filter);
     json_put_time(out, "created_at", webhook->created_at);
     put_status(request, txn, webhook);
     json_close_object(out);
@@ -157,27 +136,6 @@ static void read_url(struct request *request, struct webhook_command *command)
     }
 }
 
-static void read_filter(struct request *request, struct txn *txn, struct item_filter *given)
-{
-    given->feed = field_id(request, "feed");
-    given->subscriber = request_subscriber(request, field_text(request, "subscriber", MAX_NAME));
-    given->tag = field_text(request, "tag", MAX_TAG);
-    given->words = field_text(request, "q", MAX_WORDS);
-    given->since = field_time(request, "since");
-    given->until = field_time(request, "until");
-    given->skip_backfill = !field_bool(request, "backfill", false);
-    given->updates = field_bool(request, "updates", false);
-
-    /* A page that matches nothing shows it at once. A webhook would just stay silent. */
-    struct filter filter;
-    if (request->error.code || !match_compile(&request->arena, given, &filter, &request->error))
-        return;
-    if (filter.expression && !filter.expression->count)
-        request_fail(request, ERROR_INVALID, "`q` has no word to search for");
-    if (given->feed)
-        request_sees_feed(request, txn, given->feed);
-}
-
 static void read_position(struct request *request, struct txn *txn, struct webhook_command *command)
 {
     const char *after = field_text(request, "after", MAX_NAME);
@@ -191,15 +149,11 @@ static void read_position(struct request *request, struct txn *txn, struct webho
 
 static void read_body(struct request *request, struct txn *txn, struct webhook_command *command)
 {
-    body_read(request, "url after feed subscriber tag q since until backfill updates");
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (field_given(request, fields[i].name))
-            command->parts |= fields[i].part;
-    if (!command->id) /* a bound token's subscriber goes without saying */
-        command->parts |= WEBHOOK_URL | WEBHOOK_SUBSCRIBER;
+    body_read(request, filters_names(request, &filter_form, "url after"));
+    command->parts = WEBHOOK_POSITION | (!command->id || field_given(request, "url") ? WEBHOOK_URL : 0);
     if (command->parts & WEBHOOK_URL)
         read_url(request, command);
-    read_filter(request, txn, &command->filter);
+    command->filter_rows = filters_from_body(request, txn, &filter_form, &command->filter);
     read_position(request, txn, command);
 }
 

@@ -132,6 +132,26 @@ static struct bytes decode(struct request *request, struct bytes text)
     return text;
 }
 
+static void check_argument(struct request *request, const char *known, struct bytes name)
+{
+    const char *names = "";
+    for (struct bytes rest = bytes_of(known); rest.size;) {
+        struct bytes repeatable = bytes_cut(&rest, ' ');
+        if (!bytes_equal(bytes_cut(&repeatable, '['), name))
+            continue;
+        if (!repeatable.size && request_argument(request, name.data).data)
+            request_fail(request, ERROR_INVALID, "the parameter \"%s\" is given more than once", name.data);
+        return;
+    }
+    for (struct bytes rest = bytes_of(known); rest.size;) {
+        struct bytes word = bytes_cut(&rest, ' ');
+        word = bytes_cut(&word, '[');
+        names = arena_format(&request->arena, "%s %.*s", names, BYTES_FORMAT(word));
+    }
+    request_fail(request, ERROR_INVALID, "unknown parameter \"%.100s\"; this route takes %s%s", name.data,
+                 *names ? "only:" : "none", names);
+}
+
 static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, const char *raw_name,
                                      const char *value)
 {
@@ -143,11 +163,8 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
     if (!name.size && string_is_empty(value))
         return MHD_YES;
 
-    if (route->scope != SCOPE_NONE && !words_include(route->arguments, name))
-        request_fail(request, ERROR_INVALID, "unknown parameter \"%.100s\"; this route takes %s%s", name.data,
-                     *route->arguments ? "only: " : "none", route->arguments);
-    else if (route->scope != SCOPE_NONE && request_argument(request, name.data).data)
-        request_fail(request, ERROR_INVALID, "the parameter \"%s\" is given more than once", name.data);
+    if (route->scope != SCOPE_NONE)
+        check_argument(request, route->arguments, name);
 
     exchange->arguments = arena_extend(&request->arena, exchange->arguments, exchange->argument_count,
                                        sizeof *exchange->arguments);

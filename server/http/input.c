@@ -41,7 +41,7 @@ static const char *check_text(struct request *request, const char *name, struct 
     return NULL;
 }
 
-static uint64_t to_id(struct request *request, const char *name, const char *text)
+uint64_t text_to_id(struct request *request, const char *name, const char *text)
 {
     uint64_t id = text ? id_of(bytes_of(text)) : 0;
     if (text && !id)
@@ -91,12 +91,33 @@ static void fail_number(struct request *request, const char *name, uint64_t leas
                  least, most);
 }
 
-const char *argument_text(struct request *request, const char *name, size_t max_size)
+static const char *check_argument(struct request *request, const char *name, struct bytes text,
+                                  size_t max_size)
 {
-    struct bytes text = request_argument(request, name);
     if (text.data && !text.size)
         request_fail(request, ERROR_INVALID, "\"%s\" is empty; give it a value or leave it out", name);
     return text.data && text.size ? check_text(request, name, text, max_size) : NULL;
+}
+
+const char *argument_text(struct request *request, const char *name, size_t max_size)
+{
+    return check_argument(request, name, request_argument(request, name), max_size);
+}
+
+const char **argument_texts(struct request *request, const char *name, size_t max_size, size_t max_count,
+                            size_t *count)
+{
+    const char **texts = NULL, *text;
+    size_t position = 0;
+    *count = 0;
+    while (
+        (text = check_argument(request, name, request_next_argument(request, name, &position), max_size))) {
+        texts = arena_extend(&request->arena, texts, *count, sizeof *texts);
+        texts[(*count)++] = text;
+    }
+    if (*count > max_count)
+        request_fail(request, ERROR_INVALID, "\"%s\" is given more than %zu times", name, max_count);
+    return texts;
 }
 
 uint64_t argument_number(struct request *request, const char *name, uint64_t least, uint64_t most,
@@ -114,7 +135,7 @@ uint64_t argument_number(struct request *request, const char *name, uint64_t lea
 
 uint64_t argument_id(struct request *request, const char *name)
 {
-    return to_id(request, name, argument_text(request, name, SIZE_MAX));
+    return text_to_id(request, name, argument_text(request, name, SIZE_MAX));
 }
 
 int64_t argument_time(struct request *request, const char *name)
@@ -264,7 +285,7 @@ bool field_bool(struct request *request, const char *name, bool fallback)
 
 uint64_t field_id(struct request *request, const char *name)
 {
-    return to_id(request, name, field_text(request, name, SIZE_MAX));
+    return text_to_id(request, name, field_text(request, name, SIZE_MAX));
 }
 
 int64_t field_time(struct request *request, const char *name)

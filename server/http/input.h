@@ -26,6 +26,8 @@ uint64_t parameter_id(struct request *request);
 
 /* The query. Absent gives NULL, 0, DATE_ABSENT or the fallback; an empty value is an error. */
 const char *argument_text(struct request *request, const char *name, size_t max_size);
+const char **argument_texts(struct request *request, const char *name, size_t max_size, size_t max_count,
+                            size_t *count);
 uint64_t argument_number(struct request *request, const char *name, uint64_t least, uint64_t most,
                          uint64_t fallback);
 uint64_t argument_id(struct request *request, const char *name);
@@ -51,6 +53,9 @@ bool field_bool(struct request *request, const char *name, bool fallback);
 int64_t field_time(struct request *request, const char *name);
 unsigned field_choice(struct request *request, const char *name, const char *const *choices, unsigned count,
                       unsigned fallback);
+
+/* One id of a list. */
+uint64_t text_to_id(struct request *request, const char *name, const char *text);
 
 /* For nested values. NULL if it is absent or null. */
 struct json_t *field_value(struct request *request, const char *name);

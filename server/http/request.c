@@ -15,13 +15,20 @@ const char *request_header(struct request *request, const char *name)
     return value ? trimmed(request, value) : NULL;
 }
 
-struct bytes request_argument(struct request *request, const char *name)
+struct bytes request_next_argument(struct request *request, const char *name, size_t *position)
 {
     const struct exchange *exchange = exchange_of(request);
-    for (size_t i = 0; i < exchange->argument_count; i++)
-        if (string_equal(exchange->arguments[i].name, name))
-            return exchange->arguments[i].value;
+    while (*position < exchange->argument_count) {
+        const struct name_value *argument = &exchange->arguments[(*position)++];
+        if (string_equal(argument->name, name))
+            return argument->value;
+    }
     return (struct bytes){0};
+}
+
+struct bytes request_argument(struct request *request, const char *name)
+{
+    return request_next_argument(request, name, &(size_t){0});
 }
 
 static void run_next(struct pool_job *job)

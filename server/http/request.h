@@ -43,6 +43,8 @@ const char *request_header(struct request *request, const char *name);
 
 /* A query argument, decoded and unchecked; NULL data if there is none. input.h has the typed readers. */
 struct bytes request_argument(struct request *request, const char *name);
+/* The same for each value of a repeated one in turn. `*position` starts as 0. */
+struct bytes request_next_argument(struct request *request, const char *name, size_t *position);
 
 /* Answering. HEAD is served by the handler of GET: the body is left out for it. */
 

@@ -16,7 +16,9 @@ struct route {
     const char *path; /* with at most one {parameter}, which stands for one segment; {a*} for all the rest */
     enum scope scope; /* SCOPE_NONE: no token is asked for, and any arguments are let through */
     request_handler *handle;
-    const char *arguments; /* the query's, separated by spaces; others, and repeated ones, get a 400 */
+    /* The query's, separated by spaces. Others get a 400, as does a repeated one unless it is listed as
+     * name[]. */
+    const char *arguments;
     enum body_kind body;
     bool public; /* callback-listen serves it too */
     bool quick;  /* the handler may run on the event loop; all others run on the pool */

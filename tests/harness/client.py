@@ -116,10 +116,10 @@ class Client:
 
 
 def with_query(url: str, query: Mapping[str, Any]) -> str:
-    """Adds the parameters that are not None, with booleans spelled as in JSON."""
+    """Adds the parameters that are not None, with booleans spelled as in JSON. A list repeats its name."""
     pairs = [(name, str(value).lower() if isinstance(value, bool) else value)
              for name, value in query.items() if value is not None]
-    return url + ("&" if "?" in url else "?") + urlencode(pairs) if pairs else url
+    return url + ("&" if "?" in url else "?") + urlencode(pairs, doseq=True) if pairs else url
 
 
 def fetch(url: str, method: str = "GET", ca_file: Path | None = None, **options: Any) -> Reply:

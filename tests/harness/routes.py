@@ -27,7 +27,7 @@ def _read() -> list[Route]:
     routes = []
     rows = re.findall(r'\{"([A-Z]+)",\s*"(.*?)",\s*SCOPE_(\w+),(.*?)\},\n', source, re.S)
     for method, path, scope, rest in rows:
-        arguments = "".join(re.findall(r'"(.*?)"', rest)).split()
+        arguments = "".join(re.findall(r'"(.*?)"', rest)).replace("[]", "").split()
         routes.append(Route(method, path, None if scope == "NONE" else scope.lower(), frozenset(arguments),
                             ".public = true" in rest))
     assert len(routes) == source.count("SCOPE_"), "a row of the route table was not understood"

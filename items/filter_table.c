@@ -1,0 +1,105 @@
+#include "items/filter_table.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+#define MEMBER(name) offsetof(struct item_filter, name)
+
+enum {
+    FORMAT_1_ROWS = 6, /* the first rows have their places in item_filter_layout() */
+};
+
+/* Records hold the rows in this order. */
+const struct filter_row filter_table[] = {
+    {"subscriber", FILTER_TYPE_SUBSCRIBER, MEMBER(subscriber)},
+    {"q", FILTER_TYPE_WORDS, MEMBER(words)},
+    {"since", FILTER_TYPE_TIME, MEMBER(since)},
+    {"until", FILTER_TYPE_TIME, MEMBER(until)},
+    {"backfill", FILTER_TYPE_NEGATED_BOOL, MEMBER(skip_backfill)},
+    {"updates", FILTER_TYPE_BOOL, MEMBER(updates)},
+    {"feed", FILTER_TYPE_FEEDS, MEMBER(feeds)},
+    {"tag", FILTER_TYPE_TAGS, MEMBER(tags)},
+    {"key", FILTER_TYPE_KEYS, MEMBER(keys)},
+};
+
+const size_t filter_table_size = COUNT_OF(filter_table);
+
+static void list_layout(struct codec *codec, void *value)
+{
+    struct filter_list *list = value;
+    codec_strings(codec, &list->values, &list->count);
+    codec_bool(codec, &list->is_array);
+}
+
+static void text_layout(struct codec *codec, void *value)
+{
+    codec_string(codec, value);
+}
+
+static void time_layout(struct codec *codec, void *value)
+{
+    codec_date(codec, value);
+}
+
+static void bool_layout(struct codec *codec, void *value)
+{
+    codec_bool(codec, value);
+}
+
+static const struct {
+    size_t size;
+    codec_layout *layout;
+} types[] = {
+    [FILTER_TYPE_FEEDS] = {sizeof(struct filter_list), list_layout},
+    [FILTER_TYPE_TAGS] = {sizeof(struct filter_list), list_layout},
+    [FILTER_TYPE_KEYS] = {sizeof(struct filter_list), list_layout},
+    [FILTER_TYPE_SUBSCRIBER] = {sizeof(const char *), text_layout},
+    [FILTER_TYPE_WORDS] = {sizeof(const char *), text_layout},
+    [FILTER_TYPE_TIME] = {sizeof(int64_t), time_layout},
+    [FILTER_TYPE_BOOL] = {sizeof(bool), bool_layout},
+    [FILTER_TYPE_NEGATED_BOOL] = {sizeof(bool), bool_layout},
+};
+
+static struct filter_list list_of(struct arena *arena, const char *value)
+{
+    struct filter_list list = {ARENA_NEW(arena, const char *, 1), 1, false};
+    list.values[0] = value;
+    return list;
+}
+
+void item_filter_layout(struct codec *codec, void *value)
+{
+    struct item_filter *filter = value;
+    /* Format 1 had room for one feed and one tag. These places are written empty. */
+    uint64_t feed = 0;
+    const char *tag = "";
+    codec_u64(codec, &feed);
+    codec_string(codec, &filter->subscriber);
+    codec_string(codec, &tag);
+    codec_string(codec, &filter->words);
+    codec_date(codec, &filter->since);
+    codec_date(codec, &filter->until);
+    codec_bool(codec, &filter->skip_backfill);
+    codec_bool(codec, &filter->updates);
+    codec_bool(codec, &filter->has_operators);
+    for (size_t i = FORMAT_1_ROWS; i < COUNT_OF(filter_table); i++)
+        types[filter_table[i].type].layout(codec, filter_member(filter, &filter_table[i]));
+
+    if (feed)
+        filter->feeds = list_of(codec->arena, arena_format(codec->arena, "%" PRIu64, feed));
+    if (*tag)
+        filter->tags = list_of(codec->arena, tag);
+}
+
+void item_filter_change(struct item_filter *filter, const struct item_filter *given, uint64_t rows)
+{
+    for (size_t i = 0; i < COUNT_OF(filter_table); i++) {
+        const struct filter_row *row = &filter_table[i];
+        if (!(rows >> i & 1))
+            continue;
+        memcpy(filter_member(filter, row), filter_member(given, row), types[row->type].size);
+        if (row->type == FILTER_TYPE_WORDS)
+            filter->has_operators = given->has_operators;
+    }
+}

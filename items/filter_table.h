@@ -1,0 +1,62 @@
+/* Pages, streams, webhooks and outputs take the same filters, from a query string or a JSON body, and some
+ * store them and show them again. One table drives all of that, so a new filter is a member of
+ * `struct item_filter`, a row at the end of the table, and its rule in filter.c. Pure. */
+#pragma once
+
+#include "parser/document.h"
+#include "storage/codec.h"
+
+enum {
+    FILTER_MAX_VALUES = 256,
+};
+
+/* Any of these. */
+struct filter_list {
+    const char **values;
+    size_t count;
+    bool is_array; /* it was given as a JSON array, and is shown as one */
+};
+
+/* As a user gave it. Empty strings and lists, false and DATE_ABSENT filter nothing. */
+struct item_filter {
+    struct filter_list feeds, tags, keys;
+    const char *subscriber;
+    const char *words;    /* `q` */
+    bool has_operators;   /* false if `words` was stored in format 1, when `title:` or AND were only words */
+    int64_t since, until; /* since <= date_published < until */
+    bool skip_backfill;
+    bool updates;
+};
+
+#define ITEM_FILTER_NONE ((struct item_filter){.since = DATE_ABSENT, .until = DATE_ABSENT})
+
+enum filter_type {
+    FILTER_TYPE_FEEDS, /* these three are a `struct filter_list` */
+    FILTER_TYPE_TAGS,
+    FILTER_TYPE_KEYS,
+    FILTER_TYPE_SUBSCRIBER, /* these two are a string */
+    FILTER_TYPE_WORDS,
+    FILTER_TYPE_TIME,
+    FILTER_TYPE_BOOL,
+    FILTER_TYPE_NEGATED_BOOL, /* the member holds the opposite of what the user says */
+};
+
+struct filter_row {
+    const char *name;
+    enum filter_type type;
+    size_t offset; /* in `struct item_filter` */
+};
+
+extern const struct filter_row filter_table[];
+extern const size_t filter_table_size;
+
+static inline void *filter_member(const struct item_filter *filter, const struct filter_row *row)
+{
+    return (char *)filter + row->offset;
+}
+
+/* For codec_part(). */
+void item_filter_layout(struct codec *codec, void *value);
+
+/* Takes some members from `given`: bit N of `rows` stands for row N of the table. */
+void item_filter_change(struct item_filter *filter, const struct item_filter *given, uint64_t rows);
