@@ -37,5 +37,6 @@ struct token_command {
 };
 extern const struct command_type token_command_type;
 
-/* For the schema. */
+/* For the schema. The author of a command is the hash of the token that it was sent with. */
+bool tokens_authorize(struct txn *txn, struct bytes author, struct error *error);
 void tokens_verify(struct verifier *verifier);

@@ -22,8 +22,10 @@ bool publisher_offer(struct replicator *replicator, struct group *group)
     pthread_mutex_lock(&cluster->lock);
     bool room = cluster->outbox_length < cluster->options->queue_length;
     if (room) {
+        const struct submission *submission;
+        STAILQ_FOREACH(submission, group, link)
+            cluster->outbox_length++;
         STAILQ_CONCAT(&cluster->outbox, group);
-        cluster->outbox_length++;
     }
     pthread_mutex_unlock(&cluster->lock);
     wakeup_signal(&cluster->publisher_wakeup);
@@ -101,7 +103,7 @@ static void split_into_pieces(struct cluster *cluster, size_t piece_size)
     }
     buffer_free(&whole->encoded);
     command_encode(cluster->store, &whole->encoded, &assemble_command_type,
-                   &(struct assemble_command){piece.time, piece.id, piece.index});
+                   &(struct assemble_command){piece.time, piece.id, piece.index}, NO_KEY);
     STAILQ_INSERT_TAIL(&pieces, whole, link);
 
     pthread_mutex_lock(&cluster->lock);
@@ -189,7 +191,7 @@ bool publisher_found_cluster(struct cluster *cluster, uint64_t fingerprint, stru
 
     struct buffer start = {0}, encoded = {0};
     command_encode(cluster->store, &start, cluster->options->contents.start_type,
-                   cluster->options->contents.founding);
+                   cluster->options->contents.founding, NO_KEY);
     codec_write(&encoded, message_layout,
                 &(struct stream_message){header, &(struct bytes){start.data, start.size}, 1});
     bool founded =

@@ -9,6 +9,7 @@ struct envelope {
     uint64_t number; /* of its type in the schema */
     int64_t now;
     unsigned char seed[SEED_SIZE];
+    struct bytes author;
 };
 
 static void envelope_layout(struct codec *codec, void *value)
@@ -18,14 +19,16 @@ static void envelope_layout(struct codec *codec, void *value)
     codec_u64(codec, &envelope->number);
     codec_i64(codec, &envelope->now);
     codec_raw(codec, envelope->seed, sizeof envelope->seed);
+    codec_bytes(codec, &envelope->author);
 }
 
 void command_encode(const struct store *store, struct buffer *out, const struct command_type *type,
-                    const void *command)
+                    const void *command, struct bytes author)
 {
     struct envelope envelope = {.rules = RULES_VERSION,
                                 .number = schema_command_number(store->environment.schema, type),
-                                .now = clock_now()};
+                                .now = clock_now(),
+                                .author = author};
     crypto_random(envelope.seed, sizeof envelope.seed);
     codec_write(out, envelope_layout, &envelope);
     codec_write(out, type->layout, command);
@@ -63,7 +66,8 @@ void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcom
     txn->random.draws = 0;
     if (codec.damaged)
         txn_fail(txn, "a command");
-    else
+    else if (!envelope.author.size ||
+             txn->environment->schema->authorize(txn, envelope.author, &outcome->error))
         type->apply(txn, command, outcome);
     arena_reset(&txn->arena);
 }

@@ -42,3 +42,9 @@ void store_submit(struct store *store, const struct command_type *type, const vo
                   command_done *done, void *context);
 bool store_apply(struct store *store, const struct command_type *type, const void *command,
                  struct outcome *outcome);
+
+/* Submits on behalf of a client. `author` names its credential, which may be revoked while the command waits;
+ * so the schema's `authorize` checks it in the command's own transaction. An empty one is the server itself.
+ */
+void store_submit_as(struct store *store, struct bytes author, const struct command_type *type,
+                     const void *command, command_done *done, void *context);

@@ -10,6 +10,7 @@
 #include "storage/trees.h"
 
 #include <lmdb.h>
+#include <stdatomic.h>
 
 /* A failure is an errno, one of LMDB's codes, or one of these two. The first: a record that cannot be read,
  * or an index that points nowhere. */
@@ -42,6 +43,8 @@ struct store {
     struct environment environment;
     const struct log *log;
     struct writer *writer;
+    struct deferred_queue *deferred;
+    atomic_uint flushes; /* of that queue, so far */
     struct housekeeper *housekeeper;
     struct replicator *replicator; /* NULL outside a cluster */
 };
@@ -64,6 +67,7 @@ struct txn {
     MDB_txn *lmdb;
     bool writing;
     MDB_cursor *cursors[MAX_TREES]; /* a reader's; they make a lookup near the last one cheap */
+    unsigned flushes;               /* a reader's: the store's count just before its snapshot */
     int failure;
     const char *failed_in;
 
@@ -111,8 +115,8 @@ void txn_free(struct txn *txn);
 void txn_set_failure(struct txn *txn, int failure, const char *where);
 const char *failure_text(int failure);
 
-/* A command as bytes: the version of the rules, its number, its time and seed, and its fields. */
+/* A command as bytes: the version of the rules, its number, its time, seed and author, and its fields. */
 void command_encode(const struct store *store, struct buffer *out, const struct command_type *type,
-                    const void *command);
+                    const void *command, struct bytes author);
 uint64_t command_rules(struct bytes encoded);
 void command_apply(struct txn *txn, struct bytes encoded, struct outcome *outcome);

@@ -1,6 +1,7 @@
 sources += files(
   'codec.c',
   'command.c',
+  'deferred.c',
   'due_queue.c',
   'environment.c',
   'housekeeper.c',

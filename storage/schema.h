@@ -2,6 +2,9 @@
  * their own trees, commands and jobs, and cli/ lists them all in one constant schema for store_open(). */
 #pragma once
 
+#include "base/bytes.h"
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -9,6 +12,7 @@
 struct command_type;
 struct job_type;
 struct store;
+struct txn;
 struct verifier;
 
 enum {
@@ -39,6 +43,9 @@ struct schema {
     void (*const *verifiers)(struct verifier *verifier);
     /* What txn_hooks() gives to commands. Storage does not look inside. */
     const void *hooks;
+    /* Called before a command that has an author: whether that author may still write. If not, sets the
+     * error. */
+    bool (*authorize)(struct txn *txn, struct bytes author, struct error *error);
 };
 
 /* Between a type and its number. An unknown number gives NULL. */

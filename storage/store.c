@@ -13,16 +13,20 @@ struct store *store_open(const struct store_options *options, struct error *erro
         free(store);
         return NULL;
     }
-    if (!options->read_only)
+    if (!options->read_only) {
         store->writer = writer_start(store, options);
+        deferred_queue_start(store);
+    }
     return store;
 }
 
 void store_close(struct store *store)
 {
     store_stop_housekeeper(store);
-    if (store->writer)
+    if (store->writer) {
+        deferred_queue_stop(store);
         writer_stop(store->writer);
+    }
     environment_close(&store->environment);
     free(store);
 }
@@ -42,20 +46,32 @@ void store_status(struct store *store, struct store_status *status)
     environment_sizes(&store->environment, status);
 }
 
-void store_submit(struct store *store, const struct command_type *type, const void *command,
-                  command_done *done, void *context)
+void store_submit_group(struct store *store, struct group *group)
 {
-    struct group group = STAILQ_HEAD_INITIALIZER(group);
-    struct submission *submission = submission_new(store, type, command, done, context);
-    STAILQ_INSERT_TAIL(&group, submission, link);
     struct error error;
     struct replicator *replicator = store->replicator;
     if (replicator && !replicator->can_write(replicator, &error)) {
-        group_refuse(&group, &error);
-    } else if (replicator ? !replicator->offer(replicator, &group) : !writer_offer(store->writer, &group)) {
+        group_refuse(group, &error);
+    } else if (replicator ? !replicator->offer(replicator, group) : !writer_offer(store->writer, group)) {
         error_set(&error, ERROR_OVERLOADED, "too many writes are waiting; try again shortly");
-        group_refuse(&group, &error);
+        group_refuse(group, &error);
     }
+}
+
+void store_submit_as(struct store *store, struct bytes author, const struct command_type *type,
+                     const void *command, command_done *done, void *context)
+{
+    struct submission *submission = submission_new(store, NULL, NULL, done, context);
+    command_encode(store, &submission->encoded, type, command, author);
+    struct group group = STAILQ_HEAD_INITIALIZER(group);
+    STAILQ_INSERT_TAIL(&group, submission, link);
+    store_submit_group(store, &group);
+}
+
+void store_submit(struct store *store, const struct command_type *type, const void *command,
+                  command_done *done, void *context)
+{
+    store_submit_as(store, NO_KEY, type, command, done, context);
 }
 
 struct waiter {

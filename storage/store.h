@@ -60,8 +60,9 @@ bool store_owns(struct store *store, struct bytes name);
 enum {
     CHANGED_JOBS = 1 << 0,
     CHANGED_OWNERS = 1 << 1,      /* store_owns() may answer differently */
-    CHANGED_FIRST_QUEUE = 1 << 2, /* see CHANGED_QUEUE() in due_queue.h */
-    CHANGED_FIRST_FREE = 1 << 8,  /* this bit and all above it belong to other folders */
+    CHANGED_FLUSH = 1 << 2,       /* deferred commands are wanted at once: see deferred.h */
+    CHANGED_FIRST_QUEUE = 1 << 3, /* see CHANGED_QUEUE() in due_queue.h */
+    CHANGED_FIRST_FREE = 1 << 12, /* this bit and all above it belong to other folders */
 };
 
 /* A message from a command to the watchers. Storage passes it on and does not look inside. */

@@ -56,6 +56,7 @@ struct txn *store_read(struct store *store)
 {
     struct txn *txn = memory_zeroed(sizeof *txn);
     txn->environment = &store->environment;
+    txn->flushes = store->flushes;
     for (int tries = 1;; tries++) {
         pthread_rwlock_rdlock(&txn->environment->map_lock);
         int failure = begin_read(txn);

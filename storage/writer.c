@@ -47,7 +47,7 @@ struct submission *submission_new(const struct store *store, const struct comman
     submission->done = done;
     submission->context = context;
     if (type)
-        command_encode(store, &submission->encoded, type, command);
+        command_encode(store, &submission->encoded, type, command, NO_KEY);
     return submission;
 }
 
@@ -373,7 +373,7 @@ void store_begin_with(struct store *store, const struct command_type *type, cons
     if (store_apply(store, type, command, &outcome))
         return;
     pthread_mutex_lock(&writer->lock);
-    command_encode(store, &writer->startup, type, command);
+    command_encode(store, &writer->startup, type, command, NO_KEY);
     pthread_mutex_unlock(&writer->lock);
 }
 

@@ -33,6 +33,13 @@ struct submission *submission_new(const struct store *store, const struct comman
                                   const void *command, command_done *done, void *context);
 void submission_free(struct submission *submission);
 
+/* Hands the group to the cluster, or else to the writer, or refuses it. */
+void store_submit_group(struct store *store, struct group *group);
+
+/* The queue of deferred.h lives within the life of the writer. Stopping it submits what it holds. */
+void deferred_queue_start(struct store *store);
+void deferred_queue_stop(struct store *store);
+
 /* Answers each with the error, and frees it. */
 void group_refuse(struct group *group, const struct error *error);
 

@@ -84,4 +84,4 @@ static const struct catalog_hooks hooks = {
     .token_removed = webhooks_remove_of_token,
 };
 
-const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks};
+const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks, tokens_authorize};

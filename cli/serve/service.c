@@ -8,6 +8,7 @@
 #include "cli/schema/start.h"
 #include "net/address.h"
 #include "parser/document.h"
+#include "storage/deferred.h"
 
 #include <openssl/crypto.h>
 #include <sys/utsname.h>
@@ -152,6 +153,8 @@ bool service_start(struct service *service, struct error *error)
 /* The parts that bring work in stop first, then those that they hand it to, and the store last. */
 void service_stop(struct service *service)
 {
+    if (service->store)
+        store_stop_deferring(service->store);
     if (service->delivery)
         delivery_stop(service->delivery);
     if (service->server)
