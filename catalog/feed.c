@@ -25,6 +25,11 @@ const char *feed_fetch_url(const struct feed *feed, int64_t now)
 {
     if (!string_is_empty(feed->poll.temporary_url) && now < feed->poll.temporary_until)
         return feed->poll.temporary_url;
+    return feed_permanent_url(feed);
+}
+
+const char *feed_permanent_url(const struct feed *feed)
+{
     return string_is_empty(feed->poll.permanent_url) ? feed->url : feed->poll.permanent_url;
 }
 

@@ -80,6 +80,9 @@ struct feed_poll {
 
     const char *permanent_url, *temporary_url;
     int64_t temporary_until;
+    const char
+        *announced_url; /* where the document says that it has moved; tried first until it serves a feed */
+    uint64_t moves;     /* announcements in a row that were followed at once */
 
     bool backfill; /* what the next successful poll finds is backfill */
 };
@@ -123,6 +126,9 @@ struct feed {
 
 /* Where a poll at `now` goes first: a remembered redirect, else the feed's own URL. */
 const char *feed_fetch_url(const struct feed *feed, int64_t now);
+
+/* The same, but for a refresh, which does not trust a temporary redirect. */
+const char *feed_permanent_url(const struct feed *feed);
 
 /* The host whose limits its next poll waits for. */
 struct bytes feed_host(const struct feed *feed);

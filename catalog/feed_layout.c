@@ -49,6 +49,8 @@ static void poll_layout(struct codec *codec, void *value)
     codec_string(codec, &poll->temporary_url);
     codec_i64(codec, &poll->temporary_until);
     codec_bool(codec, &poll->backfill);
+    codec_string(codec, &poll->announced_url);
+    codec_u64(codec, &poll->moves);
 }
 
 static void push_layout(struct codec *codec, void *value)

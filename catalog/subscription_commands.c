@@ -96,6 +96,9 @@ static void confirm(struct txn *txn, struct feed *feed, struct subscription *sub
 
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error)
 {
+    /* Those who join a followed feed wait only for it to be fresh. */
+    if (error && error->code != ERROR_DOMAIN_BLOCKED && feed_is_followed(feed))
+        error = NULL;
     struct subscription subscription;
     for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(feed->id));
          feed->readers.tentative && scan_next(&scan);) {
@@ -179,6 +182,12 @@ static bool may_subscribe(struct txn *txn, const struct subscription *subscripti
     return !subscription->tentative || error_set(error, ERROR_FETCH_FAILED, "%s", refusal.detail);
 }
 
+static bool should_refetch(struct txn *txn, const struct feed *feed)
+{
+    return txn_now(txn) - feed->poll.last_at > txn_policy(txn)->poll.active_min &&
+           feeds_may_poll(txn, feed, txn_now(txn), &(struct error){0});
+}
+
 static void subscribe_apply(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct subscribe_command *command = value;
@@ -198,7 +207,10 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
         subscribe_again(txn, command, existing, outcome);
         return;
     }
-    subscription.tentative = command->wait && !feed_is_followed(&feed);
+    bool needs_fetch = !feed_is_followed(&feed) || should_refetch(txn, &feed);
+    subscription.tentative = command->wait && needs_fetch;
+    if (needs_fetch && !command->wait && feed_is_followed(&feed))
+        feed_want_poll(&feed, txn_now(txn));
     if (!may_subscribe(txn, &subscription, &feed, &outcome->error))
         return;
 
@@ -237,12 +249,13 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         return;
     }
     struct subscription after = before;
-    bool going_private = !command->remove && !before.private && brings_credentials(&command->changes);
-    if (going_private) {
+    bool has_account = !command->remove && brings_credentials(&command->changes);
+    bool going_private = has_account && !before.private;
+    if (has_account) {
         after.private = true;
         after.account = command->changes.credentials.username;
         uint64_t twin = subscription_find(txn, &after);
-        if (twin) {
+        if (twin && twin != before.id) {
             error_set(&outcome->error, ERROR_CONFLICT, "subscription %" PRIu64 " has this URL and account",
                       twin);
             return;

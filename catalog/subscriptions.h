@@ -26,7 +26,7 @@ struct subscription {
     uint64_t id;
     const char *subscriber;
     const char *url;     /* canonical, and never changed */
-    const char *account; /* the user name that it was made with: two accounts may share a URL */
+    const char *account; /* the user name of its credentials: two accounts may share a URL */
     bool private;        /* it was made with credentials, or has been given some */
     const char *title;
     const char **tags;
@@ -87,7 +87,7 @@ struct subscribe_command {
     const char *subscriber;
     const char *url; /* canonical */
     struct subscription_changes changes;
-    bool wait;          /* unless the feed is followed already, the subscription depends on a fetch */
+    bool wait;          /* it waits for a fetch, unless the feed is followed and fresh */
     bool keep_existing; /* one that exists is not changed */
 };
 extern const struct command_type subscribe_command_type;
@@ -114,7 +114,8 @@ extern const struct command_type subscriber_command_type;
 /* Inside a command. These change the feeds that they are given: pass those to feeds_reconcile() afterwards.
  */
 
-/* A poll has ended: confirms the feed's tentative subscriptions, or drops them if `error` is not NULL. */
+/* A poll has ended: confirms the feed's tentative subscriptions, or drops them if `error` is not NULL and
+ * nobody else follows the feed. */
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error);
 
 /* Moves subscriptions: all, or if `home` is not 0 those that came from that feed. Tentative ones are

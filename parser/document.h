@@ -70,6 +70,10 @@ struct document {
     const char **hubs; /* distinct, in the order given */
     size_t hub_count;
 
+    /* Where it says that it has moved, or "": a feed by itunes:new-feed-url, which may hold any text, or a
+     * DOCUMENT_LINK by a meta refresh without delay. */
+    const char *moved_to;
+
     int64_t ttl; /* how long the feed asks to be cached; 0 if it does not say */
 
     struct entry *entries; /* in document order */

@@ -166,8 +166,12 @@ static void add_note(struct fetch *fetch, const char *note)
 static void report_success(struct fetch *fetch)
 {
     const struct redirect_chain *chain = &fetch->chain;
-    if (!string_equal(chain->starts[chain->start], feed_fetch_url(&fetch->feed, fetch->report.started_at)))
-        add_note(fetch, "the remembered address failed");
+    if (chain->taken.announced)
+        add_note(fetch, arena_format(&fetch->arena, "moved to %.*s, as the feed announced",
+                                     BYTES_FORMAT(url_authority(chain->url))));
+    else if (chain->fell_back && !fetch->dead_link)
+        add_note(fetch, *chain->starts[START_ANNOUNCED] ? "the new address that it announces serves no feed"
+                                                        : "the remembered address failed");
     if (*chain->taken.link)
         add_note(fetch, "followed the page's link to its feed");
     if (chain->visited_count > 1)
@@ -189,6 +193,8 @@ static void act_on(struct fetch *fetch, enum fetch_result result)
         report_success(fetch);
     else if (result == FETCH_LINK)
         attempt_new_address(fetch);
+    else if (fetch->chain.taken.announced) /* not even a Retry-After there may hold up the feed itself */
+        fall_back(fetch);
     else if (reply && reply->retry_at)
         wait_as_told(fetch, reply);
     else if (fetch->denied && take_next_egress(fetch))
@@ -213,8 +219,8 @@ static void follow_redirect(struct fetch *fetch, const struct net_reply *reply)
 {
     const char *target;
     if (net_reply_redirect(reply, &fetch->arena, fetch->chain.url, &target, &fetch->error) &&
-        redirect_chain_follow(&fetch->chain, reply->status, target, fetch->poller->options.max_redirects,
-                              &fetch->error))
+        redirect_chain_follow(&fetch->chain, reply->status, fetch_cache_lifetime(reply->cache_control),
+                              target, fetch->poller->options.max_redirects, &fetch->error))
         attempt_new_address(fetch);
     else
         fall_back(fetch);
@@ -226,7 +232,8 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
     bool own_domain_blocked = code == ERROR_DOMAIN_BLOCKED && string_equal(fetch->chain.url, fetch->feed.url);
     if (code == ERROR_UNAVAILABLE) {
         fetch_end(fetch, false);
-    } else if (!fetch->contacted && (code == ERROR_TOLD_TO_WAIT || own_domain_blocked)) {
+    } else if (!fetch->contacted && !fetch->chain.taken.announced &&
+               (code == ERROR_TOLD_TO_WAIT || own_domain_blocked)) {
         postpone(fetch, reply->retry_at);
     } else {
         error_set(&fetch->error, code, "%s%s", fetch->chain.visited_count > 1 ? "after a redirect, " : "",
@@ -313,6 +320,7 @@ static void keep_feed(struct arena *arena, struct feed *feed)
     const char **kept[] = {&feed->url,
                            &feed->poll.permanent_url,
                            &feed->poll.temporary_url,
+                           &feed->poll.announced_url,
                            &feed->poll.etag,
                            &feed->poll.last_modified,
                            &feed->credentials.username,

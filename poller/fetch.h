@@ -68,10 +68,13 @@ bool fetch_sends_credentials(const struct fetch *fetch);
 
 enum fetch_result {
     FETCH_SUCCESS, /* the report is ready */
-    FETCH_LINK,    /* the chain has moved on to the feed that a page links to */
+    FETCH_LINK,    /* the chain has moved on to the address that a page names */
     FETCH_DENIED,  /* another egress route may succeed */
     FETCH_FAILED,
 };
+
+/* How long a Cache-Control header lets a response stand; -1 if it does not say. */
+int64_t fetch_cache_lifetime(const char *header);
 
 /* Judges a whole reply that is no redirect, and fills in the report or the error. The report may point into
  * `arena`. Slow, unless the status is 304. */

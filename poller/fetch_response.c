@@ -79,10 +79,9 @@ static enum fetch_result refuse_status(struct fetch *fetch, const struct net_rep
     return reply->status == 403 ? FETCH_DENIED : FETCH_FAILED;
 }
 
-/* How long a Cache-Control header lets the reply stand; -1 if there is no such header. */
-static int64_t cache_lifetime(const char *header)
+int64_t fetch_cache_lifetime(const char *header)
 {
-    int64_t lifetime = *header ? 0 : -1;
+    int64_t lifetime = -1;
     for (struct bytes rest = bytes_of(header); rest.size;) {
         struct bytes value = bytes_trim(bytes_cut(&rest, ','));
         struct bytes name = bytes_cut(&value, '=');
@@ -109,7 +108,7 @@ static enum fetch_result accept_reply(struct fetch *fetch, const struct net_repl
         .etag = within(reply->etag, MAX_VALIDATOR),
         .last_modified = within(reply->last_modified, MAX_VALIDATOR),
         .body_hash = body_hash,
-        .cache_for = cache_lifetime(reply->cache_control),
+        .cache_for = *reply->cache_control ? GREATER(fetch_cache_lifetime(reply->cache_control), 0) : -1,
     };
     return FETCH_SUCCESS;
 }
@@ -140,6 +139,32 @@ static enum fetch_result accept_not_modified(struct fetch *fetch, const struct n
     return FETCH_SUCCESS;
 }
 
+/* The canonical address that a document says it has moved to, or "" if that is not to be followed. */
+static const char *move_target(struct fetch *fetch, const struct document *document)
+{
+    struct url_address address;
+    if (!url_is_web(bytes_of(document->moved_to)) ||
+        !url_canonical(&fetch->arena, bytes_of(document->moved_to), &address, &(struct error){0}) ||
+        redirect_chain_has_visited(&fetch->chain, address.url))
+        return "";
+    return !fetch->feed.private || url_same_origin(fetch->feed.url, address.url) ? address.url : "";
+}
+
+static enum fetch_result follow_meta_refresh(struct fetch *fetch, const struct document *document)
+{
+    const char *target = move_target(fetch, document);
+    if (*target)
+        return redirect_chain_follow(&fetch->chain, 301, -1, target, fetch->poller->options.max_redirects,
+                                     &fetch->error)
+                   ? FETCH_LINK
+                   : FETCH_FAILED;
+    error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page whose meta refresh %s",
+              fetch->feed.private
+                  ? "goes in a loop or to another origin, where a feed with credentials does not follow"
+                  : "goes in a loop or to no usable address");
+    return FETCH_FAILED;
+}
+
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
 {
     /* A first fetch has nothing to compare with, and the snapshot would be held for nothing. */
@@ -148,6 +173,7 @@ static void note_document(struct fetch *fetch, const struct document *document, 
     fetch->report.document = (struct poll_document){
         .kind = document->kind,
         .metadata = metadata_within_limits(arena, &document->metadata),
+        .moved_to = move_target(fetch, document),
         .ttl = document->ttl,
         .cut_short = document->cut_short,
         .ingest = ingest_prepare(arena, txn, fetch->feed.id, document),
@@ -188,13 +214,16 @@ static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *
                                      .expected = fetch->feed.kind,
                                      .max_nesting = fetch->poller->options.max_nesting};
     bool readable = document_read(arena, &source, &document, &fetch->error);
-    if (!readable || document.kind == DOCUMENT_PAGE) {
+    bool refreshes = readable && document.kind == DOCUMENT_LINK && *document.moved_to;
+    if (!readable || refreshes || document.kind == DOCUMENT_PAGE) {
         const char *challenge = challenge_recognise(reply->cf_mitigated, decoded->body);
         if (challenge)
             return refuse_challenge(fetch, reply->status, challenge);
     }
     if (!readable)
         return FETCH_FAILED;
+    if (refreshes)
+        return follow_meta_refresh(fetch, &document);
     if (document.kind == DOCUMENT_LINK)
         return follow_link(fetch, document.feed_link);
 

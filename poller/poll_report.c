@@ -12,6 +12,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MAX_MOVES = 3, /* announced moves that are followed without a pause */
+};
+
 static void forget_validators(struct feed_poll *poll)
 {
     poll->etag = poll->last_modified = "";
@@ -23,6 +27,7 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_r
     struct feed_poll *poll = &feed->poll;
     int64_t now = txn_now(txn);
     schedule_note_poll(feed, command->started_at, now, txn_random_below(txn, SCHEDULE_JITTERS));
+    poll->moves = command->code ? 0 : poll->moves;
     poll->last_status = command->status;
     poll->last_code = command->code;
     poll->last_error = command->code ? command->detail : "";
@@ -52,8 +57,25 @@ static void note_redirects(struct txn *txn, struct feed *feed, const struct poll
     poll->permanent_url = string_equal(permanent, feed->url) ? "" : permanent;
     poll->temporary_url = redirects->temporary;
     if (!redirects->temporary_remembered)
-        poll->temporary_until =
-            *redirects->temporary ? txn_now(txn) + txn_policy(txn)->poll.temporary_redirect : 0;
+        poll->temporary_until = *redirects->temporary
+                                    ? txn_now(txn) + LESSER(txn_policy(txn)->poll.temporary_redirect,
+                                                            redirects->temporary_lifetime)
+                                    : 0;
+}
+
+/* A document that announces a new address is stored like any other, since it may have entries that the new
+ * one lacks. Returns whether that address should be tried at once: not if the feed goes round in a circle. */
+static bool note_announcement(struct feed *feed, const struct poll_report_command *command)
+{
+    struct feed_poll *poll = &feed->poll;
+    const char *url = command->document.moved_to;
+    bool is_new = *url && !string_equal(url, poll->announced_url);
+    bool goes_back = string_equal(url, feed->url) || string_equal(url, poll->permanent_url);
+    if (is_new || command->redirects.announced ||
+        (!*url && command->outcome == POLLED_CHANGED && !command->document.cut_short))
+        poll->announced_url = is_new ? url : "";
+    poll->moves = is_new && !goes_back && poll->moves < MAX_MOVES ? poll->moves + 1 : 0;
+    return poll->moves > 0;
 }
 
 static void note_response(struct feed *feed, const struct poll_response *response, bool has_body)
@@ -96,7 +118,8 @@ static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
     entry->outcome = POLLED_MERGED;
     entry->detail = arena_format(txn_arena(txn), "its address leads to feed %" PRIu64, target->id);
     /* If it is ever polled again, it is to see what its own address serves. */
-    feed->poll.permanent_url = feed->poll.temporary_url = "";
+    feed->poll.permanent_url = feed->poll.temporary_url = feed->poll.announced_url = "";
+    feed->poll.moves = 0;
     forget_validators(&feed->poll);
     merge_into(txn, feed, target);
 }
@@ -113,13 +136,18 @@ static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_
         apply_merge(txn, feed, &target, entry);
         return false;
     }
+    bool moving = note_announcement(feed, command);
     note_redirects(txn, feed, &command->redirects);
     note_response(feed, &command->response, command->outcome != POLLED_NOT_MODIFIED);
     if (command->outcome == POLLED_CHANGED)
         entry->items = store_document(txn, feed, &command->document);
     bool found_new = entry->items.added && !feed->poll.backfill;
-    feed->poll.backfill = false;
-    subscriptions_resolve(txn, feed, NULL);
+    if (moving) {
+        feed_want_poll(feed, txn_now(txn));
+    } else {
+        feed->poll.backfill = false;
+        subscriptions_resolve(txn, feed, NULL);
+    }
     return found_new;
 }
 
@@ -147,7 +175,8 @@ static void apply_poll(struct txn *txn, struct feed *feed, const struct poll_rep
         found_new = apply_success(txn, feed, command, &entry);
     history_add(txn, feed->id, entry);
     catalog_hooks(txn)->feed_polled(txn, feed, found_new);
-    if (command->asked > feed->poll.served) {
+    /* Whoever waits for a feed that is moving waits for the next poll too. */
+    if (command->asked > feed->poll.served && !feed->poll.moves) {
         feed->poll.served = command->asked;
         notice_send(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = command->asked});
     }
@@ -178,6 +207,8 @@ static void redirects_layout(struct codec *codec, void *value)
     codec_string(codec, &redirects->link);
     codec_strings(codec, &redirects->permanent, &redirects->permanent_count);
     codec_string(codec, &redirects->temporary);
+    codec_i64(codec, &redirects->temporary_lifetime);
+    codec_bool(codec, &redirects->announced);
     codec_bool(codec, &redirects->temporary_remembered);
 }
 
@@ -198,6 +229,7 @@ static void document_layout(struct codec *codec, void *value)
     struct poll_document *document = value;
     CODEC_ENUM(codec, document->kind, DOCUMENT_PAGE + 1);
     codec_part(codec, feed_metadata_layout, &document->metadata);
+    codec_string(codec, &document->moved_to);
     codec_i64(codec, &document->ttl);
     codec_bool(codec, &document->cut_short);
     codec_part(codec, ingest_layout, &document->ingest);

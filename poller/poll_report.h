@@ -10,8 +10,10 @@ struct poll_redirects {
     const char *link;       /* the URL was a page that links to this feed, where the redirects start; or "" */
     const char **permanent; /* each address that permanent redirects alone lead to, in order */
     size_t permanent_count;
-    const char *temporary;     /* the final address, if a redirect on the way was temporary; or "" */
-    bool temporary_remembered; /* the poll went straight there, so its time is not renewed */
+    const char *temporary;      /* the final address, if a redirect on the way was temporary; or "" */
+    int64_t temporary_lifetime; /* the longest that their Cache-Control lets it be remembered */
+    bool announced;             /* the poll started at the address that the feed had announced */
+    bool temporary_remembered;  /* the poll went straight there, so its time is not renewed */
 };
 
 /* What a successful reply says about itself. After a 304, an empty validator leaves the stored one. */
@@ -29,6 +31,7 @@ struct poll_response {
 struct poll_document {
     enum document_kind kind;
     struct feed_metadata metadata;
+    const char *moved_to; /* canonical, or "" */
     int64_t ttl;
     bool cut_short;
     struct ingest ingest;

@@ -1,5 +1,6 @@
 #include "poller/redirect_chain.h"
 
+#include "base/memory.h"
 #include "base/url/url.h"
 
 #include <inttypes.h>
@@ -32,11 +33,16 @@ static bool start_at_or_after(struct redirect_chain *chain, enum chain_start sta
         return false;
 
     /* A remembered address stands for the redirects that led to it. */
-    struct poll_redirects taken = {
-        .link = "", .temporary = "", .temporary_remembered = start == START_TEMPORARY};
+    struct poll_redirects taken = {.link = "",
+                                   .temporary = "",
+                                   .temporary_lifetime = INT64_MAX,
+                                   .announced = start == START_ANNOUNCED,
+                                   .temporary_remembered = start == START_TEMPORARY};
     if (start == START_TEMPORARY)
         taken.temporary = chain->starts[START_TEMPORARY];
-    if (start != START_ORIGINAL && *chain->starts[START_PERMANENT])
+    if (start == START_ANNOUNCED)
+        append(chain->arena, &taken.permanent, &taken.permanent_count, chain->starts[START_ANNOUNCED]);
+    else if (start != START_ORIGINAL && *chain->starts[START_PERMANENT])
         append(chain->arena, &taken.permanent, &taken.permanent_count, chain->starts[START_PERMANENT]);
     chain->start = start;
     restart(chain, taken, chain->starts[start]);
@@ -46,30 +52,40 @@ static bool start_at_or_after(struct redirect_chain *chain, enum chain_start sta
 void redirect_chain_begin(struct redirect_chain *chain, struct arena *arena, const struct feed *feed,
                           int64_t now)
 {
-    const char *temporary = now < feed->poll.temporary_until ? feed->poll.temporary_url : "";
-    *chain =
-        (struct redirect_chain){.arena = arena, .starts = {temporary, feed->poll.permanent_url, feed->url}};
-    start_at_or_after(chain, START_TEMPORARY);
+    bool remembered = now < feed->poll.temporary_until && !feed_is_asked_for(feed);
+    const char *temporary = remembered ? feed->poll.temporary_url : "";
+    *chain = (struct redirect_chain){
+        .arena = arena, .starts = {feed->poll.announced_url, temporary, feed->poll.permanent_url, feed->url}};
+    start_at_or_after(chain, START_ANNOUNCED);
 }
 
 bool redirect_chain_fall_back(struct redirect_chain *chain)
 {
+    chain->fell_back = true;
     return start_at_or_after(chain, chain->start + 1);
 }
 
 void redirect_chain_follow_link(struct redirect_chain *chain, const char *link)
 {
     chain->start = START_ORIGINAL;
-    restart(chain, (struct poll_redirects){.link = link, .temporary = ""}, link);
+    restart(chain, (struct poll_redirects){.link = link, .temporary = "", .temporary_lifetime = INT64_MAX},
+            link);
 }
 
-bool redirect_chain_follow(struct redirect_chain *chain, int64_t status, const char *target, uint64_t most,
-                           struct error *error)
+bool redirect_chain_has_visited(const struct redirect_chain *chain, const char *url)
 {
     for (size_t i = 0; i < chain->visited_count; i++)
-        if (string_equal(chain->visited[i], target))
-            return error_set(error, ERROR_FETCH_FAILED, "the redirects at %.*s form a loop",
-                             BYTES_FORMAT(url_authority(target)));
+        if (string_equal(chain->visited[i], url))
+            return true;
+    return false;
+}
+
+bool redirect_chain_follow(struct redirect_chain *chain, int64_t status, int64_t lifetime, const char *target,
+                           uint64_t most, struct error *error)
+{
+    if (redirect_chain_has_visited(chain, target))
+        return error_set(error, ERROR_FETCH_FAILED, "the redirects at %.*s form a loop",
+                         BYTES_FORMAT(url_authority(target)));
     if (chain->visited_count > most)
         return error_set(error, ERROR_FETCH_FAILED, "too many redirects: more than %" PRIu64, most);
 
@@ -78,6 +94,8 @@ bool redirect_chain_follow(struct redirect_chain *chain, int64_t status, const c
         append(chain->arena, &taken->permanent, &taken->permanent_count, target);
     else
         taken->temporary = target;
+    if (*taken->temporary && lifetime >= 0)
+        taken->temporary_lifetime = LESSER(taken->temporary_lifetime, lifetime);
     go_to(chain, target);
     return true;
 }

@@ -7,6 +7,7 @@
 
 /* In the order in which they are tried. */
 enum chain_start {
+    START_ANNOUNCED,
     START_TEMPORARY,
     START_PERMANENT,
     START_ORIGINAL,
@@ -19,12 +20,14 @@ struct redirect_chain {
 
     const char *starts[CHAIN_STARTS]; /* "" where there is none */
     enum chain_start start;
+    bool fell_back;
     const char **visited; /* since the start */
     size_t visited_count;
     struct arena *arena;
 };
 
-/* Starts at the feed's fetch URL. */
+/* Starts at the address that the feed has announced, or else at its fetch URL. A poll that someone has asked
+ * for skips a remembered temporary redirect, which may lead elsewhere by now. */
 void redirect_chain_begin(struct redirect_chain *chain, struct arena *arena, const struct feed *feed,
                           int64_t now);
 
@@ -34,9 +37,12 @@ bool redirect_chain_fall_back(struct redirect_chain *chain);
 /* Goes on to the feed that a page links to. There is no falling back after that. */
 void redirect_chain_follow_link(struct redirect_chain *chain, const char *link);
 
-/* Fails with ERROR_FETCH_FAILED on a loop, or after `most` redirects. */
-bool redirect_chain_follow(struct redirect_chain *chain, int64_t status, const char *target, uint64_t most,
-                           struct error *error);
+bool redirect_chain_has_visited(const struct redirect_chain *chain, const char *url);
+
+/* `lifetime` is how long its Cache-Control lets it stand; negative if that does not say. Fails with
+ * ERROR_FETCH_FAILED on a loop, or after `most` redirects. */
+bool redirect_chain_follow(struct redirect_chain *chain, int64_t status, int64_t lifetime, const char *target,
+                           uint64_t most, struct error *error);
 
 /* The address that the feed's validators came from, however long ago. */
 const char *redirect_chain_last_target(const struct feed *feed);

@@ -92,6 +92,12 @@ static enum format_outcome read_page(struct builder *builder, const struct docum
     } else if ((is_new || source->expected == DOCUMENT_HFEED) && page.is_html &&
                hfeed_read(builder, text, page.base)) {
         document->kind = DOCUMENT_HFEED;
+    } else if (*page.refresh) {
+        builder_restart(builder);
+        document->kind = DOCUMENT_LINK;
+        document->feed_link = page.refresh;
+        draft_offer(&builder->feed, DRAFT_MOVED_TO, RANK_BEST,
+                    (struct field_text){.source = bytes_of(page.refresh)});
     } else if (is_new ? document->hub_count > 0 : source->expected == DOCUMENT_PAGE) {
         document->kind = DOCUMENT_PAGE;
         page_add_entry(builder, &page, source->body, text);

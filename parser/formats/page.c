@@ -74,6 +74,30 @@ static void read_base(struct head_reader *head, const struct html_token *token)
         head->page.base = base;
 }
 
+/* The content is a delay and an address, as in `0; url='/new'`. */
+static void read_refresh(struct head_reader *head, const struct html_token *token)
+{
+    struct bytes rest = decoded(head, token, BYTES("content"));
+    if (*head->page.refresh || !scan_take(&rest, BYTES("0")))
+        return;
+    while (rest.size && strchr("0.;, \t\r\n", *rest.data) && !bytes_start_with(rest, BYTES("./")) &&
+           !bytes_start_with(rest, BYTES("..")))
+        rest = bytes_skip(rest, 1);
+    struct bytes value = rest;
+    if (bytes_equal_any_case(bytes_trim(bytes_cut(&value, '=')), BYTES("url")))
+        rest = bytes_trim(value);
+    else if (rest.size && *rest.data >= '1' && *rest.data <= '9') /* the rest of a delay */
+        return;
+    char quote = scan_peek(rest);
+    if (quote == '\'' || quote == '"') {
+        value = bytes_skip(rest, 1);
+        rest = bytes_cut(&value, quote);
+    }
+    const char *target = rest.size ? builder_url(head->builder, head->page.base, rest) : "";
+    if (url_is_web(bytes_of(target)) && !bytes_equal(bytes_of(target), head->builder->base))
+        head->page.refresh = target;
+}
+
 static void read_element(struct head_reader *head, const struct html_token *token, bool in_head)
 {
     struct entry_draft *feed = &head->builder->feed;
@@ -81,6 +105,9 @@ static void read_element(struct head_reader *head, const struct html_token *toke
         read_link(head, token, in_head);
     else if (html_element_is(token->element, "base") && in_head && !head->has_base)
         read_base(head, token);
+    else if (html_element_is(token->element, "meta") && in_head &&
+             bytes_equal_any_case(html_attribute_value(token, BYTES("http-equiv")), BYTES("refresh")))
+        read_refresh(head, token);
     else if (html_element_is(token->element, "title"))
         draft_offer(feed, DRAFT_TITLE, RANK_LOW, (struct field_text){token->raw, .format = TEXT_EITHER});
     else if (html_element_is(token->element, "html"))
@@ -101,7 +128,7 @@ static bool is_html(struct bytes text, const char *content_type)
 
 struct html_page page_read_head(struct builder *builder, struct bytes text, const char *content_type)
 {
-    struct head_reader head = {builder, .page = {is_html(text, content_type), builder->base, ""}};
+    struct head_reader head = {builder, .page = {is_html(text, content_type), builder->base, "", ""}};
     struct html_walker walker;
     html_walk_start(&walker, head.page.is_html ? text : BYTES(""));
     bool in_head = true;

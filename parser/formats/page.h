@@ -7,6 +7,7 @@
 struct html_page {
     bool is_html;
     struct bytes base;
+    const char *refresh;   /* the target of its meta refresh without delay, or "" */
     const char *feed_link; /* "" if it links to none */
 };
 

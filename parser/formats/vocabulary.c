@@ -117,6 +117,7 @@ static const struct element_rule rules[] = {
     /* The rest */
     {"language", VOCABULARY_CORE, FEED_OR_ENTRY, MEANS_VALUE, RANK_BEST, .field = DRAFT_LANGUAGE},
     {"language", VOCABULARY_DUBLIN_CORE, FEED_OR_ENTRY, MEANS_VALUE, RANK_HIGH, .field = DRAFT_LANGUAGE},
+    {"new-feed-url", VOCABULARY_ITUNES, SCOPE_FEED, MEANS_VALUE, RANK_BEST, .field = DRAFT_MOVED_TO},
     {"ttl", VOCABULARY_CORE, SCOPE_FEED, MEANS_VALUE, RANK_BEST, .field = DRAFT_TTL},
 };
 

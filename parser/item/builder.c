@@ -180,6 +180,7 @@ bool builder_finish(struct builder *builder, struct error *error)
                          builder->limit);
     struct document *document = builder->document;
     read_metadata(builder, document->metadata.fields);
+    document->moved_to = feed_text(builder, DRAFT_MOVED_TO);
     uint64_t minutes;
     if (bytes_to_number(builder->feed.values[DRAFT_TTL].text.source, &minutes))
         document->ttl = (int64_t)LESSER(minutes, MAX_TTL_MINUTES) * MINUTE;

@@ -20,6 +20,7 @@ enum {
 enum draft_field {
     FIELD_TABLE(DRAFT_TAG) DRAFT_DURATION, /* of the first attachment */
     DRAFT_TTL,                             /* in minutes */
+    DRAFT_MOVED_TO,
     DRAFT_FIELDS,
 };
 

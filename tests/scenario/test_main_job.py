@@ -1,5 +1,6 @@
 """The whole job, end to end: subscribe, take pushes, poll as a fallback, read the items."""
 import itertools
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -149,7 +150,9 @@ def test_real_feeds_can_be_subscribed_to_and_read_back(tidings, site):
     files = [path for pattern in ("atom*.xml", "rss_2*.xml") for path in sorted(REAL_FEEDS.glob(pattern))]
     assert files
     for path in files:
-        document = path.read_bytes()
+        # This tag would move the feed to a real host.
+        document = re.sub(rb"<(\w+:new-feed-url)>.*?</\1>", b"", path.read_bytes(), flags=re.DOTALL)
+        assert b"new-feed-url" not in document
         feed = tidings.subscribe(site.route(f"/{path.name}", Response(200, document)))
 
         entries = sum(document.count(tag) for tag in (b"<item>", b"<item ", b"<entry>", b"<entry "))

@@ -43,13 +43,34 @@ def test_when_a_remembered_address_fails_the_same_poll_tries_the_original(tiding
     for status in 301, 302:
         moved = site.feed(entries=["first"])
         feed = tidings.subscribe(site.route(f"/{status}", redirect(status, moved.url)))
-        assert paths_of_a_poll(tidings, site, feed) == [moved.path]
+        assert feed["poll"]["fetch_url"] == moved.url
 
         site.route(moved.path, Response(404))
         site.route(f"/{status}", moved)
-        assert paths_of_a_poll(tidings, site, feed) == [moved.path, f"/{status}"]
+        tidings.restart(advance=5 * HOUR)
+        wait_for(lambda: tidings.feed(feed)["poll"]["fetch_url"] == feed["url"])
+        paths = [request.path for request in site.requests if request.path in (moved.path, f"/{status}")]
+        assert paths[-2:] == [moved.path, f"/{status}"]
         poll = tidings.feed(feed)["poll"]
         assert (poll["fetch_url"], poll["last_error"]) == (feed["url"], None)
+
+
+def test_a_refresh_sees_that_a_temporary_redirect_leads_elsewhere(tidings, site):
+    first, second = site.feed("/v1.xml", entries=["first"]), site.feed("/v2.xml", entries=["second"])
+    feed = tidings.subscribe(site.route("/feed", redirect(302, first.url)))
+    site.route("/feed", redirect(302, second.url))
+    assert paths_of_a_poll(tidings, site, feed) == ["/feed", "/v2.xml"]
+    assert tidings.titles(feed) == ["first", "second"]
+    assert tidings.feed(feed)["poll"]["fetch_url"] == second.url
+
+
+@pytest.mark.parametrize("header", ["no-store", "private, no-cache", "max-age=60"])
+def test_a_temporary_redirect_is_remembered_no_longer_than_it_allows(tidings, site, header):
+    source = site.feed(entries=["first"])
+    tidings.subscribe(site.route("/feed", Response(302, headers={"Location": source.url,
+                                                                 "Cache-Control": header})))
+    assert paths_after(tidings, site, 5 * HOUR) == ["/feed", source.path]
+    assert site.requests[-1].status == 304
 
 
 def test_a_redirect_is_remembered_only_once_it_has_led_to_a_feed(tidings, site):
