@@ -3,7 +3,8 @@
  * host's limits, and bounds the memory that bodies take. It follows no redirects: callers do, so that every
  * hop passes every check.
  *
- * Any thread may call. The work is done on the client's own thread, by the files in net/loop/. */
+ * Any thread may call. The files in net/loop/ do the work: the client's thread decides when each request
+ * starts and calls its `done`, and further threads run the https transfers. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,6 +14,9 @@
 #include <sys/queue.h>
 
 #define NET_PRODUCT "Tidings/1.0"
+
+/* A body up to this size never waits for memory. */
+#define NET_SMALL_BODY (128 * 1024)
 
 struct net;
 
@@ -43,6 +47,10 @@ struct net_options {
     int64_t retry_after_default; /* the wait after a poll's 429 that names none */
     int64_t retry_after_max;
     size_t memory; /* for bodies, from their first byte until their reply is freed */
+    size_t spool;  /* disk space for bodies that do not fit in memory */
+    const char *spool_folder;
+    size_t processors;
+    size_t descriptors; /* how many it may have open; 0: any number */
 };
 
 /* Each purpose has its own queues and bounds, so trouble with one never holds up another. */
@@ -96,11 +104,14 @@ struct net_request {
     const char *cookies;             /* a jar: "" or an earlier reply's. NULL: cookies are ignored */
     bool http1;                      /* do not use HTTP/2 */
 
-    size_t max_size; /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
-    int64_t timeout; /* 0: the client's */
-    size_t egress;   /* below net_egress_count() */
-    bool trusted;    /* an admin chose the URL: no address guard and no domain block */
-    bool urgent;     /* someone is waiting: it goes to the front of its queue */
+    size_t max_size;  /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
+    int64_t timeout;  /* 0: the client's */
+    size_t egress;    /* below net_egress_count() */
+    bool trusted;     /* an admin chose the URL: no address guard and no domain block */
+    bool urgent;      /* someone is waiting: it goes to the front of its queue */
+    bool slow;        /* it may hold its slot for long, so it must leave some to the others */
+    bool own_account; /* it has a subscriber's credentials, so a 429 says nothing about the host's other feeds
+                       */
 
     /* Called exactly once, on the client's thread, and must not block. It may send again, or free the
      * request. The reply is the callee's, to free on any thread. */
@@ -156,7 +167,7 @@ bool net_may_hand_on(const struct net *net, const char *url, struct error *error
 
 struct net_status {
     uint64_t queued[NET_PURPOSES], in_flight[NET_PURPOSES];
-    uint64_t body_bytes;
+    uint64_t body_bytes, spooled_bytes;
 };
 
 void net_status(struct net *net, struct net_status *status);

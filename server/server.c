@@ -56,6 +56,13 @@ static void set_limits(struct server *server)
     server->max_streams = LESSER(server->options->max_streams, server->max_connections - reserved);
 }
 
+size_t server_spare_files(const struct server *server)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur - server->max_connections;
+}
+
 static bool open_acceptor(struct server *server, const char *setting, const char *address, bool public_only,
                           struct error *error)
 {

@@ -18,6 +18,9 @@ struct server *server_bind(const struct server_options *options, const struct lo
 const char *server_address(const struct server *server);
 const char *server_callback_address(const struct server *server);
 
+/* How many files the rest of the process may have open, beside the most connections. */
+size_t server_spare_files(const struct server *server);
+
 /* `app` is copied. */
 bool server_start(struct server *server, const struct app *app, struct error *error);
 

@@ -46,6 +46,8 @@ static bool start_client(struct service *service, struct error *error)
 {
     service->settings.net.find_rule = domains_find_host_rule;
     service->settings.net.context = service->store;
+    /* The rest is for the store, the index, the listeners and the log. */
+    service->settings.net.descriptors = server_spare_files(service->server) / 4 * 3;
     service->net = net_start(&service->settings.net, error);
     return service->net;
 }

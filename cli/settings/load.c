@@ -194,7 +194,8 @@ static void derive(struct settings *settings, struct arena *arena)
     settings->delivery.log = &settings->log;
     settings->store.schema = &tidings_schema;
     settings->cluster.queue_length = settings->store.queue_length;
-    settings->search.folder = settings->store.folder;
+    settings->net.processors = settings->workers;
+    settings->net.spool_folder = settings->search.folder = settings->store.folder;
     settings->poller.contact_url = settings->net.contact_url;
     settings->poller.concurrency = settings->net.concurrency;
     settings->poller.max_nesting = settings->websub.max_nesting = settings->server.max_nesting;

@@ -144,10 +144,14 @@ static const struct setting limits[] = {
     {"body-memory", &size_type, INTO(body_memory), "256MiB",
      .help = "Memory for the bodies of all pushes and requests in flight. Past it they get 503."},
     {"fetch-memory", &size_type, INTO(net.memory), "128MiB",
-     .help = "Memory for the bodies of all fetches in flight. Past it they wait."},
+     .help = "Memory for the bodies of all fetches, until they are stored. Large ones that do not fit go to "
+             "`fetch-spool`."},
+    {"fetch-spool", &size_type, INTO(net.spool), "4GiB", .least = "0",
+     .help = "Disk space in the data folder for fetched bodies that do not fit in `fetch-memory`. Past it, "
+             "large downloads take turns."},
     {"workers", &number_type, INTO(workers), .most = "1024",
-     .help = "Threads that parse feeds and answer queries. Without it, one for each processor, and at least "
-             "two."},
+     .help = "How many processors the work is spread over: parsing, queries and TLS connections. Without it, "
+             "all of them."},
     {0},
 };
 

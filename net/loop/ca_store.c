@@ -10,7 +10,8 @@
 
 bool ca_store_open(struct ca_store *authorities, const char *ca_file, struct error *error)
 {
-    *authorities = (struct ca_store){.store = memory_require(X509_STORE_new())};
+    *authorities =
+        (struct ca_store){.store = memory_require(X509_STORE_new()), .lock = PTHREAD_MUTEX_INITIALIZER};
     X509_STORE_set_flags(authorities->store, X509_V_FLAG_TRUSTED_FIRST | X509_V_FLAG_PARTIAL_CHAIN);
     if (string_is_empty(ca_file))
         return true;
@@ -29,11 +30,13 @@ static CURLcode share_store(CURL *easy, void *context, void *argument)
 {
     (void)easy;
     struct ca_store *authorities = argument;
+    pthread_mutex_lock(&authorities->lock);
     if (!authorities->has_system_bundle) {
         const char *bundle = curl_version_info(CURLVERSION_NOW)->cainfo;
         authorities->has_system_bundle = bundle && X509_STORE_load_file(authorities->store, bundle);
         ERR_clear_error(); /* without the bundle, the handshake says that the issuer is unknown */
     }
+    pthread_mutex_unlock(&authorities->lock);
     SSL_CTX_set1_cert_store(context, authorities->store);
     return CURLE_OK;
 }

@@ -1,14 +1,16 @@
 /* libcurl parses the certificate authorities anew for each connection, which costs ten times the handshake.
- * This parses them once, for all connections. Only the client's thread may call. */
+ * This parses them once, for all connections. Any thread may apply it. */
 #pragma once
 
 #include "base/error.h"
 
 #include <curl/curl.h>
 #include <openssl/types.h>
+#include <pthread.h>
 
 struct ca_store {
     X509_STORE *store;
+    pthread_mutex_t lock;   /* guards the reading of the system's bundle */
     bool has_system_bundle; /* the system's bundle is read when it is first needed, which keeps the start
                                quick */
 };

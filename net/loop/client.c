@@ -1,4 +1,5 @@
-/* The client's thread: it takes requests from an inbox, queues them by host, and runs their transfers. */
+/* The client's thread. It takes requests from an inbox, queues them by host, and starts each when its turn
+ * comes: https on the TLS threads, and plain http, which costs little, on its own loop. */
 #include "net/client.h"
 
 #include "base/clock.h"
@@ -6,9 +7,17 @@
 #include "base/thread.h"
 #include "base/url/url.h"
 #include "net/loop/host_queues.h"
-#include "net/loop/transfer.h"
+#include "net/loop/tls_threads.h"
 
 #include <stdlib.h>
+
+/* How soon a changed rule reaches the requests that are already queued. */
+#define RULES_REREAD_US (SECOND / 5 * 1000)
+
+enum {
+    MAX_TLS_THREADS = 16,
+    DESCRIPTORS_PER_THREAD = 48, /* a loop takes six, and is of no use without connections */
+};
 
 TAILQ_HEAD(request_list, net_request);
 
@@ -16,17 +25,19 @@ struct net {
     struct transfer_setup setup;
     struct arena arena;
     pthread_t thread;
+    struct transfer_loop loop;
+    struct tls_threads *tls_threads;
 
-    pthread_mutex_t lock; /* guards the next four members */
+    pthread_mutex_t lock; /* guards the next three members */
     struct request_list inbox;
-    unsigned cancelling; /* a bit for each purpose */
+
     bool stopping;
     struct net_status status;
 
     /* Only the client's thread uses these. */
     struct host_queues hosts[NET_PURPOSES];
-    LIST_HEAD(, transfer) transfers;
-    int64_t deadline_us; /* no transfer's deadline is earlier */
+    struct transfer_list spooled; /* ended, but waiting for memory. They keep their slots meanwhile */
+    int64_t rules_read_us;
 };
 
 static bool has_host_limits(enum net_purpose purpose)
@@ -36,9 +47,11 @@ static bool has_host_limits(enum net_purpose purpose)
 
 /* Whether a reply pauses all requests to its host. A site's 503 may be about one feed; a hub's is about all.
  */
-static bool holds_host(enum net_purpose purpose, int64_t status)
+static bool holds_host(const struct net_request *request, int64_t status)
 {
-    return purpose == NET_HUB ? status == 429 || status == 503 : purpose == NET_POLL && status == 429;
+    enum net_purpose purpose = request->purpose;
+    return purpose == NET_HUB ? status == 429 || status == 503
+                              : purpose == NET_POLL && status == 429 && !request->own_account;
 }
 
 static struct host_rule rule_for(const struct net *net, const struct net_request *request)
@@ -81,7 +94,7 @@ bool net_may_hand_on(const struct net *net, const char *url, struct error *error
 
 static void refuse(struct net *net, struct net_request *request, const struct error *error, int64_t retry_at)
 {
-    struct net_reply *reply = &reply_create(&net->setup.memory)->public;
+    struct net_reply *reply = &reply_create(&net->setup.budgets)->public;
     reply->error = *error;
     reply->retry_at = retry_at;
     request->done(request, reply);
@@ -125,22 +138,24 @@ static bool start_request(void *context, struct net_host *host, struct net_reque
         refuse_for_hold(net, request, until);
         return false;
     }
-    struct transfer *transfer = transfer_start(&net->setup, request, host);
-    LIST_INSERT_HEAD(&net->transfers, transfer, link);
-    net->deadline_us = LESSER(net->deadline_us, transfer->deadline_us);
+    struct transfer *transfer = transfer_create(&net->setup, request, host);
+    if (bytes_start_with(bytes_of(request->url), BYTES("https:")))
+        tls_threads_add(net->tls_threads, host->key, transfer);
+    else
+        transfer_loop_add(&net->loop, transfer);
     return true;
 }
 
-static void end_transfer(struct net *net, struct transfer *transfer, CURLcode result)
+static void finish_request(struct net *net, struct transfer *transfer)
 {
     struct net_request *request = transfer->request;
+    struct net_reply *reply = &transfer->reply->public;
     struct net_host *host = transfer->host;
     struct host_queues *hosts = &net->hosts[request->purpose];
-    LIST_REMOVE(transfer, link);
-    struct net_reply *reply = transfer_end(transfer, result);
-    host_queues_done(hosts, host);
+    free(transfer);
+    host_queues_done(hosts, host, request);
 
-    bool holds = holds_host(request->purpose, reply->status) && reply->retry_at > clock_now();
+    bool holds = holds_host(request, reply->status) && reply->retry_at > clock_now();
     if (holds)
         net_host_hold(host, reply->retry_at, clock_steady_us());
     request->done(request, reply);
@@ -148,33 +163,57 @@ static void end_transfer(struct net *net, struct transfer *transfer, CURLcode re
         refuse_for_hold(net, request, host->held_until);
 }
 
-static void enqueue(struct net *net, struct net_request *request)
+/* Spooled bodies get memory in the order of their requests' classes. */
+static void await_memory(struct net *net, struct transfer *transfer)
 {
-    struct host_limits limits = {.connections = UINT64_MAX};
-    struct bytes host = url_host(request->url);
-    if (has_host_limits(request->purpose)) {
-        struct host_rule rule = rule_for(net, request);
-        limits = limits_of(net, rule.connections, rule.rate);
-    }
-    host_queues_add(&net->hosts[request->purpose],
-                    request->purpose == NET_POLL ? host : url_authority(request->url), limits, request);
+    struct transfer *next = TAILQ_FIRST(&net->spooled);
+    while (next && request_class_of(next->request) <= request_class_of(transfer->request))
+        next = TAILQ_NEXT(next, link);
+    if (next)
+        TAILQ_INSERT_BEFORE(next, transfer, link);
+    else
+        TAILQ_INSERT_TAIL(&net->spooled, transfer, link);
 }
 
-static void cancel_requests(struct net *net, enum net_purpose purpose)
+static void finish_requests(struct net *net, struct transfer_list *ended)
 {
-    const struct error stopping = {ERROR_UNAVAILABLE, "the server is stopping"};
-    struct host_queues *hosts = &net->hosts[purpose];
-    for (struct net_host *host = TAILQ_FIRST(&hosts->round_robin); host; host = TAILQ_NEXT(host, link))
-        for (struct net_request *request; (request = host_queues_take(hosts, host));)
-            refuse(net, request, &stopping, 0);
-
-    for (struct transfer *transfer = LIST_FIRST(&net->transfers), *next; transfer; transfer = next) {
-        next = LIST_NEXT(transfer, link);
-        if (transfer->request->purpose == purpose) {
-            transfer->reply->public.error = stopping;
-            end_transfer(net, transfer, CURLE_ABORTED_BY_CALLBACK);
-        }
+    struct transfer *transfer;
+    while ((transfer = TAILQ_FIRST(ended))) {
+        TAILQ_REMOVE(ended, transfer, link);
+        const struct net_reply *reply = &transfer->reply->public;
+        if (transfer->reply->body.spooled && (!reply->error.code || reply->broke_off))
+            await_memory(net, transfer);
+        else
+            finish_request(net, transfer);
     }
+    while ((transfer = TAILQ_FIRST(&net->spooled)) && body_admit(&transfer->reply->body)) {
+        TAILQ_REMOVE(&net->spooled, transfer, link);
+        finish_request(net, transfer);
+    }
+}
+
+static struct host_limits limits_for(const struct net *net, const struct net_request *request)
+{
+    if (!has_host_limits(request->purpose))
+        return (struct host_limits){.connections = UINT64_MAX};
+    struct host_rule rule = rule_for(net, request);
+    return limits_of(net, rule.connections, rule.rate);
+}
+
+static void reread_rules(struct net *net, struct host_queues *hosts)
+{
+    size_t position = 0;
+    for (struct net_host *host; hosts->queued && (host = table_next(&hosts->by_key, &position));)
+        if (!TAILQ_EMPTY(&host->requests))
+            host_queues_set_limits(hosts, host, limits_for(net, TAILQ_FIRST(&host->requests)));
+}
+
+static void cancel_queued(struct net *net, struct host_queues *hosts)
+{
+    size_t position = 0;
+    for (struct net_host *host; hosts->queued && (host = table_next(&hosts->by_key, &position));)
+        for (struct net_request *request; (request = host_queues_take(hosts, host));)
+            refuse(net, request, &TRANSFER_CANCELLED, 0);
 }
 
 /* False once the client is to stop. */
@@ -183,49 +222,38 @@ static bool take_inbox(struct net *net)
     struct request_list arrived = TAILQ_HEAD_INITIALIZER(arrived);
     pthread_mutex_lock(&net->lock);
     TAILQ_CONCAT(&arrived, &net->inbox, queue);
-    unsigned cancelling = net->cancelling;
     bool stopping = net->stopping;
     pthread_mutex_unlock(&net->lock);
 
     for (struct net_request *request; (request = TAILQ_FIRST(&arrived));) {
         TAILQ_REMOVE(&arrived, request, queue);
-        enqueue(net, request);
+        struct bytes name =
+            request->purpose == NET_POLL ? url_host(request->url) : url_authority(request->url);
+        host_queues_add(&net->hosts[request->purpose], name, limits_for(net, request), request);
     }
-    for (enum net_purpose purpose = 0; purpose < NET_PURPOSES; purpose++)
-        if (cancelling & 1U << purpose)
-            cancel_requests(net, purpose);
     return !stopping;
 }
 
-/* Resumes the transfers that wait for memory, if some has been freed, and ends those past their deadline. */
-static void resume_or_time_out(struct net *net)
-{
-    int64_t now_us = clock_steady_us();
-    if (!atomic_exchange(&net->setup.memory.returned, false) && now_us < net->deadline_us)
-        return;
-    net->deadline_us = INT64_MAX;
-    for (struct transfer *transfer = LIST_FIRST(&net->transfers), *next; transfer; transfer = next) {
-        next = LIST_NEXT(transfer, link);
-        CURLcode result = transfer_resume(transfer);
-        if (result == CURLE_OK && !transfer->paused_us && transfer->deadline_us <= now_us)
-            result = CURLE_OPERATION_TIMEDOUT;
-        if (result != CURLE_OK)
-            end_transfer(net, transfer, result);
-        else if (!transfer->paused_us)
-            net->deadline_us = LESSER(net->deadline_us, transfer->deadline_us);
-    }
-}
-
-/* Returns when a host's rate next lets a request start. */
+/* Returns when to call it again, if nothing else happens. */
 static int64_t serve_hosts(struct net *net)
 {
-    int64_t wake_us = HOST_QUEUES_NEVER;
+    int64_t wake_us = HOST_QUEUES_NEVER, now_us = clock_steady_us();
+    bool reread = now_us >= net->rules_read_us + RULES_REREAD_US;
+    if (reread)
+        net->rules_read_us = now_us;
+
     struct net_status status = {0};
     for (size_t purpose = 0; purpose < NET_PURPOSES; purpose++) {
-        int64_t next_us = host_queues_serve(&net->hosts[purpose], clock_steady_us(), start_request, net);
-        wake_us = LESSER(wake_us, next_us);
-        status.queued[purpose] = net->hosts[purpose].queued;
-        status.in_flight[purpose] = net->hosts[purpose].in_flight;
+        struct host_queues *hosts = &net->hosts[purpose];
+        if (net->setup.cancelled & 1U << purpose)
+            cancel_queued(net, hosts);
+        if (reread)
+            reread_rules(net, hosts);
+        int64_t next_us = host_queues_serve(hosts, clock_steady_us(), start_request, net);
+        if (hosts->queued)
+            wake_us = LESSER(wake_us, LESSER(next_us, net->rules_read_us + RULES_REREAD_US));
+        status.queued[purpose] = hosts->queued;
+        status.in_flight[purpose] = hosts->in_flight;
     }
     pthread_mutex_lock(&net->lock);
     net->status = status;
@@ -237,21 +265,31 @@ static void *run(void *argument)
 {
     struct net *net = argument;
     while (take_inbox(net)) {
-        int64_t wake_us = serve_hosts(net);
-        sockets_run(&net->setup.sockets, LESSER(wake_us, net->deadline_us));
-        CURLcode result;
-        for (CURL *easy; (easy = sockets_next_ended(&net->setup.sockets, &result));)
-            end_transfer(net, transfer_of(easy), result);
-        resume_or_time_out(net);
+        struct transfer_list ended = TAILQ_HEAD_INITIALIZER(ended);
+        transfer_loop_run(&net->loop, serve_hosts(net), &ended);
+        tls_threads_collect(net->tls_threads, &ended);
+        finish_requests(net, &ended);
     }
     return NULL;
+}
+
+static void recheck_loops(struct net *net)
+{
+    transfer_loop_recheck(&net->loop);
+    tls_threads_recheck(net->tls_threads);
+}
+
+static void body_freed(struct body_budgets *budgets)
+{
+    recheck_loops(CONTAINER_OF(budgets, struct net, setup.budgets));
 }
 
 static void net_free(struct net *net)
 {
     for (size_t purpose = 0; purpose < NET_PURPOSES; purpose++)
         host_queues_free(&net->hosts[purpose]);
-    sockets_close(&net->setup.sockets);
+    tls_threads_stop(net->tls_threads);
+    transfer_loop_close(&net->loop);
     ca_store_close(&net->setup.authorities);
     curl_global_cleanup();
     pthread_mutex_destroy(&net->lock);
@@ -262,17 +300,35 @@ static void net_free(struct net *net)
 static bool set_up(struct transfer_setup *setup, struct arena *arena, struct error *error)
 {
     const struct net_options *options = &setup->options;
-    setup->memory.budget.limit = options->memory;
-    setup->memory.sockets = &setup->sockets;
+    setup->budgets.memory.limit = options->memory;
+    setup->budgets.spool.limit = options->spool;
+    setup->budgets.spool_folder = options->spool_folder;
+    setup->budgets.freed = body_freed;
     setup->user_agent = string_is_empty(options->contact_url)
                             ? NET_PRODUCT
                             : arena_format(arena, NET_PRODUCT " (+%s)", options->contact_url);
-    if (!sockets_open(&setup->sockets, options->concurrency, error))
-        return false;
     if (!cidr_list_parse(arena, options->allow_net, &setup->allowed, error))
         return error_set(error, ERROR_INVALID, "allow-net: %s", error->detail);
     return egress_parse(arena, options->source_addresses, options->proxies, &setup->routes, error) &&
            ca_store_open(&setup->authorities, options->ca_file, error);
+}
+
+/* A request in flight takes up to two descriptors: a socket and a spool file, or two for a name lookup. So
+ * requests get two thirds of the descriptors, and the connections that are kept for reuse the rest. */
+static bool open_loops(struct net *net, struct error *error)
+{
+    struct net_options *options = &net->setup.options;
+    size_t descriptors = options->descriptors ? options->descriptors : SIZE_MAX;
+    size_t threads =
+        LESSER(LESSER(options->processors, MAX_TLS_THREADS), descriptors / DESCRIPTORS_PER_THREAD);
+    threads = GREATER(threads, 1);
+    options->concurrency = LESSER(options->concurrency, GREATER(descriptors / 3, 1));
+    size_t pools = (threads + 1) * ADDRESS_POLICIES;
+    uint64_t kept = LESSER(options->concurrency, GREATER(descriptors / 3 / pools, 1));
+    if (!transfer_loop_open(&net->loop, &net->setup, kept, error))
+        return false;
+    net->tls_threads = tls_threads_start(&net->setup, threads, kept, &net->loop.sockets, error);
+    return net->tls_threads;
 }
 
 struct net *net_start(const struct net_options *options, struct error *error)
@@ -283,25 +339,25 @@ struct net *net_start(const struct net_options *options, struct error *error)
     }
     struct net *net = memory_zeroed(sizeof *net);
     net->setup.options = *options;
-    net->deadline_us = INT64_MAX;
+
     pthread_mutex_init(&net->lock, NULL);
     TAILQ_INIT(&net->inbox);
-    for (enum net_purpose purpose = 0; purpose < NET_PURPOSES; purpose++)
-        host_queues_init(&net->hosts[purpose], has_host_limits(purpose) ? options->concurrency : UINT64_MAX);
-    if (!set_up(&net->setup, &net->arena, error)) {
+    TAILQ_INIT(&net->spooled);
+    if (!open_loops(net, error) || !set_up(&net->setup, &net->arena, error)) {
         net_free(net);
         return NULL;
     }
+    for (enum net_purpose purpose = 0; purpose < NET_PURPOSES; purpose++)
+        host_queues_init(&net->hosts[purpose],
+                         has_host_limits(purpose) ? net->setup.options.concurrency : UINT64_MAX);
     net->thread = thread_start("net", run, net);
     return net;
 }
 
 void net_cancel(struct net *net, enum net_purpose purpose)
 {
-    pthread_mutex_lock(&net->lock);
-    net->cancelling |= 1U << purpose;
-    pthread_mutex_unlock(&net->lock);
-    sockets_wake(&net->setup.sockets);
+    net->setup.cancelled |= 1U << purpose;
+    recheck_loops(net);
 }
 
 void net_stop(struct net *net)
@@ -309,7 +365,7 @@ void net_stop(struct net *net)
     pthread_mutex_lock(&net->lock);
     net->stopping = true;
     pthread_mutex_unlock(&net->lock);
-    sockets_wake(&net->setup.sockets);
+    sockets_wake(&net->loop.sockets);
     pthread_join(net->thread, NULL);
     net_free(net);
 }
@@ -319,7 +375,7 @@ void net_send(struct net *net, struct net_request *request)
     /* The wake is under the lock: once the request is done, its owner may stop the client. */
     pthread_mutex_lock(&net->lock);
     if (TAILQ_EMPTY(&net->inbox))
-        sockets_wake(&net->setup.sockets);
+        sockets_wake(&net->loop.sockets);
     TAILQ_INSERT_TAIL(&net->inbox, request, queue);
     pthread_mutex_unlock(&net->lock);
 }
@@ -364,5 +420,6 @@ void net_status(struct net *net, struct net_status *status)
     pthread_mutex_lock(&net->lock);
     *status = net->status;
     pthread_mutex_unlock(&net->lock);
-    status->body_bytes = net->setup.memory.budget.used;
+    status->body_bytes = net->setup.budgets.memory.used;
+    status->spooled_bytes = net->setup.budgets.spool.used;
 }

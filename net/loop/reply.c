@@ -9,7 +9,6 @@
 
 enum {
     MAX_COOKIE_JAR = 16 * 1024,
-    SMALL_BODY = 128 * 1024,
 };
 
 static const struct {
@@ -43,52 +42,22 @@ struct net_reply net_reply_without_headers(int64_t status, struct bytes body)
     return reply;
 }
 
-struct reply *reply_create(struct reply_memory *memory)
+struct reply *reply_create(struct body_budgets *budgets)
 {
     struct reply *reply = memory_zeroed(sizeof *reply);
-    reply->memory = memory;
+    reply->body.budgets = budgets;
     reply->public = net_reply_without_headers(0, BYTES(""));
     return reply;
 }
 
-static bool may_overdraw(struct reply *reply)
+void net_reply_free(struct net_reply *public)
 {
-    struct reply *holder = NULL;
-    return atomic_compare_exchange_strong(&reply->memory->overdrawer, &holder, reply) || holder == reply;
-}
-
-bool reply_add_body(struct reply *reply, struct bytes data)
-{
-    struct budget *budget = &reply->memory->budget;
-    if (!budget_take(budget, data.size)) {
-        if (reply->body.size + data.size > SMALL_BODY && !may_overdraw(reply))
-            return false;
-        budget_overdraw(budget, data.size);
-    }
-    buffer_add(&reply->body, data);
-    reply->public.body = buffer_bytes(&reply->body);
-    return true;
-}
-
-static void reply_free(struct reply *reply)
-{
-    struct reply_memory *memory = reply->memory;
-    size_t size = reply->body.size;
-    buffer_free(&reply->body);
-    budget_return(&memory->budget, size);
-    if (size > SMALL_BODY) {
-        atomic_compare_exchange_strong(&memory->overdrawer, &(struct reply *){reply}, NULL);
-        memory->returned = true;
-        sockets_wake(memory->sockets);
-    }
+    if (!public)
+        return;
+    struct reply *reply = CONTAINER_OF(public, struct reply, public);
+    body_free(&reply->body);
     arena_free(&reply->arena);
     free(reply);
-}
-
-void net_reply_free(struct net_reply *reply)
-{
-    if (reply)
-        reply_free(CONTAINER_OF(reply, struct reply, public));
 }
 
 static bool has_control_character(const char *text)

@@ -49,8 +49,10 @@ bool sockets_open(struct sockets *sockets, uint64_t kept_connections, struct err
 
     for (enum address_policy policy = 0; policy < ADDRESS_POLICIES; policy++) {
         struct connection_pool *pool = &sockets->pools[policy];
-        *pool =
-            (struct connection_pool){memory_require(curl_multi_init()), policy, sockets->epoll, INT64_MAX};
+        *pool = (struct connection_pool){.multi = memory_require(curl_multi_init()),
+                                         .policy = policy,
+                                         .epoll = sockets->epoll,
+                                         .timer_us = INT64_MAX};
         curl_multi_setopt(pool->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
         curl_multi_setopt(pool->multi, CURLMOPT_SOCKETDATA, pool);
         curl_multi_setopt(pool->multi, CURLMOPT_TIMERFUNCTION, set_timer);

@@ -20,6 +20,7 @@ struct connection_pool {
     enum address_policy policy;
     int epoll;
     int64_t timer_us; /* when libcurl wants to run; INT64_MAX: it does not */
+    size_t lookups;   /* of names, since its DNS cache was last emptied */
 };
 
 struct sockets {

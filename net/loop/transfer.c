@@ -12,6 +12,7 @@
 enum {
     MAX_HEADER_BYTES = 128 * 1024,
     MAX_ERROR_PAGE = 64 * 1024, /* enough to recognise a bot challenge */
+    MAX_CACHED_NAMES = 256,
 };
 
 static int64_t status_of(const struct transfer *transfer)
@@ -39,7 +40,7 @@ static curl_socket_t open_socket(void *argument, curlsocktype type, struct curl_
     struct address address;
     if (!address_from_socket(&peer->addr, &address))
         return CURL_SOCKET_BAD;
-    if (transfer->policy == ADDRESSES_GUARDED &&
+    if (transfer->pool->policy == ADDRESSES_GUARDED &&
         !address_guard(&transfer->setup->allowed, url_host(transfer->request->url), &address,
                        &transfer->refusal))
         return CURL_SOCKET_BAD;
@@ -70,12 +71,35 @@ static size_t take_body(char *data, size_t one, size_t size, void *argument)
         decode_refuse_size(&transfer->reply->public.error, most);
         return CURL_WRITEFUNC_ERROR;
     }
-    if (!reply_add_body(transfer->reply, (struct bytes){data, LESSER(size, room)})) {
+    enum body_result result = body_add(&transfer->reply->body, (struct bytes){data, LESSER(size, room)},
+                                       &transfer->reply->public.error);
+    if (result == BODY_FAILED)
+        return CURL_WRITEFUNC_ERROR;
+    if (result == BODY_MUST_WAIT) {
         transfer->paused_us = clock_steady_us();
         return CURL_WRITEFUNC_PAUSE;
     }
     transfer->truncated = size > room;
     return transfer->truncated ? CURL_WRITEFUNC_ERROR : size;
+}
+
+static int count_lookup(void *resolver, void *reserved, void *pool)
+{
+    (void)resolver, (void)reserved;
+    ((struct connection_pool *)pool)->lookups++;
+    return 0;
+}
+
+/* libcurl walks its whole DNS cache after every transfer, which among thousands of hosts costs more than the
+ * transfer. So the cache is kept small: a transfer that accepts no cached name empties it when it ends. */
+static void bound_dns_cache(CURL *easy, struct connection_pool *pool)
+{
+    curl_easy_setopt(easy, CURLOPT_RESOLVER_START_FUNCTION, count_lookup);
+    curl_easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, pool);
+    if (pool->lookups >= MAX_CACHED_NAMES) {
+        pool->lookups = 0;
+        curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
+    }
 }
 
 static void set_route(CURL *easy, const struct egress_route *route)
@@ -157,16 +181,24 @@ static void set_callbacks(struct transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 }
 
-struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request,
-                                struct net_host *host)
+struct transfer *transfer_create(struct transfer_setup *setup, struct net_request *request,
+                                 struct net_host *host)
 {
-    const struct egress_route *route = &setup->routes.list[request->egress];
+
     struct transfer *transfer = memory_zeroed(sizeof *transfer);
     transfer->setup = setup;
     transfer->request = request;
     transfer->host = host;
-    transfer->reply = reply_create(&setup->memory);
-    transfer->policy = request->trusted || route->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED;
+    transfer->reply = reply_create(&setup->budgets);
+    return transfer;
+}
+
+void transfer_start(struct transfer *transfer, struct sockets *sockets)
+{
+    struct transfer_setup *setup = transfer->setup;
+    const struct egress_route *route = &setup->routes.list[transfer->request->egress];
+    transfer->pool =
+        &sockets->pools[transfer->request->trusted || route->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED];
     transfer->started_us = clock_steady_us();
     transfer->deadline_us = transfer->started_us + timeout_of(transfer) * 1000;
 
@@ -177,12 +209,12 @@ struct transfer *transfer_start(struct transfer_setup *setup, struct net_request
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     ca_store_apply(&setup->authorities, easy);
+    bound_dns_cache(easy, transfer->pool);
     set_route(easy, route);
     set_request(transfer);
     set_callbacks(transfer);
-    if (curl_multi_add_handle(setup->sockets.pools[transfer->policy].multi, easy) != CURLM_OK)
+    if (curl_multi_add_handle(transfer->pool->multi, easy) != CURLM_OK)
         transfer->deadline_us = transfer->started_us;
-    return transfer;
 }
 
 struct transfer *transfer_of(CURL *easy)
@@ -246,7 +278,7 @@ static void explain_failure(const struct transfer *transfer, CURLcode result, st
     }
 }
 
-struct net_reply *transfer_end(struct transfer *transfer, CURLcode result)
+void transfer_end(struct transfer *transfer, CURLcode result)
 {
     const struct net_options *options = &transfer->setup->options;
     struct net_reply *reply = &transfer->reply->public;
@@ -260,12 +292,11 @@ struct net_reply *transfer_end(struct transfer *transfer, CURLcode result)
         reply->retry_at = clock_now() + LESSER(options->retry_after_default, options->retry_after_max);
     if (result != CURLE_OK && !reply->error.code)
         explain_failure(transfer, result, &reply->error);
+    body_complete(&transfer->reply->body, &reply->body, &reply->error);
     reply->http2_failed = result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM;
     reply->broke_off = reply->status / 100 == 2 && reply->body.size && is_broken_connection(result);
 
-    curl_multi_remove_handle(transfer->setup->sockets.pools[transfer->policy].multi, transfer->easy);
+    curl_multi_remove_handle(transfer->pool->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
-    free(transfer);
-    return reply;
 }

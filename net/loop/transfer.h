@@ -1,12 +1,13 @@
 /* libcurl's defaults do not suit URLs from strangers, and its errors do not suit users. A transfer is one
- * request in flight: it sets libcurl up, collects the reply and explains a failure. Only the client's thread
- * may call. */
+ * request in flight: it sets libcurl up, collects the reply and explains a failure. It belongs to one thread
+ * at a time: to its loop's from its start to its end, and to the client's before and after. */
 #pragma once
 
 #include "net/address.h"
 #include "net/loop/ca_store.h"
 #include "net/loop/egress.h"
 #include "net/loop/reply.h"
+#include "net/loop/sockets.h"
 
 /* What all transfers share. */
 struct transfer_setup {
@@ -14,20 +15,22 @@ struct transfer_setup {
     struct cidr_list allowed;
     struct egress_routes routes;
     struct ca_store authorities;
-    struct sockets sockets;
-    struct reply_memory memory;
+    struct body_budgets budgets;
     const char *user_agent;
+    atomic_uint cancelled; /* a bit for each purpose */
 };
+
+#define TRANSFER_CANCELLED ((struct error){ERROR_UNAVAILABLE, "the server is stopping"})
 
 struct transfer {
     struct transfer_setup *setup;
     struct net_request *request;
     struct net_host *host;
     struct reply *reply;
-    LIST_ENTRY(transfer) link;
+    TAILQ_ENTRY(transfer) link;
 
     CURL *easy;
-    enum address_policy policy;
+    struct connection_pool *pool;
     struct curl_slist *headers;
     size_t header_bytes;
     bool socket_opened; /* so the guard let an address through */
@@ -39,12 +42,17 @@ struct transfer {
     int64_t started_us, deadline_us, paused_us;
 };
 
-struct transfer *transfer_start(struct transfer_setup *setup, struct net_request *request,
-                                struct net_host *host);
+TAILQ_HEAD(transfer_list, transfer);
+
+/* Free it with free(), once it has ended. Its reply is freed separately. */
+struct transfer *transfer_create(struct transfer_setup *setup, struct net_request *request,
+                                 struct net_host *host);
+
+void transfer_start(struct transfer *transfer, struct sockets *sockets);
 struct transfer *transfer_of(CURL *easy);
 
 /* Lets a transfer that waits for memory try again. Unless this gives CURLE_OK, end it with that result. */
 CURLcode transfer_resume(struct transfer *transfer);
 
-/* Frees the transfer. The reply is the caller's. */
-struct net_reply *transfer_end(struct transfer *transfer, CURLcode result);
+/* Completes its reply, and gives its connection back. */
+void transfer_end(struct transfer *transfer, CURLcode result);

@@ -118,6 +118,7 @@ static const struct metric metrics[] = {
      SECONDS(overdue[WORK_HUB])},
     {"polls_in_flight", "gauge", "Fetches under way.", COUNT(net.in_flight[NET_POLL])},
     {"fetch_body_bytes", "gauge", "Memory held by fetched bodies.", COUNT(net.body_bytes)},
+    {"fetch_spool_bytes", "gauge", "Disk space held by fetched bodies.", COUNT(net.spooled_bytes)},
 
     {"store_writable", "gauge", "1 if the store can write, else 0.", COUNT(writable)},
     {"store_size_bytes", "gauge", "The size of the store's file.", COUNT(store.file_size)},

@@ -13,6 +13,7 @@ struct bench {
     size_t added;
     char order[9];
     struct net_host *started_on[8];
+    struct net_request *started[8];
 };
 
 static void add(struct bench *bench, const char *host, struct host_limits limits, const char *letter,
@@ -29,6 +30,7 @@ static bool start(void *context, struct net_host *host, struct net_request *requ
     size_t count = strlen(bench->order);
     bench->order[count] = *request->url;
     bench->started_on[count] = host;
+    bench->started[count] = request;
     return true;
 }
 
@@ -40,7 +42,7 @@ static void a_rate_spaces_the_starts_and_outlives_the_queue(void **state)
     host_queues_init(&bench.hosts, 8);
     add(&bench, "one", twice_a_second, "a", false);
     assert_int_equal(host_queues_serve(&bench.hosts, START_US, start, &bench), HOST_QUEUES_NEVER);
-    host_queues_done(&bench.hosts, bench.started_on[0]);
+    host_queues_done(&bench.hosts, bench.started_on[0], bench.started[0]);
     host_queues_serve(&bench.hosts, START_US + 1, start, &bench);
 
     add(&bench, "one", twice_a_second, "b", false);
@@ -51,8 +53,8 @@ static void a_rate_spaces_the_starts_and_outlives_the_queue(void **state)
     host_queues_serve(&bench.hosts, wake_us, start, &bench);
     assert_string_equal(bench.order, "acb");
 
-    host_queues_done(&bench.hosts, bench.started_on[1]);
-    host_queues_done(&bench.hosts, bench.started_on[2]);
+    host_queues_done(&bench.hosts, bench.started_on[1], bench.started[1]);
+    host_queues_done(&bench.hosts, bench.started_on[2], bench.started[2]);
     host_queues_serve(&bench.hosts, START_US + 1000000, start, &bench);
     assert_int_equal(bench.hosts.by_key.count, 0);
     host_queues_free(&bench.hosts);
@@ -72,10 +74,39 @@ static void hosts_take_turns_and_the_urgent_go_first(void **state)
     for (size_t i = 0; i < bench.added; i++) {
         host_queues_serve(&bench.hosts, START_US, start, &bench);
         assert_int_equal(strlen(bench.order), i + 1);
-        host_queues_done(&bench.hosts, bench.started_on[i]);
+        host_queues_done(&bench.hosts, bench.started_on[i], bench.started[i]);
     }
     assert_string_equal(bench.order, "Eacdb");
     host_queues_free(&bench.hosts);
+}
+
+static bool start_any(void *context, struct net_host *host, struct net_request *request)
+{
+    (void)context, (void)host, (void)request;
+    return true;
+}
+
+static void no_class_can_take_the_slots_that_are_kept_for_another(void **state)
+{
+    (void)state;
+    static const struct net_request kinds[] = {{.slow = true}, {.urgent = true}, {0}};
+    static const uint64_t expected[][3] = {{26, 2, 4}, {26, 4, 2}, {28, 2, 2}};
+    for (size_t first = 0; first < 3; first++) {
+        struct host_queues hosts;
+        struct net_request requests[3][40];
+        host_queues_init(&hosts, 32);
+        for (size_t turn = 0; turn < 3; turn++) {
+            uint64_t before = hosts.in_flight;
+            for (size_t i = 0; i < 40; i++) {
+                requests[turn][i] = kinds[(first + turn) % 3];
+                host_queues_add(&hosts, (struct bytes){(char[]){(char)turn, (char)i}, 2},
+                                (struct host_limits){.connections = 1}, &requests[turn][i]);
+            }
+            host_queues_serve(&hosts, START_US, start_any, NULL);
+            assert_int_equal(hosts.in_flight - before, expected[first][turn]);
+        }
+        host_queues_free(&hosts);
+    }
 }
 
 int main(void)
@@ -83,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rate_spaces_the_starts_and_outlives_the_queue),
         cmocka_unit_test(hosts_take_turns_and_the_urgent_go_first),
+        cmocka_unit_test(no_class_can_take_the_slots_that_are_kept_for_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
