@@ -100,12 +100,12 @@ void api_put_domain(struct request *request)
     rule->connections = field_number(request, "connections", 1, MAX_CONNECTIONS, 0);
     rule->rate = field_real(request, "rate", 0, MAX_RATE, DOMAIN_RATE_UNSET);
     if (!request_refused(request))
-        STORE_SUBMIT(request->app->store, domain, &command, on_put, request);
+        REQUEST_SUBMIT(request, domain, &command, on_put, request);
 }
 
 void api_remove_domain(struct request *request)
 {
     struct domain_command command = {.domain.name = read_name(request), .remove = true};
     if (!request_refused(request))
-        STORE_SUBMIT(request->app->store, domain, &command, answer_no_content, request);
+        REQUEST_SUBMIT(request, domain, &command, answer_no_content, request);
 }

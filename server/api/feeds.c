@@ -83,7 +83,7 @@ void api_change_feed(struct request *request)
     command.hub = read_hub(request);
     command.topic = read_topic(request);
     if (may_touch_feed(request))
-        STORE_SUBMIT(request->app->store, hub_override, &command, on_changed, request);
+        REQUEST_SUBMIT(request, hub_override, &command, on_changed, request);
 }
 
 static void answer_refresh(struct request *request)
@@ -110,7 +110,7 @@ void api_refresh_feed(struct request *request)
     request_claim_stream(request);
     struct refresh_command command = {parameter_id(request)};
     if (may_touch_feed(request))
-        STORE_SUBMIT(request->app->store, refresh, &command, on_refresh_asked, request);
+        REQUEST_SUBMIT(request, refresh, &command, on_refresh_asked, request);
 }
 
 static void write_history_entry(struct buffer *out, const struct history_entry *entry)

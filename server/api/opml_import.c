@@ -180,7 +180,7 @@ static void submit(struct import *import, struct attempt *attempt)
     };
     attempt->import = import;
     import->outstanding++;
-    STORE_SUBMIT(import->request->app->store, subscribe, &command, on_subscribed, attempt);
+    REQUEST_SUBMIT(import->request, subscribe, &command, on_subscribed, attempt);
 }
 
 /* An attempt that the queue turned away still has its slot, and is made again before any new one. */
@@ -225,6 +225,7 @@ static void settle_window(struct request *request)
 {
     struct import *import = request->state;
     const char *trouble = NULL;
+    const struct error *revoked = NULL;
     bool turned_away = false;
     for (struct attempt *attempt = import->attempts; attempt < import->attempts + WINDOW; attempt++) {
         if (!attempt->candidate)
@@ -233,10 +234,14 @@ static void settle_window(struct request *request)
             turned_away = true;
         else if (attempt->outcome.error.code == ERROR_UNAVAILABLE)
             trouble = attempt->outcome.error.detail;
+        else if (attempt->outcome.error.code == ERROR_UNAUTHORIZED)
+            revoked = &attempt->outcome.error;
         else
             record(import, attempt);
     }
-    if (trouble)
+    if (revoked)
+        reply_error(request, revoked);
+    else if (trouble)
         give_up(import, trouble);
     else if (!turned_away && import->submitted == import->count)
         finish(import);

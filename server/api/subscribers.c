@@ -51,11 +51,11 @@ void api_put_subscriber(struct request *request)
     command.has_active = field_given(request, "active");
     command.active = field_bool(request, "active", true);
     if (!request_refused(request))
-        STORE_SUBMIT(request->app->store, subscriber, &command, on_put, request);
+        REQUEST_SUBMIT(request, subscriber, &command, on_put, request);
 }
 
 void api_remove_subscriber(struct request *request)
 {
     struct subscriber_command command = {.name = request->parameter, .remove = true};
-    STORE_SUBMIT(request->app->store, subscriber, &command, answer_no_content, request);
+    REQUEST_SUBMIT(request, subscriber, &command, answer_no_content, request);
 }

@@ -135,7 +135,7 @@ void api_subscribe(struct request *request)
 
     struct subscribing *subscribing = request->state = ARENA_NEW(&request->arena, struct subscribing, 1);
     subscribing->wait = command.wait;
-    STORE_SUBMIT(request->app->store, subscribe, &command, on_subscribed, request);
+    REQUEST_SUBMIT(request, subscribe, &command, on_subscribed, request);
 }
 
 /* A subscription never changes hands and an id is never used again, so what is checked here still holds when
@@ -150,7 +150,7 @@ static void submit_if_own(struct request *request, const struct subscription_com
         return;
     }
     txn_end(txn);
-    STORE_SUBMIT(request->app->store, subscription, command, done, request);
+    REQUEST_SUBMIT(request, subscription, command, done, request);
 }
 
 static void on_changed(void *context, const struct outcome *outcome)

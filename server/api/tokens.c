@@ -70,7 +70,7 @@ void api_create_token(struct request *request)
 
     request->state = (void *)make_secret(&request->arena);
     token->hash = crypto_sha256(bytes_of(request->state));
-    STORE_SUBMIT(request->app->store, token, &command, on_created, request);
+    REQUEST_SUBMIT(request, token, &command, on_created, request);
 }
 
 void api_list_tokens(struct request *request)
@@ -89,7 +89,7 @@ void api_list_tokens(struct request *request)
 void api_remove_token(struct request *request)
 {
     struct token_command command = {.token.id = parameter_id(request), .remove = true};
-    STORE_SUBMIT(request->app->store, token, &command, answer_no_content, request);
+    REQUEST_SUBMIT(request, token, &command, answer_no_content, request);
 }
 
 void api_get_own_token(struct request *request)

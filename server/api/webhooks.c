@@ -195,7 +195,7 @@ static void submit(struct request *request, bool exists, bool remove)
     txn_is_sound(txn, &request->error);
     txn_end(txn);
     if (!request_refused(request))
-        STORE_SUBMIT(request->app->store, webhook, command, on_applied, request);
+        REQUEST_SUBMIT(request, webhook, command, on_applied, request);
 }
 
 void api_post_webhook(struct request *request)

@@ -79,7 +79,7 @@ static bool find_stored_token(struct request *request, struct bytes secret, cons
     struct txn *txn = store_read(request->app->store);
     struct token token;
     if (tokens_find(txn, hash, &token)) {
-        request->access = (struct access){.scope = token.scope, .token = token.id};
+        request->access = (struct access){.scope = token.scope, .token = token.id, .hash = *hash};
         if (*token.subscriber)
             request->access.subscriber = arena_string(&request->arena, bytes_of(token.subscriber));
     } else if (request->app->cluster && cluster_knows_admin(txn, secret)) {
@@ -209,6 +209,17 @@ bool admission_check(struct exchange *exchange, const char *method, const char *
     if (!match.route)
         return refuse_method(exchange);
     return authorize(request, match.route) && read_target(exchange, match.parameter);
+}
+
+void admission_check_again(struct request *request)
+{
+    if (!request->access.token || request->error.code)
+        return;
+    struct txn *txn = store_read(request->app->store);
+    struct token token;
+    if (!tokens_find(txn, &request->access.hash, &token) && txn_is_sound(txn, &request->error))
+        request_fail(request, ERROR_UNAUTHORIZED, "this token has been revoked");
+    txn_end(txn);
 }
 
 bool admission_needs_catch_up(struct exchange *exchange)

@@ -195,6 +195,9 @@ void intake_end(void *context, struct MHD_Connection *http, void **request_conte
  * by `request.error` or by a reply. */
 bool admission_check(struct exchange *exchange, const char *method, const char *path);
 
+/* A body may take long to arrive. Refuses the request if its token has been revoked meanwhile. */
+void admission_check_again(struct request *request);
+
 /* After admission_check(): whether what other nodes have done lately could change the answer. */
 bool admission_needs_catch_up(struct exchange *exchange);
 

@@ -125,6 +125,8 @@ static bool is_busy(const struct server *server)
 static void call_handler(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
+    if (!exchange->answered && exchange->body.size)
+        admission_check_again(request);
     if (exchange->answered || request_refused(request))
         return;
     if (exchange->body.size)

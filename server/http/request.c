@@ -31,6 +31,14 @@ struct bytes request_argument(struct request *request, const char *name)
     return request_next_argument(request, name, &(size_t){0});
 }
 
+void request_submit(struct request *request, const struct command_type *type, const void *command,
+                    command_done *done, void *context)
+{
+    const struct access *access = &request->access;
+    struct bytes author = {(const char *)access->hash.bytes, access->token ? sizeof access->hash.bytes : 0};
+    store_submit_as(request->app->store, author, type, command, done, context);
+}
+
 static void run_next(struct pool_job *job)
 {
     struct exchange *exchange = CONTAINER_OF(job, struct exchange, job);

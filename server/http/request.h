@@ -19,6 +19,7 @@ typedef void request_handler(struct request *request);
 struct access {
     enum scope scope;       /* SCOPE_NONE on a public route */
     uint64_t token;         /* its id; 0 for the server's own admin token */
+    struct digest hash;     /* of that token, unless its id is 0 */
     const char *subscriber; /* the one that it is bound to, or NULL */
 };
 
@@ -45,6 +46,18 @@ const char *request_header(struct request *request, const char *name);
 struct bytes request_argument(struct request *request, const char *name);
 /* The same for each value of a repeated one in turn. `*position` starts as 0. */
 struct bytes request_next_argument(struct request *request, const char *name, size_t *position);
+
+/* Submits a command in the name of the request's token. If that has been revoked by the time that the command
+ * is applied, nothing changes and the outcome is ERROR_UNAUTHORIZED. */
+#define REQUEST_SUBMIT(request, name, command, done, context)                                                \
+    request_submit(request, &name##_command_type, (const struct name##_command *){command}, done, context)
+void request_submit(struct request *request, const struct command_type *type, const void *command,
+                    command_done *done, void *context);
+
+/* So that no handler can forget that check, the ways to write without it do not compile in server/. */
+#undef STORE_SUBMIT
+#undef STORE_APPLY
+#pragma GCC poison store_submit store_apply
 
 /* Answering. HEAD is served by the handler of GET: the body is left out for it. */
 
