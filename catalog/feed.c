@@ -39,6 +39,11 @@ struct bytes feed_host(const struct feed *feed)
     return url_host(feed_fetch_url(feed, when));
 }
 
+bool feed_was_read(const struct feed *feed)
+{
+    return feed->kind != DOCUMENT_ANY;
+}
+
 bool feed_is_followed(const struct feed *feed)
 {
     return feed->poll.last_success_at && !feed->poll.backfill && feed->readers.active &&

@@ -133,6 +133,9 @@ const char *feed_permanent_url(const struct feed *feed);
 /* The host whose limits its next poll waits for. */
 struct bytes feed_host(const struct feed *feed);
 
+/* A document of its own has reached the store. */
+bool feed_was_read(const struct feed *feed);
+
 /* It has been fetched, and is kept up to date for a confirmed subscription. */
 bool feed_is_followed(const struct feed *feed);
 

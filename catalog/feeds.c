@@ -10,6 +10,7 @@
 #include "catalog/queues.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
+#include "catalog/windows.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -212,6 +213,9 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
         feed->poll.backfill = true;
     else if (!before.readers.active && feed->poll.last_at && feed->poll.backfill && !feed_is_asked_for(feed))
         feed_want_poll(feed, txn_now(txn));
+
+    if (feed->merged_into || before.merged_into)
+        windows_follow_merge(txn, feed);
 
     catalog_hooks(txn)->reconcile_lease(txn, feed);
     feed->poll.plan = catalog_hooks(txn)->plan_poll(&txn_policy(txn)->poll, feed, txn_now(txn));

@@ -19,4 +19,5 @@ sources += files(
   'sweep.c',
   'tokens.c',
   'totals.c',
+  'windows.c',
 )

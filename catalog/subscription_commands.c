@@ -1,4 +1,5 @@
 /* A subscription's life: made, confirmed or dropped by its first fetch, changed, moved and removed. */
+#include "base/memory.h"
 #include "catalog/feeds.h"
 #include "catalog/notice.h"
 #include "catalog/subscription_index.h"
@@ -6,6 +7,10 @@
 #include "catalog/trees.h"
 
 #include <inttypes.h>
+
+enum {
+    MAX_WINDOWS = 16, /* of a subscription; beyond them it forgets its oldest closed one */
+};
 
 static void changes_layout(struct codec *codec, void *value)
 {
@@ -112,6 +117,33 @@ void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct erro
     }
 }
 
+/* A merge leaves the windows open, since the old feed's items still get their edits. Undoing one closes all
+ * but the one on `to`. */
+static void move_windows(struct txn *txn, struct subscription *subscription, uint64_t to, bool undoing)
+{
+    struct window whole = {subscription->feed, 0, WINDOW_OPEN};
+    const struct window *before = subscription->window_count ? subscription->windows : &whole;
+    size_t count = GREATER(subscription->window_count, 1), kept = 0;
+    struct window *windows = ARENA_NEW(txn_arena(txn), struct window, count + 1);
+    uint64_t head = txn_totals(txn)->head;
+    bool has_to = false;
+    for (size_t i = 0; i < count; i++) {
+        struct window window = before[i];
+        if (window.until != WINDOW_OPEN && kept + count - i >= MAX_WINDOWS)
+            continue;
+        if (window.until == WINDOW_OPEN && window.feed == to)
+            has_to = true;
+        else if (window.until == WINDOW_OPEN && undoing)
+            window.until = head;
+        if (window.until > window.since)
+            windows[kept++] = window;
+    }
+    if (!has_to)
+        windows[kept++] = (struct window){to, head, WINDOW_OPEN};
+    subscription->windows = windows;
+    subscription->window_count = kept;
+}
+
 void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uint64_t home)
 {
     bool followed = feed_is_followed(to);
@@ -120,6 +152,8 @@ void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uin
         if (!load_row(txn, &scan.row, &subscription) || (home && subscription.home != home))
             continue;
         subscription_detach(txn, from, &subscription);
+        if (!subscription.tentative && (feed_was_read(from) || subscription.window_count))
+            move_windows(txn, &subscription, to->id, home != 0);
         if (subscription.tentative && followed)
             confirm(txn, to, &subscription);
         else
@@ -267,6 +301,7 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         feeds_reconcile(txn, &feed);
         feed = feeds_create(txn, after.url, true);
         after.home = feed.id;
+        after.window_count = 0;
     }
     if (!command->remove) {
         change(txn, &after, &feed, &command->changes);

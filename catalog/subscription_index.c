@@ -42,8 +42,6 @@ static uint64_t flags_of(const struct subscription *subscription)
            (subscription->boost ? READER_BOOSTING : 0);
 }
 
-typedef void row_visitor(void *context, const struct tree *tree, struct bytes key, struct bytes value);
-
 /* The one list of a subscription's index rows: for writing, deleting and checking them. */
 static void visit_rows(const struct subscription *subscription, row_visitor *visit, void *context)
 {
@@ -57,17 +55,15 @@ static void visit_rows(const struct subscription *subscription, row_visitor *vis
     visit(context, &subscriber_list_tree, KEY(who, id), KEY(feed));
     for (size_t i = 0; i < subscription->tag_count; i++)
         visit(context, &tags_tree, KEY(tag_hash(subscription->tags[i]), feed, who, id), NO_KEY);
-}
-
-static void put_row(void *txn, const struct tree *tree, struct bytes key, struct bytes value)
-{
-    tree_put(txn, tree, key, value);
-}
-
-static void delete_row(void *txn, const struct tree *tree, struct bytes key, struct bytes value)
-{
-    (void)value;
-    tree_delete(txn, tree, key);
+    for (size_t w = 0; w < subscription->window_count; w++) {
+        struct window window = subscription->windows[w];
+        window_visit_rows((struct audience){.subscriber = who}, id, window, visit, context);
+        for (size_t i = 0; i < subscription->tag_count; i++) {
+            uint64_t tag = tag_hash(subscription->tags[i]);
+            window_visit_rows((struct audience){.tag = tag}, id, window, visit, context);
+            window_visit_rows((struct audience){.subscriber = who, .tag = tag}, id, window, visit, context);
+        }
+    }
 }
 
 static void count_reader(struct feed_readers *readers, uint64_t flags, bool present)
@@ -106,7 +102,7 @@ void subscription_attach(struct txn *txn, struct feed *feed, struct subscription
 {
     subscription->feed = feed->id;
     record_put(txn, &subscriptions_tree, KEY(subscription->id), subscription_layout, subscription);
-    visit_rows(subscription, put_row, txn);
+    visit_rows(subscription, row_put, txn);
     feed->readers.subscriptions++;
     feed->readers.tentative += subscription->tentative;
     feed->listed |= !subscription->tentative;
@@ -121,7 +117,7 @@ void subscription_attach(struct txn *txn, struct feed *feed, struct subscription
 void subscription_detach(struct txn *txn, struct feed *feed, const struct subscription *subscription)
 {
     tree_delete(txn, &subscriptions_tree, KEY(subscription->id));
-    visit_rows(subscription, delete_row, txn);
+    visit_rows(subscription, row_delete, txn);
     feed->readers.subscriptions--;
     feed->readers.tentative -= subscription->tentative;
     readers_recount(txn, feed, subscription->subscriber);

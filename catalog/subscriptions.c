@@ -25,6 +25,7 @@ void subscription_layout(struct codec *codec, void *value)
     codec_u64(codec, &subscription->feed);
     codec_u64(codec, &subscription->home);
     codec_bool(codec, &subscription->tentative);
+    CODEC_ARRAY(codec, subscription->windows, subscription->window_count, window_layout);
 }
 
 bool subscriptions_get(struct txn *txn, uint64_t id, struct subscription *subscription)
@@ -79,6 +80,23 @@ bool selection_has(struct txn *txn, struct selection selection, uint64_t feed)
     struct row row;
     return tree_seek(txn, &tags_tree, KEY(selection.tag, feed, selection.subscriber),
                      (selection.subscriber ? 3 : 2) * NUMBER_SIZE, &row);
+}
+
+bool selection_received(struct txn *txn, struct selection selection, uint64_t feed, uint64_t sequence)
+{
+    struct audience audience = selection_audience(selection);
+    if (windows_hold(txn, audience, feed, sequence))
+        return true;
+    /* A subscription without windows has all of its feed. In both trees, a key ends with its id. */
+    struct scan scan = selection.tag
+                           ? scan_from(txn, &tags_tree, KEY(selection.tag, feed, selection.subscriber),
+                                       (selection.subscriber ? 3 : 2) * NUMBER_SIZE)
+                           : scan_of(txn, &feed_subscriptions_tree, KEY(feed, selection.subscriber));
+    while (scan_next(&scan))
+        if ((selection.tag || key_number(scan.row.value, 0) & READER_CONFIRMED) &&
+            !windows_exist(txn, audience, feed, key_number(scan.row.key, selection.tag ? 3 : 2)))
+            return true;
+    return false;
 }
 
 uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *position)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "catalog/feed.h"
+#include "catalog/windows.h"
 #include "storage/command.h"
 
 enum tier {
@@ -39,6 +40,10 @@ struct subscription {
 
     /* It waits for its feed's first fetch, and is dropped if that fails. The API hides it until then. */
     bool tentative;
+
+    /* Once a merge has moved it: what it reads of each feed that it has been on, the present one included. */
+    struct window *windows;
+    size_t window_count;
 };
 
 bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber);
@@ -62,6 +67,14 @@ struct selection {
 
 struct selection selection_of(const char *subscriber, const char *tag);
 bool selection_has(struct txn *txn, struct selection selection, uint64_t feed);
+
+static inline struct audience selection_audience(struct selection selection)
+{
+    return (struct audience){.subscriber = selection.subscriber, .tag = selection.tag};
+}
+
+/* Whether that event came to the selection: unlike selection_has(), this knows when a merge moved it. */
+bool selection_received(struct txn *txn, struct selection selection, uint64_t feed, uint64_t sequence);
 
 /* Each feed of the selection, in no order and perhaps twice, and then 0. `*position` starts as 0. */
 uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *position);
@@ -118,6 +131,7 @@ extern const struct command_type subscriber_command_type;
  * nobody else follows the feed. */
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error);
 
-/* Moves subscriptions: all, or if `home` is not 0 those that came from that feed. Tentative ones are
- * confirmed if `to` is followed, and otherwise wait for a poll of it, which is asked for. */
+/* Moves subscriptions: all for a merge, or to undo one, those whose `home` it is. They keep what they had of
+ * `from`. Tentative ones are confirmed if `to` is followed, and otherwise wait for a poll of it, which is
+ * asked for. */
 void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uint64_t home);

@@ -38,6 +38,10 @@
     X(readers, "readers")                                                                                    \
     /* tag's hash, feed, subscriber's hash, id */                                                            \
     X(tags, "tags")                                                                                          \
+    /* audience (subscriber's hash, tag's hash, feed), feed, subscription, since -> until */                 \
+    X(windows, "windows")                                                                                    \
+    /* feed, audience, subscription, since */                                                                \
+    X(feed_windows, "feed_windows")                                                                          \
     /* the name as text -> domain */                                                                         \
     X(domains, "domains")                                                                                    \
     /* id -> token */                                                                                        \

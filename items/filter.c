@@ -1,5 +1,8 @@
 #include "items/filter.h"
 
+#include "catalog/feeds.h"
+#include "items/twins.h"
+
 struct filter filter_of(struct arena *arena, const struct item_filter *given)
 {
     struct filter filter = {
@@ -26,20 +29,33 @@ uint64_t filter_next_feed(const struct filter *filter, struct txn *txn, struct f
 {
     if (filter->key_count)
         return position->index < filter->key_count ? filter->keys[position->index++].feed : 0;
-    if (filter->feed_count)
-        return position->index < filter->feed_count ? filter->feeds[position->index++] : 0;
-    for (; position->index < filter->selection_count; position->index++, position->in_selection = 0) {
-        uint64_t feed = selection_next(txn, filter->selections[position->index], &position->in_selection);
-        if (feed)
-            return feed;
+    size_t count = filter->feed_count ? filter->feed_count : filter->selection_count;
+    for (; position->index < count; *position = (struct filter_position){.index = position->index + 1}) {
+        struct audience audience = filter->feed_count
+                                       ? (struct audience){.feed = filter->feeds[position->index]}
+                                       : selection_audience(filter->selections[position->index]);
+        if (!position->at_windows) {
+            uint64_t feed = filter->feed_count ? audience.feed
+                                               : selection_next(txn, filter->selections[position->index],
+                                                                &position->in_selection);
+            position->at_windows = filter->feed_count || !feed;
+            if (feed)
+                return feed;
+        }
+        position->in_windows = windows_next_feed(txn, audience, position->in_windows);
+        if (position->in_windows)
+            return position->in_windows;
     }
     return 0;
 }
 
-static bool admits_feed(const struct filter *filter, uint64_t feed)
+static bool admits_feed(const struct filter *filter, struct txn *txn, uint64_t feed, uint64_t sequence)
 {
     for (size_t i = 0; i < filter->feed_count; i++)
         if (filter->feeds[i] == feed)
+            return true;
+    for (size_t i = 0; i < filter->feed_count; i++)
+        if (windows_hold(txn, (struct audience){.feed = filter->feeds[i]}, feed, sequence))
             return true;
     return !filter->feed_count;
 }
@@ -52,10 +68,11 @@ static bool admits_key(const struct filter *filter, const struct item *item)
     return !filter->key_count;
 }
 
-static bool selects_feed(const struct filter *filter, struct txn *txn, uint64_t feed)
+static bool selects_event(const struct filter *filter, struct txn *txn, const struct event *event)
 {
     for (size_t i = 0; i < filter->selection_count; i++)
-        if (selection_has(txn, filter->selections[i], feed))
+        if (selection_has(txn, filter->selections[i], event->feed) ||
+            windows_hold(txn, selection_audience(filter->selections[i]), event->feed, event->sequence))
             return true;
     return !filter->selection_count;
 }
@@ -78,13 +95,46 @@ static bool admits_dates(const struct filter *filter, int64_t earliest, int64_t 
            (filter->until == DATE_ABSENT || earliest < filter->until);
 }
 
+/* Whether the item came to the filter's readers when it was new, and not with a feed that a merge gave them
+ * later. */
+static bool was_received(const struct filter *filter, struct txn *txn, const struct item *item)
+{
+    bool selected = !filter->selection_count;
+    for (size_t i = 0; i < filter->selection_count && !selected; i++)
+        selected = selection_received(txn, filter->selections[i], item->feed, item->sequence);
+    return selected && admits_key(filter, item) && admits_feed(filter, txn, item->feed, item->sequence);
+}
+
+/* The feed that is fetched for the item. Twins with the same source get the same edits. */
+static uint64_t source_of(struct txn *txn, const struct item *item)
+{
+    struct feed feed;
+    return feeds_get(txn, item->feed, &feed) && feed.merged_into ? feed.merged_into : item->feed;
+}
+
+/* Whether the filter's readers get this article from the other feed of a merge. */
+static bool twin_stands_in(const struct filter *filter, struct txn *txn, const struct event *event,
+                           const struct item *item)
+{
+    for (struct item twin = {0}; twins_next(txn, item->sequence, &twin);) {
+        bool does_as_well = event_is_edit(event) ? source_of(txn, &twin) == source_of(txn, item)
+                                                 : !(filter->skip_backfill && twin.backfill);
+        if (does_as_well && was_received(filter, txn, &twin) &&
+            (twin.sequence < item->sequence || !was_received(filter, txn, item)))
+            return true;
+    }
+    return false;
+}
+
 enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
                                 const struct item *item)
 {
-    if (!admits_feed(filter, event->feed) || !shows_event(filter, event, item) || !admits_key(filter, item) ||
-        !admits_dates(filter, item->version.published, item->version.published))
+    if (!admits_feed(filter, txn, event->feed, event->sequence) || !shows_event(filter, event, item) ||
+        !admits_key(filter, item) || !admits_dates(filter, item->version.published, item->version.published))
         return FILTER_FAILS;
-    return selects_feed(filter, txn, event->feed) ? FILTER_PASSES : FILTER_OTHER_FEED;
+    if (!selects_event(filter, txn, event))
+        return FILTER_OTHER_FEED;
+    return twin_stands_in(filter, txn, event, item) ? FILTER_FAILS : FILTER_PASSES;
 }
 
 bool filter_admits_span(const struct filter *filter, const struct span *span)

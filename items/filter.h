@@ -29,7 +29,8 @@ static inline bool filter_names_feeds(const struct filter *filter)
 
 struct filter_position {
     size_t index;
-    uint64_t in_selection;
+    uint64_t in_selection, in_windows;
+    bool at_windows; /* the entry's own feeds have been listed */
 };
 
 /* For a filter that names feeds or has selections: each feed whose events may pass, in no order and perhaps

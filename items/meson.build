@@ -15,5 +15,6 @@ sources += files(
   'retention.c',
   'rewrites.c',
   'seen_id.c',
+  'twins.c',
   'verify.c',
 )

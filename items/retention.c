@@ -8,6 +8,7 @@
 #include "items/rewrites.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
+#include "items/twins.h"
 
 enum {
     PRUNE_STEP = 256,
@@ -53,6 +54,7 @@ static void prune_item(struct txn *txn, struct activity *activity, const struct 
     seen_id_keep(txn, &seen_id);
     tree_delete(txn, &event_log_tree, KEY(item->sequence));
     tree_delete(txn, &bodies_tree, KEY(item->sequence));
+    twins_forget(txn, item->sequence);
     activity->counts.items -= !item->deleted;
     txn_totals(txn)->items -= !item->deleted;
 }

@@ -8,6 +8,8 @@
     X(event_log, "log")                                                                                      \
     /* item's sequence -> its serialised fields, compressed */                                               \
     X(bodies, "bodies")                                                                                      \
+    /* item's sequence, its twin's */                                                                        \
+    X(twins, "twins")                                                                                        \
     /* first sequence -> epoch */                                                                            \
     X(epochs, "epochs")                                                                                      \
     /* sequence / SPAN_EVENTS -> span */                                                                     \

@@ -6,6 +6,7 @@
 #include "base/url/url.h"
 #include "net/decode.h"
 #include "poller/challenge.h"
+#include "poller/merge.h"
 
 #include <inttypes.h>
 
@@ -169,6 +170,10 @@ static void note_document(struct fetch *fetch, const struct document *document, 
 {
     /* A first fetch has nothing to compare with, and the snapshot would be held for nothing. */
     struct txn *txn = fetch->feed.activity.items ? store_read(fetch->poller->options.store) : NULL;
+    if (txn && merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0})) {
+        txn_end(txn);
+        txn = NULL;
+    }
     fetch->report.detail = document->repairs;
     fetch->report.document = (struct poll_document){
         .kind = document->kind,
@@ -176,6 +181,7 @@ static void note_document(struct fetch *fetch, const struct document *document, 
         .moved_to = move_target(fetch, document),
         .ttl = document->ttl,
         .cut_short = document->cut_short,
+        .fits_any_feed = !txn,
         .ingest = ingest_prepare(arena, txn, fetch->feed.id, document),
     };
     if (txn)

@@ -3,6 +3,7 @@
 #include "base/url/url.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
+#include "items/twins.h"
 
 static bool find_by_url(struct txn *txn, const char *url, struct feed *feed)
 {
@@ -39,8 +40,10 @@ void merge_into(struct txn *txn, struct feed *feed, struct feed *target)
 {
     if (feed->merged_into == target->id)
         return;
+    twins_merge(txn, feed, target->id);
     subscriptions_move(txn, feed, target, 0);
     feed->merged_into = target->id;
+    windows_follow_merge(txn, feed);
     if (target->poll.failing_since) /* its address has just served a feed */
         feed_want_poll(target, txn_now(txn));
     feeds_reconcile(txn, target);
@@ -58,6 +61,8 @@ void merge_undo(struct txn *txn, struct feed *feed)
     if (feeds_get(txn, feed->merged_into, &target)) {
         subscriptions_move(txn, &target, feed, feed->id);
         feeds_reconcile(txn, &target);
+        /* Its readers have been kept up to date, so what it lists now is news to them. */
+        feed->poll.backfill = !feed->readers.active;
     }
     feed->merged_into = 0;
 }

@@ -2,8 +2,8 @@
  * merge moves the old feed's subscriptions to the other, its target, so that the document is fetched
  * once. A target is never a merged feed itself, so there are no chains or cycles.
  *
- * All of this runs inside a command. The caller passes the `feed` to feeds_reconcile() afterwards; other
- * feeds are saved here. */
+ * All but merge_find_target() runs inside a command. The caller passes the `feed` to feeds_reconcile()
+ * afterwards; other feeds are saved here. */
 #pragma once
 
 #include "poller/poll_report.h"

@@ -7,6 +7,7 @@
 #include "catalog/hooks.h"
 #include "catalog/notice.h"
 #include "catalog/subscriptions.h"
+#include "items/twins.h"
 #include "poller/merge.h"
 #include "poller/schedule.h"
 
@@ -101,7 +102,9 @@ static struct item_counts store_document(struct txn *txn, struct feed *feed,
                                          const struct poll_document *document)
 {
     struct feed_poll *poll = &feed->poll;
+    uint64_t head = txn_totals(txn)->head;
     struct ingest_result result = ingest_apply(txn, feed->id, &document->ingest, VIA_POLL, poll->backfill);
+    twins_follow(txn, feed->id, head);
     feed->kind = document->kind;
     poll->ttl = document->ttl;
     feed_metadata_put(txn, feed->id, document->metadata, document->cut_short);
@@ -113,7 +116,8 @@ static struct item_counts store_document(struct txn *txn, struct feed *feed,
     return result.items;
 }
 
-static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target, struct history_entry *entry)
+static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
+                        const struct poll_report_command *command, struct history_entry *entry)
 {
     entry->outcome = POLLED_MERGED;
     entry->detail = arena_format(txn_arena(txn), "its address leads to feed %" PRIu64, target->id);
@@ -121,7 +125,18 @@ static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
     feed->poll.permanent_url = feed->poll.temporary_url = feed->poll.announced_url = "";
     feed->poll.moves = 0;
     forget_validators(&feed->poll);
+    bool was_merged = feed->merged_into == target->id;
     merge_into(txn, feed, target);
+    if (was_merged || !feed->listed || !feed_is_followed(target))
+        return;
+    /* The old feed's readers were owed this document, so it is stored for the target now. Failing that, the
+     * target is polled. */
+    uint64_t head = txn_totals(txn)->head;
+    if (!command->document.fits_any_feed ||
+        ingest_apply(txn, target->id, &command->document.ingest, VIA_POLL, false).deferred)
+        feed_want_poll(target, txn_now(txn));
+    twins_follow(txn, target->id, head);
+    feeds_reconcile(txn, target);
 }
 
 /* True if it found an item that is news. */
@@ -133,7 +148,7 @@ static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_
     if (feed->merged_into && !(merges && target.id == feed->merged_into))
         merge_undo(txn, feed);
     if (merges) {
-        apply_merge(txn, feed, &target, entry);
+        apply_merge(txn, feed, &target, command, entry);
         return false;
     }
     bool moving = note_announcement(feed, command);
@@ -232,6 +247,7 @@ static void document_layout(struct codec *codec, void *value)
     codec_string(codec, &document->moved_to);
     codec_i64(codec, &document->ttl);
     codec_bool(codec, &document->cut_short);
+    codec_bool(codec, &document->fits_any_feed);
     codec_part(codec, ingest_layout, &document->ingest);
 }
 

@@ -34,6 +34,7 @@ struct poll_document {
     const char *moved_to; /* canonical, or "" */
     int64_t ttl;
     bool cut_short;
+    bool fits_any_feed; /* `ingest` was prepared without looking at what this feed has */
     struct ingest ingest;
 };
 

@@ -149,11 +149,21 @@ static bool try_subscriptions(struct filter_lookup *lookup)
     return true;
 }
 
+static void try_windows(struct filter_lookup *lookup)
+{
+    for (struct audience audience = {0};
+         windows_next_audience(lookup->loaded->txn, lookup->loaded->event.feed, &audience);)
+        try_key(lookup, audience.feed         ? audience.feed
+                        : audience.subscriber ? audience.subscriber
+                                              : audience.tag);
+}
+
 struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded)
 {
     struct filter_lookup lookup = {filter_index, loaded, NULL};
     try_key(&lookup, KEY_OF_EVERY_EVENT);
     try_key(&lookup, loaded->event.feed);
+    try_windows(&lookup);
     if (filter_index->on_words)
         try_words(&lookup);
     if (filter_index->on_selections && !try_subscriptions(&lookup)) {

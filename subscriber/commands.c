@@ -5,6 +5,7 @@
 #include "catalog/history.h"
 #include "catalog/queues.h"
 #include "items/feed_index.h"
+#include "items/twins.h"
 #include "storage/tree.h"
 #include "subscriber/lease_store.h"
 #include "subscriber/reconcile.h"
@@ -35,8 +36,10 @@ static void push_apply(struct txn *txn, const void *value, struct outcome *outco
         entry.status = 413;
     bool valid = entry.status == 204;
 
+    uint64_t head = txn_totals(txn)->head;
     if (command->ingest.entry_count || command->ingest.deletion_count)
         entry.items = ingest_apply(txn, lease.feed, &command->ingest, VIA_PUSH, false).items;
+    twins_follow(txn, lease.feed, head);
     if (valid)
         activity_note_push(txn, lease.feed);
     history_add(txn, lease.feed, entry);

@@ -312,6 +312,7 @@ bool request_sees_feed(struct request *request, struct txn *txn, uint64_t id)
     const char *own = request->access.subscriber;
     struct feed feed;
     return (feeds_get(txn, id, &feed) && feed.listed &&
-            (!own || selection_has(txn, selection_of(own, NULL), id))) ||
+            (!own || selection_has(txn, selection_of(own, NULL), id) ||
+             windows_exist(txn, selection_audience(selection_of(own, NULL)), id, 0))) ||
            request_fail(request, ERROR_NOT_FOUND, "there is no such feed");
 }
