@@ -9,25 +9,50 @@ enum {
     BRIEF_JOBS_PER_WORKER = 4,
 };
 
+/* A kind of work that is sure of one thread. */
+enum share {
+    SHARE_URGENT,
+    SHARE_BACKGROUND,
+    SHARE_SMALL_FEEDS,
+    SHARE_LARGE_FEEDS,
+    SHARES,
+};
+
+static const enum share share_of[POOL_LANES] = {
+    [POOL_BRIEF] = SHARE_URGENT,           [POOL_URGENT] = SHARE_URGENT,
+    [POOL_BACKGROUND] = SHARE_BACKGROUND,  [POOL_SMALL_FEED] = SHARE_SMALL_FEEDS,
+    [POOL_LARGE_FEED] = SHARE_LARGE_FEEDS, [POOL_SLOW_FEED] = SHARE_LARGE_FEEDS,
+};
+
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     STAILQ_HEAD(, pool_job) lanes[POOL_LANES];
     size_t waiting[POOL_LANES], running[POOL_LANES];
     bool stopping;
-    size_t worker_count;
+    size_t processors, worker_count;
     pthread_t workers[];
 };
 
-/* POOL_LANES if there is nothing that may run now. */
+/* The lane whose share has the fewest threads, of those that may have another; POOL_LANES if there is none.
+ */
 static enum pool_lane next_lane(const struct pool *pool)
 {
-    if (pool->waiting[POOL_BRIEF])
-        return POOL_BRIEF;
-    if (pool->waiting[POOL_URGENT])
-        return POOL_URGENT;
-    bool spare = pool->running[POOL_BACKGROUND] + 1 < pool->worker_count;
-    return spare && pool->waiting[POOL_BACKGROUND] ? POOL_BACKGROUND : POOL_LANES;
+    size_t running[SHARES] = {0}, spoken_for = 0;
+    for (size_t lane = 0; lane < POOL_LANES; lane++)
+        running[share_of[lane]] += pool->running[lane];
+    for (size_t share = 0; share < SHARES; share++)
+        spoken_for += GREATER(running[share], 1);
+
+    enum pool_lane best = POOL_LANES;
+    for (enum pool_lane lane = 0; lane < POOL_LANES; lane++) {
+        size_t has = running[share_of[lane]];
+        size_t most = share_of[lane] == SHARE_URGENT ? pool->processors : pool->processors - 1;
+        bool may_run = pool->waiting[lane] && (!has || (has < most && spoken_for < pool->worker_count));
+        if (may_run && (best == POOL_LANES || has < running[share_of[best]]))
+            best = lane;
+    }
+    return best;
 }
 
 static void *work(void *argument)
@@ -46,6 +71,8 @@ static void *work(void *argument)
         STAILQ_REMOVE_HEAD(&pool->lanes[lane], queue);
         pool->waiting[lane]--;
         pool->running[lane]++;
+        if (next_lane(pool) != POOL_LANES) /* the end of one job can let two start */
+            pthread_cond_signal(&pool->changed);
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
         pthread_mutex_lock(&pool->lock);
@@ -55,14 +82,16 @@ static void *work(void *argument)
     return NULL;
 }
 
-struct pool *pool_start(size_t workers)
+struct pool *pool_start(size_t processors)
 {
-    workers = GREATER(workers, 2);
+    processors = GREATER(processors, 2);
+    size_t workers = SHARES + processors - 1;
     struct pool *pool = memory_zeroed(sizeof *pool + workers * sizeof(pthread_t));
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
     for (size_t lane = 0; lane < POOL_LANES; lane++)
         STAILQ_INIT(&pool->lanes[lane]);
+    pool->processors = processors;
     pool->worker_count = workers;
     for (size_t i = 0; i < workers; i++)
         pool->workers[i] = thread_start("worker", work, pool);
@@ -86,7 +115,9 @@ void pool_submit(struct pool *pool, enum pool_lane lane, struct pool_job *job)
 bool pool_offer(struct pool *pool, struct pool_job *job)
 {
     pthread_mutex_lock(&pool->lock);
-    size_t spare = pool->worker_count - pool->running[POOL_URGENT] - pool->running[POOL_BACKGROUND];
+    size_t spare = pool->processors;
+    for (size_t lane = POOL_URGENT; lane < POOL_LANES; lane++)
+        spare -= LESSER(spare, pool->running[lane]);
     bool taken = !pool->waiting[POOL_URGENT] && pool->waiting[POOL_BRIEF] < spare * BRIEF_JOBS_PER_WORKER;
     if (taken)
         enqueue(pool, POOL_BRIEF, job);

@@ -1,15 +1,26 @@
-/* Parsing and other slow work must not block an event loop, so worker threads run it, by priority. The
- * caller embeds each job in a struct of its own, and bounds how many there are. Any thread may submit. */
+/* Parsing and other slow work must not block an event loop, so worker threads run it. A job cannot be
+ * interrupted, so a long one would hold up all that wait for its thread. Therefore each kind of work is sure
+ * of a thread of its own, and the kernel divides the processors among them.
+ *
+ * The caller embeds each job in a struct of its own, and bounds how many there are. Any thread may submit. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/queue.h>
 
+/* Lanes that stand together share their threads, and the first goes first. */
 enum pool_lane {
-    POOL_BRIEF,      /* only for pool_offer() */
-    POOL_URGENT,     /* a client is waiting */
-    POOL_BACKGROUND, /* never takes the last free worker */
+    POOL_BRIEF,  /* only for pool_offer() */
+    POOL_URGENT, /* a client is waiting */
+
+    POOL_BACKGROUND, /* searches, lists and backups */
+
+    POOL_SMALL_FEED,
+
+    POOL_LARGE_FEED,
+    POOL_SLOW_FEED, /* imports, and feeds that were slow before */
+
     POOL_LANES,
 };
 
@@ -18,8 +29,8 @@ struct pool_job {
     STAILQ_ENTRY(pool_job) queue;
 };
 
-/* At least two workers. */
-struct pool *pool_start(size_t workers);
+/* `processors` counts as at least two. Urgent work may use as many threads, and each other kind one fewer. */
+struct pool *pool_start(size_t processors);
 void pool_submit(struct pool *pool, enum pool_lane lane, struct pool_job *job);
 
 /* Offers a job so brief that the caller could run it itself. The pool takes it only if a worker can start it

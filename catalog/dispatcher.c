@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "catalog/domains.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Sleeps are on the steady clock and due times on the wall clock, which may jump. */
@@ -18,13 +19,27 @@
 struct busy_host {
     uint64_t hash;
     size_t tasks;
+    bool has_more; /* due work was left because of its window */
+};
+
+/* Work stays due while it is in flight, so a scan from the start passes over all that is. To spare that, a
+ * scan goes on from where the last one ended, unless something has happened to the hosts before there. */
+struct dispatched_queue {
+    enum work_kind kind;
+    size_t limit, tasks;
+    struct table hosts;       /* the busy ones, by hash */
+    struct host_queue passed; /* the last host that the scan is done with; its `host` is not kept */
+    int64_t restart_at;       /* no later than when a host that was passed has more work due */
+    atomic_bool stale;        /* the next scan must start from the start */
 };
 
 struct dispatcher_task {
     struct dispatcher *dispatcher;
+    struct dispatched_queue *queue;
     uint64_t id;
     struct busy_host *host; /* NULL once the task is released */
     bool recorded;
+    bool due_elsewhere; /* its id was seen to be due in the other queue */
     SLIST_ENTRY(dispatcher_task) released, finished;
 };
 
@@ -42,14 +57,16 @@ struct dispatcher {
 
     /* The thread's own. */
     struct table tasks; /* by id */
-    struct table hosts; /* by hash */
+    struct dispatched_queue queues[2];
     int64_t pause, paused_until;
 };
 
-static void leave_host(struct dispatcher *dispatcher, struct dispatcher_task *task)
+static void leave_host(struct dispatcher_task *task)
 {
+    if (task->host && task->host->has_more)
+        task->queue->stale = true;
     if (task->host && !--task->host->tasks) {
-        table_remove(&dispatcher->hosts, task->host->hash);
+        table_remove(&task->queue->hosts, task->host->hash);
         free(task->host);
     }
     task->host = NULL;
@@ -76,11 +93,16 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     pthread_mutex_unlock(&dispatcher->lock);
 
     for (; released; released = SLIST_NEXT(released, released))
-        leave_host(dispatcher, released);
+        leave_host(released);
     while (finished) {
         struct dispatcher_task *task = finished;
         finished = SLIST_NEXT(task, finished);
-        leave_host(dispatcher, task);
+        leave_host(task);
+        task->queue->tasks--;
+        /* Its id may be due again, and was passed over while it was in flight. */
+        task->queue->stale = true;
+        if (task->due_elsewhere)
+            dispatcher->queues[task->queue == dispatcher->queues].stale = true;
         adjust_pause(dispatcher, task->recorded);
         table_remove(&dispatcher->tasks, task->id);
         free(task);
@@ -88,63 +110,78 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     return !stopping;
 }
 
-static void start_task(struct dispatcher *dispatcher, struct txn *txn, uint64_t host_hash, uint64_t id)
+static void start_task(struct dispatcher *dispatcher, struct dispatched_queue *queue, struct txn *txn,
+                       uint64_t host_hash, uint64_t id)
 {
-    struct busy_host *host = table_get(&dispatcher->hosts, host_hash);
+    struct busy_host *host = table_get(&queue->hosts, host_hash);
     if (!host) {
         host = memory_zeroed(sizeof *host);
         host->hash = host_hash;
-        table_put(&dispatcher->hosts, host_hash, host);
+        table_put(&queue->hosts, host_hash, host);
     }
     host->tasks++;
+    queue->tasks++;
     struct dispatcher_task *task = memory_zeroed(sizeof *task);
-    *task = (struct dispatcher_task){.dispatcher = dispatcher, .id = id, .host = host};
+    *task = (struct dispatcher_task){.dispatcher = dispatcher, .queue = queue, .id = id, .host = host};
     table_put(&dispatcher->tasks, id, task);
     dispatcher->options.start(dispatcher->options.context, txn, id, task);
 }
 
-static size_t room_in(const struct dispatcher *dispatcher, struct txn *txn, const struct host_queue *queue)
+static void serve_host(struct dispatcher *dispatcher, struct dispatched_queue *queue, struct txn *txn,
+                       const struct host_queue *host, int64_t now)
 {
     const struct dispatcher_options *options = &dispatcher->options;
-    const struct busy_host *busy = table_get(&dispatcher->hosts, queue->hash);
-    size_t window = options->net ? domains_window(txn, options->net, queue->host) : options->window;
-    size_t taken = busy ? busy->tasks : 0;
-    return taken < window ? LESSER(window - taken, options->limit - dispatcher->tasks.count) : 0;
-}
-
-/* These two return when more is due; INT64_MAX if only a change or the end of a task can bring more. */
-
-static int64_t serve_host(struct dispatcher *dispatcher, struct txn *txn, const struct host_queue *queue,
-                          int64_t now)
-{
-    size_t room = room_in(dispatcher, txn, queue);
-    for (struct work work = {0}; room && due_queue_next_work(txn, queue, &work);) {
-        if (work.due_at > now)
-            return work.due_at;
-        if (!table_get(&dispatcher->tasks, work.id)) {
-            start_task(dispatcher, txn, queue->hash, work.id);
-            room--;
+    size_t window = options->net ? domains_window(txn, options->net, host->host) : options->window;
+    for (struct work work = {0}; queue->tasks < queue->limit && due_queue_next_work(txn, host, &work);) {
+        if (work.due_at > now) {
+            queue->restart_at = LESSER(queue->restart_at, work.due_at);
+            return;
+        }
+        struct dispatcher_task *in_flight = table_get(&dispatcher->tasks, work.id);
+        struct busy_host *busy = table_get(&queue->hosts, host->hash);
+        if (in_flight) {
+            in_flight->due_elsewhere |= in_flight->queue != queue;
+        } else if (busy && busy->tasks >= window) {
+            busy->has_more = true;
+            return;
+        } else {
+            start_task(dispatcher, queue, txn, host->hash, work.id);
         }
     }
-    return INT64_MAX;
 }
 
-static int64_t serve_hosts(struct dispatcher *dispatcher, int64_t now)
+/* Returns when to call it again; INT64_MAX if only the end of a task can bring more. */
+static int64_t serve_queue(struct dispatcher *dispatcher, struct dispatched_queue *queue, int64_t now)
 {
+    if (queue->tasks >= queue->limit)
+        return INT64_MAX;
+    if (atomic_exchange(&queue->stale, false) || now >= queue->restart_at) {
+        queue->passed = (struct host_queue){.kind = queue->kind};
+        queue->restart_at = now + LONGEST_SLEEP;
+    }
     int64_t next = INT64_MAX;
     struct txn *txn = store_read(dispatcher->options.store);
-    struct host_queue queue = {.kind = dispatcher->options.kind};
-    while (dispatcher->tasks.count < dispatcher->options.limit && due_queue_next_host(txn, &queue)) {
-        if (queue.due_at > now) {
-            next = LESSER(next, queue.due_at);
+    for (struct host_queue host = queue->passed;
+         queue->tasks < queue->limit && due_queue_next_host(txn, &host);) {
+        if (host.due_at > now) {
+            next = host.due_at;
             break;
         }
-        if (store_owns(dispatcher->options.store, queue.host)) {
-            int64_t due_at = serve_host(dispatcher, txn, &queue, now);
-            next = LESSER(next, due_at);
-        }
+        if (store_owns(dispatcher->options.store, host.host))
+            serve_host(dispatcher, queue, txn, &host, now);
+        queue->passed = host;
     }
     txn_end(txn);
+    return LESSER(next, queue->restart_at);
+}
+
+static int64_t serve_queues(struct dispatcher *dispatcher, int64_t now)
+{
+    int64_t next = INT64_MAX;
+    for (size_t i = 0; i < COUNT_OF(dispatcher->queues); i++) {
+        int64_t due_at = serve_queue(dispatcher, &dispatcher->queues[i], now);
+        next = LESSER(next, due_at);
+    }
     return next;
 }
 
@@ -163,7 +200,7 @@ static void *run(void *argument)
     struct dispatcher *dispatcher = argument;
     while (collect_tasks(dispatcher)) {
         int64_t now = clock_now();
-        int64_t sleep = is_paused(dispatcher) ? FIRST_PAUSE : serve_hosts(dispatcher, now) - now;
+        int64_t sleep = is_paused(dispatcher) ? FIRST_PAUSE : serve_queues(dispatcher, now) - now;
         wakeup_wait(&dispatcher->wakeup, LESSER(sleep, LONGEST_SLEEP));
     }
     while (dispatcher->tasks.count) {
@@ -176,14 +213,22 @@ static void *run(void *argument)
 static void store_changed(struct store_watcher *watcher, unsigned changes)
 {
     struct dispatcher *dispatcher = CONTAINER_OF(watcher, struct dispatcher, watcher);
-    if (changes & (CHANGED_QUEUE(dispatcher->options.kind) | CHANGED_OWNERS))
-        wakeup_signal(&dispatcher->wakeup);
+    for (size_t i = 0; i < COUNT_OF(dispatcher->queues); i++) {
+        struct dispatched_queue *queue = &dispatcher->queues[i];
+        if (queue->limit && changes & (CHANGED_QUEUE(queue->kind) | CHANGED_OWNERS)) {
+            queue->stale = true;
+            wakeup_signal(&dispatcher->wakeup);
+        }
+    }
 }
 
 struct dispatcher *dispatcher_start(const struct dispatcher_options *options)
 {
     struct dispatcher *dispatcher = memory_zeroed(sizeof *dispatcher);
     dispatcher->options = *options;
+    dispatcher->queues[0] = (struct dispatched_queue){.kind = options->kind, .limit = options->limit};
+    dispatcher->queues[1] =
+        (struct dispatched_queue){.kind = options->slow_kind, .limit = options->slow_limit};
     dispatcher->watcher.changed = store_changed;
     pthread_mutex_init(&dispatcher->lock, NULL);
     wakeup_init(&dispatcher->wakeup);
@@ -224,7 +269,8 @@ void dispatcher_stop(struct dispatcher *dispatcher)
     pthread_join(dispatcher->thread, NULL);
 
     table_free(&dispatcher->tasks);
-    table_free(&dispatcher->hosts);
+    for (size_t i = 0; i < COUNT_OF(dispatcher->queues); i++)
+        table_free(&dispatcher->queues[i].hosts);
     wakeup_destroy(&dispatcher->wakeup);
     pthread_mutex_destroy(&dispatcher->lock);
     free(dispatcher);

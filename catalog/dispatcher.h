@@ -1,5 +1,5 @@
-/* Polls, hub requests and timers wait in the store's due queues. A dispatcher starts the due work of one
- * queue, on a thread of its own that sleeps while nothing is due. The longest waiting goes first. A host
+/* Polls, hub requests and timers wait in the store's due queues. A dispatcher starts the due work of one or
+ * two queues, on a thread of its own that sleeps while nothing is due. The longest waiting goes first. A host
  * that is busy, has asked for a pause or belongs to another node is skipped with all its work. An id is
  * never started twice at once: it is in flight until its task is finished. */
 #pragma once
@@ -14,8 +14,10 @@ struct dispatcher_options {
     const char *name; /* of the thread */
     struct store *store;
     enum work_kind kind;
-    size_t limit;          /* tasks in flight */
-    size_t window;         /* ... and for one host, unless `net` is set */
+    size_t limit;             /* tasks in flight */
+    enum work_kind slow_kind; /* a second queue of the same ids, if `slow_limit` is set */
+    size_t slow_limit;
+    size_t window;         /* tasks in flight for one host and queue, unless `net` is set */
     const struct net *net; /* for work at hosts: their limits set each host's window */
 
     /* On the dispatcher's thread, with the snapshot in which `id` is due. Must not block, and must copy what

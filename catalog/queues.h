@@ -5,8 +5,10 @@
 
 /* The store keeps these numbers. */
 enum work_kind {
-    WORK_POLL,  /* a feed, queued under its host */
-    WORK_HUB,   /* a lease that must ask its hub, queued under the hub's host and port */
-    WORK_TIMER, /* a lease that expires or may fall silent; never held */
+    WORK_POLL,      /* a feed, queued under its host */
+    WORK_HUB,       /* a lease that must ask its hub, queued under the hub's host and port */
+    WORK_TIMER,     /* a lease that expires or may fall silent; never held */
+    WORK_SLOW_POLL, /* like WORK_POLL, for a feed that is new or was slow, so that healthy feeds are not
+                       behind it */
     WORK_KINDS,
 };
