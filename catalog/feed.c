@@ -14,6 +14,7 @@ const char *const poll_reason_names[POLL_REASONS] = {
     [POLL_DORMANT_YEAR] = "dormant_year",
     [POLL_DORMANT_MONTH] = "dormant_month",
     [POLL_ACTIVE] = "active",
+    [POLL_FIXED] = "fixed",
 };
 
 const char *const push_state_names[PUSH_STATES] = {

@@ -18,6 +18,7 @@ enum poll_reason {
     POLL_DORMANT_YEAR,
     POLL_DORMANT_MONTH,
     POLL_ACTIVE,
+    POLL_FIXED,
     POLL_REASONS,
 };
 
@@ -114,9 +115,11 @@ struct feed {
     enum document_kind kind; /* DOCUMENT_ANY until a poll has succeeded */
     int64_t created_at;
     uint64_t merged_into;
-    bool listed;  /* a subscription to it was confirmed once; until then the API does not show it */
-    bool blocked; /* by a rule for its domain */
-    bool private; /* it belongs to one subscription */
+    bool listed;            /* a subscription to it was confirmed once; until then the API does not show it */
+    bool blocked;           /* by a rule for its domain */
+    bool private;           /* it belongs to one subscription */
+    int64_t fixed_interval; /* an admin's, in place of the schedule's; or 0 */
+    bool move_is_indexed;   /* `poll.permanent_url` leads to it; format 1 did not index that */
     struct credentials credentials;
     struct feed_readers readers;
     struct feed_poll poll;

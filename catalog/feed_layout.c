@@ -83,4 +83,6 @@ void feed_layout(struct codec *codec, void *value)
     codec_part(codec, readers_layout, &feed->readers);
     codec_part(codec, poll_layout, &feed->poll);
     codec_part(codec, push_layout, &feed->push);
+    codec_i64(codec, &feed->fixed_interval);
+    codec_bool(codec, &feed->move_is_indexed);
 }

@@ -38,31 +38,54 @@ static uint64_t next_id(struct txn *txn, const struct tree *tree, struct bytes k
     return tree_seek(txn, tree, key, prefix_size, &row) ? key_number(bytes_skip(row.key, prefix_size), 0) : 0;
 }
 
-static struct key url_key(const char *url, bool private, uint64_t id)
+/* How a URL leads to a feed. The store keeps these numbers. */
+enum url_role {
+    URL_OF_PUBLIC_FEED,
+    URL_OF_PRIVATE_FEED,
+    URL_MOVED_TO,
+    URL_ROLES,
+};
+
+static struct key url_key(const char *url, enum url_role role, uint64_t id)
 {
     struct digest digest = crypto_sha256(bytes_of(url));
     struct key key = {0};
     key_add(&key, KEY(digest_word(&digest, 0), digest_word(&digest, 1)));
-    key_add(&key, private ? BYTES("\1") : BYTES("\0"));
+    key_add(&key, (struct bytes){&(char){(char)role}, 1});
     key_add(&key, KEY(id));
     return key;
 }
 
-static uint64_t next_with_url(struct txn *txn, const char *url, bool private, uint64_t after)
+static struct key own_url_key(const struct feed *feed)
 {
-    struct key key = url_key(url, private, after + 1);
+    return url_key(feed->url, feed->private ? URL_OF_PRIVATE_FEED : URL_OF_PUBLIC_FEED, feed->id);
+}
+
+static const char *indexed_move(const struct feed *feed)
+{
+    return feed->move_is_indexed ? feed->poll.permanent_url : "";
+}
+
+static uint64_t next_with_url(struct txn *txn, const char *url, enum url_role role, uint64_t after)
+{
+    struct key key = url_key(url, role, after + 1);
     return next_id(txn, &feed_urls_tree, key_bytes(&key));
 }
 
 uint64_t feeds_find(struct txn *txn, const char *url)
 {
-    return next_with_url(txn, url, false, 0);
+    return next_with_url(txn, url, URL_OF_PUBLIC_FEED, 0);
 }
 
 uint64_t feeds_next_with_url(struct txn *txn, const char *url, uint64_t after)
 {
-    uint64_t public = next_with_url(txn, url, false, after), private = next_with_url(txn, url, true, after);
-    return public && (!private || public < private) ? public : private;
+    uint64_t least = 0;
+    for (enum url_role role = 0; role < URL_ROLES; role++) {
+        uint64_t id = next_with_url(txn, url, role, after);
+        if (id && (!least || id < least))
+            least = id;
+    }
+    return least;
 }
 
 struct key feeds_domain_prefix(struct bytes domain)
@@ -135,10 +158,17 @@ static void index_address(struct txn *txn, const struct feed *feed, bool present
 {
     if (!feed->id)
         return;
-    struct key by_url = url_key(feed->url, feed->private, feed->id),
-               by_host = host_key(url_host(feed->url), feed->id);
+    struct key by_url = own_url_key(feed), by_host = host_key(url_host(feed->url), feed->id);
     tree_mark(txn, &feed_urls_tree, key_bytes(&by_url), present);
     tree_mark(txn, &feed_hosts_tree, key_bytes(&by_host), present);
+}
+
+static void index_move(struct txn *txn, const struct feed *feed, bool present)
+{
+    if (!feed->move_is_indexed)
+        return;
+    struct key key = url_key(feed->poll.permanent_url, URL_MOVED_TO, feed->id);
+    tree_mark(txn, &feed_urls_tree, key_bytes(&key), present);
 }
 
 static void count_listed(struct totals *totals, const struct feed *feed, bool present)
@@ -167,6 +197,10 @@ static void reindex(struct txn *txn, const struct feed *before, const struct fee
     if (!string_equal(before->url, after->url)) {
         index_address(txn, before, false);
         index_address(txn, after, true);
+    }
+    if (!string_equal(indexed_move(before), indexed_move(after))) {
+        index_move(txn, before, false);
+        index_move(txn, after, true);
     }
     if (before->listed != after->listed || before->push.state != after->push.state ||
         !before->poll.failing_since != !after->poll.failing_since ||
@@ -217,6 +251,7 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
     if (feed->merged_into || before.merged_into)
         windows_follow_merge(txn, feed);
 
+    feed->move_is_indexed = !string_is_empty(feed->poll.permanent_url);
     catalog_hooks(txn)->reconcile_lease(txn, feed);
     feed->poll.plan = catalog_hooks(txn)->plan_poll(&txn_policy(txn)->poll, feed, txn_now(txn));
     if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
@@ -234,9 +269,12 @@ void feeds_reconcile_stored(struct txn *txn, uint64_t id)
 
 static void verify_feed(struct verifier *verifier, const struct feed *feed)
 {
-    struct key by_url = url_key(feed->url, feed->private, feed->id),
-               by_host = host_key(url_host(feed->url), feed->id);
+    struct key by_url = own_url_key(feed), by_host = host_key(url_host(feed->url), feed->id);
     verify_row(verifier, &feed_urls_tree, key_bytes(&by_url), "feed", feed->id);
+    if (feed->move_is_indexed) {
+        struct key by_move = url_key(feed->poll.permanent_url, URL_MOVED_TO, feed->id);
+        verify_row(verifier, &feed_urls_tree, key_bytes(&by_move), "feed", feed->id);
+    }
     if (!feed->private && feeds_find(verifier->txn, feed->url) != feed->id)
         verify_fault(verifier, "the URL of feed %" PRIu64 " does not lead to it", feed->id);
     verify_row(verifier, &feed_hosts_tree, key_bytes(&by_host), "feed", feed->id);

@@ -15,7 +15,8 @@ uint64_t feeds_find(struct txn *txn, const char *url);
 
 /* Each gives the least id above `after`, or 0. The state and failing indexes hold listed feeds only. */
 uint64_t feeds_next(struct txn *txn, uint64_t after);
-uint64_t feeds_next_with_url(struct txn *txn, const char *url, uint64_t after); /* private ones too */
+uint64_t feeds_next_with_url(struct txn *txn, const char *url,
+                             uint64_t after); /* also private or moved there */
 uint64_t feeds_next_in_state(struct txn *txn, enum push_state state, uint64_t after);
 uint64_t feeds_next_failing(struct txn *txn, uint64_t after);
 uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after); /* of the feed's own URL */
@@ -33,6 +34,14 @@ struct refresh_command {
     uint64_t feed;
 };
 extern const struct command_type refresh_command_type;
+
+/* Someone says that these feeds have changed. Each is polled as soon as its readers, its host's limits and
+ * any Retry-After allow. Nobody waits for that, so it is never refused. */
+struct ping_command {
+    uint64_t *feeds;
+    size_t count;
+};
+extern const struct command_type ping_command_type;
 
 /* Inside a command. */
 

@@ -5,6 +5,7 @@ sources += files(
   'feed.c',
   'feed_layout.c',
   'feed_metadata.c',
+  'feed_overrides.c',
   'feeds.c',
   'history.c',
   'history_entry.c',

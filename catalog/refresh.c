@@ -71,3 +71,28 @@ static void refresh_apply(struct txn *txn, const void *value, struct outcome *ou
 
 const struct command_type refresh_command_type = {sizeof(struct refresh_command), refresh_layout,
                                                   refresh_apply};
+
+static void id_layout(struct codec *codec, void *id)
+{
+    codec_u64(codec, id);
+}
+
+static void ping_layout(struct codec *codec, void *value)
+{
+    struct ping_command *command = value;
+    CODEC_ARRAY(codec, command->feeds, command->count, id_layout);
+}
+
+static void ping_apply(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct ping_command *command = value;
+    struct feed feed;
+    (void)outcome;
+    for (size_t i = 0; i < command->count; i++)
+        if (feeds_get(txn, command->feeds[i], &feed)) {
+            feed_want_poll(&feed, txn_now(txn));
+            feeds_reconcile(txn, &feed);
+        }
+}
+
+const struct command_type ping_command_type = {sizeof(struct ping_command), ping_layout, ping_apply};

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-const char *const scope_names[SCOPES] = {"none", "read", "write", "admin"};
+const char *const scope_names[SCOPES] = {"none", "read", "write", "admin", "metrics"};
 
 static void token_layout(struct codec *codec, void *value)
 {

@@ -5,16 +5,23 @@
 #include "base/crypto.h"
 #include "storage/command.h"
 
-/* Each includes those before it. The store keeps these numbers. */
+/* The store keeps these numbers. */
 enum scope {
     SCOPE_NONE,
     SCOPE_READ,
     SCOPE_WRITE,
     SCOPE_ADMIN,
+    SCOPE_METRICS,
     SCOPES,
 };
 
 extern const char *const scope_names[SCOPES];
+
+static inline bool scope_includes(enum scope held, enum scope needed)
+{
+    return held == needed || held == SCOPE_ADMIN || needed == SCOPE_NONE ||
+           (held == SCOPE_WRITE && needed == SCOPE_READ);
+}
 
 struct token {
     uint64_t id;

@@ -33,6 +33,8 @@ static struct poll_plan choose_interval(const struct poll_policy *policy, const 
         return plan_of(POLL_BLOCKED, 0);
     if (!feed->readers.active)
         return plan_of(POLL_NO_READERS, 0);
+    if (feed->fixed_interval)
+        return plan_of(POLL_FIXED, feed->fixed_interval);
     if (failing >= policy->year)
         return plan_of(POLL_FAILING_YEAR, policy->year_interval);
     if (failing >= policy->month)

@@ -15,6 +15,7 @@ sources += files(
   'api/openapi.c',
   'api/opml_export.c',
   'api/opml_import.c',
+  'api/ping.c',
   'api/reader.c',
   'api/stream.c',
   'api/subscribers.c',

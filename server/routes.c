@@ -42,11 +42,12 @@ const struct route routes[] = {
     {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},
 
     {"GET",    "/v1/feeds",                 SCOPE_READ,  api_list_feeds,
-                                            .arguments = PAGING " url push failing host q subscriber"},
+                                            .arguments = PAGING " url push failing host hub q subscriber"},
     {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = ""},
     {"PATCH",  "/v1/feeds/{id}",            SCOPE_ADMIN, api_change_feed, .arguments = ""},
     {"GET",    "/v1/feeds/{id}/history",    SCOPE_READ,  api_get_history, .arguments = PAGING},
     {"POST",   "/v1/feeds/{id}/refresh",    SCOPE_WRITE, api_refresh_feed, .arguments = ""},
+    {"POST",   "/v1/refresh",               SCOPE_WRITE, api_ping, .arguments = ""},
 
     {"GET",    "/v1/subscribers",           SCOPE_ADMIN, api_list_subscribers, .arguments = PAGING},
     {"GET",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_get_subscriber, .arguments = ""},
@@ -67,7 +68,7 @@ const struct route routes[] = {
     {"GET",    "/v1/stats",                 SCOPE_ADMIN, console_get_stats, .arguments = "period"},
     {"GET",    "/v1/cluster",               SCOPE_ADMIN, api_get_cluster, .arguments = "", .local = true},
     {"GET",    "/v1/openapi.json",          SCOPE_READ,  api_get_openapi, .arguments = ""},
-    {"GET",    "/metrics",                  SCOPE_ADMIN, api_get_metrics, .arguments = "", .local = true},
+    {"GET",    "/metrics",                  SCOPE_METRICS, api_get_metrics, .arguments = "", .local = true},
 
     {"GET",    "/",                         SCOPE_NONE,  console_get_file, .quick = true, .local = true},
     {"GET",    "/console/{file*}",          SCOPE_NONE,  console_get_file, .quick = true, .local = true},

@@ -102,35 +102,3 @@ static void lease_command_apply(struct txn *txn, const void *value, struct outco
 
 const struct command_type lease_command_type = {sizeof(struct lease_command), lease_command_layout,
                                                 lease_command_apply};
-
-static void hub_override_layout(struct codec *codec, void *value)
-{
-    struct hub_override_command *command = value;
-    codec_u64(codec, &command->feed);
-    codec_bool(codec, &command->has_hub);
-    codec_bool(codec, &command->has_topic);
-    codec_string(codec, &command->hub);
-    codec_string(codec, &command->topic);
-}
-
-static void hub_override_apply(struct txn *txn, const void *value, struct outcome *outcome)
-{
-    const struct hub_override_command *command = value;
-    struct feed feed;
-    if (!feeds_get(txn, command->feed, &feed) || !feed.listed) {
-        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no such feed");
-        return;
-    }
-    if (feed.private) {
-        error_set(&outcome->error, ERROR_CONFLICT, "a feed with credentials is never named to a hub");
-        return;
-    }
-    if (command->has_hub)
-        feed.push.hub_override = command->hub;
-    if (command->has_topic)
-        feed.push.topic_override = command->topic;
-    feeds_reconcile(txn, &feed);
-}
-
-const struct command_type hub_override_command_type = {sizeof(struct hub_override_command),
-                                                       hub_override_layout, hub_override_apply};

@@ -6,15 +6,6 @@
 #include "storage/command.h"
 #include "subscriber/lease.h"
 
-/* An admin's hub and topic for a feed; "" goes back to discovery. ERROR_NOT_FOUND, or ERROR_CONFLICT for a
- * private feed. */
-struct hub_override_command {
-    uint64_t feed;
-    bool has_hub, has_topic;
-    const char *hub, *topic;
-};
-extern const struct command_type hub_override_command_type;
-
 /* A hub's reply, verification or denial, or a timer. ERROR_NOT_FOUND if the lease is gone, or the event does
  * not fit it. */
 struct lease_command {

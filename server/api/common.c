@@ -69,14 +69,17 @@ const char *check_subscriber_name(struct request *request, const char *name)
     return name;
 }
 
-const char *argument_url(struct request *request)
+const char *argument_url(struct request *request, const char *name)
 {
-    const char *text = argument_text(request, "url", URL_MAX_SIZE);
+    const char *text = argument_text(request, name, URL_MAX_SIZE);
     struct url_address address;
-    if (!text || request->error.code ||
-        !url_canonical(&request->arena, bytes_of(text), &address, &request->error))
+    struct error fault;
+    if (!text || request->error.code)
         return NULL;
-    return address.url;
+    if (url_canonical(&request->arena, bytes_of(text), &address, &fault))
+        return address.url;
+    request_fail(request, ERROR_INVALID, "\"%s\": %s", name, fault.detail);
+    return NULL;
 }
 
 static int compare_ids(const void *left, const void *right)

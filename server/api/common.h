@@ -38,8 +38,8 @@ void continue_if_applied(struct request *request, const struct outcome *outcome,
 /* Passes `name` through, or leaves a 400 if no subscriber can have it. NULL stays NULL. */
 const char *check_subscriber_name(struct request *request, const char *name);
 
-/* The canonical URL in the argument `url`, or NULL. */
-const char *argument_url(struct request *request);
+/* The canonical URL in that argument, or NULL. */
+const char *argument_url(struct request *request, const char *name);
 
 bool has_control_characters(const char *text);
 void sort_ids(uint64_t *ids, size_t count);

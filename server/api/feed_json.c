@@ -72,8 +72,9 @@ static void write_push(struct buffer *out, struct txn *txn, const struct why_fac
     json_close_object(out);
 }
 
-void feed_json_write(struct buffer *out, const char *name, struct txn *txn, const struct feed *feed)
+void feed_json_write(struct request *request, const char *name, struct txn *txn, const struct feed *feed)
 {
+    struct buffer *out = &request->out;
     struct lease lease;
     struct why_facts facts = {
         .feed = feed,
@@ -81,6 +82,7 @@ void feed_json_write(struct buffer *out, const char *name, struct txn *txn, cons
         .host_held_until = due_queue_held_until(txn, WORK_POLL, feed_host(feed)),
         .policy = txn_policy(txn),
         .now = clock_now(),
+        .for_end_user = request->access.subscriber != NULL,
     };
     json_open_object(out, name);
     json_put_id(out, "id", feed->id);
@@ -93,6 +95,7 @@ void feed_json_write(struct buffer *out, const char *name, struct txn *txn, cons
     json_put_time(out, "created_at", feed->created_at);
     json_put_time(out, "last_new_at", feed->activity.last_new_at);
     write_why(out, &facts);
+    put_unless_zero(out, "interval_s", feed->fixed_interval / SECOND);
     json_put_id(out, "merged_into", feed->merged_into);
     write_poll(out, &facts);
     write_push(out, txn, &facts);

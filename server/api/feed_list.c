@@ -9,11 +9,12 @@
 #include "catalog/subscriptions.h"
 #include "server/api/common.h"
 #include "server/api/feed_json.h"
+#include "subscriber/lease_store.h"
 
 #include <utf8proc.h>
 
 struct feed_filter {
-    const char *subscriber, *url, *host;
+    const char *subscriber, *url, *host, *hub;
     enum push_state push; /* PUSH_STATES: any */
     enum {
         ONLY_WORKING,
@@ -47,9 +48,21 @@ static bool mentions(struct feed_filter *filter, const char *text)
     return bytes_find(fold(&filter->scratch, text), buffer_bytes(&filter->words));
 }
 
+static bool is_at(const struct feed *feed, const char *url)
+{
+    return string_equal(feed->url, url) || string_equal(feed->poll.permanent_url, url);
+}
+
+static bool has_lease_at(struct txn *txn, const struct feed *feed, const char *hub)
+{
+    struct lease lease;
+    return feed->push.lease && leases_get(txn, feed->push.lease, &lease) && string_equal(lease.hub, hub);
+}
+
 static bool passes(struct feed_filter *filter, struct txn *txn, const struct feed *feed)
 {
-    return feed->listed && (!filter->url || string_equal(feed->url, filter->url)) &&
+    return feed->listed && (!filter->url || is_at(feed, filter->url)) &&
+           (!filter->hub || has_lease_at(txn, feed, filter->hub)) &&
            (!filter->host || bytes_equal(url_host(feed->url), bytes_of(filter->host))) &&
            (filter->push == PUSH_STATES || feed->push.state == filter->push) &&
            (filter->health == ANY_HEALTH ||
@@ -89,7 +102,8 @@ static struct feed_filter read_filter(struct request *request)
 {
     struct feed_filter filter = {0};
     filter.subscriber = request_subscriber(request, argument_text(request, "subscriber", MAX_NAME));
-    filter.url = argument_url(request);
+    filter.url = argument_url(request, "url");
+    filter.hub = argument_url(request, "hub");
     filter.push = argument_choice(request, "push", push_state_names, PUSH_STATES, PUSH_STATES);
     filter.health =
         argument_choice(request, "failing", (const char *const[]){"false", "true"}, 2, ANY_HEALTH);
@@ -110,7 +124,7 @@ static void list_feeds(struct request *request)
     for (uint64_t id = page.after; !request->error.code && !page.more && (id = propose(&filter, txn, id));) {
         struct feed feed;
         if (feeds_get(txn, id, &feed) && passes(&filter, txn, &feed) && page_admits(&page, id))
-            feed_json_write(&request->out, NULL, txn, &feed);
+            feed_json_write(request, NULL, txn, &feed);
         arena_reset(txn_arena(txn));
     }
     page_close(&page);
@@ -119,10 +133,10 @@ static void list_feeds(struct request *request)
     reply_from(request, txn, 200);
 }
 
-/* `q` has no index, and may read every feed. */
+/* `q` and `hub` have no index, and may read every feed. */
 void api_list_feeds(struct request *request)
 {
-    if (request_argument(request, "q").data)
+    if (request_argument(request, "q").data || request_argument(request, "hub").data)
         request_continue(request, POOL_BACKGROUND, list_feeds);
     else
         list_feeds(request);

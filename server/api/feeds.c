@@ -1,14 +1,15 @@
 /* /v1/feeds/{id}, and what lies below it. */
 #include "server/api/handlers.h"
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/url/url.h"
+#include "catalog/feed_overrides.h"
 #include "catalog/feeds.h"
 #include "catalog/history.h"
 #include "server/api/common.h"
 #include "server/api/feed_json.h"
 #include "server/api/waiters.h"
-#include "subscriber/commands.h"
 
 /* Answers the 404 itself. */
 static bool may_touch_feed(struct request *request)
@@ -29,7 +30,7 @@ static void show_feed(struct request *request)
     struct txn *txn = store_read(request->app->store);
     struct feed feed;
     if (feeds_get(txn, parameter_id(request), &feed))
-        feed_json_write(&request->out, NULL, txn, &feed);
+        feed_json_write(request, NULL, txn, &feed);
     else
         request_fail(request, ERROR_NOT_FOUND, "there is no such feed");
     reply_from(request, txn, 200);
@@ -74,16 +75,19 @@ static void on_changed(void *context, const struct outcome *outcome)
 
 void api_change_feed(struct request *request)
 {
-    body_read(request, "hub topic");
-    struct hub_override_command command = {
+    body_read(request, "hub topic interval_s");
+    struct feed_override_command command = {
         .feed = parameter_id(request),
         .has_hub = field_given(request, "hub"),
         .has_topic = field_given(request, "topic"),
+        .has_interval = field_given(request, "interval_s"),
     };
     command.hub = read_hub(request);
     command.topic = read_topic(request);
+    command.interval =
+        (int64_t)field_number(request, "interval_s", MINUTE / SECOND, 365 * DAY / SECOND, 0) * SECOND;
     if (may_touch_feed(request))
-        REQUEST_SUBMIT(request, hub_override, &command, on_changed, request);
+        REQUEST_SUBMIT(request, feed_override, &command, on_changed, request);
 }
 
 static void answer_refresh(struct request *request)

@@ -11,8 +11,10 @@
 
 #include <inttypes.h>
 
-static void write_subscription(struct buffer *out, struct txn *txn, const struct subscription *subscription)
+static void write_subscription(struct request *request, struct txn *txn,
+                               const struct subscription *subscription)
 {
+    struct buffer *out = &request->out;
     json_open_object(out, NULL);
     json_put_id(out, "id", subscription->id);
     json_put_string(out, "url", subscription->url);
@@ -26,7 +28,7 @@ static void write_subscription(struct buffer *out, struct txn *txn, const struct
     json_put_time(out, "created_at", subscription->created_at);
     struct feed feed;
     if (feeds_get(txn, subscription->feed, &feed))
-        feed_json_write(out, "feed", txn, &feed);
+        feed_json_write(request, "feed", txn, &feed);
     json_close_object(out);
 }
 
@@ -44,7 +46,7 @@ static void show(struct request *request, uint64_t id, unsigned status)
     struct txn *txn = store_read(request->app->store);
     struct subscription subscription;
     if (find(request, txn, id, &subscription))
-        write_subscription(&request->out, txn, &subscription);
+        write_subscription(request, txn, &subscription);
     reply_from(request, txn, status);
 }
 
@@ -192,7 +194,7 @@ static bool offer(struct list_page *page, struct txn *txn, const struct subscrip
         return true;
     if (!page_admits(page, subscription->id))
         return false;
-    write_subscription(&page->request->out, txn, subscription);
+    write_subscription(page->request, txn, subscription);
     return true;
 }
 
@@ -221,7 +223,7 @@ void api_list_subscriptions(struct request *request)
     struct subscription_filter filter = {0};
     filter.subscriber = request_subscriber(request, argument_text(request, "subscriber", MAX_NAME));
     filter.tag = argument_text(request, "tag", MAX_TAG);
-    filter.url = argument_url(request);
+    filter.url = argument_url(request, "url");
     filter.feed = argument_id(request, "feed");
     struct list_page page = page_open(request, "subscriptions");
     if (request_refused(request))

@@ -60,10 +60,13 @@ void api_create_token(struct request *request)
     struct token *token = &command.token;
     body_read(request, "scope subscriber name");
     if (!field_value(request, "scope"))
-        request_fail(request, ERROR_INVALID, "\"scope\" is missing: it is read, write or admin");
+        request_fail(request, ERROR_INVALID, "\"scope\" is missing: it is read, write, admin or metrics");
     token->scope =
         SCOPE_READ + field_choice(request, "scope", scope_names + SCOPE_READ, SCOPES - SCOPE_READ, 0);
     token->subscriber = check_subscriber_name(request, field_text(request, "subscriber", MAX_NAME));
+    if (token->subscriber && token->scope == SCOPE_METRICS)
+        request_fail(request, ERROR_INVALID,
+                     "the metrics concern everyone, so their token can have no \"subscriber\"");
     token->name = field_text(request, "name", MAX_NAME);
     if (request_refused(request))
         return;

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#define ASK_THE_OPERATOR "Only the operator of this service can change that."
+
 /* Times are told by the clock and not as "in 5 minutes", so that the text stays true when it is pasted into
  * a ticket: "14:05 UTC" today, else "2026-03-05 14:05 UTC". */
 static void add_time(struct buffer *out, const char *before, int64_t instant, const struct why_facts *facts)
@@ -25,33 +27,45 @@ static void add_duration(struct buffer *out, const char *before, int64_t duratio
 }
 
 /* Ends a sentence, with what someone else said about it if they said anything. */
-static void end_sentence(struct buffer *out, const char *cause)
+static void end_sentence(struct buffer *out, struct bytes cause)
 {
-    struct bytes text = bytes_trim(bytes_of(cause));
+    struct bytes text = bytes_trim(cause);
     if (text.size)
         buffer_format(out, ": %.*s", BYTES_FORMAT(text));
     if (!text.size || !strchr(".!?", text.data[text.size - 1]))
         buffer_add_char(out, '.');
 }
 
-/* Explains a feed that is not fetched at all. False for any other. */
-static bool explain_standstill(struct buffer *out, const struct feed *feed)
+/* For advice that only the operator can follow. */
+static const char *advise(const struct why_facts *facts, const char *advice)
 {
+    return facts->for_end_user ? ASK_THE_OPERATOR : advice;
+}
+
+static void explain_block(struct buffer *out, const struct why_facts *facts)
+{
+    buffer_format(out, "It is not fetched, because its domain is blocked. %s",
+                  advise(facts, "To follow it again, lift the block that covers "));
+    if (!facts->for_end_user)
+        buffer_format(out, "%.*s under /v1/domains.", BYTES_FORMAT(feed_host(facts->feed)));
+}
+
+/* Explains a feed that is not fetched at all. False for any other. */
+static bool explain_standstill(struct buffer *out, const struct why_facts *facts)
+{
+    const struct feed *feed = facts->feed;
     if (feed->merged_into)
         buffer_format(out,
                       "It redirects permanently to feed %" PRIu64 ", so it was merged into that one. Its "
                       "subscriptions moved there, and new items arrive there; its old items stay here.",
                       feed->merged_into);
     else if (feed->poll.plan.reason == POLL_BLOCKED)
-        buffer_format(out,
-                      "It is not fetched, because its domain is blocked. To follow it again, lift the "
-                      "block that covers %.*s under /v1/domains.",
-                      BYTES_FORMAT(feed_host(feed)));
+        explain_block(out, facts);
     else if (feed->poll.plan.reason != POLL_NO_READERS)
         return false;
     else if (feed->readers.subscriptions > feed->readers.tentative)
-        buffer_add_string(out, "It is not fetched, because none of its subscribers is active. Make one "
-                               "active, or subscribe to it, to follow it again.");
+        buffer_format(out, "It is not fetched, because none of its subscribers is active. %s",
+                      advise(facts, "Make one active, or subscribe to it, to follow it again."));
     else
         buffer_add_string(out, "It is not fetched, because it has no subscribers. Its items stay; subscribe "
                                "to it to follow it again.");
@@ -80,6 +94,7 @@ static void explain_pace(struct buffer *out, const struct why_facts *facts)
         [POLL_DORMANT_YEAR] = {", because it is dormant, with nothing new for over ", policy->year},
         [POLL_DORMANT_MONTH] = {", because it is dormant, with nothing new for over ", policy->month},
         [POLL_ACTIVE] = {", a pace that follows how often it publishes", 0},
+        [POLL_FIXED] = {", a pace that an admin has fixed", 0},
     };
     const struct feed *feed = facts->feed;
     enum poll_reason reason = feed->poll.plan.reason;
@@ -141,11 +156,15 @@ static const struct remedy {
     enum error_code code;
     int64_t status_from, status_to;
     const char *advice;
-    const char *private_advice; /* in its place, for a feed with credentials */
+    const char *private_advice;  /* in its place, for a feed with credentials */
+    const char *end_user_advice; /* in its place, if only the operator can follow it */
 } remedies[] = {
-    {ERROR_ADDRESS_REFUSED, .advice = "If that address is meant to be reached, list it in allow-net."},
-    {ERROR_DOMAIN_BLOCKED, .advice = "It leads into a blocked domain; see the rules under /v1/domains."},
-    {ERROR_TOO_LARGE, .advice = "Raise that limit, or ask the publisher for a smaller feed."},
+    {ERROR_ADDRESS_REFUSED, .advice = "If that address is meant to be reached, list it in allow-net.",
+     .end_user_advice = ASK_THE_OPERATOR},
+    {ERROR_DOMAIN_BLOCKED, .advice = "It leads into a blocked domain; see the rules under /v1/domains.",
+     .end_user_advice = ASK_THE_OPERATOR},
+    {ERROR_TOO_LARGE, .advice = "Raise that limit, or ask the publisher for a smaller feed.",
+     .end_user_advice = "Ask the publisher for a smaller feed."},
     {.status_from = 401,
      .status_to = 401,
      .advice = "It needs credentials: subscribe to it with auth.",
@@ -154,6 +173,7 @@ static const struct remedy {
      .status_to = 403,
      .advice = "Ask the publisher to let this fetcher in, or give its domain a browser user agent under "
                "/v1/domains.",
+     .end_user_advice = "Ask the publisher to let this fetcher in.",
      .private_advice = "Check the credentials in its subscription's auth."},
     {.status_from = 404,
      .status_to = 404,
@@ -163,23 +183,40 @@ static const struct remedy {
      .advice = "The publisher has withdrawn it: remove the subscription, or look for a successor."},
     {.status_from = 429,
      .status_to = 429,
-     .advice = "If that keeps happening, lower its domain's rate under /v1/domains."},
+     .advice = "If that keeps happening, lower its domain's rate under /v1/domains.",
+     .end_user_advice = "Polling goes on, so there is nothing to do."},
     {.status_from = 500,
      .status_to = 599,
      .advice = "The fault is at the publisher's end; polling goes on, so there is nothing to do."},
     {ERROR_NOT_A_FEED,
      .advice = "Open its address to see what is served instead; nothing stored was changed."},
-    {.advice = "Check that its address answers from this machine, then refresh it; polling goes on anyway."},
+    {.advice = "Check that its address answers from this machine, then refresh it; polling goes on anyway.",
+     .end_user_advice = "Check that its address opens in a browser; polling goes on anyway."},
 };
 
-static const char *advice_for(const struct feed *feed)
+static const char *advice_for(const struct why_facts *facts)
 {
+    const struct feed *feed = facts->feed;
     const struct remedy *row = remedies;
     int64_t status = feed->poll.last_status;
     while ((row->code && row->code != feed->poll.last_code) ||
            (row->status_from && (status < row->status_from || status > row->status_to)))
         row++;
-    return feed->private && row->private_advice ? row->private_advice : row->advice;
+    if (feed->private && row->private_advice)
+        return row->private_advice;
+    return facts->for_end_user && row->end_user_advice ? row->end_user_advice : row->advice;
+}
+
+/* An error names its cause and then, after one of these, the setting or route that would lift it. */
+static struct bytes without_remedy(struct bytes error)
+{
+    static const char *const openings[] = {"; start with --", "; an admin can", " (--"};
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        const char *found = bytes_find(error, bytes_of(openings[i]));
+        if (found)
+            error.size = (size_t)(found - error.data);
+    }
+    return error;
 }
 
 static void explain_poll_failure(struct buffer *out, const struct why_facts *facts)
@@ -188,13 +225,14 @@ static void explain_poll_failure(struct buffer *out, const struct why_facts *fac
     if (string_is_empty(poll->last_error))
         return;
     if (poll->failing_since && poll->failing_since < poll->last_at) {
-        add_time(out, " Every poll since ", poll->failing_since, facts);
+        add_time(out, "Every poll since ", poll->failing_since, facts);
         add_time(out, " has failed, the last at ", poll->last_at, facts);
     } else {
-        add_time(out, " The last poll failed, at ", poll->last_at, facts);
+        add_time(out, "The last poll failed, at ", poll->last_at, facts);
     }
-    end_sentence(out, poll->last_error);
-    buffer_format(out, " %s", advice_for(facts->feed));
+    struct bytes error = bytes_of(poll->last_error);
+    end_sentence(out, facts->for_end_user ? without_remedy(error) : error);
+    buffer_format(out, " %s ", advice_for(facts));
 }
 
 static void explain_no_lease(struct buffer *out, const struct why_facts *facts)
@@ -206,7 +244,10 @@ static void explain_no_lease(struct buffer *out, const struct why_facts *facts)
         buffer_add_string(out, " It names no hub, so nothing is pushed.");
 
     if (string_is_empty(facts->policy->lease.public_url))
-        buffer_add_string(out, " This server has no public-url, so it only polls; set one to let hubs push.");
+        buffer_add_string(
+            out, facts->for_end_user
+                     ? " This server only polls."
+                     : " This server has no public-url, so it only polls; set one to let hubs push.");
     else if (feed->push.state == PUSH_OFF && !feed->private)
         buffer_format(out, " %s", feed->push.why_off);
 }
@@ -217,22 +258,26 @@ static void explain_active_lease(struct buffer *out, const struct lease *lease)
         buffer_add_string(out, " The hub takes no secret, so each push only causes a poll.");
     if (!string_is_empty(lease->last_error)) {
         buffer_add_string(out, " The lease holds, but there was trouble with the hub");
-        end_sentence(out, lease->last_error);
+        end_sentence(out, bytes_of(lease->last_error));
     }
 }
 
 static const struct lease_story {
     const char *state; /* follows "Its hub, URL," */
     const char *advice;
+    bool for_operator; /* an end user cannot follow it */
 } lease_stories[PUSH_STATES] = {
-    [PUSH_PENDING] = {"has yet to confirm the subscription", "Polling covers the feed meanwhile."},
-    [PUSH_SILENT] = {"is silent", "Its next push makes it active again; if none comes, the publisher may not "
-                                  "be telling the hub about new items."},
+    [PUSH_PENDING] = {"has yet to confirm the subscription", "Polling covers the feed meanwhile.", false},
+    [PUSH_SILENT] = {"is silent",
+                     "Its next push makes it active again; if none comes, the publisher may not "
+                     "be telling the hub about new items.",
+                     false},
     [PUSH_DENIED] = {"denied the subscription",
-                     "Polling covers the feed meanwhile; an admin can give it another hub or topic."},
+                     "Polling covers the feed meanwhile; an admin can give it another hub or topic.", true},
     [PUSH_FAILED] = {"could not be subscribed to",
                      "Polling covers the feed meanwhile. If no hub works, run `tidings check` to see whether "
-                     "public-url leads to this server."},
+                     "public-url leads to this server.",
+                     true},
 };
 
 static void explain_lease(struct buffer *out, const struct why_facts *facts)
@@ -240,27 +285,29 @@ static void explain_lease(struct buffer *out, const struct why_facts *facts)
     const struct lease *lease = facts->lease;
     const struct lease_story *story = &lease_stories[lease->state];
     buffer_format(out, " Its hub, %s, %s", lease->hub, story->state);
-    end_sentence(out, lease->last_error);
+    end_sentence(out, bytes_of(lease->last_error));
     if (lease->next_at > facts->now) {
         bool awaited = lease->phase == LEASE_AWAITING;
         add_time(out, awaited ? " The hub must verify by " : " The hub is asked again at ", lease->next_at,
                  facts);
         buffer_add_char(out, '.');
     }
-    buffer_format(out, " %s", story->advice);
+    buffer_format(out, " %s",
+                  facts->for_end_user && story->for_operator ? lease_stories[PUSH_PENDING].advice
+                                                             : story->advice);
 }
 
 void why_explain(struct buffer *out, const struct why_facts *facts)
 {
-    if (explain_standstill(out, facts->feed))
+    if (explain_standstill(out, facts))
         return;
     const struct lease *lease = facts->lease && !lease_is_given_up(facts->lease) ? facts->lease : NULL;
+    explain_poll_failure(out, facts);
     explain_pace(out, facts);
     if (!lease)
         explain_no_lease(out, facts);
     explain_next_poll(out, facts);
     explain_redirect(out, facts);
-    explain_poll_failure(out, facts);
     if (lease && lease->state == PUSH_ACTIVE)
         explain_active_lease(out, lease);
     else if (lease)

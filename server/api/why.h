@@ -11,6 +11,7 @@ struct why_facts {
     int64_t host_held_until;   /* the Retry-After of the feed's host; 0, or a time that may have passed */
     const struct policy *policy;
     int64_t now;
+    bool for_end_user; /* the reader can change subscriptions, but no setting, domain or hub */
 };
 
 /* Adds one paragraph to `out`. It quotes what sites and hubs said, so it is untrusted text. */

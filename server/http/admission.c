@@ -112,10 +112,10 @@ static bool authenticate(struct exchange *exchange)
 
 static bool authorize(struct request *request, const struct route *route)
 {
-    if (request->access.scope < route->scope)
+    if (!scope_includes(request->access.scope, route->scope))
         return request_fail(request, ERROR_FORBIDDEN, "this needs a token with the scope %s; this one has %s",
                             scope_names[route->scope], scope_names[request->access.scope]);
-    if (route->scope == SCOPE_ADMIN && request->access.subscriber)
+    if ((route->scope == SCOPE_ADMIN || route->scope == SCOPE_METRICS) && request->access.subscriber)
         return request_fail(request, ERROR_FORBIDDEN,
                             "this concerns every subscriber, so it needs a token that is bound to none");
     return true;

@@ -11,7 +11,8 @@ READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/sub
         "GET /v1/opml",
         "GET /v1/feeds", "GET /v1/feeds/{id}", "GET /v1/feeds/{id}/history", "GET /v1/token",
         "GET /v1/openapi.json"}
-WRITE = READ | {"POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
+WRITE = READ | {"POST /v1/refresh",
+                "POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
                 "POST /v1/opml", "POST /v1/feeds/{id}/refresh", "POST /v1/webhooks", "GET /v1/webhooks",
                 "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}"}
 
@@ -34,6 +35,7 @@ def test_every_route_demands_its_scope(tidings, client_with):
         assert admitted(tidings.client(stranger), 401) == set()
     assert admitted(client_with(scope="read"), 403) == READ
     assert admitted(client_with(scope="write"), 403) == WRITE
+    assert admitted(client_with(scope="metrics"), 403) == {"GET /metrics"}
     assert admitted(client_with(scope="admin", subscriber="ann"), 403) == WRITE
     assert admitted(client_with(scope="admin"), 403) == {str(route) for route in ROUTES} - PUBLIC - CONSOLE
 
@@ -54,7 +56,7 @@ def test_a_token_is_shown_once_stored_hashed_and_revoked(tidings):
     made = tidings.post("/v1/tokens", {"scope": "read", "subscriber": "ann", "name": "phone"}).expect(201)
     secret = made.pop("token")
     assert tidings.get("/v1/tokens").expect(200) == {"tokens": [made], "next": None}
-    for wrong in {}, {"scope": "none"}, {"scope": "read", "subscriber": ""}:
+    for wrong in {}, {"scope": "none"}, {"scope": "read", "subscriber": ""}, {"scope": "metrics", "subscriber": "a"}:
         tidings.post("/v1/tokens", wrong).expect(400)
 
     tidings.restart(log_level="debug")

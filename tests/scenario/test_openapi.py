@@ -88,6 +88,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("PATCH /v1/subscriptions/{id}", made["id"], {"title": None})
     call("PATCH /v1/webhooks/{id}", hook, {"after": "0"})
     call("POST /v1/feeds/{id}/refresh", feed)
+    call("POST /v1/refresh", json={"urls": [source.url]})
     call("POST /v1/opml", body=b'<opml><body><outline text="no feed"/></body></opml>')
     call("GET /websub/{token}", "unknown", status=404)
     call("POST /websub/{token}", "unknown", status=410)

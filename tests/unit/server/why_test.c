@@ -17,6 +17,7 @@ struct scene {
     struct lease lease;
     struct policy policy;
     int64_t host_held_until;
+    bool for_end_user;
     struct buffer text;
 };
 
@@ -43,8 +44,8 @@ static const char *why(struct scene *scene)
 {
     const struct lease *lease = scene->lease.hub ? &scene->lease : NULL;
     scene->text.size = 0;
-    why_explain(&scene->text,
-                &(struct why_facts){&scene->feed, lease, scene->host_held_until, &scene->policy, NOW});
+    why_explain(&scene->text, &(struct why_facts){&scene->feed, lease, scene->host_held_until, &scene->policy,
+                                                  NOW, scene->for_end_user});
     return buffer_string(&scene->text);
 }
 
@@ -89,6 +90,7 @@ static void every_poll_reason_has_its_words(void **state)
         [POLL_DORMANT_YEAR] = {7 * DAY, "dormant, with nothing new for over 365 days. A new item restores"},
         [POLL_DORMANT_MONTH] = {DAY, "dormant, with nothing new for over 30 days. A new item restores"},
         [POLL_ACTIVE] = {90 * MINUTE, "every 1 hour 30 minutes, a pace that follows how often it publishes."},
+        [POLL_FIXED] = {5 * MINUTE, "every 5 minutes, a pace that an admin has fixed."},
     };
     struct scene *scene = *state;
     for (enum poll_reason reason = 0; reason < POLL_REASONS; reason++) {
@@ -193,6 +195,38 @@ static void each_kind_of_failure_has_its_advice(void **state)
     }
 }
 
+static void assert_no_operator_advice(struct scene *scene)
+{
+    static const char *const marks[] = {"allow-net", "/v1/",         "--",    "public-url", "tidings check",
+                                        "admin can", "this machine", "Raise", "Make one"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(why(scene), marks[i]))
+            fail_msg("\"%s\" is in \"%s\"", marks[i], why(scene));
+}
+
+static void an_end_user_gets_no_advice_for_the_operator(void **state)
+{
+    static const int64_t statuses[] = {0, 200, 401, 403, 404, 410, 429, 503};
+    struct scene *scene = *state;
+    struct feed_poll *poll = &scene->feed.poll;
+    scene->for_end_user = true;
+    scene->policy.lease.public_url = "";
+    poll->last_error = "10.0.0.1 is a private address; start with --allow-net 10.0.0.0/8 to fetch it";
+    assert_says(scene, "10.0.0.1 is a private address. ");
+    for (poll->last_code = 0; poll->last_code < ERROR_CODES; poll->last_code++)
+        for (size_t i = 0; i < COUNT_OF(statuses); i++) {
+            poll->last_status = statuses[i];
+            assert_no_operator_advice(scene);
+        }
+    for (enum push_state push = PUSH_PENDING; push < PUSH_STATES; push++) {
+        give_lease(scene, push, "");
+        assert_no_operator_advice(scene);
+    }
+    scene->feed.readers.subscriptions = 1;
+    for (poll->plan.reason = 0; poll->plan.reason < POLL_REASONS; poll->plan.reason++)
+        assert_no_operator_advice(scene);
+}
+
 static void the_next_poll_waits_for_the_longest_hold(void **state)
 {
     struct scene *scene = *state;
@@ -241,6 +275,7 @@ int main(void)
         SCENE_TEST(every_lease_state_has_its_words),
         SCENE_TEST(push_that_is_off_names_the_cause),
         SCENE_TEST(each_kind_of_failure_has_its_advice),
+        SCENE_TEST(an_end_user_gets_no_advice_for_the_operator),
         SCENE_TEST(the_next_poll_waits_for_the_longest_hold),
         SCENE_TEST(a_poll_that_is_due_says_so),
         SCENE_TEST(a_remembered_redirect_is_named),
