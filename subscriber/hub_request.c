@@ -19,6 +19,7 @@ struct hub_request {
     struct dispatcher_task *task;
     uint64_t lease;
     size_t redirects;
+    const char *plain_hub; /* the advertised address, while its https form is being tried */
     struct arena arena;
     struct buffer form;
     struct net_request http;
@@ -71,6 +72,15 @@ static struct lease_event event_of(const struct net_reply *reply, const struct e
     return event;
 }
 
+/* Whether nothing, or something other than a hub, answers at that address. */
+static bool has_no_hub(const struct net_reply *reply)
+{
+    return reply->error.code == ERROR_FETCH_FAILED || reply->status == 404 || reply->status == 405 ||
+           reply->status == 421 ||
+           (net_reply_is_redirect(reply) &&
+            bytes_start_with_any_case(bytes_of(reply->location), BYTES("http:")));
+}
+
 static void answered(struct net_request *http, struct net_reply *reply)
 {
     struct hub_request *request = CONTAINER_OF(http, struct hub_request, http);
@@ -81,6 +91,11 @@ static void answered(struct net_request *http, struct net_reply *reply)
         /* The server is stopping. The lease stays due, for the next start. */
         net_reply_free(reply);
         finish(request, false);
+    } else if (request->plain_hub && has_no_hub(reply)) {
+        http->url = request->plain_hub;
+        request->plain_hub = NULL;
+        net_reply_free(reply);
+        net_send(options->net, http);
     } else if (!error.code && net_reply_is_redirect(reply) && reply->status != 303 &&
                redirect(request, reply, &error)) {
         net_reply_free(reply);
@@ -118,9 +133,12 @@ static void compose(struct hub_request *request, const struct lease *lease, cons
         buffer_add_number(form, (uint64_t)GREATER(policy->length / SECOND, 1));
     }
 
+    const char *hub = arena_string(&request->arena, bytes_of(lease->hub));
+    const char *secure_hub = lease_secure_hub(&request->arena, lease);
+    request->plain_hub = secure_hub ? hub : NULL;
     request->http = (struct net_request){
         .purpose = NET_HUB,
-        .url = arena_string(&request->arena, bytes_of(lease->hub)),
+        .url = secure_hub ? secure_hub : hub,
         .body = buffer_bytes(form),
         .headers = headers,
         .header_count = COUNT_OF(headers),

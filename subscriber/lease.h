@@ -120,6 +120,11 @@ bool lease_expects(const struct lease *lease, const struct lease_event *event);
  * lease_assign_identity(). */
 struct lease lease_successor(const struct lease *lease, const char *hub);
 
+/* The https address to try first, for a hub that is advertised as http on the default port (WebSub, 8.2);
+ * else NULL. After a failure the two take turns, since port 443 may lead to another site that accepts
+ * anything. */
+const char *lease_secure_hub(struct arena *arena, const struct lease *lease);
+
 static inline bool lease_is_given_up(const struct lease *lease)
 {
     return lease->state == PUSH_OFF;

@@ -17,6 +17,9 @@ enum {
     RENEW_UNTIL = 650,
     /* A hub that is up but will not unsubscribe will drop the subscription when its pushes get 410. */
     UNSUBSCRIBE_TRIES = 3,
+    UNSUBSCRIBE_TRIES_WHILE_DOWN = 7,
+    /* After this many failures in a row (by default, four hours' worth) a hub is taken to refuse for good. */
+    LASTING_FAILURE = 14,
 };
 
 struct transition {
@@ -87,6 +90,9 @@ static int64_t back_off(const struct transition *step, int64_t first, uint64_t d
     for (; doublings && wait < longest; doublings--)
         wait *= 2;
     wait = LESSER(wait, longest);
+    for (uint64_t round = LASTING_FAILURE;
+         round < failed_rounds(step->lease) && wait < step->policy->denied_retry; round++)
+        wait = LESSER(2 * wait, step->policy->denied_retry);
     wait += wait / 10 * (int64_t)step->event->jitter / LEASE_JITTER_RANGE;
 
     /* However short a lease is, there is another try before it runs out. */
@@ -115,8 +121,8 @@ static void fail(struct transition *step, enum history_outcome outcome, const ch
 
 static void stop_unsubscribing_if_futile(struct transition *step, bool hub_is_up)
 {
-    if (lease_is_given_up(step->lease) &&
-        (!is_live(step) || (hub_is_up && step->lease->failures >= UNSUBSCRIBE_TRIES)))
+    uint64_t tries = hub_is_up ? UNSUBSCRIBE_TRIES : UNSUBSCRIBE_TRIES_WHILE_DOWN;
+    if (lease_is_given_up(step->lease) && (!is_live(step) || step->lease->failures >= tries))
         end(step, arena_format(step->arena, "left to run out: %s", step->lease->last_error));
 }
 
@@ -438,6 +444,16 @@ struct lease lease_successor(const struct lease *lease, const char *hub)
     lapse(&successor);
     successor.without_length = successor.without_secret = false;
     return successor;
+}
+
+const char *lease_secure_hub(struct arena *arena, const struct lease *lease)
+{
+    struct bytes hub = bytes_of(lease->hub);
+    struct bytes authority = url_authority(lease->hub);
+    bool default_port = bytes_end_with(authority, BYTES("]")) || !bytes_find(authority, BYTES(":"));
+    if (!bytes_start_with(hub, BYTES("http:")) || !default_port || failed_rounds(lease) % 2)
+        return NULL;
+    return arena_format(arena, "https%s", lease->hub + strlen("http"));
 }
 
 int64_t lease_due_at(const struct lease *lease)

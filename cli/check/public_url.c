@@ -1,5 +1,6 @@
 #include "cli/check/check.h"
 
+#include "base/url/url.h"
 #include "cli/check/stand_in.h"
 #include "cli/client/reply.h"
 #include "cli/common/instance.h"
@@ -31,6 +32,22 @@ static void report_reply(struct report *report, const char *url, const struct ne
     json_decref(health);
 }
 
+/* WordPress's hub calls an https callback on port 443 whatever its address says, and an http one only on 80
+ * or 8080. */
+static void check_port(struct report *report, const char *url)
+{
+    struct bytes authority = url_authority(url), host = url_host(url);
+    bool secure = bytes_start_with_any_case(bytes_of(url), BYTES("https:"));
+    bool has_port = !bytes_end_with(authority, BYTES("]")) && bytes_find(authority, BYTES(":"));
+    bool usual = secure
+                     ? bytes_end_with(authority, BYTES(":443"))
+                     : bytes_end_with(authority, BYTES(":80")) || bytes_end_with(authority, BYTES(":8080"));
+    bool local = bytes_start_with(host, BYTES("127.")) || bytes_equal(host, BYTES("localhost"));
+    if (has_port && !usual && (secure || !local))
+        report_add(report, "public-url", CHECK_WARNING,
+                   "WordPress's hub cannot push to the port in %s: use https on port 443", url);
+}
+
 void check_public_url(struct report *report, const struct settings *settings, struct net *net)
 {
     if (!settings->server.public_url) {
@@ -49,6 +66,7 @@ void check_public_url(struct report *report, const struct settings *settings, st
     stand_in_stop(public);
     stand_in_stop(private);
     report_reply(report, url, reply, instance, settings->cluster.urls != NULL);
+    check_port(report, settings->server.public_url);
     net_reply_free(reply);
     arena_free(&arena);
 }

@@ -9,11 +9,11 @@ class Port:
     SO_REUSEADDR listens there. Left alone, it is a dead host.
     """
 
-    def __init__(self, host: str = "127.0.0.1") -> None:
+    def __init__(self, host: str = "127.0.0.1", number: int = 0) -> None:
         self.family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self._holder = socket.socket(self.family)
         self._holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._holder.bind((host, 0))
+        self._holder.bind((host, number))
         self.host = host
         self.number: int = self._holder.getsockname()[1]
         self.address = f"[{host}]:{self.number}" if ":" in host else f"{host}:{self.number}"

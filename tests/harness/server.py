@@ -77,9 +77,10 @@ class Certificate:
 class Server:
     """Listens from the moment it is made. Each 127.0.0.x is another host to tidings."""
 
-    def __init__(self, host: str = "127.0.0.1", certificate: Certificate | None = None) -> None:
+    def __init__(self, host: str = "127.0.0.1", certificate: Certificate | None = None,
+                 port: int = 0) -> None:
         self.host = host
-        self.port = Port(host)
+        self.port = Port(host, port)
         self.origin = f"{'https' if certificate else 'http'}://{self.port.address}"
         self.requests: list[Request] = []
         self.routes: dict[str, Handler | Response] = {}

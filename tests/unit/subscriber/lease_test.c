@@ -212,7 +212,7 @@ static void end_with_a_dead_hub(struct world *world)
         return;
     REQUIRE(world, world->lease.state == PUSH_FAILED || world->lease.state == PUSH_DENIED);
     REQUIRE(world, string_equal(world->lease.last_error, "connection refused"));
-    REQUIRE(world, lease_due_at(&world->lease) <= world->now + world->policy.retry_max * 11 / 10);
+    REQUIRE(world, lease_due_at(&world->lease) <= world->now + world->policy.denied_retry * 11 / 10);
 }
 
 static void any_order_of_events_ends_in_a_live_lease_or_a_stated_reason(void **state)
@@ -248,12 +248,13 @@ static void renewal_is_between_half_and_four_fifths_even_if_the_refetch_never_en
     }
 }
 
-static void waits_start_within_ten_seconds_and_double_up_to_the_limit(void **state)
+static void waits_double_up_to_an_hour_and_after_some_hours_up_to_a_day(void **state)
 {
     (void)state;
     struct world world = world_of(1, "https://hub.example/", 1);
     wait_until_asked(&world);
-    for (int64_t wait = 3 * SECOND, tries = 0; tries < 100; tries++, wait = LESSER(2 * wait, HOUR)) {
+    for (int64_t wait = 3 * SECOND, tries = 0; tries < 100;
+         tries++, wait = LESSER(2 * wait, tries < 15 ? HOUR : DAY)) {
         int64_t failed_at = world.now;
         HAPPEN(&world, LEASE_ON_REPLY, .status = 500);
         wait_until_asked(&world);
@@ -330,7 +331,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_order_of_events_ends_in_a_live_lease_or_a_stated_reason),
         cmocka_unit_test(renewal_is_between_half_and_four_fifths_even_if_the_refetch_never_ends),
-        cmocka_unit_test(waits_start_within_ten_seconds_and_double_up_to_the_limit),
+        cmocka_unit_test(waits_double_up_to_an_hour_and_after_some_hours_up_to_a_day),
         cmocka_unit_test(the_secret_is_the_last_thing_to_be_left_out),
         cmocka_unit_test(a_push_within_ten_minutes_either_side_of_the_poll_clears_the_hub),
         cmocka_unit_test(a_topic_matches_only_up_to_needless_escapes),
