@@ -2,6 +2,7 @@
 cmocka = dependency('cmocka', include_type: 'system')
 foreach path : [
   'unit/base/base_test.c',
+  'unit/base/pool_test.c',
   'unit/base/url_test.c',
   'unit/catalog/commands_test.c',
   'unit/items/item_test.c',

@@ -11,7 +11,7 @@ from typing import Callable, Iterator
 from harness import BINARY
 
 from . import table
-from .rows import cluster, feeds, pages, parse, polls, pushes
+from .rows import cluster, feeds, hosts, pages, parse, polls, pushes
 from .run import Run, say
 
 ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
@@ -24,6 +24,8 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
     "parse-growth": parse.ten_times_the_size,
     "poll": polls.not_modified,
     "poll-tls": polls.on_new_connections,
+    "poll-names": hosts.among_many_names,
+    "tls-threads": hosts.tls_over_threads,
     "page": pages.beside_nginx,
     "query": pages.in_a_large_store,
     "query-feeds": pages.among_many_feeds,

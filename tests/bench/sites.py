@@ -22,7 +22,7 @@ class Site(Nginx):
     """
 
     def __init__(self, folder: Path, hosts: int = 1, entries: int = 0, certificate: Certificate | None = None,
-                 log: str = "") -> None:
+                 log: str = "", keep_alive: bool = True) -> None:
         port = Port()
         self.hosts = [port.host, *(f"127.0.1.{number}" for number in range(1, hosts))]
         self.folder = folder
@@ -38,8 +38,9 @@ class Site(Nginx):
                 ssl_certificate_key {certificate.key};
                 ssl_protocols TLSv1.3;
                 ssl_session_cache off;
-                ssl_session_tickets off;
-                keepalive_timeout 0;"""
+                ssl_session_tickets off;"""
+        if certificate or not keep_alive:
+            server += "keepalive_timeout 0;"
         if log:
             server += f"access_log {folder}/access.log custom buffer=64k;"
         self._ca_file = certificate.cert if certificate else None
@@ -58,6 +59,11 @@ class Site(Nginx):
         status = fetch(f"{self.url}/status", ca_file=self._ca_file).text
         accepted, _, requests = status.splitlines()[2].split()
         return int(accepted), int(requests)
+
+
+def named_host(nginx: Nginx, name: object) -> str:
+    """The server's origin under one of any number of names, which libcurl resolves without a lookup."""
+    return nginx.url.replace(nginx.port.host, f"{name}.sites.localhost")
 
 
 def import_feeds(tidings: Tidings, urls: list[str], subscriber: str = "default") -> None:

@@ -1,0 +1,59 @@
+#include "base/pool.h"
+
+#include "base/memory.h"
+
+#include <semaphore.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <time.h>
+
+#include <cmocka.h>
+
+/* It runs until the test lets it end. */
+struct endless_job {
+    struct pool_job job;
+    sem_t *started, *may_end;
+};
+
+static void run_endlessly(struct pool_job *job)
+{
+    struct endless_job *endless = CONTAINER_OF(job, struct endless_job, job);
+    sem_post(endless->started);
+    sem_wait(endless->may_end);
+}
+
+static void each_kind_of_work_starts_while_the_others_take_all_that_they_can(void **state)
+{
+    (void)state;
+    static const enum pool_lane lanes[] = {POOL_URGENT, POOL_BACKGROUND, POOL_SLOW_FEED, POOL_SMALL_FEED};
+    enum {
+        KINDS = COUNT_OF(lanes),
+        JOBS = 20
+    };
+    for (size_t first = 0; first < KINDS; first++) {
+        struct pool *pool = pool_start(2 + first);
+        struct endless_job jobs[KINDS][JOBS];
+        sem_t started[KINDS], may_end;
+        sem_init(&may_end, 0, 0);
+        for (size_t kind = 0; kind < KINDS; kind++) {
+            sem_init(&started[kind], 0, 0);
+            for (size_t i = 0; i < JOBS; i++) {
+                jobs[kind][i] = (struct endless_job){{.run = run_endlessly}, &started[kind], &may_end};
+                pool_submit(pool, lanes[(first + kind) % KINDS], &jobs[kind][i].job);
+            }
+            assert_int_equal(sem_timedwait(&started[kind], &(struct timespec){time(NULL) + 60, 0}), 0);
+        }
+        for (size_t i = 0; i < (size_t)KINDS * JOBS; i++)
+            sem_post(&may_end);
+        pool_stop(pool);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_kind_of_work_starts_while_the_others_take_all_that_they_can),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
