@@ -98,7 +98,8 @@ struct document_source {
     const char *link_header;  /* all Link headers, joined with commas; may be NULL */
 
     /* The kind that this URL served before, so that a maintenance page is not taken for its new content. A
-     * feed is always accepted. With DOCUMENT_ANY, a plain page is accepted only if it names a hub. */
+     * feed is always accepted. With DOCUMENT_ANY, a plain page is accepted only if it names a hub.
+     * DOCUMENT_LINK is the same, but reads a page itself even if it links to a feed. */
     enum document_kind expected;
     size_t max_nesting; /* 0 for the default, 256 */
 };
@@ -120,3 +121,6 @@ uint64_t document_ascii_hash(struct bytes fields);
 
 /* Writes the document as JSON Feed 1.1. */
 void document_write_json(struct buffer *out, const struct document *document);
+
+/* Writes one entry as an element of its `items`. */
+void document_write_entry(struct buffer *out, const struct entry *entry);

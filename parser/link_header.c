@@ -37,6 +37,10 @@ bool link_header_next(struct bytes *rest, struct header_link *link)
             struct bytes value = scan_take(rest, BYTES("=")) ? take_value(rest) : BYTES("");
             if (bytes_equal_any_case(name, BYTES("rel")) && !link->relations.size)
                 link->relations = value;
+            else if (bytes_equal_any_case(name, BYTES("type")))
+                link->type = value;
+            else if (bytes_equal_any_case(name, BYTES("title")))
+                link->title = value;
             anchored = anchored || (bytes_equal_any_case(name, BYTES("anchor")) && value.size);
         }
         if (link->relations.size && !anchored)

@@ -7,6 +7,7 @@
 struct header_link {
     struct bytes target;    /* as written, perhaps relative */
     struct bytes relations; /* separated by spaces */
+    struct bytes type, title;
 };
 
 /* Takes the next link from a header's value. Skips what is malformed, and links that an `anchor` makes

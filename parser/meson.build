@@ -1,6 +1,7 @@
 sources += files(
   'date/date.c',
   'date/words.c',
+  'feed_links.c',
   'formats/actions.c',
   'formats/capture.c',
   'formats/document.c',

@@ -1,5 +1,6 @@
 #include "base/url/url.h"
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 #include <arpa/inet.h>
@@ -112,19 +113,27 @@ bool url_host_is_address(struct bytes host)
     return bytes_find(host, BYTES(":")) || ends_in_number(host);
 }
 
-/* feed://example.com/ means http, and feed:https://example.com/ what it wraps. */
+static struct bytes with_prefix(struct arena *arena, const char *prefix, struct bytes text)
+{
+    char *joined = arena_allocate(arena, strlen(prefix) + text.size + 1);
+    memcpy(stpcpy(joined, prefix), text.data, text.size);
+    return (struct bytes){joined, strlen(prefix) + text.size};
+}
+
+/* Links that are meant to open a feed reader or a podcast app have a scheme of their own in place of http, as
+ * in itpc://example.com/, or before the URL, as in feed:https://example.com/. */
 static struct bytes unwrap(struct arena *arena, struct bytes text)
 {
-    if (!bytes_start_with_any_case(text, BYTES("feed:")))
-        return text;
-    text = bytes_skip(text, strlen("feed:"));
-    if (!bytes_start_with(text, BYTES("//")))
-        return text;
-    if (url_is_web(bytes_skip(text, 2)))
-        return bytes_skip(text, 2);
-    char *url = arena_allocate(arena, strlen("http:") + text.size);
-    memcpy(stpcpy(url, "http:"), text.data, text.size);
-    return (struct bytes){url, strlen("http:") + text.size};
+    static const char *const schemes[] = {"feed:", "itpc:", "pcast:", "podcast:"};
+    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+        if (!bytes_start_with_any_case(text, bytes_of(schemes[i])))
+            continue;
+        text = bytes_skip(text, strlen(schemes[i]));
+        if (!bytes_start_with(text, BYTES("//")))
+            return text;
+        return url_is_web(bytes_skip(text, 2)) ? bytes_skip(text, 2) : with_prefix(arena, "http:", text);
+    }
+    return text;
 }
 
 static const char *spell(struct arena *arena, const struct url_parts *parts, const char *host, uint64_t port)
@@ -179,4 +188,26 @@ bool url_canonical(struct arena *arena, struct bytes text, struct url_address *a
                          "the URL's user name or password holds a control character or is not UTF-8");
     *address = (struct url_address){spell(arena, &parts, host, port), username, password};
     return strlen(address->url) <= URL_MAX_SIZE || refuse_length(error);
+}
+
+/* A dot or a port tells a host from a stray word. With an @ it might be a mail address, and a password must
+ * not go to a scheme that was guessed. */
+static bool starts_with_host(struct bytes url)
+{
+    struct url_parts parts = url_split(url);
+    uint64_t port;
+    if (parts.userinfo.data)
+        return false;
+    return parts.port.data ? bytes_to_number(parts.port, &port)
+                           : bytes_find(parts.host, BYTES(".")) || bytes_find(parts.host, BYTES(":"));
+}
+
+bool url_from_user(struct arena *arena, struct bytes text, struct url_address *address, bool *scheme_guessed,
+                   struct error *error)
+{
+    text = bytes_trim(text);
+    struct bytes guess =
+        with_prefix(arena, bytes_start_with(text, BYTES("//")) ? "https:" : "https://", text);
+    *scheme_guessed = starts_with_host(guess);
+    return url_canonical(arena, *scheme_guessed ? guess : text, address, error);
 }

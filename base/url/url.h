@@ -42,11 +42,16 @@ struct url_address {
     const char *password;
 };
 
-/* The canonical form of what a person typed, or a server sent as a Location: trimmed, `feed:` unwrapped,
- * scheme and host in lower case, an international name as punycode, a numeric host in its usual notation,
- * no default port or dot segments, "/" for an empty path, and what may not stand in a URL percent-encoded.
- * Fails with ERROR_INVALID, and never repeats a password in the detail. */
+/* The canonical form of what a person typed, or a server sent as a Location: trimmed, `feed:` and `itpc:`
+ * unwrapped, scheme and host in lower case, an international name as punycode, a numeric host in its usual
+ * notation, no default port or dot segments, "/" for an empty path, and what may not stand in a URL
+ * percent-encoded. Fails with ERROR_INVALID, and never repeats a password in the detail. */
 bool url_canonical(struct arena *arena, struct bytes text, struct url_address *address, struct error *error);
+
+/* The same for a feed's address as a person gives it, which may lack its scheme: example.com/feed is taken as
+ * https, with `*scheme_guessed` set. */
+bool url_from_user(struct arena *arena, struct bytes text, struct url_address *address, bool *scheme_guessed,
+                   struct error *error);
 
 /* A host name or IP address alone, spelled as url_host() would give it. */
 bool url_canonical_host(struct arena *arena, struct bytes text, const char **host, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/utf8.h"
+#include "parser/feed_links.h"
 #include "parser/formats/formats.h"
 #include "parser/formats/page.h"
 #include "parser/link_header.h"
@@ -85,10 +86,13 @@ static enum format_outcome read_page(struct builder *builder, const struct docum
     struct html_page page = page_read_head(builder, text, source->content_type);
     apply_link_header(builder, source->link_header);
     bool is_new = source->expected == DOCUMENT_ANY || source->expected == DOCUMENT_LINK;
-    if (is_new && *page.feed_link) {
+    struct feed_links links = {0};
+    if (source->expected == DOCUMENT_ANY)
+        feed_links_find(builder->arena, source, &links);
+    if (links.count && feed_link_is_declared(links.list[0].kind)) {
         builder_restart(builder);
         document->kind = DOCUMENT_LINK;
-        document->feed_link = page.feed_link;
+        document->feed_link = links.list[0].url;
     } else if ((is_new || source->expected == DOCUMENT_HFEED) && page.is_html &&
                hfeed_read(builder, text, page.base)) {
         document->kind = DOCUMENT_HFEED;
@@ -165,6 +169,13 @@ uint64_t document_ascii_hash(struct bytes fields)
     return hash;
 }
 
+void document_write_entry(struct buffer *out, const struct entry *entry)
+{
+    json_open_object(out, NULL);
+    buffer_add(out, bytes_take(entry->members, entry->members.size - strlen(",")));
+    json_close_object(out);
+}
+
 static void put_unless_empty(struct buffer *out, const char *name, const char *text)
 {
     if (!string_is_empty(text))
@@ -205,12 +216,8 @@ void document_write_json(struct buffer *out, const struct document *document)
     json_close_array(out);
     put_extension(out, document);
     json_open_array(out, "items");
-    for (size_t i = 0; i < document->entry_count; i++) {
-        struct bytes members = document->entries[i].members;
-        json_open_object(out, NULL);
-        buffer_add(out, bytes_take(members, members.size - strlen(",")));
-        json_close_object(out);
-    }
+    for (size_t i = 0; i < document->entry_count; i++)
+        document_write_entry(out, &document->entries[i]);
     json_close_array(out);
     json_close_object(out);
 }

@@ -6,14 +6,10 @@
 #include "parser/html/walker.h"
 #include "parser/text/scan.h"
 
-#define FEED_TYPES "application/atom+xml application/rss+xml application/feed+json application/rdf+xml"
-#define VAGUE_TYPES "application/xml text/xml application/x-atom+xml application/x-rss+xml application/rss"
-
 struct head_reader {
     struct builder *builder;
     struct html_page page;
     bool has_base;
-    enum draft_rank feed_rank;
     struct buffer value;
 };
 
@@ -22,47 +18,6 @@ static struct bytes decoded(struct head_reader *head, const struct html_token *t
     head->value.size = 0;
     html_add_text(&head->value, html_attribute_value(token, name), HTML_DECODE);
     return bytes_trim(buffer_bytes(&head->value));
-}
-
-static enum draft_rank rank_as_feed(const struct html_token *link, struct bytes relations, struct bytes href)
-{
-    struct bytes type = html_attribute_value(link, BYTES("type"));
-    type = bytes_trim(bytes_cut(&type, ';'));
-    bool says_feed = scan_has_word(relations, BYTES("feed"));
-    if (!says_feed && !scan_has_word(relations, BYTES("alternate")))
-        return RANK_NONE;
-    if (scan_has_word(BYTES(FEED_TYPES), type)) {
-        bool of_comments = scan_contains(href, BYTES("/comments/")) ||
-                           scan_contains(html_attribute_value(link, BYTES("title")), BYTES("comments"));
-        return of_comments ? RANK_MIDDLE : RANK_BEST;
-    }
-    /* JSON Feed 1 used the type of all JSON, which WordPress also gives the link to its API. */
-    if (bytes_equal_any_case(type, BYTES("application/json")))
-        return scan_contains(href, BYTES("feed")) && !scan_contains(href, BYTES("wp-json")) ? RANK_HIGH
-                                                                                            : RANK_NONE;
-    return scan_has_word(BYTES(VAGUE_TYPES), type) || (says_feed && !type.size) ? RANK_LOW : RANK_NONE;
-}
-
-static void read_link(struct head_reader *head, const struct html_token *token, bool in_head)
-{
-    struct bytes relations = html_attribute_value(token, BYTES("rel")),
-                 href = decoded(head, token, BYTES("href"));
-    if (in_head)
-        builder_add_link(head->builder, relations, head->page.base, href);
-    enum draft_rank rank = rank_as_feed(token, relations, href);
-    if (rank <= head->feed_rank)
-        return;
-    struct bytes wrapped = href;
-    if (scan_take(&wrapped, BYTES("feed:")))
-        href = wrapped;
-    struct buffer url = {0};
-    url_resolve(&url, head->page.base, href);
-    struct bytes target = buffer_bytes(&url);
-    if (href.size && url_is_web(target) && !bytes_equal(target, head->builder->base)) {
-        head->page.feed_link = builder_url(head->builder, BYTES(""), target);
-        head->feed_rank = rank;
-    }
-    buffer_free(&url);
 }
 
 static void read_base(struct head_reader *head, const struct html_token *token)
@@ -74,25 +29,36 @@ static void read_base(struct head_reader *head, const struct html_token *token)
         head->page.base = base;
 }
 
-/* The content is a delay and an address, as in `0; url='/new'`. */
+static bool is_in_delay(char c)
+{
+    return ascii_is_digit(c) || c == '.';
+}
+
+struct bytes page_refresh_target(struct bytes content, bool *immediate)
+{
+    struct bytes delay = scan_while(&content, is_in_delay);
+    uint64_t seconds;
+    *immediate = bytes_to_number(bytes_cut(&delay, '.'), &seconds) && !seconds;
+    scan_space(&content);
+    if (!scan_take(&content, BYTES(";")))
+        scan_take(&content, BYTES(","));
+    struct bytes value = content;
+    if (bytes_equal_any_case(bytes_trim(bytes_cut(&value, '=')), BYTES("url")))
+        content = value;
+    content = bytes_trim(content);
+    char quote = scan_peek(content);
+    if (quote != '\'' && quote != '"')
+        return content;
+    content = bytes_skip(content, 1);
+    return scan_until(&content, quote);
+}
+
 static void read_refresh(struct head_reader *head, const struct html_token *token)
 {
-    struct bytes rest = decoded(head, token, BYTES("content"));
-    if (*head->page.refresh || !scan_take(&rest, BYTES("0")))
+    bool immediate;
+    struct bytes rest = page_refresh_target(decoded(head, token, BYTES("content")), &immediate);
+    if (*head->page.refresh || !immediate)
         return;
-    while (rest.size && strchr("0.;, \t\r\n", *rest.data) && !bytes_start_with(rest, BYTES("./")) &&
-           !bytes_start_with(rest, BYTES("..")))
-        rest = bytes_skip(rest, 1);
-    struct bytes value = rest;
-    if (bytes_equal_any_case(bytes_trim(bytes_cut(&value, '=')), BYTES("url")))
-        rest = bytes_trim(value);
-    else if (rest.size && *rest.data >= '1' && *rest.data <= '9') /* the rest of a delay */
-        return;
-    char quote = scan_peek(rest);
-    if (quote == '\'' || quote == '"') {
-        value = bytes_skip(rest, 1);
-        rest = bytes_cut(&value, quote);
-    }
     const char *target = rest.size ? builder_url(head->builder, head->page.base, rest) : "";
     if (url_is_web(bytes_of(target)) && !bytes_equal(bytes_of(target), head->builder->base))
         head->page.refresh = target;
@@ -101,8 +67,9 @@ static void read_refresh(struct head_reader *head, const struct html_token *toke
 static void read_element(struct head_reader *head, const struct html_token *token, bool in_head)
 {
     struct entry_draft *feed = &head->builder->feed;
-    if (html_element_is(token->element, "link"))
-        read_link(head, token, in_head);
+    if (html_element_is(token->element, "link") && in_head)
+        builder_add_link(head->builder, html_attribute_value(token, BYTES("rel")), head->page.base,
+                         decoded(head, token, BYTES("href")));
     else if (html_element_is(token->element, "base") && in_head && !head->has_base)
         read_base(head, token);
     else if (html_element_is(token->element, "meta") && in_head &&
@@ -119,7 +86,7 @@ static void read_element(struct head_reader *head, const struct html_token *toke
                     (struct field_text){.source = decoded(head, token, BYTES("content"))});
 }
 
-static bool is_html(struct bytes text, const char *content_type)
+bool page_is_html(struct bytes text, const char *content_type)
 {
     struct bytes type = bytes_of(content_type);
     text = bytes_trim(text);
@@ -128,7 +95,7 @@ static bool is_html(struct bytes text, const char *content_type)
 
 struct html_page page_read_head(struct builder *builder, struct bytes text, const char *content_type)
 {
-    struct head_reader head = {builder, .page = {is_html(text, content_type), builder->base, "", ""}};
+    struct head_reader head = {builder, .page = {page_is_html(text, content_type), builder->base, ""}};
     struct html_walker walker;
     html_walk_start(&walker, head.page.is_html ? text : BYTES(""));
     bool in_head = true;

@@ -1,4 +1,4 @@
-/* People subscribe to web pages as well as to feeds. This finds the feed, hubs and title that a page's
+/* People subscribe to web pages as well as to feeds. This finds the hubs and title that a page's
  * head names, and can make one entry of a page that has no feed. */
 #pragma once
 
@@ -7,9 +7,13 @@
 struct html_page {
     bool is_html;
     struct bytes base;
-    const char *refresh;   /* the target of its meta refresh without delay, or "" */
-    const char *feed_link; /* "" if it links to none */
+    const char *refresh; /* the target of its meta refresh without delay, or "" */
 };
+
+bool page_is_html(struct bytes text, const char *content_type);
+
+/* The address in the content of a meta refresh, such as `0; url='/new'`, and whether its delay is 0. */
+struct bytes page_refresh_target(struct bytes content, bool *immediate);
 
 /* Reports the page's title, hubs and self link to the builder. Hubs and self links count only in the head,
  * since visitors' comments may put links in the body. */
