@@ -123,6 +123,13 @@ static bool is_permitted(struct net *net, const struct net_request *request, con
     return !net->setup.routes.list[request->egress].proxy || net_may_hand_on(net, request->url, error);
 }
 
+/* On the wall clock. */
+static int64_t hold_ends_at(const struct net_host *host)
+{
+    int64_t left = host->held_until - clock_steady();
+    return left > 0 ? clock_now() + left : 0;
+}
+
 /* Blocks and holds are looked up at the last moment, so that they also stop what was queued before them. */
 static bool start_request(void *context, struct net_host *host, struct net_request *request)
 {
@@ -133,7 +140,7 @@ static bool start_request(void *context, struct net_host *host, struct net_reque
         refuse(net, request, &error, 0);
         return false;
     }
-    int64_t until = GREATER(host->held_until, request->purpose == NET_POLL ? rule.polls_held_until : 0);
+    int64_t until = GREATER(hold_ends_at(host), request->purpose == NET_POLL ? rule.polls_held_until : 0);
     if (until > clock_now()) {
         refuse_for_hold(net, request, until);
         return false;
@@ -157,10 +164,10 @@ static void finish_request(struct net *net, struct transfer *transfer)
 
     bool holds = holds_host(request, reply->status) && reply->retry_at > clock_now();
     if (holds)
-        net_host_hold(host, reply->retry_at, clock_steady_us());
+        net_host_hold(host, clock_steady() + reply->retry_at - clock_now(), clock_steady_us());
     request->done(request, reply);
     while (holds && (request = host_queues_take(hosts, host)))
-        refuse_for_hold(net, request, host->held_until);
+        refuse_for_hold(net, request, hold_ends_at(host));
 }
 
 /* Spooled bodies get memory in the order of their requests' classes. */

@@ -33,7 +33,7 @@ struct net_host {
     TAILQ_HEAD(, net_request) requests;
     uint64_t queued[REQUEST_CLASSES], in_flight;
     int64_t started_us; /* the latest request, on the steady clock; 0 if there was none */
-    int64_t held_until; /* on the wall clock */
+    int64_t held_until; /* in milliseconds on the steady clock, since the wall clock may be put back */
     int64_t keep_until_us;
 
     /* Which of the lists below it is on. */

@@ -28,13 +28,14 @@ class Move:
         published = 1700000000 + 3600 * len(self.entries)
         for source in sources:
             home = f"https://example.org{source.path if self.new_ids else ''}/{title}"
-            self.entries[title, source.path] = source.add_entry(title, id=home, link=home, published=published)
+            entry = source.add_entry(title, id=home, link=home, published=published)
+            self.entries[title, source.path] = entry
 
     def refresh(self, feed):
         """Every reader then follows the log to its end, as a consumer with a cursor does."""
         self.tidings.refresh(feed)
         for index, reader in enumerate(self.readers):
-            page = self.tidings.get("/v1/items", after=self.cursors[index], updates=True, **reader).expect(200)
+            page = self.tidings.get("/v1/items", after=self.cursors[index], updates=True, **reader).expect()
             self.events[index] += page["items"]
             self.cursors[index] = page["next"]
 
@@ -85,6 +86,37 @@ def test_edits_come_once_under_the_key_that_the_reader_has(tidings, move):
         keys = {item["title"]: item["key"] for item in tidings.items(**reader)}
         edits = [(item["key"], item["content_html"]) for item in move.received(reader, "updated")]
         assert sorted(edits) == sorted((keys[title], "<p>Corrected.</p>") for title in "AC"), reader
+
+
+def test_pushes_and_deletions_reach_the_readers_of_both(tidings, move, hub):
+    move.new_source.hubs = [hub.url]
+    tidings.wait_for_push_state(tidings.refresh(move.new))
+    hub.publish(move.new_source.add_entry("only pushed"))
+    move.new_source.entries.pop(0)
+    move.refresh(move.new)
+    move.merge()
+    hub.push(hub.lease(move.new_source), (
+        '<feed xmlns="http://www.w3.org/2005/Atom" xmlns:at="http://purl.org/atompub/tombstones/1.0">'
+        f'<at:deleted-entry ref="{move.entries["A", "/new"].id}"/></feed>').encode()).expect(204)
+    move.refresh(move.new)
+    move.assert_everyone_got(["only pushed"])
+    for reader in move.readers:
+        assert len(move.received(reader, "deleted")) == 1, reader
+        assert tidings.titles(**reader) == ["B", "only pushed"], reader
+
+
+def test_a_feed_that_moved_long_ago_merges_without_a_repeat(tidings, site):
+    source = site.feed("/new", entries=["A"])
+    old = tidings.subscribe(site.route("/old", redirect(301, "/new")), subscriber="ann")
+    source.add_entry("B")
+    tidings.refresh(old)
+    cursor = tidings.items()[-1]["cursor"]
+    new = tidings.subscribe(source, subscriber="bob")
+    assert tidings.refresh(old)["merged_into"] == new["id"]
+    source.add_entry("C")
+    tidings.refresh(new)
+    assert tidings.titles(subscriber="ann", after=cursor) == ["C"]
+    assert tidings.titles(subscriber="ann") == tidings.titles(subscriber="bob") == list("ABC")
 
 
 def test_an_article_that_the_old_feed_had_first_is_not_repeated(tidings, move):

@@ -8,7 +8,8 @@ ACCOUNT = {"username": "ann", "password": "hunter2"}
 
 
 def announce(source, url):
-    source.extra = f'<i:new-feed-url xmlns:i="http://www.itunes.com/dtds/podcast-1.0.dtd">{url}</i:new-feed-url>'
+    namespace = "http://www.itunes.com/dtds/podcast-1.0.dtd"
+    source.extra = f'<i:new-feed-url xmlns:i="{namespace}">{url}</i:new-feed-url>'
 
 
 def refresh_page(content):
@@ -119,6 +120,7 @@ def test_a_subscription_is_found_under_the_account_that_it_was_changed_to(tiding
     source, work = site.feed(), {"username": "work", "password": "hunter3"}
     first = tidings.subscription(source, auth=ACCOUNT)
     tidings.patch(f"/v1/subscriptions/{first['id']}", {"auth": work}).expect(200)
-    assert tidings.post("/v1/subscriptions", {"url": source.url, "auth": work}).expect(200)["id"] == first["id"]
+    again = tidings.post("/v1/subscriptions", {"url": source.url, "auth": work}).expect(200)
+    assert again["id"] == first["id"]
     second = tidings.post("/v1/subscriptions", {"url": source.url, "auth": ACCOUNT}).expect(201)
     tidings.patch(f"/v1/subscriptions/{second['id']}", {"auth": work}).expect(409)

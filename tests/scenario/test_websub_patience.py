@@ -55,5 +55,6 @@ def test_a_plain_hub_on_the_default_port_is_tried_over_https_first(
 def test_check_warns_of_a_port_that_wordpress_cannot_reach(tidings, make_site, certificate):
     proxy = make_site(certificate=certificate)
     proxy.route("/healthz", Response(200, tidings.get("/healthz").body))
-    checked = run("check", "--data", tidings.data, "--public-url", proxy.origin, "--ca-file", certificate.cert)
+    checked = run("check", "--data", tidings.data, "--public-url", proxy.origin,
+                  "--ca-file", certificate.cert)
     assert checked.returncode == 0 and "use https on port 443" in checked.stdout
