@@ -22,47 +22,65 @@ void filter_index_free(struct filter_index *filter_index)
     table_free(&filter_index->chains);
 }
 
-/* The clause whose words are the filter's keys, or NULL if it has other keys. */
-static const struct clause *key_clause(const struct filter *filter)
+/* Keys of which a passing event must have one. */
+struct filter_keys {
+    uint64_t values[FILTER_MAX_VALUES + EXPRESSION_MAX_PHRASES];
+    size_t count;
+    bool on_words, on_selections;
+};
+
+/* False, with nothing added, if an item can match without having any one term. */
+static bool add_word_keys(struct filter_keys *keys, const struct expression *expression)
 {
-    if (filter_names_feeds(filter) || !filter->expression)
-        return NULL;
-    for (size_t i = 0; i < filter->expression->count; i++)
-        if (!filter->expression->clauses[i].has_negation)
-            return &filter->expression->clauses[i];
-    return NULL;
+    const struct phrase *phrase = expression->phrase;
+    if (expression->negated || (phrase && !phrase->term_count))
+        return false;
+    if (phrase) {
+        struct term_range terms = phrase->terms[0];
+        keys->values[keys->count++] = terms.first == terms.last ? terms.first : term_stem(terms.first);
+        return true;
+    }
+    size_t before = keys->count;
+    for (size_t i = 0; i < expression->count; i++) {
+        bool added = add_word_keys(keys, &expression->parts[i]);
+        if (added && expression->kind == EXPRESSION_ALL)
+            return true;
+        if (!added && expression->kind == EXPRESSION_ANY) {
+            keys->count = before;
+            break;
+        }
+    }
+    return keys->count > before;
 }
 
-static bool is_keyed_by_selection(const struct filter *filter)
+static void choose_keys(struct filter_keys *keys, const struct filter *filter)
 {
-    return filter->selection_count && !filter_names_feeds(filter) && !key_clause(filter);
-}
-
-static size_t count_plain_keys(const struct filter *filter)
-{
-    return filter->key_count    ? filter->key_count
-           : filter->feed_count ? filter->feed_count
-                                : GREATER(filter->selection_count, 1);
-}
-
-static uint64_t plain_key(const struct filter *filter, size_t index)
-{
-    if (filter_names_feeds(filter))
-        return filter->key_count ? filter->keys[index].feed : filter->feeds[index];
-    if (!filter->selection_count)
-        return KEY_OF_EVERY_EVENT;
-    struct selection selection = filter->selections[index];
-    return selection.subscriber ? selection.subscriber : selection.tag;
+    if (filter->key_count) {
+        for (size_t i = 0; i < filter->key_count; i++)
+            keys->values[keys->count++] = filter->keys[i].feed;
+    } else if (filter->feed_count) {
+        for (size_t i = 0; i < filter->feed_count; i++)
+            keys->values[keys->count++] = filter->feeds[i];
+    } else if (filter->expression && add_word_keys(keys, filter->expression)) {
+        keys->on_words = true;
+    } else if (filter->selection_count) {
+        keys->on_selections = true;
+        for (const struct selection *each = filter->selections; keys->count < filter->selection_count; each++)
+            keys->values[keys->count++] = each->subscriber ? each->subscriber : each->tag;
+    } else {
+        keys->values[keys->count++] = KEY_OF_EVERY_EVENT;
+    }
 }
 
 void filter_index_add(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
-    const struct clause *clause = key_clause(entry->filter);
-    entry->link_count = clause ? clause->count : count_plain_keys(entry->filter);
-    entry->hooks = memory_zeroed(entry->link_count * sizeof *entry->hooks);
-    for (size_t i = 0; i < entry->link_count; i++) {
+    struct filter_keys keys = {0};
+    choose_keys(&keys, entry->filter);
+    entry->link_count = keys.count;
+    entry->hooks = memory_zeroed(keys.count * sizeof *entry->hooks);
+    for (size_t i = 0; i < keys.count; i++) {
         struct filter_link *link = &entry->hooks[i];
-        uint64_t key = clause ? clause->phrases[i].terms[0] : plain_key(entry->filter, i);
+        uint64_t key = keys.values[i];
         *link =
             (struct filter_link){.key = key, .entry = entry, .next = table_get(&filter_index->chains, key)};
         if (link->next)
@@ -70,8 +88,8 @@ void filter_index_add(struct filter_index *filter_index, struct filter_index_ent
         table_put(&filter_index->chains, key, link);
     }
     filter_index->count++;
-    filter_index->on_words += clause != NULL;
-    filter_index->on_selections += is_keyed_by_selection(entry->filter);
+    filter_index->on_words += entry->on_words = keys.on_words;
+    filter_index->on_selections += entry->on_selections = keys.on_selections;
 }
 
 void filter_index_remove(struct filter_index *filter_index, struct filter_index_entry *entry)
@@ -90,8 +108,8 @@ void filter_index_remove(struct filter_index *filter_index, struct filter_index_
     free(entry->hooks);
     entry->hooks = NULL;
     filter_index->count--;
-    filter_index->on_words -= key_clause(entry->filter) != NULL;
-    filter_index->on_selections -= is_keyed_by_selection(entry->filter);
+    filter_index->on_words -= entry->on_words;
+    filter_index->on_selections -= entry->on_selections;
 }
 
 struct filter_lookup {
@@ -124,8 +142,10 @@ static void try_words(struct filter_lookup *lookup)
     const struct words *words = loaded_event_words(lookup->loaded);
     for (size_t i = 0; i < words->count; i++) {
         uint64_t term = words_term(words, i), pair = words_pair_term(words, i);
-        if (term)
+        if (term) {
             try_key(lookup, term);
+            try_key(lookup, term_stem(term));
+        }
         if (pair)
             try_key(lookup, pair);
     }

@@ -17,7 +17,8 @@ struct filter_index_entry {
     const struct filter *filter;
     struct filter_link *hooks; /* one for each key; NULL unless it is in an index */
     size_t link_count;
-    uint64_t judged; /* the last event that it was tried on; it is not tried on earlier ones */
+    bool on_words, on_selections; /* the kind of its keys */
+    uint64_t judged;              /* the last event that it was tried on; it is not tried on earlier ones */
     struct filter_index_entry *next; /* in a result */
 };
 

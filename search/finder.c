@@ -11,6 +11,9 @@
 enum {
     EFFORT_PER_BLOCK = 4,
     POSTINGS_PER_EFFORT = 256,
+    SORTED_POSTINGS_PER_EFFORT = 16,
+    /* A prefix with more postings than this in a run is so common that reading the items is quicker. */
+    MOST_SORTED_POSTINGS = 16384,
 };
 
 /* Sequences in memory, as rising ranks. */
@@ -19,15 +22,21 @@ struct ranks {
     size_t count;
 };
 
-/* One term's postings, in the memtable and in every run. */
+/* The postings of a range of terms in one run. */
+struct run_postings {
+    const struct run *run;
+    uint64_t rank;            /* nothing lies before it */
+    bool exact;               /* and the run has been asked: a posting may lie on it */
+    struct run_cursor cursor; /* for one term */
+    struct ranks sorted;      /* for several; NULL values if there are too many */
+};
+
+/* The same in the memtable and in every run. */
 struct postings {
+    struct term_range terms;
     uint64_t rank; /* the next one; 0 before the first seek */
     struct ranks memtable;
-    struct run_postings {
-        uint64_t rank; /* nothing lies before it */
-        bool exact;    /* and a posting lies on it */
-        struct run_cursor cursor;
-    } * runs;
+    struct run_postings *runs;
 };
 
 struct finder {
@@ -36,8 +45,8 @@ struct finder {
     const struct expression *expression;
     struct index_txn index_txn;
     uint64_t indexed;
-    struct postings *terms; /* for each term of each phrase of each clause without a negation, in order */
-    struct postings *edits; /* NULL unless the walk wants them */
+    struct postings *phrases[EXPRESSION_MAX_PHRASES]; /* for each of a phrase's terms, unless it is negated */
+    struct postings *edits;                           /* NULL unless the walk wants them */
     bool knows_tail;
     struct ranks edited_in_tail; /* items whose words in the index may be out of date */
 };
@@ -59,11 +68,13 @@ static uint64_t ranks_seek(struct ranks *ranks, uint64_t rank)
     return ranks->count ? ranks->values[0] : RANK_END;
 }
 
-static void postings_open(struct finder *finder, struct postings *postings, uint64_t term)
+static void postings_open(struct finder *finder, struct postings *postings, struct term_range terms)
 {
     struct walk *walk = finder->walk;
     struct sequences sequences = {0};
-    memtable_get(&finder->search->memtable, term, &sequences);
+    memtable_get(&finder->search->memtable, terms, &sequences);
+    sequences_normalise(&sequences, 0);
+    postings->terms = terms;
     postings->memtable = ranks_of(walk, &sequences);
     free(sequences.values);
 
@@ -73,46 +84,76 @@ static void postings_open(struct finder *finder, struct postings *postings, uint
     for (size_t i = 0; i < manifest->run_count; i++) {
         const struct run *run = &manifest->runs[walk->forward ? i : manifest->run_count - 1 - i];
         postings->runs[i].rank = walk_flip(walk, walk->forward ? run->least : run->greatest);
-        postings->runs[i].cursor = (struct run_cursor){.run = run->id, .term = term};
+        postings->runs[i].cursor = (struct run_cursor){.run = run->id, .term = terms.first};
+        postings->runs[i].run = run;
     }
+}
+
+static uint64_t seek_term(struct finder *finder, struct run_postings *run, uint64_t rank)
+{
+    struct walk *walk = finder->walk;
+    const char *list = run->cursor.list.data;
+    uint64_t found = run_seek(&run->cursor, &finder->index_txn, walk_flip(walk, rank), walk->forward);
+    walk->effort -= run->cursor.list.data == list ? 0 : EFFORT_PER_BLOCK;
+    return found ? walk_flip(walk, found) : RANK_END;
+}
+
+static void sort_postings(struct finder *finder, struct run_postings *run, struct term_range terms)
+{
+    struct sequences sequences = {0};
+    struct run_reader reader = run_read(&finder->index_txn, run->run->id, terms.first);
+    while (reader.term <= terms.last && sequences.count <= MOST_SORTED_POSTINGS)
+        run_take(&reader, &sequences);
+    if (sequences.count <= MOST_SORTED_POSTINGS) {
+        finder->walk->effort -= EFFORT_PER_BLOCK + (int64_t)(sequences.count / SORTED_POSTINGS_PER_EFFORT);
+        sequences_normalise(&sequences, 0);
+        run->sorted = ranks_of(finder->walk, &sequences);
+    }
+    free(sequences.values);
+}
+
+static uint64_t seek_range(struct finder *finder, struct run_postings *run, struct term_range terms,
+                           uint64_t rank)
+{
+    struct walk *walk = finder->walk;
+    if (rank > walk_flip(walk, walk->forward ? run->run->greatest : run->run->least))
+        return RANK_END;
+    if (!run->exact)
+        sort_postings(finder, run, terms);
+    return run->sorted.values ? ranks_seek(&run->sorted, rank) : GREATER(rank, run->rank);
 }
 
 static uint64_t postings_seek(struct finder *finder, struct postings *postings, uint64_t rank)
 {
-    struct walk *walk = finder->walk;
     if (postings->rank >= rank)
         return postings->rank;
     postings->rank = ranks_seek(&postings->memtable, rank);
     for (size_t i = 0; i < finder->index_txn.manifest.run_count; i++) {
         struct run_postings *run = &postings->runs[i];
         if (run->rank < rank || (!run->exact && run->rank < postings->rank)) {
-            const char *list = run->cursor.list.data;
-            uint64_t found = run_seek(&run->cursor, &finder->index_txn, walk_flip(walk, rank), walk->forward);
-            run->rank = found ? walk_flip(walk, found) : RANK_END;
+            run->rank = postings->terms.first == postings->terms.last
+                            ? seek_term(finder, run, rank)
+                            : seek_range(finder, run, postings->terms, rank);
             run->exact = true;
-            walk->effort -= run->cursor.list.data == list ? 0 : EFFORT_PER_BLOCK;
         }
         postings->rank = LESSER(postings->rank, run->rank);
     }
     return postings->rank;
 }
 
-static void open_postings(struct finder *finder, bool updates)
+static void open_postings(struct finder *finder, const struct expression *expression)
 {
-    struct arena *arena = txn_arena(finder->walk->txn);
-    size_t count = 0;
-    for (size_t i = 0; i < finder->expression->count; i++) {
-        const struct clause *clause = &finder->expression->clauses[i];
-        for (size_t j = 0; j < clause->count && !clause->has_negation; j++)
-            for (size_t k = 0; k < clause->phrases[j].term_count; k++) {
-                finder->terms = arena_extend(arena, finder->terms, count, sizeof(struct postings));
-                postings_open(finder, &finder->terms[count++], clause->phrases[j].terms[k]);
-            }
-    }
-    if (updates) {
-        finder->edits = ARENA_NEW(arena, struct postings, 1);
-        postings_open(finder, finder->edits, TERM_EDIT);
-    }
+    if (expression->negated)
+        return;
+    for (size_t i = 0; i < expression->count; i++)
+        open_postings(finder, &expression->parts[i]);
+    const struct phrase *phrase = expression->phrase;
+    if (!phrase)
+        return;
+    finder->phrases[phrase->number] =
+        ARENA_NEW(txn_arena(finder->walk->txn), struct postings, phrase->term_count);
+    for (size_t i = 0; i < phrase->term_count; i++)
+        postings_open(finder, &finder->phrases[phrase->number][i], phrase->terms[i]);
 }
 
 struct finder *finder_open(struct search *search, struct walk *walk, const struct expression *expression,
@@ -130,7 +171,11 @@ struct finder *finder_open(struct search *search, struct walk *walk, const struc
     pthread_mutex_lock(&search->lock);
     finder->indexed = search->indexed;
     index_txn_begin(&finder->index_txn, &search->index_file, false);
-    open_postings(finder, updates);
+    open_postings(finder, expression);
+    if (updates) {
+        finder->edits = ARENA_NEW(txn_arena(walk->txn), struct postings, 1);
+        postings_open(finder, finder->edits, (struct term_range){TERM_EDIT, TERM_EDIT});
+    }
     pthread_mutex_unlock(&search->lock);
     walk->effort = GREATER(walk->effort, 1);
     return finder;
@@ -181,29 +226,30 @@ static bool read_tail(struct finder *finder)
 }
 
 /* Where the index, as far as it goes, puts the next match at the earliest. */
-static uint64_t seek_expression(struct finder *finder, uint64_t rank)
+static uint64_t seek_expression(struct finder *finder, const struct expression *expression, uint64_t rank)
 {
-    size_t term = 0;
-    for (size_t i = 0; i < finder->expression->count; i++) {
-        const struct clause *clause = &finder->expression->clauses[i];
-        if (clause->has_negation)
-            continue;
+    if (expression->negated)
+        return rank;
+    if (expression->kind == EXPRESSION_ANY) {
         uint64_t nearest = RANK_END;
-        for (size_t j = 0; j < clause->count; j++) {
-            uint64_t all = rank;
-            for (size_t k = 0; k < clause->phrases[j].term_count; k++)
-                all = postings_seek(finder, &finder->terms[term++], all);
-            nearest = LESSER(nearest, all);
+        for (size_t i = 0; i < expression->count; i++) {
+            uint64_t found = seek_expression(finder, &expression->parts[i], rank);
+            nearest = LESSER(nearest, found);
         }
-        rank = nearest;
+        return nearest;
     }
+    for (size_t i = 0; i < expression->count; i++)
+        rank = seek_expression(finder, &expression->parts[i], rank);
+    const struct phrase *phrase = expression->phrase;
+    for (size_t i = 0; phrase && i < phrase->term_count; i++)
+        rank = postings_seek(finder, &finder->phrases[phrase->number][i], rank);
     return rank;
 }
 
 uint64_t finder_seek(struct finder *finder, uint64_t rank)
 {
     struct walk *walk = finder->walk;
-    if (!finder->expression->count)
+    if (expression_is_empty(finder->expression))
         return RANK_END;
     if (walk_flip(walk, rank) > finder->indexed)
         return rank;
@@ -212,7 +258,7 @@ uint64_t finder_seek(struct finder *finder, uint64_t rank)
         return rank;
     }
 
-    uint64_t found = seek_expression(finder, rank);
+    uint64_t found = seek_expression(finder, finder->expression, rank);
     uint64_t edited = ranks_seek(&finder->edited_in_tail, rank);
     uint64_t edit = finder->edits ? postings_seek(finder, finder->edits, rank) : RANK_END;
     uint64_t tail = walk->forward ? finder->indexed + 1 : RANK_END;

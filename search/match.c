@@ -1,5 +1,7 @@
 #include "search/match.h"
 
+#include "catalog/feed_metadata.h"
+
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                    struct error *error)
 {
@@ -8,7 +10,7 @@ bool match_compile(struct arena *arena, const struct item_filter *given, struct 
         return true;
     struct expression *expression = ARENA_NEW(arena, struct expression, 1);
     filter->expression = expression;
-    return expression_parse(arena, bytes_of(given->words), expression, error);
+    return expression_parse(arena, bytes_of(given->words), given->has_operators, expression, error);
 }
 
 bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
@@ -23,9 +25,9 @@ const struct words *loaded_event_words(struct loaded_event *loaded)
     if (loaded->has_words)
         return &loaded->words;
     loaded->has_words = true;
-    loaded->words.count = 0;
     item_fields_load(&loaded->fields, loaded->txn, &loaded->item);
-    words_add_fields(&loaded->words, &loaded->fields);
+    words_set_item(&loaded->words, &loaded->fields,
+                   feed_metadata_get(loaded->txn, loaded->event.feed).fields[FEED_LANGUAGE]);
     return &loaded->words;
 }
 

@@ -63,7 +63,7 @@ static void merge_newest(struct index_txn *reading, struct index_txn *writing, u
     const struct run *runs = writing->manifest.runs + writing->manifest.run_count;
     struct run_reader readers[MERGE_WIDTH];
     for (size_t i = 0; i < MERGE_WIDTH; i++)
-        readers[i] = run_read(reading, runs[i].id);
+        readers[i] = run_read(reading, runs[i].id, 0);
 
     struct run_writer writer;
     struct sequences sequences = {0};

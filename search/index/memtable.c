@@ -8,7 +8,7 @@
 enum {
     FIRST_CAPACITY = 64,
     LOOK_AHEAD = 8, /* words */
-    RADIX_BITS = 10,
+    RADIX_BITS = TERM_BITS / 4,
     RADIX = 1 << RADIX_BITS,
 };
 
@@ -117,19 +117,20 @@ void memtable_add_term(struct memtable *memtable, uint64_t sequence, uint64_t te
 static void follow_chain(const struct memtable *memtable, const struct memtable_term *slot,
                          struct sequences *sequences)
 {
-    sequences->count = 0;
     uint64_t *out = sequences_reserve(sequences, slot->count);
     for (uint32_t left = slot->count, at = slot->newest; left; at = memtable->postings[at].older)
         out[--left] = memtable->documents.values[memtable->postings[at].document];
-    sequences->count = slot->count;
-    sequences_normalise(sequences, 0);
+    sequences->count += slot->count;
 }
 
-void memtable_get(const struct memtable *memtable, uint64_t term, struct sequences *sequences)
+void memtable_get(const struct memtable *memtable, struct term_range terms, struct sequences *sequences)
 {
-    sequences->count = 0;
-    if (memtable->terms)
-        follow_chain(memtable, probe(memtable, term), sequences);
+    if (memtable->terms && terms.first == terms.last)
+        follow_chain(memtable, probe(memtable, terms.first), sequences);
+    else
+        for (size_t i = 0; i < memtable->term_capacity; i++)
+            if (memtable->terms[i].term - terms.first <= terms.last - terms.first)
+                follow_chain(memtable, &memtable->terms[i], sequences);
 }
 
 static void sort_by_digit(const struct memtable_term *from, struct memtable_term *to, size_t count,
@@ -158,7 +159,9 @@ void memtable_write(const struct memtable *memtable, struct run_writer *writer)
 
     struct sequences sequences = {0};
     for (size_t i = 0; i < count; i++) {
+        sequences.count = 0;
         follow_chain(memtable, &terms[i], &sequences);
+        sequences_normalise(&sequences, 0);
         run_add(writer, terms[i].term, &sequences);
     }
     free(sequences.values);

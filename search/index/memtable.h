@@ -23,7 +23,7 @@ size_t memtable_size(const struct memtable *memtable);
 void memtable_add_words(struct memtable *memtable, uint64_t sequence, const struct words *words);
 void memtable_add_term(struct memtable *memtable, uint64_t sequence, uint64_t term);
 
-/* Replaces `sequences` with the term's, sorted and without repeats. */
-void memtable_get(const struct memtable *memtable, uint64_t term, struct sequences *sequences);
+/* Adds the sequences of these terms, in no order. A range of several takes a pass over all terms. */
+void memtable_get(const struct memtable *memtable, struct term_range terms, struct sequences *sequences);
 
 void memtable_write(const struct memtable *memtable, struct run_writer *writer);

@@ -167,10 +167,12 @@ static void read_next_list(struct run_reader *reader)
         reader->list = next_list(&reader->block.data, &reader->term);
 }
 
-struct run_reader run_read(struct index_txn *txn, uint64_t run)
+struct run_reader run_read(struct index_txn *txn, uint64_t run, uint64_t term)
 {
-    struct run_reader reader = {.txn = txn, .block = {.run = run}};
-    read_next_list(&reader);
+    struct run_reader reader = {.txn = txn, .block = {.run = run, .last_term = term}};
+    do
+        read_next_list(&reader);
+    while (reader.term < term);
     return reader;
 }
 

@@ -33,7 +33,7 @@ void run_add(struct run_writer *writer, uint64_t term, const struct sequences *s
 /* Puts the run at the end of the transaction's manifest, unless it is empty. */
 void run_finish(struct run_writer *writer);
 
-/* Reads a whole run, list by list. */
+/* Reads a run, list by list. */
 struct run_reader {
     struct index_txn *txn;
     struct block block;
@@ -41,7 +41,8 @@ struct run_reader {
     struct bytes list;
 };
 
-struct run_reader run_read(struct index_txn *txn, uint64_t run);
+/* From the first term that is not below this one. */
+struct run_reader run_read(struct index_txn *txn, uint64_t run, uint64_t term);
 
 /* Adds the sequences of the reader's term, and moves to the next term. */
 void run_take(struct run_reader *reader, struct sequences *sequences);

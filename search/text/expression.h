@@ -1,6 +1,6 @@
-/* Reads what people type into a search box (`q`): all words, "a phrase", this OR that, -word. No text is a
- * syntax error: a quote that is not closed ends with the text, and punctuation only separates words. An
- * expression without words matches nothing. Pure. */
+/* Reads what people type into a search box (`q`): words, "a phrase", a prefix*, field:word, OR, AND, NOT or
+ * -word, and brackets. No text is a syntax error: a quote or bracket that is not closed ends with the text,
+ * an operator that lacks a side is passed over, and punctuation only separates words. Pure. */
 #pragma once
 
 #include "base/arena.h"
@@ -15,33 +15,38 @@ enum {
 
 /* One word or more, side by side. */
 struct phrase {
-    struct words words;
-    bool negated;
-    /* An item that has the phrase has all of these. */
-    uint64_t terms[PHRASE_MAX_TERMS];
+    size_t number; /* from 0, in the order of the text */
+    enum search_field field;
+    uint64_t *hashes;
+    size_t count;
+    struct bytes prefix; /* unless empty, one more word follows, which begins so */
+
+    /* An item that has the phrase has a term in each of these. With none, no index can find it. */
+    struct term_range terms[PHRASE_MAX_TERMS];
     size_t term_count;
 };
 
-/* An item must satisfy one of its phrases. */
-struct clause {
-    struct phrase *phrases;
-    size_t count;
-    bool has_negation; /* an item can satisfy it without any term, so no index helps */
-};
-
-/* An item must satisfy all of its clauses. */
+/* A tree, at most as deep as it has phrases. A zeroed one matches nothing, as does a text without words. */
 struct expression {
-    struct clause *clauses;
+    enum {
+        EXPRESSION_ANY, /* of its parts */
+        EXPRESSION_ALL,
+        EXPRESSION_PHRASE,
+    } kind;
+    bool negated;
+    struct expression *parts;
     size_t count;
+    const struct phrase *phrase;
 };
 
-/* Fails with ERROR_INVALID past the limits above. The result lives in `arena`. */
-bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression,
-                      struct error *error);
+/* Without `has_operators`, it knows only words, phrases, OR and -word. Fails with ERROR_INVALID past the
+ * limits above. The result lives in `arena`. */
+bool expression_parse(struct arena *arena, struct bytes text, bool has_operators,
+                      struct expression *expression, struct error *error);
 
 static inline bool expression_is_empty(const struct expression *expression)
 {
-    return !expression->count;
+    return expression->kind == EXPRESSION_ANY && !expression->count;
 }
 
 bool expression_matches(const struct expression *expression, const struct words *words);

@@ -1,6 +1,7 @@
 #include "search/text/words.h"
 
 #include "base/memory.h"
+#include "base/url/url.h"
 #include "base/utf8.h"
 
 #include <stdlib.h>
@@ -11,10 +12,17 @@
 enum {
     MARK_END_OF_FIELD = 0, /* neither is a word's hash, or has a term */
     MARK_GAP = 2,          /* between two characters that are not side by side */
+    STEM_LETTERS = 3,
+    LEADING_LETTERS = 7, /* those that give the high bits of a hash */
+    LONGEST_HOST = 253,
+    LONGEST_LANGUAGE = 64,
     LONGEST_ENTITY = 32,
     CYRILLIC_I = 0x438,
     COMBINING_BREVE = 0x306,
 };
+
+/* How many high bits of a hash are decided by a word's first N letters. */
+static const unsigned leading_bits[LEADING_LETTERS + 1] = {[STEM_LETTERS] = TERM_STEM_BITS, 21, 25, 28, 31};
 
 struct range {
     uint32_t first, last;
@@ -62,16 +70,27 @@ static bool in_ranges(const struct range *ranges, size_t count, uint32_t code_po
 void words_free(struct words *words)
 {
     free(words->hashes);
+    free(words->starts);
+    buffer_free(&words->spellings);
     *words = (struct words){0};
 }
 
-static inline void add_hash(struct words *words, uint64_t hash)
+/* Its spelling is the last `size` bytes that were added. */
+static inline void add_word(struct words *words, uint64_t hash, size_t size)
 {
     if (words->count == words->capacity) {
         words->capacity = GREATER(2 * words->capacity, 512);
         words->hashes = memory_resize(words->hashes, words->capacity * sizeof *words->hashes);
+        words->starts = memory_resize(words->starts, words->capacity * sizeof *words->starts);
     }
+    words->starts[words->count] = words->spellings.size - size;
     words->hashes[words->count++] = hash;
+    buffer_add_char(&words->spellings, '\0');
+}
+
+static void add_hash(struct words *words, uint64_t hash)
+{
+    add_word(words, hash, 0);
 }
 
 struct tokeniser {
@@ -83,25 +102,66 @@ struct tokeniser {
     } state;
     uint64_t hash;
     uint32_t last_letter;
+    size_t start, letters;                 /* of the word: in `spellings`, and how many it has so far */
+    uint64_t leading[LEADING_LETTERS + 1]; /* the hash after its first N letters */
 };
+
+/* Replaces the bits after the first `kept` with the high bits of `rest`. */
+static inline uint64_t splice_bits(uint64_t hash, unsigned kept, uint64_t rest)
+{
+    return (hash & ~(UINT64_MAX >> kept)) | rest >> kept;
+}
+
+static inline uint64_t with_leading_letters(const struct tokeniser *tokeniser, uint64_t whole)
+{
+    size_t letters = LESSER(tokeniser->letters, LEADING_LETTERS);
+    if (letters < STEM_LETTERS)
+        return whole;
+    uint64_t hash = tokeniser->leading[STEM_LETTERS];
+    for (size_t i = STEM_LETTERS; i < letters; i++)
+        hash = splice_bits(hash, leading_bits[i], tokeniser->leading[i + 1]);
+    return splice_bits(hash, leading_bits[letters], whole);
+}
 
 static inline void end_word(struct tokeniser *tokeniser)
 {
     if (tokeniser->state == BETWEEN_WORDS)
         return;
-    uint64_t hash = words_mix(tokeniser->hash, tokeniser->hash >> 32) & ~HASH_IS_CHARACTER;
-    add_hash(tokeniser->words, hash | HASH_IS_WORD | (tokeniser->state == IN_CHARACTER));
+    struct words *words = tokeniser->words;
+    uint64_t hash = words_mix(tokeniser->hash, tokeniser->hash >> 32);
+    if (tokeniser->state == IN_CHARACTER)
+        add_hash(words, hash | HASH_IS_WORD | HASH_IS_CHARACTER);
+    else
+        add_word(words, (with_leading_letters(tokeniser, hash) | HASH_IS_WORD) & ~HASH_IS_CHARACTER,
+                 words->spellings.size - tokeniser->start);
     tokeniser->state = BETWEEN_WORDS;
 }
 
-static inline void add_letter(struct tokeniser *tokeniser, uint32_t letter)
+static inline void enter_word(struct tokeniser *tokeniser)
 {
-    if (tokeniser->state != IN_WORD) {
-        end_word(tokeniser);
-        tokeniser->state = IN_WORD;
-        tokeniser->hash = HASH_SEED;
-    }
-    tokeniser->hash = words_mix(tokeniser->hash, letter);
+    if (tokeniser->state == IN_WORD)
+        return;
+    end_word(tokeniser);
+    tokeniser->state = IN_WORD;
+    tokeniser->hash = HASH_SEED;
+    tokeniser->start = tokeniser->words->spellings.size;
+    tokeniser->letters = 0;
+}
+
+static void extend_word(struct tokeniser *tokeniser, uint32_t code_point)
+{
+    tokeniser->hash = words_mix(tokeniser->hash, code_point);
+    if (tokeniser->state != IN_WORD)
+        return;
+    utf8_encode(&tokeniser->words->spellings, code_point);
+    if (++tokeniser->letters <= LEADING_LETTERS)
+        tokeniser->leading[tokeniser->letters] = tokeniser->hash;
+}
+
+static void add_letter(struct tokeniser *tokeniser, uint32_t letter)
+{
+    enter_word(tokeniser);
+    extend_word(tokeniser, letter);
     tokeniser->last_letter = letter;
 }
 
@@ -120,7 +180,7 @@ static void add_mark(struct tokeniser *tokeniser, uint32_t mark)
 {
     bool makes_a_letter = mark == COMBINING_BREVE && tokeniser->last_letter == CYRILLIC_I;
     if (makes_a_letter || !IN_RANGES(optional_marks, mark))
-        tokeniser->hash = words_mix(tokeniser->hash, mark);
+        extend_word(tokeniser, mark);
 }
 
 static void add_folded_letter(struct tokeniser *tokeniser, uint32_t letter)
@@ -219,12 +279,20 @@ static inline bool is_ascii_word(char c)
 /* Most text goes through this loop. Setting one bit lowers a letter and leaves a digit alone. */
 static inline size_t read_ascii_word(struct tokeniser *tokeniser, struct bytes text)
 {
-    add_letter(tokeniser, (uint32_t)(text.data[0] | 0x20));
+    enter_word(tokeniser);
+    char *spelling = buffer_reserve(&tokeniser->words->spellings, text.size);
     uint64_t hash = tokeniser->hash;
-    size_t length = 1;
-    for (; length < text.size && is_ascii_word(text.data[length]); length++)
-        hash = words_mix(hash, (uint64_t)(text.data[length] | 0x20));
+    size_t length = 0, letters = tokeniser->letters;
+    for (; length < text.size && is_ascii_word(text.data[length]); length++) {
+        char letter = spelling[length] = (char)(text.data[length] | 0x20);
+        hash = words_mix(hash, (uint64_t)letter);
+        if (++letters <= LEADING_LETTERS)
+            tokeniser->leading[letters] = hash;
+    }
+    tokeniser->words->spellings.size += length;
     tokeniser->hash = hash;
+    tokeniser->letters = letters;
+    tokeniser->last_letter = 0;
     return length;
 }
 
@@ -257,9 +325,79 @@ static void tokenise(struct words *words, struct bytes text, enum notation notat
     end_word(&tokeniser);
 }
 
-void words_add_text(struct words *words, struct bytes text)
+struct term_range words_prefix_terms(const struct words *words, size_t index)
 {
-    tokenise(words, text, NOTATION_PLAIN);
+    size_t letters = 0;
+    for (const char *byte = words_spelling(words, index); *byte; byte++)
+        letters += (*byte & 0xC0) != 0x80;
+    if (letters < STEM_LETTERS)
+        return (struct term_range){TERM_NONE, TERM_NONE};
+    uint64_t open_bits = (UINT64_C(1) << (TERM_BITS - leading_bits[LESSER(letters, LEADING_LETTERS)])) - 1;
+    return (struct term_range){words_term(words, index) & ~open_bits, words_term(words, index) | open_bits};
+}
+
+/* A site or a language is one word, which equals no word of a text. Locales write "pt_BR" for "pt-BR". */
+static void add_label(struct words *words, struct bytes label, enum search_field field)
+{
+    uint64_t hash = words_mix(HASH_SEED, field);
+    for (size_t i = 0; i < label.size; i++)
+        hash = words_mix(hash, label.data[i] == '_' ? '-' : (unsigned char)ascii_lower(label.data[i]));
+    if (label.size)
+        add_hash(words, (words_mix(hash, hash >> 32) | HASH_IS_WORD) & ~HASH_IS_CHARACTER);
+}
+
+/* An international name as punycode, and without a final dot. */
+static struct bytes host_of(struct arena *arena, struct bytes url)
+{
+    struct bytes host = url_split(url).host;
+    if (host.size > LONGEST_HOST)
+        return BYTES("");
+    bool is_ascii = true;
+    for (size_t i = 0; i < host.size; i++)
+        is_ascii &= !(host.data[i] & 0x80);
+    const char *canonical;
+    struct error error;
+    if (!is_ascii && url_canonical_host(arena, host, &canonical, &error))
+        host = bytes_of(canonical);
+    return bytes_take(host, host.size - bytes_end_with(host, BYTES(".")));
+}
+
+/* People also type an address, or *.example.org. */
+static void add_site_query(struct words *words, struct bytes text)
+{
+    struct arena arena = {0};
+    while (text.size && (text.data[0] == '*' || text.data[0] == '.'))
+        text = bytes_skip(text, 1);
+    if (!url_is_web(text))
+        text = bytes_of(arena_format(&arena, "//%.*s", BYTES_FORMAT(text)));
+    add_label(words, host_of(&arena, text), SEARCH_SITE);
+    arena_free(&arena);
+}
+
+void words_add_query(struct words *words, struct bytes text, enum search_field field)
+{
+    text = bytes_take(text, text.size - bytes_end_with(text, BYTES("*")));
+    if (field == SEARCH_SITE)
+        add_site_query(words, text);
+    else if (field == SEARCH_LANGUAGE)
+        add_label(words, text, field);
+    else
+        tokenise(words, text, NOTATION_PLAIN);
+}
+
+static void add_site(struct words *words, struct bytes url)
+{
+    struct arena arena = {0};
+    for (struct bytes host = host_of(&arena, url); host.size; bytes_cut(&host, '.'))
+        add_label(words, host, SEARCH_SITE);
+    arena_free(&arena);
+}
+
+static void add_language(struct words *words, struct bytes tag)
+{
+    for (size_t size = 1; size <= LESSER(tag.size, LONGEST_LANGUAGE); size++)
+        if (size == tag.size || tag.data[size] == '-' || tag.data[size] == '_')
+            add_label(words, bytes_take(tag, size), SEARCH_LANGUAGE);
 }
 
 static void add_value(struct words *words, struct stored_value value, enum notation notation)
@@ -270,14 +408,32 @@ static void add_value(struct words *words, struct stored_value value, enum notat
     }
 }
 
-void words_add_fields(struct words *words, const struct item_fields *fields)
+/* The words from `first` on belong to the field. Returns where they end. */
+static size_t end_field(struct words *words, enum search_field field, size_t first)
 {
+    words->fields[field] = (struct word_range){first, words->count};
+    return words->count;
+}
+
+void words_set_item(struct words *words, const struct item_fields *fields, const char *feed_language)
+{
+    words->count = words->spellings.size = 0;
     add_value(words, item_field(fields, ENTRY_TITLE), NOTATION_JSON);
-    add_value(words, item_field(fields, ENTRY_CONTENT_HTML), NOTATION_JSON_HTML);
-    add_value(words, item_field(fields, ENTRY_SUMMARY), NOTATION_JSON);
+    size_t first = end_field(words, SEARCH_TITLE, 0);
     for (struct stored_value authors = item_field(fields, ENTRY_AUTHORS), author;
          stored_next(&authors, &author);)
         add_value(words, stored_member(author, "name"), NOTATION_JSON);
+    first = end_field(words, SEARCH_AUTHOR, first);
     for (struct stored_value tags = item_field(fields, ENTRY_TAGS), tag; stored_next(&tags, &tag);)
         add_value(words, tag, NOTATION_JSON);
+    end_field(words, SEARCH_TAG, first);
+    add_value(words, item_field(fields, ENTRY_CONTENT_HTML), NOTATION_JSON_HTML);
+    add_value(words, item_field(fields, ENTRY_SUMMARY), NOTATION_JSON);
+    first = end_field(words, SEARCH_ANY_FIELD, 0);
+
+    add_site(words, stored_escaped_text(item_field(fields, ENTRY_URL)));
+    first = end_field(words, SEARCH_SITE, first);
+    struct bytes language = stored_escaped_text(item_field(fields, ENTRY_LANGUAGE));
+    add_language(words, language.size ? language : bytes_of(feed_language));
+    end_field(words, SEARCH_LANGUAGE, first);
 }

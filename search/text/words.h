@@ -8,16 +8,40 @@
 
 #include "items/fields.h"
 
+enum search_field {
+    SEARCH_ANY_FIELD, /* the title, text, summary, authors' names and tags */
+    SEARCH_TITLE,
+    SEARCH_AUTHOR,
+    SEARCH_TAG,
+    SEARCH_SITE,     /* one word for the link's host, and one for each domain above it */
+    SEARCH_LANGUAGE, /* likewise for "pt-BR" and "pt" */
+    SEARCH_FIELDS,
+};
+
 struct words {
     uint64_t *hashes;
+    size_t *starts; /* in `spellings` */
     size_t count, capacity;
+    struct buffer spellings;
+    struct word_range {
+        size_t first, end;
+    } fields[SEARCH_FIELDS];
 };
 
 void words_free(struct words *words);
-void words_add_text(struct words *words, struct bytes text);
 
-/* The title, text, summary, authors' names and tags. No phrase matches across two of them. */
-void words_add_fields(struct words *words, const struct item_fields *fields);
+/* For an empty list: the words that a piece of a query stands for, in that field. */
+void words_add_query(struct words *words, struct bytes text, enum search_field field);
+
+/* Replaces the list with an item's words. No phrase matches across two values. An item that names no language
+ * is in `feed_language`. */
+void words_set_item(struct words *words, const struct item_fields *fields, const char *feed_language);
+
+/* The word's folded letters. Empty for what has no prefixes: a character, a site, a language. */
+static inline const char *words_spelling(const struct words *words, size_t index)
+{
+    return words->spellings.data + words->starts[index];
+}
 
 #define HASH_IS_WORD (UINT64_C(1) << 63)
 #define HASH_IS_CHARACTER UINT64_C(1)
@@ -27,12 +51,27 @@ static inline uint64_t words_mix(uint64_t hash, uint64_t value)
     return (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
 }
 
-/* A term is what the index knows: a shortened hash, of a word or of two characters side by side. */
+/* A term is what the index knows: a shortened hash, of a word or of two characters side by side. A word's
+ * first letters give the high bits, so the words that share a prefix have neighbouring terms. */
 enum {
     TERM_NONE,
     TERM_EDIT, /* stands for every event that is not `new` */
-    TERM_BITS = 40,
+    TERM_BITS = 48,
+    TERM_STEM_BITS = 17, /* the high bits that a word's first three letters decide */
 };
+
+struct term_range {
+    uint64_t first, last;
+};
+
+/* The terms of all words that begin with this one, and of some others. TERM_NONE if it is too short. */
+struct term_range words_prefix_terms(const struct words *words, size_t index);
+
+/* The same for all terms of one such range. */
+static inline uint64_t term_stem(uint64_t term)
+{
+    return term >> (TERM_BITS - TERM_STEM_BITS);
+}
 
 /* Each is TERM_NONE where there is no such term. The pair is of the word at `index` and the next. */
 static inline uint64_t words_term(const struct words *words, size_t index)

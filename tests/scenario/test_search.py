@@ -1,11 +1,12 @@
 """Full-text search, and the index behind it in every state that it can get into."""
+import json
 import random
 import resource
 import shutil
 
 import pytest
 
-from harness import run, wait_for
+from harness import Response, run, wait_for
 
 DAY = 86400
 TOMBSTONE = '<at:deleted-entry xmlns:at="http://purl.org/atompub/tombstones/1.0" ref="{}"/>'
@@ -59,10 +60,12 @@ class Library:
             q, rule = self.chance.choice([
                 (a, lambda has: has(a)), (f"{a} {b}", lambda has: has(a) and has(b)),
                 (f"{a} {b} OR {c}", lambda has: has(a) and (has(b) or has(c))),
-                (f"{a} -{b}", lambda has: has(a) and not has(b)), (f'"{a} w1"', lambda has: has(f"{a} w1"))])
+                (f"{a} -{b}", lambda has: has(a) and not has(b)), (f'"{a} w1"', lambda has: has(f"{a} w1")),
+                (f"({a} AND {b}) OR ({c} NOT w1)", lambda has: has(a) and has(b) or has(c) and not has("w1")),
+                (f"{a}*", lambda has: has(a, "")), (f"{a}* {b}*", lambda has: has(a, "") and has(b, ""))])
             updates = self.chance.random() < 0.5
-            expected = [item["cursor"] for item, text in log
-                        if (updates or item["event"] == "new") and rule(lambda words: f" {words} " in text)]
+            expected = [item["cursor"] for item, text in log if (updates or item["event"] == "new")
+                        and rule(lambda words, end=" ": f" {words}{end}" in text)]
             newest = self.tidings.get("/v1/items", q=q, updates=updates, limit=1000).expect(200)["items"]
             assert [item["cursor"] for item in newest] == expected[::-1][:1000], q
             assert [item["cursor"] for item in self.tidings.items(q=q, updates=updates)] == expected, q
@@ -92,6 +95,48 @@ def test_words_are_found_in_any_field_and_script(tidings, site):
         "京都 -天気": ["京都と東の空"], '"ada lovelace': ["Credits"], "*": [], "-": [],
     }.items():
         assert tidings.titles(q=q) == expected, q
+
+
+def test_fields_prefixes_and_operators_mean_the_same_on_pages_streams_and_webhooks(tidings, site, hub):
+    searches = {
+        "title:apple": ["Apple pie"], "apple": ["Apple pie", "Vaccines"], "apple AND pie": ["Apple pie"],
+        "apple NOT pie": ["Vaccines"], "vaccin*": ["Vaccines"], "va*": ["Vaccines"],
+        'author:"ada lovelace"': ["Apple pie"], "tag:(ada OR cooking)": ["Vaccines"],
+        "site:fruit.test": ["Apple pie"], "-site:fruit.test (apple OR hej)": ["Vaccines", "Hej"],
+        "lang:en": ["Apple pie", "Vaccines"], "lang:sv": ["Hej"], "(hej OR (apple pie": ["Apple pie", "Hej"],
+    }
+    feed = site.feed(hub=hub, extra='<language xmlns="http://purl.org/dc/elements/1.1/">en-GB</language>')
+    tidings.subscribe(feed)
+    hooks = {q: f"/hook{number}" for number, q in enumerate(searches)}
+    for q, path in hooks.items():
+        tidings.post("/v1/webhooks", {"url": site.route(path, Response(204)), "q": q}).expect(201)
+    streams = {q: tidings.open("/v1/stream", q=q) for q in searches}
+
+    hub.publish(feed.add_entry("Apple pie", link="https://shop.fruit.test/pie",
+                               extra="<author><name>Ada Lovelace</name></author>")).expect(204)
+    hub.publish(feed.add_entry("Vaccines", content="An apple a day", link="https://notfruit.test/",
+                               extra='<category term="Ada"/>')).expect(204)
+    hub.publish(feed.add_entry(
+        "Hej", extra='<language xmlns="http://purl.org/dc/elements/1.1/">sv</language>')).expect(204)
+    for number in range(20):
+        hub.publish(feed.add_entry("Filler", content=" ".join(f"x{number}y{word}" for word in range(40)),
+                                   extra='<language xmlns="http://purl.org/dc/elements/1.1/">la</language>'))
+    wait_until_indexed(tidings)
+
+    for q, expected in searches.items():
+        assert tidings.titles(q=q) == expected, q
+        with streams[q] as stream:
+            titles = (json.loads(line[6:])["title"] for line in stream if line.startswith(b"data: "))
+            assert [next(titles) for _ in expected] == expected, q
+        wait_for(lambda: [item["title"] for post in site.requests_to(hooks[q])
+                          for item in post.json["data"]["items"]] == expected)
+
+
+def test_no_text_is_a_syntax_error(tidings, library):
+    library.add(30)
+    pieces = ["(", ")", '"', "-", "*", " ", " OR ", " AND ", "NOT ", "title:", "site:", "lang:", "w1", "é", "京"]
+    for q in ["(" * 2000, "-(" * 999 + "w1", *("".join(library.chance.choices(pieces, k=9)) for _ in range(200))]:
+        tidings.get("/v1/items", q=q).expect(200)
 
 
 def test_a_search_sees_every_acknowledged_item_edit_and_deletion(tidings, library):

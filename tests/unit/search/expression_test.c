@@ -12,50 +12,52 @@ struct example {
     bool matches;
 };
 
-static bool has_term(const struct words *words, uint64_t term)
+static bool has_term(const struct words *words, struct term_range terms)
 {
     for (size_t i = 0; i < words->count; i++)
-        if (words_term(words, i) == term || words_pair_term(words, i) == term)
+        if ((words_term(words, i) >= terms.first && words_term(words, i) <= terms.last) ||
+            words_pair_term(words, i) == terms.first)
             return true;
     return false;
 }
 
-/* What the index relies on: a clause that an item satisfies has a phrase of which the item has all terms. */
-static bool index_would_find(const struct clause *clause, const struct words *words)
+/* What the index relies on: an item that has a phrase has all its terms. */
+static void check_terms(const struct expression *expression, const struct words *words)
 {
-    bool found = clause->has_negation;
-    for (size_t i = 0; i < clause->count; i++) {
-        bool all = clause->phrases[i].term_count > 0;
-        for (size_t j = 0; j < clause->phrases[i].term_count; j++)
-            all &= has_term(words, clause->phrases[i].terms[j]);
-        found |= all;
-    }
-    return found;
+    for (size_t i = 0; i < expression->count; i++)
+        check_terms(&expression->parts[i], words);
+    if (expression->phrase && expression_matches(expression, words) != expression->negated)
+        for (size_t i = 0; i < expression->phrase->term_count; i++)
+            assert_true(has_term(words, expression->phrase->terms[i]));
 }
 
-static void check(const struct example *examples, size_t count, enum entry_field field)
+static void check_as(const struct example *examples, size_t count, enum entry_field field, bool has_operators)
 {
     for (const struct example *example = examples; example < examples + count; example++) {
         struct buffer members = {0};
-        json_put_string(&members, field == ENTRY_TITLE ? "title" : "content_html", example->text);
+        json_put_string(&members, field_table[field].name, example->text);
         buffer_add_char(&members, ',');
         struct item_fields fields = {0};
         fields.members[field] = buffer_bytes(&members);
         struct words words = {0};
-        words_add_fields(&words, &fields);
+        words_set_item(&words, &fields, "");
 
         struct arena arena = {0};
         struct expression expression;
         struct error error;
-        assert_true(expression_parse(&arena, bytes_of(example->q), &expression, &error));
+        assert_true(expression_parse(&arena, bytes_of(example->q), has_operators, &expression, &error));
         if (expression_matches(&expression, &words) != example->matches)
             fail_msg("%s should %smatch %s", example->q, example->matches ? "" : "not ", example->text);
-        for (size_t i = 0; i < expression.count && example->matches; i++)
-            assert_true(index_would_find(&expression.clauses[i], &words));
+        check_terms(&expression, &words);
         arena_free(&arena);
         words_free(&words);
         buffer_free(&members);
     }
+}
+
+static void check(const struct example *examples, size_t count, enum entry_field field)
+{
+    check_as(examples, count, field, true);
 }
 
 static void case_accents_and_forms_are_ignored(void **state)
@@ -114,6 +116,84 @@ static void operators_combine(void **state)
     check(examples, COUNT_OF(examples), ENTRY_TITLE);
 }
 
+static void brackets_and_keywords_nest(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"a AND b", "a b", true},    {"a AND c", "a b", false},
+        {"a and b", "a b", false},   {"a NOT b", "a b", false},
+        {"a NOT c", "a b", true},    {"NOT NOT a", "a b", true},
+        {"NOT -a", "a b", true},     {"c OR NOT d", "a b", true},
+        {"(c a) OR b", "a b", true}, {"c (a OR b)", "a b", false},
+        {"-(a c)", "a b", true},     {"NOT(a OR c)", "a b", false},
+        {"-(-(a))", "a b", true},    {"((c OR (a b)) -d", "a b", true},
+        {"a) b", "a b", true},       {"a ()", "a b", true},
+        {"a OR () c", "a b", true},  {"a (NOT) AND", "a b", true},
+        {"a NOT", "a b", true},      {"NOT", "not", true},
+        {"AND", "a b", false},       {"\"a AND b\"", "a and b", true},
+        {"-()", "a b", false},       {"title:(c OR b)", "a b", true},
+    };
+    check(examples, COUNT_OF(examples), ENTRY_TITLE);
+}
+
+static void a_star_makes_a_prefix(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"vaccin*", "Vaccines", true},
+        {"vaccin*", "vaccin", true},
+        {"vaccin*", "vacci nation", false},
+        {"v*", "a vaccine", true},
+        {"vac*", "vaccination", true},
+        {"vaccinati*", "vaccinated", false},
+        {"vaccinati*", "vaccination", true},
+        {"cin*", "vaccine", false},
+        {"cafe*", "CAFÉS", true},
+        {"прив*", "Привет", true},
+        {"мой*", "моими", false},
+        {"stras*", "Straße", true},
+        {"\"solar ecl*\"", "solar eclipse", true},
+        {"\"solar ecl\"*", "eclipse solar", false},
+        {"e-ma*", "e-mail", true},
+        {"北京*", "我在北京工作", true},
+        {"-vac*", "vaccine", false},
+    };
+    check(examples, COUNT_OF(examples), ENTRY_TITLE);
+}
+
+static void sites_and_languages_take_in_those_below_them(void **state)
+{
+    (void)state;
+    static const struct example links[] = {
+        {"site:example.org", "https://a.b.Example.org:8080/x", true},
+        {"site:example.org", "https://badexample.org/", false},
+        {"site:example.org", "https://example.org.test/example.org", false},
+        {"site:example.org", "https://example.org@a.test/", false},
+        {"site:a.example.org", "https://example.org/", false},
+        {"site:https://example.org/", "http://example.org./x", true},
+        {"SITE:*.example.org", "http://www.example.org", true},
+        {"site:bücher.test", "http://xn--bcher-kva.test/", true},
+        {"org", "https://example.org/", false},
+    };
+    check(links, COUNT_OF(links), ENTRY_URL);
+    static const struct example languages[] = {
+        {"lang:pt", "pt-BR", true}, {"lang:pt-br", "pt_BR", true}, {"lang:pt-BR", "pt", false},
+        {"lang:fi", "fil", false},  {"pt", "pt", false},
+    };
+    check(languages, COUNT_OF(languages), ENTRY_LANGUAGE);
+}
+
+static void without_operators_they_are_words(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"title:a", "a", false},  {"title:a", "title a", true}, {"a AND b", "a b", false},
+        {"NOT a", "not a", true}, {"vac*", "vaccine", false},   {"(c a) OR b", "b", false},
+        {"f(x)", "x f", false},   {"c OR b -d", "a b", true},
+    };
+    check_as(examples, COUNT_OF(examples), ENTRY_TITLE, false);
+}
+
 static void markup_is_no_text(void **state)
 {
     (void)state;
@@ -136,6 +216,10 @@ int main(void)
         cmocka_unit_test(case_accents_and_forms_are_ignored),
         cmocka_unit_test(unspaced_scripts_match_any_stretch),
         cmocka_unit_test(operators_combine),
+        cmocka_unit_test(brackets_and_keywords_nest),
+        cmocka_unit_test(a_star_makes_a_prefix),
+        cmocka_unit_test(sites_and_languages_take_in_those_below_them),
+        cmocka_unit_test(without_operators_they_are_words),
         cmocka_unit_test(markup_is_no_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
