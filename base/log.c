@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/log_queue.h"
 #include "base/utf8.h"
 
 #include <stdio.h>
@@ -30,10 +31,9 @@ static void add_field(struct buffer *line, const struct log_field *field, bool j
     buffer_free(&value);
 }
 
-void log_write(const struct log *log, enum log_level level, const char *event, const struct log_field *fields)
+static void write_line(const struct log *log, enum log_level level, const char *event,
+                       const struct log_field *fields)
 {
-    if (level < log->level)
-        return;
     struct buffer line = {0};
     if (log->json) {
         json_open_object(&line, NULL);
@@ -47,6 +47,20 @@ void log_write(const struct log *log, enum log_level level, const char *event, c
     for (; fields->name; fields++)
         add_field(&line, fields, log->json);
     buffer_add_string(&line, log->json ? "}\n" : "\n");
-    fwrite(line.data, 1, line.size, stderr);
+    if (log->queue)
+        log_queue_add(log->queue, buffer_bytes(&line));
+    else
+        fwrite(line.data, 1, line.size, stderr);
     buffer_free(&line);
+}
+
+void log_write(const struct log *log, enum log_level level, const char *event, const struct log_field *fields)
+{
+    if (level < log->level)
+        return;
+    uint64_t dropped = log->queue ? log_queue_take_dropped(log->queue) : 0;
+    if (dropped)
+        write_line(log, LOG_LEVEL_WARN, "log lines dropped: stderr was not being read",
+                   (const struct log_field[]){LOG_NUMBER("lines", dropped), {0}});
+    write_line(log, level, event, fields);
 }

@@ -20,6 +20,7 @@ enum log_level {
 struct log {
     enum log_level level;
     bool json;
+    struct log_queue *queue; /* NULL: lines go straight to stderr */
 };
 
 struct log_field {

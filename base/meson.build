@@ -8,6 +8,7 @@ sources += files(
   'error.c',
   'json.c',
   'log.c',
+  'log_queue.c',
   'memory.c',
   'pool.c',
   'table.c',

@@ -20,6 +20,7 @@ sources += files(
   'common/instance.c',
   'common/spelling.c',
   'common/terminal.c',
+  'compact.c',
   'help.c',
   'parse.c',
   'schema/schema.c',

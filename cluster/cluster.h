@@ -15,6 +15,8 @@ struct cluster_contents {
         *joining; /* commands of that type: a new cluster's first, and a starting node's first */
     bool (*has_data)(struct txn *txn);                       /* replacing the store would lose something */
     uint64_t (*fingerprint)(struct txn *txn, uint64_t seed); /* of its state; 0 if it has never run */
+    void (*remove_derived)(
+        const char *folder); /* deletes files made from a store that is about to be replaced */
 };
 
 struct cluster_options {

@@ -5,6 +5,7 @@
 #include "cluster/node.h"
 
 #include "base/memory.h"
+#include "storage/backup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,25 +13,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define INCOMING_FILE "incoming.mdb"
 #define REPLACED_FILE "replaced.mdb"
 #define PIECE_TIMEOUT (10 * SECOND)
 #define NUMBER_SIZE sizeof(uint64_t)
-
-struct donation {
-    struct store *store;
-    int pipe[2];
-    atomic_bool whole;
-};
-
-static void *write_copy(void *argument)
-{
-    struct donation *donation = argument;
-    struct error error;
-    donation->whole = store_copy(donation->store, donation->pipe[1], &error);
-    close(donation->pipe[1]);
-    return NULL;
-}
 
 static void reply(struct nats *nats, natsMsg *request, const struct buffer *answer)
 {
@@ -38,17 +23,6 @@ static void reply(struct nats *nats, natsMsg *request, const struct buffer *answ
     if (subject)
         nats->natsConnection_Publish(nats->connection, subject, answer->data, (int)answer->size);
     nats->natsMsg_Destroy(request);
-}
-
-/* Adds up to `size` bytes: fewer only at the end. */
-static size_t read_piece(int descriptor, struct buffer *out, size_t size)
-{
-    size_t filled = 0;
-    char *room = buffer_reserve(out, size);
-    for (ssize_t got; filled < size && (got = read(descriptor, room + filled, size - filled)) > 0;)
-        filled += (size_t)got;
-    out->size += filled;
-    return filled;
 }
 
 static natsMsg *next_request(struct cluster *cluster, natsSubscription *subscription, int64_t timeout)
@@ -62,25 +36,23 @@ static natsMsg *next_request(struct cluster *cluster, natsSubscription *subscrip
 
 static void send_pieces(struct cluster *cluster, natsSubscription *subscription)
 {
-    struct donation donation = {.store = cluster->store};
-    if (pipe2(donation.pipe, O_CLOEXEC) != 0)
+    struct error error;
+    struct backup *backup = backup_start(cluster->store, &error);
+    if (!backup)
         return;
-    pthread_t copier = thread_start("copier", write_copy, &donation);
     struct buffer answer = {0};
     uint64_t offset = 0;
     for (natsMsg *request; (request = next_request(cluster, subscription, PIECE_TIMEOUT));) {
         answer.size = 0;
         buffer_add(&answer, KEY(offset));
-        size_t size = read_piece(donation.pipe[0], &answer, 2 * nats_piece_size(&cluster->nats));
-        offset += size;
-        if (!size && !donation.whole)
+        if (!backup_read(backup, &answer, 2 * nats_piece_size(&cluster->nats), &error))
             answer.size = 0;
         reply(&cluster->nats, request, &answer);
-        if (!size)
+        if (answer.size <= NUMBER_SIZE)
             break;
+        offset += answer.size - NUMBER_SIZE;
     }
-    close(donation.pipe[0]); /* ends a copy that nobody wants any more */
-    pthread_join(copier, NULL);
+    backup_end(backup);
     buffer_free(&answer);
     log_info(cluster->store->log, "sent a copy of the store", LOG_NUMBER("bytes", offset));
 }
@@ -189,7 +161,8 @@ static bool install(struct cluster *cluster, struct error *error)
         return error_set(error, ERROR_UNAVAILABLE, "the store cannot write");
     if (cluster->has_missed)
         keep_old_store(store);
-    bool installed = environment_replace(&store->environment, INCOMING_FILE, error);
+    cluster->options->contents.remove_derived(store->environment.folder);
+    bool installed = environment_replace(&store->environment, error);
     writer_resume(store->writer);
     if (!installed)
         return false;

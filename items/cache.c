@@ -16,7 +16,7 @@ enum {
 /* An event has one slot that it can be in, so any stretch of the log fits without a collision. */
 struct slot {
     pthread_mutex_t lock;
-    uint64_t sequence;
+    uint64_t generation, sequence;
     uint64_t stamp;
     char *json;
     size_t size;
@@ -72,13 +72,14 @@ static uint64_t stamp_of(struct txn *txn, const struct event *event, const struc
     return bytes_hash(bytes_of(feed_metadata_get(txn, event->feed).fields[FEED_TITLE]), item_writes(item));
 }
 
-static void keep(struct item_cache *cache, struct slot *slot, const struct event *event, uint64_t stamp,
-                 struct bytes json)
+static void keep(struct item_cache *cache, struct slot *slot, uint64_t generation, const struct event *event,
+                 uint64_t stamp, struct bytes json)
 {
     pthread_mutex_lock(&slot->lock);
     empty(cache, slot);
     bool fits = budget_take(&cache->budget, json.size);
     if (fits) {
+        slot->generation = generation;
         slot->sequence = event->sequence;
         slot->stamp = stamp;
         slot->json = memcpy(memory_resize(NULL, json.size), json.data, json.size);
@@ -95,7 +96,8 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
     struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
     uint64_t stamp = stamp_of(txn, event, item);
     pthread_mutex_lock(&slot->lock);
-    bool found = slot->sequence == event->sequence && slot->stamp == stamp;
+    bool found =
+        slot->generation == txn_generation(txn) && slot->sequence == event->sequence && slot->stamp == stamp;
     if (found)
         json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
     pthread_mutex_unlock(&slot->lock);
@@ -108,5 +110,5 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
     struct error error;
     if (json.size <= cache->budget.limit / LARGEST_SHARE && txn_is_sound(txn, &error))
-        keep(cache, slot, event, stamp, json);
+        keep(cache, slot, txn_generation(txn), event, stamp, json);
 }

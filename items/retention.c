@@ -41,9 +41,13 @@ bool retention_step(struct store *store)
     bool due = retention_is_due(txn, clock_now());
     txn_end(txn);
 
-    struct outcome outcome;
-    return due && STORE_APPLY(store, prune, &(struct prune_command){PRUNE_STEP}, &outcome) &&
-           outcome.number == PRUNE_STEP;
+    /* On a full disk only a small step may fit. It frees the pages for larger ones. */
+    for (uint64_t steps = PRUNE_STEP; due && steps; steps /= 4) {
+        struct outcome outcome;
+        if (STORE_APPLY(store, prune, &(struct prune_command){steps}, &outcome))
+            return outcome.number == steps;
+    }
+    return false;
 }
 
 static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
@@ -102,6 +106,7 @@ static void prune_apply(struct txn *txn, const void *value, struct outcome *outc
     struct event event;
     struct item item;
     struct seen_id seen_id;
+    txn_use_reserve(txn);
     for (; outcome->number < command->steps; outcome->number++) {
         if (seen_id_is_due(txn, txn_now(txn), &seen_id))
             review_seen_id(txn, &seen_id);

@@ -19,6 +19,7 @@ struct search {
 
     pthread_rwlock_t file_lock; /* a query holds it while it reads; the thread, to open or close the file */
     struct index_file index_file;
+    uint64_t generation; /* of the store that the index is of; under `file_lock` */
 
     pthread_mutex_t lock; /* for these two, which only the thread changes */
     struct memtable memtable;

@@ -45,6 +45,14 @@ static int resume(struct search *search)
     return index_txn_end(&index_txn);
 }
 
+static uint64_t store_generation(struct store *store)
+{
+    struct txn *txn = store_read(store);
+    uint64_t generation = txn_generation(txn);
+    txn_end(txn);
+    return generation;
+}
+
 static int open_index_file(struct search *search)
 {
     pthread_rwlock_wrlock(&search->file_lock);
@@ -57,6 +65,7 @@ static int open_index_file(struct search *search)
         index_file_close(&search->index_file);
         index_file_delete(search->options.folder);
         set_indexed(search, 0);
+        search->generation = store_generation(search->store);
     }
     int failure = index_file_open(&search->index_file, search->options.folder, false);
     if (!failure && (failure = resume(search)))
@@ -109,6 +118,10 @@ struct progress {
 static int index_some(struct search *search, struct loaded_event *loaded, struct progress *progress)
 {
     struct txn *txn = store_read(search->store);
+    if (txn_generation(txn) != search->generation) {
+        txn_end(txn);
+        return MDB_INCOMPATIBLE;
+    }
     const struct totals *totals = txn_totals(txn);
     *progress = (struct progress){totals->pruned, totals->head, event_log_cursor(txn, totals->head)};
     if (search->indexed < totals->pruned)
@@ -130,7 +143,7 @@ static int catch_up(struct search *search)
     int failure = search->index_file.lmdb && !search->damage ? 0 : open_index_file(search);
     struct loaded_event loaded = {0};
     for (bool behind = true; behind && !failure && !search->stopping && !search->damage;) {
-        struct progress progress;
+        struct progress progress = {0};
         failure = index_some(search, &loaded, &progress);
         if (!failure && is_full(search)) {
             failure = compaction_flush(&search->index_file, &search->memtable, search->indexed,
@@ -189,6 +202,7 @@ struct search *search_open(struct store *store, const struct search_options *opt
     struct search *search = memory_zeroed(sizeof *search);
     search->store = store;
     search->options = *options;
+    search->generation = store_generation(store);
     search->watcher.changed = on_change;
     wakeup_init(&search->wakeup);
     pthread_rwlock_init(&search->file_lock, NULL);

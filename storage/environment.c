@@ -1,4 +1,4 @@
-#include "storage/internal.h"
+#include "storage/space.h"
 
 #include "base/memory.h"
 #include "storage/lock_file.h"
@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define LOCK_FILE "lock.mdb"
+
 enum {
     /* Raise it for any change that an earlier release would misread. Layouts go on reading the records of
      * earlier formats, so an upgrade only adds the missing trees and writes this number. */
@@ -21,9 +23,15 @@ enum {
     MAP_LOCK_TIMEOUT_S = 5,
 };
 
+/* ERROR_INVALID where the setting is at fault, so that trying again cannot help. */
+static enum error_code code_for(int failure)
+{
+    return failure == ENOTDIR || failure == ENAMETOOLONG ? ERROR_INVALID : ERROR_SYSTEM;
+}
+
 static bool fail(const struct environment *environment, int failure, struct error *error)
 {
-    return error_set(error, ERROR_SYSTEM, "cannot open the store in %s: %s", environment->folder,
+    return error_set(error, code_for(failure), "cannot open the store in %s: %s", environment->folder,
                      failure_text(failure));
 }
 
@@ -35,7 +43,7 @@ static bool make_folder(char *path, struct error *error)
         *slash = '/';
     }
     if (mkdir(path, 0700) != 0 && errno != EEXIST)
-        return error_set(error, ERROR_SYSTEM, "cannot make the data folder %s: %s", path, strerror(errno));
+        return error_set(error, code_for(errno), "cannot make the data folder %s: %s", path, strerror(errno));
     return true;
 }
 
@@ -56,16 +64,22 @@ static bool lock_folder(struct environment *environment, struct error *error)
         environment->folder);
 }
 
-static bool prepare_folder(struct environment *environment, struct error *error)
+static bool reserve_lock_file(const struct environment *environment, struct error *error)
 {
-    if (!make_folder(environment->folder, error) || !lock_folder(environment, error))
-        return false;
     struct buffer path = {0};
-    buffer_format(&path, "%s/lock.mdb", environment->folder);
+    buffer_format(&path, "%s/" LOCK_FILE, environment->folder);
     int failure = lock_file_reserve(buffer_string(&path));
     buffer_free(&path);
     return failure != ENOSPC ||
            fail(environment, failure, error); /* LMDB reports the others, if they matter */
+}
+
+static bool prepare_folder(struct environment *environment, struct error *error)
+{
+    if (!make_folder(environment->folder, error) || !lock_folder(environment, error))
+        return false;
+    unlinkat(environment->folder_descriptor, INCOMING_FILE, 0);
+    return reserve_lock_file(environment, error);
 }
 
 /* A new store's file is durable only once the folders that name it are. */
@@ -133,7 +147,7 @@ static bool open_trees(struct environment *environment, struct error *error)
     if (failure || (!format && environment->read_only))
         return fail(environment, failure ? failure : MDB_NOTFOUND, error);
     if (format > STORE_FORMAT)
-        return error_set(error, ERROR_INVALID,
+        return error_set(error, ERROR_CONFLICT,
                          "the store in %s has format %" PRIu64
                          ", and this release reads up to %d; it was written "
                          "by a newer tidings, so upgrade, or restore a backup",
@@ -143,7 +157,8 @@ static bool open_trees(struct environment *environment, struct error *error)
     return format || !environment->outdated || fail(environment, environment->outdated, error);
 }
 
-static size_t used_size(MDB_env *lmdb, size_t *map_size)
+/* How far into the map pages have been handed out, free ones included. */
+static size_t mapped_size(MDB_env *lmdb, size_t *map_size)
 {
     MDB_envinfo info;
     MDB_stat stat;
@@ -159,6 +174,16 @@ static void close_map(struct environment *environment)
     environment->lmdb = NULL;
 }
 
+static bool fail_to_map(const struct environment *environment, int failure, struct error *error)
+{
+    if (failure != ENOMEM)
+        return fail(environment, failure, error);
+    return error_set(error, ERROR_INVALID,
+                     "cannot map the store in %s into memory: %s; lower map-size, or raise the limit on "
+                     "address space (ulimit -v)",
+                     environment->folder, strerror(failure));
+}
+
 static bool open_map(struct environment *environment, struct error *error)
 {
     unsigned flags = MDB_NOTLS | MDB_NORDAHEAD | (environment->read_only ? MDB_RDONLY : 0);
@@ -171,12 +196,12 @@ static bool open_map(struct environment *environment, struct error *error)
         mdb_env_set_mapsize(environment->lmdb, environment->map_size);
 
     failure = mdb_env_open(environment->lmdb, environment->folder, flags, 0600);
-    if (failure ? fail(environment, failure, error) : open_trees(environment, error)) {
+    if (failure ? fail_to_map(environment, failure, error) : open_trees(environment, error)) {
         int descriptor, dead;
         mdb_env_get_fd(environment->lmdb, &descriptor);
         fcntl(descriptor, F_SETFD, FD_CLOEXEC); /* LMDB leaves it open for children, such as the browser */
         mdb_reader_check(environment->lmdb, &dead);
-        used_size(environment->lmdb, &environment->map_size);
+        mapped_size(environment->lmdb, &environment->map_size);
         return true;
     }
     close_map(environment);
@@ -194,7 +219,8 @@ bool environment_open(struct environment *environment, const struct store_option
         .map_lock = PTHREAD_RWLOCK_INITIALIZER,
         .map_size = options->read_only ? 0 : options->map_size,
     };
-    bool ready = options->read_only || prepare_folder(environment, error);
+    bool ready = options->read_only ? !options->exclusive || lock_folder(environment, error)
+                                    : prepare_folder(environment, error);
     if (!ready || !open_map(environment, error)) {
         environment_close(environment);
         return false;
@@ -220,10 +246,13 @@ void environment_sizes(struct environment *environment, struct store_status *sta
     struct stat file;
     if (environment->lmdb && mdb_env_get_fd(environment->lmdb, &descriptor) == 0 &&
         fstat(descriptor, &file) == 0) {
-        size_t map_size;
-        status->used_size = used_size(environment->lmdb, &map_size);
-        status->map_size = map_size;
+        status->map_size = environment->map_size;
         status->file_size = (uint64_t)file.st_size;
+    }
+    MDB_txn *txn;
+    if (environment->lmdb && mdb_txn_begin(environment->lmdb, NULL, MDB_RDONLY, &txn) == 0) {
+        status->used_size = space_in_use(environment, txn);
+        mdb_txn_abort(txn);
     }
     pthread_rwlock_unlock(&environment->map_lock);
 }
@@ -260,7 +289,7 @@ int environment_upgrade(struct environment *environment)
 bool environment_grow(struct environment *environment, bool now)
 {
     size_t map_size;
-    if (!environment->lmdb || (!now && used_size(environment->lmdb, &map_size) < environment->map_size / 2))
+    if (!environment->lmdb || (!now && mapped_size(environment->lmdb, &map_size) < environment->map_size / 2))
         return false;
     if (!lock_map(environment, now ? MAP_LOCK_TIMEOUT_S : 0))
         return false;
@@ -273,14 +302,25 @@ bool environment_grow(struct environment *environment, bool now)
     return grown;
 }
 
-bool environment_replace(struct environment *environment, const char *name, struct error *error)
+int environment_take_incoming(struct environment *environment)
+{
+    int folder = environment->folder_descriptor;
+    close_map(environment);
+    if (renameat(folder, INCOMING_FILE, folder, STORE_FILE) != 0)
+        return errno;
+    /* If a `tidings check` has it open, LMDB would keep its state, which describes the old file. */
+    unlinkat(folder, LOCK_FILE, 0);
+    return fsync(folder) == 0 ? 0 : errno;
+}
+
+bool environment_replace(struct environment *environment, struct error *error)
 {
     if (!lock_map(environment, MAP_LOCK_TIMEOUT_S))
         return error_set(error, ERROR_UNAVAILABLE, "a backup is reading the store");
-    close_map(environment);
-    int folder = environment->folder_descriptor;
-    int failure = renameat(folder, name, folder, STORE_FILE) == 0 && fsync(folder) == 0 ? 0 : errno;
-    bool replaced = open_map(environment, error) && (!failure || fail(environment, failure, error));
+    int failure = environment_take_incoming(environment);
+    environment->generation++;
+    bool replaced = reserve_lock_file(environment, error) && open_map(environment, error) &&
+                    (!failure || fail(environment, failure, error));
     pthread_rwlock_unlock(&environment->map_lock);
     return replaced;
 }

@@ -35,6 +35,7 @@ struct environment {
     pthread_rwlock_t map_lock;
     MDB_env *lmdb; /* NULL after a reopening that failed */
     size_t map_size;
+    uint64_t generation;      /* how often its file has been replaced */
     MDB_dbi trees[MAX_TREES]; /* 0 for a tree that an outdated store lacks: it reads as empty */
     int outdated; /* the failure that keeps the store from being upgraded, and so from being written */
 };
@@ -76,6 +77,10 @@ struct txn {
     struct buffer encoded;
     struct loaded_record *loaded;
 
+    /* For space_claim(). */
+    size_t commands, reserve_users; /* it may use the reserve only if all its commands may */
+    size_t extra_room;              /* bytes that must be free afterwards */
+
     /* Of the command that is being applied. */
     int64_t now;
     struct {
@@ -94,6 +99,9 @@ bool environment_open(struct environment *environment, const struct store_option
 void environment_close(struct environment *environment);
 void environment_sizes(struct environment *environment, struct store_status *status);
 
+/* Writes a consistent copy without free pages, and blocks until it is written. */
+bool environment_copy(struct environment *environment, int descriptor, struct error *error);
+
 /* For the writer, between transactions. Doubles the memory map: if not `now`, only when it is half full and
  * no reader is in the way. */
 bool environment_grow(struct environment *environment, bool now);
@@ -104,8 +112,15 @@ void environment_recover(struct environment *environment);
 /* For the writer, between transactions. Upgrades an outdated store, or returns why it still cannot. */
 int environment_upgrade(struct environment *environment);
 
-/* Puts another file of the data folder in the store's place. The writer must be paused. */
-bool environment_replace(struct environment *environment, const char *name, struct error *error);
+/* A whole new file for the store is written under this name, and synced. One that a crash leaves is deleted.
+ */
+#define INCOMING_FILE "incoming.mdb"
+
+/* Closes the store's file and puts INCOMING_FILE in its place, atomically. Returns 0 or an errno. */
+int environment_take_incoming(struct environment *environment);
+
+/* The same under a running server, which goes on with the new file. The writer must be paused. */
+bool environment_replace(struct environment *environment, struct error *error);
 
 /* Any failure is left in the transaction. txn_finish() commits or aborts, and returns that failure; the
  * notices last until txn_free(). */

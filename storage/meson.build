@@ -1,6 +1,9 @@
 sources += files(
+  'backup.c',
   'codec.c',
   'command.c',
+  'compact.c',
+  'copy.c',
   'deferred.c',
   'due_queue.c',
   'environment.c',
@@ -8,6 +11,7 @@ sources += files(
   'jobs.c',
   'lock_file.c',
   'schema.c',
+  'space.c',
   'store.c',
   'tree.c',
   'txn.c',

@@ -97,13 +97,3 @@ bool store_apply(struct store *store, const struct command_type *type, const voi
     wakeup_destroy(&waiter.wakeup);
     return outcome->error.code == ERROR_NONE;
 }
-
-bool store_copy(struct store *store, int descriptor, struct error *error)
-{
-    struct environment *environment = &store->environment;
-    pthread_rwlock_rdlock(&environment->map_lock);
-    int failure =
-        environment->lmdb ? mdb_env_copyfd2(environment->lmdb, descriptor, MDB_CP_COMPACT) : MDB_PANIC;
-    pthread_rwlock_unlock(&environment->map_lock);
-    return !failure || error_set(error, ERROR_SYSTEM, "cannot copy the store: %s", failure_text(failure));
-}

@@ -13,6 +13,9 @@
 
 #include <sys/queue.h>
 
+/* This file alone, in an empty folder, makes that a data folder. */
+#define STORE_FILE "data.mdb"
+
 struct store;
 struct txn;
 
@@ -21,6 +24,7 @@ struct store_options {
     const char *folder; /* made if it is missing */
     const struct log *log;
     bool read_only;       /* beside a running server: takes no lock and starts no thread */
+    bool exclusive;       /* with `read_only`: takes the lock all the same */
     size_t map_size;      /* of the memory map at first; it doubles as needed */
     size_t queue_length;  /* commands that may wait for the writer */
     int64_t longest_wait; /* a command is refused if those ahead of it would take longer than this */
@@ -51,6 +55,10 @@ bool txn_is_sound(const struct txn *txn, struct error *error);
 
 /* False if no snapshot could be taken, as happens briefly while the store recovers from a failed write. */
 bool txn_is_open(const struct txn *txn);
+
+/* Rises when a node replaces its store with a peer's. What was derived from another generation is void: the
+ * same ids may stand for other things. */
+uint64_t txn_generation(const struct txn *txn);
 
 /* A cluster shares out work by name, such as a host's. Whether `name` is this node's; always, outside a
  * cluster. */
@@ -94,18 +102,14 @@ extern const int64_t commit_bucket_us[COMMIT_BUCKETS];
 /* Counted since this process started. */
 struct store_status {
     struct error failure; /* why it cannot write; ERROR_NONE if it can. It keeps trying by itself. */
-    uint64_t file_size, used_size, map_size;
-    uint64_t queued; /* commands that wait for the writer */
+    uint64_t file_size, map_size;
+    uint64_t used_size; /* the part of the file that is not free pages */
+    uint64_t queued;    /* commands that wait for the writer */
     uint64_t commands, commits, failed_commits;
     uint64_t commit_us, commits_within[COMMIT_BUCKETS]; /* the sum, and cumulative counts */
 };
 
 void store_status(struct store *store, struct store_status *status);
-
-/* Writes a consistent, compact copy of the store's file to a pipe or file, and blocks until it is written.
- * Saved as STORE_FILE in an empty folder, it makes that a data folder. */
-#define STORE_FILE "data.mdb"
-bool store_copy(struct store *store, int descriptor, struct error *error);
 
 /* Checks every index and count against the records, in one snapshot. Returns the number of faults. */
 size_t store_verify(struct store *store, void (*report)(void *context, const char *fault), void *context);

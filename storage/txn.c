@@ -1,4 +1,4 @@
-#include "storage/internal.h"
+#include "storage/space.h"
 
 #include "base/memory.h"
 
@@ -13,6 +13,8 @@ const char *failure_text(int failure)
 {
     if (failure == FAILURE_TOO_NEW)
         return "a command comes from a later release of tidings; upgrade this node";
+    if (failure == MDB_MAP_FULL)
+        return "it has outgrown its memory map, which cannot be enlarged; restart with a larger map-size";
     return failure == FAILURE_DAMAGED ? "a record or index is damaged; run `tidings check`"
                                       : mdb_strerror(failure);
 }
@@ -39,6 +41,11 @@ bool txn_is_sound(const struct txn *txn, struct error *error)
 bool txn_is_open(const struct txn *txn)
 {
     return txn->lmdb != NULL;
+}
+
+uint64_t txn_generation(const struct txn *txn)
+{
+    return txn->environment->generation;
 }
 
 static int begin_read(struct txn *txn)
@@ -102,6 +109,8 @@ int txn_finish(struct txn *txn)
         if (loaded->record->saved_at_commit)
             record_update(txn, &meta_tree, bytes_of(loaded->record->name), loaded->record->layout,
                           loaded->value);
+    if (!txn->failure)
+        txn_set_failure(txn, space_claim(txn), "commit");
     if (txn->failure)
         mdb_txn_abort(txn->lmdb);
     else

@@ -114,12 +114,14 @@ bool writer_offer(struct writer *writer, struct group *group)
     return room;
 }
 
+/* While the store is failing each command goes alone, so that those which find no room do not take down those
+ * which make some. */
 static void take_group(struct writer *writer, struct group *group)
 {
     pthread_mutex_lock(&writer->lock);
-    size_t count = 0, size = 0;
+    size_t count = 0, size = 0, most = writer->status.failure.code ? 1 : GROUP_COMMANDS;
     for (struct submission *next; (next = STAILQ_FIRST(&writer->queue)); count++) {
-        if ((count >= GROUP_COMMANDS || size >= GROUP_BYTES) && !next->same_transaction)
+        if ((count >= most || size >= GROUP_BYTES) && !next->same_transaction)
             break;
         STAILQ_REMOVE_HEAD(&writer->queue, link);
         STAILQ_INSERT_TAIL(group, next, link);
@@ -146,6 +148,7 @@ static struct submission *apply_group(struct txn *txn, struct group *group)
         submission->outcome.error.code = ERROR_NONE;
         submission->outcome.id = submission->outcome.number = 0;
         txn->notices = &submission->notices;
+        txn->commands++;
         txn->duplicate &= submission->same_transaction;
         command_apply(txn, buffer_bytes(&submission->encoded), &submission->outcome);
         if (txn->failure)
@@ -168,12 +171,11 @@ static void apply_startup(struct writer *writer, struct txn *txn)
     txn->notices = NULL;
 }
 
-/* A failing writer probes whether the disk has room again. A small write might fit into free pages of the
- * file and prove nothing, so the probe is a large value. The next ordinary commit deletes it. */
+/* A failing writer probes whether it can write again, and has room for more than the smallest change. */
 static void apply_probe(struct txn *txn, bool probing)
 {
-    struct bytes room = {probing ? arena_zeroed(&txn->arena, 1, PROBE_BYTES) : NULL, PROBE_BYTES};
-    tree_set(txn, &meta_tree, BYTES("probe"), room, probing);
+    tree_mark(txn, &meta_tree, BYTES("probe"), probing);
+    txn->extra_room = probing ? PROBE_BYTES : 0;
 }
 
 /* Leaves the finished transaction in `txn`. An empty group is a probe. */

@@ -25,6 +25,7 @@ static void send_fault(void *stream, const char *fault)
 static _Noreturn void verify_in_child(const struct settings *settings, FILE *faults)
 {
     prctl(PR_SET_DUMPABLE, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* it must not go on pinning pages for a check that was killed */
     signal(SIGBUS, SIG_DFL);
     signal(SIGSEGV, SIG_DFL);
     struct store_options options = settings->store;

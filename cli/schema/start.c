@@ -6,6 +6,7 @@
 #include "cluster/message.h"
 #include "items/event_log.h"
 #include "items/trees.h"
+#include "search/search.h"
 
 static void start_layout(struct codec *codec, void *value)
 {
@@ -18,6 +19,7 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
 {
     const struct start_command *command = value;
     (void)outcome;
+    txn_use_reserve(txn); /* on a full disk, it may bring a shorter keep-days */
     if (command->opens_epoch)
         event_log_open_epoch(txn);
     if (!txn_is_replicated(txn))
@@ -50,5 +52,6 @@ struct cluster_contents start_describe(struct arena *arena, const struct policy 
     struct start_command *commands = ARENA_NEW(arena, struct start_command, 2);
     commands[0] = (struct start_command){*policy, .opens_epoch = true};
     commands[1] = (struct start_command){*policy, .opens_epoch = false};
-    return (struct cluster_contents){&start_command_type, &commands[0], &commands[1], has_data, fingerprint};
+    return (struct cluster_contents){&start_command_type, &commands[0], &commands[1], has_data,
+                                     fingerprint,         search_remove};
 }

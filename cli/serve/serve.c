@@ -1,4 +1,5 @@
 /* The serve command: signals, readiness and the exit status around the service. */
+#include "base/log_queue.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "cli/serve/notify.h"
@@ -100,9 +101,10 @@ static enum status run_serve(struct invocation *invocation)
     struct service service = {.arena = &invocation->arena};
     if (!settings_load(&service.settings, invocation))
         return STATUS_USAGE;
-    const struct log *log = &service.settings.log;
+    struct log *log = &service.settings.log;
     memory_setup();
     sigset_t signals = take_over_signals();
+    log->queue = log_queue_start();
     struct error error = {0};
     bool started = start_interruptibly(&service, &signals, &error);
     if (started) {
@@ -110,15 +112,17 @@ static enum status run_serve(struct invocation *invocation)
         wait_for_stop_signal(&service, &signals);
     }
     service_stop(&service);
-    if (started) {
+    if (started)
         log_info(log, "stopped");
-        return STATUS_OK;
-    }
-    if (log->json)
+    else if (log->json)
         log_error(log, "cannot start", LOG_TEXT("error", error.detail));
     else
         invocation->error = error;
-    return STATUS_FAILED;
+    log_queue_stop(log->queue);
+    if (started)
+        return STATUS_OK;
+    /* A service manager does not restart after STATUS_USAGE, since a wrong setting stays wrong. */
+    return error.code == ERROR_INVALID ? STATUS_USAGE : STATUS_FAILED;
 }
 
 const struct command serve_command = {

@@ -95,6 +95,17 @@ static bool read_line(struct loader *loader, struct bytes line, const char *orig
     return false;
 }
 
+/* Lines end in LF, CRLF or CR. */
+static struct bytes cut_line(struct bytes *rest)
+{
+    size_t length = 0;
+    while (length < rest->size && rest->data[length] != '\n' && rest->data[length] != '\r')
+        length++;
+    struct bytes line = bytes_take(*rest, length), end = bytes_skip(*rest, length);
+    *rest = bytes_skip(end, bytes_start_with(end, BYTES("\r\n")) ? 2 : 1);
+    return line;
+}
+
 static bool read_config(struct loader *loader)
 {
     const char *path = invocation_flag(loader->invocation, "config");
@@ -109,7 +120,7 @@ static bool read_config(struct loader *loader)
     if (bytes_start_with(rest, byte_order_mark))
         rest = bytes_skip(rest, byte_order_mark.size);
     for (size_t number = 1; done && rest.size; number++)
-        done = read_line(loader, bytes_cut(&rest, '\n'), arena_format(loader->arena, "%s:%zu", path, number));
+        done = read_line(loader, cut_line(&rest), arena_format(loader->arena, "%s:%zu", path, number));
     buffer_free(&file);
     return done;
 }

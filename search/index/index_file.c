@@ -213,6 +213,10 @@ static void delete_unlisted_runs(struct index_txn *txn)
 static void begin(struct index_txn *txn)
 {
     const struct index_file *index_file = txn->index_file;
+    /* A `tidings check` that was killed leaves its reader behind, which would keep every freed page from
+     * reuse. */
+    if (txn->writing)
+        mdb_reader_check(index_file->lmdb, NULL);
     if (succeeded(txn, mdb_txn_begin(index_file->lmdb, NULL, txn->writing ? 0 : MDB_RDONLY, &txn->lmdb)))
         succeeded(txn, mdb_cursor_open(txn->lmdb, index_file->blocks, &txn->cursor));
 }

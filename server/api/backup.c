@@ -1,107 +1,68 @@
-/* GET /v1/backup. A thread of its own copies the store into a pipe, which the pool reads a piece at a time,
- * so a store of any size costs one piece of memory. A copy that fails cuts the connection short. */
+/* GET /v1/backup. The pool reads the copy a piece at a time, so a store of any size costs one piece of
+ * memory. A copy that fails cuts the connection short. */
 #include "server/api/handlers.h"
 
 #include "base/memory.h"
-#include "base/thread.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "storage/backup.h"
 
 enum {
     PIECE_SIZE = 1024 * 1024,
-    READ_END = 0,
-    WRITE_END = 1,
 };
 
-struct backup {
+struct download {
     struct request *request;
     struct pool_job job;
-    int pipe[2];
-    pthread_t copier;
-    bool copying; /* the copier has yet to be joined */
+    struct backup *backup; /* NULL before the first piece and after the last */
     bool ended;
     struct error failure;
 };
 
-static void *copy_store(void *argument)
-{
-    struct backup *backup = argument;
-    store_copy(backup->request->app->store, backup->pipe[WRITE_END], &backup->failure);
-    close(backup->pipe[WRITE_END]);
-    return NULL;
-}
-
-/* A copier that is still writing finds the pipe broken, and gives up. */
-static void end_copying(struct backup *backup)
-{
-    close(backup->pipe[READ_END]);
-    pthread_join(backup->copier, NULL);
-    backup->copying = false;
-    backup->ended = true;
-}
-
 static void read_piece(struct pool_job *job)
 {
-    struct backup *backup = CONTAINER_OF(job, struct backup, job);
-    struct buffer *out = &backup->request->out;
-    ssize_t size =
-        TEMP_FAILURE_RETRY(read(backup->pipe[READ_END], buffer_reserve(out, PIECE_SIZE), PIECE_SIZE));
-    if (size > 0)
-        out->size += (size_t)size;
-    else
-        end_copying(backup);
-    if (size < 0)
-        error_set(&backup->failure, ERROR_SYSTEM, "cannot read the copy");
-    request_wake(backup->request);
-}
-
-static bool start_copying(struct backup *backup)
-{
-    if (pipe2(backup->pipe, O_CLOEXEC) != 0)
-        return error_set(&backup->failure, ERROR_SYSTEM, "cannot make a pipe: %s", strerror(errno));
-    fcntl(backup->pipe[WRITE_END], F_SETPIPE_SZ, PIECE_SIZE);
-    backup->copying = true;
-    backup->copier = thread_start("backup", copy_store, backup);
-    return true;
-}
-
-static enum stream_step finish(struct backup *backup)
-{
-    const struct log *log = backup->request->app->log;
-    if (backup->failure.code) {
-        log_error(log, "backup failed", LOG_TEXT("error", backup->failure.detail));
-        return STREAM_FAIL;
+    struct download *download = CONTAINER_OF(job, struct download, job);
+    struct request *request = download->request;
+    if (!download->backup)
+        download->backup = backup_start(request->app->store, &download->failure);
+    download->ended = !download->backup ||
+                      !backup_read(download->backup, &request->out, PIECE_SIZE, &download->failure) ||
+                      !request->out.size;
+    if (download->ended) {
+        backup_end(download->backup);
+        download->backup = NULL;
     }
-    log_info(log, "backup sent");
-    return STREAM_END;
+    request_wake(request);
 }
 
 static enum stream_step produce(struct request *request)
 {
-    struct backup *backup = request->state;
-    if (backup->ended || (!backup->copying && !start_copying(backup)))
-        return finish(backup);
-    pool_submit(request->app->pool, POOL_BACKGROUND, &backup->job);
-    return STREAM_BUSY;
+    struct download *download = request->state;
+    if (!download->ended) {
+        pool_submit(request->app->pool, POOL_BACKGROUND, &download->job);
+        return STREAM_BUSY;
+    }
+    if (download->failure.code) {
+        log_error(request->app->log, "backup failed", LOG_TEXT("error", download->failure.detail));
+        return STREAM_FAIL;
+    }
+    log_info(request->app->log, "backup sent");
+    return STREAM_END;
 }
 
 static void release(struct request *request)
 {
-    struct backup *backup = request->state;
-    if (!backup->copying)
+    struct download *download = request->state;
+    if (!download->backup)
         return;
-    end_copying(backup);
+    backup_end(download->backup);
     log_warn(request->app->log, "backup abandoned: the connection ended first");
 }
 
 void api_get_backup(struct request *request)
 {
     static const struct stream_type type = {"application/octet-stream", produce, release};
-    struct backup *backup = request->state = ARENA_NEW(&request->arena, struct backup, 1);
-    backup->request = request;
-    backup->job.run = read_piece;
+    struct download *download = request->state = ARENA_NEW(&request->arena, struct download, 1);
+    download->request = request;
+    download->job.run = read_piece;
     reply_header(request, "Content-Disposition", "attachment; filename=\"" STORE_FILE "\"");
     reply_header(request, "X-Accel-Buffering", "no");
     reply_stream(request, &type, 0);

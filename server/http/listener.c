@@ -43,7 +43,8 @@ static struct addrinfo *resolve(const char *setting, const char *text, struct en
     struct addrinfo *found = NULL;
     int failure = getaddrinfo(*endpoint->host ? endpoint->host : NULL, endpoint->port, &hints, &found);
     if (failure)
-        error_set(error, ERROR_INVALID, "%s: cannot resolve %s: %s", setting, text, gai_strerror(failure));
+        error_set(error, failure == EAI_AGAIN ? ERROR_UNAVAILABLE : ERROR_INVALID,
+                  "%s: cannot resolve %s: %s", setting, text, gai_strerror(failure));
     return failure ? NULL : found;
 }
 
