@@ -64,6 +64,9 @@ void feed_want_poll(struct feed *feed, int64_t when)
 
 void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now)
 {
+    if (activity->newest_date > now) /* a wrong clock wrote it */
+        activity->newest_date = activity->usual_gap = 0;
+    activity->last_new_at = LESSER(activity->last_new_at, now);
     int64_t date = published > 0 && published < now ? published : now;
     if (date > activity->newest_date) {
         int64_t gap = date - activity->newest_date;

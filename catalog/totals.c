@@ -4,6 +4,9 @@
 #include "base/memory.h"
 #include "catalog/trees.h"
 
+/* Commands wait in queues, and the clocks of a cluster differ a little. */
+#define CLOCK_TOLERANCE (2 * MINUTE)
+
 static void numbers_layout(struct codec *codec, uint64_t *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -25,6 +28,16 @@ static void stats_bucket_layout(struct codec *codec, void *value)
 static void states_layout(struct codec *codec, void *counts)
 {
     numbers_layout(codec, counts, PUSH_STATES);
+}
+
+static void clock_marks_layout(struct codec *codec, void *value)
+{
+    struct clock_marks *marks = value;
+    codec_i64(codec, &marks->latest);
+    codec_i64(codec, &marks->stepped_back_at);
+    codec_u64(codec, &marks->stepped_back_head);
+    codec_u64(codec, &marks->steps_back);
+    codec_u64(codec, &marks->rewinds);
 }
 
 void totals_layout(struct codec *codec, void *value)
@@ -50,6 +63,7 @@ void totals_layout(struct codec *codec, void *value)
     codec_part(codec, states_layout, totals->feeds_by_state);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         codec_u64(codec, numbers[i]);
+    codec_part(codec, clock_marks_layout, &totals->clock);
 }
 
 struct totals *txn_totals(struct txn *txn)
@@ -58,28 +72,56 @@ struct totals *txn_totals(struct txn *txn)
     return meta_get(txn, &record);
 }
 
+bool totals_are_ahead(const struct totals *totals, int64_t now)
+{
+    int64_t latest =
+        totals->clock.latest ? totals->clock.latest : totals->bucket.start; /* format 1 has only this */
+    return latest > now + CLOCK_TOLERANCE;
+}
+
+void totals_note_time(struct txn *txn)
+{
+    struct totals *totals = txn_totals(txn);
+    struct clock_marks *marks = &totals->clock;
+    if (totals_are_ahead(totals, txn_now(txn))) {
+        marks->latest = marks->stepped_back_at = txn_now(txn);
+        marks->stepped_back_head = totals->head;
+        marks->steps_back++;
+        txn_changed(txn, CHANGED_JOBS);
+    }
+    marks->latest = GREATER(marks->latest, txn_now(txn));
+}
+
+/* After the clock has gone back, the present bucket is not the last. */
 bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *bucket)
 {
+    const struct stats_bucket *present = &txn_totals(txn)->bucket;
+    bool has_present = present->start && present->start > start;
     struct row row;
-    if (tree_seek(txn, &stats_tree, KEY((uint64_t)GREATER(start, 0) + 1), 0, &row))
+    if (tree_seek(txn, &stats_tree, KEY((uint64_t)GREATER(start, 0) + 1), 0, &row) &&
+        !(has_present && present->start <= (int64_t)key_number(row.key, 0)))
         return record_decode(txn, row.value, stats_bucket_layout, bucket);
-    *bucket = txn_totals(txn)->bucket;
-    return bucket->start && bucket->start > start;
+    *bucket = *present;
+    return has_present;
 }
 
 struct stats_bucket *stats_current(struct txn *txn)
 {
+    totals_note_time(txn);
     struct stats_bucket *bucket = &txn_totals(txn)->bucket;
     int64_t start = txn_now(txn) / STATS_PERIOD * STATS_PERIOD;
-    if (start <= bucket->start)
+    if (start <= bucket->start && bucket->start <= txn_now(txn) + CLOCK_TOLERANCE)
         return bucket;
 
     if (bucket->start)
         record_put(txn, &stats_tree, KEY((uint64_t)bucket->start), stats_bucket_layout, bucket);
-    for (struct scan scan = scan_of(txn, &stats_tree, NO_KEY);
-         scan_next(&scan) && (int64_t)key_number(scan.row.key, 0) < start - STATS_KEPT;)
-        tree_delete(txn, &stats_tree, scan.row.key);
-    *bucket = (struct stats_bucket){.start = start};
+    /* Buckets go by their number and not by their age, which a wrong clock would get wrong. */
+    struct row oldest;
+    if (tree_count(txn, &stats_tree) > STATS_KEPT / STATS_PERIOD &&
+        tree_seek(txn, &stats_tree, NO_KEY, 0, &oldest))
+        tree_delete(txn, &stats_tree, oldest.key);
+    if (!record_get(txn, &stats_tree, KEY((uint64_t)start), stats_bucket_layout, bucket))
+        *bucket = (struct stats_bucket){.start = start};
     return bucket;
 }
 

@@ -32,6 +32,15 @@ struct stats_bucket {
     uint64_t delays[VIAS][DELAY_BUCKETS];
 };
 
+/* How the store notices that the clock has gone back. */
+struct clock_marks {
+    int64_t latest;             /* the latest time at which anything happened */
+    int64_t stepped_back_at;    /* when a command last found the clock behind that */
+    uint64_t stepped_back_head; /* the log's head then: the events up to it came no later */
+    uint64_t steps_back,
+        rewinds; /* how often that happened, and after how many of them the stored times were rewound */
+};
+
 struct totals {
     uint64_t head;   /* the log's last sequence; 0 while it is empty */
     uint64_t pruned; /* the last sequence that retention removed */
@@ -41,16 +50,21 @@ struct totals {
     /* The last id given out. */
     uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_seen_id, last_history;
 
+    struct clock_marks clock;
     struct stats_bucket bucket; /* the latest period in which anything happened */
 };
 
 /* Inside a command, changes to it are saved with the transaction. */
 struct totals *txn_totals(struct txn *txn);
 
+/* Whether the store holds times that are well after `now`. */
+bool totals_are_ahead(const struct totals *totals, int64_t now);
+
 /* The first period after `start` in which anything happened. */
 bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *bucket);
 
 /* Inside a command. */
+void totals_note_time(struct txn *txn);
 struct stats_bucket *stats_current(struct txn *txn);
 void stats_count_item(struct txn *txn, int64_t published, bool backfill, enum item_via via);
 

@@ -9,16 +9,25 @@
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "items/twins.h"
+#include "storage/clock_watch.h"
 
 enum {
     PRUNE_STEP = 256,
 };
 
+/* An event that a wrong clock dated in the future counts from when the clock was put back. */
+static int64_t arrival_of(struct txn *txn, const struct event *event, int64_t now)
+{
+    const struct clock_marks *clock = &txn_totals(txn)->clock;
+    return event->received_at > now && event->sequence <= clock->stepped_back_head ? clock->stepped_back_at
+                                                                                   : event->received_at;
+}
+
 static bool oldest_is_due(struct txn *txn, int64_t now, struct event *event, struct item *item)
 {
     int64_t keep = txn_policy(txn)->item.keep;
     return keep && event_log_get(txn, txn_totals(txn)->pruned + 1, event, item) &&
-           event->received_at < now - keep;
+           arrival_of(txn, event, now) < now - keep;
 }
 
 static bool seen_id_is_due(struct txn *txn, int64_t now, struct seen_id *seen_id)
@@ -42,7 +51,7 @@ bool retention_step(struct store *store)
     txn_end(txn);
 
     /* On a full disk only a small step may fit. It frees the pages for larger ones. */
-    for (uint64_t steps = PRUNE_STEP; due && steps; steps /= 4) {
+    for (uint64_t steps = PRUNE_STEP; due && steps && store_trusts_clock(store); steps /= 4) {
         struct outcome outcome;
         if (STORE_APPLY(store, prune, &(struct prune_command){steps}, &outcome))
             return outcome.number == steps;

@@ -16,6 +16,12 @@ groups:
         annotations:
           summary: The store cannot write. Pushes get 503; the log names the cause, usually a full disk.
 
+      - alert: TidingsClockJumped
+        expr: tidings_clock_doubted == 1 or increase(tidings_clock_steps_back_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The machine's clock has jumped. Check its time service; the log says what waits.
+
       - alert: TidingsSlowCommits
         expr: histogram_quantile(0.99, rate(tidings_commit_duration_seconds_bucket[10m])) > 0.5
         for: 15m

@@ -15,6 +15,7 @@ static void host_queue_layout(struct codec *codec, void *value)
     codec_bytes(codec, &queue->host);
     codec_i64(codec, &queue->held_until);
     codec_i64(codec, &queue->due_at);
+    codec_i64(codec, &queue->held_at);
 }
 
 static struct host_queue host_queue_of(struct txn *txn, unsigned kind, struct bytes host)
@@ -108,7 +109,20 @@ void due_queue_hold(struct txn *txn, unsigned kind, struct bytes host, int64_t u
 {
     struct host_queue queue = host_queue_of(txn, kind, host);
     queue.held_until = GREATER(queue.held_until, until);
+    queue.held_at = GREATER(queue.held_at, txn_now(txn));
     host_queue_save(txn, &queue);
+}
+
+void due_queue_rewind_hold(struct txn *txn, unsigned kind, uint64_t host_hash)
+{
+    struct host_queue queue = {.kind = kind, .hash = host_hash};
+    if (!record_get(txn, &host_queues_tree, KEY(kind, host_hash), host_queue_layout, &queue) ||
+        queue.held_at <= txn_now(txn))
+        return;
+    queue.held_until -= queue.held_at - txn_now(txn);
+    queue.held_at = txn_now(txn);
+    host_queue_save(txn, &queue);
+    txn_changed(txn, CHANGED_QUEUE(kind));
 }
 
 void due_queue_verify_slot(struct verifier *verifier, unsigned kind, const char *what, uint64_t id,

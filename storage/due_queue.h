@@ -19,8 +19,8 @@ struct host_queue {
     unsigned kind;
     uint64_t hash; /* of the host */
     struct bytes host;
-    int64_t held_until; /* none of its work starts before then */
-    int64_t due_at;     /* its first work, or the end of its hold if that is later; 0 if it has no work */
+    int64_t held_until, held_at; /* none of its work starts before then */
+    int64_t due_at; /* its first work, or the end of its hold if that is later; 0 if it has no work */
 };
 
 struct work {
@@ -49,6 +49,9 @@ void due_queue_move(struct txn *txn, unsigned kind, uint64_t id, struct due_slot
 
 /* Inside a command: pauses all of the host's work. It never shortens a hold. */
 void due_queue_hold(struct txn *txn, unsigned kind, struct bytes host, int64_t until);
+
+/* A hold that was set at a time still to come, by a wrong clock, runs from now instead. */
+void due_queue_rewind_hold(struct txn *txn, unsigned kind, uint64_t host_hash);
 
 struct verifier;
 

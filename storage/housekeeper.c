@@ -37,6 +37,7 @@ static void drop_dead_readers(struct environment *environment)
 /* Returns whether there may be more to do at once. */
 static bool step(struct store *store)
 {
+    store_trusts_clock(store); /* so that every node reports a jump */
     if (!store_owns(store, BYTES("housekeeping")))
         return false;
     struct txn *txn = store_read(store);

@@ -5,6 +5,7 @@
 
 #include "base/crypto.h"
 #include "base/thread.h"
+#include "storage/clock_watch.h"
 #include "storage/command.h"
 #include "storage/tree.h"
 #include "storage/trees.h"
@@ -47,6 +48,7 @@ struct store {
     struct deferred_queue *deferred;
     atomic_uint flushes; /* of that queue, so far */
     struct housekeeper *housekeeper;
+    struct clock_watch clock_watch;
     struct replicator *replicator; /* NULL outside a cluster */
 };
 

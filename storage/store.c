@@ -9,6 +9,7 @@ struct store *store_open(const struct store_options *options, struct error *erro
 {
     struct store *store = memory_zeroed(sizeof *store);
     store->log = options->log;
+    clock_watch_start(&store->clock_watch, options->clock_settle);
     if (!environment_open(&store->environment, options, error)) {
         free(store);
         return NULL;
@@ -31,6 +32,11 @@ void store_close(struct store *store)
     free(store);
 }
 
+const struct log *store_log(const struct store *store)
+{
+    return store->log;
+}
+
 bool store_owns(struct store *store, struct bytes name)
 {
     return !store->replicator || store->replicator->owns(store->replicator, name);
@@ -41,6 +47,7 @@ void store_status(struct store *store, struct store_status *status)
     *status = (struct store_status){0};
     if (store->writer)
         writer_status(store->writer, status);
+    status->clock_doubted = store->clock_watch.doubted;
     if (store->replicator && !status->failure.code)
         store->replicator->can_write(store->replicator, &status->failure);
     environment_sizes(&store->environment, status);

@@ -27,6 +27,7 @@ struct store_options {
     bool exclusive;       /* with `read_only`: takes the lock all the same */
     size_t map_size;      /* of the memory map at first; it doubles as needed */
     size_t queue_length;  /* commands that may wait for the writer */
+    int64_t clock_settle; /* see clock_watch.h */
     int64_t longest_wait; /* a command is refused if those ahead of it would take longer than this */
 };
 
@@ -43,6 +44,8 @@ void store_stop_housekeeper(struct store *store);
 
 /* Applies the commands that are still queued. Every thread that submits or reads must have stopped. */
 void store_close(struct store *store);
+
+const struct log *store_log(const struct store *store);
 
 struct txn *store_read(struct store *store);
 void txn_end(struct txn *txn);
@@ -104,7 +107,8 @@ struct store_status {
     struct error failure; /* why it cannot write; ERROR_NONE if it can. It keeps trying by itself. */
     uint64_t file_size, map_size;
     uint64_t used_size; /* the part of the file that is not free pages */
-    uint64_t queued;    /* commands that wait for the writer */
+    uint64_t queued;
+    uint64_t clock_doubted; /* 1 or 0: see clock_watch.h */ /* commands that wait for the writer */
     uint64_t commands, commits, failed_commits;
     uint64_t commit_us, commits_within[COMMIT_BUCKETS]; /* the sum, and cumulative counts */
 };

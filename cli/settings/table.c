@@ -42,6 +42,9 @@ static const struct setting storage[] = {
          "The address space that the store starts with. It takes no memory or disk, and grows by itself."},
     {"write-queue", &number_type, INTO(store.queue_length), "8192",
      .help = "How many changes may wait to be written to the store. Past that, requests get 503."},
+    {"clock-settle", &duration_type, INTO(store.clock_settle), "1d",
+     .help = "After the clock jumps by over an hour while tidings runs, nothing is pruned for this long, "
+             "or until it jumps back."},
     {"write-wait", &duration_type, INTO(store.longest_wait), "2s",
      .help = "Requests get 503 while the changes that wait to be written would take longer than this, at the "
              "pace of the last commit."},

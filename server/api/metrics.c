@@ -120,6 +120,11 @@ static const struct metric metrics[] = {
     {"fetch_body_bytes", "gauge", "Memory held by fetched bodies.", COUNT(net.body_bytes)},
     {"fetch_spool_bytes", "gauge", "Disk space held by fetched bodies.", COUNT(net.spooled_bytes)},
 
+    {"clock_doubted", "gauge", "1 while pruning waits because the clock has jumped, else 0.",
+     COUNT(store.clock_doubted)},
+    {"clock_steps_back_total", "counter", "Times that the clock was found behind the store.",
+     COUNT(totals.clock.steps_back)},
+
     {"store_writable", "gauge", "1 if the store can write, else 0.", COUNT(writable)},
     {"store_size_bytes", "gauge", "The size of the store's file.", COUNT(store.file_size)},
     {"store_used_bytes", "gauge", "The part of the store's file that is in use.", COUNT(store.used_size)},
