@@ -161,7 +161,7 @@ struct finder *finder_open(struct search *search, struct walk *walk, const struc
 {
     if (search->damage || pthread_rwlock_tryrdlock(&search->file_lock))
         return NULL;
-    if (!search->index_file.lmdb) {
+    if (!search->index_file.lmdb || search->generation != txn_generation(walk->txn)) {
         pthread_rwlock_unlock(&search->file_lock);
         return NULL;
     }
