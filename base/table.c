@@ -1,8 +1,15 @@
 #include "base/table.h"
 
+#include "base/crypto.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
+
+enum {
+    /* Feeds choose many of the keys, and could make them collide. From this size on that would cost more than
+     * a random seed does. */
+    SEEDED_CAPACITY = 512,
+};
 
 void table_free(struct table *table)
 {
@@ -12,7 +19,10 @@ void table_free(struct table *table)
 
 static size_t home_of(const struct table *table, uint64_t key)
 {
-    return (size_t)((key ^ key >> 32) * 0x9E3779B97F4A7C15 >> 32) & (table->capacity - 1);
+    key ^= table->seed;
+    key = (key ^ key >> 32) * 0x9E3779B97F4A7C15;
+    key = (key ^ key >> 32) * 0xD6E8FEB86659FD93;
+    return (size_t)(key >> 32) & (table->capacity - 1);
 }
 
 /* The key's slot, or the free one where it would go. */
@@ -28,6 +38,8 @@ static void grow(struct table *table)
 {
     struct table old = *table;
     table->capacity = old.capacity ? 2 * old.capacity : 16;
+    if (table->capacity >= SEEDED_CAPACITY)
+        crypto_random(&table->seed, sizeof table->seed);
     table->slots = memory_zeroed(table->capacity * sizeof *table->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value)

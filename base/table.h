@@ -14,6 +14,7 @@ struct table {
     struct table_slot *slots;
     size_t capacity;
     size_t count;
+    uint64_t seed;
 };
 
 void table_free(struct table *table);
@@ -25,5 +26,6 @@ void *table_get(const struct table *table, uint64_t key);
 void table_put(struct table *table, uint64_t key, void *value);
 void table_remove(struct table *table, uint64_t key);
 
-/* Each value in turn and then NULL, from `*position` = 0. The table must not change meanwhile. */
+/* Each value in turn and then NULL, in an order that differs from run to run, from `*position` = 0. The table
+ * must not change meanwhile. */
 void *table_next(const struct table *table, size_t *position);

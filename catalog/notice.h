@@ -22,6 +22,7 @@ struct notice {
     uint64_t ticket;
     uint64_t subscription;
     uint64_t same_as; /* not 0: it turned out to be this one, which the subscriber had, and was dropped */
+    bool early;       /* it is confirmed while its poll is still being stored; a NOTICE_SERVED will follow */
     const struct error *error; /* NULL if all went well */
 };
 

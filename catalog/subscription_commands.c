@@ -61,17 +61,17 @@ static void change(struct txn *txn, struct subscription *subscription, struct fe
     }
 }
 
-static void announce(struct txn *txn, const struct subscription *subscription, uint64_t same_as,
-                     const struct error *error)
+static void announce_dropped(struct txn *txn, const struct subscription *subscription,
+                             const struct error *error)
 {
     /* To someone who subscribes, a host's pause is a fetch that failed. */
     struct error failure;
-    if (error && error->code == ERROR_TOLD_TO_WAIT) {
+    if (error->code == ERROR_TOLD_TO_WAIT) {
         error_set(&failure, ERROR_FETCH_FAILED, "%s", error->detail);
         error = &failure;
     }
     notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = subscription->feed,
-                                      .subscription = subscription->id, .same_as = same_as, .error = error});
+                                      .subscription = subscription->id, .error = error});
 }
 
 static uint64_t confirmed_on(struct txn *txn, const struct feed *feed, const char *subscriber)
@@ -89,21 +89,19 @@ static bool load_row(struct txn *txn, const struct row *row, struct subscription
 
 /* Confirms a detached, tentative subscription. If its subscriber follows this feed already, by another URL,
  * the older subscription stands for it. */
-static void confirm(struct txn *txn, struct feed *feed, struct subscription *subscription)
+static void confirm(struct txn *txn, struct feed *feed, struct subscription *subscription, bool early)
 {
     uint64_t same_as = confirmed_on(txn, feed, subscription->subscriber);
     subscription->tentative = false;
     subscription->feed = feed->id;
     if (!same_as)
         subscription_attach(txn, feed, subscription);
-    announce(txn, subscription, same_as, NULL);
+    notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = feed->id, .subscription = subscription->id,
+                                      .same_as = same_as, .early = early});
 }
 
-void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error)
+static void resolve(struct txn *txn, struct feed *feed, const struct error *error, bool early)
 {
-    /* Those who join a followed feed wait only for it to be fresh. */
-    if (error && error->code != ERROR_DOMAIN_BLOCKED && feed_is_followed(feed))
-        error = NULL;
     struct subscription subscription;
     for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(feed->id));
          feed->readers.tentative && scan_next(&scan);) {
@@ -111,10 +109,22 @@ void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct erro
             continue;
         subscription_detach(txn, feed, &subscription);
         if (error)
-            announce(txn, &subscription, 0, error);
+            announce_dropped(txn, &subscription, error);
         else
-            confirm(txn, feed, &subscription);
+            confirm(txn, feed, &subscription, early);
     }
+}
+
+void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error)
+{
+    /* Those who join a followed feed wait only for it to be fresh. */
+    bool stands = error && error->code != ERROR_DOMAIN_BLOCKED && feed_is_followed(feed);
+    resolve(txn, feed, stands ? NULL : error, false);
+}
+
+void subscriptions_confirm_early(struct txn *txn, struct feed *feed)
+{
+    resolve(txn, feed, NULL, true);
 }
 
 /* A merge leaves the windows open, since the old feed's items still get their edits. Undoing one closes all
@@ -155,7 +165,7 @@ void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uin
         if (!subscription.tentative && (feed_was_read(from) || subscription.window_count))
             move_windows(txn, &subscription, to->id, home != 0);
         if (subscription.tentative && followed)
-            confirm(txn, to, &subscription);
+            confirm(txn, to, &subscription, false);
         else
             subscription_attach(txn, to, &subscription);
     }
@@ -181,7 +191,8 @@ static void subscribe_again(struct txn *txn, const struct subscribe_command *com
     subscription.tentative &= !confirming;
     subscription_attach(txn, &feed, &subscription);
     if (confirming)
-        announce(txn, &subscription, 0, NULL);
+        notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = subscription.feed,
+                                          .subscription = subscription.id});
     feeds_reconcile(txn, &feed);
 }
 

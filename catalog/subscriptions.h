@@ -127,6 +127,10 @@ extern const struct command_type subscriber_command_type;
 /* Inside a command. These change the feeds that they are given: pass those to feeds_reconcile() afterwards.
  */
 
+/* A poll has succeeded, but its items take several commands. Confirms the feed's tentative subscriptions
+ * before the first, while whoever waits for one goes on waiting for the poll's end. */
+void subscriptions_confirm_early(struct txn *txn, struct feed *feed);
+
 /* A poll has ended: confirms the feed's tentative subscriptions, or drops them if `error` is not NULL and
  * nobody else follows the feed. */
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error);

@@ -36,6 +36,12 @@ bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item)
     return true;
 }
 
+int64_t event_log_received_at(struct txn *txn, uint64_t sequence)
+{
+    struct log_row row;
+    return row_get(txn, sequence, &row) ? row.event.received_at : 0;
+}
+
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item)
 {
     const struct totals *totals = txn_totals(txn);

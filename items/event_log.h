@@ -43,6 +43,9 @@ bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, stru
 /* An item outlives its `new` event for as long as a later one is kept. */
 bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
 
+/* When that event was stored, whether or not it is still kept for consumers; 0 if its row is gone. */
+int64_t event_log_received_at(struct txn *txn, uint64_t sequence);
+
 /* Adds the item's serialised fields, as `members` in `struct entry`. To read their values, use fields.h. */
 void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields);
 

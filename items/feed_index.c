@@ -45,7 +45,7 @@ void feed_index_flush(struct txn *txn, uint64_t feed, struct activity *activity)
         if (event_log_get_item(txn, run.sequences[i], &item)) {
             tree_put(txn, &item_ids_tree, KEY(feed, item.id_hash), KEY(item.sequence));
             tree_put(txn, &fallback_keys_tree,
-                     FALLBACK_KEY_KEY(feed, item.version.fallback_key, item.sequence), NO_KEY);
+                     FALLBACK_KEY_KEY(feed, version_key(&item.version), item.sequence), NO_KEY);
         }
     if (run.count)
         record_put(txn, &feed_log_tree, KEY(feed, run.sequences[run.count - 1]), run_layout, &run);
@@ -56,10 +56,20 @@ void feed_index_add_event(struct txn *txn, struct activity *activity, const stru
 {
     uint64_t entry = item->last_sequence << 16;
     if (item->last_sequence == item->sequence)
-        entry |= (uint64_t)id_byte(item->id_hash) << 8 | fallback_key_byte(item->version.fallback_key);
+        entry |= (uint64_t)id_byte(item->id_hash) << 8 | fallback_key_byte(version_key(&item->version));
     activity->tail[activity->tail_count++] = entry;
     if (activity->tail_count == TAIL_EVENTS)
         feed_index_flush(txn, item->feed, activity);
+}
+
+void feed_index_move(struct txn *txn, uint64_t feed, struct activity *activity, uint64_t sequence,
+                     struct fallback_key from, struct fallback_key to)
+{
+    if (fallback_key_equal(from, to))
+        return;
+    feed_index_flush(txn, feed, activity);
+    tree_delete(txn, &fallback_keys_tree, FALLBACK_KEY_KEY(feed, from, sequence));
+    tree_put(txn, &fallback_keys_tree, FALLBACK_KEY_KEY(feed, to, sequence), NO_KEY);
 }
 
 uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity,
@@ -73,24 +83,43 @@ uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct acti
     return tree_number(txn, &item_ids_tree, KEY(feed, id_hash));
 }
 
-size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
-                                   struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
-                                   size_t capacity)
+/* Adds the sequences of the rows at or below a key that share its first `prefix_size` bytes. */
+static size_t gather_back(struct txn *txn, uint64_t feed, struct fallback_key key, size_t prefix_size,
+                          uint64_t *sequences, size_t capacity)
 {
     size_t count = 0;
-    struct bytes first = FALLBACK_KEY_KEY(feed, fallback_key, 0);
-    for (struct scan scan = scan_from(txn, &fallback_keys_tree, first, first.size - sizeof last);
-         count < capacity && scan_next(&scan) && key_number(scan.row.key, 3) <= last;)
-        sequences[count++] = key_number(scan.row.key, 3);
-
-    struct item item;
-    for (size_t i = 0; i < activity->tail_count && count < capacity; i++)
-        if ((uint8_t)activity->tail[i] == fallback_key_byte(fallback_key) &&
-            tail_sequence(activity->tail[i]) <= last &&
-            event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) &&
-            fallback_key_equal(item.version.fallback_key, fallback_key))
-            sequences[count++] = item.sequence;
+    struct row row;
+    for (uint64_t below = UINT64_MAX;
+         count < capacity && tree_seek_back(txn, &fallback_keys_tree, FALLBACK_KEY_KEY(feed, key, below - 1),
+                                            prefix_size, &row);) {
+        key = (struct fallback_key){(int64_t)key_number(row.key, 1), key_number(row.key, 2)};
+        below = sequences[count++] = key_number(row.key, 3);
+    }
     return count;
+}
+
+size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
+                                   struct fallback_key fallback_key, uint64_t *sequences, size_t capacity)
+{
+    size_t count = 0;
+    struct item item;
+    uint8_t byte = fallback_key_byte(fallback_key);
+    for (size_t i = activity->tail_count; i-- > 0 && count < capacity;)
+        if ((uint8_t)activity->tail[i] == byte &&
+            event_log_get_item(txn, tail_sequence(activity->tail[i]), &item) &&
+            fallback_key_equal(version_key(&item.version), fallback_key))
+            sequences[count++] = item.sequence;
+    return count +
+           gather_back(txn, feed, fallback_key, 3 * sizeof(uint64_t), sequences + count, capacity - count);
+}
+
+size_t feed_index_find_latest_dated(struct txn *txn, uint64_t feed, uint64_t *sequences, size_t capacity)
+{
+    /* DATE_ABSENT sorts just above all dates, so a feed that has none shows its undated ones. */
+    size_t count =
+        gather_back(txn, feed, (struct fallback_key){INT64_MAX, UINT64_MAX}, FEED_SIZE, sequences, capacity);
+    return count + gather_back(txn, feed, (struct fallback_key){DATE_ABSENT, UINT64_MAX},
+                               2 * sizeof(uint64_t), sequences + count, capacity - count);
 }
 
 /* Collects the events above `low` and below `high`. */

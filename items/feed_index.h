@@ -15,6 +15,10 @@ void feed_index_add_event(struct txn *txn, struct activity *activity, const stru
 /* Writes the tail into the feed's indexes and empties it. The caller puts the activity. */
 void feed_index_flush(struct txn *txn, uint64_t feed, struct activity *activity);
 
+/* The fallback key of an item or a seen id changes. Call this before storing it. */
+void feed_index_move(struct txn *txn, uint64_t feed, struct activity *activity, uint64_t sequence,
+                     struct fallback_key from, struct fallback_key to);
+
 /* The rest may be called on any snapshot. */
 
 static inline uint64_t tail_sequence(uint64_t entry)
@@ -26,10 +30,12 @@ static inline uint64_t tail_sequence(uint64_t entry)
 uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct activity *activity,
                                uint64_t id_hash);
 
-/* The same for a fallback key: at most `capacity`, none of them above `last`. */
+/* The same for a fallback key: at most `capacity`, newest first. */
 size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
-                                   struct fallback_key fallback_key, uint64_t last, uint64_t *sequences,
-                                   size_t capacity);
+                                   struct fallback_key fallback_key, uint64_t *sequences, size_t capacity);
+
+/* The items and seen ids with the latest dates, without those that are still in the tail. */
+size_t feed_index_find_latest_dated(struct txn *txn, uint64_t feed, uint64_t *sequences, size_t capacity);
 
 #define FALLBACK_KEY_KEY(feed, fallback_key, sequence)                                                       \
     KEY(feed, (uint64_t)(fallback_key).date, (fallback_key).hash, sequence)

@@ -3,12 +3,11 @@
 #include "items/body.h"
 #include "items/event_log.h"
 
-static void split(struct item_fields *fields, const struct version *version)
+void item_fields_view(struct item_fields *fields, struct bytes members, const struct version *version)
 {
-    struct bytes rest = buffer_bytes(&fields->text);
     for (size_t field = 0; field < ENTRY_FIELDS; field++) {
-        fields->members[field] = bytes_take(rest, version->sizes[field]);
-        rest = bytes_skip(rest, version->sizes[field]);
+        fields->members[field] = bytes_take(members, version->sizes[field]);
+        members = bytes_skip(members, version->sizes[field]);
     }
 }
 
@@ -16,14 +15,14 @@ void item_fields_load(struct item_fields *fields, struct txn *txn, const struct 
 {
     fields->text.size = 0;
     event_log_add_fields(txn, &fields->text, item, ALL_FIELDS);
-    split(fields, &item->version);
+    item_fields_view(fields, buffer_bytes(&fields->text), &item->version);
 }
 
 bool item_fields_unpack(struct item_fields *fields, struct bytes body, const struct version *version)
 {
     fields->text.size = 0;
     bool sound = body_unpack(&fields->text, body, version_size(version));
-    split(fields, version);
+    item_fields_view(fields, buffer_bytes(&fields->text), version);
     return sound;
 }
 
@@ -38,6 +37,21 @@ struct stored_value item_field(const struct item_fields *fields, enum entry_fiel
     struct bytes json = fields->members[field];
     bytes_cut(&json, ':');
     return (struct stored_value){bytes_take(json, json.size ? json.size - strlen(",") : 0)};
+}
+
+struct bytes item_enclosure(const struct item_fields *fields)
+{
+    struct stored_value list = item_field(fields, ENTRY_ATTACHMENTS), first;
+    return stored_next(&list, &first) ? stored_escaped_text(stored_member(first, "url")) : BYTES("");
+}
+
+uint64_t item_ascii_hash(const struct item_fields *fields)
+{
+    const struct bytes *members = fields->members;
+    return (document_ascii_hash(members[ENTRY_URL]) ^ document_ascii_hash(members[ENTRY_TITLE]) ^
+            document_ascii_hash(members[ENTRY_CONTENT_HTML]) ^
+            document_ascii_hash(members[ENTRY_DATE_PUBLISHED])) |
+           1;
 }
 
 /* Takes the text up to the first comma, colon or closing bracket that is not nested or quoted. `rest` starts

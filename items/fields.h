@@ -25,7 +25,16 @@ void item_fields_load(struct item_fields *fields, struct txn *txn, const struct 
 /* The same for a body that is not stored yet. False if it is damaged. */
 bool item_fields_unpack(struct item_fields *fields, struct bytes body, const struct version *version);
 
+/* The same for serialised fields that stay where they are. */
+void item_fields_view(struct item_fields *fields, struct bytes members, const struct version *version);
+
 void item_fields_free(struct item_fields *fields);
+
+/* The address of the first attachment, or nothing. */
+struct bytes item_enclosure(const struct item_fields *fields);
+
+/* A hash of the link, title, text and date without what is not ASCII. Never 0. */
+uint64_t item_ascii_hash(const struct item_fields *fields);
 
 /* One JSON value. An absent one is empty, and reads as "", 0 or an empty list. */
 struct stored_value {

@@ -1,15 +1,22 @@
 /* Every document, pushed or polled, enters the store here, so that both obey the same rules of identity,
- * edits and order. The costly part, ingest_prepare(), runs on any thread; its result travels in a command,
- * which calls ingest_apply(). */
+ * edits and order. A `struct ingest` is a small document, or a part of a large one (see plan.h), as a command
+ * carries it. It is prepared on any thread, and the command calls ingest_apply(). */
 #pragma once
 
+#include "items/identity.h"
 #include "items/item.h"
 #include "storage/command.h"
 
 struct prepared_entry {
-    uint64_t id_hash;
+    struct listing listing;
     struct version version;
-    struct bytes body; /* compressed; empty if the store had this very version when it was prepared */
+    /* Its serialised fields, either as they are or compressed. A new item's are compressed beforehand. */
+    struct bytes members, body;
+
+    /* What was decided on a snapshot. */
+    uint64_t sequence; /* of the item or seen id that it stands for; 0 if there is none so far */
+    bool minor_edit_is_silent;
+    bool is_behind_known; /* it is listed after all the entries that are known, and is older than them */
 };
 
 struct deletion {
@@ -17,27 +24,42 @@ struct deletion {
     int64_t when;
 };
 
-/* A document as a command carries it. */
+struct ingest_result {
+    struct item_counts items;
+    uint64_t news; /* of the added items, those that are no backfill */
+    /* An edit had to wait for a recent push to age. The same body must be read again later. */
+    bool deferred;
+    /* Entries were left out as unchanged, but items have been edited since. They must be offered again. */
+    bool outdated;
+};
+
 struct ingest {
     struct prepared_entry *entries; /* oldest first */
     size_t entry_count;
     struct deletion *deletions;
     size_t deletion_count;
-    bool encoding_in_doubt; /* as in `struct document` */
+
+    /* About the whole document. */
+    bool several;       /* it has more than one entry */
+    uint64_t known;     /* it has been compared with the feed's events up to this one */
+    bool has_left_out;  /* entries that changed nothing then */
+    bool has_own_items; /* events after `known` may come from its earlier parts */
+    struct ingest_result so_far;
 };
 
-/* Hashes, sorts and compresses, before the writer's queue. With a snapshot, bodies that the feed already has
- * are left out: worth it for a poll. `txn` may be NULL. The result lives in `arena`. */
-struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed,
-                             const struct document *document);
+/* Hashes an entry. The result points into it. */
+struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encoding_in_doubt);
+
+/* Prepares a whole document without reading the store, for one that is small. The result lives in `arena`. */
+struct ingest ingest_prepare(struct arena *arena, const struct document *document);
+
+/* The document's entries in the order in which they enter the log, and its tombstones. */
+const struct entry **ingest_order(struct arena *arena, const struct document *document);
+struct deletion *ingest_deletions(struct arena *arena, const struct document *document);
 
 void ingest_layout(struct codec *codec, void *value);
 
-struct ingest_result {
-    struct item_counts items;
-    bool deferred; /* an edit had to wait for a recent push to age: the same body must be read again later */
-};
-
-/* Inside a command. This changes the feed's activity record, so read that again afterwards. */
+/* Inside a command. The result includes `so_far`. This changes the feed's activity record, so read that again
+ * afterwards. With `backfill`, all new items are backfill. */
 struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest,
                                   enum item_via via, bool backfill);

@@ -1,49 +1,19 @@
 #include "items/item.h"
 
+#include "base/clock.h"
+#include "base/memory.h"
+
 #define CONTENT FIELD_BIT(ENTRY_CONTENT_HTML)
 #define ALL_BUT_ID (ALL_FIELDS & ~FIELD_BIT(ENTRY_ID))
+/* A date that is ahead by less is put down to a wrong time zone, which leaves a feed's dates in order. */
+#define SKEW DAY
 
 const char *const item_via_names[VIAS] = {[VIA_POLL] = "poll", [VIA_PUSH] = "push"};
-
-uint64_t item_id_hash(const char *id)
-{
-    struct bytes text = bytes_of(id);
-    size_t scheme = bytes_start_with(text, BYTES("https://"))  ? strlen("https://")
-                    : bytes_start_with(text, BYTES("http://")) ? strlen("http://")
-                                                               : 0;
-    uint64_t hash = bytes_hash(bytes_skip(text, scheme), scheme ? 1 : 0);
-    return hash ? hash : 1;
-}
-
-/* A fingerprint as parser 1 stored it. */
-static uint64_t narrow(uint64_t fingerprint)
-{
-    return (uint32_t)fingerprint ? (uint32_t)fingerprint : fingerprint != 0;
-}
-
-/* A link alone is weak evidence, since many feeds give every entry the same one: without a date the title and
- * content must agree too. Without a link the entry's own id stands in, which recognises only an entry whose
- * id has come to be shared, or has ceased to be. */
-static struct fallback_key fallback_key_of(const struct entry *entry)
-{
-    const struct frozen_reading *frozen = entry->frozen;
-    const char *url = frozen ? frozen->url : entry->url;
-    const uint64_t *fingerprints = frozen ? frozen->fingerprints : entry->fingerprints;
-    int64_t published = frozen ? frozen->published : entry->published;
-
-    uint64_t hash = item_id_hash(*url ? url : *entry->own_id ? entry->own_id : entry->id);
-    if (!*url || published == DATE_ABSENT) {
-        uint64_t text = narrow(fingerprints[ENTRY_TITLE]) << 32 | narrow(fingerprints[ENTRY_CONTENT_HTML]);
-        hash = bytes_hash(BYTES("title"), hash) ^ bytes_hash(BYTES("content"), text);
-    }
-    return (struct fallback_key){published, hash};
-}
 
 struct version item_version(const struct entry *entry)
 {
     struct version version = {
         .parser = PARSER_VERSION,
-        .fallback_key = fallback_key_of(entry),
         .published = entry->published,
         .modified = entry->modified,
         .content_is_summary = entry->content_is_summary,
@@ -88,7 +58,7 @@ static bool has_same_source(const struct version *stored, const struct version *
         return false;
     uint64_t theirs =
         (entry->frozen && field < FROZEN_FIELDS ? entry->frozen->fingerprints : entry->fingerprints)[field];
-    return ours == (is_narrow ? narrow(theirs) : theirs);
+    return ours == (is_narrow ? fingerprint_narrow(theirs) : theirs);
 }
 
 uint64_t version_differences(const struct version *stored, const struct version *entry)
@@ -120,12 +90,17 @@ static int64_t last_date(const struct version *version)
 
 /* 1 if the entry is later than what is stored, -1 if earlier, 0 if the dates do not tell. Publishers correct
  * a publication date in either direction, so an earlier one alone does not make a poll stale. */
-static int compare_dates(const struct version *entry, const struct version *stored, enum item_via via)
+static int compare_dates(const struct version *entry, const struct version *stored, enum item_via via,
+                         struct arrivals arrivals)
 {
     int64_t ours = last_date(stored), theirs = last_date(entry);
     if (ours == DATE_ABSENT || theirs == DATE_ABSENT || ours == theirs)
         return 0;
-    if (theirs > ours)
+    bool skewed = ours > arrivals.stored && ours <= arrivals.stored + SKEW && theirs > arrivals.now &&
+                  theirs <= arrivals.now + SKEW;
+    if (skewed ? theirs > ours
+               : LESSER(theirs, arrivals.now) / SECOND >= LESSER(ours, arrivals.stored) / SECOND &&
+                     (theirs > ours || ours > arrivals.stored))
         return 1;
     bool both_modified = entry->modified != DATE_ABSENT && stored->modified != DATE_ABSENT;
     bool neither_modified = entry->modified == DATE_ABSENT && stored->modified == DATE_ABSENT;
@@ -159,13 +134,14 @@ static uint64_t fields_to_fill(const struct version *stored, const struct versio
 }
 
 struct item_edit item_judge(const struct item_policy *policy, const struct item *stored,
-                            const struct version *entry, enum item_via via, int64_t now)
+                            const struct version *entry, enum item_via via, struct arrivals arrivals)
 {
+    int64_t now = arrivals.now;
     if (stored->deleted) {
-        bool again = item_outlives_tombstone(entry, stored->version.modified);
+        bool again = item_outlives_tombstone(entry, stored->version.modified, now);
         return (struct item_edit){.kind = again ? EDIT_REVISION : EDIT_NONE, .take = again ? ALL_BUT_ID : 0};
     }
-    int order = compare_dates(entry, &stored->version, via);
+    int order = compare_dates(entry, &stored->version, via, arrivals);
     uint64_t differences = version_differences(&stored->version, entry);
     uint64_t offered = fields_offered(stored, entry, via, order > 0);
     struct item_edit edit = {.take = offered};
@@ -173,7 +149,8 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
     if (order < 0) {
         bool abridged = stored->pushed_at && (version_is_thin(&stored->version) || via == VIA_POLL);
         edit.take = abridged ? fields_to_fill(&stored->version, entry) : 0;
-    } else if (order == 0 && via == VIA_POLL && now - stored->pushed_at < policy->push_shield) {
+    } else if (order == 0 && via == VIA_POLL && stored->pushed_at <= now &&
+               now - stored->pushed_at < policy->push_shield) {
         edit.take = fields_to_fill(&stored->version, entry);
         edit.deferred = offered & differences & ~edit.take;
     }
@@ -183,6 +160,22 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
     edit.kind = edit.take & differences ? EDIT_REVISION : read_anew ? EDIT_SILENT : EDIT_NONE;
     edit.take = (edit.kind == EDIT_REVISION ? edit.take : 0) | read_anew;
     return edit;
+}
+
+/* The id stays the first one: later ones are found as aliases. */
+static void take_evidence(struct version *version, const struct version *entry, uint64_t take)
+{
+    static const enum entry_field sources[CLUES] = {
+        [CLUE_LINK] = ENTRY_URL,
+        [CLUE_TITLE] = ENTRY_TITLE,
+        [CLUE_TEXT] = ENTRY_CONTENT_HTML,
+        [CLUE_ENCLOSURE] = ENTRY_ATTACHMENTS,
+        [CLUE_DATE] = ENTRY_DATE_PUBLISHED,
+    };
+    for (size_t clue = CLUE_ID + 1; clue < CLUES; clue++)
+        if (take & FIELD_BIT(sources[clue]))
+            version->evidence.clues[clue] = entry->evidence.clues[clue];
+    version->format_1_key = (struct fallback_key){0};
 }
 
 void item_revise(struct item *item, const struct version *entry, struct item_edit edit, enum item_via via,
@@ -203,12 +196,11 @@ void item_revise(struct item *item, const struct version *entry, struct item_edi
         version->content_is_summary = entry->content_is_summary;
     if (via == VIA_POLL)
         version->parser = entry->parser;
+    take_evidence(version, entry, take);
     if (edit.kind == EDIT_SILENT) {
         item->silent_changes++;
         return;
     }
-    if (via == VIA_POLL || !version_is_thin(entry))
-        version->fallback_key = entry->fallback_key;
 
     if (via == VIA_PUSH) {
         item->pushed_at = now;
@@ -220,21 +212,21 @@ void item_revise(struct item *item, const struct version *entry, struct item_edi
     item->revision++;
 }
 
-bool item_yields_to_tombstone(const struct item *item, int64_t when)
+bool item_yields_to_tombstone(const struct item *item, int64_t when, int64_t arrived_at)
 {
-    return !item->deleted && (when == DATE_ABSENT || !item_outlives_tombstone(&item->version, when));
+    return when == DATE_ABSENT || LESSER(last_date(&item->version), arrived_at) / SECOND <= when / SECOND;
 }
 
 void item_delete(struct item *item, int64_t when, int64_t now)
 {
-    int64_t last = last_date(&item->version);
+    /* The version that is deleted must not count as later than its tombstone. */
+    int64_t last = last_date(&item->version), deleted_at = when == DATE_ABSENT ? now : LESSER(when, now);
     item->version = (struct version){
         .parser = item->version.parser,
-        .fallback_key = item->version.fallback_key,
+        .evidence = item->version.evidence,
+        .format_1_key = item->version.format_1_key,
         .published = item->version.published,
-        .modified = when != DATE_ABSENT ? when
-                    : last > now        ? last
-                                        : now,
+        .modified = last > deleted_at && last <= now + SKEW ? last : deleted_at,
         .sizes[ENTRY_ID] = item->version.sizes[ENTRY_ID],
     };
     item->pushed_fields = 0;
@@ -242,7 +234,7 @@ void item_delete(struct item *item, int64_t when, int64_t now)
     item->revision++;
 }
 
-bool item_outlives_tombstone(const struct version *entry, int64_t when)
+bool item_outlives_tombstone(const struct version *entry, int64_t when, int64_t now)
 {
-    return last_date(entry) > when;
+    return last_date(entry) > when && last_date(entry) <= now + SKEW;
 }

@@ -4,25 +4,16 @@
 
 #include "catalog/policy.h"
 #include "catalog/totals.h"
-#include "parser/document.h"
+#include "items/evidence.h"
 
 extern const char *const item_via_names[VIAS];
-
-/* What an item is known by when its id changes: its link and date. */
-struct fallback_key {
-    int64_t date;
-    uint64_t hash;
-};
-
-static inline bool fallback_key_equal(struct fallback_key a, struct fallback_key b)
-{
-    return a.date == b.date && a.hash == b.hash;
-}
 
 /* All that the rules need to know of one version of an entry: everything but its text. */
 struct version {
     uint64_t parser; /* the PARSER_VERSION that read it */
-    struct fallback_key fallback_key;
+    struct evidence evidence;
+    /* Set in the place of `evidence` for an item of store format 1, until it is next read. */
+    struct fallback_key format_1_key;
     int64_t published, modified; /* or DATE_ABSENT */
     bool content_is_summary;
     uint32_t sizes[ENTRY_FIELDS]; /* 0: the field is absent */
@@ -35,8 +26,9 @@ struct item {
     uint64_t sequence; /* of its `new` event */
     uint64_t last_sequence;
     uint64_t feed;
-    uint64_t id_hash; /* of its first id; with the feed, its key */
-    uint64_t alias;   /* the hash of the latest other id that it had, or 0 */
+    uint64_t id_hash;      /* of its first id; with the feed, its key */
+    uint64_t alias;        /* the hash of the latest other id that it had, or 0 */
+    uint64_t id_reused_by; /* the sequence of the latest item whose entry came under this one's id, or 0 */
     uint64_t revision;
     uint64_t silent_changes; /* how often its fields changed with no event */
     bool backfill;
@@ -52,10 +44,13 @@ static inline uint64_t item_writes(const struct item *item)
     return item->revision + item->silent_changes;
 }
 
-/* The hash of an id, http and https alike. Never 0. Frozen. */
-uint64_t item_id_hash(const char *id);
-
+/* Leaves `evidence` empty. */
 struct version item_version(const struct entry *entry);
+
+static inline struct fallback_key version_key(const struct version *version)
+{
+    return version->format_1_key.hash ? version->format_1_key : evidence_key(&version->evidence);
+}
 
 /* An entry without content. */
 bool version_is_thin(const struct version *version);
@@ -82,18 +77,23 @@ struct item_edit {
     bool deferred; /* the entry differs in more, but must not overwrite a recent push yet */
 };
 
+/* When the stored version and the entry came. A date that is later than its arrival counts as its arrival. */
+struct arrivals {
+    int64_t stored, now;
+};
+
 struct item_edit item_judge(const struct item_policy *policy, const struct item *stored,
-                            const struct version *entry, enum item_via via, int64_t now);
+                            const struct version *entry, enum item_via via, struct arrivals arrivals);
 
 /* Makes the change that item_judge() chose, in all but the item's body. */
 void item_revise(struct item *item, const struct version *entry, struct item_edit edit, enum item_via via,
                  int64_t now);
 
-/* Whether a tombstone of that date deletes the item. */
-bool item_yields_to_tombstone(const struct item *item, int64_t when);
+/* Whether a tombstone of that date is meant for the item, whose version arrived at `arrived_at`. */
+bool item_yields_to_tombstone(const struct item *item, int64_t when, int64_t arrived_at);
 
 /* Makes `item` the next revision, of which only the identity is left. */
 void item_delete(struct item *item, int64_t when, int64_t now);
 
 /* Whether an entry is later than the tombstone that deleted it, and so published again. */
-bool item_outlives_tombstone(const struct version *entry, int64_t when);
+bool item_outlives_tombstone(const struct version *entry, int64_t when, int64_t now);

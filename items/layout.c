@@ -12,21 +12,39 @@ void fallback_key_layout(struct codec *codec, void *value)
     codec_hash(codec, &fallback_key->hash);
 }
 
-static void version_start_layout(struct codec *codec, struct version *version)
+void evidence_layout(struct codec *codec, struct evidence *evidence, const struct evidence *usual)
+{
+    uint64_t written = 0, absent = 0;
+    for (size_t clue = 0; codec->out && clue < CLUES; clue++)
+        if (evidence->clues[clue] != usual->clues[clue])
+            *(evidence->clues[clue] ? &written : &absent) |= 1U << clue;
+    uint64_t sets = absent << CLUES | written;
+    codec_u64(codec, &sets);
+    for (size_t clue = 0; clue < CLUES; clue++) {
+        if (sets >> clue & 1)
+            codec_hash(codec, &evidence->clues[clue]);
+        else if (!codec->out)
+            evidence->clues[clue] = sets >> (CLUES + clue) & 1 ? 0 : usual->clues[clue];
+    }
+}
+
+static void version_start_layout(struct codec *codec, struct version *version, bool has_format_1_key)
 {
     if (!codec->out)
         *version = (struct version){.parser = 1};
-    fallback_key_layout(codec, &version->fallback_key);
+    if (has_format_1_key)
+        fallback_key_layout(codec, &version->format_1_key);
     codec_date(codec, &version->published);
     codec_date(codec, &version->modified);
     codec_bool(codec, &version->content_is_summary);
 }
 
 /* A set of tags says which fields follow, so one that an item lacks takes no room. */
-static void version_layout(struct codec *codec, void *value)
+static void version_layout(struct codec *codec, struct version *version, uint64_t id_hash)
 {
-    struct version *version = value;
-    version_start_layout(codec, version);
+    bool has_format_1_key = codec->out && version->format_1_key.hash;
+    codec_bool(codec, &has_format_1_key);
+    version_start_layout(codec, version, has_format_1_key);
     codec_u64(codec, &version->parser);
     uint64_t tags = version_fields(version);
     codec_u64(codec, &tags);
@@ -38,13 +56,18 @@ static void version_layout(struct codec *codec, void *value)
         if (!(field_table[field].traits & FIELD_NO_EDIT))
             codec_hash(codec, &version->fingerprints[field]);
     }
+    struct evidence usual = {{[CLUE_ID] = id_hash,
+                              [CLUE_TITLE] = version->fingerprints[ENTRY_TITLE],
+                              [CLUE_TEXT] = version->fingerprints[ENTRY_CONTENT_HTML],
+                              [CLUE_DATE] = date_clue(version->published)}};
+    evidence_layout(codec, &version->evidence, &usual);
 }
 
 /* Only read: twelve sizes, each followed by a 32-bit fingerprint unless it is 0. */
 static void format_1_version_layout(struct codec *codec, void *value)
 {
     struct version *version = value;
-    version_start_layout(codec, version);
+    version_start_layout(codec, version, true);
     for (size_t field = 0; field < FROZEN_FIELDS; field++) {
         uint32_t fingerprint = 0;
         CODEC_ENUM(codec, version->sizes[field], UINT32_MAX);
@@ -64,10 +87,9 @@ static void frozen_reading_layout(struct codec *codec, void *value)
         codec_hash(codec, &frozen->fingerprints[field]);
 }
 
-void entry_version_layout(struct codec *codec, void *value)
+void entry_version_layout(struct codec *codec, struct version *version, uint64_t id_hash)
 {
-    struct version *version = value;
-    version_layout(codec, version);
+    version_layout(codec, version, id_hash);
     size_t count = version->frozen != NULL;
     CODEC_ARRAY(codec, version->frozen, count, frozen_reading_layout);
 }
@@ -82,8 +104,12 @@ static void item_layout(struct codec *codec, struct item *item, bool tagged)
     codec_bool(codec, &item->deleted);
     codec_i64(codec, &item->pushed_at);
     codec_u64(codec, &item->pushed_fields);
-    codec_part(codec, tagged ? version_layout : format_1_version_layout, &item->version);
+    if (tagged)
+        version_layout(codec, &item->version, item->id_hash);
+    else
+        codec_part(codec, format_1_version_layout, &item->version);
     codec_u64(codec, &item->silent_changes);
+    codec_u64(codec, &item->id_reused_by);
 }
 
 void log_row_layout(struct codec *codec, void *value)

@@ -14,6 +14,9 @@ struct log_row {
 void log_row_layout(struct codec *codec, void *value);
 
 /* A `struct version` with its frozen reading. */
-void entry_version_layout(struct codec *codec, void *value);
+void entry_version_layout(struct codec *codec, struct version *version, uint64_t id_hash);
+
+/* A clue that is absent, or the same as in `usual`, takes no room. */
+void evidence_layout(struct codec *codec, struct evidence *evidence, const struct evidence *usual);
 
 void fallback_key_layout(struct codec *codec, void *value);

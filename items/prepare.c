@@ -1,21 +1,97 @@
-/* The part of ingest that runs before the writer's queue. */
+/* The part of ingest that runs before the writer's queue, and the form in which its result travels. */
 #include "items/ingest.h"
 
 #include "items/body.h"
-#include "items/event_log.h"
-#include "items/feed_index.h"
+#include "items/fields.h"
 #include "items/layout.h"
-#include "items/seen_id.h"
-#include "storage/codec.h"
 
 #include <stdlib.h>
+
+struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encoding_in_doubt)
+{
+    struct prepared_entry prepared = {.version = item_version(entry), .members = entry->members};
+    struct item_fields fields = {0};
+    item_fields_view(&fields, entry->members, &prepared.version);
+    struct bytes own_id = bytes_of(entry->own_id), enclosure = item_enclosure(&fields);
+    struct evidence evidence =
+        evidence_of(own_id, bytes_of(entry->url), enclosure, entry->fingerprints, entry->published);
+    const struct frozen_reading *frozen = entry->frozen;
+    prepared.version.evidence = evidence;
+    prepared.listing = (struct listing){
+        .id_hash = item_id_hash(entry->id),
+        .id_is_link = own_id.size && !evidence.clues[CLUE_ID],
+        .evidence = evidence,
+        .frozen = frozen ? evidence_of(own_id, bytes_of(frozen->url), enclosure, frozen->fingerprints,
+                                       frozen->published)
+                         : evidence,
+        .format_1_key = format_1_key(entry),
+        .ascii_hash = encoding_in_doubt ? item_ascii_hash(&fields) : 0,
+    };
+    return prepared;
+}
+
+/* Feeds list their newest entry first, so among equal dates the last comes first. */
+static int oldest_first(const void *left, const void *right)
+{
+    const struct entry *a = *(const struct entry *const *)left, *b = *(const struct entry *const *)right;
+    if (a->published != b->published)
+        return a->published < b->published ? -1 : 1;
+    return (a < b) - (a > b);
+}
+
+const struct entry **ingest_order(struct arena *arena, const struct document *document)
+{
+    const struct entry **entries = ARENA_NEW(arena, const struct entry *, document->entry_count);
+    for (size_t i = 0; i < document->entry_count; i++)
+        entries[i] = &document->entries[i];
+    qsort(entries, document->entry_count, sizeof(const struct entry *), oldest_first);
+    return entries;
+}
+
+struct deletion *ingest_deletions(struct arena *arena, const struct document *document)
+{
+    struct deletion *deletions = ARENA_NEW(arena, struct deletion, document->tombstone_count);
+    for (size_t i = 0; i < document->tombstone_count; i++)
+        deletions[i] =
+            (struct deletion){item_id_hash(document->tombstones[i].id), document->tombstones[i].when};
+    return deletions;
+}
+
+struct ingest ingest_prepare(struct arena *arena, const struct document *document)
+{
+    struct ingest ingest = {
+        .entries = ARENA_NEW(arena, struct prepared_entry, document->entry_count),
+        .entry_count = document->entry_count,
+        .deletions = ingest_deletions(arena, document),
+        .deletion_count = document->tombstone_count,
+        .several = document->entry_count > 1,
+    };
+    const struct entry **entries = ingest_order(arena, document);
+    for (size_t i = 0; i < ingest.entry_count; i++) {
+        ingest.entries[i] = ingest_prepare_entry(entries[i], document->encoding_in_doubt);
+        ingest.entries[i].body = body_pack(arena, entries[i]->members);
+        ingest.entries[i].members = BYTES("");
+    }
+    return ingest;
+}
 
 static void prepared_entry_layout(struct codec *codec, void *value)
 {
     struct prepared_entry *entry = value;
-    codec_hash(codec, &entry->id_hash);
-    codec_part(codec, entry_version_layout, &entry->version);
+    struct listing *listing = &entry->listing;
+    codec_hash(codec, &listing->id_hash);
+    entry_version_layout(codec, &entry->version, listing->id_hash);
+    if (!codec->out)
+        listing->evidence = entry->version.evidence;
+    evidence_layout(codec, &listing->frozen, &listing->evidence);
+    codec_bool(codec, &listing->id_is_link);
+    fallback_key_layout(codec, &listing->format_1_key);
+    codec_u64(codec, &listing->ascii_hash);
+    codec_bytes(codec, &entry->members);
     codec_bytes(codec, &entry->body);
+    codec_u64(codec, &entry->sequence);
+    codec_bool(codec, &entry->minor_edit_is_silent);
+    codec_bool(codec, &entry->is_behind_known);
 }
 
 static void deletion_layout(struct codec *codec, void *value)
@@ -30,58 +106,14 @@ void ingest_layout(struct codec *codec, void *value)
     struct ingest *ingest = value;
     CODEC_ARRAY(codec, ingest->entries, ingest->entry_count, prepared_entry_layout);
     CODEC_ARRAY(codec, ingest->deletions, ingest->deletion_count, deletion_layout);
-    codec_bool(codec, &ingest->encoding_in_doubt);
-}
-
-/* Feeds list their newest entry first, so among equal dates the last comes first. */
-static int oldest_first(const void *left, const void *right)
-{
-    const struct entry *a = *(const struct entry *const *)left, *b = *(const struct entry *const *)right;
-    if (a->published != b->published)
-        return a->published < b->published ? -1 : 1;
-    return (a < b) - (a > b);
-}
-
-static bool needs_body(struct txn *txn, uint64_t feed, const struct activity *activity,
-                       const struct prepared_entry *entry)
-{
-    uint64_t sequence = feed_index_find_by_id(txn, feed, activity, entry->id_hash);
-    struct item item;
-    if (!sequence || sequence >= FIRST_EARLY_TOMBSTONE)
-        return true;
-    /* An entry under an alias turns into an item of its own if the first id is listed beside it. */
-    return event_log_get_item(txn, sequence, &item) &&
-           (item.deleted || item.id_hash != entry->id_hash || item.version.parser < entry->version.parser ||
-            version_differences(&item.version, &entry->version));
-}
-
-struct ingest ingest_prepare(struct arena *arena, struct txn *txn, uint64_t feed,
-                             const struct document *document)
-{
-    struct ingest ingest = {
-        .entries = ARENA_NEW(arena, struct prepared_entry, document->entry_count),
-        .entry_count = document->entry_count,
-        .deletions = ARENA_NEW(arena, struct deletion, document->tombstone_count),
-        .deletion_count = document->tombstone_count,
-        .encoding_in_doubt = document->encoding_in_doubt,
-    };
-    const struct entry **entries = ARENA_NEW(arena, const struct entry *, document->entry_count);
-    for (size_t i = 0; i < document->entry_count; i++)
-        entries[i] = &document->entries[i];
-    qsort(entries, document->entry_count, sizeof(const struct entry *), oldest_first);
-
-    struct activity activity;
-    if (txn)
-        activity_get(txn, feed, &activity);
-    for (size_t i = 0; i < ingest.entry_count; i++) {
-        struct prepared_entry *entry = &ingest.entries[i];
-        entry->id_hash = item_id_hash(entries[i]->id);
-        entry->version = item_version(entries[i]);
-        if (!txn || needs_body(txn, feed, &activity, entry))
-            entry->body = body_pack(arena, entries[i]->members);
-    }
-    for (size_t i = 0; i < ingest.deletion_count; i++)
-        ingest.deletions[i] =
-            (struct deletion){item_id_hash(document->tombstones[i].id), document->tombstones[i].when};
-    return ingest;
+    codec_bool(codec, &ingest->several);
+    codec_u64(codec, &ingest->known);
+    codec_bool(codec, &ingest->has_left_out);
+    codec_bool(codec, &ingest->has_own_items);
+    codec_u64(codec, &ingest->so_far.items.added);
+    codec_u64(codec, &ingest->so_far.items.updated);
+    codec_u64(codec, &ingest->so_far.items.deleted);
+    codec_u64(codec, &ingest->so_far.news);
+    codec_bool(codec, &ingest->so_far.deferred);
+    codec_bool(codec, &ingest->so_far.outdated);
 }

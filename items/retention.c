@@ -61,9 +61,7 @@ bool retention_step(struct store *store)
 
 static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
 {
-    struct seen_id seen_id = {
-        item->sequence,           item->feed, item->id_hash, item->alias, item->version.fallback_key,
-        .listed_at = txn_now(txn)};
+    struct seen_id seen_id = seen_id_of(item, txn_now(txn));
     seen_id_keep(txn, &seen_id);
     tree_delete(txn, &event_log_tree, KEY(item->sequence));
     tree_delete(txn, &bodies_tree, KEY(item->sequence));

@@ -13,10 +13,28 @@ static void seen_id_layout(struct codec *codec, void *value)
     codec_u64(codec, &seen_id->feed);
     codec_hash(codec, &seen_id->id_hash);
     codec_u64(codec, &seen_id->alias);
-    fallback_key_layout(codec, &seen_id->fallback_key);
+    fallback_key_layout(codec, &seen_id->format_1_key);
     codec_i64(codec, &seen_id->deleted_at);
     codec_i64(codec, &seen_id->listed_at);
     codec_i64(codec, &seen_id->due_at);
+    codec_u64(codec, &seen_id->id_reused_by);
+    codec_u64(codec, &seen_id->parser);
+    evidence_layout(codec, &seen_id->evidence, &(struct evidence){0});
+}
+
+struct seen_id seen_id_of(const struct item *item, int64_t now)
+{
+    return (struct seen_id){
+        .sequence = item->sequence,
+        .feed = item->feed,
+        .id_hash = item->id_hash,
+        .alias = item->alias,
+        .id_reused_by = item->id_reused_by,
+        .parser = item->version.parser,
+        .evidence = item->version.evidence,
+        .format_1_key = item->version.format_1_key,
+        .listed_at = now,
+    };
 }
 
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id)
@@ -52,7 +70,7 @@ void seen_id_forget(struct txn *txn, const struct seen_id *seen_id)
     if (seen_id->alias)
         tree_delete(txn, &item_ids_tree, KEY(seen_id->feed, seen_id->alias));
     tree_delete(txn, &fallback_keys_tree,
-                FALLBACK_KEY_KEY(seen_id->feed, seen_id->fallback_key, seen_id->sequence));
+                FALLBACK_KEY_KEY(seen_id->feed, seen_id_key(seen_id), seen_id->sequence));
     tree_delete(txn, &seen_ids_due_tree, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
     tree_delete(txn, &seen_ids_tree, KEY(seen_id->sequence));
 }

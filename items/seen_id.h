@@ -13,11 +13,21 @@ struct seen_id {
     uint64_t sequence;
     uint64_t feed;
     uint64_t id_hash, alias;
-    struct fallback_key fallback_key;
+    uint64_t id_reused_by; /* these four are as in `struct item` and its version */
+    uint64_t parser;
+    struct evidence evidence;
+    struct fallback_key format_1_key;
     int64_t deleted_at; /* the tombstone's date, for an early tombstone */
     int64_t listed_at;  /* when the feed last listed it; at first, when this record was made */
     int64_t due_at;
 };
+
+struct seen_id seen_id_of(const struct item *item, int64_t now);
+
+static inline struct fallback_key seen_id_key(const struct seen_id *seen_id)
+{
+    return seen_id->format_1_key.hash ? seen_id->format_1_key : evidence_key(&seen_id->evidence);
+}
 
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id);
 

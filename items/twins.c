@@ -5,20 +5,12 @@
 #include "catalog/feeds.h"
 #include "catalog/windows.h"
 #include "items/ingest.h"
+#include "items/match.h"
 #include "items/trees.h"
 
 enum {
     MERGE_REACH = 10000, /* how many of each feed's latest events a merge looks at */
     FOLLOW_REACH = 64,   /* the same after a merge, besides the new events */
-};
-
-enum clue {
-    CLUE_ID,
-    CLUE_LINK,
-    CLUE_DATE,
-    CLUE_TITLE,
-    CLUE_TEXT,
-    CLUES,
 };
 
 #define BY(clue) (1U << CLUE_##clue)
@@ -39,7 +31,7 @@ static const struct rule {
     {BY(DATE) | BY(TITLE), 0, false},
 };
 
-struct candidate {
+struct twin_candidate {
     uint64_t sequence;
     uint64_t clues[CLUES]; /* 0: absent */
     uint64_t twin;         /* in the other feed, or 0 */
@@ -47,7 +39,7 @@ struct candidate {
 
 /* A feed's latest items, newest first. */
 struct candidates {
-    struct candidate *list;
+    struct twin_candidate *list;
     size_t count;
 };
 
@@ -97,13 +89,13 @@ static struct candidates load_candidates(struct txn *txn, uint64_t feed, uint64_
 {
     uint64_t *sequences = ARENA_NEW(txn_arena(txn), uint64_t, reach);
     size_t count = event_log_of_feed(txn, feed, UINT64_MAX, false, sequences, reach);
-    struct candidates loaded = {ARENA_NEW(txn_arena(txn), struct candidate, count), 0};
+    struct candidates loaded = {ARENA_NEW(txn_arena(txn), struct twin_candidate, count), 0};
     for (size_t i = 0; i < count; i++) {
         struct item item, twin = {0};
         if (!event_log_get_item(txn, sequences[i], &item))
             continue;
-        struct candidate *candidate = &loaded.list[loaded.count++];
-        *candidate = (struct candidate){
+        struct twin_candidate *candidate = &loaded.list[loaded.count++];
+        *candidate = (struct twin_candidate){
             item.sequence,
             .clues = {
                 [CLUE_ID] = item.id_hash,
@@ -119,7 +111,7 @@ static struct candidates load_candidates(struct txn *txn, uint64_t feed, uint64_
 }
 
 /* 0 if the candidate lacks a clue that the rule needs. */
-static uint64_t key_of(const struct candidate *candidate, const struct rule *rule)
+static uint64_t key_of(const struct twin_candidate *candidate, const struct rule *rule)
 {
     uint64_t clues[CLUES] = {0};
     for (unsigned clue = 0; clue < CLUES; clue++) {
@@ -131,7 +123,8 @@ static uint64_t key_of(const struct candidate *candidate, const struct rule *rul
 }
 
 /* A key that several have leads to `shared`. */
-static struct table index_by(struct candidates candidates, const struct rule *rule, struct candidate *shared)
+static struct table index_by(struct candidates candidates, const struct rule *rule,
+                             struct twin_candidate *shared)
 {
     struct table index = {0};
     for (size_t i = 0; i < candidates.count; i++) {
@@ -145,14 +138,15 @@ static struct table index_by(struct candidates candidates, const struct rule *ru
 /* Pairs those of `ours` that came after `head`; with 0, as at a merge, all. */
 static void pair(struct txn *txn, struct candidates ours, struct candidates theirs, uint64_t head)
 {
-    struct candidate shared = {.twin = UINT64_MAX};
+    struct twin_candidate shared = {.twin = UINT64_MAX};
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         if (rule->guessable && head)
             continue;
         struct table our_index = index_by(ours, rule, &shared), their_index = index_by(theirs, rule, &shared);
-        for (struct candidate *our = ours.list; our < ours.list + ours.count && our->sequence > head; our++) {
+        for (struct twin_candidate *our = ours.list; our < ours.list + ours.count && our->sequence > head;
+             our++) {
             uint64_t key = our->twin ? 0 : key_of(our, rule);
-            struct candidate *their = key ? table_get(&their_index, key) : NULL;
+            struct twin_candidate *their = key ? table_get(&their_index, key) : NULL;
             if (!their || their->twin || table_get(&our_index, key) != our)
                 continue;
             our->twin = their->sequence;
@@ -164,10 +158,15 @@ static void pair(struct txn *txn, struct candidates ours, struct candidates thei
     }
 }
 
-/* Gives the item as it is now to another feed, as an entry with that id. */
-static void pass_on(struct txn *txn, const struct item *item, uint64_t feed, uint64_t id_hash)
+/* Gives the item as it is now to another feed, as an entry with that id. `twin` is its sequence there, or 0.
+ */
+static void pass_on(struct txn *txn, const struct item *item, uint64_t feed, uint64_t id_hash, uint64_t twin)
 {
-    struct prepared_entry entry = {.id_hash = id_hash, .version = item->version};
+    struct evidence evidence = match_evidence(txn, item);
+    struct prepared_entry entry = {
+        {id_hash, .evidence = evidence, .frozen = evidence}, item->version, .sequence = twin};
+    entry.version.evidence = evidence;
+    entry.version.format_1_key = (struct fallback_key){0};
     struct deletion deletion = {id_hash, item->version.modified};
     struct event event;
     if (!event_log_get(txn, item->last_sequence, &event, NULL) ||
@@ -213,10 +212,10 @@ void twins_merge(struct txn *txn, const struct feed *old, uint64_t target)
         if (!event_log_get_item(txn, ours.list[i].sequence, &item))
             continue;
         if (!ours.list[i].twin && !item.deleted && (follows_twins || appeared_since(txn, &item, old)))
-            pass_on(txn, &item, old->id, item.id_hash);
+            pass_on(txn, &item, old->id, item.id_hash, 0);
         else if (ours.list[i].twin && event_log_get_item(txn, ours.list[i].twin, &twin) &&
                  is_later_version(&item, &twin))
-            pass_on(txn, &item, old->id, twin.id_hash);
+            pass_on(txn, &item, old->id, twin.id_hash, twin.sequence);
     }
 }
 
@@ -233,7 +232,7 @@ static void pass_edit_on(struct txn *txn, const struct event *event, const struc
     for (struct item twin = {0}; twins_next(txn, item->sequence, &twin);)
         if (feeds_next_merged_into(txn, item->feed, twin.feed - 1) == twin.feed &&
             (event_is_edit(event) || is_later_version(item, &twin)))
-            pass_on(txn, item, twin.feed, twin.id_hash);
+            pass_on(txn, item, twin.feed, twin.id_hash, twin.sequence);
 }
 
 void twins_follow(struct txn *txn, uint64_t feed, uint64_t head)

@@ -39,7 +39,7 @@ static void verify_item(struct census *census, const struct activity *activity, 
     if (!activity->tail_count || sequence < tail_sequence(activity->tail[0])) {
         verify_id(verifier, item->feed, item->id_hash, sequence);
         verify_row(verifier, &fallback_keys_tree,
-                   FALLBACK_KEY_KEY(item->feed, item->version.fallback_key, sequence), "item", sequence);
+                   FALLBACK_KEY_KEY(item->feed, version_key(&item->version), sequence), "item", sequence);
     } else if (feed_index_find_by_id(verifier->txn, item->feed, activity, item->id_hash) != sequence) {
         verify_fault(verifier, "the id of item %" PRIu64 " does not lead to it", sequence);
     }
@@ -90,7 +90,7 @@ static void verify_seen_ids(struct verifier *verifier)
             verify_id(verifier, seen_id.feed, seen_id.alias, sequence);
         if (sequence < FIRST_EARLY_TOMBSTONE)
             verify_row(verifier, &fallback_keys_tree,
-                       FALLBACK_KEY_KEY(seen_id.feed, seen_id.fallback_key, sequence), "pruned item",
+                       FALLBACK_KEY_KEY(seen_id.feed, seen_id_key(&seen_id), sequence), "pruned item",
                        sequence);
         verify_row(verifier, &seen_ids_due_tree, KEY((uint64_t)seen_id.due_at, sequence), "pruned item",
                    sequence);

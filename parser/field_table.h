@@ -25,6 +25,8 @@ enum field_type {
 enum field_trait {
     FIELD_NO_EDIT = 1 << 0,    /* a change in it alone is ignored */
     FIELD_ON_REQUEST = 1 << 1, /* it is served only to those who ask for it */
+    FIELD_MINOR_EDIT =
+        1 << 2, /* a change in it is stored with no event if most of a polled document has one */
 };
 
 /* X(tag, name in JSON, type, the first parser version that gives its present fingerprint, traits)

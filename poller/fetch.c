@@ -17,6 +17,7 @@ static void fetch_end(struct fetch *fetch, bool recorded)
 {
     struct dispatcher_task *task = fetch->task;
     net_reply_free(fetch->reply);
+    arena_free(&fetch->document_arena);
     arena_free(&fetch->arena);
     free(fetch);
     dispatcher_finish(task, recorded);
@@ -162,6 +163,21 @@ static void add_note(struct fetch *fetch, const char *note)
     fetch->report.detail = string_is_empty(notes) ? note : arena_format(&fetch->arena, "%s; %s", notes, note);
 }
 
+static void report_last_step(void *context, const struct ingest *last, const struct error *error)
+{
+    (void)error;
+    struct fetch *fetch = context;
+    if (!last) {
+        fetch_end(fetch, false);
+        return;
+    }
+    struct arena document_arena = fetch->document_arena;
+    fetch->document_arena = (struct arena){0};
+    fetch->report.document.ingest = *last;
+    report(fetch);
+    arena_free(&document_arena);
+}
+
 /* Notes name hosts only: a path or a query may be a secret. */
 static void report_success(struct fetch *fetch)
 {
@@ -181,7 +197,10 @@ static void report_success(struct fetch *fetch)
     if (fetch->egress)
         add_note(fetch, arena_format(&fetch->arena, "fetched %s", egress_name(fetch)));
     fetch->report.redirects = chain->taken;
-    report(fetch);
+    if (fetch->plan)
+        ingest_plan_run(fetch->plan, fetch->poller->options.store, report_last_step, fetch);
+    else
+        report(fetch);
 }
 
 static void act_on(struct fetch *fetch, enum fetch_result result)

@@ -7,6 +7,7 @@
 
 #include "catalog/dispatcher.h"
 #include "catalog/domains.h"
+#include "items/plan.h"
 #include "poller/browser.h"
 #include "poller/poller.h"
 #include "poller/redirect_chain.h"
@@ -44,6 +45,8 @@ struct fetch {
     const char *first_denial; /* the first egress route's error, once another is tried */
     struct error *dead_link;  /* why the page's link was given up, if it was */
     struct poll_report_command report;
+    struct ingest_plan *plan;    /* for the report's document, or NULL */
+    struct arena document_arena; /* holds that */
 };
 
 /* The publisher says that there is no such feed, so no other egress route is tried. */

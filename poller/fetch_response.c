@@ -168,12 +168,6 @@ static enum fetch_result follow_meta_refresh(struct fetch *fetch, const struct d
 
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
 {
-    /* A first fetch has nothing to compare with, and the snapshot would be held for nothing. */
-    struct txn *txn = fetch->feed.activity.items ? store_read(fetch->poller->options.store) : NULL;
-    if (txn && merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0})) {
-        txn_end(txn);
-        txn = NULL;
-    }
     fetch->report.detail = document->repairs;
     fetch->report.document = (struct poll_document){
         .kind = document->kind,
@@ -181,11 +175,20 @@ static void note_document(struct fetch *fetch, const struct document *document, 
         .moved_to = move_target(fetch, document),
         .ttl = document->ttl,
         .cut_short = document->cut_short,
-        .fits_any_feed = !txn,
-        .ingest = ingest_prepare(arena, txn, fetch->feed.id, document),
     };
-    if (txn)
-        txn_end(txn);
+    struct poll_document *report = &fetch->report.document;
+    struct txn *txn = store_read(fetch->poller->options.store);
+    if (!merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0}))
+        fetch->plan = ingest_plan_make(arena, txn, fetch->feed.id, VIA_POLL, document);
+    else if ((report->fits_any_feed = document->entry_count + document->tombstone_count <= STEP_ENTRIES))
+        report->ingest = ingest_prepare(arena, document);
+    else
+        report->ingest.so_far.deferred = true;
+    txn_end(txn);
+    if (fetch->plan) {
+        fetch->document_arena = *arena;
+        *arena = (struct arena){0};
+    }
 }
 
 static enum fetch_result follow_link(struct fetch *fetch, const char *link)

@@ -98,8 +98,8 @@ static void note_response(struct feed *feed, const struct poll_response *respons
         feed->push.topic = response->topic;
 }
 
-static struct item_counts store_document(struct txn *txn, struct feed *feed,
-                                         const struct poll_document *document)
+static struct ingest_result store_document(struct txn *txn, struct feed *feed,
+                                           const struct poll_document *document)
 {
     struct feed_poll *poll = &feed->poll;
     uint64_t head = txn_totals(txn)->head;
@@ -111,9 +111,9 @@ static struct item_counts store_document(struct txn *txn, struct feed *feed,
     if (!document->cut_short)
         poll->parsed_at = poll->unconditional_at = txn_now(txn);
     /* The store does not hold all that this response stands for, so the next poll must bring it again. */
-    if (document->cut_short || result.deferred)
+    if (document->cut_short || result.deferred || result.outdated)
         forget_validators(poll);
-    return result.items;
+    return result;
 }
 
 static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
@@ -154,16 +154,17 @@ static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_
     bool moving = note_announcement(feed, command);
     note_redirects(txn, feed, &command->redirects);
     note_response(feed, &command->response, command->outcome != POLLED_NOT_MODIFIED);
+    struct ingest_result result = {0};
     if (command->outcome == POLLED_CHANGED)
-        entry->items = store_document(txn, feed, &command->document);
-    bool found_new = entry->items.added && !feed->poll.backfill;
+        result = store_document(txn, feed, &command->document);
+    entry->items = result.items;
     if (moving) {
         feed_want_poll(feed, txn_now(txn));
     } else {
         feed->poll.backfill = false;
         subscriptions_resolve(txn, feed, NULL);
     }
-    return found_new;
+    return result.news > 0;
 }
 
 static void apply_failure(struct txn *txn, struct feed *feed, const struct poll_report_command *command)
@@ -191,9 +192,9 @@ static void apply_poll(struct txn *txn, struct feed *feed, const struct poll_rep
     history_add(txn, feed->id, entry);
     catalog_hooks(txn)->feed_polled(txn, feed, found_new);
     /* Whoever waits for a feed that is moving waits for the next poll too. */
-    if (command->asked > feed->poll.served && !feed->poll.moves) {
-        feed->poll.served = command->asked;
-        notice_send(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = command->asked});
+    if (!feed->poll.moves) {
+        feed->poll.served = GREATER(feed->poll.served, command->asked);
+        notice_send(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = feed->poll.served});
     }
 }
 

@@ -37,8 +37,9 @@ static void push_apply(struct txn *txn, const void *value, struct outcome *outco
     bool valid = entry.status == 204;
 
     uint64_t head = txn_totals(txn)->head;
-    if (command->ingest.entry_count || command->ingest.deletion_count)
-        entry.items = ingest_apply(txn, lease.feed, &command->ingest, VIA_PUSH, false).items;
+    struct ingest_result result = ingest_apply(txn, lease.feed, &command->ingest, VIA_PUSH, false);
+    entry.items = result.items;
+    outcome->number = result.outdated ? PUSH_OUTDATED : 0;
     twins_follow(txn, lease.feed, head);
     if (valid)
         activity_note_push(txn, lease.feed);

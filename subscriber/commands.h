@@ -22,3 +22,6 @@ struct push_command {
     struct ingest ingest;
 };
 extern const struct command_type push_command_type;
+
+/* The outcome's `number` if the push must offer its entries again (see `struct ingest_result`). */
+#define PUSH_OUTDATED 1

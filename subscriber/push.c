@@ -49,9 +49,17 @@ static bool look_up(struct txn *txn, struct push *push, struct error *error)
     return true;
 }
 
+static void record_last_step(void *context, const struct ingest *last, const struct error *error);
+
 static void recorded(void *context, const struct outcome *outcome)
 {
     struct push *push = context;
+    if (push->plan && !outcome->error.code && outcome->number == PUSH_OUTDATED &&
+        ingest_plan_include_unchanged(push->plan)) {
+        ingest_plan_run(push->plan, push->websub->options.store, record_last_step, push);
+        return;
+    }
+    arena_free(&push->document_arena);
     if (push->refusal && outcome->error.code != ERROR_GONE) {
         struct error refusal;
         error_set(&refusal, push->refusal, "%s", push->why_refused);
@@ -66,6 +74,15 @@ static void record(struct push *push, enum history_outcome outcome, const char *
 {
     struct push_command command = {push->lease, outcome, detail, ingest};
     STORE_SUBMIT(push->websub->options.store, push, &command, recorded, push);
+}
+
+static void record_last_step(void *context, const struct ingest *last, const struct error *error)
+{
+    struct push *push = context;
+    if (last)
+        record(push, push->outcome, push->repairs, *last);
+    else
+        recorded(push, &(struct outcome){.error = *error});
 }
 
 static void record_without_items(struct push *push, enum history_outcome outcome, const char *why)
@@ -87,14 +104,33 @@ static void refuse_size(struct push *push)
                         push->websub->options.push_limit));
 }
 
-static enum history_outcome outcome_of(const struct document *document, const struct ingest *ingest)
+static enum history_outcome outcome_of(const struct document *document)
 {
     if (!document->entry_count && !document->tombstone_count)
         return PUSHED_EMPTY;
-    for (size_t i = 0; i < ingest->entry_count; i++)
-        if (version_is_thin(&ingest->entries[i].version))
+    for (size_t i = 0; i < document->entry_count; i++)
+        if (!document->entries[i].sizes[ENTRY_CONTENT_HTML])
             return PUSHED_THIN;
     return document->cut_short ? PUSHED_THIN : PUSHED_STORED;
+}
+
+/* A large body is usually a whole feed with one new entry. This takes over the arena. */
+static void record_in_steps(struct push *push, struct arena *arena, const struct document *document)
+{
+    struct store *store = push->websub->options.store;
+    struct txn *txn = store_read(store);
+    push->plan = ingest_plan_make(arena, txn, push->feed, VIA_PUSH, document);
+    struct error error;
+    bool sound = txn_is_sound(txn, &error);
+    txn_end(txn);
+    push->outcome = outcome_of(document);
+    push->repairs = document->repairs;
+    push->document_arena = *arena;
+    *arena = (struct arena){0};
+    if (sound)
+        ingest_plan_run(push->plan, store, record_last_step, push);
+    else
+        record_last_step(push, NULL, &error);
 }
 
 static void read_body(struct push *push, struct bytes body)
@@ -112,15 +148,14 @@ static void read_body(struct push *push, struct bytes body)
     if (!bytes_trim(body).size) {
         record_without_items(push, PUSHED_EMPTY, "");
     } else if (!document_read(&arena, &source, &document, &error)) {
-        record_without_items(push, PUSHED_UNREADABLE, error.detail);
+        if (error.code == ERROR_TOO_LARGE)
+            refuse(push, error.code, arena_string(push->arena, bytes_of(error.detail)));
+        else
+            record_without_items(push, PUSHED_UNREADABLE, error.detail);
+    } else if (body.size > SMALL_BODY) {
+        record_in_steps(push, &arena, &document);
     } else {
-        /* A large body is usually a whole feed with one new entry: leave out those that are already stored.
-         */
-        struct txn *txn = body.size > SMALL_BODY ? store_read(options->store) : NULL;
-        struct ingest ingest = ingest_prepare(&arena, txn, push->feed, &document);
-        if (txn)
-            txn_end(txn);
-        record(push, outcome_of(&document, &ingest), document.repairs, ingest);
+        record(push, outcome_of(&document), document.repairs, ingest_prepare(&arena, &document));
     }
     arena_free(&arena);
 }

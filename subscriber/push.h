@@ -2,7 +2,7 @@
  * signature, parses it, and reports back only once its items are on disk. Any thread may call. */
 #pragma once
 
-#include "parser/document.h"
+#include "items/plan.h"
 #include "storage/command.h"
 #include "subscriber/subscriber.h"
 
@@ -28,6 +28,12 @@ struct push {
     enum error_code refusal;
     const char *why_refused;
     struct pool_job job;
+
+    /* Of a large body, until the store has all of it. */
+    struct arena document_arena;
+    struct ingest_plan *plan;
+    enum history_outcome outcome;
+    const char *repairs;
 };
 
 /* Quick enough for an event loop: a large or compressed body goes to the pool. */

@@ -14,6 +14,7 @@
 #include "delivery/trees.h"
 #include "delivery/webhooks.h"
 #include "items/event_log.h"
+#include "items/plan.h"
 #include "items/retention.h"
 #include "items/trees.h"
 #include "poller/poll_report.h"
@@ -43,11 +44,13 @@ static const struct tree *const trees[] = {ALL_TREES(TREE_ADDRESS) NULL};
 
 /* A command's number is its place here: add at the end. */
 static const struct command_type *const commands[] = {
-    &start_command_type,        &job_command_type,        &prune_command_type,    &subscribe_command_type,
-    &subscription_command_type, &subscriber_command_type, &domain_command_type,   &refresh_command_type,
-    &poll_report_command_type,  &push_command_type,       &lease_command_type,    &feed_override_command_type,
-    &token_command_type,        &webhook_command_type,    &delivery_command_type, &advance_command_type,
-    &piece_command_type,        &assemble_command_type,   &ping_command_type,     NULL,
+    &start_command_type,     &job_command_type,          &prune_command_type,
+    &subscribe_command_type, &subscription_command_type, &subscriber_command_type,
+    &domain_command_type,    &refresh_command_type,      &poll_report_command_type,
+    &push_command_type,      &lease_command_type,        &feed_override_command_type,
+    &token_command_type,     &webhook_command_type,      &delivery_command_type,
+    &advance_command_type,   &piece_command_type,        &assemble_command_type,
+    &ping_command_type,      &ingest_step_command_type,  NULL,
 };
 
 /* The same holds for jobs. */

@@ -41,29 +41,44 @@ static void unlink_waiter(struct waiter *waiter)
         table_remove(waiter->table, waiter->key);
 }
 
-static void serve(struct waiter *waiter, const struct notice *notice)
+/* Under the lock. */
+static void link_waiter(struct waiter *waiter)
+{
+    waiter->next = table_get(waiter->table, waiter->key);
+    table_put(waiter->table, waiter->key, waiter);
+}
+
+static void serve(struct waiters *waiters, struct waiter *waiter, const struct notice *notice)
 {
     unlink_waiter(waiter);
-    waiter->served = true;
     if (notice->error)
         waiter->request->error = *notice->error;
-    if (waiter->same_as)
+    if (notice->same_as)
         *waiter->same_as = notice->same_as;
+    if (notice->early) {
+        waiter->table = &waiters->by_feed;
+        waiter->key = notice->feed;
+        link_waiter(waiter);
+        return;
+    }
+    waiter->served = true;
     request_wake(waiter->request);
 }
 
 static void on_notice(struct store_watcher *watcher, const struct notice *notice)
 {
-    if (notice->kind == NOTICE_HISTORY)
+    if (notice->kind != NOTICE_SERVED && notice->kind != NOTICE_SUBSCRIPTION)
         return;
     struct waiters *waiters = CONTAINER_OF(watcher, struct waiters, watcher);
     pthread_mutex_lock(&waiters->lock);
     struct waiter *waiter = notice->kind == NOTICE_SERVED
                                 ? table_get(&waiters->by_feed, notice->feed)
                                 : table_get(&waiters->by_subscription, notice->subscription);
-    for (; waiter; waiter = waiter->next)
+    for (struct waiter *next; waiter; waiter = next) {
+        next = waiter->next;
         if (waiter->ticket <= notice->ticket)
-            serve(waiter, notice);
+            serve(waiters, waiter, notice);
+    }
     pthread_mutex_unlock(&waiters->lock);
 }
 
@@ -99,8 +114,7 @@ static void await(struct request *request, struct waiter wanted)
     request->state = waiter;
 
     pthread_mutex_lock(&waiters->lock);
-    waiter->next = table_get(waiter->table, waiter->key);
-    table_put(waiter->table, waiter->key, waiter);
+    link_waiter(waiter);
     pthread_mutex_unlock(&waiters->lock);
     request_wait(request, request->options->fetch_wait, resume);
 }

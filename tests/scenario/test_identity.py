@@ -115,8 +115,8 @@ def test_two_names_of_one_item_in_one_document_are_two_items(tidings, site):
 @pytest.mark.parametrize("old_stays, published, link", [
     (False, NOON + 1, "https://site.example/status"),
     (True, NOON, "https://site.example/status"),
-    (False, NOON, None),
-], ids=["another date", "the old one is still listed", "no link"])
+    (False, NOON + 1, None),
+], ids=["another date", "the old one is still listed", "no link, another date"])
 def test_a_new_id_with_the_same_text_is_a_new_item(tidings, site, old_stays, published, link):
     source = site.feed()
     old = source.add_entry("All is well", link=link, published=NOON)

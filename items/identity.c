@@ -1,0 +1,398 @@
+#include "items/identity.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/table.h"
+
+#include <stdlib.h>
+
+enum {
+    /* These two bound the work for an entry whose values many items share. The newest items come first. */
+    HOLDERS_COMPARED = 32,
+    PAIRS_KEPT = 4,
+    /* The fewest entries that show a change of the whole feed rather than a coincidence. */
+    WHOLESALE_ENTRIES = 3,
+};
+
+/* Sets of clues. */
+enum {
+    ID = 1 << CLUE_ID,
+    LINK = 1 << CLUE_LINK,
+    TITLE = 1 << CLUE_TITLE,
+    TEXT = 1 << CLUE_TEXT,
+    ENCLOSURE = 1 << CLUE_ENCLOSURE,
+    DATE = 1 << CLUE_DATE,
+    /* For finding and counting, the ASCII hash is handled as one more clue. */
+    CLUE_ASCII = CLUES,
+    ASCII = 1 << CLUE_ASCII,
+};
+
+/* How an entry compares with a candidate. A clue that either lacks neither agrees nor differs. */
+struct comparison {
+    const struct identity_case *identity;
+    const struct pairing *pairing;
+    const struct candidate *candidate;
+    unsigned has; /* the entry's clues, without an id that other entries share */
+    unsigned agree, differ;
+    unsigned distinctive; /* it agrees, and no other entry or candidate has it */
+    bool id_was_reused;   /* several candidates have the entry's id */
+    bool has_time_of_day;
+};
+
+static struct comparison compare(const struct pairing *pairing, const struct candidate *candidate)
+{
+    const struct listing *listing = pairing->listing;
+    const uint64_t *ours = candidate->evidence.clues,
+                   *theirs = (candidate->read_by_parser_1 ? &listing->frozen : &listing->evidence)->clues;
+    struct comparison c = {.pairing = pairing,
+                           .candidate = candidate,
+                           .has_time_of_day = (int64_t)theirs[CLUE_DATE] % (DAY / SECOND) != 0};
+    for (unsigned clue = 0; clue < CLUES; clue++) {
+        bool agrees = ours[clue] == theirs[clue] || ours[clue] == fingerprint_narrow(theirs[clue]) ||
+                      ours[clue] == listing->evidence.clues[clue];
+        c.has |= theirs[clue] ? 1U << clue : 0;
+        if (ours[clue] && theirs[clue])
+            *(agrees ? &c.agree : &c.differ) |= 1U << clue;
+    }
+    /* A permalink may be the id of one version and the link of the other. */
+    bool has_its_id = candidate == pairing->by_id && !candidate->bare_key.hash;
+    if ((theirs[CLUE_ID] && (has_its_id || theirs[CLUE_ID] == ours[CLUE_LINK])) ||
+        (ours[CLUE_ID] && ours[CLUE_ID] == theirs[CLUE_LINK])) {
+        c.agree |= ID;
+        c.differ &= ~(unsigned)ID;
+    }
+    c.agree |= listing->ascii_hash && listing->ascii_hash == candidate->ascii_hash ? ASCII : 0;
+    return c;
+}
+
+static bool all(unsigned set, unsigned clues)
+{
+    return (set & clues) == clues;
+}
+
+/* The rules. */
+
+static bool nothing_differs(const struct comparison *c)
+{
+    return (c->agree & ~(unsigned)DATE) && !c->differ;
+}
+
+/* It comes before the id's rule for feeds that number their entries by position. */
+static bool only_the_id_differs(const struct comparison *c)
+{
+    return c->differ == ID && all(c->agree, DATE | LINK) && (c->distinctive & TEXT);
+}
+
+static bool id_agrees(const struct comparison *c)
+{
+    if (!(c->agree & ID) || !(c->has & ID || c->distinctive & ID))
+        return false;
+    if (!(c->differ & (LINK | DATE)) || !(c->differ & (TITLE | TEXT)))
+        return true;
+    /* It looks like another article under the same id, unless something else ties the two. A day does not,
+     * nor, where the doubt is strong, does a value that other articles have too. */
+    unsigned ties = c->id_was_reused || all(c->differ, LINK | DATE) ? c->distinctive : c->agree;
+    return ties & (LINK | TITLE | TEXT | ENCLOSURE | (c->has_time_of_day ? DATE : 0));
+}
+
+static bool date_and_place_agree(const struct comparison *c)
+{
+    bool same_place =
+        c->agree & LINK || (c->agree & ENCLOSURE && !(c->differ & LINK)) || !(c->has & (ID | LINK));
+    if (!(c->agree & DATE) || !(c->agree & (TITLE | TEXT)) || !same_place)
+        return false;
+    if (all(c->differ, ID | TEXT))
+        return c->distinctive & LINK && c->identity->several;
+    /* One title, link and day are all that the day's bulletins have in common, too. */
+    return !(c->differ & TEXT) || c->has_time_of_day || c->identity->several ||
+           c->distinctive & (LINK | TITLE);
+}
+
+static bool link_agrees(const struct comparison *c)
+{
+    if (!(c->distinctive & LINK))
+        return false;
+    if (c->has & ID) /* an undated entry whose id changes */
+        return c->identity->several && !(c->has & DATE) && c->differ == ID && c->agree & (TITLE | TEXT);
+    /* A hub pushes an edit alone. If the link is also the id, the publisher says that it is a permalink. */
+    bool pushed_edit = !c->identity->polled && c->pairing->listing->id_is_link && c->distinctive & TITLE &&
+                       c->identity->candidate_count > 1;
+    return c->identity->several || c->agree & TEXT || (c->agree & DATE && c->has_time_of_day) || pushed_edit;
+}
+
+static bool date_and_text_agree(const struct comparison *c)
+{
+    return c->identity->polled && c->agree & DATE && c->distinctive & TEXT && !(c->differ & (TITLE | LINK));
+}
+
+/* An earlier document showed that the feed moved this article's date, which changed its derived id. */
+static bool derived_alias_agrees(const struct comparison *c)
+{
+    return c->candidate == c->pairing->by_id && c->candidate->id_hash != c->pairing->listing->id_hash &&
+           c->differ == DATE && c->agree & TEXT && (c->identity->several || !(c->has & LINK));
+}
+
+/* By format 1's own rules, for what it left no evidence of. */
+static bool bare_key_agrees(const struct comparison *c)
+{
+    struct fallback_key ours = c->candidate->bare_key, theirs = c->pairing->listing->format_1_key;
+    if (c->candidate == c->pairing->by_bare_key)
+        return c->identity->several || c->has_time_of_day || !(c->has & DATE) ||
+               c->candidate == c->pairing->by_id;
+    bool reused = c->differ & DATE && (ours.hash != theirs.hash || !(c->has & ID || c->identity->several));
+    return ours.hash && c->candidate == c->pairing->by_id && !reused;
+}
+
+static bool decoded_otherwise(const struct comparison *c)
+{
+    return c->pairing->listing->ascii_hash && c->candidate->read_by_parser_1 &&
+           (c->distinctive & ASCII || (c->distinctive & DATE && c->has_time_of_day));
+}
+
+/* A new domain or new software. It counts only if it holds for most of the document. */
+static bool changed_wholesale(const struct comparison *c)
+{
+    bool same_words =
+        (c->distinctive & TEXT && !(c->differ & TITLE)) || (c->distinctive & TITLE && c->agree & DATE);
+    bool next_issue = c->differ & DATE && c->differ & (ID | LINK) && !(c->distinctive & LINK);
+    return c->identity->polled && same_words && !next_issue;
+}
+
+/* The earlier a pair's rule, the sooner it is served. */
+static bool (*const rules[])(const struct comparison *c) = {
+    nothing_differs,      only_the_id_differs, id_agrees,           bare_key_agrees,
+    date_and_place_agree, link_agrees,         date_and_text_agree, derived_alias_agrees,
+    decoded_otherwise,    changed_wholesale,
+};
+
+static void pair(struct pairing *pairing, struct candidate *candidate)
+{
+    pairing->match = candidate;
+    candidate->taken = true;
+}
+
+size_t identity_pair_unchanged(const struct identity_case *identity)
+{
+    size_t left = identity->pairing_count;
+    /* If both of an item's ids are listed, it belongs to the first. */
+    for (int by_alias = 0; by_alias <= 1; by_alias++)
+        for (size_t i = 0; i < identity->pairing_count; i++) {
+            struct pairing *pairing = &identity->pairings[i];
+            struct candidate *found = pairing->by_id;
+            if (!found || found->taken || (found->id_hash != pairing->listing->id_hash) != by_alias)
+                continue;
+            struct comparison comparison = compare(pairing, found);
+            bool has_no_clue = !((comparison.has & ~(unsigned)DATE) | comparison.differ);
+            if (has_no_clue || nothing_differs(&comparison)) {
+                pair(pairing, found);
+                left--;
+            }
+        }
+    return left;
+}
+
+/* Finding the pairs that are worth comparing. */
+
+/* Who has one value of one clue. */
+struct holders {
+    size_t entries, candidates;
+    struct holder {
+        struct candidate *candidate;
+        struct holder *next;
+    } * untaken; /* newest first */
+};
+
+struct pair {
+    struct pairing *pairing;
+    struct candidate *candidate;
+    size_t rule;
+    int agreements;
+};
+
+struct matcher {
+    struct arena *arena;
+    const struct identity_case *identity;
+    struct table holders; /* of the values that unpaired entries have */
+    struct pair *pairs;
+    size_t pair_count;
+};
+
+static struct holders *holders_of(struct matcher *matcher, unsigned clue, uint64_t value, bool make)
+{
+    uint64_t key = (clue == CLUE_TITLE || clue == CLUE_TEXT ? fingerprint_narrow(value) : value) +
+                   ((uint64_t)clue << 60);
+    struct holders *holders = value ? table_get(&matcher->holders, key) : NULL;
+    if (value && !holders && make)
+        table_put(&matcher->holders, key, holders = ARENA_NEW(matcher->arena, struct holders, 1));
+    return holders;
+}
+
+static uint64_t value_of(const struct evidence *evidence, uint64_t ascii_hash, unsigned clue)
+{
+    return clue == CLUE_ASCII ? ascii_hash : evidence->clues[clue];
+}
+
+/* Where to look for an entry's item: under each clue as either parser read it, and with id and link
+ * exchanged. */
+struct lookups {
+    struct holders *own[CLUES + 1], *frozen[CLUES + 1], *crossed[2];
+};
+
+static struct lookups lookups_of(struct matcher *matcher, const struct listing *listing, bool make)
+{
+    struct lookups lookups = {
+        .crossed = {holders_of(matcher, CLUE_LINK, listing->evidence.clues[CLUE_ID], make),
+                    holders_of(matcher, CLUE_ID, listing->evidence.clues[CLUE_LINK], make)}};
+    for (unsigned clue = 0; clue <= CLUE_ASCII; clue++) {
+        uint64_t own = value_of(&listing->evidence, listing->ascii_hash, clue),
+                 frozen = value_of(&listing->frozen, listing->ascii_hash, clue);
+        lookups.own[clue] = holders_of(matcher, clue, own, make);
+        lookups.frozen[clue] = frozen == own ? NULL : holders_of(matcher, clue, frozen, make);
+    }
+    return lookups;
+}
+
+static void count_holders(struct matcher *matcher)
+{
+    const struct identity_case *identity = matcher->identity;
+    for (size_t i = 0; i < identity->pairing_count; i++)
+        if (!identity->pairings[i].match)
+            lookups_of(matcher, identity->pairings[i].listing, true);
+    for (size_t i = 0; i < identity->pairing_count; i++) {
+        struct lookups lookups = lookups_of(matcher, identity->pairings[i].listing, false);
+        for (unsigned clue = 0; clue <= CLUE_ASCII; clue++) {
+            if (lookups.own[clue])
+                lookups.own[clue]->entries++;
+            if (lookups.frozen[clue])
+                lookups.frozen[clue]->entries++;
+        }
+    }
+    for (size_t i = 0; i < identity->candidate_count; i++)
+        for (unsigned clue = 0; clue <= CLUE_ASCII; clue++) {
+            struct candidate *candidate = identity->candidates[i];
+            struct holders *holders =
+                holders_of(matcher, clue, value_of(&candidate->evidence, candidate->ascii_hash, clue), false);
+            if (holders)
+                holders->candidates++;
+            if (holders && !candidate->taken) {
+                struct holder *holder = ARENA_NEW(matcher->arena, struct holder, 1);
+                *holder = (struct holder){candidate, holders->untaken};
+                holders->untaken = holder;
+            }
+        }
+}
+
+static void weigh(struct comparison *c, const struct lookups *lookups)
+{
+    for (unsigned clue = 0; clue <= CLUE_ASCII; clue++) {
+        const struct holders *holders = c->candidate->read_by_parser_1 && lookups->frozen[clue]
+                                            ? lookups->frozen[clue]
+                                            : lookups->own[clue];
+        if (clue == CLUE_ID && !holders)
+            holders = lookups->own[CLUE_LINK];
+        if (holders && holders->entries == 1 && holders->candidates <= 1)
+            c->distinctive |= c->agree & 1U << clue;
+    }
+    const struct holders *id = lookups->own[CLUE_ID];
+    c->id_was_reused = id && id->candidates > 1;
+    if (id && id->entries > 1) {
+        c->has &= ~(unsigned)ID;
+        c->agree &= ~(unsigned)ID;
+    }
+}
+
+static int best_first(const void *left, const void *right)
+{
+    const struct pair *a = left, *b = right;
+    if (a->rule != b->rule)
+        return a->rule < b->rule ? -1 : 1;
+    if (a->agreements != b->agreements)
+        return b->agreements - a->agreements;
+    if (a->candidate != b->candidate)
+        return a->candidate->sequence > b->candidate->sequence ? -1 : 1;
+    return (a->pairing < b->pairing) - (a->pairing > b->pairing);
+}
+
+/* The best pairs of one entry so far. */
+struct shortlist {
+    struct pairing *pairing;
+    struct lookups lookups;
+    struct pair pairs[PAIRS_KEPT + 1];
+    size_t count;
+};
+
+static void consider(const struct matcher *matcher, struct shortlist *list, struct candidate *candidate)
+{
+    if (!candidate || candidate->taken)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->pairs[i].candidate == candidate)
+            return;
+    struct comparison comparison = compare(list->pairing, candidate);
+    comparison.identity = matcher->identity;
+    weigh(&comparison, &list->lookups);
+    size_t rule = 0;
+    while (rule < COUNT_OF(rules) && !rules[rule](&comparison))
+        rule++;
+    if (rule == COUNT_OF(rules))
+        return;
+    list->pairs[list->count++] =
+        (struct pair){list->pairing, candidate, rule, __builtin_popcount(comparison.agree)};
+    qsort(list->pairs, list->count, sizeof *list->pairs, best_first);
+    list->count = LESSER(list->count, PAIRS_KEPT);
+}
+
+static void consider_holders(const struct matcher *matcher, struct shortlist *list,
+                             const struct holders *holders)
+{
+    const struct holder *holder = holders ? holders->untaken : NULL;
+    for (size_t i = 0; holder && i < HOLDERS_COMPARED; i++, holder = holder->next)
+        consider(matcher, list, holder->candidate);
+}
+
+static void propose_pairs(struct matcher *matcher, struct pairing *pairing)
+{
+    struct shortlist list = {pairing, .lookups = lookups_of(matcher, pairing->listing, false)};
+    consider(matcher, &list, pairing->by_id);
+    consider(matcher, &list, pairing->by_bare_key);
+    for (unsigned clue = 0; clue <= CLUE_ASCII; clue++) {
+        consider_holders(matcher, &list, list.lookups.own[clue]);
+        consider_holders(matcher, &list, list.lookups.frozen[clue]);
+    }
+    for (size_t i = 0; i < COUNT_OF(list.lookups.crossed); i++)
+        consider_holders(matcher, &list, list.lookups.crossed[i]);
+    for (size_t i = 0; i < list.count; i++) {
+        matcher->pairs =
+            arena_extend(matcher->arena, matcher->pairs, matcher->pair_count, sizeof(struct pair));
+        matcher->pairs[matcher->pair_count++] = list.pairs[i];
+    }
+}
+
+void identity_pair_changed(struct arena *arena, const struct identity_case *identity)
+{
+    struct matcher matcher = {arena, identity, .pairs = NULL};
+    count_holders(&matcher);
+    for (size_t i = 0; i < identity->pairing_count; i++)
+        if (!identity->pairings[i].match)
+            propose_pairs(&matcher, &identity->pairings[i]);
+    table_free(&matcher.holders);
+    if (!matcher.pair_count)
+        return;
+
+    qsort(matcher.pairs, matcher.pair_count, sizeof *matcher.pairs, best_first);
+    struct pair *end = matcher.pairs + matcher.pair_count;
+    size_t wholesale = 0;
+    for (struct pair *next = matcher.pairs; next < end; next++) {
+        if (next->pairing->match || next->candidate->taken) {
+            next->pairing = NULL;
+            continue;
+        }
+        pair(next->pairing, next->candidate);
+        wholesale += rules[next->rule] == changed_wholesale;
+    }
+    if (wholesale >= WHOLESALE_ENTRIES && 2 * wholesale > identity->pairing_count)
+        return;
+    for (struct pair *next = matcher.pairs; next < end; next++)
+        if (next->pairing && rules[next->rule] == changed_wholesale)
+            next->pairing->match = NULL;
+}

@@ -1,0 +1,233 @@
+#include "items/match.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "items/event_log.h"
+#include "items/feed_index.h"
+#include "items/fields.h"
+#include "items/seen_id.h"
+#include "items/trees.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_PER_KEY = 32,
+    /* Twice as many of the latest events are searched as the document has entries, and this many more. */
+    LATEST_MARGIN = 32,
+};
+
+struct loaded {
+    struct candidate candidate;
+    uint64_t id_reused_by;
+    bool may_be_own; /* see `has_own_items` */
+};
+
+struct lookup {
+    struct txn *txn;
+    const struct match_scope *scope;
+    struct arena arena;
+    struct activity activity;
+    struct table loaded; /* by sequence */
+    struct identity_case identity;
+    bool encoding_in_doubt;
+};
+
+/* Undoes what parser/item/identity.h adds to an id. */
+static struct bytes own_id_of(struct bytes id)
+{
+    size_t suffix = strlen("#0123456789abcdef");
+    if (id.size > suffix && id.data[id.size - suffix] == '#')
+        id.size -= suffix;
+    return bytes_start_with(id, BYTES("derived-")) ? BYTES("") : id;
+}
+
+struct evidence match_evidence(struct txn *txn, const struct item *item)
+{
+    if (!item->version.format_1_key.hash || item->deleted)
+        return item->version.evidence;
+    struct arena arena = {0};
+    struct item_fields fields = {0};
+    item_fields_load(&fields, txn, item);
+    struct evidence evidence =
+        evidence_of(own_id_of(bytes_of(stored_text(&arena, item_field(&fields, ENTRY_ID)))),
+                    bytes_of(stored_text(&arena, item_field(&fields, ENTRY_URL))), item_enclosure(&fields),
+                    item->version.fingerprints, item->version.published);
+    item_fields_free(&fields);
+    arena_free(&arena);
+    return evidence;
+}
+
+static void describe_item(const struct lookup *lookup, const struct item *item, struct loaded *loaded)
+{
+    struct candidate *candidate = &loaded->candidate;
+    candidate->id_hash = item->id_hash;
+    candidate->evidence = match_evidence(lookup->txn, item);
+    candidate->read_by_parser_1 = item->version.parser == 1;
+    if (item->deleted)
+        candidate->bare_key = item->version.format_1_key;
+    if (lookup->encoding_in_doubt && candidate->read_by_parser_1 && !item->deleted) {
+        struct item_fields fields = {0};
+        item_fields_load(&fields, lookup->txn, item);
+        candidate->ascii_hash = item_ascii_hash(&fields);
+        item_fields_free(&fields);
+    }
+    loaded->id_reused_by = item->id_reused_by;
+    loaded->may_be_own =
+        lookup->scope->has_own_items && (item->pushed_at != 0) == (lookup->scope->via == VIA_PUSH);
+}
+
+static void describe_seen_id(const struct seen_id *seen_id, struct loaded *loaded)
+{
+    loaded->candidate = (struct candidate){.id_hash = seen_id->id_hash,
+                                           .evidence = seen_id->evidence,
+                                           .read_by_parser_1 = seen_id->parser <= 1,
+                                           .bare_key = seen_id->format_1_key};
+    loaded->id_reused_by = seen_id->id_reused_by;
+}
+
+/* NULL if the sequence is of no item, or of an early tombstone. */
+static struct loaded *load(struct lookup *lookup, uint64_t sequence)
+{
+    struct loaded *loaded = table_get(&lookup->loaded, sequence);
+    if (loaded || !sequence || sequence >= FIRST_EARLY_TOMBSTONE)
+        return loaded;
+    struct item item;
+    struct seen_id seen_id;
+    loaded = ARENA_NEW(&lookup->arena, struct loaded, 1);
+    if (event_log_get_item(lookup->txn, sequence, &item))
+        describe_item(lookup, &item, loaded);
+    else if (seen_id_get(lookup->txn, sequence, &seen_id))
+        describe_seen_id(&seen_id, loaded);
+    else
+        return NULL;
+
+    struct candidate *candidate = &loaded->candidate;
+    candidate->sequence = sequence;
+    candidate->taken = sequence <= lookup->scope->after || loaded->may_be_own;
+    if (candidate->bare_key.hash)
+        candidate->evidence.clues[CLUE_DATE] = date_clue(candidate->bare_key.date);
+    table_put(&lookup->loaded, sequence, loaded);
+    struct identity_case *identity = &lookup->identity;
+    identity->candidates = arena_extend(&lookup->arena, identity->candidates, identity->candidate_count,
+                                        sizeof(struct candidate *));
+    identity->candidates[identity->candidate_count++] = candidate;
+    return loaded;
+}
+
+static void find_by_id(struct lookup *lookup, struct pairing *pairing)
+{
+    uint64_t id_hash = pairing->listing->id_hash;
+    struct loaded *loaded =
+        load(lookup, feed_index_find_by_id(lookup->txn, lookup->scope->feed, &lookup->activity, id_hash));
+    if (!loaded)
+        return;
+    pairing->by_id = &loaded->candidate;
+    if (loaded->may_be_own && loaded->candidate.sequence > lookup->scope->after)
+        loaded->candidate.taken = false;
+    load(lookup, loaded->id_reused_by);
+}
+
+static size_t find_by_key(struct lookup *lookup, struct fallback_key key,
+                          struct candidate *found[MOST_PER_KEY])
+{
+    uint64_t sequences[MOST_PER_KEY];
+    size_t count = feed_index_find_by_fallback(lookup->txn, lookup->scope->feed, &lookup->activity, key,
+                                               sequences, MOST_PER_KEY),
+           kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct loaded *loaded = load(lookup, sequences[i]);
+        if (loaded)
+            found[kept++] = &loaded->candidate;
+    }
+    return kept;
+}
+
+static void find_by_keys(struct lookup *lookup, struct pairing *pairing)
+{
+    const struct listing *listing = pairing->listing;
+    struct candidate *found[MOST_PER_KEY];
+    find_by_key(lookup, evidence_key(&listing->evidence), found);
+    size_t count = find_by_key(lookup, listing->format_1_key, found), bare = 0;
+    for (size_t i = 0; i < count; i++)
+        if (found[i]->bare_key.hash && !found[i]->taken)
+            pairing->by_bare_key = bare++ ? NULL : found[i];
+}
+
+static void find_latest(struct lookup *lookup)
+{
+    struct txn *txn = lookup->txn;
+    size_t reach = 2 * lookup->identity.pairing_count + LATEST_MARGIN;
+    uint64_t feed = lookup->scope->feed, *sequences = ARENA_NEW(&lookup->arena, uint64_t, reach);
+    struct event event;
+    size_t count = event_log_of_feed(txn, feed, UINT64_MAX, false, sequences, reach);
+    for (size_t i = 0; i < count; i++)
+        if (!load(lookup, sequences[i]) && event_log_get(txn, sequences[i], &event, NULL))
+            load(lookup, event.item);
+    /* Pruned items have no events, so they are found by their dates. */
+    count = tree_count(txn, &seen_ids_tree) ? feed_index_find_latest_dated(txn, feed, sequences, reach) : 0;
+    for (size_t i = 0; i < count; i++)
+        load(lookup, sequences[i]);
+}
+
+static bool has_untaken(const struct identity_case *identity)
+{
+    for (size_t i = 0; i < identity->candidate_count; i++)
+        if (!identity->candidates[i]->taken)
+            return true;
+    return false;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const struct candidate *a = *(struct candidate *const *)left, *b = *(struct candidate *const *)right;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+static void match_changed(struct lookup *lookup)
+{
+    struct identity_case *identity = &lookup->identity;
+    bool all_have_ids = true;
+    for (size_t i = 0; i < identity->pairing_count; i++) {
+        struct pairing *pairing = &identity->pairings[i];
+        if (pairing->match)
+            continue;
+        find_by_keys(lookup, pairing);
+        all_have_ids &= pairing->listing->evidence.clues[CLUE_ID] || pairing->listing->id_is_link;
+    }
+    /* The usual push ends here: neither its id nor its key is known, and no rule for pushes needs more. */
+    if (!identity->polled && all_have_ids && !has_untaken(identity))
+        return;
+    find_latest(lookup);
+    if (!has_untaken(identity))
+        return;
+    qsort(identity->candidates, identity->candidate_count, sizeof(struct candidate *), oldest_first);
+    identity_pair_changed(&lookup->arena, identity);
+}
+
+void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
+                   size_t count)
+{
+    struct lookup lookup = {txn, scope,
+                            .identity = {.polled = scope->via == VIA_POLL, .several = scope->several}};
+    struct identity_case *identity = &lookup.identity;
+    activity_get(txn, scope->feed, &lookup.activity);
+    identity->pairings = ARENA_NEW(&lookup.arena, struct pairing, count);
+    for (size_t i = 0; i < count; i++) {
+        lookup.encoding_in_doubt |= entries[i].listing.ascii_hash != 0;
+        if (!entries[i].sequence)
+            identity->pairings[identity->pairing_count++].listing = &entries[i].listing;
+    }
+    for (size_t i = 0; i < identity->pairing_count; i++)
+        find_by_id(&lookup, &identity->pairings[i]);
+    if (identity_pair_unchanged(identity))
+        match_changed(&lookup);
+
+    const struct pairing *pairing = identity->pairings;
+    for (size_t i = 0; i < count; i++)
+        if (!entries[i].sequence) {
+            entries[i].sequence = pairing->match ? pairing->match->sequence : 0;
+            pairing++;
+        }
+    table_free(&lookup.loaded);
+    arena_free(&lookup.arena);
+}

@@ -1,0 +1,23 @@
+/* The rules of identity need a feed's items, of which there may be millions. This fetches the few that can
+ * matter, and applies the rules: the items that the indexes give for each entry's id and fallback key and, if
+ * that leaves a question open, the feed's latest. It writes nothing, so it runs on a snapshot or in a
+ * command. */
+#pragma once
+
+#include "items/ingest.h"
+
+struct match_scope {
+    uint64_t feed;
+    enum item_via via;
+    bool several;   /* the whole document has more than one entry */
+    uint64_t after; /* items up to this sequence have been ruled out already */
+    /* Some later items are this document's own. So one that came the same way matches only by its id. */
+    bool has_own_items;
+};
+
+/* Sets the `sequence` of each entry that has none and stands for an item or a seen id of the feed. */
+void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
+                   size_t count);
+
+/* The evidence of an item, which for one of format 1 is worked out from its text. */
+struct evidence match_evidence(struct txn *txn, const struct item *item);

@@ -1,0 +1,147 @@
+#include "items/revision.h"
+
+#include "base/url/link.h"
+#include "base/url/url.h"
+#include "catalog/policy.h"
+#include "items/body.h"
+#include "items/event_log.h"
+#include "items/match.h"
+#include "storage/tree.h"
+
+/* Takes the next web address out of serialised fields, after adding what stands before it to `out`. */
+static struct bytes take_address(struct buffer *out, struct bytes *rest)
+{
+    const char *start = bytes_find(*rest, BYTES("http"));
+    size_t before = start ? (size_t)(start - rest->data) : rest->size, size = 0;
+    buffer_add(out, bytes_take(*rest, before));
+    *rest = bytes_skip(*rest, before);
+    while (size < rest->size && !strchr("\"\\ <", rest->data[size]))
+        size++;
+    struct bytes address = bytes_take(*rest, size);
+    *rest = bytes_skip(*rest, size);
+    return address;
+}
+
+/* Hashes a field with its addresses reduced as links are for comparison, and perhaps without their queries.
+ */
+static uint64_t hash_with_plain_addresses(struct bytes text, bool without_queries)
+{
+    struct buffer out = {0}, address = {0};
+    while (text.size) {
+        struct bytes rest = take_address(&out, &text);
+        address.size = 0;
+        if (without_queries && url_is_web(rest))
+            rest = bytes_cut(&rest, '?');
+        for (const char *escape; (escape = bytes_find(rest, BYTES("&amp;")));) {
+            buffer_add(&address, bytes_take(rest, (size_t)(escape - rest.data) + strlen("&")));
+            rest = bytes_skip(rest, (size_t)(escape - rest.data) + strlen("&amp;"));
+        }
+        buffer_add(&address, rest);
+        link_add_comparable(&out, buffer_bytes(&address));
+    }
+    uint64_t hash = bytes_hash(buffer_bytes(&out), 0);
+    buffer_free(&out);
+    buffer_free(&address);
+    return hash;
+}
+
+static bool differ_only_in_tracking(struct bytes stored, struct bytes entry)
+{
+    return hash_with_plain_addresses(stored, false) == hash_with_plain_addresses(entry, false);
+}
+
+static bool differ_only_in_queries(struct bytes stored, struct bytes entry)
+{
+    return hash_with_plain_addresses(stored, true) == hash_with_plain_addresses(entry, true);
+}
+
+/* In charsets such as Shift JIS a wrong decoding yields ASCII too, so text in them cannot be compared at all.
+ */
+static bool differ_only_in_decoding(struct bytes stored, struct bytes entry)
+{
+    size_t outside_ascii = 0;
+    for (size_t i = 0; i < stored.size; i++)
+        outside_ascii += (stored.data[i] & 0x80) != 0;
+    return !bytes_equal(stored, entry) && entry.size &&
+           (outside_ascii > stored.size / 4 || document_ascii_hash(stored) == document_ascii_hash(entry));
+}
+
+static uint64_t fields_that(const struct revision *revision, uint64_t fields,
+                            bool (*test)(struct bytes stored, struct bytes entry))
+{
+    for (size_t field = 0; field < ENTRY_FIELDS; field++)
+        if (fields & FIELD_BIT(field) &&
+            !test(revision->stored.members[field], revision->entry.members[field]))
+            fields &= ~FIELD_BIT(field);
+    return fields;
+}
+
+static void load_texts(struct revision *revision, struct txn *txn, const struct item *stored,
+                       const struct prepared_entry *entry)
+{
+    item_fields_load(&revision->stored, txn, stored);
+    if (!entry->body.size)
+        item_fields_view(&revision->entry, entry->members, &entry->version);
+    else if (!item_fields_unpack(&revision->entry, entry->body, &entry->version))
+        txn_fail(txn, "an entry's body");
+}
+
+void revision_plan(struct revision *revision, struct txn *txn, const struct item *stored,
+                   const struct prepared_entry *entry, enum item_via via, int64_t now)
+{
+    const struct item_policy *policy = &txn_policy(txn)->item;
+    const struct version *version = &entry->version;
+    struct item *item = &revision->item;
+    struct item_edit *edit = &revision->edit;
+    uint64_t differences = version_differences(&stored->version, version);
+    *edit = (struct item_edit){0};
+    revision->is_minor = false;
+    if (!differences && !stored->deleted && stored->version.parser >= version->parser)
+        return;
+
+    load_texts(revision, txn, stored, entry);
+    *item = *stored;
+    item->version.evidence = match_evidence(txn, stored);
+    /* Parser 1 guessed at a doubtful charset, where later ones follow the label. Its text stays. */
+    bool guessed = entry->listing.ascii_hash && stored->version.parser == 1;
+    uint64_t kept = guessed ? fields_that(revision, ALL_FIELDS, differ_only_in_decoding) : 0;
+    uint64_t unchanged = kept | fields_that(revision, differences, differ_only_in_tracking);
+    for (size_t field = 0; field < ENTRY_FIELDS; field++)
+        if (unchanged & FIELD_BIT(field))
+            item->version.fingerprints[field] = version->fingerprints[field];
+
+    struct arrivals arrivals = {event_log_received_at(txn, stored->last_sequence), now};
+    *edit = item_judge(policy, item, version, via, arrivals);
+    uint64_t edited = edit->take & differences & ~unchanged & ~fields_with_trait(FIELD_MINOR_EDIT);
+    revision->is_minor = edit->kind == EDIT_REVISION && !stored->deleted &&
+                         edited == fields_that(revision, edited, differ_only_in_queries);
+    if (revision->is_minor && entry->minor_edit_is_silent)
+        edit->kind = EDIT_SILENT;
+    if (edit->kind != EDIT_NONE)
+        item_revise(item, version, *edit, via, now);
+    uint64_t unwanted = edit->kind == EDIT_SILENT ? unchanged : kept;
+    for (size_t field = 0; field < ENTRY_FIELDS; field++)
+        if (unwanted & FIELD_BIT(field))
+            item->version.sizes[field] = stored->version.sizes[field];
+    edit->take &= ~unwanted;
+}
+
+struct bytes revision_body(const struct revision *revision, struct arena *arena)
+{
+    uint64_t take = revision->edit.take;
+    if (revision->edit.kind == EDIT_SILENT && fields_that(revision, take, bytes_equal) == take)
+        return (struct bytes){0};
+    struct buffer members = {0};
+    for (size_t field = 0; field < ENTRY_FIELDS; field++)
+        buffer_add(&members,
+                   (take & FIELD_BIT(field) ? &revision->entry : &revision->stored)->members[field]);
+    struct bytes body = body_pack(arena, buffer_bytes(&members));
+    buffer_free(&members);
+    return body;
+}
+
+void revision_free(struct revision *revision)
+{
+    item_fields_free(&revision->stored);
+    item_fields_free(&revision->entry);
+}

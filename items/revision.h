@@ -1,0 +1,25 @@
+/* Fingerprints say that a field's source has changed, but not whether a reader should hear of it: the change
+ * may be a tracking parameter, a signed address, or another guess at the charset. So where they differ this
+ * compares the texts, and decides what an entry does to its item. It writes nothing, so it runs on a snapshot
+ * or in a command. */
+#pragma once
+
+#include "items/fields.h"
+#include "items/ingest.h"
+
+struct revision {
+    struct item_edit edit;
+    /* It would be an edit, but only in the queries of addresses or in fields that are FIELD_MINOR_EDIT. */
+    bool is_minor;
+    struct item item;                 /* with the edit made */
+    struct item_fields stored, entry; /* loaded unless the edit is EDIT_NONE */
+};
+
+/* A zeroed `revision` is ready, and can be used again. */
+void revision_plan(struct revision *revision, struct txn *txn, const struct item *stored,
+                   const struct prepared_entry *entry, enum item_via via, int64_t now);
+
+/* The revised item's body; empty if it is the stored one. */
+struct bytes revision_body(const struct revision *revision, struct arena *arena);
+
+void revision_free(struct revision *revision);

@@ -1,0 +1,76 @@
+"""A large document is applied in steps, with other writes between them, and is still judged as a whole."""
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from durability.checks import check_store
+from harness import Response, wait_for
+
+
+def tiny_entries(numbers, site="site"):
+    items = "".join(f"<item><link>http://{site}.example/{number}</link><title>{number}</title>"
+                    f"<description>{number}</description></item>" for number in numbers)
+    return f"<rss><channel>{items}</channel></rss>".encode()
+
+
+def commits(tidings):
+    return int(re.search(rb"^tidings_commit_\w*count (\d+)", tidings.get("/metrics").body, re.MULTILINE)[1])
+
+
+def test_a_large_feed_takes_many_commits_and_its_subscriber_gets_all_of_it(tidings, site):
+    url = site.route("/large", Response(200, tiny_entries(range(5500))))
+    before = commits(tidings)
+    with ThreadPoolExecutor() as pool:
+        first_page = pool.submit(tidings.client(tidings.token).get, "/v1/items", after="0", subscriber="ann", wait=30)
+        feed = tidings.subscribe(url, subscriber="ann")
+    assert commits(tidings) - before >= 6
+    assert feed["items"] == tidings.history(feed)[0]["items"]["new"] == 5500
+    assert first_page.result().json["items"][0]["title"] == "5499"
+
+    # No single step holds most of the document, as the rule for a new domain demands.
+    site.route("/large", Response(200, tiny_entries(range(5500), site="moved")))
+    assert tidings.refresh(feed)["items"] == 5500
+    check_store(tidings)
+
+
+def test_a_crash_between_steps_loses_and_repeats_nothing(tidings, site):
+    site.route("/large", Response(200, tiny_entries([])))
+    feed = tidings.subscribe(site.url("/large"))
+    site.route("/large", Response(200, tiny_entries(range(12_000))))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(tidings.client(tidings.token).post, f"/v1/feeds/{feed['id']}/refresh")
+        tidings.get("/v1/items", after="0", wait=30, limit=1)
+        tidings.kill()
+    tidings.start()
+    wait_for(lambda: tidings.feed(feed)["items"] >= 12_000)
+    assert sorted(int(title) for title in tidings.titles()) == list(range(12_000))
+    check_store(tidings)
+
+
+def test_the_same_large_push_twice_at_once_stores_each_entry_once(tidings, site, hub):
+    source = site.feed(hub=hub)
+    feed = tidings.subscribe(source)
+    lease, body = hub.lease(source), tiny_entries(range(4000))
+    with ThreadPoolExecutor() as pool:
+        assert [reply.status for reply in pool.map(hub.push, [lease] * 2, [body] * 2)] == [204] * 2
+    assert tidings.feed(feed)["items"] == 4000
+    check_store(tidings)
+
+
+def test_a_large_push_that_an_edit_overtakes_is_applied_whole(tidings, site, hub):
+    """The entry is unchanged when the large push is read, and is edited before that is acknowledged."""
+    source = site.feed(hub=hub)
+    tidings.subscribe(source)
+    entry = source.add_entry("as in the large push", published=None)
+    hub.publish(entry).expect(204)
+    start = tidings.items()[0]["cursor"]
+    lease, large = hub.lease(source), source.render([entry] + [
+        source.add_entry(str(number), published=None) for number in range(8000)])
+    with ThreadPoolExecutor() as pool:
+        pushed = pool.submit(hub.push, lease, large)
+        tidings.get("/v1/items", after=start, wait=30, limit=1)
+        entry.title = "edited meanwhile"
+        hub.publish(entry).expect(204)
+        pushed.result().expect(204)
+    log = [item["event"] for item in tidings.items(updates=True)]
+    overtook = "new" in log[log.index("updated"):]
+    assert tidings.titles()[0] == ("as in the large push" if overtook else "edited meanwhile")
