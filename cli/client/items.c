@@ -1,10 +1,12 @@
 /* The commands items and follow. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "cli/client/lookup.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -14,53 +16,99 @@ enum {
 };
 
 static const struct flag filter_flags[] = {
-    {"feed", "URL|ID", "Only this feed's items."},
+    {"feed", "URL|ID", "Only this feed's items. May be repeated."},
     {"subscriber", "NAME", "Only items of this subscriber's feeds."},
-    {"tag", "TAG", "Only items of subscriptions with this tag."},
+    {"tag", "TAG", "Only items of subscriptions with this tag. May be repeated."},
     {"search", "QUERY", "Only items with all these words. Knows \"a phrase\", OR and -word."},
-    {"since", "TIME", "Only items published from this time on, such as 2026-03-05T10:00:00Z."},
-    {"until", "TIME", "Only items published before this time."},
+    {"since", "TIME",
+     "Only items published from this time on: 2026-03-05, 2026-03-05T10:00:00Z, or so long ago, as in 30m, "
+     "24h, 7d or 2w."},
+    {"until", "TIME", "Only items published before this time, written as for --since."},
     {"no-backfill", NULL, "Leave out what feeds held when they were first fetched."},
     {"updates", NULL, "Show an item again when it is edited or deleted."},
     {"after", "CURSOR", "Start after this cursor, oldest first. 0 is the start of the log."},
     {0},
 };
 
-static const struct {
+static const char *as_given(struct remote *remote, const char *given)
+{
+    (void)remote;
+    return given;
+}
+
+static const char *as_feed_id(struct remote *remote, const char *given)
+{
+    json_t *feed = lookup_feed(remote, given);
+    const char *id = feed ? arena_string(&remote->invocation->arena, bytes_of(reply_text(feed, "id"))) : NULL;
+    json_decref(feed);
+    return id;
+}
+
+/* Turns an age such as 24h into a time. The server judges any other text. */
+static const char *as_time(struct remote *remote, const char *given)
+{
+    static const struct {
+        const char *suffix;
+        int64_t length;
+    } units[] = {{"s", SECOND}, {"m", MINUTE}, {"min", MINUTE}, {"h", HOUR}, {"d", DAY}, {"w", 7 * DAY}};
+    char *suffix;
+    double count = strtod(given, &suffix);
+    for (size_t i = 0; ascii_is_digit(*given) && i < COUNT_OF(units); i++) {
+        if (!string_equal(suffix, units[i].suffix))
+            continue;
+        struct buffer time = {0};
+        clock_format(&time, (int64_t)GREATER((double)clock_now() - count * (double)units[i].length, SECOND));
+        const char *text = arena_string(&remote->invocation->arena, buffer_bytes(&time));
+        buffer_free(&time);
+        return text;
+    }
+    return given;
+}
+
+static const struct filter_flag {
     const char *flag, *parameter;
-    const char *value; /* NULL: the flag's own */
+    const char *(*convert)(struct remote *remote, const char *given); /* NULL for a failure */
+    const char *value;                                                /* for a flag that takes none */
+    bool repeats;                                                     /* else only the last one counts */
 } filters[] = {
-    {"subscriber", "subscriber", NULL}, {"tag", "tag", NULL},     {"search", "q", NULL},
-    {"since", "since", NULL},           {"until", "until", NULL}, {"no-backfill", "backfill", "false"},
-    {"updates", "updates", "true"},
+    {"feed", "feed", as_feed_id, .repeats = true}, {"subscriber", "subscriber", .convert = as_given},
+    {"tag", "tag", as_given, .repeats = true},     {"search", "q", .convert = as_given},
+    {"since", "since", .convert = as_time},        {"until", "until", .convert = as_time},
+    {"no-backfill", "backfill", .value = "false"}, {"updates", "updates", .value = "true"},
 };
+
+static const char *add_filter(struct remote *remote, const char *target, const struct filter_flag *filter)
+{
+    const struct invocation *invocation = remote->invocation;
+    for (size_t i = invocation->flag_count; i-- > 0;) {
+        if (!string_equal(invocation->flags[i].name, filter->flag))
+            continue;
+        const char *value =
+            filter->value ? filter->value : filter->convert(remote, invocation->flags[i].value);
+        target = value ? remote_query(remote, target, filter->parameter, value) : NULL;
+        if (!target || !filter->repeats)
+            break;
+    }
+    return target;
+}
 
 /* The route with the filters that were given, or NULL for a failure. */
 static const char *filtered_target(struct remote *remote)
 {
     const char *target = "/v1/items";
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        const char *given = invocation_flag(remote->invocation, filters[i].flag);
-        if (given)
-            target = remote_query(remote, target, filters[i].parameter,
-                                  filters[i].value ? filters[i].value : given);
-    }
-    const char *typed = invocation_flag(remote->invocation, "feed");
-    if (!typed)
-        return target;
-    json_t *feed = lookup_feed(remote, typed);
-    target = feed ? remote_query(remote, target, "feed", reply_text(feed, "id")) : NULL;
-    json_decref(feed);
+    for (size_t i = 0; target && i < COUNT_OF(filters); i++)
+        target = add_filter(remote, target, &filters[i]);
     return target;
 }
 
 static void print_item(json_t *item)
 {
-    const char *event = reply_text(item, "event");
+    const char *event = reply_text(item, "event"), *feed_title = reply_text(item, "feed_title");
     bool is_new = string_equal(event, "new");
-    terminal_line(stdout, "%s  feed %s  %s%s%s",
+    terminal_line(stdout, "%s  feed %s%s%s%s  %s%s%s",
                   reply_text_or(item, "date_published", reply_text(item, "received_at")),
-                  reply_text(item, "feed"), is_new ? "" : event, is_new ? "" : ": ",
+                  reply_text(item, "feed"), *feed_title ? " (" : "", feed_title, *feed_title ? ")" : "",
+                  is_new ? "" : event, is_new ? "" : ": ",
                   reply_text_or(item, "title", reply_text(item, "id")));
     if (*reply_text(item, "url"))
         terminal_line(stdout, "    %s", reply_text(item, "url"));
@@ -162,7 +210,7 @@ const struct command items_command = {
         "Prints the newest items, or those after a cursor. With --json it prints one object with the "
         "items and the cursors next and head.",
     .examples = "tidings items --feed https://example.org/feed.xml\n"
-                "tidings items --search '\"open source\" -crypto' --limit 5\n"
+                "tidings items --search '\"open source\" -crypto' --since 24h\n"
                 "tidings items --after 0 --limit 1000 --json",
     .flags = {items_flags, filter_flags},
     .run_remotely = show_items,

@@ -49,14 +49,16 @@ static bool list_all(struct remote *remote)
     json_open_array(&listing.text, "subscriptions");
     const char *target = remote_query(remote, "/v1/subscriptions", "subscriber",
                                       invocation_flag(remote->invocation, "subscriber"));
+    target = remote_query(remote, target, "tag", invocation_flag(remote->invocation, "tag"));
     bool done = remote_each(remote, target, "subscriptions", list_one, &listing);
     json_close_array(&listing.text);
     json_close_object(&listing.text);
     if (done && remote->json)
         terminal_json(buffer_bytes(&listing.text));
     else if (done && !listing.count)
-        fputs(listing.only_failing ? "No feed is failing.\n"
-                                   : "No subscriptions; 'tidings add URL' makes one.\n",
+        fputs(listing.only_failing  ? "No feed is failing.\n"
+              : strchr(target, '?') ? "No subscription matches.\n"
+                                    : "No subscriptions; 'tidings add URL' makes one.\n",
               stderr);
     buffer_free(&listing.text);
     return done;
@@ -64,6 +66,7 @@ static bool list_all(struct remote *remote)
 
 static const struct flag list_flags[] = {
     {"subscriber", "NAME", "Only this subscriber's."},
+    {"tag", "TAG", "Only those with this tag."},
     {"failing", NULL, "Only those whose feed is failing."},
     {0},
 };

@@ -4,6 +4,7 @@
 #include "base/url/url.h"
 #include "cli/client/reply.h"
 #include "cli/common/admin_token.h"
+#include "cli/common/terminal.h"
 #include "cli/settings/settings.h"
 
 #include <stdlib.h>
@@ -253,4 +254,32 @@ const char *remote_record(struct remote *remote, const char *collection, const c
     struct buffer start = {0};
     buffer_format(&start, "%s/", collection);
     return with_escaped(remote, &start, id);
+}
+
+/* An operand as a message may show it: a URL loses its password. */
+static const char *shown(struct invocation *invocation, const char *operand)
+{
+    const char *at = strrchr(operand, '@');
+    struct url_address address;
+    struct error ignored;
+    if (!at)
+        return operand;
+    return url_canonical(&invocation->arena, bytes_of(operand), &address, &ignored) ? address.url : at + 1;
+}
+
+bool remote_each_operand(struct remote *remote, bool (*work)(struct remote *remote, const char *operand))
+{
+    struct invocation *invocation = remote->invocation;
+    bool all_done = true;
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        if (work(remote, invocation->operands[i]))
+            continue;
+        if (remote->failure != STATUS_FAILED)
+            return false;
+        terminal_line(stderr, "tidings: %s: %s", shown(invocation, invocation->operands[i]),
+                      invocation->error.detail);
+        invocation->error.code = ERROR_NONE;
+        all_done = false;
+    }
+    return all_done;
 }

@@ -44,6 +44,10 @@ bool remote_send(struct remote *remote, const struct remote_request *request, st
 json_t *remote_call(struct remote *remote, const struct remote_request *request);
 json_t *remote_get(struct remote *remote, const char *target);
 
+/* Calls `work` for each of the command's operands. It reports one that is refused and goes on, so that one
+ * dead feed does not hold up a list of them. */
+bool remote_each_operand(struct remote *remote, bool (*work)(struct remote *remote, const char *operand));
+
 /* Calls `visit` for each element of the list called `name`, over all its pages. */
 bool remote_each(struct remote *remote, const char *target, const char *name,
                  void (*visit)(void *context, json_t *element), void *context);

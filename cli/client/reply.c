@@ -31,6 +31,11 @@ long long reply_number(json_t *reply, const char *path)
     return json_integer_value(reply_member(reply, path));
 }
 
+const char *reply_feed_name(struct arena *arena, const char *title, const char *url)
+{
+    return arena_format(arena, "%s%s<%s>", title, *title ? " " : "", url);
+}
+
 void reply_write(struct buffer *out, const json_t *reply)
 {
     char *text = memory_require(json_dumps(reply, JSON_COMPACT | JSON_ENCODE_ANY));

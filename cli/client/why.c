@@ -48,12 +48,13 @@ static bool explain(struct remote *remote)
 
 const struct command why_command = {
     .name = "why",
-    .operands = "URL|ID",
+    .operands = "URL|FEED",
     .least_operands = 1,
     .most_operands = 1,
     .summary = "Explain how a feed is followed, and why it is quiet",
-    .description = "Says how a feed is being followed, when it is next polled and for what reason, what last "
-                   "went wrong, and what to do about it. An id is the feed's.",
+    .description =
+        "Says how a feed is being followed, when it is next polled and for what reason, what last "
+        "went wrong, and what to do about it. A number is a feed's id, from the FEED column of list.",
     .examples = "tidings why https://example.org/feed.xml\n"
                 "tidings why 7",
     .run_remotely = explain,

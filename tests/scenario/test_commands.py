@@ -2,6 +2,8 @@
 import json
 import re
 import subprocess
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -238,3 +240,42 @@ def test_a_client_checks_the_servers_certificate(make_tidings, certificate):
     tidings = make_tidings(tls_cert=certificate.cert, tls_key=certificate.key)
     assert "certificate" in tidings.command("list").stderr
     succeed(tidings, "list", "--ca-file", certificate.cert)
+
+
+def test_add_says_what_it_changed_and_changes_nothing_else(tidings, site):
+    source = site.feed("/feed")
+    made = tidings.subscription(source, tags=["old"], boost=True, title="Mine")
+
+    def changes(*arguments):
+        return [line for line in succeed(tidings, "add", *arguments).splitlines() if "hanged" in line]
+    assert changes(source.url) == changes(source.url, "--boost") == ["Nothing changed."]
+    assert changes(source.url, "--no-boost") == ["Changed its boost from true to false."]
+    page = site.route("/", Response(200, '<link rel="alternate" type="application/atom+xml" href="/feed">'))
+    assert changes(page, "--tag", "new") == ['Changed its tags from ["old"] to ["new"].']
+    now = tidings.get(f"/v1/subscriptions/{made['id']}").json
+    assert (now["title"], now["tags"], now["boost"]) == ("Mine", ["new"], False)
+    assert tidings.command("add", source.url, "--boost", "--no-boost").returncode == 2
+
+    tidings.subscribe(site.feed())
+    heading, row = succeed(tidings, "list", "--tag", "new").splitlines()
+    assert source.url in row
+
+
+def test_remove_says_whose_subscription_it_ended(tidings, site):
+    source = site.feed(title="News")
+    hers = tidings.subscription(source, subscriber="ada")
+    refused = tidings.command("remove", hers["id"], "--subscriber", "bob")
+    assert refused.returncode == 1 and '"ada"' in refused.stderr and subscriptions(tidings)
+    assert "not a feed's" in tidings.command("remove", "99").stderr
+    assert f'subscription {hers["id"]} of "ada" to News <{source.url}>' in succeed(tidings, "remove", hers["id"])
+
+
+def test_items_names_the_feed_and_takes_an_age(tidings, site):
+    dates = {hours: formatdate(time.time() - hours * 3600) for hours in (1, 30, 200)}
+    entries = "".join(f"<item><title>{age}</title><pubDate>{date}</pubDate></item>" for age, date in dates.items())
+    tidings.subscribe(site.route("/", Response(200, f"<rss><channel><title>News</title>{entries}</channel></rss>")))
+    assert titles(tidings, "--since", "24h") == titles(tidings, "--since", "90m") == ["1"]
+    assert titles(tidings, "--since", "1w", "--until", "1d") == ["30"]
+    assert len(titles(tidings, "--since", "99999999d")) == len(titles(tidings, "--since", "2001-01-01")) == 3
+    assert "(News)  30" in succeed(tidings, "items")
+    assert "since" in tidings.command("items", "--since", "soon").stderr
