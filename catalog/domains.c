@@ -100,7 +100,7 @@ static void domain_apply(struct txn *txn, const void *value, struct outcome *out
     }
     tree_set(txn, &domains_tree, bytes_of(name), record_encode(txn, domain_layout, &command->domain),
              !command->remove);
-    txn_changed(txn, CHANGED_QUEUE(WORK_POLL)); /* its limits may be looser */
+    txn_changed(txn, CHANGED_QUEUE(WORK_POLL) | CHANGED_QUEUE(WORK_SLOW_POLL)); /* its limits may be looser */
     if (before.blocked != (command->domain.blocked && !command->remove)) {
         sweep_feeds(txn, name);
         sweep_feeds(txn, ""); /* any feed's hub may be in it */

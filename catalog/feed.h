@@ -85,6 +85,7 @@ struct feed_poll {
         *announced_url; /* where the document says that it has moved; tried first until it serves a feed */
     uint64_t moves;     /* announcements in a row that were followed at once */
 
+    bool slow;     /* it was never polled, or its last poll took long: see WORK_SLOW_POLL */
     bool backfill; /* what the next successful poll finds is backfill */
 };
 

@@ -51,6 +51,7 @@ static void poll_layout(struct codec *codec, void *value)
     codec_bool(codec, &poll->backfill);
     codec_string(codec, &poll->announced_url);
     codec_u64(codec, &poll->moves);
+    codec_bool(codec, &poll->slow);
 }
 
 static void push_layout(struct codec *codec, void *value)

@@ -144,7 +144,7 @@ struct feed feeds_create(struct txn *txn, const char *url, bool private)
     feed.url = url;
     feed.private = private;
     feed.created_at = txn_now(txn);
-    feed.poll.backfill = true;
+    feed.poll.backfill = feed.poll.slow = true;
     return feed;
 }
 
@@ -152,6 +152,22 @@ static struct due_slot slot_of(const struct feed *feed)
 {
     int64_t due_at = feed_is_asked_for(feed) ? DUE_AT_ONCE : feed->poll.plan.next_at;
     return (struct due_slot){due_at ? feed_host(feed) : NO_KEY, due_at};
+}
+
+static enum work_kind queue_of(const struct feed *feed)
+{
+    return feed->poll.slow && !feed_is_asked_for(feed) ? WORK_SLOW_POLL : WORK_POLL;
+}
+
+static void requeue(struct txn *txn, const struct feed *before, const struct feed *after)
+{
+    uint64_t id = before->id ? before->id : after->id;
+    struct due_slot from = slot_of(before), nowhere = {NO_KEY, 0};
+    if (queue_of(before) != queue_of(after)) {
+        due_queue_move(txn, queue_of(before), id, from, nowhere);
+        from = nowhere;
+    }
+    due_queue_move(txn, queue_of(after), id, from, slot_of(after));
 }
 
 static void index_address(struct txn *txn, const struct feed *feed, bool present)
@@ -208,7 +224,7 @@ static void reindex(struct txn *txn, const struct feed *before, const struct fee
         index_state(txn, before, false);
         index_state(txn, after, true);
     }
-    due_queue_move(txn, WORK_POLL, before->id ? before->id : after->id, slot_of(before), slot_of(after));
+    requeue(txn, before, after);
 }
 
 static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
@@ -289,7 +305,7 @@ static void verify_feed(struct verifier *verifier, const struct feed *feed)
         if (!tree_get(verifier->txn, &feeds_tree, KEY(feed->merged_into), NULL))
             verify_fault(verifier, "feed %" PRIu64 " is merged into one that does not exist", feed->id);
     }
-    due_queue_verify_slot(verifier, WORK_POLL, "feed", feed->id, slot_of(feed));
+    due_queue_verify_slot(verifier, queue_of(feed), "feed", feed->id, slot_of(feed));
 }
 
 void feeds_verify(struct verifier *verifier)

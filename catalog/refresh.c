@@ -43,8 +43,9 @@ void feeds_refuse_waiters(struct txn *txn, struct feed *feed, const struct error
 void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until)
 {
     due_queue_hold(txn, WORK_POLL, host, until);
-    struct host_queue lane = {.kind = WORK_POLL, .hash = bytes_hash(host, 0)};
-    for (struct work work = {0}; due_queue_next_work(txn, &lane, &work) && work.due_at == DUE_AT_ONCE;)
+    due_queue_hold(txn, WORK_SLOW_POLL, host, until);
+    struct host_queue queue = {.kind = WORK_POLL, .hash = bytes_hash(host, 0)};
+    for (struct work work = {0}; due_queue_next_work(txn, &queue, &work) && work.due_at == DUE_AT_ONCE;)
         feeds_reconcile_stored(txn, work.id);
 }
 

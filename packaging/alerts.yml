@@ -43,6 +43,13 @@ groups:
         annotations:
           summary: A poll is over an hour late. Some host has more feeds than its limits allow for.
 
+      - alert: TidingsPollingStarved
+        expr: tidings_poll_starved_hosts >= 10
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: Healthy feeds on many hosts are not polled in time. Look at the CPU, and at fetch-concurrency.
+
       - alert: TidingsFeedsFailing
         expr: tidings_feeds_failing > 10 and tidings_feeds_failing / tidings_feeds > 0.25
         for: 1h

@@ -148,7 +148,8 @@ static void wait_as_told(struct fetch *fetch, const struct net_reply *reply)
 {
     fetch->report.retry_at = reply->retry_at;
     if (reply->status == 429) {
-        fetch->report.held_host = arena_string(&fetch->arena, url_host(fetch->chain.url));
+        if (!fetch->request.own_account)
+            fetch->report.held_host = arena_string(&fetch->arena, url_host(fetch->chain.url));
         /* Never back to an earlier egress route, or the early retries would go round for ever. */
         size_t next = fetch->egress + 1;
         fetch->report.next_egress =
@@ -262,6 +263,13 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
     }
 }
 
+static enum pool_lane lane_for(const struct fetch *fetch)
+{
+    if (fetch->request.slow && !fetch->request.urgent)
+        return POOL_SLOW_FEED;
+    return fetch->reply->body.size <= NET_SMALL_BODY ? POOL_SMALL_FEED : POOL_LARGE_FEED;
+}
+
 static void request_done(struct net_request *request, struct net_reply *reply)
 {
     struct fetch *fetch = CONTAINER_OF(request, struct fetch, request);
@@ -279,7 +287,7 @@ static void request_done(struct net_request *request, struct net_reply *reply)
         act_on(fetch, fetch_read_response(fetch, reply, &fetch->arena));
     } else {
         fetch->job.run = read_reply;
-        pool_submit(fetch->poller->options.pool, POOL_BACKGROUND, &fetch->job);
+        pool_submit(fetch->poller->options.pool, lane_for(fetch), &fetch->job);
     }
 }
 

@@ -86,5 +86,7 @@ void fetch_build_request(struct fetch *fetch)
         .max_size = fetch->poller->options.max_size,
         .egress = fetch->egress,
         .urgent = feed_is_asked_for(feed),
+        .slow = feed->poll.slow,
+        .own_account = feed->private,
     };
 }

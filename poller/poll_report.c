@@ -1,5 +1,6 @@
 #include "poller/poll_report.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/feed_metadata.h"
 #include "catalog/feeds.h"
@@ -12,6 +13,9 @@
 #include "poller/schedule.h"
 
 #include <inttypes.h>
+
+/* A feed whose poll takes this long is queued apart from the healthy ones, until a poll is quicker. */
+#define SLOW_POLL (2 * SECOND)
 
 enum {
     MAX_MOVES = 3, /* announced moves that are followed without a pause */
@@ -29,6 +33,7 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_r
     int64_t now = txn_now(txn);
     schedule_note_poll(feed, command->started_at, now, txn_random_below(txn, SCHEDULE_JITTERS));
     poll->moves = command->code ? 0 : poll->moves;
+    poll->slow = command->duration >= SLOW_POLL;
     poll->last_status = command->status;
     poll->last_code = command->code;
     poll->last_error = command->code ? command->detail : "";

@@ -8,6 +8,7 @@
 /* Besides those on the wire, polls wait for their host's turn, for a worker and for the writer. */
 enum {
     POLLS_PER_CONNECTION = 4,
+    SLOW_POLLS_PER_CONNECTION = 2,
     LEAST_POLLS = 256,
 };
 
@@ -35,6 +36,8 @@ struct poller *poller_start(const struct poller_options *options, struct error *
         .store = options->store,
         .kind = WORK_POLL,
         .limit = GREATER(POLLS_PER_CONNECTION * options->concurrency, LEAST_POLLS),
+        .slow_kind = WORK_SLOW_POLL,
+        .slow_limit = GREATER(SLOW_POLLS_PER_CONNECTION * options->concurrency, LEAST_POLLS),
         .net = options->net,
         .start = start_poll,
         .context = poller,

@@ -25,6 +25,7 @@ struct readings {
     struct search_status search;
     uint64_t writable, search_failing, body_bytes;
     int64_t overdue[WORK_KINDS];
+    uint64_t starved_hosts;
     struct cluster_status cluster;
     const struct history_monitor *history;
     uint64_t quorum, working_members, alive_members, dead_members;
@@ -114,6 +115,8 @@ static const struct metric metrics[] = {
 
     {"poll_overdue_seconds", "gauge", "How long the most overdue poll has waited.",
      SECONDS(overdue[WORK_POLL])},
+    {"poll_starved_hosts", "gauge", "Hosts with a healthy feed whose poll is two minutes late, up to 1000.",
+     COUNT(starved_hosts)},
     {"hub_overdue_seconds", "gauge", "How long the most overdue request to a hub has waited.",
      SECONDS(overdue[WORK_HUB])},
     {"polls_in_flight", "gauge", "Fetches under way.", COUNT(net.in_flight[NET_POLL])},
@@ -186,10 +189,25 @@ static void write_metric(struct buffer *out, const struct metric *metric, const 
 /* Work that someone is waiting for has no due time to be late against. */
 static int64_t overdue(struct txn *txn, enum work_kind kind)
 {
-    for (struct host_queue lane = {.kind = kind}; due_queue_next_host(txn, &lane);)
-        if (lane.due_at > DUE_AT_ONCE)
-            return GREATER(clock_now() - lane.due_at, 0);
+    for (struct host_queue queue = {.kind = kind}; due_queue_next_host(txn, &queue);)
+        if (queue.due_at > DUE_AT_ONCE)
+            return GREATER(clock_now() - queue.due_at, 0);
     return 0;
+}
+
+/* One host is late if it has more feeds than its limits allow for; many are late only if the server is short
+ * of something. Two minutes is more than a poll takes with its timeout and a late commit. */
+static uint64_t starved_hosts(struct txn *txn)
+{
+    enum {
+        MOST_COUNTED = 1000
+    };
+    int64_t late = clock_now() - 2 * MINUTE;
+    uint64_t count = 0;
+    struct host_queue queue = {.kind = WORK_POLL};
+    while (count < MOST_COUNTED && due_queue_next_host(txn, &queue) && queue.due_at < late)
+        count += queue.due_at > DUE_AT_ONCE;
+    return count;
 }
 
 static void read_cluster(struct readings *readings, struct cluster_status status)
@@ -219,7 +237,9 @@ static void take_readings(struct request *request, struct readings *readings)
 
     struct txn *txn = store_read(app->store);
     readings->totals = *txn_totals(txn);
-    readings->overdue[WORK_POLL] = overdue(txn, WORK_POLL);
+    int64_t healthy = overdue(txn, WORK_POLL), slow = overdue(txn, WORK_SLOW_POLL);
+    readings->overdue[WORK_POLL] = GREATER(healthy, slow);
+    readings->starved_hosts = starved_hosts(txn);
     readings->overdue[WORK_HUB] = overdue(txn, WORK_HUB);
     if (app->cluster)
         read_cluster(readings, cluster_status(app->cluster, txn));

@@ -1,4 +1,5 @@
 """Slow, large and dead feeds get their share of what fetching needs, and no more."""
+import socket
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -40,7 +41,7 @@ def test_half_read_bodies_do_not_hold_up_other_large_ones(tidings, site):
     go_on.set()
     wait_for(lambda: tidings.titles() == ["large"] * 9)
     wait_for(lambda: probes.metric(tidings, "tidings_fetch_spool_bytes") == 0)
-    assert not [name for name in open_files(tidings) if name.startswith(str(tidings.data)) and "deleted" in name]
+    assert not [name for name in open_files(tidings) if name.startswith(f"{tidings.data}/#")]
 
 
 @pytest.mark.parametrize("spool", ["0", "3MiB", None])
@@ -49,7 +50,8 @@ def test_large_http2_bodies_all_arrive_however_small_the_spool(make_tidings, sit
     (tmp_path / "large").write_bytes(padded(site.feed(entries=["large"]), 2 * MIB))
     nginx = make_nginx(f"ssl_certificate {certificate.cert}; ssl_certificate_key {certificate.key};"
                        f"root {tmp_path};", listen="ssl http2")
-    tidings = make_tidings(fetch_memory="512KiB", fetch_spool=spool, host_connections=8, ca_file=certificate.cert)
+    tidings = make_tidings(fetch_memory="512KiB", fetch_spool=spool, host_connections=8,
+                           ca_file=certificate.cert)
     sites.import_feeds(tidings, [f"{nginx.url}/large?{n}" for n in range(8)])
     wait_for(lambda: tidings.titles() == ["large"] * 8)
     assert probes.polls(tidings, "failed") == 0
@@ -65,6 +67,48 @@ def test_a_changed_rate_applies_to_requests_that_are_already_queued(tidings, sit
     else:
         tidings.delete("/v1/domains/127.0.0.1").expect()
     wait_for(lambda: probes.polls(tidings, "changed") == 2)
+
+
+@pytest.mark.settings(fetch_concurrency=16, fetch_timeout="10m")
+def test_an_import_of_dead_hosts_leaves_slots_for_healthy_feeds_and_subscriptions(tidings, site):
+    """There are more of them than the slots and the poller's other bounds, and all have waited longer."""
+    healthy = site.feed(entries=["before"])
+    tidings.subscribe(healthy)
+    tidings.restart(**sites.polling_every("1s"))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        sites.import_feeds(tidings, [f"http://{n}.dead.localhost:{port}/" for n in range(1200)])
+        wait_for(lambda: probes.metric(tidings, "tidings_polls_in_flight") == 13)
+        healthy.add_entry("meanwhile")
+        wait_for(lambda: "meanwhile" in tidings.titles())
+        assert tidings.titles(tidings.subscribe(site.feed(entries=["new"]))) == ["new"]
+        assert probes.polls(tidings, "failed") == 0
+
+
+@pytest.mark.settings(fetch_concurrency=1, fetch_timeout="10m")
+def test_starved_polling_shows_in_a_metric(tidings, make_site):
+    healthy = [make_site(f"127.0.0.{last}") for last in range(2, 5)]
+    for site in healthy:
+        tidings.subscribe(site.feed("/feed"))
+    assert probes.metric(tidings, "tidings_poll_starved_hosts") == 0
+    for site in healthy:
+        site.route("/feed", site.hang)
+    tidings.restart(advance=86400)
+    assert probes.metric(tidings, "tidings_poll_starved_hosts") == 3
+
+
+def test_a_private_feeds_429_holds_only_that_feed(tidings, site):
+    public = tidings.subscribe(site.feed())
+    source = site.feed()
+    ann, bob = (tidings.subscribe(source, subscriber=name, auth={"username": name, "password": "secret"})
+                for name in ("ann", "bob"))
+    site.route(source.path, Response(429, headers={"Retry-After": "7200"}))
+    assert "429" in tidings.refresh(ann)["poll"]["last_error"]
+    site.route(source.path, source)
+    for _ in "before a restart", "and after":
+        statuses = [tidings.post(f"/v1/feeds/{feed['id']}/refresh").status for feed in (ann, bob, public)]
+        assert statuses == [409, 200, 200]
+        tidings.restart()
 
 
 def test_kept_connections_leave_descriptors_for_the_api(make_tidings, tmp_path):
@@ -84,5 +128,6 @@ def test_new_tls_connections_to_one_host_are_made_by_several_threads(make_tiding
     tidings.on_close.callback(site.close)
     sites.follow(tidings, site, 100)
     writes = [int((task / "io").read_text().partition("syscw:")[2].split()[0])
-              for task in Path(f"/proc/{tidings.pid}/task").iterdir() if (task / "comm").read_text() == "https\n"]
+              for task in Path(f"/proc/{tidings.pid}/task").iterdir()
+              if (task / "comm").read_text() == "https\n"]
     assert len(writes) == 2 and min(writes) > 5
