@@ -5,6 +5,7 @@ foreach path : [
   'unit/base/pool_test.c',
   'unit/base/url_test.c',
   'unit/catalog/commands_test.c',
+  'unit/items/identity_test.c',
   'unit/items/item_test.c',
   'unit/net/address_test.c',
   'unit/net/hosts_test.c',

@@ -68,6 +68,24 @@ def test_an_edit_of_an_old_item_is_an_edit(old, old_site, path):
     assert (edited["event"], edited["revision"], edited["title"][-5:]) == ("updated", 2, "three")
 
 
+@pytest.mark.parametrize("path", ["/plain", "/pruned"])
+def test_a_new_article_under_an_old_items_id_is_new(old, old_site, path):
+    old.start()
+    start = head(old)
+    poll(old, old_site, path, (b"example/3<", b"example/30<"), (b"03 Mar", b"30 Mar"), (b"Title 3", b"Other"),
+         (b"Text 3", b"Other"))
+    assert [(item["event"], item["title"]) for item in old.items(after=start, updates=True)] == [("new", "Other")]
+
+
+@pytest.mark.parametrize("path, change", [("/no-ids", (b"utm_source=a", b"utm_source=b")),
+                                          ("/plain", (b"post-", b"entry-")), ("/pruned", (b"post-", b"entry-"))])
+def test_old_items_are_known_under_other_ids(old, old_site, path, change):
+    old.start()
+    start = head(old)
+    poll(old, old_site, path, change)
+    assert head(old) == start
+
+
 def test_a_new_reading_of_an_old_item_is_served_and_found_with_no_event(old, old_site):
     """https in the place of http is no edit, so it stands for what a later parser reads otherwise."""
     old.start()
