@@ -52,6 +52,8 @@ static void poll_layout(struct codec *codec, void *value)
     codec_string(codec, &poll->announced_url);
     codec_u64(codec, &poll->moves);
     codec_bool(codec, &poll->slow);
+    codec_bool(codec, &poll->scheme_guessed);
+    codec_bool(codec, &poll->digest);
 }
 
 static void push_layout(struct codec *codec, void *value)

@@ -263,6 +263,8 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
         feed = feeds_create(txn, command->url, subscription.private);
         subscription.home = feed.id;
     }
+    /* Nobody who asked for https is led to http. */
+    feed.poll.scheme_guessed = command->scheme_guessed && (!known || feed.poll.scheme_guessed);
     subscription.id = ++txn_totals(txn)->last_subscription;
     change(txn, &subscription, &feed, &command->changes);
     subscription_attach(txn, &feed, &subscription);
@@ -279,6 +281,7 @@ static void subscribe_layout(struct codec *codec, void *value)
     codec_part(codec, changes_layout, &command->changes);
     codec_bool(codec, &command->wait);
     codec_bool(codec, &command->keep_existing);
+    codec_bool(codec, &command->scheme_guessed);
 }
 
 const struct command_type subscribe_command_type = {sizeof(struct subscribe_command), subscribe_layout,

@@ -100,8 +100,9 @@ struct subscribe_command {
     const char *subscriber;
     const char *url; /* canonical */
     struct subscription_changes changes;
-    bool wait;          /* it waits for a fetch, unless the feed is followed and fresh */
-    bool keep_existing; /* one that exists is not changed */
+    bool wait;           /* it waits for a fetch, unless the feed is followed and fresh */
+    bool keep_existing;  /* one that exists is not changed */
+    bool scheme_guessed; /* the user gave the URL without a scheme */
 };
 extern const struct command_type subscribe_command_type;
 

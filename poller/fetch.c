@@ -1,6 +1,6 @@
 /* The order of a poll's attempts. If access is denied, the same address is tried by each other egress
- * route. If a remembered redirect fails, the address that led to it is tried. A Retry-After ends the
- * poll, whatever is left to try. */
+ * route. If a remembered redirect fails, the address that led to it is tried. If an address has no
+ * feed, discovery names the next. A Retry-After ends the poll, whatever is left to try. */
 #include "poller/fetch.h"
 
 #include "base/clock.h"
@@ -17,10 +17,13 @@ static void fetch_end(struct fetch *fetch, bool recorded)
 {
     struct dispatcher_task *task = fetch->task;
     net_reply_free(fetch->reply);
+    if (fetch->preview)
+        preview_end(fetch->preview, &fetch->error, discovery_reached_site(fetch->discovery));
     arena_free(&fetch->document_arena);
     arena_free(&fetch->arena);
     free(fetch);
-    dispatcher_finish(task, recorded);
+    if (task)
+        dispatcher_finish(task, recorded);
 }
 
 /* The reply is kept until here so that the client's memory bound covers the writer's queue too. */
@@ -31,6 +34,12 @@ static void reported(void *context, const struct outcome *outcome)
 
 static void report(struct fetch *fetch)
 {
+    if (fetch->preview) {
+        fetch_end(fetch, false);
+        return;
+    }
+    /* Some servers refuse a request without credentials instead of asking for them. */
+    fetch->report.digest &= fetch->report.status != 403 && fetch->report.status != 404;
     if (fetch->contacted)
         dispatcher_release(fetch->task);
     STORE_SUBMIT(fetch->poller->options.store, poll_report, &fetch->report, reported, fetch);
@@ -75,6 +84,8 @@ static const char *egress_name(const struct fetch *fetch)
 
 static bool take_next_egress(struct fetch *fetch)
 {
+    if (fetch->discovery && discovery_is_guessing(fetch->discovery))
+        return false;
     size_t count = browser_egress(fetch) + 1;
     for (size_t egress = (fetch->egress + 1) % count; ++fetch->egresses_tried < count;
          egress = (egress + 1) % count) {
@@ -112,34 +123,35 @@ static void complete_error(struct fetch *fetch)
     if (fetch->first_denial && !string_equal(fetch->first_denial, error->detail))
         error_set(error, error->code, "%s; tried again %s: %s", fetch->first_denial, egress_name(fetch),
                   error->detail);
-    if (*fetch->chain.taken.link)
-        error_set(error, error->code, "the page links to a feed, but %s", error->detail);
-    else if (fetch->dead_link)
-        *error = *fetch->dead_link;
 }
 
-/* A page whose link is dead for good may still hold an h-feed. */
-static bool return_to_page(struct fetch *fetch)
+/* Moves the chain to the next address that discovery names; false if there is none. */
+static bool search_on(struct fetch *fetch)
 {
-    bool dead =
-        status_is_final(fetch->report.status) || (fetch->error.code == ERROR_NOT_A_FEED && !fetch->denied);
-    if (!*fetch->chain.taken.link || !dead)
-        return false;
-    fetch->dead_link = ARENA_NEW(&fetch->arena, struct error, 1);
-    *fetch->dead_link = fetch->error;
-    fetch->feed.kind = DOCUMENT_HFEED;
-    redirect_chain_begin(&fetch->chain, &fetch->arena, &fetch->feed, fetch->report.started_at);
-    return true;
+    bool abandoned = fetch->preview && preview_is_closed(fetch->preview);
+    const char *url = abandoned ? NULL : discovery_next(fetch->discovery);
+    if (!url)
+        discovery_explain(fetch->discovery, &fetch->error, &fetch->report.status);
+    else if (string_equal(url, fetch->feed.url))
+        redirect_chain_begin(&fetch->chain, &fetch->arena, &fetch->feed, fetch->report.started_at);
+    else
+        redirect_chain_follow_link(&fetch->chain, url);
+    return url;
 }
 
 static void fall_back(struct fetch *fetch)
 {
     complete_error(fetch);
-    if (!redirect_chain_fall_back(&fetch->chain) && !return_to_page(fetch)) {
+    if (fetch->discovery)
+        discovery_note_failure(fetch->discovery, &fetch->error, fetch->report.status);
+    if (!(fetch->discovery ? search_on(fetch) : redirect_chain_fall_back(&fetch->chain))) {
         report_failure(fetch, POLLED_FAILED);
         return;
     }
-    fetch->egress = fetch->egresses_tried = 0;
+    /* The egress route that got a site's page is the likeliest to get its feed. */
+    if (!fetch->discovery || fetch->denied)
+        fetch->egress = 0;
+    fetch->egresses_tried = 0;
     fetch->first_denial = NULL;
     attempt_new_address(fetch);
 }
@@ -186,15 +198,20 @@ static void report_success(struct fetch *fetch)
     if (chain->taken.announced)
         add_note(fetch, arena_format(&fetch->arena, "moved to %.*s, as the feed announced",
                                      BYTES_FORMAT(url_authority(chain->url))));
-    else if (chain->fell_back && !fetch->dead_link)
+    else if (chain->fell_back)
         add_note(fetch, *chain->starts[START_ANNOUNCED] ? "the new address that it announces serves no feed"
                                                         : "the remembered address failed");
     if (*chain->taken.link)
-        add_note(fetch, "followed the page's link to its feed");
+        add_note(fetch, arena_format(&fetch->arena, "found the feed at %.*s",
+                                     BYTES_FORMAT(url_authority(chain->taken.link))));
     if (chain->visited_count > 1)
         add_note(fetch, arena_format(&fetch->arena, "redirected %s to %.*s",
                                      *chain->taken.temporary ? "temporarily" : "permanently",
                                      BYTES_FORMAT(url_authority(chain->url))));
+    if (fetch->reply && fetch->reply->broke_off)
+        add_note(fetch, "the reply broke off, but only after the end of the feed");
+    if (fetch->http1)
+        add_note(fetch, "fetched by HTTP/1.1, since HTTP/2 failed");
     if (fetch->egress)
         add_note(fetch, arena_format(&fetch->arena, "fetched %s", egress_name(fetch)));
     fetch->report.redirects = chain->taken;
@@ -204,18 +221,38 @@ static void report_success(struct fetch *fetch)
         report(fetch);
 }
 
+static void preview_next(struct fetch *fetch)
+{
+    discovery_note_success(fetch->discovery);
+    if (search_on(fetch))
+        attempt_new_address(fetch);
+    else
+        report(fetch);
+}
+
+/* One busy address of those that a page names must not end the search. The site's own 429 does. */
+static bool must_wait(const struct fetch *fetch, const struct net_reply *reply)
+{
+    if (!reply || !reply->retry_at)
+        return false;
+    return !*fetch->chain.taken.link ||
+           (reply->status == 429 && bytes_equal(url_host(fetch->chain.url), url_host(fetch->feed.url)));
+}
+
 static void act_on(struct fetch *fetch, enum fetch_result result)
 {
     const struct net_reply *reply = fetch->reply;
     bool egress_failed = fetch->first_denial && reply && (reply->status == 407 || reply->status >= 500);
     fetch->denied = result == FETCH_DENIED || egress_failed;
-    if (result == FETCH_SUCCESS)
+    if (result == FETCH_SUCCESS && fetch->preview)
+        preview_next(fetch);
+    else if (result == FETCH_SUCCESS)
         report_success(fetch);
     else if (result == FETCH_LINK)
         attempt_new_address(fetch);
     else if (fetch->chain.taken.announced) /* not even a Retry-After there may hold up the feed itself */
         fall_back(fetch);
-    else if (reply && reply->retry_at)
+    else if (must_wait(fetch, reply))
         wait_as_told(fetch, reply);
     else if (fetch->denied && take_next_egress(fetch))
         attempt(fetch);
@@ -251,8 +288,9 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
     enum error_code code = reply->error.code;
     bool own_domain_blocked = code == ERROR_DOMAIN_BLOCKED && string_equal(fetch->chain.url, fetch->feed.url);
     if (code == ERROR_UNAVAILABLE) {
+        fetch->error = reply->error;
         fetch_end(fetch, false);
-    } else if (!fetch->contacted && !fetch->chain.taken.announced &&
+    } else if (!fetch->preview && !fetch->contacted && !fetch->chain.taken.announced &&
                (code == ERROR_TOLD_TO_WAIT || own_domain_blocked)) {
         postpone(fetch, reply->retry_at);
     } else {
@@ -270,6 +308,29 @@ static enum pool_lane lane_for(const struct fetch *fetch)
     return fetch->reply->body.size <= NET_SMALL_BODY ? POOL_SMALL_FEED : POOL_LARGE_FEED;
 }
 
+static void keep_cookies(struct fetch *fetch, const struct net_reply *reply)
+{
+    if (!fetch->request.cookies || !reply->status || string_equal(reply->cookies, fetch->cookies))
+        return;
+    fetch->cookies = arena_string(&fetch->arena, bytes_of(reply->cookies));
+    fetch->chain.revisitable = fetch->chain.visited_count;
+}
+
+/* Whether the same request is worth sending again in another form, which this then picks. */
+static bool adapt_request(struct fetch *fetch, const struct net_reply *reply)
+{
+    const struct net_request *sent = &fetch->request;
+    bool has_account = !string_is_empty(sent->username) || !string_is_empty(sent->password);
+    if (reply->http2_failed && !sent->http1 && reply->error.code == ERROR_FETCH_FAILED)
+        fetch->http1 = true;
+    else if (reply->status == 401 && has_account && !sent->digest &&
+             strcasestr(reply->www_authenticate, "Digest "))
+        fetch->report.digest = true;
+    else
+        return false;
+    return true;
+}
+
 static void request_done(struct net_request *request, struct net_reply *reply)
 {
     struct fetch *fetch = CONTAINER_OF(request, struct fetch, request);
@@ -279,7 +340,10 @@ static void request_done(struct net_request *request, struct net_reply *reply)
         fetch->report.status = reply->status;
     fetch->report.duration += reply->duration;
     fetch->contacted |= code != ERROR_TOLD_TO_WAIT && code != ERROR_DOMAIN_BLOCKED;
-    if (code) {
+    keep_cookies(fetch, reply);
+    if (adapt_request(fetch, reply)) {
+        attempt(fetch);
+    } else if (code && !reply->broke_off) {
         request_failed(fetch, reply);
     } else if (net_reply_is_redirect(reply)) {
         follow_redirect(fetch, reply);
@@ -320,7 +384,7 @@ static void browser_done(struct browser_job *job, const struct browser_result *r
         fetch->report.status = reply.status;
     else if (result->error.code)
         fetch->error = result->error;
-    else if (read != FETCH_LINK)
+    else if (read != FETCH_LINK && read != FETCH_PAGE)
         error_set(&fetch->error, ERROR_FETCH_FAILED, "the browser command printed no feed");
     act_on(fetch, read == FETCH_FAILED ? FETCH_DENIED : read);
     arena_free(&arena);
@@ -330,7 +394,11 @@ static void attempt(struct fetch *fetch)
 {
     net_reply_free(fetch->reply);
     fetch->reply = NULL;
-    if (fetch->egress == browser_egress(fetch)) {
+    if (fetch->discovery && !discovery_admits(fetch->discovery, fetch->chain.url)) {
+        error_set(&fetch->error, ERROR_FETCH_FAILED, "the search ended at its limit of %d requests",
+                  DISCOVERY_MAX_REQUESTS);
+        fall_back(fetch);
+    } else if (fetch->egress == browser_egress(fetch)) {
         fetch->browser_used = true;
         fetch->browser_job = (struct browser_job){fetch->chain.url, browser_begin, .done = browser_done};
         browser_submit(fetch->poller->browser, &fetch->browser_job);
@@ -362,23 +430,52 @@ static void keep_feed(struct arena *arena, struct feed *feed)
     feed->push = (struct feed_push){0};
 }
 
-void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task)
+/* Only a user's own request may cause a whole search: a new subscription, a refresh or a preview. A merged
+ * feed is also asked for when its target fails. */
+static bool user_is_asking(const struct feed *feed)
 {
-    struct fetch *fetch = memory_zeroed(sizeof *fetch);
+    return !feed->poll.last_at || (feed_is_asked_for(feed) && !feed->merged_into);
+}
+
+/* `fetch->feed` is set, and may still point into memory that is not the fetch's. */
+static void begin(struct fetch *fetch, struct txn *txn)
+{
     struct feed *feed = &fetch->feed;
-    fetch->poller = poller;
-    fetch->task = task;
-    if (!feeds_get(txn, id, feed)) {
-        fetch_end(fetch, false);
-        return;
-    }
     int64_t now = clock_now();
     keep_feed(&fetch->arena, feed);
-    fetch->report = (struct poll_report_command){
-        .feed = id, .started_at = now, .previous_poll_at = feed->poll.last_at, .asked = feed->poll.asked};
+    fetch->cookies = "";
+    fetch->report = (struct poll_report_command){.feed = feed->id,
+                                                 .started_at = now,
+                                                 .previous_poll_at = feed->poll.last_at,
+                                                 .asked = feed->poll.asked,
+                                                 .digest = feed->poll.digest};
     fetch->unconditional = now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
+    if (feed->kind == DOCUMENT_ANY)
+        fetch->discovery = discovery_new(&fetch->arena, feed, user_is_asking(feed));
     redirect_chain_begin(&fetch->chain, &fetch->arena, feed, now);
     look_up_rule(fetch, txn);
     fetch->egress = egress_is_usable(fetch, feed->poll.egress) ? feed->poll.egress : 0;
     attempt(fetch);
+}
+
+void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task)
+{
+    struct fetch *fetch = memory_zeroed(sizeof *fetch);
+    fetch->poller = poller;
+    fetch->task = task;
+    if (feeds_get(txn, id, &fetch->feed))
+        begin(fetch, txn);
+    else
+        fetch_end(fetch, false);
+}
+
+void fetch_start_preview(struct poller *poller, const struct feed *feed, struct preview *preview)
+{
+    struct fetch *fetch = memory_zeroed(sizeof *fetch);
+    fetch->poller = poller;
+    fetch->preview = preview;
+    fetch->feed = *feed;
+    struct txn *txn = store_read(poller->options.store);
+    begin(fetch, txn);
+    txn_end(txn);
 }

@@ -9,9 +9,11 @@
 #include "catalog/domains.h"
 #include "items/plan.h"
 #include "poller/browser.h"
+#include "poller/discovery.h"
 #include "poller/poller.h"
 #include "poller/redirect_chain.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 struct poller {
@@ -19,21 +21,29 @@ struct poller {
     struct dispatcher *dispatcher;
     struct browser *browser; /* NULL if there is no command */
     atomic_bool stopping;
+
+    pthread_mutex_t lock;
+    pthread_cond_t preview_ended;
+    size_t previews; /* how many are running; under the lock */
 };
 
 struct fetch {
     struct poller *poller;
     struct dispatcher_task *task;
+    struct preview *preview; /* in place of a task: what is found goes there, and not to the store */
     struct arena arena;
     struct feed feed;   /* as it was at the start */
     bool unconditional; /* it is time to read the feed whatever its validators and hash say */
 
+    struct discovery *discovery; /* NULL once the feed's URL has ever led to a feed */
     struct redirect_chain chain;
     bool browser_agent, browser_retry; /* from the domain rule of the present address */
     size_t egress;                     /* an egress route of the client; one past its last is the browser */
     size_t egresses_tried;             /* since the chain last started */
     bool browser_used;
-    bool contacted; /* a request has left */
+    bool contacted;      /* a request has left */
+    const char *cookies; /* the jar, which lasts for this fetch */
+    bool http1;          /* HTTP/2 has failed */
 
     struct net_request request;
     struct net_reply *reply;
@@ -43,7 +53,6 @@ struct fetch {
     struct error error;       /* of the latest attempt */
     bool denied;              /* another egress route might succeed where that attempt failed */
     const char *first_denial; /* the first egress route's error, once another is tried */
-    struct error *dead_link;  /* why the page's link was given up, if it was */
     struct poll_report_command report;
     struct ingest_plan *plan;    /* for the report's document, or NULL */
     struct arena document_arena; /* holds that */
@@ -56,6 +65,19 @@ static inline bool status_is_final(int64_t status)
 }
 
 void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task);
+void fetch_start_preview(struct poller *poller, const struct feed *feed, struct preview *preview);
+
+/* preview.c */
+
+/* Lists a feed under `url`, unless the address that it was `served_by` has been listed. */
+void preview_add(struct preview *preview, const char *url, const char *served_by,
+                 const struct document *document);
+
+/* Whether nobody waits for it any more. */
+bool preview_is_closed(const struct preview *preview);
+
+/* The fetch's last call. `error` says why nothing was found, if nothing was. */
+void preview_end(struct preview *preview, const struct error *error, bool reached_site);
 
 /* fetch_request.c */
 
@@ -71,7 +93,8 @@ bool fetch_sends_credentials(const struct fetch *fetch);
 
 enum fetch_result {
     FETCH_SUCCESS, /* the report is ready */
-    FETCH_LINK,    /* the chain has moved on to the address that a page names */
+    FETCH_LINK,    /* the chain has moved on to the target of a meta refresh */
+    FETCH_PAGE,    /* it is a page with links to feeds, which discovery has taken */
     FETCH_DENIED,  /* another egress route may succeed */
     FETCH_FAILED,
 };
@@ -79,7 +102,7 @@ enum fetch_result {
 /* How long a Cache-Control header lets a response stand; -1 if it does not say. */
 int64_t fetch_cache_lifetime(const char *header);
 
-/* Judges a whole reply that is no redirect, and fills in the report or the error. The report may point into
+/* Judges a reply that is no redirect, and fills in the report or the error. The report may point into
  * `arena`. Slow, unless the status is 304. */
 enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply,
                                       struct arena *arena);

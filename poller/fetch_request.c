@@ -68,7 +68,8 @@ void fetch_build_request(struct fetch *fetch)
         ARENA_NEW(&fetch->arena, const char *, OWN_HEADERS + credentials.header_count), 0};
     for (size_t i = 0; i < credentials.header_count; i++)
         add_header(&headers, credentials.headers[i]);
-    add_header(&headers, user_agent_header(fetch));
+    if (!fetch->preview || fetch->browser_agent) /* a preview has no subscribers or id to tell of */
+        add_header(&headers, user_agent_header(fetch));
     add_header(&headers, ACCEPT_HEADER);
     add_header(&headers, DECODE_ACCEPT_HEADER);
     if (fetch_is_conditional(fetch) && *feed->poll.etag)
@@ -83,6 +84,10 @@ void fetch_build_request(struct fetch *fetch)
         .header_count = headers.count,
         .username = credentials.username,
         .password = credentials.password,
+        .digest = fetch->report.digest,
+        /* Cookies ignore ports and schemes, and one that credentials have earned is as good as they are. */
+        .cookies = !feed->private || url_same_origin(fetch->chain.url, feed->url) ? fetch->cookies : NULL,
+        .http1 = fetch->http1,
         .max_size = fetch->poller->options.max_size,
         .egress = fetch->egress,
         .urgent = feed_is_asked_for(feed),

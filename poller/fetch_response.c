@@ -96,6 +96,15 @@ int64_t fetch_cache_lifetime(const char *header)
     return lifetime;
 }
 
+/* Cache-Control overrides Expires. -1 if the reply has neither. */
+static int64_t freshness(const struct net_reply *reply)
+{
+    int64_t lifetime = fetch_cache_lifetime(reply->cache_control);
+    if (lifetime < 0)
+        lifetime = LESSER(reply->expires_in, LONGEST_CACHE);
+    return *reply->cache_control ? GREATER(lifetime, 0) : lifetime;
+}
+
 static const char *within(const char *text, size_t most)
 {
     return strlen(text) <= most ? text : "";
@@ -109,7 +118,7 @@ static enum fetch_result accept_reply(struct fetch *fetch, const struct net_repl
         .etag = within(reply->etag, MAX_VALIDATOR),
         .last_modified = within(reply->last_modified, MAX_VALIDATOR),
         .body_hash = body_hash,
-        .cache_for = *reply->cache_control ? GREATER(fetch_cache_lifetime(reply->cache_control), 0) : -1,
+        .cache_for = freshness(reply),
     };
     return FETCH_SUCCESS;
 }
@@ -191,20 +200,23 @@ static void note_document(struct fetch *fetch, const struct document *document, 
     }
 }
 
-static enum fetch_result follow_link(struct fetch *fetch, const char *link)
+/* The address to subscribe to: where permanent redirects have led. */
+static const char *lasting_address(const struct fetch *fetch)
 {
-    struct url_address address;
-    if (*fetch->chain.taken.link || fetch->feed.kind != DOCUMENT_ANY) {
-        error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
-        return FETCH_FAILED;
-    }
-    if (!url_canonical(&fetch->arena, bytes_of(link), &address, &fetch->error)) {
-        error_set(&fetch->error, ERROR_NOT_A_FEED, "the page's link to its feed cannot be followed: %s",
-                  fetch->error.detail);
-        return FETCH_FAILED;
-    }
-    redirect_chain_follow_link(&fetch->chain, address.url);
-    return FETCH_LINK;
+    const struct poll_redirects *taken = &fetch->chain.taken;
+    if (taken->permanent_count)
+        return taken->permanent[taken->permanent_count - 1];
+    return *taken->link ? taken->link : fetch->feed.url;
+}
+
+/* Whether a body whose reply broke off lacks nothing all the same. `document` is NULL if it is none. */
+static bool is_complete(const struct document *document, struct bytes body)
+{
+    if (document && document->kind == DOCUMENT_FEED)
+        return !document->cut_short;
+    struct bytes end = BYTES("</html>");
+    body = bytes_trim(body);
+    return bytes_equal_any_case(bytes_skip(body, body.size - end.size), end);
 }
 
 static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *reply,
@@ -220,21 +232,35 @@ static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *
                                      .url = fetch->chain.url,
                                      .content_type = reply->content_type,
                                      .link_header = reply->link,
-                                     .expected = fetch->feed.kind,
+                                     .expected = fetch->discovery ? discovery_expected(fetch->discovery)
+                                                                  : fetch->feed.kind,
                                      .max_nesting = fetch->poller->options.max_nesting};
     bool readable = document_read(arena, &source, &document, &fetch->error);
+    if (reply->broke_off && !is_complete(readable ? &document : NULL, decoded->body)) {
+        fetch->error = reply->error;
+        return FETCH_DENIED;
+    }
     bool refreshes = readable && document.kind == DOCUMENT_LINK && *document.moved_to;
     if (!readable || refreshes || document.kind == DOCUMENT_PAGE) {
         const char *challenge = challenge_recognise(reply->cf_mitigated, decoded->body);
         if (challenge)
             return refuse_challenge(fetch, reply->status, challenge);
     }
-    if (!readable)
-        return FETCH_FAILED;
     if (refreshes)
         return follow_meta_refresh(fetch, &document);
-    if (document.kind == DOCUMENT_LINK)
-        return follow_link(fetch, document.feed_link);
+    if (fetch->discovery &&
+        (readable ? document.kind != DOCUMENT_FEED : fetch->error.code == ERROR_NOT_A_FEED))
+        discovery_add_page(fetch->discovery, &source, readable ? document.kind : DOCUMENT_ANY);
+    if (!readable)
+        return FETCH_FAILED;
+    if (document.kind == DOCUMENT_LINK) {
+        error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
+        return FETCH_PAGE;
+    }
+    if (fetch->preview) {
+        preview_add(fetch->preview, lasting_address(fetch), fetch->chain.url, &document);
+        return FETCH_SUCCESS;
+    }
 
     bool has_headers =
         reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */

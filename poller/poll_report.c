@@ -39,6 +39,7 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_r
     poll->last_error = command->code ? command->detail : "";
     poll->retry_at = command->retry_at;
     poll->egress = command->next_egress;
+    poll->digest = command->digest;
     if (command->next_egress)
         feed_want_poll(feed, command->retry_at);
     if (!command->code) {
@@ -273,6 +274,7 @@ static void poll_report_layout(struct codec *codec, void *value)
     codec_i64(codec, &command->retry_at);
     codec_string(codec, &command->held_host);
     codec_u64(codec, &command->next_egress);
+    codec_bool(codec, &command->digest);
     codec_part(codec, redirects_layout, &command->redirects);
     codec_part(codec, response_layout, &command->response);
     codec_part(codec, document_layout, &command->document);

@@ -54,6 +54,7 @@ struct poll_report_command {
     int64_t retry_at;
     const char *held_host; /* the one that answered 429, or "" */
     uint64_t next_egress;  /* not 0: try again by this egress route, as soon as the wait is over */
+    bool digest;           /* as in struct feed_poll */
 
     struct poll_redirects redirects;
     struct poll_response response;

@@ -28,6 +28,8 @@ struct poller *poller_start(const struct poller_options *options, struct error *
         return NULL;
     struct poller *poller = memory_zeroed(sizeof *poller);
     poller->options = *options;
+    pthread_mutex_init(&poller->lock, NULL);
+    pthread_cond_init(&poller->preview_ended, NULL);
     if (!string_is_empty(options->browser_command))
         poller->browser =
             browser_start(options->browser_command, options->browser_timeout, options->max_size);
@@ -52,7 +54,13 @@ void poller_stop(struct poller *poller)
     if (poller->browser)
         browser_cancel(poller->browser);
     dispatcher_stop(poller->dispatcher);
+    pthread_mutex_lock(&poller->lock);
+    while (poller->previews)
+        pthread_cond_wait(&poller->preview_ended, &poller->lock);
+    pthread_mutex_unlock(&poller->lock);
     if (poller->browser)
         browser_stop(poller->browser);
+    pthread_cond_destroy(&poller->preview_ended);
+    pthread_mutex_destroy(&poller->lock);
     free(poller);
 }

@@ -21,7 +21,7 @@ static void restart(struct redirect_chain *chain, struct poll_redirects taken, c
 {
     chain->taken = taken;
     chain->visited = NULL;
-    chain->visited_count = 0;
+    chain->visited_count = chain->revisitable = 0;
     go_to(chain, url);
 }
 
@@ -72,18 +72,23 @@ void redirect_chain_follow_link(struct redirect_chain *chain, const char *link)
             link);
 }
 
-bool redirect_chain_has_visited(const struct redirect_chain *chain, const char *url)
+static bool has_visited_since(const struct redirect_chain *chain, size_t first, const char *url)
 {
-    for (size_t i = 0; i < chain->visited_count; i++)
+    for (size_t i = first; i < chain->visited_count; i++)
         if (string_equal(chain->visited[i], url))
             return true;
     return false;
 }
 
+bool redirect_chain_has_visited(const struct redirect_chain *chain, const char *url)
+{
+    return has_visited_since(chain, 0, url);
+}
+
 bool redirect_chain_follow(struct redirect_chain *chain, int64_t status, int64_t lifetime, const char *target,
                            uint64_t most, struct error *error)
 {
-    if (redirect_chain_has_visited(chain, target))
+    if (has_visited_since(chain, chain->revisitable, target))
         return error_set(error, ERROR_FETCH_FAILED, "the redirects at %.*s form a loop",
                          BYTES_FORMAT(url_authority(target)));
     if (chain->visited_count > most)

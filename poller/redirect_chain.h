@@ -23,6 +23,7 @@ struct redirect_chain {
     bool fell_back;
     const char **visited; /* since the start */
     size_t visited_count;
+    size_t revisitable; /* the first so many were visited with other cookies, so going back is no loop */
     struct arena *arena;
 };
 
@@ -34,7 +35,7 @@ void redirect_chain_begin(struct redirect_chain *chain, struct arena *arena, con
 /* Starts again from an older address; false if there is none left. */
 bool redirect_chain_fall_back(struct redirect_chain *chain);
 
-/* Goes on to the feed that a page links to. There is no falling back after that. */
+/* Starts again at an address that discovery has found. There is no falling back after that. */
 void redirect_chain_follow_link(struct redirect_chain *chain, const char *link);
 
 bool redirect_chain_has_visited(const struct redirect_chain *chain, const char *url);
