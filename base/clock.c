@@ -36,11 +36,26 @@ static void add_digits(struct buffer *out, int value, size_t width, char after)
     out->size += width + 1;
 }
 
-void clock_format(struct buffer *out, int64_t instant)
+static struct tm parts_of(int64_t instant)
 {
     time_t seconds = instant / SECOND - (instant % SECOND < 0);
     struct tm parts = {0};
     gmtime_r(&seconds, &parts);
+    return parts;
+}
+
+void clock_format_http(struct buffer *out, int64_t instant)
+{
+    struct tm parts = parts_of(instant);
+    char day[16];
+    strftime(day, sizeof day, "%a, %d %b", &parts);
+    buffer_format(out, "%s %04d %02d:%02d:%02d GMT", day, parts.tm_year + 1900, parts.tm_hour, parts.tm_min,
+                  parts.tm_sec);
+}
+
+void clock_format(struct buffer *out, int64_t instant)
+{
+    struct tm parts = parts_of(instant);
     add_digits(out, parts.tm_year + 1900, 4, '-');
     add_digits(out, parts.tm_mon + 1, 2, '-');
     add_digits(out, parts.tm_mday, 2, 'T');

@@ -19,5 +19,8 @@ int64_t clock_steady_us(void);
 /* 2026-03-05T10:00:00Z, for the years 0 to 9999. */
 void clock_format(struct buffer *out, int64_t instant);
 
+/* Thu, 05 Mar 2026 10:00:00 GMT, as HTTP and RSS write it. */
+void clock_format_http(struct buffer *out, int64_t instant);
+
 /* "4 hours", "1 hour 30 minutes", "45 seconds". */
 void clock_format_duration(struct buffer *out, int64_t duration);

@@ -1,8 +1,11 @@
 #include "base/crypto.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +27,14 @@ struct digest crypto_sha256(struct bytes data)
 {
     struct digest digest;
     SHA256((const unsigned char *)data.data, data.size, digest.bytes);
+    return digest;
+}
+
+struct digest crypto_hmac_sha256(struct bytes key, struct bytes data)
+{
+    struct digest digest;
+    memory_require(HMAC(EVP_sha256(), key.data, (int)key.size, (const unsigned char *)data.data, data.size,
+                        digest.bytes, NULL));
     return digest;
 }
 

@@ -21,3 +21,5 @@ void crypto_add_base64(struct buffer *out, struct bytes raw);
 
 /* The URL-safe alphabet, without padding. */
 void crypto_add_base64url(struct buffer *out, struct bytes raw);
+
+struct digest crypto_hmac_sha256(struct bytes key, struct bytes data);

@@ -14,6 +14,7 @@ struct delivery *delivery_start(const struct delivery_options *options)
 {
     struct delivery *delivery = memory_zeroed(sizeof *delivery);
     delivery->options = *options;
+    pthread_mutex_init(&delivery->dates_lock, NULL);
     delivery->cache = item_cache_new(options->cache_size);
     delivery->watch = watch_start(options->store);
     delivery->dispatcher = webhook_dispatcher_start(delivery);
@@ -31,6 +32,7 @@ void delivery_free(struct delivery *delivery)
 {
     watch_stop(delivery->watch);
     item_cache_free(delivery->cache);
+    pthread_mutex_destroy(&delivery->dates_lock);
     free(delivery);
 }
 
@@ -71,8 +73,9 @@ void delivery_status(struct delivery *delivery, struct delivery_status *status)
     struct txn *txn = store_read(delivery->options.store);
     for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);) {
         status->webhooks++;
-        status->failing_webhooks += webhook.failures > 0;
-        if (webhook.batch.number) { /* one without has nothing to deliver, or is about to have one */
+        status->failing_webhooks += webhook.failures > 0 && !webhook.target.paused;
+        if (webhook.batch.number &&
+            !webhook.target.paused) { /* one without has nothing to deliver, or is about to have one */
             status->webhook_lag = GREATER(status->webhook_lag, txn_totals(txn)->head - webhook.position);
             status->webhook_delay = GREATER(status->webhook_delay, now - webhook.batch.staged_at);
         }

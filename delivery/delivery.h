@@ -1,6 +1,6 @@
-/* Gets items out to consumers that read at their own pace: pages, long polls, streams and webhooks. A
- * consumer is only a position in the event log and a filter, so a slow one holds no queue and no transaction.
- * cli/ starts and stops the module; any thread may call the rest. */
+/* Gets items out to consumers that read at their own pace: pages, long polls, streams, webhooks and outputs.
+ * A consumer is only a position in the event log and a filter, so a slow one holds no queue and no
+ * transaction. cli/ starts and stops the module; any thread may call the rest. */
 #pragma once
 
 #include "search/query.h"

@@ -18,6 +18,12 @@ enum {
 
 TAILQ_HEAD(sender_queue, sender);
 
+/* Bounds the attempts in flight, and queues the senders that wait for one. */
+struct slots {
+    size_t taken, retrying;
+    struct sender_queue first_attempts, retries;
+};
+
 struct webhook_dispatcher {
     struct delivery *delivery;
     struct store_watcher watcher;
@@ -31,8 +37,8 @@ struct webhook_dispatcher {
 
     struct table senders;
     int64_t due_at; /* no sender is due sooner */
-    size_t slots_taken, slots_retrying;
-    struct sender_queue first_attempts, retries;
+    struct slots webhook_slots,
+        lease_slots; /* apart, so that strangers' callbacks cannot hold up a user's webhooks */
 };
 
 bool webhook_dispatcher_owns(struct store *store, uint64_t id)
@@ -93,10 +99,16 @@ void webhook_dispatcher_end_operation(struct sender *sender)
 }
 
 /* Retries never take more than half of the slots, which keeps the rest for endpoints that work. */
-static bool has_free_slot(const struct webhook_dispatcher *dispatcher, bool retrying)
+static bool has_free_slot(const struct webhook_dispatcher *dispatcher, const struct slots *slots,
+                          bool retrying)
 {
-    size_t slots = dispatcher->delivery->options.webhook_concurrency;
-    return dispatcher->slots_taken < slots && (!retrying || 2 * dispatcher->slots_retrying < slots);
+    size_t limit = dispatcher->delivery->options.webhook_concurrency;
+    return slots->taken < limit && (!retrying || 2 * slots->retrying < limit);
+}
+
+static struct slots *slots_of(const struct sender *sender)
+{
+    return sender->is_lease ? &sender->dispatcher->lease_slots : &sender->dispatcher->webhook_slots;
 }
 
 static void leave_slot_queue(struct sender *sender)
@@ -108,22 +120,22 @@ static void leave_slot_queue(struct sender *sender)
 
 bool webhook_dispatcher_take_slot(struct sender *sender)
 {
-    struct webhook_dispatcher *dispatcher = sender->dispatcher;
+    struct slots *slots = slots_of(sender);
     bool retrying = sender->failures > 0;
-    if (!has_free_slot(dispatcher, retrying)) {
-        sender->slot_queue = retrying ? &dispatcher->retries : &dispatcher->first_attempts;
+    if (!has_free_slot(sender->dispatcher, slots, retrying)) {
+        sender->slot_queue = retrying ? &slots->retries : &slots->first_attempts;
         TAILQ_INSERT_TAIL(sender->slot_queue, sender, in_slot_queue);
         return false;
     }
-    dispatcher->slots_taken++;
-    dispatcher->slots_retrying += retrying;
+    slots->taken++;
+    slots->retrying += retrying;
     return true;
 }
 
 void webhook_dispatcher_return_slot(struct sender *sender)
 {
-    sender->dispatcher->slots_taken--;
-    sender->dispatcher->slots_retrying -= sender->failures > 0;
+    slots_of(sender)->taken--;
+    slots_of(sender)->retrying -= sender->failures > 0;
 }
 
 static void run_sender(struct webhook_dispatcher *dispatcher, struct sender *sender)
@@ -138,6 +150,14 @@ static void run_sender(struct webhook_dispatcher *dispatcher, struct sender *sen
     sender_free(sender);
 }
 
+static void fill_slots(struct webhook_dispatcher *dispatcher, struct slots *slots)
+{
+    while (!TAILQ_EMPTY(&slots->retries) && has_free_slot(dispatcher, slots, true))
+        run_sender(dispatcher, TAILQ_FIRST(&slots->retries));
+    while (!TAILQ_EMPTY(&slots->first_attempts) && has_free_slot(dispatcher, slots, false))
+        run_sender(dispatcher, TAILQ_FIRST(&slots->first_attempts));
+}
+
 /* Senders that become ready meanwhile wait for the next call. A freed slot goes to a queued sender first. */
 static void run_ready(struct webhook_dispatcher *dispatcher)
 {
@@ -147,10 +167,8 @@ static void run_ready(struct webhook_dispatcher *dispatcher)
         make_unready(sender);
         pthread_mutex_unlock(&dispatcher->lock);
         run_sender(dispatcher, sender);
-        while (!TAILQ_EMPTY(&dispatcher->retries) && has_free_slot(dispatcher, true))
-            run_sender(dispatcher, TAILQ_FIRST(&dispatcher->retries));
-        while (!TAILQ_EMPTY(&dispatcher->first_attempts) && has_free_slot(dispatcher, false))
-            run_sender(dispatcher, TAILQ_FIRST(&dispatcher->first_attempts));
+        fill_slots(dispatcher, &dispatcher->webhook_slots);
+        fill_slots(dispatcher, &dispatcher->lease_slots);
         pthread_mutex_lock(&dispatcher->lock);
     }
     pthread_mutex_unlock(&dispatcher->lock);
@@ -158,13 +176,15 @@ static void run_ready(struct webhook_dispatcher *dispatcher)
 
 static void add_senders(struct webhook_dispatcher *dispatcher, struct txn *txn)
 {
-    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);) {
+    for (struct webhook webhook = {0}; webhooks_next_or_lease(txn, webhook.id, &webhook);) {
         if (table_get(&dispatcher->senders, webhook.id) ||
             !webhook_dispatcher_owns(dispatcher->delivery->options.store, webhook.id))
             continue;
         struct sender *sender = memory_zeroed(sizeof *sender);
-        *sender =
-            (struct sender){.dispatcher = dispatcher, .delivery = dispatcher->delivery, .id = webhook.id};
+        *sender = (struct sender){.dispatcher = dispatcher,
+                                  .delivery = dispatcher->delivery,
+                                  .id = webhook.id,
+                                  .is_lease = webhook.lease.output != 0};
         table_put(&dispatcher->senders, webhook.id, sender);
     }
 }
@@ -200,6 +220,12 @@ static void wake_those_due(struct webhook_dispatcher *dispatcher, int64_t now)
     dispatcher->due_at = GREATER(next, now + TIMER_STEP);
 }
 
+static void cancel_attempts(struct webhook_dispatcher *dispatcher)
+{
+    net_cancel(dispatcher->delivery->options.net, NET_WEBHOOK);
+    net_cancel(dispatcher->delivery->options.net, NET_CALLBACK);
+}
+
 static void drain(struct webhook_dispatcher *dispatcher)
 {
     size_t position = 0;
@@ -209,7 +235,7 @@ static void drain(struct webhook_dispatcher *dispatcher)
     for (run_ready(dispatcher); dispatcher->senders.count; run_ready(dispatcher)) {
         int64_t left = cancel_at - clock_steady();
         if (left <= 0)
-            net_cancel(dispatcher->delivery->options.net, NET_WEBHOOK);
+            cancel_attempts(dispatcher);
         wakeup_wait(&dispatcher->wakeup, left > 0 ? left : GRACE);
     }
 }
@@ -226,6 +252,7 @@ static void *run(void *argument)
         wakeup_wait(&dispatcher->wakeup, LESSER(dispatcher->due_at - clock_now(), LONGEST_SLEEP));
     }
     drain(dispatcher);
+    cancel_attempts(dispatcher); /* the tests that users have asked for */
     return NULL;
 }
 
@@ -247,8 +274,10 @@ struct webhook_dispatcher *webhook_dispatcher_start(struct delivery *delivery)
     wakeup_init(&dispatcher->wakeup);
     pthread_mutex_init(&dispatcher->lock, NULL);
     TAILQ_INIT(&dispatcher->ready);
-    TAILQ_INIT(&dispatcher->first_attempts);
-    TAILQ_INIT(&dispatcher->retries);
+    TAILQ_INIT(&dispatcher->webhook_slots.first_attempts);
+    TAILQ_INIT(&dispatcher->webhook_slots.retries);
+    TAILQ_INIT(&dispatcher->lease_slots.first_attempts);
+    TAILQ_INIT(&dispatcher->lease_slots.retries);
     store_watch(delivery->options.store, &dispatcher->watcher);
     dispatcher->thread = thread_start("webhooks", run, dispatcher);
     return dispatcher;

@@ -2,12 +2,20 @@
 #pragma once
 
 #include "delivery/delivery.h"
+#include "delivery/topic.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
+
+enum {
+    TOPIC_DATES = 1024,
+};
 
 struct delivery {
     struct delivery_options options;
     struct item_cache *cache;
+    pthread_mutex_t dates_lock;
+    struct topic_date topic_dates[TOPIC_DATES]; /* by a hash of the topic's address */
     struct watch *watch;
     struct webhook_dispatcher *dispatcher; /* NULL once it has stopped */
     atomic_int_fast64_t consumers[CONSUMER_KINDS];

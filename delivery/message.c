@@ -4,89 +4,218 @@
 #include "base/crypto.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/url/url.h"
+#include "base/utf8.h"
+#include "delivery/batch.h"
+#include "delivery/format.h"
 
 #include <inttypes.h>
-#include <openssl/hmac.h>
 
 enum {
-    HEADERS = 4,
-    REPLY_SIZE = 1024, /* only its status matters */
+    REPLY_SIZE = 16 * 1024,
+    LARGE_FIELD = 1024,
+    SHORTEST_SECRET = 3,
+    SHORTEST_SECRET_PART = 10, /* shorter parts of a path are plain words, such as "webhooks" */
 };
 
-void message_begin(struct buffer *body, int64_t now)
+static void add_header_line(struct message *message, const char *line)
 {
-    json_open_object(body, NULL);
-    json_put_string(body, "type", "items");
-    json_put_time(body, "timestamp", now);
-    json_open_object(body, "data");
-    json_open_array(body, "items");
+    struct net_request *request = &message->request;
+    const char **headers =
+        arena_extend(message->arena, (void *)request->headers, request->header_count, sizeof *headers);
+    headers[request->header_count++] = line;
+    request->headers = headers;
 }
 
-void message_put_gap(struct buffer *out, const struct webhook_gap *gap)
+void message_add_header(struct message *message, const char *name, const char *value)
 {
-    if (!gap->at) {
-        json_put_null(out, "gap");
+    const char *start = arena_format(message->arena, "%s: ", name);
+    for (size_t i = 0; i < message->request.header_count; i++)
+        if (bytes_start_with_any_case(bytes_of(message->request.headers[i]), bytes_of(start)))
+            return;
+    add_header_line(message, arena_format(message->arena, "%s%s", start, value));
+}
+
+static void add_secret(struct message *message, struct bytes secret, size_t shortest)
+{
+    if (secret.size < shortest)
+        return;
+    message->secrets =
+        arena_extend(message->arena, message->secrets, message->secret_count, sizeof *message->secrets);
+    message->secrets[message->secret_count++] = arena_string(message->arena, secret);
+}
+
+/* The whole, and the parts of it that may be quoted alone. */
+static void add_secret_parts(struct message *message, const char *text)
+{
+    add_secret(message, bytes_of(text), SHORTEST_SECRET);
+    for (size_t size; *text; text += size + (text[size] != '\0')) {
+        size = strcspn(text, "/?&=: ");
+        add_secret(message, (struct bytes){text, size}, text[size] ? SHORTEST_SECRET_PART : SHORTEST_SECRET);
+    }
+}
+
+static struct message begin(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                            const struct webhook *webhook)
+{
+    const struct webhook_target *target = &webhook->target;
+    struct message message = {
+        .arena = arena,
+        .format = format_of(webhook),
+        .delivery = delivery,
+        .txn = txn,
+        .webhook = webhook,
+        .id = arena_format(arena, "msg_%" PRIu64 "_%016" PRIx64, webhook->id, webhook->batch.number),
+        .now = clock_now(),
+        .reached = webhook->batch.reached,
+    };
+    message.request = (struct net_request){
+        .purpose = webhook->lease.output ? NET_CALLBACK : NET_WEBHOOK,
+        .url = arena_string(arena, bytes_of(target->url)),
+        .username = arena_string(arena, bytes_of(target->username)),
+        .password = arena_string(arena, bytes_of(target->password)),
+        .max_size = REPLY_SIZE,
+        .timeout = delivery_options(delivery)->webhook_timeout,
+        .trusted = target->trusted,
+        .urgent =
+            !webhook->failures, /* on a host with limits, callbacks that work go before those that fail */
+    };
+    add_secret(&message, bytes_of(target->password), SHORTEST_SECRET);
+    if (target->secret_url)
+        add_secret_parts(&message, url_split(bytes_of(target->url)).path.data);
+    for (size_t i = 0; i < target->header_count; i++) {
+        add_header_line(&message, arena_string(arena, bytes_of(target->headers[i])));
+        add_secret_parts(&message, strchr(target->headers[i], ' ') + 1);
+    }
+    return message;
+}
+
+static struct message finish(struct message *message)
+{
+    if (message->body.data)
+        message->request.body = arena_bytes(message->arena, buffer_bytes(&message->body));
+    buffer_free(&message->body);
+    return *message;
+}
+
+static struct stored_value truncate_item(struct arena *arena, struct stored_value item,
+                                         enum truncation truncation)
+{
+    if (!truncation)
+        return item;
+    struct buffer out = {0};
+    json_open_object(&out, NULL);
+    /* An object reads as a list of names and values in turn. */
+    for (struct stored_value name, value; stored_next(&item, &name) && stored_next(&item, &value);)
+        if (!bytes_equal(stored_escaped_text(name), BYTES("content_html")) &&
+            (truncation == TRUNCATE_CONTENT || value.json.size <= LARGE_FIELD))
+            json_put_raw(&out, stored_text(arena, name), value.json);
+    json_put_bool(&out, "truncated", true);
+    json_close_object(&out);
+    item.json = arena_bytes(arena, buffer_bytes(&out));
+    buffer_free(&out);
+    return item;
+}
+
+static void write_from_list(struct message *message)
+{
+    const struct webhook_batch *batch = &message->webhook->batch;
+    struct batch_list list = batch_get(message->txn, message->webhook->id);
+    if (!list.count) {
+        txn_fail(message->txn, "a webhook's batch is missing");
         return;
     }
-    json_open_object(out, "gap");
-    json_put_time(out, "at", gap->at);
-    json_put_number(out, "events", (int64_t)gap->events);
+    message->count = batch->most_events ? LESSER(batch->most_events, list.count) : list.count;
+    message->events = ARENA_NEW(txn_arena(message->txn), struct message_event, message->count);
+    for (size_t i = 0; i < message->count; i++) {
+        const struct batch_entry *entry = &list.entries[i];
+        struct stored_value json = {batch_entry_json(message->txn, entry)};
+        message->events[i] = (struct message_event){entry->feed, entry->sequence,
+                                                    truncate_item(message->arena, json, batch->truncation)};
+    }
+    if (message->count < list.count) /* the format may put this in the body */
+        message->reached = list.entries[message->count - 1].sequence;
+    message->format->write(message);
+    if (message->count < list.count)
+        message->reached = list.entries[message->count - 1].sequence;
+    message->can_shrink = message->count > 1 || batch->truncation + 1 < TRUNCATIONS;
+}
+
+struct message message_next(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                            const struct webhook *webhook)
+{
+    struct message message = begin(arena, delivery, txn, webhook);
+    struct stored_value whole;
+    if (webhook->lease.state != OUTPUT_LEASE_ACTIVE) {
+        message.format->write(&message);
+    } else if (batch_get_whole_body(txn, webhook->id, &whole.json)) {
+        for (struct stored_value items = stored_member(stored_member(whole, "data"), "items"), item;
+             stored_next(&items, &item);)
+            message.count++;
+        message.can_shrink = true;
+        buffer_add(&message.body, whole.json);
+        standard_sign(&message);
+    } else {
+        write_from_list(&message);
+    }
+    return finish(&message);
+}
+
+static void write_sample_item(struct buffer *out, const struct message *message)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "id", message->id);
+    json_put_string(out, "url", "https://example.com/");
+    json_put_string(out, "title", "A test from tidings");
+    json_put_string(out, "content_html", "<p>This webhook works.</p>");
+    json_put_time(out, "date_published", message->now);
+    json_put_string(out, "key", message->id);
+    json_put_string(out, "cursor", event_log_cursor(message->txn, message->reached).text);
+    json_put_string(out, "feed", "0");
+    json_put_string(out, "feed_title", "tidings");
+    json_put_string(out, "event", event_kind_names[EVENT_NEW]);
+    json_put_number(out, "revision", 1);
+    json_put_string(out, "via", item_via_names[VIA_PUSH]);
+    json_put_time(out, "received_at", message->now);
+    json_put_bool(out, "backfill", false);
+    json_put_bool(out, "test", true);
     json_close_object(out);
 }
 
-void message_end(struct buffer *body, struct txn *txn, const struct webhook *webhook, uint64_t reached)
+struct message message_sample(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                              const struct webhook *webhook)
 {
-    json_close_array(body);
-    json_put_string(body, "next", event_log_cursor(txn, reached).text);
-    if (webhook->gap.unreported)
-        message_put_gap(body, &webhook->gap);
-    json_close_object(body);
-    json_close_object(body);
+    struct webhook sample = *webhook;
+    sample.batch = (struct webhook_batch){.reached = webhook->position, .staged_at = clock_now()};
+    crypto_random(&sample.batch.number, sizeof sample.batch.number);
+    struct message message = begin(arena, delivery, txn, &sample);
+    message.request.purpose = NET_CALLBACK; /* a user can ask for many, so host limits apply */
+
+    struct buffer item = {0};
+    write_sample_item(&item, &message);
+    message.events = &(struct message_event){.json = {buffer_bytes(&item)}};
+    message.count = 1;
+    message.format->write(&message);
+    buffer_free(&item);
+    message.webhook = NULL;
+    message.events = NULL;
+    return finish(&message);
 }
 
-void message_put_secret(struct buffer *out, const struct webhook *webhook)
+struct bytes message_quote_reply(const struct message *message, const struct net_reply *reply, size_t size)
 {
-    struct buffer secret = {0};
-    buffer_add(&secret, BYTES("whsec_"));
-    crypto_add_base64(&secret, (struct bytes){(const char *)webhook->secret, sizeof webhook->secret});
-    json_put_bytes(out, "secret", buffer_bytes(&secret));
-    buffer_free(&secret);
-}
-
-static const char *signature_header(struct arena *arena, const struct webhook *webhook, const char *id,
-                                    int64_t seconds, struct bytes body)
-{
-    struct buffer text = {0};
-    buffer_format(&text, "%s.%" PRId64 ".", id, seconds);
-    buffer_add(&text, body);
-    struct digest digest;
-    memory_require(HMAC(EVP_sha256(), webhook->secret, sizeof webhook->secret,
-                        (const unsigned char *)text.data, text.size, digest.bytes, NULL));
-    text.size = 0;
-    crypto_add_base64(&text, (struct bytes){(const char *)digest.bytes, sizeof digest.bytes});
-    const char *header = arena_format(arena, "webhook-signature: v1,%s", buffer_string(&text));
-    buffer_free(&text);
-    return header;
-}
-
-struct net_request message_request(struct arena *arena, const struct webhook *webhook, struct bytes body,
-                                   int64_t now)
-{
-    const char *id = arena_format(arena, "msg_%" PRIu64 "_%016" PRIx64, webhook->id, webhook->batch.number);
-    const char **headers = ARENA_NEW(arena, const char *, HEADERS);
-    headers[0] = "Content-Type: application/json";
-    headers[1] = arena_format(arena, "webhook-id: %s", id);
-    headers[2] = arena_format(arena, "webhook-timestamp: %" PRId64, now / SECOND);
-    headers[3] = signature_header(arena, webhook, id, now / SECOND, body);
-    return (struct net_request){
-        .purpose = NET_WEBHOOK,
-        .url = arena_string(arena, bytes_of(webhook->url)),
-        .body = arena_bytes(arena, body),
-        .headers = headers,
-        .header_count = HEADERS,
-        .username = arena_string(arena, bytes_of(webhook->username)),
-        .password = arena_string(arena, bytes_of(webhook->password)),
-        .max_size = REPLY_SIZE,
-        .trusted = webhook->trusted,
-    };
+    struct buffer hidden = {0}, valid = {0};
+    for (struct bytes rest = reply->body; rest.size && hidden.size < size;) {
+        size_t secret = 0;
+        for (size_t i = 0; i < message->secret_count && !secret; i++)
+            if (bytes_start_with(rest, bytes_of(message->secrets[i])))
+                secret = strlen(message->secrets[i]);
+        buffer_add(&hidden, secret ? BYTES("…") : bytes_take(rest, 1));
+        rest = bytes_skip(rest, secret ? secret : 1);
+    }
+    utf8_add_valid(&valid, buffer_bytes(&hidden));
+    struct bytes quote = arena_bytes(message->arena, utf8_take(buffer_bytes(&valid), size));
+    buffer_free(&hidden);
+    buffer_free(&valid);
+    return quote;
 }

@@ -1,18 +1,53 @@
-/* Endpoints must be able to tell that a delivery is genuine and whether it is a repeat, so it follows the
- * Standard Webhooks specification. Any thread may call. */
+/* One sender serves programs, chats and WebSub subscribers, which differ only in how a request is written and
+ * how its answer is read. A message is one such request, made from the start of a webhook's batch by the
+ * webhook's format. Any thread may call. */
 #pragma once
 
+#include "delivery/delivery.h"
 #include "delivery/webhooks.h"
+#include "items/fields.h"
 #include "net/client.h"
 
-/* A body is these two with its items between them. `reached` is the position that it brings the webhook to.
+struct message_event {
+    uint64_t feed, sequence;
+    struct stored_value json;
+};
+
+struct message {
+    struct arena *arena;
+    const struct format *format;
+
+    /* What it is made from. These last only while the format writes it. */
+    const struct delivery *delivery;
+    struct txn *txn;
+    const struct webhook *webhook;
+    const char *id; /* the same at every retry */
+    int64_t now;
+    struct message_event *events;
+    struct buffer body; /* the format fills it, or leaves it untouched for a GET */
+
+    /* What is left afterwards, all in the arena. */
+    struct net_request request;
+    size_t count;     /* of the events; a format lowers it to the number that it had room for */
+    uint64_t reached; /* the webhook's position once it is acknowledged */
+    bool can_shrink;
+    const char *challenge; /* what a callback must answer to confirm; NULL if nothing is asked */
+    const char **secrets;  /* what must not be repeated from the reply */
+    size_t secret_count;
+};
+
+/* The next message of the webhook's batch, or the verification of a request to the hub. Check the snapshot
+ * afterwards. */
+struct message message_next(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                            const struct webhook *webhook);
+
+/* One with a made-up item, which shows whether the endpoint works. */
+struct message message_sample(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                              const struct webhook *webhook);
+
+/* For formats. A header of the owner's with the same name wins. */
+void message_add_header(struct message *message, const char *name, const char *value);
+
+/* At most `size` bytes of the reply's body, without the message's secrets: servers often quote the request.
  */
-void message_begin(struct buffer *body, int64_t now);
-void message_end(struct buffer *body, struct txn *txn, const struct webhook *webhook, uint64_t reached);
-
-/* One signed attempt at the webhook's batch. All that it points to is in `arena`. */
-struct net_request message_request(struct arena *arena, const struct webhook *webhook, struct bytes body,
-                                   int64_t now);
-
-void message_put_secret(struct buffer *out, const struct webhook *webhook);
-void message_put_gap(struct buffer *out, const struct webhook_gap *gap);
+struct bytes message_quote_reply(const struct message *message, const struct net_reply *reply, size_t size);

@@ -1,12 +1,11 @@
 #include "delivery/sender.h"
 
 #include "base/clock.h"
-#include "base/crypto.h"
 #include "base/memory.h"
 #include "catalog/totals.h"
-#include "delivery/message.h"
+#include "delivery/collect.h"
+#include "storage/deferred.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -14,8 +13,17 @@ enum {
     /* A position that only passed over events is stored this often, so that a restart does not take pruned
      * events for a gap. */
     SAVE_INTERVAL = 30 * SECOND,
-    JITTER_PARTS = 10, /* a wait is lengthened by up to one of so many */
+    SAVE_DELAY = SAVE_INTERVAL / 2,
 };
+
+/* A lease must also wake when it expires. 0 is never. */
+static void wake_at(struct sender *sender, int64_t instant)
+{
+    if (sender->expires_at && (!instant || sender->expires_at < instant))
+        instant = sender->expires_at;
+    if (instant)
+        webhook_dispatcher_wake_at(sender, instant);
+}
 
 static void on_reported(void *context, const struct outcome *outcome)
 {
@@ -33,69 +41,58 @@ static void submit_report(struct sender *sender)
 }
 
 /* The store takes a step only if the webhook is still as the sender saw it. */
-static struct delivery_command report_on(const struct webhook *webhook)
+static struct delivery_command step_of(const struct sender *sender, const struct webhook *webhook,
+                                       enum delivery_step step)
 {
     return (struct delivery_command){.webhook = webhook->id,
                                      .version = webhook->version,
                                      .position = webhook->position,
-                                     .batch = webhook->batch.number};
+                                     .batch = webhook->batch.number,
+                                     .step = step,
+                                     .reached = sender->position};
 }
 
-static void report(struct sender *sender, const struct webhook *webhook, enum delivery_step step,
-                   uint64_t reached, struct bytes body)
+static void report(struct sender *sender, const struct webhook *webhook, enum delivery_step step)
 {
-    sender->report = report_on(webhook);
-    sender->report.step = step;
-    sender->report.reached = reached;
-    sender->report.body = body;
+    sender->report = step_of(sender, webhook, step);
     submit_report(sender);
-    sender->report.body = BYTES("");
 }
 
-static int64_t pause_after(const struct sender *sender, const struct net_reply *reply)
-{
-    const struct delivery_options *options = &sender->delivery->options;
-    int64_t pause = options->webhook_retry_first;
-    for (uint64_t i = 0; i < sender->failures && pause < options->webhook_retry_max; i++)
-        pause *= 2;
-    pause = LESSER(pause, options->webhook_retry_max);
-    uint32_t chance;
-    crypto_random(&chance, sizeof chance);
-    pause += chance % (pause / JITTER_PARTS + 1);
-    return GREATER(pause, reply->retry_at - clock_now());
-}
-
-static const char *describe_failure(struct arena *arena, const struct net_reply *reply)
-{
-    if (reply->error.code)
-        return arena_string(arena, bytes_of(reply->error.detail));
-    return arena_format(arena, "the endpoint answered %" PRId64 "%s", reply->status,
-                        net_reply_is_redirect(reply) ? "; redirects are not followed, so change the URL"
-                                                     : "");
-}
-
-/* The webhook's URL is never logged: the path of many is a secret. */
+/* Neither the URL nor the reply's body is logged: either may hold a secret. */
 static void report_reply(struct sender *sender, const struct net_reply *reply)
 {
     struct delivery *delivery = sender->delivery;
+    const struct log *log = delivery->options.log;
     struct delivery_command *report = &sender->report;
-    report->status = reply->status;
-    if (reply->status / 100 == 2) {
-        report->step = DELIVERY_ACKNOWLEDGED;
+    answer_read(&sender->message, reply, sender->failures, &delivery->options, report);
+    pacer_count(&sender->pacer, &sender->message, reply, clock_now());
+    const char *error = reply->error.code ? reply->error.detail
+                                          : arena_format(&sender->attempt_arena, "the endpoint answered %d",
+                                                         (int)reply->status);
+    if (sender->is_lease) { /* its failures are its subscriber's business, and strangers can cause them */
+        LOG_AT(log, LOG_LEVEL_DEBUG, "callback answered", LOG_NUMBER("lease", sender->id),
+               LOG_TEXT("answer", error), {0});
+    } else if (report->step == DELIVERY_ACKNOWLEDGED) {
         delivery->webhook_successes++;
-        LOG_AT(delivery->options.log, sender->failures ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG,
-               "webhook delivered", LOG_NUMBER("webhook", sender->id),
-               LOG_NUMBER("attempt", sender->failures + 1), {0});
+        LOG_AT(log, sender->failures ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "webhook delivered",
+               LOG_NUMBER("webhook", sender->id), LOG_NUMBER("attempt", sender->failures + 1), {0});
     } else {
-        report->step = DELIVERY_FAILED;
-        report->error = describe_failure(&sender->attempt_arena, reply);
-        report->pause = pause_after(sender, reply);
         delivery->webhook_failures++;
-        log_warn(delivery->options.log, "webhook failed", LOG_NUMBER("webhook", sender->id),
-                 LOG_NUMBER("attempt", sender->failures + 1), LOG_TEXT("error", report->error),
+        log_warn(log, "webhook failed", LOG_NUMBER("webhook", sender->id),
+                 LOG_NUMBER("attempt", sender->failures + 1), LOG_TEXT("error", error),
                  LOG_NUMBER("retry_in_s", report->pause / SECOND));
     }
     submit_report(sender);
+}
+
+/* Frees the message, which may be large, but not the error that the report may have to offer again. */
+static void free_message(struct sender *sender)
+{
+    struct arena kept = {0};
+    if (sender->report.error)
+        sender->report.error = arena_string(&kept, bytes_of(sender->report.error));
+    arena_free(&sender->attempt_arena);
+    sender->attempt_arena = kept;
 }
 
 /* False if the attempt was cancelled, which is not the endpoint's fault. */
@@ -103,40 +100,39 @@ static bool finish_attempt(struct sender *sender)
 {
     struct net_reply *reply = sender->reply;
     sender->reply = NULL;
-    arena_free(&sender->attempt_arena);
     webhook_dispatcher_return_slot(sender);
     bool counts = reply->error.code != ERROR_UNAVAILABLE;
     if (counts)
         report_reply(sender, reply);
+    free_message(sender);
     net_reply_free(reply);
     return counts;
 }
 
-static void on_reply(struct net_request *attempt, struct net_reply *reply)
+static void on_reply(struct net_request *request, struct net_reply *reply)
 {
-    struct sender *sender = CONTAINER_OF(attempt, struct sender, attempt);
+    struct sender *sender = CONTAINER_OF(request, struct sender, message.request);
     sender->reply = reply;
     webhook_dispatcher_end_operation(sender);
 }
 
-static void send_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
+static void send_message(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    int64_t now = clock_now();
-    struct bytes body = webhooks_body(txn, webhook->id);
-    if (now < webhook->next_attempt_at || !body.size) {
-        webhook_dispatcher_wake_at(sender,
-                                   GREATER(webhook->next_attempt_at, body.size ? now : now + STORE_RETRY));
-        return;
-    }
     sender->failures = webhook->failures;
     if (!webhook_dispatcher_take_slot(sender))
         return;
-    sender->report = report_on(webhook);
-    sender->attempt = message_request(&sender->attempt_arena, webhook, body, now);
-    sender->attempt.timeout = sender->delivery->options.webhook_timeout;
-    sender->attempt.done = on_reply;
+    struct error error;
+    sender->report = step_of(sender, webhook, DELIVERY_FAILED);
+    sender->message = message_next(&sender->attempt_arena, sender->delivery, txn, webhook);
+    if (!txn_is_sound(txn, &error)) {
+        free_message(sender);
+        webhook_dispatcher_return_slot(sender);
+        wake_at(sender, clock_now() + STORE_RETRY);
+        return;
+    }
+    sender->message.request.done = on_reply;
     webhook_dispatcher_begin_operation(sender);
-    net_send(sender->delivery->options.net, &sender->attempt);
+    net_send(sender->delivery->options.net, &sender->message.request);
 }
 
 static void wake_sender(struct sleeper *sleeper)
@@ -144,51 +140,69 @@ static void wake_sender(struct sleeper *sleeper)
     webhook_dispatcher_wake(CONTAINER_OF(sleeper, struct sender, sleeper));
 }
 
-static void wait_for_events(struct sender *sender, const struct webhook *webhook, bool at_end)
+/* The sender does not wait for this command: a step that overtakes it only makes it void. */
+static void save_position_if_due(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
     int64_t now = clock_now();
-    if (now >= sender->save_at) {
-        sender->save_at = now + SAVE_INTERVAL;
-        if (sender->position > webhook->position) {
-            report(sender, webhook, DELIVERY_ADVANCED, sender->position, BYTES(""));
-            return;
-        }
-    }
+    if (now < sender->save_at)
+        return;
+    sender->save_at = now + SAVE_INTERVAL;
+    struct delivery_command advanced = step_of(sender, webhook, DELIVERY_ADVANCED);
+    if (sender->position > webhook->position)
+        STORE_DEFER(txn, delivery, &advanced, SAVE_DELAY, NULL, NULL);
+}
+
+static void wait_for_events(struct sender *sender, const struct collection *collection)
+{
     sender->sleeper.wake = wake_sender;
-    sender->asleep =
-        at_end && watch_sleep(sender->delivery->watch, &sender->sleeper, &sender->filter, sender->position);
-    if (sender->asleep)
-        webhook_dispatcher_wake_at(sender, sender->save_at);
+    sender->asleep = collection->at_end && watch_sleep(sender->delivery->watch, &sender->sleeper,
+                                                       &sender->filter, sender->position);
+    if (collection->held_until)
+        wake_at(sender, collection->held_until);
+    else if (sender->asleep)
+        wake_at(sender, sender->save_at);
     else
         webhook_dispatcher_wake(sender);
 }
 
-static void collect_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
+static void stage_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    const struct delivery_options *options = &sender->delivery->options;
-    struct buffer body = {0};
-    struct item_query query = delivery_query(sender->delivery, &sender->filter, &body);
-    query.limit = options->webhook_batch;
-    query.byte_limit = options->webhook_size;
-    struct item_page page = {.reached = sender->position};
     struct error error = {0};
-    message_begin(&body, clock_now());
-    items_query(txn, &query, EFFORT_PATIENT, &page, &error);
-
+    struct collection collection =
+        collect_events(sender->delivery, txn, webhook, &sender->filter, sender->position, &error);
     if (error.code == ERROR_GONE) {
-        log_warn(options->log, "webhook overtaken by retention", LOG_NUMBER("webhook", sender->id),
+        log_warn(sender->delivery->options.log, "webhook overtaken by retention",
+                 LOG_NUMBER("webhook", sender->id),
                  LOG_NUMBER("events", txn_totals(txn)->pruned - sender->position));
-        report(sender, webhook, DELIVERY_OVERTAKEN, sender->position, BYTES(""));
+        report(sender, webhook, DELIVERY_OVERTAKEN);
     } else if (error.code) {
-        webhook_dispatcher_wake_at(sender, clock_now() + STORE_RETRY);
-    } else if (page.count) {
-        message_end(&body, txn, webhook, page.reached);
-        report(sender, webhook, DELIVERY_STAGED, page.reached, buffer_bytes(&body));
+        wake_at(sender, clock_now() + STORE_RETRY);
+    } else if (collection.list.count) {
+        sender->report = step_of(sender, webhook, DELIVERY_STAGED);
+        sender->report.reached = collection.reached;
+        sender->report.list = collection.list;
+        submit_report(sender);
     } else {
-        sender->position = page.reached;
-        wait_for_events(sender, webhook, page.state == PAGE_AT_END);
+        sender->position = collection.reached;
+        save_position_if_due(sender, txn, webhook);
+        wait_for_events(sender, &collection);
     }
-    buffer_free(&body);
+}
+
+/* A chat's pace also holds back the next batch, so that what comes meanwhile shares a message. */
+static void proceed(struct sender *sender, struct txn *txn, const struct webhook *webhook)
+{
+    int64_t now = clock_now(), not_before = GREATER(webhook->next_attempt_at, sender->pacer.next_at);
+    if (webhook->target.paused)
+        return;
+    if (sender->expires_at && now >= sender->expires_at)
+        report(sender, webhook, DELIVERY_ENDED);
+    else if (now < not_before)
+        wake_at(sender, not_before);
+    else if (webhook->batch.number || webhook->lease.state != OUTPUT_LEASE_ACTIVE)
+        send_message(sender, txn, webhook);
+    else
+        stage_batch(sender, txn, webhook);
 }
 
 static void load_webhook(struct sender *sender, const struct webhook *webhook)
@@ -201,6 +215,7 @@ static void load_webhook(struct sender *sender, const struct webhook *webhook)
         if (webhook->seek_version > sender->version)
             sender->position = 0;
         sender->version = webhook->version;
+        sender->expires_at = webhook->lease.expires_at;
     }
     sender->position = GREATER(sender->position, webhook->position);
 }
@@ -218,14 +233,12 @@ static bool follow_store(struct sender *sender, bool closing)
     if (closing) {
         goes_on = goes_on && !webhook.batch.number && sender->position > webhook.position;
         if (goes_on)
-            report(sender, &webhook, DELIVERY_ADVANCED, sender->position, BYTES(""));
+            report(sender, &webhook, DELIVERY_ADVANCED);
     } else if (!txn_is_sound(txn, &error)) {
         goes_on = true;
         webhook_dispatcher_wake_at(sender, clock_now() + STORE_RETRY);
-    } else if (goes_on && webhook.batch.number) {
-        send_batch(sender, txn, &webhook);
     } else if (goes_on) {
-        collect_batch(sender, txn, &webhook);
+        proceed(sender, txn, &webhook);
     }
     txn_end(txn);
     return goes_on;
@@ -241,7 +254,7 @@ static bool report_again(struct sender *sender)
         return true;
     }
     sender->report_refused = false;
-    if (!sender->report.batch)
+    if (sender->report.step < DELIVERY_ACKNOWLEDGED)
         return false;
     submit_report(sender);
     return true;

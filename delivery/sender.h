@@ -4,15 +4,16 @@
  */
 #pragma once
 
+#include "delivery/answer.h"
 #include "delivery/dispatcher.h"
 #include "delivery/watch.h"
 #include "delivery/webhooks.h"
-#include "net/client.h"
 
 struct sender {
     struct webhook_dispatcher *dispatcher;
     struct delivery *delivery;
     uint64_t id;
+    bool is_lease;
 
     /* The dispatcher's. */
     bool busy, ready; /* under its lock */
@@ -24,16 +25,18 @@ struct sender {
     uint64_t version;
     struct arena filter_arena;
     struct filter filter;
-    uint64_t position; /* ahead of the stored one by events of no interest */
-    int64_t save_at;   /* when to store that */
+    uint64_t position;  /* ahead of the stored one by events of no interest */
+    int64_t expires_at; /* of a lease; else 0 */
+    int64_t save_at;    /* when to store that */
     bool asleep;
     struct sleeper sleeper;
 
     /* The attempt in flight, and then what must be told to the store. */
     struct arena attempt_arena;
-    struct net_request attempt;
+    struct message message;
     struct net_reply *reply;
     uint64_t failures; /* before it */
+    struct pacer pacer;
     struct delivery_command report;
     bool report_refused; /* the store could not write: it is offered again */
 };

@@ -1,12 +1,22 @@
-/* The trees that hold webhooks, each with its key and its value. */
+/* The trees that hold webhooks, their batches and outputs, each with its key and its value. */
 #pragma once
 
 #include "storage/tree.h"
 
 #define DELIVERY_TREES(X)                                                                                    \
-    /* id -> webhook */                                                                                      \
+    /* id -> webhook, or a lease of an output */                                                             \
     X(webhooks, "webhooks")                                                                                  \
-    /* webhook -> the body that awaits its acknowledgement */                                                \
-    X(webhook_batches, "webhook_batches")
+    /* webhook -> the entries of its batch */                                                                \
+    X(batch_lists, "batch_lists")                                                                            \
+    /* feed, sequence, hash -> an event's JSON, as it was when a batch took it */                            \
+    X(batch_events, "batch_events")                                                                          \
+    /* the same key -> how many batches hold that JSON */                                                    \
+    X(batch_event_uses, "batch_event_uses")                                                                  \
+    /* webhook -> the whole body of a batch that format 1 stored */                                          \
+    X(webhook_batches, "webhook_batches")                                                                    \
+    /* id -> output */                                                                                       \
+    X(outputs, "outputs")                                                                                    \
+    /* output, lease -> nothing */                                                                           \
+    X(output_leases, "output_leases")
 
 DELIVERY_TREES(TREE_DECLARE)

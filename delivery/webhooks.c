@@ -1,12 +1,54 @@
 #include "delivery/webhooks.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "base/url/url.h"
 #include "catalog/notice.h"
 #include "catalog/totals.h"
+#include "delivery/batch.h"
 #include "delivery/trees.h"
-#include "storage/verify.h"
 
 #include <inttypes.h>
+
+#define OLD_SECRET_KEPT DAY
+
+static void address_layout(struct codec *codec, struct webhook_target *target)
+{
+    codec_string(codec, &target->url);
+    codec_string(codec, &target->username);
+    codec_string(codec, &target->password);
+    codec_bool(codec, &target->trusted);
+}
+
+/* The rest of a target. */
+static void options_layout(struct codec *codec, void *value)
+{
+    struct webhook_target *target = value;
+    codec_bool(codec, &target->secret_url);
+    codec_strings(codec, &target->headers, &target->header_count);
+    codec_string(codec, &target->format);
+    codec_string(codec, &target->template);
+    codec_i64(codec, &target->every);
+    codec_bool(codec, &target->paused);
+}
+
+static void gap_layout(struct codec *codec, struct webhook_gap *gap)
+{
+    codec_i64(codec, &gap->at);
+    codec_u64(codec, &gap->events);
+    codec_bool(codec, &gap->unreported);
+}
+
+void output_lease_layout(struct codec *codec, void *value)
+{
+    struct output_lease *lease = value;
+    codec_u64(codec, &lease->output);
+    CODEC_ENUM(codec, lease->state, OUTPUT_LEASE_STATES);
+    codec_string(codec, &lease->topic);
+    codec_bytes(codec, &lease->secret);
+    codec_i64(codec, &lease->duration);
+    codec_i64(codec, &lease->expires_at);
+}
 
 static void webhook_layout(struct codec *codec, void *value)
 {
@@ -16,19 +58,14 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_u64(codec, &webhook->version);
     codec_u64(codec, &webhook->seek_version);
     codec_i64(codec, &webhook->created_at);
-    codec_string(codec, &webhook->url);
-    codec_string(codec, &webhook->username);
-    codec_string(codec, &webhook->password);
-    codec_bool(codec, &webhook->trusted);
+    address_layout(codec, &webhook->target);
     codec_raw(codec, webhook->secret, sizeof webhook->secret);
     codec_part(codec, item_filter_layout, &webhook->filter);
     codec_u64(codec, &webhook->position);
     codec_hash(codec, &webhook->batch.number);
     codec_u64(codec, &webhook->batch.reached);
     codec_i64(codec, &webhook->batch.staged_at);
-    codec_i64(codec, &webhook->gap.at);
-    codec_u64(codec, &webhook->gap.events);
-    codec_bool(codec, &webhook->gap.unreported);
+    gap_layout(codec, &webhook->gap);
     codec_u64(codec, &webhook->failures);
     codec_i64(codec, &webhook->last_attempt_at);
     codec_i64(codec, &webhook->last_success_at);
@@ -36,6 +73,18 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_i64(codec, &webhook->next_attempt_at);
     codec_i64(codec, &webhook->last_status);
     codec_string(codec, &webhook->last_error);
+    /* Format 1 ends here. */
+    codec_part(codec, options_layout, &webhook->target);
+    codec_part(codec, output_lease_layout, &webhook->lease);
+    codec_i64(codec, &webhook->digests_from);
+    codec_raw(codec, webhook->old_secret, sizeof webhook->old_secret);
+    codec_i64(codec, &webhook->old_secret_until);
+    gap_layout(codec, &webhook->batch.gap);
+    codec_u64(codec, &webhook->batch.most_events);
+    CODEC_ENUM(codec, webhook->batch.truncation, TRUNCATIONS);
+    codec_u64(codec, &webhook->batch.rejections);
+    codec_bool(codec, &webhook->gone);
+    codec_u64(codec, &webhook->skipped);
 }
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
@@ -43,206 +92,169 @@ bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
     return record_get(txn, &webhooks_tree, KEY(id), webhook_layout, webhook);
 }
 
-bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook)
+bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *webhook)
 {
     struct row row;
     return after < UINT64_MAX && tree_seek(txn, &webhooks_tree, KEY(after + 1), 0, &row) &&
            record_decode(txn, row.value, webhook_layout, webhook);
 }
 
-struct bytes webhooks_body(struct txn *txn, uint64_t id)
+bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook)
 {
-    struct bytes body = BYTES("");
-    if (!tree_get(txn, &webhook_batches_tree, KEY(id), &body))
-        txn_fail(txn, "a webhook's batch is missing");
-    return body;
+    for (; webhooks_next_or_lease(txn, after, webhook); after = webhook->id)
+        if (!webhook->lease.output)
+            return true;
+    return false;
 }
 
-static bool get_or_refuse(struct txn *txn, uint64_t id, struct webhook *webhook, struct outcome *outcome)
+int64_t webhook_next_digest(const struct webhook *webhook, int64_t now)
 {
-    return webhooks_get(txn, id, webhook) ||
-           error_set(&outcome->error, ERROR_NOT_FOUND, "there is no webhook %" PRIu64, id);
+    int64_t every = webhook->target.every, elapsed = GREATER(now - webhook->digests_from, 0);
+    return webhook->digests_from + (elapsed / every + 1) * every;
 }
 
-static void drop_batch(struct txn *txn, struct webhook *webhook)
-{
-    if (webhook->batch.number)
-        tree_delete(txn, &webhook_batches_tree, KEY(webhook->id));
-    webhook->batch = (struct webhook_batch){0};
-    webhook->failures = 0;
-    webhook->failing_since = webhook->next_attempt_at = 0;
-    webhook->last_error = "";
-}
-
-static void remove_webhook(struct txn *txn, struct webhook *webhook)
-{
-    drop_batch(txn, webhook);
-    tree_delete(txn, &webhooks_tree, KEY(webhook->id));
-    txn_changed(txn, CHANGED_WEBHOOKS);
-}
-
-void webhooks_remove_of_token(struct txn *txn, uint64_t token)
-{
-    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
-        if (webhook.token == token)
-            remove_webhook(txn, &webhook);
-}
-
-static void webhook_command_layout(struct codec *codec, void *value)
-{
-    struct webhook_command *command = value;
-    codec_u64(codec, &command->id);
-    codec_bool(codec, &command->remove);
-    codec_u64(codec, &command->token);
-    codec_u64(codec, &command->parts);
-    codec_string(codec, &command->url);
-    codec_string(codec, &command->username);
-    codec_string(codec, &command->password);
-    codec_bool(codec, &command->trusted);
-    codec_u64(codec, &command->position);
-    codec_part(codec, item_filter_layout, &command->filter);
-    codec_u64(codec, &command->filter_rows);
-}
-
-static struct webhook new_webhook(struct txn *txn, uint64_t token)
+struct webhook webhooks_create(struct txn *txn, uint64_t token)
 {
     struct webhook webhook = {
         .id = ++txn_totals(txn)->last_webhook,
         .token = token,
         .created_at = txn_now(txn),
+        .filter = ITEM_FILTER_NONE,
         .position = txn_totals(txn)->head,
     };
     txn_random(txn, webhook.secret, sizeof webhook.secret);
     return webhook;
 }
 
-static void apply_webhook(struct txn *txn, const void *value, struct outcome *outcome)
+void webhooks_put(struct txn *txn, const struct webhook *webhook)
 {
-    const struct webhook_command *command = value;
-    struct webhook webhook;
-    if (!command->id)
-        webhook = new_webhook(txn, command->token);
-    else if (!get_or_refuse(txn, command->id, &webhook, outcome))
-        return;
-    outcome->id = webhook.id;
-    if (command->remove) {
-        remove_webhook(txn, &webhook);
-        return;
-    }
+    record_put(txn, &webhooks_tree, KEY(webhook->id), webhook_layout, webhook);
+}
 
-    webhook.version++;
-    if (command->parts & WEBHOOK_URL) {
-        webhook.url = command->url;
-        webhook.username = command->username;
-        webhook.password = command->password;
-        webhook.trusted = command->trusted;
-    }
-    if (command->parts & WEBHOOK_POSITION) {
-        drop_batch(txn, &webhook);
-        webhook.position = command->position;
-        webhook.seek_version = webhook.version;
-        webhook.gap = (struct webhook_gap){0};
-    }
-    item_filter_change(&webhook.filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
-    webhook.next_attempt_at = 0;
-    record_put(txn, &webhooks_tree, KEY(webhook.id), webhook_layout, &webhook);
+void webhooks_put_changed(struct txn *txn, struct webhook *webhook)
+{
+    webhook->version++;
+    webhooks_put(txn, webhook);
     txn_changed(txn, CHANGED_WEBHOOKS);
 }
 
-const struct command_type webhook_command_type = {sizeof(struct webhook_command), webhook_command_layout,
-                                                  apply_webhook};
-
-static void delivery_command_layout(struct codec *codec, void *value)
+void webhooks_remove(struct txn *txn, struct webhook *webhook)
 {
-    struct delivery_command *command = value;
-    codec_u64(codec, &command->webhook);
-    codec_u64(codec, &command->version);
+    webhook_drop_batch(txn, webhook);
+    if (webhook->lease.output)
+        tree_delete(txn, &output_leases_tree, KEY(webhook->lease.output, webhook->id));
+    tree_delete(txn, &webhooks_tree, KEY(webhook->id));
+    txn_changed(txn, CHANGED_WEBHOOKS);
+}
+
+void webhook_drop_batch(struct txn *txn, struct webhook *webhook)
+{
+    if (webhook->batch.number)
+        batch_remove_through(txn, webhook->id, UINT64_MAX);
+    webhook->batch = (struct webhook_batch){0};
+    webhook->failures = 0;
+    webhook->gone = false;
+    webhook->failing_since = webhook->next_attempt_at = 0;
+    webhook->last_error = "";
+}
+
+void webhook_renew_batch(struct txn *txn, struct webhook *webhook)
+{
+    batch_split_whole_body(txn, webhook->id);
+    if (batch_get(txn, webhook->id).count) {
+        webhook->batch.number = 1 + txn_random_below(txn, UINT64_MAX);
+        webhook->batch.rejections = 0;
+    } else {
+        webhook->position = GREATER(webhook->position, webhook->batch.reached);
+        webhook_drop_batch(txn, webhook);
+    }
+}
+
+static void command_layout(struct codec *codec, void *value)
+{
+    struct webhook_command *command = value;
+    codec_u64(codec, &command->id);
+    codec_bool(codec, &command->remove);
+    codec_u64(codec, &command->token);
+    codec_u64(codec, &command->parts);
+    codec_u64(codec, &command->filter_rows);
+    address_layout(codec, &command->target);
+    codec_part(codec, options_layout, &command->target);
     codec_u64(codec, &command->position);
-    codec_hash(codec, &command->batch);
-    CODEC_ENUM(codec, command->step, DELIVERY_STEPS);
-    codec_u64(codec, &command->reached);
-    codec_bytes(codec, &command->body);
-    codec_i64(codec, &command->status);
-    codec_string(codec, &command->error);
-    codec_i64(codec, &command->pause);
+    codec_part(codec, item_filter_layout, &command->filter);
 }
 
-static void advance(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+static void change_target(struct webhook_target *target, const struct webhook_target *given, uint64_t parts)
 {
-    (void)txn;
-    webhook->position = GREATER(webhook->position, command->reached);
-}
-
-static void overtake(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
-{
-    advance(txn, webhook, command);
-    uint64_t pruned = txn_totals(txn)->pruned, unreported = webhook->gap.unreported ? webhook->gap.events : 0;
-    if (pruned > webhook->position) {
-        webhook->gap = (struct webhook_gap){txn_now(txn), unreported + pruned - webhook->position, true};
-        webhook->position = pruned;
+    if (parts & WEBHOOK_URL) {
+        /* Headers hold secrets that were meant for the old server. */
+        if (target->header_count && !url_same_origin(target->url, given->url))
+            target->header_count = 0;
+        target->url = given->url;
+        target->username = given->username;
+        target->password = given->password;
+        target->trusted = given->trusted;
+        target->secret_url = false;
     }
+    target->secret_url |= given->secret_url;
+    if (parts & WEBHOOK_HEADERS) {
+        target->headers = given->headers;
+        target->header_count = given->header_count;
+    }
+    target->format = (parts & WEBHOOK_FORMAT ? given : target)->format;
+    target->template = (parts & WEBHOOK_TEMPLATE ? given : target)->template;
+    target->every = (parts & WEBHOOK_EVERY ? given : target)->every;
+    target->paused = (parts & WEBHOOK_PAUSED ? given : target)->paused;
 }
 
-static void stage(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+static void change_webhook(struct txn *txn, struct webhook *webhook, const struct webhook_command *command)
 {
-    uint64_t number = 1 + txn_random_below(txn, UINT64_MAX);
-    webhook->batch = (struct webhook_batch){number, command->reached, txn_now(txn)};
-    webhook->gap.unreported = false;
-    tree_put(txn, &webhook_batches_tree, KEY(webhook->id), command->body);
+    struct webhook_target before = webhook->target, *target = &webhook->target;
+    change_target(target, &command->target, command->parts);
+    item_filter_change(&webhook->filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
+    if (target->every != before.every)
+        webhook->digests_from = txn_now(txn);
+    if (!string_equal(target->format, before.format) || !string_equal(target->template, before.template))
+        webhook_renew_batch(txn, webhook);
+    if (command->parts & WEBHOOK_POSITION) {
+        webhook_drop_batch(txn, webhook);
+        webhook->position = command->position;
+        webhook->seek_version = webhook->version + 1;
+        webhook->gap = (struct webhook_gap){0};
+    }
+    if (command->parts & WEBHOOK_SECRET) {
+        memcpy(webhook->old_secret, webhook->secret, sizeof webhook->secret);
+        webhook->old_secret_until = txn_now(txn) + OLD_SECRET_KEPT;
+        txn_random(txn, webhook->secret, sizeof webhook->secret);
+    }
+    webhook->next_attempt_at = 0;
+    webhooks_put_changed(txn, webhook);
 }
 
-static void acknowledge(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
 {
-    webhook->position = webhook->batch.reached;
-    webhook->last_attempt_at = webhook->last_success_at = txn_now(txn);
-    webhook->last_status = command->status;
-    drop_batch(txn, webhook);
-}
-
-static void fail(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
-{
-    webhook->last_attempt_at = txn_now(txn);
-    webhook->next_attempt_at = txn_now(txn) + command->pause;
-    webhook->last_status = command->status;
-    webhook->last_error = command->error;
-    if (!webhook->failures++)
-        webhook->failing_since = txn_now(txn);
-}
-
-static const struct {
-    void (*take)(struct txn *txn, struct webhook *webhook, const struct delivery_command *command);
-    bool has_batch;
-    bool outlives_changes; /* it still counts if the owner has changed the webhook meanwhile */
-} steps[DELIVERY_STEPS] = {
-    [DELIVERY_ADVANCED] = {advance, false, false}, [DELIVERY_OVERTAKEN] = {overtake, false, false},
-    [DELIVERY_STAGED] = {stage, false, false},     [DELIVERY_ACKNOWLEDGED] = {acknowledge, true, true},
-    [DELIVERY_FAILED] = {fail, true, false},
-};
-
-static void apply_delivery(struct txn *txn, const void *value, struct outcome *outcome)
-{
-    const struct delivery_command *command = value;
+    const struct webhook_command *command = value;
     struct webhook webhook;
-    if (!get_or_refuse(txn, command->webhook, &webhook, outcome))
-        return;
-    /* In a cluster, a step of the node that had the webhook before may come after those of the one that has
-     * it. */
-    bool unchanged = webhook.version == command->version && webhook.position == command->position;
-    if (webhook.batch.number != command->batch || steps[command->step].has_batch != (command->batch != 0) ||
-        (!unchanged && !steps[command->step].outlives_changes)) {
-        error_set(&outcome->error, ERROR_CONFLICT, "webhook %" PRIu64 " has changed", webhook.id);
+    if (!command->id) {
+        webhook = webhooks_create(txn, command->token);
+    } else if (!webhooks_get(txn, command->id, &webhook)) {
+        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no webhook %" PRIu64, command->id);
         return;
     }
-    steps[command->step].take(txn, &webhook, command);
-    record_put(txn, &webhooks_tree, KEY(webhook.id), webhook_layout, &webhook);
+    outcome->id = webhook.id;
+    if (command->remove)
+        webhooks_remove(txn, &webhook);
+    else
+        change_webhook(txn, &webhook, command);
 }
 
-const struct command_type delivery_command_type = {sizeof(struct delivery_command), delivery_command_layout,
-                                                   apply_delivery};
+const struct command_type webhook_command_type = {sizeof(struct webhook_command), command_layout,
+                                                  apply_command};
 
 void webhooks_verify(struct verifier *verifier)
 {
     const struct totals *totals = txn_totals(verifier->txn);
+    uint64_t entries = 0;
     for (struct scan scan = scan_of(verifier->txn, &webhooks_tree, NO_KEY); verify_next(&scan);) {
         uint64_t id = key_number(scan.row.key, 0);
         struct webhook webhook;
@@ -253,7 +265,13 @@ void webhooks_verify(struct verifier *verifier)
         if (GREATER(webhook.position, webhook.batch.reached) > totals->head)
             verify_fault(verifier, "webhook %" PRIu64 " is past the log's end", id);
         if (webhook.batch.number)
-            verify_row(verifier, &webhook_batches_tree, KEY(id), "webhook", id);
+            batch_verify(verifier, id, &entries);
+        if (!webhook.lease.output)
+            continue;
+        verify_row(verifier, &output_leases_tree, KEY(webhook.lease.output, id), "lease", id);
+        if (!tree_get(verifier->txn, &outputs_tree, KEY(webhook.lease.output), NULL))
+            verify_fault(verifier, "lease %" PRIu64 " is of an output that does not exist", id);
     }
-    VERIFY_NO_STRAYS(verifier, &webhook_batches_tree);
+    batches_verify(verifier, entries);
+    VERIFY_NO_STRAYS(verifier, &output_leases_tree);
 }

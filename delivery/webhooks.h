@@ -1,20 +1,14 @@
 /* A webhook must neither lose nor reorder items across a crash, so its position in the event log and the
- * batch that it is trying to deliver are stored. This is that record, and the commands that change it. Any
- * thread may read it in a snapshot. */
+ * batch that it is trying to deliver are stored. This is that record, and its owner's command; progress.h has
+ * the sender's. A chat is a webhook with another format, and so is a WebSub subscriber's lease of an output.
+ * Any thread may read. */
 #pragma once
 
-#include "items/filter.h"
+#include "items/filter_table.h"
 #include "storage/command.h"
 
 enum {
     WEBHOOK_SECRET_SIZE = 32,
-};
-
-/* Items that were set aside for delivery. Until they are acknowledged, every attempt sends the same bytes. */
-struct webhook_batch {
-    uint64_t number;  /* random, and the source of its `webhook-id`; 0: there is no batch */
-    uint64_t reached; /* the webhook's position once it is acknowledged */
-    int64_t staged_at;
 };
 
 /* The latest time that retention removed events before the webhook had read them. */
@@ -24,23 +18,78 @@ struct webhook_gap {
     bool unreported; /* no batch has reported it yet */
 };
 
+/* How much of an item is left out, after the endpoint has found it too large. */
+enum truncation {
+    TRUNCATE_NOTHING,
+    TRUNCATE_CONTENT,
+    TRUNCATE_ALL_LARGE_FIELDS,
+    TRUNCATIONS,
+};
+
+/* Events that were set aside for delivery (batch.h). They are sent as one message or several. */
+struct webhook_batch {
+    uint64_t number;  /* random, and drawn anew whenever the next message is another; 0: there is no batch */
+    uint64_t reached; /* the webhook's position once all of it is acknowledged */
+    int64_t staged_at;
+    struct webhook_gap gap; /* for the next message to report */
+    uint64_t most_events;   /* in a message, after a 413; 0: no limit */
+    enum truncation truncation;
+    uint64_t rejections; /* of the next message, by a chat's 400 */
+};
+
+enum output_lease_state {
+    OUTPUT_LEASE_ACTIVE,
+    /* Requests to the hub, each stored until its callback has been asked or told. */
+    OUTPUT_LEASE_SUBSCRIBING,
+    OUTPUT_LEASE_UNSUBSCRIBING,
+    OUTPUT_LEASE_DENIED,
+    OUTPUT_LEASE_STATES,
+};
+
+/* What a lease has beyond a webhook: see hub.h. */
+struct output_lease {
+    uint64_t output; /* 0: the webhook is no lease */
+    enum output_lease_state state;
+    const char *topic;
+    struct bytes secret;
+    int64_t duration, expires_at;
+};
+
+/* Where and how to deliver, as the owner has set it. */
+struct webhook_target {
+    const char *url; /* canonical */
+    const char *username, *password;
+    bool trusted;         /* an admin chose the URL, so the address guard does not apply */
+    bool secret_url;      /* it has served as a chat's, so only its origin may be shown */
+    const char **headers; /* each "Name: value" */
+    size_t header_count;
+    const char *format; /* see format_find() */
+    const char *template;
+    int64_t every; /* between digests; 0: send at once */
+    bool paused;
+};
+
 struct webhook {
     uint64_t id;
     uint64_t token;        /* the one that made it */
-    uint64_t version;      /* counts its owner's changes */
+    uint64_t version;      /* counts the changes that its sender did not make */
     uint64_t seek_version; /* the version in which its owner last set the position */
     int64_t created_at;
-    const char *url; /* canonical */
-    const char *username, *password;
-    bool trusted; /* an admin chose the URL, so the address guard does not apply */
-    unsigned char secret[WEBHOOK_SECRET_SIZE];
+    struct webhook_target target;
     struct item_filter filter;
+    struct output_lease lease;
+    int64_t digests_from; /* digests fall due at whole multiples of `every` after this */
+
+    unsigned char secret[WEBHOOK_SECRET_SIZE], old_secret[WEBHOOK_SECRET_SIZE];
+    int64_t old_secret_until;
 
     uint64_t position; /* all up to this sequence is acknowledged, or of no interest */
     struct webhook_batch batch;
     struct webhook_gap gap;
 
     uint64_t failures; /* in a row */
+    bool gone;         /* the last answer said that the endpoint is no more */
+    uint64_t skipped;  /* messages */
     int64_t last_attempt_at, last_success_at, failing_since, next_attempt_at;
     int64_t last_status;
     const char *last_error;
@@ -48,57 +97,57 @@ struct webhook {
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook);
 
-/* The one with the least id above `after`. */
+/* The one with the least id above `after`. Only the second finds leases too. */
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook);
+bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *webhook);
 
-/* The body of its batch. */
-struct bytes webhooks_body(struct txn *txn, uint64_t id);
+/* For a webhook with `every`: the first instant after `now` at which a digest falls due. */
+int64_t webhook_next_digest(const struct webhook *webhook, int64_t now);
 
 enum webhook_part {
     WEBHOOK_URL = 1 << 0, /* with the credentials and `trusted` */
     WEBHOOK_POSITION = 1 << 1,
+    WEBHOOK_HEADERS = 1 << 2,
+    WEBHOOK_FORMAT = 1 << 3,
+    WEBHOOK_TEMPLATE = 1 << 4,
+    WEBHOOK_EVERY = 1 << 5,
+    WEBHOOK_PAUSED = 1 << 6,
+    WEBHOOK_SECRET = 1 << 7, /* draws a new one */
 };
 
-/* Creates one if `id` is 0, at the log's end and without backfill unless `parts` say otherwise, and gives its
- * `id`. Else changes or removes it (ERROR_NOT_FOUND). Any change ends the wait after a failure; a new
- * position also drops the batch. */
+/* Creates one if `id` is 0, at the log's end unless `parts` say otherwise, and gives its `id`. Else changes
+ * or removes it (ERROR_NOT_FOUND). Any change ends the wait after a failure; a new position also drops the
+ * batch. */
 struct webhook_command {
     uint64_t id;
     bool remove;
     uint64_t token;
-    uint64_t parts; /* which of the following count */
-    const char *url, *username, *password;
-    bool trusted;
+    uint64_t parts, filter_rows; /* which of the following count */
+    struct webhook_target target;
     uint64_t position;
     struct item_filter filter;
-    uint64_t filter_rows; /* for item_filter_change() */
 };
 extern const struct command_type webhook_command_type;
 
-enum delivery_step {
-    DELIVERY_ADVANCED,     /* nothing up to `reached` passed the filter */
-    DELIVERY_OVERTAKEN,    /* nor did anything up to `reached`, and what followed has been pruned */
-    DELIVERY_STAGED,       /* `body` holds what passed, up to `reached` */
-    DELIVERY_ACKNOWLEDGED, /* with `status` */
-    DELIVERY_FAILED,       /* with `status` or 0, and `error`; to be tried again after `pause` */
-    DELIVERY_STEPS,
-};
+/* Inside a command. */
 
-/* What became of a webhook as it was at `version` and `position`, with that `batch` or none. ERROR_CONFLICT
- * if it has moved on since; ERROR_NOT_FOUND. */
-struct delivery_command {
-    uint64_t webhook, version, position, batch;
-    enum delivery_step step;
-    uint64_t reached;
-    struct bytes body;
-    int64_t status;
-    const char *error;
-    int64_t pause;
-};
-extern const struct command_type delivery_command_type;
+/* With the next id, at the log's end. It is not stored yet. */
+struct webhook webhooks_create(struct txn *txn, uint64_t token);
 
-/* Inside a command: a token that is revoked must not go on reading through its webhooks. */
-void webhooks_remove_of_token(struct txn *txn, uint64_t token);
+/* The second is for a change that its sender did not make: the sender is woken, and steps that it took before
+ * are refused. */
+void webhooks_put(struct txn *txn, const struct webhook *webhook);
+void webhooks_put_changed(struct txn *txn, struct webhook *webhook);
+void webhooks_remove(struct txn *txn, struct webhook *webhook);
+
+/* These change the batch. The caller stores the webhook afterwards. */
+void webhook_drop_batch(struct txn *txn, struct webhook *webhook);
+
+/* After anything that makes the next message another one. It gets a new id, so that the endpoint does not
+ * drop it as a repeat. A batch that has no event left ends, and the webhook moves past it. */
+void webhook_renew_batch(struct txn *txn, struct webhook *webhook);
+
+void output_lease_layout(struct codec *codec, void *value);
 
 /* For the schema. */
 void webhooks_verify(struct verifier *verifier);

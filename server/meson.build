@@ -16,6 +16,7 @@ sources += files(
   'api/opml_export.c',
   'api/opml_import.c',
   'api/ping.c',
+  'api/outputs.c',
   'api/reader.c',
   'api/stream.c',
   'api/subscribers.c',
@@ -38,6 +39,7 @@ sources += files(
   'http/waiting.c',
   'public/callback.c',
   'public/fetcher.c',
+  'public/topics.c',
   'routes.c',
   'server.c',
 )

@@ -5,6 +5,7 @@
 #include "server/console/console.h"
 #include "server/public/callback.h"
 #include "server/public/fetcher.h"
+#include "server/public/topics.h"
 
 #define PAGING "limit after"
 #define ITEM_FILTERS "feed[] tag[] key[] subscriber backfill since until q updates"
@@ -17,6 +18,8 @@ const struct route routes[] = {
     {"GET",    "/websub/{token}",           SCOPE_NONE,  callback_verify, .public = true, .quick = true},
     {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .quick = true,
                                                          .local = true},
+    {"GET",    "/outputs/{name}",           SCOPE_NONE,  topics_get, .public = true},
+    {"POST",   "/hub",                      SCOPE_NONE,  topics_subscribe, .public = true},
     {"GET",    "/fetcher",                  SCOPE_NONE,  fetcher_page, .public = true, .local = true},
     {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true, .local = true},
     {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true, .local = true},
@@ -25,11 +28,18 @@ const struct route routes[] = {
                                                          .arguments = PAGING " before wait " ITEM_FILTERS},
     {"GET",    "/v1/stream",                SCOPE_READ,  api_get_stream, .quick = true,
                                                          .arguments = "after " ITEM_FILTERS},
-    {"POST",   "/v1/webhooks",              SCOPE_WRITE, api_post_webhook, .arguments = ""},
+    {"POST",   "/v1/webhooks",              SCOPE_WRITE, api_save_webhook, .arguments = ""},
     {"GET",    "/v1/webhooks",              SCOPE_WRITE, api_list_webhooks, .arguments = PAGING},
     {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, api_get_webhook, .arguments = ""},
-    {"PATCH",  "/v1/webhooks/{id}",         SCOPE_WRITE, api_patch_webhook, .arguments = ""},
+    {"PATCH",  "/v1/webhooks/{id}",         SCOPE_WRITE, api_save_webhook, .arguments = ""},
     {"DELETE", "/v1/webhooks/{id}",         SCOPE_WRITE, api_delete_webhook, .arguments = ""},
+    {"POST",   "/v1/webhooks/{id}/test",    SCOPE_WRITE, api_test_webhook, .arguments = ""},
+    {"POST",   "/v1/webhooks/{id}/rotate",  SCOPE_WRITE, api_rotate_webhook, .arguments = ""},
+    {"POST",   "/v1/outputs",               SCOPE_WRITE, api_save_output, .arguments = ""},
+    {"GET",    "/v1/outputs",               SCOPE_WRITE, api_list_outputs, .arguments = PAGING},
+    {"GET",    "/v1/outputs/{id}",          SCOPE_WRITE, api_get_output, .arguments = ""},
+    {"PATCH",  "/v1/outputs/{id}",          SCOPE_WRITE, api_save_output, .arguments = ""},
+    {"DELETE", "/v1/outputs/{id}",          SCOPE_WRITE, api_delete_output, .arguments = ""},
 
     {"POST",   "/v1/subscriptions",         SCOPE_WRITE, api_subscribe, .arguments = ""},
     {"GET",    "/v1/subscriptions",         SCOPE_READ,  api_list_subscriptions,

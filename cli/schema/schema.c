@@ -11,6 +11,10 @@
 #include "cli/schema/start.h"
 #include "cluster/message.h"
 #include "cluster/trees.h"
+#include "delivery/hub.h"
+#include "delivery/outputs.h"
+#include "delivery/progress.h"
+#include "delivery/purge.h"
 #include "delivery/trees.h"
 #include "delivery/webhooks.h"
 #include "items/event_log.h"
@@ -44,13 +48,29 @@ static const struct tree *const trees[] = {ALL_TREES(TREE_ADDRESS) NULL};
 
 /* A command's number is its place here: add at the end. */
 static const struct command_type *const commands[] = {
-    &start_command_type,     &job_command_type,          &prune_command_type,
-    &subscribe_command_type, &subscription_command_type, &subscriber_command_type,
-    &domain_command_type,    &refresh_command_type,      &poll_report_command_type,
-    &push_command_type,      &lease_command_type,        &feed_override_command_type,
-    &token_command_type,     &webhook_command_type,      &delivery_command_type,
-    &advance_command_type,   &piece_command_type,        &assemble_command_type,
-    &ping_command_type,      &ingest_step_command_type,  NULL,
+    &start_command_type,
+    &job_command_type,
+    &prune_command_type,
+    &subscribe_command_type,
+    &subscription_command_type,
+    &subscriber_command_type,
+    &domain_command_type,
+    &refresh_command_type,
+    &poll_report_command_type,
+    &push_command_type,
+    &lease_command_type,
+    &feed_override_command_type,
+    &token_command_type,
+    &webhook_command_type,
+    &delivery_command_type,
+    &advance_command_type,
+    &piece_command_type,
+    &assemble_command_type,
+    &ping_command_type,
+    &ingest_step_command_type,
+    &output_command_type,
+    &hub_intent_command_type,
+    NULL,
 };
 
 /* The same holds for jobs. */
@@ -71,7 +91,7 @@ static const struct catalog_hooks hooks = {
     .reconcile_lease = leases_reconcile,
     .plan_poll = schedule_next,
     .feed_polled = leases_note_poll,
-    .token_removed = webhooks_remove_of_token,
+    .token_removed = delivery_purge_token,
 };
 
 const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks, tokens_authorize};

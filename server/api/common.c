@@ -50,6 +50,16 @@ void continue_if_applied(struct request *request, const struct outcome *outcome,
         request_continue(request, POOL_URGENT, next);
 }
 
+bool request_is_admin(const struct request *request)
+{
+    return request->access.scope == SCOPE_ADMIN && !request->access.subscriber;
+}
+
+bool request_owns(const struct request *request, uint64_t token)
+{
+    return request_is_admin(request) || token == request->access.token;
+}
+
 bool has_control_characters(const char *text)
 {
     for (; *text; text++)

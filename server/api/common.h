@@ -41,5 +41,11 @@ const char *check_subscriber_name(struct request *request, const char *name);
 /* The canonical URL in that argument, or NULL. */
 const char *argument_url(struct request *request, const char *name);
 
+/* An admin token that is bound to no subscriber. */
+bool request_is_admin(const struct request *request);
+
+/* Whether the caller may see and change a webhook or an output that this token has made. */
+bool request_owns(const struct request *request, uint64_t token);
+
 bool has_control_characters(const char *text);
 void sort_ids(uint64_t *ids, size_t count);

@@ -28,46 +28,47 @@ static const char *const reserved_headers[] = {
     "Upgrade",
 };
 
-static bool check_header_name(struct request *request, const char *name)
+static bool check_header_name(struct request *request, const char *field, const char *name)
 {
     size_t size = strlen(name);
     for (size_t i = 0; i < size; i++)
         if (!ascii_is_letter(name[i]) && !ascii_is_digit(name[i]) && !strchr("!#$%&'*+-.^_`|~", name[i]))
             size = 0;
     if (!size || size > MAX_HEADER_NAME)
-        return request_fail(
-            request, ERROR_INVALID,
-            "a name in \"auth.headers\" is no header's name, such as X-Api-Key, of at most %d bytes",
-            MAX_HEADER_NAME);
+        return request_fail(request, ERROR_INVALID,
+                            "a name in \"%s\" is no header's name, such as X-Api-Key, of at most %d bytes",
+                            field, MAX_HEADER_NAME);
     for (size_t i = 0; i < COUNT_OF(reserved_headers); i++)
         if (bytes_equal_any_case(bytes_of(name), bytes_of(reserved_headers[i])))
-            return request_fail(request, ERROR_INVALID, "\"auth.headers\" cannot set %s",
-                                reserved_headers[i]);
+            return request_fail(request, ERROR_INVALID, "\"%s\" cannot set %s", field, reserved_headers[i]);
     return true;
 }
 
-static void read_headers(struct request *request, json_t *headers, struct credentials *credentials)
+const char **credentials_read_headers(struct request *request, json_t *object, const char *field,
+                                      size_t *count)
 {
-    if (!json_is_object(headers) || json_object_size(headers) > MAX_CREDENTIAL_HEADERS) {
-        request_fail(request, ERROR_INVALID,
-                     "\"auth.headers\" must be an object of at most %d names and values",
+    *count = 0;
+    if (!object || json_is_null(object))
+        return NULL;
+    if (!json_is_object(object) || json_object_size(object) > MAX_CREDENTIAL_HEADERS) {
+        request_fail(request, ERROR_INVALID, "\"%s\" must be an object of at most %d names and values", field,
                      MAX_CREDENTIAL_HEADERS);
-        return;
+        return NULL;
     }
-    credentials->headers = ARENA_NEW(&request->arena, const char *, json_object_size(headers));
-    for (void *each = json_object_iter(headers); each; each = json_object_iter_next(headers, each)) {
+    const char **headers = ARENA_NEW(&request->arena, const char *, json_object_size(object));
+    for (void *each = json_object_iter(object); each; each = json_object_iter_next(object, each)) {
         const char *name = json_object_iter_key(each);
-        if (!check_header_name(request, name))
-            return;
-        const char *field = arena_format(&request->arena, "auth.headers.%s", name);
-        const char *value = value_text(request, json_object_iter_value(each), field, MAX_CREDENTIAL);
+        if (!check_header_name(request, field, name))
+            break;
+        const char *member = arena_format(&request->arena, "%s.%s", field, name);
+        const char *value = value_text(request, json_object_iter_value(each), member, MAX_CREDENTIAL);
         if (!value || !bytes_trim(bytes_of(value)).size || has_control_characters(value))
             request_fail(request, ERROR_INVALID,
-                         "\"%s\" must be one line of text, without control characters", field);
+                         "\"%s\" must be one line of text, without control characters", member);
         else
-            credentials->headers[credentials->header_count++] =
-                arena_format(&request->arena, "%s: %s", name, value);
+            headers[(*count)++] = arena_format(&request->arena, "%s: %s", name, value);
     }
+    return headers;
 }
 
 static bool check_account(const struct credentials *credentials, struct error *error)
@@ -91,9 +92,8 @@ struct credentials credentials_read(struct request *request)
         value_text(request, json_object_get(auth, "username"), "auth.username", MAX_CREDENTIAL);
     credentials.password =
         value_text(request, json_object_get(auth, "password"), "auth.password", MAX_CREDENTIAL);
-    json_t *headers = json_object_get(auth, "headers");
-    if (headers && !json_is_null(headers))
-        read_headers(request, headers, &credentials);
+    credentials.headers = credentials_read_headers(request, json_object_get(auth, "headers"), "auth.headers",
+                                                   &credentials.header_count);
     if (!credentials_are_set(&credentials))
         request_fail(request, ERROR_INVALID, "\"auth\" needs a username and password, or headers");
     if (!request->error.code)

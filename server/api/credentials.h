@@ -13,6 +13,10 @@ enum {
 /* From the body's `auth`; empty if there is none. */
 struct credentials credentials_read(struct request *request);
 
+/* Lines of "Name: value" from a JSON object, which may be absent. `field` names it in errors. */
+const char **credentials_read_headers(struct request *request, struct json_t *object, const char *field,
+                                      size_t *count);
+
 /* Adds the user name and password that a URL carried, where there are none yet. Fails with ERROR_INVALID. */
 bool credentials_take_from_url(struct credentials *credentials, const struct url_address *address,
                                struct error *error);

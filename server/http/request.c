@@ -1,5 +1,7 @@
 #include "server/http/core.h"
 
+#include "base/url/url.h"
+
 #include "base/memory.h"
 
 static const char *trimmed(struct request *request, const char *value)
@@ -75,4 +77,24 @@ struct server_status server_status(struct request *request)
     for (size_t i = 0; i < STATUS_CLASSES; i++)
         status.replies[i] = server->replies[i];
     return status;
+}
+
+const char *request_base_url(struct request *request)
+{
+    const struct server *server = exchange_of(request)->server;
+    const char *base = request->options->public_url;
+    if (string_is_empty(base)) {
+        const char *host = request_header(request, "Host");
+        const char *given =
+            arena_format(&request->arena, "%s://%s", server->tls ? "https" : "http", host ? host : "");
+        struct url_address address;
+        struct error error;
+        base = url_canonical(&request->arena, bytes_of(given), &address, &error)
+                   ? address.url
+                   : server->acceptors[0].listener.address;
+    }
+    struct bytes trimmed = bytes_of(base);
+    while (bytes_end_with(trimmed, BYTES("/")))
+        trimmed.size--;
+    return arena_string(&request->arena, trimmed);
 }

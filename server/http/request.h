@@ -42,6 +42,9 @@ struct request {
 /* The first header of that name in any letter case, trimmed; NULL if there is none. */
 const char *request_header(struct request *request, const char *name);
 
+/* public-url, or without one the address by which the client came. It ends in no slash. */
+const char *request_base_url(struct request *request);
+
 /* A query argument, decoded and unchecked; NULL data if there is none. input.h has the typed readers. */
 struct bytes request_argument(struct request *request, const char *name);
 /* The same for each value of a repeated one in turn. `*position` starts as 0. */

@@ -5,7 +5,7 @@ from harness.routes import ROUTES
 
 # Written out here, so that a wrong row in the table fails a test. Any other route is for admins.
 PUBLIC = {"GET /websub/{token}", "POST /websub/{token}", "GET /healthz", "GET /fetcher",
-          "GET /.well-known/ip_list.txt", "GET /.well-known/ip_list.json"}
+          "GET /.well-known/ip_list.txt", "GET /.well-known/ip_list.json", "GET /outputs/{name}", "POST /hub"}
 CONSOLE = {"GET /", "GET /console/{file*}"}
 READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}",
         "GET /v1/opml",
@@ -14,7 +14,9 @@ READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/sub
 WRITE = READ | {"POST /v1/refresh",
                 "POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
                 "POST /v1/opml", "POST /v1/feeds/{id}/refresh", "POST /v1/webhooks", "GET /v1/webhooks",
-                "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}"}
+                "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}",
+                "POST /v1/webhooks/{id}/test", "POST /v1/webhooks/{id}/rotate", "POST /v1/outputs",
+                "GET /v1/outputs", "GET /v1/outputs/{id}", "PATCH /v1/outputs/{id}", "DELETE /v1/outputs/{id}"}
 
 
 @pytest.fixture
@@ -85,7 +87,9 @@ def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, clien
     theirs = [bob.post("/v1/subscriptions", {**labels, **fields}).expect(201) for fields in (
         {"url": common.url}, {"url": hidden.url}, {"url": hidden.url, "auth": {"password": "secret"}})]
     hook = bob.post("/v1/webhooks", {"url": site.url("/secret-hook")}).expect(201)
+    output = bob.post("/v1/outputs", {"title": "secret"}).expect(201)
     foreign = {"subscriptions": [each["id"] for each in theirs], "webhooks": [hook["id"]],
+               "outputs": [output["id"]],
                "feeds": [each["feed"]["id"] for each in theirs[1:]]}
     probes = {"feed": foreign["feeds"], "url": [hidden.url], "host": ["127.0.0.1"], "q": ["secret"],
               "tag": ["secret"], "push": ["none"], "failing": [False]}

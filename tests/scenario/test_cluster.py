@@ -265,7 +265,10 @@ def test_a_batch_from_a_webhooks_former_node_that_comes_late_is_not_delivered(ma
         wait_for(lambda: not node.get(f"/v1/webhooks/{hook['id']}").json["status"]["lag"])
     with server.listen("tidings.log") as messages:
         deliver("one")
-        staging = next(message for message in messages if b'"type":"items"' in message)
+        [sent] = site.requests_to("/hook")
+        number = bytes.fromhex(sent.headers["webhook-id"].rpartition("_")[2])[::-1]
+        # The acknowledgement names the batch, and comes just after the command that stored it.
+        staging = next(before for before, message in itertools.pairwise(messages) if number in message)
     server.publish("tidings.log", from_another_run(staging))
     deliver("two")
     batches = [request.json["data"]["items"] for request in site.requests_to("/hook")]

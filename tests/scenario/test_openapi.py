@@ -88,12 +88,18 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("PATCH /v1/subscriptions/{id}", made["id"], {"title": None})
     call("PATCH /v1/webhooks/{id}", hook, {"after": "0"})
     call("POST /v1/feeds/{id}/refresh", feed)
+    call("POST /v1/webhooks/{id}/test", hook)
+    call("POST /v1/webhooks/{id}/rotate", hook)
+    output = call("POST /v1/outputs", json={"title": "T", "tag": ["t"]})
+    call("GET /outputs/{name}", output["urls"]["json"].rpartition("/")[2])
+    call("POST /hub", status=400)
     call("POST /v1/refresh", json={"urls": [source.url]})
     call("POST /v1/opml", body=b'<opml><body><outline text="no feed"/></body></opml>')
     call("GET /websub/{token}", "unknown", status=404)
     call("POST /websub/{token}", "unknown", status=410)
 
-    values = {"subscriptions": made["id"], "feeds": feed, "webhooks": hook, "tokens": token,
+    values = {"subscriptions": made["id"], "feeds": feed, "webhooks": hook,
+              "outputs": output["id"], "tokens": token,
               "subscribers": "ann", "domains": "127.0.0.1"}
     for method in "GET", "PATCH", "DELETE":
         for name in sorted(OPERATIONS.keys() - seen - {"GET /v1/stream"}):

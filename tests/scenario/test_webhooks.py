@@ -1,13 +1,18 @@
 """Delivery to webhooks: signed, in order, at least once."""
 import base64
+import gzip
+import hmac
 import json
+import re
+import secrets
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from harness import Response, redirect, wait_for
+from harness import ROOT, Response, redirect, run, wait_for
 
 DAY = 86400
 
@@ -15,7 +20,11 @@ DAY = 86400
 class Endpoint:
     def __init__(self, server, path):
         self.server, self.path, self.answer = server, path, Response(204)
-        self.url = server.route(path, lambda request: self.answer)
+        self.largest = None  # the body that it takes
+        self.url = server.route(path, self.receive)
+
+    def receive(self, request):
+        return Response(413) if self.largest and len(request.body) > self.largest else self.answer
 
     @property
     def requests(self):
@@ -263,3 +272,176 @@ def test_a_webhook_that_makes_no_sense_is_refused_by_name(tidings, endpoint):
                           ({"since": 5}, "since")]:
         assert named in tidings.post("/v1/webhooks", {"url": endpoint.url, **fields}).expect(400)["detail"]
     assert tidings.get("/v1/webhooks").expect(200)["webhooks"] == []
+
+
+def metric(tidings, name):
+    return float(re.search(rf"^tidings_{name} (\S+)", tidings.get("/metrics").text, re.M)[1])
+
+
+def is_sound(tidings):
+    tidings.stop()
+    return run("check", "--data", tidings.data).returncode == 0
+
+
+@pytest.mark.settings(webhook_retry_first="1h")
+def test_batches_share_their_items_and_outlive_changes_to_them(tidings, site, hub, endpoint):
+    source = site.feed(hub=hub, title="Before")
+    feed = tidings.subscribe(source)
+    endpoint.answer = Response(500)
+    paths = [create(tidings, endpoint.url) for _ in range(50)]
+    entry = site.add_entry("first", content=secrets.token_hex(100_000))
+    hub.publish(entry).expect(204)
+    wait_for(lambda: metric(tidings, "webhooks_failing") == 50)
+    assert len(tidings.get("/v1/backup").body) < 2_000_000, "50 copies would take 10 MB"
+
+    source.title, entry.title, entry.updated = "After", "edited", entry.published + 60
+    hub.publish(entry).expect(204)
+    tidings.refresh(feed)
+    late = create(tidings, endpoint.url, after="0")
+    status_when(tidings, late, lambda status: status["failures"])
+    [item] = endpoint.requests[-1].json["data"]["items"]
+    assert (item["title"], item["feed_title"]) == ("edited", "After")
+    sent = {(request.headers["webhook-id"], request.body) for request in endpoint.requests}
+
+    tidings.restart(advance=3 * DAY, keep_days=1)
+    wait_for(lambda: not tidings.items() and len(endpoint.requests) == 102)
+    endpoint.answer = Response(204)
+    for path in [*paths, late]:
+        tidings.patch(path, {}).expect(200)
+    assert sorted(endpoint.titles(51)) == ["edited"] + ["first"] * 50
+    assert {(request.headers["webhook-id"], request.body) for request in endpoint.requests} == sent
+    assert is_sound(tidings)
+
+
+def test_webhooks_that_match_nothing_save_their_places_late_and_together(tidings, site, hub, endpoint):
+    def places():
+        return {webhook["after"] for webhook in tidings.get("/v1/webhooks", limit=100).json["webhooks"]}
+
+    feed = tidings.subscribe(site.feed(hub=hub))
+    for number in range(100):
+        create(tidings, endpoint.url, q=f"word{number}")
+    before = places()
+    hub.publish(site.add_entry("of no interest")).expect(204)
+    tidings.kill()
+    tidings.start()
+    create(tidings, endpoint.url, after="0")
+    endpoint.titles(1)
+    assert places() == before and metric(tidings, "commit_duration_seconds_count") < 10
+    tidings.refresh(feed)  # which releases what is held back
+    wait_for(lambda: places() == {tidings.items()[-1]["cursor"]})
+
+
+@pytest.mark.parametrize("largest", [None, 1200])
+def test_a_batch_that_format_1_stored_is_sent_as_it_was_or_divided(make_tidings, endpoint, largest):
+    sample = ROOT / "tests" / "stores" / "format-1-batch"
+    sent = json.loads(sample.with_suffix(".json").read_text())
+    tidings = make_tidings(start=False, allow_net="127.0.0.1/32")
+    tidings.data.mkdir()
+    (tidings.data / "data.mdb").write_bytes(gzip.decompress(sample.with_suffix(".mdb.gz").read_bytes()))
+    tidings.start()
+    endpoint.largest = largest
+    tidings.patch("/v1/webhooks/1", {"url": endpoint.url}).expect(200)
+    endpoint.titles(3)
+    first = endpoint.requests[0]
+    assert {"id": first.headers["webhook-id"], "body": first.body.decode()} == sent
+    assert [item for batch in endpoint.batches for item in batch["items"]] == first.json["data"]["items"]
+    assert len(endpoint.batches) == (2 if largest else 1) and is_sound(tidings)
+
+
+def test_a_413_halves_the_batch_and_truncates_an_item_that_is_too_large_alone(tidings, site, endpoint):
+    source = site.feed()
+    for number in range(12):
+        source.add_entry(str(number), content=secrets.token_hex(60_000 if number == 5 else 10_000),
+                         summary="word " * 30_000 if number == 9 else "short")
+    tidings.subscribe(source)
+    endpoint.largest = 100_000
+    path = create(tidings, endpoint.url, after="0", backfill=True)
+    assert endpoint.titles(12) == [str(number) for number in range(12)]
+
+    items = [item for batch in endpoint.batches for item in batch["items"]]
+    assert [(item["title"], item.get("summary")) for item in items if item.get("truncated")] == [("5", "short"), ("9", None)]
+    assert all(("content_html" in item) != ("truncated" in item) for item in items)
+    assert all(batch["next"] == batch["items"][-1]["cursor"] for batch in endpoint.batches)
+    assert len({request.headers["webhook-id"] for request in endpoint.requests}) == len(endpoint.requests)
+    assert status_when(tidings, path, lambda status: not status["lag"])["state"] == "ok" and is_sound(tidings)
+
+
+def test_after_a_410_it_tries_once_a_day_and_shows_the_reason(tidings, site, endpoint):
+    tidings.subscribe(site.feed(entries=["kept"]))
+    endpoint.answer = Response(410, b"this \x1b[31mhook\nwas \xff deleted" + b"." * 5000)
+    path = create(tidings, endpoint.url, after="0", backfill=True)
+    status = status_when(tidings, path, lambda status: status["state"] == "gone")
+    assert "410: this  [31mhook was \ufffd deleted" in status["last_error"] and len(status["last_error"]) < 400
+    assert seconds(status["next_attempt_at"]) - seconds(status["last_attempt_at"]) == DAY
+    endpoint.answer = Response(204)
+    tidings.restart(advance=DAY + 1)
+    assert endpoint.titles(1) == ["kept"] and len(endpoint.requests) == 2
+    assert status_when(tidings, path, lambda status: status["state"] == "ok")
+
+
+def test_a_paused_webhook_keeps_its_place(tidings, site, hub, make_endpoint):
+    tidings.subscribe(site.feed(hub=hub))
+    paused, witness = make_endpoint(), make_endpoint()
+    path = create(tidings, paused.url, paused=True)
+    create(tidings, witness.url)
+    hub.publish(site.add_entry("waits")).expect(204)
+    witness.titles(1)
+    tidings.restart()
+    status = tidings.get(path).json["status"]
+    assert (status["state"], status["lag"], paused.requests) == ("paused", 1, [])
+    tidings.patch(path, {"paused": False}).expect(200)
+    assert paused.titles(1) == ["waits"]
+
+
+def test_headers_are_write_only_and_stay_with_their_origin(tidings, make_endpoint, make_site):
+    first, second, elsewhere = make_endpoint(), make_endpoint(), Endpoint(make_site(), "/hook")
+    first.answer = Response(403, "the key hunter2-hunter2 is wrong")
+    path = create(tidings, first.url, headers={"X-Api-Key": "hunter2-hunter2"})
+    assert tidings.post(f"{path}/test").expect(200) == {"status": 403, "body": "the key … is wrong", "error": None}
+    assert "hunter2" not in tidings.get(path).text + tidings.log
+    for each in second, elsewhere:
+        tidings.patch(path, {"url": each.url}).expect(200)
+        tidings.post(f"{path}/test").expect(200)
+    keys = [each.requests[0].headers["X-Api-Key"] for each in (first, second, elsewhere)]
+    assert keys == ["hunter2-hunter2", "hunter2-hunter2", None]
+    for headers in {"Webhook-Id": "x"}, {"Host": "x"}, {"A": "b\r\nC: d"}, ["A"]:
+        assert "headers" in tidings.patch(path, {"headers": headers}).expect(400)["detail"]
+
+
+def test_after_a_rotation_both_secrets_sign_for_a_day(tidings, endpoint):
+    def signers():
+        tidings.post(f"{path}/test").expect(200)
+        headers, body = endpoint.requests[-1].headers, endpoint.requests[-1].body
+        signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+        signatures = {"v1," + base64.b64encode(hmac.digest(base64.b64decode(secret[6:]), signed, "sha256")).decode(): secret
+                      for secret in (old, new)}
+        return [signatures[each] for each in headers["webhook-signature"].split(" ")]
+
+    webhook = tidings.post("/v1/webhooks", {"url": endpoint.url}).expect(201)
+    path, old = f"/v1/webhooks/{webhook['id']}", webhook["secret"]
+    new = tidings.post(f"{path}/rotate").expect(200)["secret"]
+    assert signers() == [new, old] and new != old
+    tidings.restart(advance=DAY + 1)
+    assert signers() == [new]
+
+
+@pytest.mark.settings(allow_net="127.0.0.2/32")
+def test_a_test_obeys_the_guard_moves_nothing_and_does_not_hold_up_a_stop(tidings, endpoint, make_port):
+    writer = client_with(tidings)
+    guarded = create(writer, endpoint.url.replace("127.0.0.1", "localhost"))
+    assert writer.post(f"{guarded}/test").expect(422)["code"] == "address_refused" and not endpoint.requests
+    refused = tidings.post(create(tidings, make_port().url) + "/test").expect(200)
+    assert refused["status"] is None and "cannot connect" in refused["error"]
+
+    endpoint.answer = Response(500, "x" * 5000)
+    path = create(tidings, endpoint.url)
+    before = tidings.get(path).json
+    assert tidings.post(f"{path}/test").expect(200)["body"] == "x" * 1024
+    assert endpoint.requests[0].json["data"]["items"][0]["test"] and tidings.get(path).json == before
+
+    hanging = create(tidings, endpoint.server.route("/hangs", endpoint.server.hang))
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(tidings.post, f"{hanging}/test")
+        wait_for(lambda: endpoint.server.requests_to("/hangs"))
+        tidings.stop()
+        assert reply.result().status == 503

@@ -1,0 +1,180 @@
+#include "delivery/batch.h"
+
+#include "delivery/trees.h"
+#include "items/event_log.h"
+#include "items/fields.h"
+
+#include <inttypes.h>
+
+#define ENTRY_KEY(entry) KEY((entry)->feed, (entry)->sequence, (entry)->hash)
+
+static void entry_layout(struct codec *codec, void *value)
+{
+    struct batch_entry *entry = value;
+    codec_u64(codec, &entry->feed);
+    codec_u64(codec, &entry->sequence);
+    codec_hash(codec, &entry->hash);
+}
+
+void batch_list_layout(struct codec *codec, void *value)
+{
+    struct batch_list *list = value;
+    CODEC_ARRAY(codec, list->entries, list->count, entry_layout);
+}
+
+struct batch_list batch_get(struct txn *txn, uint64_t webhook)
+{
+    struct batch_list list;
+    return record_get(txn, &batch_lists_tree, KEY(webhook), batch_list_layout, &list)
+               ? list
+               : (struct batch_list){0};
+}
+
+struct bytes batch_entry_json(struct txn *txn, const struct batch_entry *entry)
+{
+    struct bytes json = BYTES("");
+    if (!tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json))
+        txn_fail(txn, "an event of a webhook's batch is missing");
+    return json;
+}
+
+bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body)
+{
+    return tree_get(txn, &webhook_batches_tree, KEY(webhook), body);
+}
+
+static uint64_t uses_of(struct txn *txn, const struct batch_entry *entry)
+{
+    return tree_number(txn, &batch_event_uses_tree, ENTRY_KEY(entry));
+}
+
+/* `json` is needed only for the first use. */
+static void retain(struct txn *txn, const struct batch_entry *entry, struct bytes json)
+{
+    uint64_t uses = uses_of(txn, entry);
+    if (!uses)
+        tree_put(txn, &batch_events_tree, ENTRY_KEY(entry), json);
+    tree_put(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses + 1));
+}
+
+static void release(struct txn *txn, const struct batch_entry *entry)
+{
+    uint64_t uses = uses_of(txn, entry);
+    tree_set(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses - 1), uses > 1);
+    if (uses <= 1)
+        tree_delete(txn, &batch_events_tree, ENTRY_KEY(entry));
+}
+
+static void put_list(struct txn *txn, uint64_t webhook, struct batch_list list)
+{
+    if (list.count)
+        record_put(txn, &batch_lists_tree, KEY(webhook), batch_list_layout, &list);
+    else
+        tree_delete(txn, &batch_lists_tree, KEY(webhook));
+}
+
+/* Of an item that has been deleted, only the `deleted` event is left to show. */
+static bool load_event(struct txn *txn, const struct batch_entry *entry, struct event *event,
+                       struct item *item)
+{
+    return event_log_get(txn, entry->sequence, event, item) &&
+           (!item->deleted || event->kind == EVENT_DELETED);
+}
+
+bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list)
+{
+    struct event event;
+    struct item item;
+    for (size_t i = 0; i < list.count; i++)
+        if (!uses_of(txn, &list.entries[i]) && !load_event(txn, &list.entries[i], &event, &item))
+            return false;
+
+    struct buffer json = {0};
+    for (struct batch_entry *entry = list.entries; entry < list.entries + list.count; entry++) {
+        json.size = 0;
+        if (!uses_of(txn, entry) && load_event(txn, entry, &event, &item)) {
+            event_log_write_json(txn, &json, &event, &item, DEFAULT_FIELDS);
+            entry->hash = bytes_hash(buffer_bytes(&json), 0);
+        }
+        retain(txn, entry, buffer_bytes(&json));
+    }
+    buffer_free(&json);
+    put_list(txn, webhook, list);
+    return true;
+}
+
+void batch_split_whole_body(struct txn *txn, uint64_t webhook)
+{
+    struct stored_value body;
+    if (!batch_get_whole_body(txn, webhook, &body.json))
+        return;
+    struct batch_list list = {0};
+    for (struct stored_value items = stored_member(stored_member(body, "data"), "items"), item;
+         stored_next(&items, &item);) {
+        list.entries = arena_extend(txn_arena(txn), list.entries, list.count, sizeof *list.entries);
+        struct batch_entry *entry = &list.entries[list.count++];
+        struct error error;
+        bytes_to_number(stored_escaped_text(stored_member(item, "feed")), &entry->feed);
+        event_log_read_cursor(txn, stored_escaped_text(stored_member(item, "cursor")), &entry->sequence,
+                              &error);
+        entry->hash = bytes_hash(item.json, 0);
+        retain(txn, entry, item.json);
+    }
+    put_list(txn, webhook, list);
+    tree_delete(txn, &webhook_batches_tree, KEY(webhook));
+}
+
+size_t batch_remove_if(struct txn *txn, uint64_t webhook, batch_predicate *goes, const void *context)
+{
+    struct batch_list list = batch_get(txn, webhook), kept = {list.entries, 0};
+    for (size_t i = 0; i < list.count; i++) {
+        if (goes(txn, &list.entries[i], context))
+            release(txn, &list.entries[i]);
+        else
+            kept.entries[kept.count++] = list.entries[i];
+    }
+    if (kept.count < list.count)
+        put_list(txn, webhook, kept);
+    return list.count - kept.count;
+}
+
+static bool is_through(struct txn *txn, const struct batch_entry *entry, const void *sequence)
+{
+    (void)txn;
+    return entry->sequence <= *(const uint64_t *)sequence;
+}
+
+void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence)
+{
+    batch_split_whole_body(txn, webhook);
+    batch_remove_if(txn, webhook, is_through, &sequence);
+}
+
+bool batches_may_hold_feed(struct txn *txn, uint64_t feed)
+{
+    struct row row;
+    return tree_count(txn, &webhook_batches_tree) ||
+           tree_seek(txn, &batch_event_uses_tree, KEY(feed), sizeof feed, &row);
+}
+
+void batch_verify(struct verifier *verifier, uint64_t webhook, uint64_t *entries)
+{
+    bool whole = batch_get_whole_body(verifier->txn, webhook, NULL);
+    verify_row(verifier, whole ? &webhook_batches_tree : &batch_lists_tree, KEY(webhook), "webhook", webhook);
+    struct batch_list list = batch_get(verifier->txn, webhook);
+    for (size_t i = 0; i < list.count; i++)
+        if (!uses_of(verifier->txn, &list.entries[i]))
+            verify_fault(verifier, "the batch of webhook %" PRIu64 " lacks an event", webhook);
+    *entries += list.count;
+}
+
+void batches_verify(struct verifier *verifier, uint64_t entries)
+{
+    uint64_t uses = 0;
+    for (struct scan scan = scan_of(verifier->txn, &batch_event_uses_tree, NO_KEY); verify_next(&scan);) {
+        verify_row(verifier, &batch_events_tree, scan.row.key, "batched event", key_number(scan.row.key, 1));
+        uses += key_number(scan.row.value, 0);
+    }
+    verify_count(verifier, "uses of batched events", uses, entries);
+    VERIFY_NO_STRAYS(verifier, &webhook_batches_tree, &batch_lists_tree, &batch_events_tree);
+}

@@ -1,0 +1,49 @@
+/* A retry must send the very same bytes, though the item may be edited or pruned meanwhile. So a batch keeps
+ * copies of its events. A thousand webhooks may want the same event, so each version is copied once and
+ * counted, and a batch is only a list of such copies. Any thread may read. */
+#pragma once
+
+#include "storage/verify.h"
+
+struct batch_entry {
+    uint64_t feed, sequence;
+    uint64_t hash; /* of the event's JSON */
+};
+
+/* In the order of the log. */
+struct batch_list {
+    struct batch_entry *entries;
+    size_t count;
+};
+
+void batch_list_layout(struct codec *codec, void *value);
+
+struct batch_list batch_get(struct txn *txn, uint64_t webhook);
+struct bytes batch_entry_json(struct txn *txn, const struct batch_entry *entry);
+
+/* Format 1 stored a batch as its whole body, and no list. */
+bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body);
+
+/* Inside a command. */
+
+/* An event that has changed since its hash was taken is copied as it is now. False, with nothing written, if
+ * an event has been removed from the log. */
+bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list);
+
+/* Turns a whole body into a list, so that it can be divided or put in another format. */
+void batch_split_whole_body(struct txn *txn, uint64_t webhook);
+
+typedef bool batch_predicate(struct txn *txn, const struct batch_entry *entry, const void *context);
+
+/* Returns how many entries it has removed. */
+size_t batch_remove_if(struct txn *txn, uint64_t webhook, batch_predicate *goes, const void *context);
+
+/* Removes the entries up to and including that sequence. */
+void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence);
+
+/* False if no batch holds an event of the feed. */
+bool batches_may_hold_feed(struct txn *txn, uint64_t feed);
+
+/* For webhooks_verify(): first each webhook that has a batch, and then the copies that they share. */
+void batch_verify(struct verifier *verifier, uint64_t webhook, uint64_t *entries);
+void batches_verify(struct verifier *verifier, uint64_t entries);

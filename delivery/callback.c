@@ -1,0 +1,85 @@
+/* The two requests that a hub makes to a subscriber's callback (WebSub, sections 5.2, 5.3 and 7). */
+#include "delivery/format.h"
+
+#include "base/crypto.h"
+#include "base/memory.h"
+#include "base/url/url.h"
+#include "delivery/hub.h"
+#include "delivery/topic.h"
+
+#include <inttypes.h>
+
+enum {
+    VERIFICATION_TIMEOUT =
+        10 * SECOND, /* strangers can ask for one, so it must not hold a connection for long */
+};
+
+static const char *hex_of(struct arena *arena, const unsigned char *raw, size_t size)
+{
+    struct buffer hex = {0};
+    buffer_add_hex(&hex, (struct bytes){(const char *)raw, size});
+    const char *text = arena_string(arena, buffer_bytes(&hex));
+    buffer_free(&hex);
+    return text;
+}
+
+void callback_write_verification(struct message *message)
+{
+    static const char *const modes[OUTPUT_LEASE_STATES] = {
+        [OUTPUT_LEASE_SUBSCRIBING] = "subscribe",
+        [OUTPUT_LEASE_UNSUBSCRIBING] = "unsubscribe",
+        [OUTPUT_LEASE_DENIED] = "denied",
+    };
+    const struct webhook *webhook = message->webhook;
+    const struct output_lease *lease = &webhook->lease;
+    struct buffer url = {0};
+    buffer_format(&url, "%s%chub.mode=%s&hub.topic=", webhook->target.url,
+                  strchr(webhook->target.url, '?') ? '&' : '?', modes[lease->state]);
+    url_add_escaped(&url, bytes_of(lease->topic));
+    if (lease->state == OUTPUT_LEASE_DENIED) {
+        buffer_add_string(&url, "&hub.reason=");
+        url_add_escaped(&url,
+                        bytes_of(arena_format(message->arena, "the topic has its limit of %d subscribers",
+                                              HUB_MAX_LEASES)));
+    } else {
+        message->challenge = hex_of(message->arena, webhook->secret, sizeof webhook->secret / 2);
+        buffer_format(&url, "&hub.challenge=%s", message->challenge);
+    }
+    if (lease->state == OUTPUT_LEASE_SUBSCRIBING)
+        buffer_format(&url, "&hub.lease_seconds=%" PRId64, lease->duration / SECOND);
+    message->request.url = arena_string(message->arena, buffer_bytes(&url));
+    message->request.timeout = LESSER(message->request.timeout, VERIFICATION_TIMEOUT);
+    message->request.urgent = false;
+    buffer_free(&url);
+}
+
+void callback_write_push(struct message *message)
+{
+    /* The addresses are those that the subscriber knows, even if public-url has changed since. */
+    const struct output_lease *lease = &message->webhook->lease;
+    const char *name = strrchr(lease->topic, '/') + 1;
+    struct bytes base = {lease->topic, (size_t)(name - lease->topic) - strlen(TOPIC_PATH)};
+    struct topic topic;
+    if (!topic_find(message->txn, name, &topic)) {
+        txn_fail(message->txn, "a lease's output is missing");
+        return;
+    }
+    struct arena *scratch = txn_arena(message->txn);
+    struct syndicated_feed feed =
+        topic_feed(message->txn, scratch, &topic, arena_string(scratch, base), true);
+    for (size_t i = message->count; i--;)
+        topic_add(&feed, message->events[i].feed, message->events[i].json);
+    struct error error;
+    if (topic.format->pushed_whole && !message->webhook->batch.most_events)
+        topic_fill(&feed, message->delivery, &topic.output, message->events[0].sequence, &error);
+    topic.format->write(&message->body, &feed);
+
+    message_add_header(message, "Content-Type", topic.format->content_type);
+    message_add_header(message, "Link", topic_links(scratch, &feed));
+    if (lease->secret.size) {
+        struct digest digest = crypto_hmac_sha256(lease->secret, buffer_bytes(&message->body));
+        message_add_header(
+            message, "X-Hub-Signature",
+            arena_format(scratch, "sha256=%s", hex_of(scratch, digest.bytes, sizeof digest.bytes)));
+    }
+}

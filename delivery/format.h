@@ -1,0 +1,48 @@
+/* Each kind of endpoint wants its own body, and has its own limits of size and pace. One table says what they
+ * are, so a further chat takes a row and the function that writes its request. Any thread may call. */
+#pragma once
+
+#include "delivery/message.h"
+
+/* What a chat takes in one message, and how a feed's text is kept from being read as markup there. */
+struct chat_rules {
+    size_t size;       /* in UTF-16 units, which are never fewer than characters; 0: the format is no chat */
+    bool counts_bytes; /* in UTF-8 bytes instead */
+    bool escapes_html; /* &, < and > become entities */
+    bool escapes_markdown;
+    bool breaks_mentions; /* an invisible character follows each @ */
+};
+
+/* At least `gap` between messages. Beyond a `burst` of them, one each `period`. */
+struct format_pace {
+    int64_t gap, period, burst;
+};
+
+struct format {
+    const char *name;
+    void (*write)(struct message *message);
+    struct chat_rules chat;
+    struct format_pace pace;
+    const char *url_pattern; /* what its URLs look like, for fnmatch(); NULL: anything */
+    const char *url_example;
+};
+
+/* Those that a user can choose, the default first, and then one without a name. */
+extern const struct format formats[];
+
+/* "" is the default. NULL if there is none of that name. */
+const struct format *format_find(const char *name);
+const struct format *format_of(const struct webhook *webhook);
+
+/* Fails with ERROR_INVALID if the URL cannot be one of the format's service. The error does not repeat it. */
+bool format_check_url(const struct format *format, const char *url, struct error *error);
+
+/* standard.c: the format `tidings`, which follows the Standard Webhooks specification. */
+void standard_write(struct message *message);
+void standard_sign(struct message *message);
+void standard_put_secret(struct buffer *out, const struct webhook *webhook);
+void standard_put_gap(struct buffer *out, const struct webhook_gap *gap);
+
+/* callback.c: what the hub sends to a WebSub subscriber. */
+void callback_write_push(struct message *message);
+void callback_write_verification(struct message *message);

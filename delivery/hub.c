@@ -1,0 +1,116 @@
+#include "delivery/hub.h"
+
+#include "delivery/outputs.h"
+#include "delivery/trees.h"
+
+/* An output's leases, as they bear on one request. */
+struct census {
+    size_t active, requests;
+    struct webhook
+        current; /* the active one with the request's topic and callback; its id is 0 if there is none */
+};
+
+static bool same_subscription(const struct webhook *a, const struct webhook *b)
+{
+    return string_equal(a->target.url, b->target.url) && string_equal(a->lease.topic, b->lease.topic);
+}
+
+static struct census take_census(struct txn *txn, const struct webhook *request)
+{
+    struct census census = {0};
+    for (struct webhook each = {0}; outputs_next_lease(txn, request->lease.output, each.id, &each);) {
+        bool active = each.lease.state == OUTPUT_LEASE_ACTIVE;
+        census.active += active;
+        census.requests += !active;
+        if (active && same_subscription(&each, request))
+            census.current = each;
+    }
+    return census;
+}
+
+size_t hub_count_leases(struct txn *txn, uint64_t output)
+{
+    return take_census(txn, &(struct webhook){.lease.output = output}).active;
+}
+
+static bool exceeds_limit(const struct webhook *request, const struct census *census)
+{
+    return request->lease.state == OUTPUT_LEASE_SUBSCRIBING && !census->current.id &&
+           census->active >= HUB_MAX_LEASES;
+}
+
+static void command_layout(struct codec *codec, void *value)
+{
+    struct hub_intent_command *command = value;
+    codec_string(codec, &command->callback);
+    codec_string(codec, &command->username);
+    codec_string(codec, &command->password);
+    codec_part(codec, output_lease_layout, &command->lease);
+}
+
+static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct hub_intent_command *command = value;
+    struct webhook_target target = {
+        .url = command->callback, .username = command->username, .password = command->password};
+    struct output output;
+    struct census census = take_census(txn, &(struct webhook){.target = target, .lease = command->lease});
+    if (!outputs_get(txn, command->lease.output, &output)) {
+        error_set(&outcome->error, ERROR_NOT_FOUND, "the topic has been removed");
+        return;
+    }
+    if (census.requests >= HUB_MAX_REQUESTS) {
+        error_set(&outcome->error, ERROR_OVERLOADED,
+                  "%d requests for this topic await verification; try again later", HUB_MAX_REQUESTS);
+        return;
+    }
+    struct webhook request = webhooks_create(txn, output.token);
+    request.target = target;
+    request.lease = command->lease;
+    if (exceeds_limit(&request, &census))
+        request.lease.state = OUTPUT_LEASE_DENIED;
+    tree_mark(txn, &output_leases_tree, KEY(output.id, request.id), true);
+    webhooks_put_changed(txn, &request);
+}
+
+const struct command_type hub_intent_command_type = {sizeof(struct hub_intent_command), command_layout,
+                                                     apply_command};
+
+/* Verifications may end in any order, but the subscriber's last word must stand. */
+static void remove_earlier_requests(struct txn *txn, const struct webhook *request)
+{
+    for (struct webhook each = {0};
+         outputs_next_lease(txn, request->lease.output, each.id, &each) && each.id < request->id;)
+        if (each.lease.state != OUTPUT_LEASE_ACTIVE && same_subscription(&each, request))
+            webhooks_remove(txn, &each);
+}
+
+void hub_grant(struct txn *txn, struct webhook *request)
+{
+    struct output output;
+    if (!outputs_get(txn, request->lease.output, &output))
+        return;
+    remove_earlier_requests(txn, request);
+    struct census census = take_census(txn, request);
+    if (exceeds_limit(request, &census)) {
+        request->lease.state = OUTPUT_LEASE_DENIED;
+        webhooks_put_changed(txn, request);
+        return;
+    }
+
+    /* A renewal keeps the position and the batch of the lease that it renews. */
+    struct webhook *lease = census.current.id ? &census.current : request;
+    if (lease != request)
+        webhooks_remove(txn, request);
+    if (request->lease.state == OUTPUT_LEASE_UNSUBSCRIBING) {
+        webhooks_remove(txn, lease);
+        return;
+    }
+    lease->target = request->target;
+    lease->lease = request->lease;
+    lease->lease.state = OUTPUT_LEASE_ACTIVE;
+    lease->lease.expires_at = txn_now(txn) + lease->lease.duration;
+    lease->filter = output.filter;
+    lease->next_attempt_at = 0;
+    webhooks_put_changed(txn, lease);
+}

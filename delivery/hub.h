@@ -1,0 +1,30 @@
+/* An output's readers should not have to poll it, so tidings is the WebSub hub of its own outputs. A
+ * subscriber's lease is a webhook that expires, and the same senders serve it.
+ *
+ * A request is stored as a lease of its own before it is answered, so its verification survives a crash and
+ * can be made by any node. The lease that it would renew or end stays as it is until then. */
+#pragma once
+
+#include "base/clock.h"
+#include "delivery/webhooks.h"
+
+#define HUB_LONGEST_LEASE (10 * DAY)
+
+enum {
+    HUB_MAX_LEASES = 100,   /* of one output */
+    HUB_MAX_REQUESTS = 200, /* that await verification, for one output */
+    HUB_MAX_SECRET = 199,
+};
+
+/* Stores a request to subscribe or unsubscribe. ERROR_NOT_FOUND without the output; ERROR_OVERLOADED. */
+struct hub_intent_command {
+    const char *callback, *username, *password;
+    struct output_lease lease;
+};
+extern const struct command_type hub_intent_command_type;
+
+/* The output's active leases. Any thread may call. */
+size_t hub_count_leases(struct txn *txn, uint64_t output);
+
+/* Inside a command: carries out a request that its callback has confirmed. */
+void hub_grant(struct txn *txn, struct webhook *request);

@@ -1,0 +1,42 @@
+/* Feed readers cannot use the API, so an output offers a filter's items as a feed, at an address that cannot
+ * be guessed. This is the record and its owner's command. topic.h writes the feed, and hub.h pushes it. Any
+ * thread may read. */
+#pragma once
+
+#include "delivery/webhooks.h"
+
+enum {
+    OUTPUT_SECRET_SIZE = 16,
+};
+
+struct output {
+    uint64_t id;
+    uint64_t token; /* the one that made it */
+    int64_t created_at, changed_at;
+    unsigned char secret[OUTPUT_SECRET_SIZE]; /* part of its addresses */
+    const char *title;
+    struct item_filter filter;
+};
+
+bool outputs_get(struct txn *txn, uint64_t id, struct output *output);
+
+/* Each finds the one with the least id above `after`. Leases come in every state. */
+bool outputs_next(struct txn *txn, uint64_t after, struct output *output);
+bool outputs_next_lease(struct txn *txn, uint64_t output, uint64_t after, struct webhook *lease);
+
+/* A random number that stands for this store in the ids of entries. It is drawn with the first output. */
+uint64_t outputs_origin(struct txn *txn);
+
+/* Creates one if `id` is 0, and gives its `id`. Else changes or removes it (ERROR_NOT_FOUND). */
+struct output_command {
+    uint64_t id;
+    bool remove;
+    uint64_t token;
+    const char *title; /* "": unchanged */
+    uint64_t filter_rows;
+    struct item_filter filter;
+};
+extern const struct command_type output_command_type;
+
+/* Inside a command. Its leases go with it. */
+void outputs_remove(struct txn *txn, uint64_t id);

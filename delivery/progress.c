@@ -1,0 +1,145 @@
+#include "delivery/progress.h"
+
+#include "base/memory.h"
+#include "catalog/totals.h"
+#include "delivery/hub.h"
+#include "delivery/webhooks.h"
+
+#include <inttypes.h>
+
+enum {
+    REJECTIONS_BEFORE_SKIP = 3,
+};
+
+static void command_layout(struct codec *codec, void *value)
+{
+    struct delivery_command *command = value;
+    codec_u64(codec, &command->webhook);
+    codec_u64(codec, &command->version);
+    codec_u64(codec, &command->position);
+    codec_hash(codec, &command->batch);
+    CODEC_ENUM(codec, command->step, DELIVERY_STEPS);
+    codec_u64(codec, &command->reached);
+    batch_list_layout(codec, &command->list);
+    codec_u64(codec, &command->count);
+    codec_i64(codec, &command->status);
+    codec_string(codec, &command->error);
+    codec_i64(codec, &command->pause);
+}
+
+static void note_gap(struct txn *txn, struct webhook *webhook, uint64_t reached)
+{
+    uint64_t pruned = txn_totals(txn)->pruned, unreported = webhook->gap.unreported ? webhook->gap.events : 0;
+    webhook->position = GREATER(webhook->position, reached);
+    if (pruned > webhook->position) {
+        webhook->gap = (struct webhook_gap){txn_now(txn), unreported + pruned - webhook->position, true};
+        webhook->position = pruned;
+    }
+}
+
+static bool stage(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+{
+    if (!batch_put(txn, webhook->id, command->list))
+        return false;
+    webhook->batch =
+        (struct webhook_batch){.reached = command->reached, .staged_at = txn_now(txn), .gap = webhook->gap};
+    webhook->gap.unreported = false;
+    webhook_renew_batch(txn, webhook);
+    return true;
+}
+
+/* Moves past the message, whether it was delivered or skipped. */
+static void finish_message(struct txn *txn, struct webhook *webhook, uint64_t reached)
+{
+    struct webhook_batch *batch = &webhook->batch;
+    batch_remove_through(txn, webhook->id, reached);
+    webhook->position = reached;
+    batch->gap.unreported = false;
+    if (batch->truncation) /* one large item says nothing of those after it */
+        batch->most_events = 0;
+    batch->truncation = TRUNCATE_NOTHING;
+    webhook_renew_batch(txn, webhook);
+    webhook->failures = 0;
+    webhook->failing_since = webhook->next_attempt_at = 0;
+}
+
+static void shrink_message(struct txn *txn, struct webhook *webhook, uint64_t count)
+{
+    struct webhook_batch *batch = &webhook->batch;
+    batch->most_events = (count + 1) / 2;
+    if (count == 1 && batch->truncation + 1 < TRUNCATIONS)
+        batch->truncation++;
+    webhook_renew_batch(txn, webhook);
+}
+
+static void take_answer(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+{
+    int64_t now = txn_now(txn);
+    if (command->step == DELIVERY_ACKNOWLEDGED) {
+        webhook->last_success_at = now;
+        finish_message(txn, webhook, command->reached);
+    } else if (command->step == DELIVERY_TOO_LARGE) {
+        shrink_message(txn, webhook, command->count);
+    } else if (command->step == DELIVERY_REJECTED && ++webhook->batch.rejections >= REJECTIONS_BEFORE_SKIP) {
+        webhook->skipped++;
+        finish_message(txn, webhook, command->reached);
+    } else {
+        webhook->next_attempt_at = now + command->pause;
+        if (!webhook->failures++)
+            webhook->failing_since = now;
+    }
+    webhook->gone = command->step == DELIVERY_GONE;
+    webhook->last_attempt_at = now;
+    webhook->last_status = command->status;
+    webhook->last_error = command->error;
+}
+
+/* False, with nothing written, if the step cannot be taken. */
+static bool take_step(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+{
+    switch (command->step) {
+    case DELIVERY_VERIFIED:
+        hub_grant(txn, webhook);
+        return true;
+    case DELIVERY_ENDED:
+        webhooks_remove(txn, webhook);
+        return true;
+    case DELIVERY_ADVANCED:
+        webhook->position = GREATER(webhook->position, command->reached);
+        break;
+    case DELIVERY_OVERTAKEN:
+        note_gap(txn, webhook, command->reached);
+        break;
+    case DELIVERY_STAGED:
+        if (!stage(txn, webhook, command))
+            return false;
+        break;
+    default:
+        take_answer(txn, webhook, command);
+    }
+    webhooks_put(txn, webhook);
+    return true;
+}
+
+/* In a cluster, a step of the node that had the webhook before may come after those of the one that has it.
+ * An acknowledgement counts even if the owner has changed the webhook meanwhile, or the message would be sent
+ * again. */
+static bool is_current(const struct webhook *webhook, const struct delivery_command *command)
+{
+    return webhook->batch.number == command->batch &&
+           (command->step == DELIVERY_ACKNOWLEDGED ||
+            (webhook->version == command->version && webhook->position == command->position));
+}
+
+static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct delivery_command *command = value;
+    struct webhook webhook;
+    if (!webhooks_get(txn, command->webhook, &webhook))
+        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no webhook %" PRIu64, command->webhook);
+    else if (!is_current(&webhook, command) || !take_step(txn, &webhook, command))
+        error_set(&outcome->error, ERROR_CONFLICT, "webhook %" PRIu64 " has changed", webhook.id);
+}
+
+const struct command_type delivery_command_type = {sizeof(struct delivery_command), command_layout,
+                                                   apply_command};

@@ -1,0 +1,40 @@
+/* A sender's progress must survive a crash, and in a cluster pass to another node. So each step that it takes
+ * is a command, which the store accepts only if the webhook is still as the sender saw it. */
+#pragma once
+
+#include "delivery/batch.h"
+#include "storage/command.h"
+
+enum delivery_step {
+    /* From reading the log. */
+    DELIVERY_ADVANCED,  /* nothing up to `reached` passed the filter */
+    DELIVERY_OVERTAKEN, /* nor did anything up to `reached`, and what followed has been pruned */
+    DELIVERY_STAGED,    /* `list` holds what passed, up to `reached` */
+
+    /* From the answer to a message of `count` events, up to `reached`. Each has its `status`, or 0 if none
+     * came. */
+    DELIVERY_ACKNOWLEDGED,
+    DELIVERY_TOO_LARGE, /* the next message is smaller */
+    DELIVERY_FAILED,    /* with `error`; to be tried again after `pause` */
+    DELIVERY_GONE,      /* a failure that says that the endpoint is no more */
+    DELIVERY_REJECTED,  /* a failure that blames the message, which is skipped after a few */
+
+    /* Of leases. */
+    DELIVERY_VERIFIED, /* the callback has confirmed the request */
+    DELIVERY_ENDED,    /* it has expired, or the callback does not want it */
+    DELIVERY_STEPS,
+};
+
+/* What became of a webhook as it was at `version` and `position`, with that `batch` or none. ERROR_CONFLICT
+ * if it has moved on since; ERROR_NOT_FOUND. */
+struct delivery_command {
+    uint64_t webhook, version, position, batch;
+    enum delivery_step step;
+    uint64_t reached;
+    struct batch_list list;
+    uint64_t count;
+    int64_t status;
+    const char *error;
+    int64_t pause;
+};
+extern const struct command_type delivery_command_type;

@@ -1,0 +1,68 @@
+#include "delivery/purge.h"
+
+#include "delivery/batch.h"
+#include "delivery/outputs.h"
+#include "items/fields.h"
+
+void delivery_purge_token(struct txn *txn, uint64_t token)
+{
+    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
+        if (output.token == token)
+            outputs_remove(txn, output.id);
+    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
+        if (webhook.token == token)
+            webhooks_remove(txn, &webhook);
+}
+
+static void purge_batches(struct txn *txn, batch_predicate *goes, const void *context)
+{
+    for (struct webhook webhook = {0}; webhooks_next_or_lease(txn, webhook.id, &webhook);) {
+        if (!webhook.batch.number)
+            continue;
+        bool was_whole = batch_get_whole_body(txn, webhook.id, NULL);
+        batch_split_whole_body(txn, webhook.id);
+        if (batch_remove_if(txn, webhook.id, goes, context) || was_whole) {
+            webhook_renew_batch(txn, &webhook);
+            webhooks_put_changed(txn, &webhook);
+        }
+    }
+}
+
+static bool is_of_feed(struct txn *txn, const struct batch_entry *entry, const void *feed)
+{
+    (void)txn;
+    return entry->feed == *(const uint64_t *)feed;
+}
+
+void delivery_purge_feed(struct txn *txn, uint64_t feed)
+{
+    if (batches_may_hold_feed(txn, feed))
+        purge_batches(txn, is_of_feed, &feed);
+}
+
+static bool names_subscriber(struct txn *txn, const struct batch_entry *entry, const void *subscriber)
+{
+    struct stored_value event = {batch_entry_json(txn, entry)};
+    return string_equal(stored_text(txn_arena(txn), stored_member(event, "subscriber")), subscriber);
+}
+
+void delivery_purge_subscriber(struct txn *txn, const char *subscriber)
+{
+    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
+        if (string_equal(output.filter.subscriber, subscriber))
+            outputs_remove(txn, output.id);
+    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
+        if (string_equal(webhook.filter.subscriber, subscriber))
+            webhooks_remove(txn, &webhook);
+    purge_batches(txn, names_subscriber, subscriber);
+}
+
+uint64_t delivery_count_of_subscriber(struct txn *txn, const char *subscriber)
+{
+    uint64_t count = 0;
+    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
+        count += string_equal(output.filter.subscriber, subscriber);
+    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
+        count += string_equal(webhook.filter.subscriber, subscriber);
+    return count;
+}
