@@ -1,5 +1,6 @@
 """Sites that a browser or curl can read, although they ask more than a plain GET or answer carelessly."""
 import hashlib
+import json
 import subprocess
 import time
 from email.utils import formatdate
@@ -105,7 +106,9 @@ def without_last_chunk(body):
 
 @pytest.mark.parametrize("format", ["rss", "atom", "json"])
 def test_a_reply_that_breaks_off_counts_only_if_the_feed_is_complete(tidings, site, format):
-    body = site.feed(format=format, entries=["first", "second"]).render()
+    items = [{"id": title, "title": title} for title in ("second", "first")]
+    body = (json.dumps({"version": "https://jsonfeed.org/version/1.1", "items": items}).encode()
+            if format == "json" else site.feed(format=format, entries=["first", "second"]).render())
     faults = [lambda sent: Response(200, without_last_chunk(sent)),
               lambda sent: Response(200, sent, {"Content-Length": str(len(body) + 100)})]
     for number, fault in enumerate(faults):
@@ -130,7 +133,7 @@ def test_a_missing_intermediate_certificate_is_named(make_tidings, make_site, tm
 
 @pytest.mark.settings(poll_min="1m", poll_min_few="1m")
 def test_expires_slows_the_pace_as_max_age_does(tidings, site):
-    now, body = time.time(), None
+    now = time.time()
 
     def interval(**headers):
         url = site.route(f"/{len(site.routes)}", Response(200, body, headers))
