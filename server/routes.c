@@ -47,6 +47,7 @@ const struct route routes[] = {
     {"GET",    "/v1/subscriptions/{id}",    SCOPE_READ,  api_get_subscription, .arguments = ""},
     {"PATCH",  "/v1/subscriptions/{id}",    SCOPE_WRITE, api_change_subscription, .arguments = ""},
     {"DELETE", "/v1/subscriptions/{id}",    SCOPE_WRITE, api_remove_subscription, .arguments = ""},
+    {"POST",   "/v1/discover",              SCOPE_WRITE, api_discover, .arguments = ""},
     {"POST",   "/v1/opml",                  SCOPE_WRITE, api_import_opml, .arguments = "subscriber",
                                                          .body = BODY_OPML},
     {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},

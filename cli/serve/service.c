@@ -126,6 +126,7 @@ static bool start_serving(struct service *service, struct error *error)
         .budget = &service->budget,
         .net = service->net,
         .search = service->search,
+        .poller = service->poller,
         .websub = service->websub,
         .delivery = service->delivery,
         .fetcher = &service->fetcher,

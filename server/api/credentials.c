@@ -110,3 +110,18 @@ bool credentials_take_from_url(struct credentials *credentials, const struct url
         credentials->password = address->password;
     return check_account(credentials, error);
 }
+
+const char *credentials_read_url(struct request *request, struct credentials *credentials,
+                                 bool *scheme_guessed)
+{
+    const char *url = field_text(request, "url", URL_MAX_SIZE);
+    if (!url)
+        request_fail(request, ERROR_INVALID,
+                     "\"url\" is missing: send {\"url\": \"https://example.com/feed\"}");
+    struct url_address address;
+    if (request->error.code ||
+        !url_from_user(&request->arena, bytes_of(url), &address, scheme_guessed, &request->error) ||
+        !credentials_take_from_url(credentials, &address, &request->error))
+        return NULL;
+    return address.url;
+}

@@ -20,3 +20,8 @@ const char **credentials_read_headers(struct request *request, struct json_t *ob
 /* Adds the user name and password that a URL carried, where there are none yet. Fails with ERROR_INVALID. */
 bool credentials_take_from_url(struct credentials *credentials, const struct url_address *address,
                                struct error *error);
+
+/* The body's `url` as url_from_user() reads it, with its user name and password moved to `credentials`. NULL
+ * if the request has failed. */
+const char *credentials_read_url(struct request *request, struct credentials *credentials,
+                                 bool *scheme_guessed);

@@ -107,20 +107,6 @@ static void on_subscribed(void *context, const struct outcome *outcome)
         continue_if_applied(request, outcome, answer_subscribing);
 }
 
-static void read_address(struct request *request, struct subscribe_command *command)
-{
-    const char *url = field_text(request, "url", URL_MAX_SIZE);
-    if (!url)
-        request_fail(request, ERROR_INVALID,
-                     "\"url\" is missing: send {\"url\": \"https://example.com/feed\"}");
-    struct url_address address;
-    if (request->error.code || !url_canonical(&request->arena, bytes_of(url), &address, &request->error) ||
-        !credentials_take_from_url(&command->changes.credentials, &address, &request->error))
-        return;
-    command->url = address.url;
-    command->changes.has_credentials = credentials_are_set(&command->changes.credentials);
-}
-
 void api_subscribe(struct request *request)
 {
     body_read(request, "url subscriber title tags boost auth wait");
@@ -129,7 +115,8 @@ void api_subscribe(struct request *request)
     struct subscribe_command command = {.subscriber = subscriber ? subscriber : DEFAULT_SUBSCRIBER};
     command.changes = read_changes(request);
     command.wait = field_bool(request, "wait", true);
-    read_address(request, &command);
+    command.url = credentials_read_url(request, &command.changes.credentials, &command.scheme_guessed);
+    command.changes.has_credentials = credentials_are_set(&command.changes.credentials);
     if (command.wait)
         request_claim_stream(request);
     if (request_refused(request))

@@ -30,6 +30,7 @@ struct app {
     struct budget *budget;
     struct net *net;
     struct search *search; /* NULL where no index is kept */
+    struct poller *poller;
     struct websub *websub;
     struct delivery *delivery;
     const struct fetcher_options *fetcher;

@@ -27,13 +27,19 @@ static const char opening[] =
     "<p>This server runs Tidings, which reads RSS, Atom and JSON feeds for people who have subscribed to "
     "them. "
     "If you found it in your logs, someone here follows your feed. It fetches a feed once for all its "
-    "subscribers, and it crawls no links.</p>\n"
+    "subscribers, and it does not crawl.</p>\n"
+    "<p>When a person gives it the address of a page, it looks for that page's feed, with at most ten "
+    "requests: "
+    "the feeds that the page links to, and failing those <code>/feed</code>, <code>/feed.xml</code>, "
+    "<code>/index.xml</code>, <code>/rss.xml</code> and <code>/atom.xml</code>. It never makes this "
+    "discovery by "
+    "itself. A <code>&lt;link rel=\"alternate\"&gt;</code> in the page spares you the guesses.</p>\n"
     "<h2>Its user agent</h2>\n";
 
 static const char blocking[] =
     "<h2>robots.txt does not apply</h2>\n"
     "<p>Tidings does not read <code>robots.txt</code>. That file is for crawlers, and Tidings asks only for "
-    "addresses that a person has given it, as a browser does.</p>\n"
+    "addresses that a person has given it and for their feeds, as a browser does.</p>\n"
     "<h2>How to slow it down or block it</h2>\n"
     "<p>Answer 429 with <code>Retry-After</code> to pause all requests to your host, or 503 with "
     "<code>Retry-After</code> to pause one feed.</p>\n"
@@ -130,7 +136,8 @@ static void add_schedule(struct buffer *out, const struct poll_policy *policy,
         buffer_format(out, " and %g a second", options->host_rate);
     buffer_add_string(out,
                       ". They carry your <code>ETag</code> and <code>Last-Modified</code>, so that you can "
-                      "answer 304, and accept gzip and brotli. <code>Cache-Control: max-age</code> and "
+                      "answer 304, and accept gzip and brotli. <code>Cache-Control: max-age</code>, "
+                      "<code>Expires</code> and "
                       "RSS's <code>ttl</code> slow the usual pace, within its range.</p>\n");
 }
 

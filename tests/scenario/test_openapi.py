@@ -94,6 +94,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("GET /outputs/{name}", output["urls"]["json"].rpartition("/")[2])
     call("POST /hub", status=400)
     call("POST /v1/refresh", json={"urls": [source.url]})
+    call("POST /v1/discover", json={"url": source.url})
     call("POST /v1/opml", body=b'<opml><body><outline text="no feed"/></body></opml>')
     call("GET /websub/{token}", "unknown", status=404)
     call("POST /websub/{token}", "unknown", status=410)
