@@ -39,6 +39,7 @@ struct dispatcher_task {
     uint64_t id;
     struct busy_host *host; /* NULL once the task is released */
     bool recorded;
+    bool parked;        /* it does not count towards its queue's limit */
     bool due_elsewhere; /* its id was seen to be due in the other queue */
     SLIST_ENTRY(dispatcher_task) released, finished;
 };
@@ -92,13 +93,18 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     bool stopping = dispatcher->stopping;
     pthread_mutex_unlock(&dispatcher->lock);
 
-    for (; released; released = SLIST_NEXT(released, released))
+    for (; released; released = SLIST_NEXT(released, released)) {
         leave_host(released);
+        released->queue->tasks -= released->parked;
+        /* A scan that met the limit may have left work at the last host that it passed. */
+        if (released->parked && released->queue->tasks + 1 == released->queue->limit)
+            released->queue->stale = true;
+    }
     while (finished) {
         struct dispatcher_task *task = finished;
         finished = SLIST_NEXT(task, finished);
         leave_host(task);
-        task->queue->tasks--;
+        task->queue->tasks -= !task->parked;
         /* Its id may be due again, and was passed over while it was in flight. */
         task->queue->stale = true;
         if (task->due_elsewhere)
@@ -237,7 +243,7 @@ struct dispatcher *dispatcher_start(const struct dispatcher_options *options)
     return dispatcher;
 }
 
-/* These two signal under the lock, since the dispatcher may be freed as soon as it has collected its last
+/* These signal under the lock, since the dispatcher may be freed as soon as it has collected its last
  * task. */
 
 void dispatcher_release(struct dispatcher_task *task)
@@ -247,6 +253,12 @@ void dispatcher_release(struct dispatcher_task *task)
     SLIST_INSERT_HEAD(&dispatcher->released, task, released);
     wakeup_signal(&dispatcher->wakeup);
     pthread_mutex_unlock(&dispatcher->lock);
+}
+
+void dispatcher_park(struct dispatcher_task *task)
+{
+    task->parked = true;
+    dispatcher_release(task);
 }
 
 void dispatcher_finish(struct dispatcher_task *task, bool recorded)

@@ -31,6 +31,10 @@ struct dispatcher *dispatcher_start(const struct dispatcher_options *options);
 /* Optional, at most once, from any thread: the task is done with its host, for which another may start. */
 void dispatcher_release(struct dispatcher_task *task);
 
+/* In place of dispatcher_release(), for a task that only waits for a deferred command: it also gives up its
+ * place among the `limit`. */
+void dispatcher_park(struct dispatcher_task *task);
+
 /* Exactly once, from any thread, usually in the command's `done`. If the work was not `recorded` it is still
  * due, so the dispatcher pauses: longer each time, and for as long as the store cannot write. */
 void dispatcher_finish(struct dispatcher_task *task, bool recorded);

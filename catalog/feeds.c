@@ -1,5 +1,6 @@
 #include "catalog/feeds.h"
 
+#include "base/clock.h"
 #include "base/crypto.h"
 #include "base/url/url.h"
 #include "catalog/activity.h"
@@ -242,6 +243,18 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     }
 }
 
+/* The report of a routine poll may be held back, and the feed is not polled again until that is committed.
+ * Such a feed is due, give or take the clocks of a cluster. */
+static void flush_if_wanted_sooner(struct txn *txn, const struct feed_poll *before,
+                                   const struct feed_poll *after)
+{
+    bool may_be_held =
+        before->last_at && before->last_at == after->last_at && before->plan.next_at <= txn_now(txn) + MINUTE;
+    if (may_be_held && (after->asked != before->asked || after->wanted_at != before->wanted_at ||
+                        after->plan.interval < before->plan.interval))
+        txn_changed(txn, CHANGED_FLUSH);
+}
+
 void feeds_reconcile(struct txn *txn, struct feed *feed)
 {
     struct feed before = {0};
@@ -270,6 +283,7 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
     feed->move_is_indexed = !string_is_empty(feed->poll.permanent_url);
     catalog_hooks(txn)->reconcile_lease(txn, feed);
     feed->poll.plan = catalog_hooks(txn)->plan_poll(&txn_policy(txn)->poll, feed, txn_now(txn));
+    flush_if_wanted_sooner(txn, &before.poll, &feed->poll);
     if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
         erase(txn, &before, feed->id);
     else if (record_update(txn, &feeds_tree, KEY(feed->id), feed_layout, feed))

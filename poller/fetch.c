@@ -8,6 +8,8 @@
 #include "base/url/url.h"
 #include "catalog/domains.h"
 #include "catalog/feeds.h"
+#include "poller/routine.h"
+#include "storage/deferred.h"
 
 #include <stdlib.h>
 
@@ -43,6 +45,38 @@ static void report(struct fetch *fetch)
     if (fetch->contacted)
         dispatcher_release(fetch->task);
     STORE_SUBMIT(fetch->poller->options.store, poll_report, &fetch->report, reported, fetch);
+}
+
+/* The commit may come before report_late() has freed the reply. The later of the two ends the fetch. */
+static void end_late(struct fetch *fetch)
+{
+    if (atomic_exchange(&fetch->half_ended, true))
+        fetch_end(fetch, fetch->recorded);
+}
+
+static void reported_late(void *context, const struct outcome *outcome)
+{
+    struct fetch *fetch = context;
+    fetch->recorded = !outcome->error.code;
+    end_late(fetch);
+}
+
+/* A routine report waits without its reply. Its task stays, so the feed is not polled meanwhile. */
+static bool report_late(struct fetch *fetch)
+{
+    struct txn *txn = store_read(fetch->poller->options.store);
+    int64_t delay = routine_delay(txn, &fetch->report);
+    if (delay) {
+        dispatcher_park(fetch->task);
+        STORE_DEFER(txn, poll_report, &fetch->report, delay, reported_late, fetch);
+    }
+    txn_end(txn);
+    if (!delay)
+        return false;
+    net_reply_free(fetch->reply);
+    fetch->reply = NULL;
+    end_late(fetch);
+    return true;
 }
 
 static void report_failure(struct fetch *fetch, enum history_outcome outcome)
@@ -217,7 +251,7 @@ static void report_success(struct fetch *fetch)
     fetch->report.redirects = chain->taken;
     if (fetch->plan)
         ingest_plan_run(fetch->plan, fetch->poller->options.store, report_last_step, fetch);
-    else
+    else if (fetch->preview || !report_late(fetch))
         report(fetch);
 }
 

@@ -54,6 +54,8 @@ struct fetch {
     bool denied;              /* another egress route might succeed where that attempt failed */
     const char *first_denial; /* the first egress route's error, once another is tried */
     struct poll_report_command report;
+    atomic_bool half_ended; /* of a late report: see end_late() */
+    bool recorded;
     struct ingest_plan *plan;    /* for the report's document, or NULL */
     struct arena document_arena; /* holds that */
 };

@@ -131,7 +131,7 @@ static void note_discovery(struct fetch *fetch, const struct document *document,
     report->hubs = document->hubs;
     for (size_t i = 0; i < document->hub_count && report->hub_count < MAX_HUBS; i++)
         if (*within(document->hubs[i], URL_MAX_SIZE))
-            report->hubs[report->hub_count++] = document->hubs[i];
+            report->hubs[report->hub_count++] = url_with_ascii_host(&fetch->arena, document->hubs[i]);
     report->topic = within(document->self, URL_MAX_SIZE);
     if (!*report->topic && (whole || !fetch->feed.poll.last_success_at))
         report->topic = fetch->chain.url;

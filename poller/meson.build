@@ -10,5 +10,6 @@ sources += files(
   'poller.c',
   'preview.c',
   'redirect_chain.c',
+  'routine.c',
   'schedule.c',
 )

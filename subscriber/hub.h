@@ -27,6 +27,9 @@ struct hub_choices hub_choose(struct arena *arena, const struct lease_policy *po
  * segment or query value. The URL may have further parameters, in any order. Fails with ERROR_INVALID. */
 bool hub_rule_check(const char *text, struct error *error);
 
+/* A valid rule as commands need it: see url_with_ascii_host(). */
+const char *hub_rule_with_ascii_host(struct arena *arena, const char *text);
+
 struct hub_rule_match {
     const char *hub;   /* "" for `none` */
     const char *topic; /* "" if the rule names none */

@@ -6,7 +6,8 @@ static void add_choice(struct arena *arena, struct hub_choices *choices, const c
 {
     struct url_address address;
     struct error unusable;
-    if (choices->count == HUBS_MAX || !url_canonical(arena, bytes_of(hub), &address, &unusable))
+    if (choices->count == HUBS_MAX || !url_has_ascii_host(hub) ||
+        !url_canonical(arena, bytes_of(hub), &address, &unusable))
         return;
     for (size_t i = 0; i < choices->count; i++)
         if (string_equal(choices->hubs[i], address.url))

@@ -192,6 +192,13 @@ static bool check_url(const char *what, struct bytes text, const struct captures
     return usable;
 }
 
+const char *hub_rule_with_ascii_host(struct arena *arena, const char *text)
+{
+    struct bytes hub = rule_split(text).hub;
+    return arena_format(arena, "%.*s%s%s", (int)(hub.data - text), text,
+                        url_with_ascii_host(arena, arena_string(arena, hub)), hub.data + hub.size);
+}
+
 bool hub_rule_check(const char *text, struct error *error)
 {
     struct rule rule = rule_split(text);

@@ -108,6 +108,23 @@ bool url_canonical_host(struct arena *arena, struct bytes text, const char **hos
     return false;
 }
 
+bool url_has_ascii_host(const char *url)
+{
+    struct bytes host = url_split(bytes_of(url)).host;
+    for (size_t i = 0; i < host.size; i++)
+        if (host.data[i] & 0x80 || host.data[i] == '%')
+            return false;
+    return true;
+}
+
+const char *url_with_ascii_host(struct arena *arena, const char *url)
+{
+    struct bytes host = url_split(bytes_of(url)).host;
+    const char *ascii = url_has_ascii_host(url) ? NULL : canonical_host(arena, host);
+    return ascii ? arena_format(arena, "%.*s%s%s", (int)(host.data - url), url, ascii, host.data + host.size)
+                 : url;
+}
+
 bool url_host_is_address(struct bytes host)
 {
     return bytes_find(host, BYTES(":")) || ends_in_number(host);

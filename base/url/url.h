@@ -56,6 +56,12 @@ bool url_from_user(struct arena *arena, struct bytes text, struct url_address *a
 /* A host name or IP address alone, spelled as url_host() would give it. */
 bool url_canonical_host(struct arena *arena, struct bytes text, const char **host, struct error *error);
 
+/* The punycode of an international name depends on libidn2's version, so a command must never ask for it:
+ * nodes of a cluster could disagree. Whoever hands a command a URL that is not canonical respells its host
+ * beforehand, which leaves any other URL as it is; and the command passes over one that has no ASCII host. */
+const char *url_with_ascii_host(struct arena *arena, const char *url);
+bool url_has_ascii_host(const char *url);
+
 /* Of a canonical URL: its host without port or brackets. At most 253 bytes. */
 struct bytes url_host(const char *url);
 

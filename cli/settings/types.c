@@ -216,7 +216,7 @@ static bool read_hub_rule(const struct setting *setting, struct arena *arena, co
         return false;
     struct text_list *list = member;
     list->texts = arena_extend(arena, list->texts, list->count, sizeof *list->texts);
-    list->texts[list->count++] = text;
+    list->texts[list->count++] = hub_rule_with_ascii_host(arena, text);
     return true;
 }
 
