@@ -1,11 +1,13 @@
 """Slow, large and dead feeds get their share of what fetching needs, and no more."""
+import select
 import socket
 import threading
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
-from bench import probes, sites
+from bench import probes, sites, tools
 from harness import Response, wait_for
 
 MIB = 2**20
@@ -95,6 +97,26 @@ def test_starved_polling_shows_in_a_metric(tidings, make_site):
         site.route("/feed", site.hang)
     tidings.restart(advance=86400)
     assert probes.metric(tidings, "tidings_poll_starved_hosts") == 3
+
+
+@pytest.mark.settings(workers=2)
+def test_a_poll_is_read_before_the_searches_that_were_ahead_of_it(tidings, site):
+    """Every item has the words, so each search reads them all for the phrase."""
+    tidings.subscribe(site.route("/long", Response(200, tools.tool("corpus", entries=300, least=10000))))
+    small = site.feed(entries=["before"])
+    feed = tidings.subscribe(small)
+    phrase = " ".join(tools.tool("corpus", words=6).decode().split())
+    searches = [tidings.connect() for _ in range(40)]
+    for connection in searches:
+        connection.request("GET", "/v1/items?" + urlencode({"q": f'"{phrase}"'}),
+                           headers={"Authorization": f"Bearer {tidings.token}"})
+    small.add_entry("meanwhile")
+    assert tidings.refresh(feed)["items"] == 2
+    answered, _, _ = select.select([connection.sock for connection in searches], [], [], 0)
+    assert [connection.getresponse().status for connection in searches] == [200] * len(searches)
+    for connection in searches:
+        connection.close()
+    assert len(answered) < len(searches) / 2
 
 
 def test_a_private_feeds_429_holds_only_that_feed(tidings, site):
