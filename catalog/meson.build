@@ -13,6 +13,7 @@ sources += files(
   'notice.c',
   'policy.c',
   'refresh.c',
+  'rewind.c',
   'subscribers.c',
   'subscription_commands.c',
   'subscription_index.c',

@@ -23,6 +23,7 @@ sources += files(
   'compact.c',
   'help.c',
   'parse.c',
+  'schema/rewind.c',
   'schema/schema.c',
   'schema/start.c',
   'serve/notify.c',

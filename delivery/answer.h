@@ -9,7 +9,7 @@
 void answer_read(const struct message *message, const struct net_reply *reply, uint64_t failures,
                  const struct delivery_options *options, struct delivery_command *report);
 
-/* The messages that a chat has had lately. Begins zeroed. */
+/* The messages that a chat has had lately, on the steady clock. Begins zeroed. */
 struct pacer {
     int64_t next_at;     /* the earliest time for the next one */
     int64_t refilled_at; /* when the whole burst is allowed again */

@@ -14,6 +14,7 @@ struct collector {
     struct txn *txn;
     const struct webhook *webhook;
     int64_t cutoff;      /* events from then on wait */
+    int64_t latest;      /* but not those dated after this, by a wrong clock */
     uint64_t first_held; /* the first of those, or 0 */
     struct batch_list list;
 };
@@ -22,7 +23,8 @@ static void take_event(void *context, const struct event *event, struct bytes js
 {
     struct collector *collector = context;
     struct batch_list *list = &collector->list;
-    if (!collector->first_held && event->received_at >= collector->cutoff)
+    if (!collector->first_held && event->received_at >= collector->cutoff &&
+        event->received_at <= collector->latest)
         collector->first_held = event->sequence;
     if (collector->first_held || (collector->webhook->lease.output &&
                                   !topic_shows(collector->txn, event, (struct stored_value){json})))
@@ -47,6 +49,7 @@ struct collection collect_events(const struct delivery *delivery, struct txn *tx
     int64_t next_digest = 0;
     if (webhook->target.every) {
         next_digest = webhook_next_digest(webhook, clock_now());
+        collector.latest = next_digest + webhook->target.every;
         int64_t last_digest = next_digest - webhook->target.every;
         collector.cutoff = last_digest > webhook->digests_from ? last_digest : 0;
     }

@@ -12,6 +12,7 @@ sources += files(
   'outputs.c',
   'progress.c',
   'purge.c',
+  'rewind.c',
   'sender.c',
   'standard.c',
   'syndication.c',

@@ -65,7 +65,7 @@ static void report_reply(struct sender *sender, const struct net_reply *reply)
     const struct log *log = delivery->options.log;
     struct delivery_command *report = &sender->report;
     answer_read(&sender->message, reply, sender->failures, &delivery->options, report);
-    pacer_count(&sender->pacer, &sender->message, reply, clock_now());
+    pacer_count(&sender->pacer, &sender->message, reply, clock_steady());
     const char *error = reply->error.code ? reply->error.detail
                                           : arena_format(&sender->attempt_arena, "the endpoint answered %d",
                                                          (int)reply->status);
@@ -192,7 +192,8 @@ static void stage_batch(struct sender *sender, struct txn *txn, const struct web
 /* A chat's pace also holds back the next batch, so that what comes meanwhile shares a message. */
 static void proceed(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    int64_t now = clock_now(), not_before = GREATER(webhook->next_attempt_at, sender->pacer.next_at);
+    int64_t now = clock_now(),
+            not_before = GREATER(webhook->next_attempt_at, now + sender->pacer.next_at - clock_steady());
     if (webhook->target.paused)
         return;
     if (sender->expires_at && now >= sender->expires_at)

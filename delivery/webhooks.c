@@ -10,8 +10,6 @@
 
 #include <inttypes.h>
 
-#define OLD_SECRET_KEPT DAY
-
 static void address_layout(struct codec *codec, struct webhook_target *target)
 {
     codec_string(codec, &target->url);

@@ -4,8 +4,11 @@
  * Any thread may read. */
 #pragma once
 
+#include "base/clock.h"
 #include "items/filter_table.h"
 #include "storage/command.h"
+
+#define OLD_SECRET_KEPT DAY
 
 enum {
     WEBHOOK_SECRET_SIZE = 32,

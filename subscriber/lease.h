@@ -39,8 +39,9 @@ struct lease {
 
     int64_t expires_at; /* 0 while the hub holds no subscription */
     int64_t next_at;
-    int64_t missed_at; /* a poll found an item then that had not been pushed */
-    int64_t silent_at; /* after such a miss, the hub counts as silent unless it pushes by then */
+    int64_t written_at; /* the latest time at which it was stored */
+    int64_t missed_at;  /* a poll found an item then that had not been pushed */
+    int64_t silent_at;  /* after such a miss, the hub counts as silent unless it pushes by then */
 
     uint64_t failures;                   /* since the last verification */
     uint64_t hub_count;                  /* how many hubs the feed could use */

@@ -34,6 +34,7 @@ static void lease_layout(struct codec *codec, void *value)
     codec_bool(codec, &lease->silent);
     codec_bool(codec, &lease->without_length);
     codec_bool(codec, &lease->without_secret);
+    codec_i64(codec, &lease->written_at);
 }
 
 static void hub_layout(struct codec *codec, void *value)
@@ -104,11 +105,34 @@ void leases_put(struct txn *txn, const struct lease *before, const struct lease 
     due_queue_move(txn, WORK_TIMER, either->id, slot_of(before, WORK_TIMER), slot_of(after, WORK_TIMER));
     if (!before || !after || before->state != after->state)
         count_at_hub(txn, either->hub, before, after);
-    if (after)
-        record_put(txn, &leases_tree, KEY(after->id), lease_layout, after);
-    else
-        tree_delete(txn, &leases_tree, KEY(either->id));
+    struct lease stamped = *either;
+    stamped.written_at = GREATER(stamped.written_at, txn_now(txn));
+    tree_set(txn, &leases_tree, KEY(either->id), record_encode(txn, lease_layout, &stamped), after != NULL);
 }
+
+static void rewind_lease(struct txn *txn, const struct job *job, uint64_t id)
+{
+    (void)job;
+    int64_t now = txn_now(txn);
+    struct lease before;
+    if (!leases_get(txn, id, &before) || before.written_at <= now)
+        return;
+    struct lease lease = before;
+    int64_t *const times[] = {&lease.written_at, &lease.expires_at, &lease.next_at, &lease.missed_at,
+                              &lease.silent_at};
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        if (*times[i] > now)
+            *times[i] = GREATER(*times[i] - (before.written_at - now), now);
+    leases_put(txn, &before, &lease);
+}
+
+static const struct tree *all_leases(const struct job *job)
+{
+    (void)job;
+    return &leases_tree;
+}
+
+const struct job_type rewind_leases_job = {all_leases, rewind_lease};
 
 static void verify_lease(struct verifier *verifier, const struct lease *lease)
 {

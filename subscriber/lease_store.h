@@ -3,6 +3,7 @@
 #pragma once
 
 #include "storage/command.h"
+#include "storage/jobs.h"
 #include "subscriber/lease.h"
 
 bool leases_get(struct txn *txn, uint64_t id, struct lease *lease);
@@ -24,3 +25,6 @@ void leases_put(struct txn *txn, const struct lease *before, const struct lease 
 
 /* Reports leases that disagree with their feed, the due queue or their hub's counts. */
 void leases_verify(struct verifier *verifier);
+
+/* For leases what catalog/rewind.h is for feeds. */
+extern const struct job_type rewind_leases_job;

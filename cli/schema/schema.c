@@ -4,10 +4,12 @@
 #include "catalog/feed_overrides.h"
 #include "catalog/feeds.h"
 #include "catalog/hooks.h"
+#include "catalog/rewind.h"
 #include "catalog/subscription_index.h"
 #include "catalog/sweep.h"
 #include "catalog/tokens.h"
 #include "catalog/trees.h"
+#include "cli/schema/rewind.h"
 #include "cli/schema/start.h"
 #include "cluster/message.h"
 #include "cluster/trees.h"
@@ -15,6 +17,7 @@
 #include "delivery/outputs.h"
 #include "delivery/progress.h"
 #include "delivery/purge.h"
+#include "delivery/rewind.h"
 #include "delivery/trees.h"
 #include "delivery/webhooks.h"
 #include "items/event_log.h"
@@ -48,40 +51,21 @@ static const struct tree *const trees[] = {ALL_TREES(TREE_ADDRESS) NULL};
 
 /* A command's number is its place here: add at the end. */
 static const struct command_type *const commands[] = {
-    &start_command_type,
-    &job_command_type,
-    &prune_command_type,
-    &subscribe_command_type,
-    &subscription_command_type,
-    &subscriber_command_type,
-    &domain_command_type,
-    &refresh_command_type,
-    &poll_report_command_type,
-    &push_command_type,
-    &lease_command_type,
-    &feed_override_command_type,
-    &token_command_type,
-    &webhook_command_type,
-    &delivery_command_type,
-    &advance_command_type,
-    &piece_command_type,
-    &assemble_command_type,
-    &ping_command_type,
-    &ingest_step_command_type,
-    &output_command_type,
-    &hub_intent_command_type,
-    NULL,
+    &start_command_type,        &job_command_type,        &prune_command_type,    &subscribe_command_type,
+    &subscription_command_type, &subscriber_command_type, &domain_command_type,   &refresh_command_type,
+    &poll_report_command_type,  &push_command_type,       &lease_command_type,    &feed_override_command_type,
+    &token_command_type,        &webhook_command_type,    &delivery_command_type, &advance_command_type,
+    &piece_command_type,        &assemble_command_type,   &ping_command_type,     &ingest_step_command_type,
+    &output_command_type,       &hub_intent_command_type, &rewind_command_type,   NULL,
 };
 
 /* The same holds for jobs. */
 static const struct job_type *const jobs[] = {
-    &reconcile_feeds_job,
-    &recount_subscriber_job,
-    &end_subscriptions_job,
-    NULL,
+    &reconcile_feeds_job, &recount_subscriber_job, &end_subscriptions_job, &rewind_feeds_job,
+    &rewind_holds_job,    &rewind_leases_job,      &rewind_webhooks_job,   NULL,
 };
 
-static bool (*const periodic[])(struct store *) = {retention_step, NULL};
+static bool (*const periodic[])(struct store *) = {rewind_step, retention_step, NULL};
 
 static void (*const verifiers[])(struct verifier *) = {
     feeds_verify, subscriptions_verify, leases_verify, event_log_verify, tokens_verify, webhooks_verify, NULL,

@@ -4,10 +4,11 @@ from time import time
 
 import pytest
 
-from harness import wait_for
+from harness import Response, wait_for
 from harness.program import environment
 
 HOUR, DAY, YEAR = 3600, 86400, 365 * 86400
+BRISK = {"poll_boosted": "300ms"}
 
 
 def seconds_until(instant):
@@ -32,6 +33,17 @@ def make_shaky(make_tidings, tmp_path):
     return make
 
 
+def test_polls_go_on_after_a_step_back(make_shaky, site):
+    tidings, set_clock = make_shaky(**BRISK)
+    source = site.feed()
+    feed = tidings.subscribe(source, boost=True)
+    set_clock(-HOUR)
+    wait_for(lambda: "the clock has gone back" in tidings.log)
+    source.add_entry("after")
+    wait_for(lambda: tidings.titles(feed) == ["after"])
+    assert "tidings_clock_steps_back_total 1" in tidings.get("/metrics").text
+
+
 def test_a_jump_ahead_prunes_nothing_until_it_has_stood(make_shaky, site):
     tidings, set_clock = make_shaky(keep_days=7)
     source = site.feed(entries=["first"])
@@ -52,6 +64,33 @@ def test_a_jump_that_stands_is_believed(make_shaky, site):
     set_clock(YEAR)
     wait_for(lambda: "pruning waits" in tidings.log)
     wait_for(lambda: not tidings.titles(feed))
+
+
+def test_nothing_waits_for_a_time_that_a_wrong_clock_stored(make_tidings, site, make_site, hub):
+    tidings = make_tidings(webhook_retry_first="1s", **BRISK)
+    throttling, endpoint = make_site("127.0.0.2"), make_site()
+    source, held_source = site.feed(hub=hub), throttling.feed()
+    tidings.restart(advance=YEAR)
+    feed = tidings.wait_for_push_state(tidings.subscribe(source, boost=True))
+    held = tidings.subscribe(held_source, boost=True)
+    throttling.route(held_source.path, Response(429, headers={"Retry-After": "1"}))
+    tidings.post("/v1/webhooks", {"url": endpoint.route("/hook", Response(500))}).expect(201)
+    source.add_entry("ahead")
+    wait_for(lambda: tidings.feed(held)["poll"]["last_status"] == 429)
+    wait_for(lambda: "webhook failed" in tidings.log)
+    tidings.stop()
+
+    throttling.route(held_source.path, held_source)
+    endpoint.route("/hook", Response(204))
+    source.add_entry("polled")
+    held_source.add_entry("held")
+    tidings.start(advance=-YEAR)
+    wait_for(lambda: sorted(tidings.titles()) == ["ahead", "held", "polled"])
+    wait_for(lambda: any(request.status == 204 for request in endpoint.requests))
+    current = tidings.feed(feed)
+    assert 0 < seconds_until(current["push"]["expires_at"]) <= 10 * DAY
+    assert seconds_until(current["last_new_at"]) <= 0
+    assert tidings.get("/v1/stats").expect(200)["sum"]["items"]["poll"] == 2
 
 
 def test_an_item_from_the_future_does_not_block_retention(make_tidings, site):

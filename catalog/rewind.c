@@ -1,0 +1,68 @@
+#include "catalog/rewind.h"
+
+#include "base/memory.h"
+#include "catalog/activity.h"
+#include "catalog/feeds.h"
+#include "catalog/queues.h"
+#include "catalog/trees.h"
+#include "storage/trees.h"
+
+static void rewind_poll(struct feed_poll *poll, const struct poll_policy *policy, int64_t now)
+{
+    int64_t ahead = GREATER(poll->last_at - now, 0);
+    int64_t *const deadlines[] = {&poll->retry_at, &poll->temporary_until};
+    for (size_t i = 0; i < COUNT_OF(deadlines); i++)
+        if (*deadlines[i] > now)
+            *deadlines[i] = GREATER(*deadlines[i] - ahead, now);
+    if (poll->retry_at > now + policy->retry_after_max) /* from its host's hold, with no poll to date it */
+        poll->retry_at = 0;
+    int64_t *const past[] = {&poll->last_at,    &poll->last_success_at,  &poll->failing_since,
+                             &poll->parsed_at,  &poll->unconditional_at, &poll->wanted_at,
+                             &poll->prompted_at};
+    for (size_t i = 0; i < COUNT_OF(past); i++)
+        *past[i] = LESSER(*past[i], now);
+}
+
+/* The dates of its items stay: if it is this clock that is wrong, moving them would make the feed look
+ * dormant. */
+static void rewind_feed(struct txn *txn, const struct job *job, uint64_t id)
+{
+    (void)job;
+    int64_t now = txn_now(txn);
+    struct feed feed;
+    if (!feeds_get(txn, id, &feed))
+        return;
+    if (feed.activity.last_push_at > now)
+        activity_note_push(txn, id);
+    if (!feed.poll.last_at)
+        feed.created_at = LESSER(feed.created_at, now);
+    rewind_poll(&feed.poll, &txn_policy(txn)->poll, now);
+    feeds_reconcile(txn, &feed);
+}
+
+static const struct tree *all_feeds(const struct job *job)
+{
+    (void)job;
+    return &feeds_tree;
+}
+
+static void rewind_hold(struct txn *txn, const struct job *job, uint64_t host_hash)
+{
+    due_queue_rewind_hold(txn, (unsigned)job->argument, host_hash);
+}
+
+static const struct tree *all_hosts(const struct job *job)
+{
+    (void)job;
+    return &host_queues_tree;
+}
+
+const struct job_type rewind_feeds_job = {all_feeds, rewind_feed};
+const struct job_type rewind_holds_job = {all_hosts, rewind_hold};
+
+void catalog_rewind(struct txn *txn)
+{
+    for (uint64_t kind = 0; kind < WORK_KINDS; kind++)
+        jobs_add(txn, &rewind_holds_job, KEY(kind), kind);
+    jobs_add(txn, &rewind_feeds_job, NO_KEY, 0);
+}
