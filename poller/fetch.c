@@ -18,6 +18,8 @@ static void attempt(struct fetch *fetch);
 static void fetch_end(struct fetch *fetch, bool recorded)
 {
     struct dispatcher_task *task = fetch->task;
+    if (fetch->document_size)
+        backlog_remove(&fetch->poller->backlog, fetch->document_size);
     net_reply_free(fetch->reply);
     if (fetch->preview)
         preview_end(fetch->preview, &fetch->error, discovery_reached_site(fetch->discovery));
@@ -294,6 +296,13 @@ static void act_on(struct fetch *fetch, enum fetch_result result)
         fall_back(fetch);
 }
 
+static enum pool_lane lane_for(const struct fetch *fetch)
+{
+    if (fetch->request.slow && !fetch->request.urgent)
+        return POOL_SLOW_FEED;
+    return fetch->reply->body.size <= NET_SMALL_BODY ? POOL_SMALL_FEED : POOL_LARGE_FEED;
+}
+
 static void read_reply(struct pool_job *job)
 {
     struct fetch *fetch = CONTAINER_OF(job, struct fetch, job);
@@ -301,6 +310,8 @@ static void read_reply(struct pool_job *job)
         fetch_end(fetch, false);
         return;
     }
+    if (lane_for(fetch) != POOL_SMALL_FEED)
+        backlog_wait(&fetch->poller->backlog);
     struct arena arena = {0};
     act_on(fetch, fetch_read_response(fetch, fetch->reply, &arena));
     arena_free(&arena);
@@ -333,13 +344,6 @@ static void request_failed(struct fetch *fetch, const struct net_reply *reply)
         act_on(fetch,
                code == ERROR_FETCH_FAILED && !status_is_final(reply->status) ? FETCH_DENIED : FETCH_FAILED);
     }
-}
-
-static enum pool_lane lane_for(const struct fetch *fetch)
-{
-    if (fetch->request.slow && !fetch->request.urgent)
-        return POOL_SLOW_FEED;
-    return fetch->reply->body.size <= NET_SMALL_BODY ? POOL_SMALL_FEED : POOL_LARGE_FEED;
 }
 
 static void keep_cookies(struct fetch *fetch, const struct net_reply *reply)

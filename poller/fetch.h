@@ -8,6 +8,7 @@
 #include "catalog/dispatcher.h"
 #include "catalog/domains.h"
 #include "items/plan.h"
+#include "poller/backlog.h"
 #include "poller/browser.h"
 #include "poller/discovery.h"
 #include "poller/poller.h"
@@ -21,6 +22,7 @@ struct poller {
     struct dispatcher *dispatcher;
     struct browser *browser; /* NULL if there is no command */
     atomic_bool stopping;
+    struct backlog backlog;
 
     pthread_mutex_t lock;
     pthread_cond_t preview_ended;
@@ -54,6 +56,7 @@ struct fetch {
     bool denied;              /* another egress route might succeed where that attempt failed */
     const char *first_denial; /* the first egress route's error, once another is tried */
     struct poll_report_command report;
+    size_t document_size;   /* as counted in the backlog; 0 if there is no document to store */
     atomic_bool half_ended; /* of a late report: see end_late() */
     bool recorded;
     struct ingest_plan *plan;    /* for the report's document, or NULL */

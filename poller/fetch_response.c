@@ -283,6 +283,10 @@ enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_repl
     if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded,
                     &fetch->error))
         result = read_body(fetch, reply, &decoded, arena);
+    if (result == FETCH_SUCCESS && fetch->report.outcome == POLLED_CHANGED && !fetch->preview) {
+        fetch->document_size = decoded.body.size;
+        backlog_add(&fetch->poller->backlog, fetch->document_size);
+    }
     buffer_free(&decoded.storage);
     return result;
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'backlog.c',
   'browser.c',
   'challenge.c',
   'discovery.c',

@@ -28,6 +28,7 @@ struct poller *poller_start(const struct poller_options *options, struct error *
         return NULL;
     struct poller *poller = memory_zeroed(sizeof *poller);
     poller->options = *options;
+    poller->backlog = BACKLOG_EMPTY;
     pthread_mutex_init(&poller->lock, NULL);
     pthread_cond_init(&poller->preview_ended, NULL);
     if (!string_is_empty(options->browser_command))
