@@ -22,7 +22,7 @@ static bool print_feed(struct invocation *invocation, const struct settings *set
                          "this is a page, not a feed; it links to the feed %s", document.feed_link);
     struct buffer out = {0};
     buffer_reserve(&out, body.size);
-    document_write_json(&out, &document);
+    document_write_json(&out, &document, invocation_flag(invocation, "extensions"));
     terminal_json(buffer_bytes(&out));
     buffer_free(&out);
     return true;
@@ -44,6 +44,7 @@ static const struct flag parse_flags[] = {
     {"url", "URL", "Where the feed came from: the base of its relative links."},
     {"content-type", "TYPE", "The Content-Type header that it came with."},
     {"link", "HEADER", "The Link header that it came with."},
+    {"extensions", NULL, "Also print the elements that have no field."},
     {"max-feed-size", "SIZE", "As the server's setting."},
     {"max-nesting", "NUMBER", "As the server's setting."},
     {0},

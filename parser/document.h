@@ -15,7 +15,7 @@
 #define DATE_ABSENT INT64_MIN
 
 /* An entry as parser 1 read it. Derived ids come from this, and old items are compared with it, so neither
- * changes when a later parser picks a better source for a field. See draft_correct(). */
+ * changes when a later parser picks a better source for a field. See draft_offer_to(). */
 struct frozen_reading {
     uint64_t fingerprints[FROZEN_FIELDS];
     int64_t published, modified;
@@ -39,7 +39,8 @@ struct entry {
 
     /* A hash of each field's text after XML or JSON decoding, but before sanitising or resolving URLs, so
      * that a better sanitiser makes no edits. The feed's format, the order of a list, white space at the
-     * ends, line ends, and http versus https do not affect it. 0 if and only if the field is absent. */
+     * ends, line ends, and http versus https do not affect it. 0 if the field is absent, or holds only
+     * counters. */
     uint64_t fingerprints[ENTRY_FIELDS];
 
     const struct frozen_reading *frozen; /* NULL if it is the same as the above */
@@ -119,8 +120,8 @@ void document_read_links(struct arena *arena, const char *url, const char *link_
 /* Hashes serialised fields (any part of an entry's `members`) without their characters outside ASCII. */
 uint64_t document_ascii_hash(struct bytes fields);
 
-/* Writes the document as JSON Feed 1.1. */
-void document_write_json(struct buffer *out, const struct document *document);
+/* Writes the document as JSON Feed 1.1, leaving out `extensions` unless they are asked for. */
+void document_write_json(struct buffer *out, const struct document *document, bool with_extensions);
 
-/* Writes one entry as an element of its `items`. */
+/* Writes one entry as an element of its `items`, without `extensions`. */
 void document_write_entry(struct buffer *out, const struct entry *entry);

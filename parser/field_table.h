@@ -12,13 +12,16 @@
 enum field_type {
     TYPE_ID,
     TYPE_URL,
-    TYPE_LINE, /* plain text */
+    TYPE_PAGE_URL, /* a change in its fragment is no edit */
+    TYPE_LINE,     /* plain text */
     TYPE_DATE,
     TYPE_CONTENT,
     TYPE_SUMMARY,
     TYPE_AUTHORS,
     TYPE_TAGS,
     TYPE_ATTACHMENTS,
+    TYPE_PODCAST,
+    TYPE_EXTENSIONS,
     FIELD_TYPES,
 };
 
@@ -43,7 +46,11 @@ enum field_trait {
     X(TAGS, "tags", TYPE_TAGS, 1, 0)                                                                         \
     X(ATTACHMENTS, "attachments", TYPE_ATTACHMENTS, 1, 0)                                                    \
     X(IMAGE, "image", TYPE_URL, 1, 0)                                                                        \
-    X(LANGUAGE, "language", TYPE_LINE, 1, 0)
+    X(LANGUAGE, "language", TYPE_LINE, 1, 0)                                                                 \
+    X(COMMENTS_URL, "comments_url", TYPE_PAGE_URL, 2, 0)                                                     \
+    X(EXTERNAL_URL, "external_url", TYPE_URL, 2, 0)                                                          \
+    X(PODCAST, "podcast", TYPE_PODCAST, 2, 0)                                                                \
+    X(EXTENSIONS, "extensions", TYPE_EXTENSIONS, 2, FIELD_ON_REQUEST | FIELD_MINOR_EDIT)
 
 #define FIELD_TAG(tag, name, type, since, traits) ENTRY_##tag,
 enum entry_field {

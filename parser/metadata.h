@@ -12,7 +12,12 @@
     X(FEED_TITLE, "title", METADATA_TEXT, 2048)                                                              \
     X(FEED_HOME_PAGE_URL, "home_page_url", METADATA_URL, URL_MAX_SIZE)                                       \
     X(FEED_DESCRIPTION, "description", METADATA_TEXT, 8192)                                                  \
-    X(FEED_LANGUAGE, "language", METADATA_TEXT, 64)
+    X(FEED_LANGUAGE, "language", METADATA_TEXT, 64)                                                          \
+    X(FEED_ICON, "icon", METADATA_URL, URL_MAX_SIZE)                                                         \
+    X(FEED_AUTHORS, "authors", METADATA_JSON, 16384)                                                         \
+    X(FEED_TAGS, "tags", METADATA_JSON, 16384)                                                               \
+    X(FEED_PODCAST, "podcast", METADATA_JSON, 65536)                                                         \
+    X(FEED_EXTENSIONS, "extensions", METADATA_JSON_ON_REQUEST, 65536)
 
 /* Text that is too long is cut. Any other value that is too long is dropped. */
 enum metadata_kind {

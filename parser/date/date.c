@@ -8,6 +8,7 @@
 #include "parser/date/words.h"
 #include "parser/text/scan.h"
 
+#include <stdlib.h>
 #include <time.h>
 #include <utf8proc.h>
 
@@ -20,6 +21,9 @@ enum {
 
 /* Earlier years are refused: some programming languages print the year 1 for "no date". */
 #define START_OF_YEAR_1000 (INT64_C(-30610224000) * SECOND)
+#define START_OF_YEAR_1800 (INT64_C(-5364662400) * SECOND)
+#define START_OF_YEAR_1900 (INT64_C(-2208988800) * SECOND)
+#define START_OF_YEAR_2099 (INT64_C(4070908800) * SECOND)
 #define END_OF_YEAR_9999 (INT64_C(253402300800) * SECOND)
 
 struct date_number {
@@ -29,6 +33,7 @@ struct date_number {
 
 struct date_parts {
     struct bytes rest;
+    const struct date_locale *locale; /* may be NULL */
     bool follows_space, has_words;
     struct date_number numbers[3];
     size_t number_count;
@@ -41,7 +46,7 @@ struct date_parts {
     int hour, minute, second, millisecond;
 
     int offset; /* minutes east of UTC */
-    bool has_offset, has_zone_name, is_seasonal, has_unknown_zone;
+    bool has_offset, has_zone_name, is_seasonal, is_local, has_unknown_zone;
 };
 
 static struct date_number number_of(struct bytes digits)
@@ -169,11 +174,13 @@ static bool take_zone_name(struct date_parts *parts, struct bytes word)
 {
     int offset;
     bool is_seasonal = date_seasonal_zone_named(word, &offset);
-    if (!is_seasonal && !date_zone_named(word, &offset))
+    bool is_local = parts->locale && date_local_zone_named(word, parts->locale, &offset);
+    if (!is_seasonal && !is_local && !date_zone_named(word, &offset))
         return false;
     if (!parts->has_offset && !parts->has_zone_name) {
         parts->offset = offset;
         parts->is_seasonal = is_seasonal;
+        parts->is_local = is_local;
     }
     parts->has_zone_name = true;
     return true;
@@ -360,15 +367,30 @@ static bool parse_timestamp(struct bytes text, int64_t *instant)
     return true;
 }
 
-bool date_parse(struct bytes text, int64_t *instant)
+static bool parse(struct bytes text, const struct date_locale *locale, int64_t *instant)
 {
     char folded[MAX_TEXT];
-    text = bytes_trim(text);
-    if (parse_timestamp(text, instant))
-        return true;
-    struct date_parts parts = {.rest = {folded, fold(text, folded)}, .weekday = -1};
+    struct date_parts parts = {.rest = {folded, fold(text, folded)}, .locale = locale, .weekday = -1};
     while (parts.follows_space = scan_space(&parts.rest), parts.rest.size)
         if (!take_part(&parts))
             return false;
-    return to_instant(&parts, instant);
+    return (!locale || parts.is_local) && to_instant(&parts, instant);
+}
+
+bool date_parse(struct bytes text, int64_t *instant)
+{
+    text = bytes_trim(text);
+    return parse_timestamp(text, instant) || parse(text, NULL, instant);
+}
+
+bool date_parse_local(struct bytes text, const struct date_locale *locale, int64_t *instant)
+{
+    return date_mentions_local_zone(text) && parse(bytes_trim(text), locale, instant);
+}
+
+bool date_is_plausible(int64_t instant)
+{
+    /* Unix counts from 1970. SQL Server and spreadsheets count from 1900, or from two days before. */
+    bool is_day_zero = llabs(instant) <= DAY || llabs(instant - START_OF_YEAR_1900) <= 3 * DAY;
+    return instant >= START_OF_YEAR_1800 && instant < START_OF_YEAR_2099 && !is_day_zero;
 }

@@ -1,6 +1,7 @@
 #include "parser/date/words.h"
 
 #include "base/memory.h"
+#include "base/url/url.h"
 #include "parser/text/scan.h"
 
 enum {
@@ -61,7 +62,7 @@ static const char fillers[] =
     "uur kl klo den h r roku г года р в 年 月 日 년 월 일";
 
 /* Where an abbreviation has several meanings, it has RFC 822's (CST), or the one that feeds nearly always
- * intend (BST). IST and others that are truly in doubt are left out, which makes the date unreadable. */
+ * intend (BST). IST and others that are truly in doubt are left out: see local_zones. */
 static const struct {
     int minutes;
     const char *names;
@@ -93,6 +94,18 @@ static const struct {
     {11 * 60, "aedt"},
     {12 * 60, "nzst"},
     {13 * 60, "nzdt"},
+};
+
+static const struct local_zone {
+    int minutes;
+    const char *name, *countries, *languages;
+} local_zones[] = {
+    {330, "ist", "in lk", "hi bn ta te mr gu kn ml pa or as"},
+    {60, "ist", "ie", "ga"},
+    {2 * 60, "ist", "il", "he iw"},
+    {8 * 60, "cst", "cn tw mo", "zh"},
+    {6 * 60, "bst", "bd", "bn"},
+    {3 * 60, "ast", "sa qa kw bh iq", "ar"},
 };
 
 static const struct {
@@ -142,14 +155,22 @@ static bool starts_any(const char *names, struct bytes word)
     return false;
 }
 
+/* English comes first in each row. */
+static int english_month(struct bytes word)
+{
+    for (int month = 0; month < 12 && word.size >= SHORTEST_ABBREVIATION; month++)
+        if (months[month][0] == word.data[0] && strncmp(months[month], word.data, word.size) == 0)
+            return month + 1;
+    return 0;
+}
+
 int date_month_named(struct bytes word)
 {
     if (count_letters(word) < SHORTEST_ABBREVIATION)
         return 0;
-    /* English comes first in each row, and wins: "mar" also starts Finnish for November. */
-    for (int month = 0; month < 12; month++)
-        if (strncmp(months[month], word.data, word.size) == 0)
-            return month + 1;
+    int english = english_month(word); /* it wins: "mar" also starts Finnish for November */
+    if (english)
+        return english;
     for (int month = 0; month < 12; month++)
         if (scan_has_word(bytes_of(months[month]), word))
             return month + 1;
@@ -181,7 +202,7 @@ bool date_is_weekday(struct bytes word)
 
 bool date_is_filler(struct bytes word)
 {
-    return scan_has_word(bytes_of(fillers), word);
+    return !english_month(word) && scan_has_word(bytes_of(fillers), word); /* the short search first */
 }
 
 bool date_zone_named(struct bytes word, int *offset)
@@ -191,6 +212,48 @@ bool date_zone_named(struct bytes word, int *offset)
             *offset = zones[i].minutes;
             return true;
         }
+    }
+    return false;
+}
+
+static struct bytes after_last(struct bytes text, const char *separators)
+{
+    size_t start = text.size;
+    while (start && !strchr(separators, text.data[start - 1]))
+        start--;
+    return start ? bytes_skip(text, start) : BYTES("");
+}
+
+static const struct local_zone *find_local_zone(struct bytes name, struct bytes country,
+                                                struct bytes language)
+{
+    for (const struct local_zone *zone = local_zones; zone < local_zones + COUNT_OF(local_zones); zone++)
+        if (bytes_equal(name, bytes_of(zone->name)) && (scan_has_word(bytes_of(zone->countries), country) ||
+                                                        scan_has_word(bytes_of(zone->languages), language)))
+            return zone;
+    return NULL;
+}
+
+bool date_local_zone_named(struct bytes word, const struct date_locale *locale, int *offset)
+{
+    struct bytes tag = locale->language, country = after_last(tag, "-_");
+    const struct local_zone *zone = find_local_zone(word, country, scan_while(&tag, ascii_is_letter));
+    if (!zone)
+        zone = find_local_zone(word, after_last(url_split(locale->url).host, "."), BYTES(""));
+    if (zone)
+        *offset = zone->minutes;
+    return zone;
+}
+
+bool date_mentions_local_zone(struct bytes text)
+{
+    for (size_t at = 1; at + 1 < text.size; at++) {
+        if (ascii_lower(text.data[at]) != 's') /* each name has it in the middle */
+            continue;
+        for (size_t i = 0; i < COUNT_OF(local_zones); i++)
+            if (ascii_lower(text.data[at - 1]) == local_zones[i].name[0] &&
+                ascii_lower(text.data[at + 1]) == 't')
+                return true;
     }
     return false;
 }

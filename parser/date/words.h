@@ -2,7 +2,7 @@
  * date.c. Each function takes one word in lower case. */
 #pragma once
 
-#include "base/bytes.h"
+#include "parser/date.h"
 
 /* The month, from 1 to 12; 0 if the word names none. */
 int date_month_named(struct bytes word);
@@ -20,6 +20,12 @@ struct bytes date_take_long_zone(struct bytes *text);
 
 /* Whether the word names a time zone. `offset` is in minutes east of UTC. */
 bool date_zone_named(struct bytes word, int *offset);
+
+/* The same for a name whose meaning depends on where the feed is from. */
+bool date_local_zone_named(struct bytes word, const struct date_locale *locale, int *offset);
+
+/* A quick test of a whole date, in any case, that spares most a second reading. */
+bool date_mentions_local_zone(struct bytes text);
 
 /* North America's ET, CT, MT and PT, whose offset is that of winter. */
 bool date_seasonal_zone_named(struct bytes word, int *offset);

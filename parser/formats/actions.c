@@ -48,6 +48,10 @@ static void end_entry(struct syndication *reader, const struct syndication_frame
                       struct field_text text)
 {
     (void)frame, (void)text;
+    /* Many of Atom's ids are their post's address. A guid has said itself whether it is one. */
+    const struct draft_value *id = &reader->draft->values[DRAFT_ID];
+    if (id->rank == RANK_HIGH && url_is_web(id->text.source))
+        draft_offer_to(reader->draft, READING_CURRENT, DRAFT_URL, RANK_LAST_RESORT, id->text);
     if (reader->is_atom)
         builder_inherit_authors(reader->builder);
     builder_add_entry(reader->builder);
@@ -82,7 +86,7 @@ static bool start_value(struct syndication *reader, struct syndication_frame *fr
 static void end_value(struct syndication *reader, const struct syndication_frame *frame,
                       struct field_text text)
 {
-    draft_offer(reader->draft, frame->rule->field, frame->rank, text);
+    draft_offer_to(reader->draft, frame->reading, frame->rule->field, frame->rank, text);
 }
 
 static bool start_prose(struct syndication *reader, struct syndication_frame *frame,
@@ -165,18 +169,61 @@ static bool start_link(struct syndication *reader, struct syndication_frame *fra
         builder_add_link(reader->builder, relations, url.base, url.source);
     else if (scan_has_word(relations, BYTES("enclosure")))
         add_enclosure(reader, url, element);
-    if (relations.size && !scan_has_word(relations, BYTES("alternate")))
-        return false;
     if (type.size && !scan_contains(type, BYTES("html")) && frame->rank > RANK_MIDDLE)
         frame->rank = RANK_MIDDLE;
+    if (scan_has_word(relations, BYTES("replies")))
+        draft_offer(reader->draft, DRAFT_COMMENTS_URL, frame->rank, url);
+    if (scan_has_word(relations, BYTES("related")))
+        draft_offer(reader->draft, DRAFT_EXTERNAL_URL, frame->rank, url);
+    if (relations.size && !scan_has_word(relations, BYTES("alternate")))
+        return false;
     draft_offer(reader->draft, DRAFT_URL, frame->rank, url);
     return start_value(reader, frame, element);
+}
+
+static void end_original_link(struct syndication *reader, const struct syndication_frame *frame,
+                              struct field_text text)
+{
+    if (url_is_web(text.source))
+        draft_offer_to(reader->draft, READING_CURRENT, DRAFT_URL, frame->rank, text);
+}
+
+static bool start_address(struct syndication *reader, struct syndication_frame *frame,
+                          const struct xml_element *element)
+{
+    draft_offer(reader->draft, frame->rule->field, frame->rank, first_url(frame, element));
+    return start_value(reader, frame, element);
+}
+
+/* Some feeds have the number of comments where their address belongs. */
+static void end_address(struct syndication *reader, const struct syndication_frame *frame,
+                        struct field_text text)
+{
+    if (!bytes_to_number(text.source, &(uint64_t){0}))
+        end_value(reader, frame, text);
+}
+
+static bool start_logo(struct syndication *reader, struct syndication_frame *frame,
+                       const struct xml_element *element)
+{
+    frame->scope = SCOPE_LOGO;
+    draft_offer(reader->draft, DRAFT_IMAGE, frame->rank, first_url(frame, element));
+    return false;
+}
+
+/* WordPress.com and GitHub list the author's avatar as media. It is not the post's picture, and its title,
+ * the author's name, is not the post's. */
+static enum draft_reading reading_of_media(const struct syndication_frame *frame, struct bytes url)
+{
+    return frame->vocabulary == VOCABULARY_MEDIA && media_is_avatar(url) ? READING_FROZEN : frame->reading;
 }
 
 static bool start_image(struct syndication *reader, struct syndication_frame *frame,
                         const struct xml_element *element)
 {
-    draft_offer(reader->draft, DRAFT_IMAGE, frame->rank, first_url(frame, element));
+    struct field_text url = first_url(frame, element);
+    frame->reading = reading_of_media(frame, url.source);
+    draft_offer_to(reader->draft, frame->reading, DRAFT_IMAGE, frame->rank, url);
     return start_value(reader, frame, element);
 }
 
@@ -199,10 +246,12 @@ static bool start_media(struct syndication *reader, struct syndication_frame *fr
         .duration = xml_attribute(element, BYTES("duration")),
         .secondary = true,
     };
+    frame->reading = reading_of_media(frame, attachment.url.source);
+    attachment.is_avatar = frame->reading == READING_FROZEN;
     draft_add_attachment(reader->draft, attachment);
     if (is_image(&attachment) ||
         bytes_equal_any_case(xml_attribute(element, BYTES("medium")), BYTES("image")))
-        draft_offer(reader->draft, DRAFT_IMAGE, RANK_LOW, attachment.url);
+        draft_offer_to(reader->draft, frame->reading, DRAFT_IMAGE, RANK_LOW, attachment.url);
     return false;
 }
 
@@ -266,6 +315,22 @@ static void end_category(struct syndication *reader, const struct syndication_fr
     draft_add_tag(reader->draft, text.source);
 }
 
+static bool start_itunes_category(struct syndication *reader, struct syndication_frame *frame,
+                                  const struct xml_element *element)
+{
+    frame->scope = SCOPE_CATEGORY;
+    draft_add_tag(reader->draft, xml_attribute(element, BYTES("text")));
+    return false;
+}
+
+static bool start_chapters(struct syndication *reader, struct syndication_frame *frame,
+                           const struct xml_element *element)
+{
+    (void)reader, (void)element;
+    frame->scope = SCOPE_CHAPTERS;
+    return false;
+}
+
 static void end_keywords(struct syndication *reader, const struct syndication_frame *frame,
                          struct field_text text)
 {
@@ -285,15 +350,24 @@ const struct element_actions *element_actions(enum element_meaning meaning)
         [MEANS_PROSE] = {start_prose, end_value},
         [MEANS_GUID] = {start_guid, end_guid},
         [MEANS_LINK] = {start_link, end_value},
+        [MEANS_ORIGINAL_LINK] = {start_value, end_original_link},
+        [MEANS_ADDRESS] = {start_address, end_address},
+        [MEANS_LOGO] = {start_logo, NULL},
         [MEANS_IMAGE] = {start_image, end_image},
         [MEANS_AUTHOR] = {start_author, end_author},
         [MEANS_AUTHOR_NAME] = {start_value, end_author_part},
         [MEANS_AUTHOR_URL] = {start_value, end_author_part},
         [MEANS_AUTHOR_EMAIL] = {start_value, end_author_part},
         [MEANS_CATEGORY] = {start_category, end_category},
+        [MEANS_ITUNES_CATEGORY] = {start_itunes_category, NULL},
         [MEANS_KEYWORDS] = {start_value, end_keywords},
         [MEANS_ENCLOSURE] = {start_enclosure, NULL},
         [MEANS_MEDIA] = {start_media, NULL},
+        [MEANS_CHAPTERS] = {start_chapters, NULL},
+        [MEANS_CHAPTER] = {podcast_start_record, podcast_end_record},
+        [MEANS_TRANSCRIPT] = {podcast_start_record, podcast_end_record},
+        [MEANS_PERSON] = {podcast_start_record, podcast_end_record},
+        [MEANS_FUNDING] = {podcast_start_record, podcast_end_record},
     };
     return &actions[meaning];
 }

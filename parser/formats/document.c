@@ -169,13 +169,6 @@ uint64_t document_ascii_hash(struct bytes fields)
     return hash;
 }
 
-void document_write_entry(struct buffer *out, const struct entry *entry)
-{
-    json_open_object(out, NULL);
-    buffer_add(out, bytes_take(entry->members, entry->members.size - strlen(",")));
-    json_close_object(out);
-}
-
 static void put_unless_empty(struct buffer *out, const char *name, const char *text)
 {
     if (!string_is_empty(text))
@@ -198,13 +191,31 @@ static void put_extension(struct buffer *out, const struct document *document)
     json_close_object(out);
 }
 
-void document_write_json(struct buffer *out, const struct document *document)
+static void put_item(struct buffer *out, const struct entry *entry, uint64_t fields)
+{
+    json_open_object(out, NULL);
+    struct bytes rest = entry->members;
+    for (size_t field = 0; field < ENTRY_FIELDS; field++) {
+        struct bytes member = scan_count(&rest, entry->sizes[field]);
+        if (fields & FIELD_BIT(field))
+            buffer_add(out, member);
+    }
+    out->size -= strlen(",");
+    json_close_object(out);
+}
+
+void document_write_entry(struct buffer *out, const struct entry *entry)
+{
+    put_item(out, entry, ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST));
+}
+
+void document_write_json(struct buffer *out, const struct document *document, bool with_extensions)
 {
     json_open_object(out, NULL);
     json_put_string(out, "version", "https://jsonfeed.org/version/1.1");
     if (!*document->metadata.fields[FEED_TITLE]) /* JSON Feed requires one */
         json_put_string(out, "title", "");
-    metadata_write_json(out, &document->metadata, 0);
+    metadata_write_json(out, &document->metadata, with_extensions ? METADATA_WITH_ON_REQUEST : 0);
     put_unless_empty(out, "feed_url", document->kind == DOCUMENT_LINK ? document->feed_link : document->self);
     json_open_array(out, "hubs");
     for (size_t i = 0; i < document->hub_count; i++) {
@@ -216,8 +227,9 @@ void document_write_json(struct buffer *out, const struct document *document)
     json_close_array(out);
     put_extension(out, document);
     json_open_array(out, "items");
+    uint64_t fields = with_extensions ? ALL_FIELDS : ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST);
     for (size_t i = 0; i < document->entry_count; i++)
-        document_write_entry(out, &document->entries[i]);
+        put_item(out, &document->entries[i], fields);
     json_close_array(out);
     json_close_object(out);
 }

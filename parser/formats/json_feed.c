@@ -2,6 +2,7 @@
 #include "parser/formats/formats.h"
 
 #include "base/memory.h"
+#include "parser/formats/extensions.h"
 #include "parser/formats/json_pieces.h"
 #include "parser/text/scan.h"
 
@@ -9,7 +10,8 @@ enum {
     MAX_VALUES = 200000, /* in one item; jansson takes about 100 bytes for each */
 };
 
-#define FEED_MEMBERS "version title description home_page_url feed_url language author authors hubs"
+#define FEED_MEMBERS                                                                                         \
+    "version title description home_page_url feed_url language icon favicon author authors hubs"
 
 struct json_feed_member {
     const char *name;
@@ -19,8 +21,10 @@ struct json_feed_member {
 };
 
 static const struct json_feed_member feed_members[] = {
-    {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
-    {"description", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
+    {"title", DRAFT_TITLE, RANK_BEST, TEXT_WITH_REFERENCES},
+    {"description", DRAFT_SUMMARY, RANK_BEST, TEXT_WITH_REFERENCES},
+    {"icon", DRAFT_IMAGE, RANK_BEST, TEXT_PLAIN},
+    {"favicon", DRAFT_IMAGE, RANK_LOW, TEXT_PLAIN},
     {"home_page_url", DRAFT_URL, RANK_BEST, TEXT_PLAIN},
     {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},
 };
@@ -29,10 +33,11 @@ static const struct json_feed_member item_members[] = {
     {"id", DRAFT_ID, RANK_BEST, TEXT_PLAIN},
     {"url", DRAFT_URL, RANK_BEST, TEXT_PLAIN},
     {"external_url", DRAFT_URL, RANK_LOW, TEXT_PLAIN},
-    {"title", DRAFT_TITLE, RANK_BEST, TEXT_PLAIN},
+    {"external_url", DRAFT_EXTERNAL_URL, RANK_BEST, TEXT_PLAIN},
+    {"title", DRAFT_TITLE, RANK_BEST, TEXT_WITH_REFERENCES},
     {"content_html", DRAFT_CONTENT_HTML, RANK_BEST, TEXT_HTML},
     {"content_text", DRAFT_CONTENT_HTML, RANK_LOW, TEXT_PLAIN},
-    {"summary", DRAFT_SUMMARY, RANK_BEST, TEXT_PLAIN},
+    {"summary", DRAFT_SUMMARY, RANK_BEST, TEXT_WITH_REFERENCES},
     {"date_published", DRAFT_DATE_PUBLISHED, RANK_BEST, TEXT_PLAIN},
     {"date_modified", DRAFT_DATE_MODIFIED, RANK_BEST, TEXT_PLAIN},
     {"image", DRAFT_IMAGE, RANK_BEST, TEXT_PLAIN},
@@ -86,7 +91,7 @@ static void read_authors(struct builder *builder, struct entry_draft *draft, con
     }
 }
 
-static void read_item(struct builder *builder, const json_t *item)
+static void read_item(struct builder *builder, json_t *item)
 {
     struct entry_draft *entry = &builder->entry;
     read_members(builder, entry, item, item_members, COUNT_OF(item_members));
@@ -104,6 +109,7 @@ static void read_item(struct builder *builder, const json_t *item)
                                  .size = member_of(builder, entry, element, "size_in_bytes").source,
                                  .duration = member_of(builder, entry, element, "duration_in_seconds").source,
                              });
+    extensions_add_members(entry, item);
     builder_add_entry(builder);
 }
 
@@ -121,11 +127,12 @@ static void read_items(struct builder *builder, struct bytes rest)
     }
 }
 
-static void read_feed(struct builder *builder, const json_t *feed)
+static void read_feed(struct builder *builder, json_t *feed)
 {
     struct entry_draft *draft = &builder->feed;
     read_members(builder, draft, feed, feed_members, COUNT_OF(feed_members));
     read_authors(builder, draft, feed);
+    extensions_add_members(draft, feed);
     builder_add_link(builder, BYTES("self"), builder->base,
                      member_of(builder, draft, feed, "feed_url").source);
     const json_t *hub;
@@ -142,7 +149,19 @@ struct json_feed_root {
     json_t *feed;
     struct bytes items; /* NULL data if there is no such array */
     size_t depth;
+    size_t extension_size;
 };
+
+/* Extensions are read only as far as they can be kept, since jansson's tree is many times their size. */
+static bool is_wanted(struct json_feed_root *root, const struct json_piece *piece)
+{
+    if (scan_peek(piece->name) != '_')
+        return scan_has_word(BYTES(FEED_MEMBERS), piece->name);
+    size_t size = root->extension_size + piece->name.size + piece->value.size;
+    if (size <= DRAFT_MAX_JSON)
+        root->extension_size = size;
+    return size <= DRAFT_MAX_JSON;
+}
 
 static struct json_feed_root read_root(struct bytes rest, struct repairs *repairs)
 {
@@ -151,8 +170,7 @@ static struct json_feed_root read_root(struct bytes rest, struct repairs *repair
         root.depth = GREATER(root.depth, piece.depth + 1);
         if (bytes_equal(piece.name, BYTES("items")) && scan_take(&piece.value, BYTES("[")))
             root.items = piece.value;
-        else if (piece.complete && piece.values <= MAX_VALUES &&
-                 scan_has_word(BYTES(FEED_MEMBERS), piece.name))
+        else if (piece.complete && piece.values <= MAX_VALUES && is_wanted(&root, &piece))
             json_object_setn_new(root.feed, piece.name.data, piece.name.size,
                                  json_load_piece(piece.value, repairs));
     }
@@ -194,6 +212,7 @@ enum format_outcome json_feed_read(struct builder *builder, struct bytes text, s
         error_set(error, ERROR_TOO_LARGE, "the JSON's nesting is deeper than the limit of %zu",
                   builder->max_nesting);
     if (outcome == FORMAT_READ) {
+        builder->is_feed_file = true;
         builder->repairs = repairs;
         builder->repairs.counts[REPAIR_JUNK_BEFORE] += junk.size > 0;
         read_feed(builder, root.feed);

@@ -27,7 +27,9 @@ static struct syndication_frame *push_frame(struct syndication *reader, struct s
 static void begin(struct syndication *reader)
 {
     reader->draft = &reader->builder->feed;
-    reader->frames.size = reader->capture_depth = reader->expansion = 0;
+    reader->frames.size = reader->capture_depth = reader->expansion = reader->extension.depth = 0;
+    memset(reader->namespaces, 0, sizeof reader->namespaces);
+    reader->builder->is_feed_file = true;
     reader->has_channel = reader->author_is_open = false;
     push_frame(reader, (struct syndication_frame){.scope = SCOPE_TOP, .base = reader->builder->base});
 }
@@ -39,15 +41,23 @@ static void on_restart(void *context)
     begin(reader);
 }
 
-static enum vocabulary vocabulary_of(const struct syndication_frame *parent,
+static enum vocabulary look_up_namespace(struct syndication *reader, const char *uri)
+{
+    struct cached_namespace *cached = &reader->namespaces[(uintptr_t)uri % NAMESPACE_CACHE_SIZE];
+    if (cached->uri != uri)
+        *cached = (struct cached_namespace){
+            uri, vocabulary_of_uri((struct bytes){uri, strnlen(uri, LONGEST_KNOWN_URI)})};
+    return cached->vocabulary;
+}
+
+static enum vocabulary vocabulary_of(struct syndication *reader, const struct syndication_frame *parent,
                                      const struct xml_element *element)
 {
     if (!element->uri)
         return element->prefix ? vocabulary_of_prefix(bytes_of(element->prefix)) : VOCABULARY_CORE;
     if (element->uri == parent->uri) /* libxml2 keeps one copy of each */
         return parent->vocabulary;
-    enum vocabulary known =
-        vocabulary_of_uri((struct bytes){element->uri, strnlen(element->uri, LONGEST_KNOWN_URI)});
+    enum vocabulary known = look_up_namespace(reader, element->uri);
     /* Publishers put the root or channel in odd namespaces. Treat such a namespace as RSS's own. */
     bool is_root = parent->scope == SCOPE_TOP || bytes_equal_any_case(element->name, BYTES("channel"));
     return is_root && (!known || known == VOCABULARY_XHTML) ? VOCABULARY_CORE : known;
@@ -90,27 +100,21 @@ static void start_captured(struct syndication *reader, struct syndication_frame 
         field->base = frame->base;
 }
 
-static void on_start(void *context, const struct xml_element *element)
+/* Whether to keep an element that has no field of its own. */
+static bool is_extension(const struct syndication *reader, const struct syndication_frame *frame,
+                         enum element_scope scope)
 {
-    struct syndication *reader = context;
-    struct syndication_frame parent = *frame_at(reader, depth_of(reader));
-    struct syndication_frame *frame =
-        push_frame(reader, (struct syndication_frame){.base = parent.base, .language = parent.language});
-    if (reader->capture_depth) {
-        start_captured(reader, frame, element);
-        return;
-    }
-    if (parent.scope == SCOPE_NONE)
-        return;
-    frame->uri = element->uri;
-    frame->vocabulary = vocabulary_of(&parent, element);
-    frame->rule = vocabulary_rule(frame->vocabulary, element->name, parent.scope);
-    if (!frame->rule)
-        return;
+    if (reader->extension.depth || scope == SCOPE_TOP)
+        return false;
+    if (frame->rule) /* a source, or the credit of anyone but the author */
+        return frame->rule->meaning == MEANS_SOURCE || (frame->rule->meaning == MEANS_AUTHOR && !frame->rank);
+    return frame->vocabulary != VOCABULARY_CORE && frame->vocabulary != VOCABULARY_RDF &&
+           (frame->vocabulary != VOCABULARY_ATOM || !reader->is_atom);
+}
 
-    if (parent.scope == SCOPE_TOP)
-        reader->is_atom =
-            bytes_equal_any_case(element->name, BYTES("feed")) || frame->rule->meaning != MEANS_FEED;
+static void start_known(struct syndication *reader, struct syndication_frame *frame,
+                        const struct xml_element *element)
+{
     /* In an RSS feed, an Atom element ranks below RSS's own. */
     bool is_atom_in_rss = !reader->is_atom && frame->vocabulary == VOCABULARY_ATOM;
     frame->rank = frame->rule->rank - (is_atom_in_rss && frame->rule->rank == RANK_BEST);
@@ -121,11 +125,40 @@ static void on_start(void *context, const struct xml_element *element)
         reader->capture_depth = depth_of(reader);
 }
 
+static void on_start(void *context, const struct xml_element *element)
+{
+    struct syndication *reader = context;
+    struct syndication_frame parent = *frame_at(reader, depth_of(reader));
+    struct syndication_frame *frame =
+        push_frame(reader, (struct syndication_frame){
+                               .base = parent.base, .language = parent.language, .reading = parent.reading});
+    if (reader->extension.depth)
+        extension_start(&reader->extension, element);
+    if (reader->capture_depth) {
+        start_captured(reader, frame, element);
+        return;
+    }
+    if (parent.scope == SCOPE_NONE)
+        return;
+    frame->uri = element->uri;
+    frame->vocabulary = vocabulary_of(reader, &parent, element);
+    frame->rule = vocabulary_rule(frame->vocabulary, element->name, parent.scope);
+    if (frame->rule && parent.scope == SCOPE_TOP)
+        reader->is_atom =
+            bytes_equal_any_case(element->name, BYTES("feed")) || frame->rule->meaning != MEANS_FEED;
+    if (frame->rule)
+        start_known(reader, frame, element);
+    if (is_extension(reader, frame, parent.scope))
+        extension_start(&reader->extension, element);
+}
+
 static void on_end(void *context, struct bytes name)
 {
     struct syndication *reader = context;
     const struct syndication_frame *frame = frame_at(reader, depth_of(reader));
     struct field_text text = {BYTES(""), .base = frame->base};
+    if (reader->extension.depth)
+        extension_end(&reader->extension, reader->draft);
     if (depth_of(reader) == reader->capture_depth) {
         text = capture_result(&reader->capture, frame->base);
         reader->capture_depth = 0;
@@ -140,6 +173,8 @@ static void on_end(void *context, struct bytes name)
 static void on_text(void *context, struct bytes text)
 {
     struct syndication *reader = context;
+    if (reader->extension.depth)
+        extension_text(&reader->extension, text);
     if (reader->capture_depth)
         capture_text(&reader->capture, text);
     else if (reader->author_is_open)
@@ -187,6 +222,9 @@ enum format_outcome syndication_read(struct builder *builder, struct bytes text,
     }
     buffer_free(&reader.frames);
     buffer_free(&reader.author_text);
+    buffer_free(&reader.record);
+    buffer_free(&reader.record_value);
     capture_free(&reader.capture);
+    extension_recorder_free(&reader.extension);
     return outcome;
 }

@@ -1,9 +1,10 @@
 /* RSS and Atom are read as a stream of XML events, so the reader must remember where it is. This is that
- * state, shared by syndication.c, which follows the nesting, and actions.c, which handles each known
- * element. */
+ * state, shared by syndication.c, which follows the nesting, and actions.c and podcast.c, which handle
+ * each known element. */
 #pragma once
 
 #include "parser/formats/capture.h"
+#include "parser/formats/extensions.h"
 #include "parser/formats/vocabulary.h"
 #include "parser/item/builder.h"
 
@@ -12,9 +13,14 @@ struct syndication_frame {
     const struct element_rule *rule; /* NULL if it is ignored or part of a capture */
     enum element_scope scope;        /* of its children */
     enum draft_rank rank;
+    enum draft_reading reading; /* that it and its children are offered to */
     const char *uri;
     enum vocabulary vocabulary;
     struct bytes base, language; /* in force inside it */
+};
+
+enum {
+    NAMESPACE_CACHE_SIZE = 31,
 };
 
 struct syndication {
@@ -27,12 +33,18 @@ struct syndication {
     struct buffer frames; /* an array; the first stands for the document */
     struct capture capture;
     size_t capture_depth; /* of the element being captured, or 0 */
+    struct extension_recorder extension;
+    struct cached_namespace {
+        const char *uri;
+        enum vocabulary vocabulary;
+    } namespaces[NAMESPACE_CACHE_SIZE]; /* by the address of the URI */
 
     bool author_is_open;
     struct draft_author author;
     struct bytes author_email;
     struct buffer author_text; /* RSS has no elements inside an author */
     bool guid_may_be_link;
+    struct buffer record, record_value; /* the open element of podcast.c, as JSON */
 };
 
 struct element_actions {
@@ -44,3 +56,8 @@ struct element_actions {
 };
 
 const struct element_actions *element_actions(enum element_meaning meaning);
+
+bool podcast_start_record(struct syndication *reader, struct syndication_frame *frame,
+                          const struct xml_element *element);
+void podcast_end_record(struct syndication *reader, const struct syndication_frame *frame,
+                        struct field_text text);

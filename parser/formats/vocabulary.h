@@ -16,6 +16,11 @@ enum vocabulary {
     VOCABULARY_TOMBSTONES,
     VOCABULARY_XHTML,
     VOCABULARY_YANDEX,
+    VOCABULARY_PODCAST,
+    VOCABULARY_PODLOVE,
+    VOCABULARY_GOOGLE_PLAY,
+    VOCABULARY_FEEDBURNER,
+    VOCABULARY_WEBFEEDS,
 };
 
 /* Overlooks case, https for http, "www." and a final slash. */
@@ -33,6 +38,9 @@ enum element_scope {
     SCOPE_MEDIA = 1 << 3,  /* media:group or media:content */
     SCOPE_SOURCE = 1 << 4, /* atom:source */
     SCOPE_AUTHOR = 1 << 5,
+    SCOPE_LOGO = 1 << 6,     /* a feed's image */
+    SCOPE_CATEGORY = 1 << 7, /* itunes:category */
+    SCOPE_CHAPTERS = 1 << 8,
 };
 
 enum element_meaning {
@@ -44,15 +52,24 @@ enum element_meaning {
     MEANS_PROSE, /* the rule's field, perhaps as markup */
     MEANS_GUID,
     MEANS_LINK,
+    MEANS_ORIGINAL_LINK, /* where a redirector's link leads */
+    MEANS_ADDRESS,       /* the rule's field, from an attribute or as text */
     MEANS_IMAGE,
+    MEANS_LOGO,
     MEANS_AUTHOR,
     MEANS_AUTHOR_NAME,
     MEANS_AUTHOR_URL,
     MEANS_AUTHOR_EMAIL,
     MEANS_CATEGORY,
+    MEANS_ITUNES_CATEGORY,
     MEANS_KEYWORDS,
     MEANS_ENCLOSURE,
     MEANS_MEDIA,
+    MEANS_CHAPTERS,
+    MEANS_CHAPTER,
+    MEANS_TRANSCRIPT,
+    MEANS_PERSON,
+    MEANS_FUNDING,
     MEANINGS,
 };
 
@@ -66,6 +83,6 @@ struct element_rule {
     enum text_format format; /* unless the element or Atom says otherwise */
 };
 
-/* NULL for an element that is ignored. */
+/* NULL for an element that has no field. */
 const struct element_rule *vocabulary_rule(enum vocabulary vocabulary, struct bytes name,
                                            enum element_scope scope);

@@ -1,33 +1,56 @@
 #include "parser/html/convert.h"
 
+#include "base/memory.h"
 #include "parser/html/characters.h"
+#include "parser/html/formulas.h"
+#include "parser/html/guess.h"
 #include "parser/html/sanitise.h"
 #include "parser/html/walker.h"
 
-/* "<b>New</b> beans" is markup. "The <div> element" and "Vec<T>" only mention some. */
-static bool is_markup(struct bytes text)
+/* An open MathML element, as plain text shows it: 10^3, x_i, (a+b)/2. */
+struct linear_math {
+    const char *marks; /* one before each child to come; a space stands for none */
+    bool is_bracketed;
+};
+
+static void open_linear_math(struct buffer *out, struct linear_math *open, const struct html_element *element)
 {
-    struct html_tokenizer tokenizer = {.rest = text};
-    bool evident = false;
-    for (struct html_token token; html_next_token(&tokenizer, &token);) {
-        if (token.kind == HTML_TEXT)
-            continue;
-        if (token.element->traits & (HTML_UNKNOWN | HTML_RAW | HTML_HIDDEN))
-            return false;
-        evident = evident || token.kind == HTML_END || token.self_closing;
-    }
-    return evident;
+    static const struct {
+        const char *element, *marks;
+    } layouts[] = {{"msup", " ^"}, {"msub", " _"}, {"msubsup", " _^"}, {"mfrac", " /"}};
+    struct linear_math *parent = open - 1;
+    char mark = *parent->marks;
+    parent->marks += mark != '\0';
+    bool is_root = html_element_is(element, "msqrt");
+    *open = (struct linear_math){"", is_root || (mark && !(element->traits & HTML_MATH_LEAF))};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        if (html_element_is(element, layouts[i].element))
+            open->marks = layouts[i].marks;
+    if (mark > ' ')
+        buffer_add_char(out, mark);
+    buffer_add_string(out, is_root ? "√(" : open->is_bracketed ? "(" : "");
 }
 
 static void add_without_tags(struct buffer *out, struct bytes html)
 {
+    struct formula_filter formulas = {.html = html};
+    struct linear_math math[HTML_MAX_DEPTH + 2], *open = math;
+    *open = (struct linear_math){.marks = ""};
     struct html_walker walker;
     html_walk_start(&walker, html);
     for (struct html_token token; html_walk(&walker, &token);) {
+        if (!formula_filter_passes(&formulas, &token, walker.depth))
+            continue;
         if (token.kind == HTML_TEXT)
             html_add_text(out, token.source, HTML_DECODE);
         else if (token.element->traits & HTML_BLOCK)
             buffer_add_char(out, ' ');
+        else if (token.element->traits & HTML_CODE)
+            formula_add_tex(out, &token, HTML_VERBATIM);
+        else if (token.element->traits & HTML_MATH && token.kind == HTML_START)
+            open_linear_math(out, ++open, token.element);
+        else if (token.element->traits & HTML_MATH && (open--)->is_bracketed)
+            buffer_add_char(out, ')');
     }
 }
 
@@ -47,12 +70,13 @@ static void squeeze_space(struct buffer *out, size_t start)
 
 static bool is_html(const struct field_text *text)
 {
-    return text->format == TEXT_HTML || (text->format == TEXT_EITHER && is_markup(text->source));
+    return text->format == TEXT_HTML || text->format == TEXT_HTML_IF_TAGGED ||
+           (text->format == TEXT_EITHER && guess_is_markup(text->source));
 }
 
 static unsigned decoding_of(const struct field_text *text)
 {
-    return text->format == TEXT_EITHER ? HTML_DECODE : HTML_VERBATIM;
+    return text->format == TEXT_PLAIN ? HTML_VERBATIM : HTML_DECODE;
 }
 
 void text_add_plain(struct buffer *out, const struct field_text *text)

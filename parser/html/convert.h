@@ -7,7 +7,9 @@
 enum text_format {
     TEXT_PLAIN,
     TEXT_HTML,
-    TEXT_EITHER, /* as in an RSS title: HTML only where it unmistakably is */
+    TEXT_EITHER,          /* as in an RSS title: HTML only where it unmistakably is */
+    TEXT_HTML_IF_TAGGED,  /* as in an RSS description: HTML, unless guess_format() finds no tag in it */
+    TEXT_WITH_REFERENCES, /* plain, but for references such as &amp; */
 };
 
 struct field_text {

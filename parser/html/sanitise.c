@@ -2,6 +2,8 @@
 
 #include "base/url/url.h"
 #include "parser/html/characters.h"
+#include "parser/html/embeds.h"
+#include "parser/html/formulas.h"
 #include "parser/html/walker.h"
 #include "parser/text/scan.h"
 
@@ -16,6 +18,12 @@ struct sanitiser {
     struct bytes base;
     size_t limit;
     struct buffer value, url;
+    const struct html_walker *walker;
+    bool in_noscript;
+    size_t player_depth; /* of the open element that has become a link, or 0 */
+    /* The last picture or player, without its query. Empty once its twin has been seen. */
+    struct bytes last_source;
+    bool last_was_in_noscript;
 };
 
 static bool is_blank(char c)
@@ -131,20 +139,113 @@ static struct bytes allowed_name(const struct html_element *element, struct byte
     return BYTES("");
 }
 
-static void add_start_tag(struct sanitiser *sanitiser, const struct html_token *token)
+/* A lazy element has a twin for browsers without scripts, in a `noscript` just before or after it. */
+static bool is_twin(struct sanitiser *sanitiser, struct bytes source)
 {
-    buffer_add_char(sanitiser->out, '<');
-    buffer_add_string(sanitiser->out, token->element->name);
-    unsigned written = 0, place;
-    struct html_attribute attribute;
-    for (struct bytes rest = token->attributes; html_next_attribute(&rest, &attribute);) {
-        struct bytes name = allowed_name(token->element, attribute.name, &place);
-        if (name.size && !(written & 1u << place)) {
-            written |= 1u << place;
-            add_attribute(sanitiser, token->element, name, attribute.value);
+    source = scan_until(&source, '?');
+    bool twin = source.size && sanitiser->in_noscript != sanitiser->last_was_in_noscript &&
+                bytes_equal(source, sanitiser->last_source);
+    sanitiser->last_source = twin ? BYTES("") : source;
+    sanitiser->last_was_in_noscript = sanitiser->in_noscript;
+    return twin;
+}
+
+static bool is_in_language_name(char c)
+{
+    return scan_is_alphanumeric(c) || c == '-' || c == '_' || c == '+' || c == '#';
+}
+
+static void add_language_class(struct sanitiser *sanitiser, const struct html_token *token)
+{
+    struct bytes classes = html_attribute_value(token, BYTES("class"));
+    for (struct bytes class; (class = scan_word(&classes)).size;) {
+        struct bytes rest = class;
+        if (scan_take(&rest, BYTES("language-")) && scan_while(&rest, is_in_language_name).size &&
+            !rest.size) {
+            add_attribute(sanitiser, token->element, BYTES("class"), class);
+            return;
         }
     }
+}
+
+/* Adds the attribute if it is allowed and not yet in the set `written`. */
+static void add_once(struct sanitiser *sanitiser, const struct html_element *element,
+                     struct html_attribute attribute, unsigned *written)
+{
+    unsigned place;
+    struct bytes name = allowed_name(element, attribute.name, &place);
+    if (name.size && !(*written & 1u << place)) {
+        *written |= 1u << place;
+        add_attribute(sanitiser, element, name, attribute.value);
+    }
+}
+
+static void add_start_tag(struct sanitiser *sanitiser, const struct html_token *token)
+{
+    const struct html_element *element = token->element;
+    struct embed_sources sources = {0};
+    if (element->traits & HTML_MEDIA) {
+        sources = embed_sources_of(token);
+        if (element->traits & HTML_VOID && is_twin(sanitiser, sources.src))
+            return;
+    }
+    buffer_add_char(sanitiser->out, '<');
+    buffer_add_string(sanitiser->out, element->name);
+    unsigned written = 0;
+    if (sources.is_lazy) {
+        add_once(sanitiser, element, (struct html_attribute){BYTES("src"), sources.src}, &written);
+        add_once(sanitiser, element, (struct html_attribute){BYTES("srcset"), sources.srcset}, &written);
+    }
+    struct html_attribute attribute;
+    for (struct bytes rest = token->attributes; html_next_attribute(&rest, &attribute);)
+        add_once(sanitiser, element, attribute, &written);
+    if (element->traits & HTML_LISTING)
+        add_language_class(sanitiser, token);
     buffer_add_char(sanitiser->out, '>');
+}
+
+/* Adds a link to `sanitiser->url`, apart from the words around it. Links cannot nest, so inside one it adds
+ * the address as text. */
+static void add_link(struct sanitiser *sanitiser, struct bytes title)
+{
+    struct buffer *out = sanitiser->out;
+    struct bytes url = buffer_bytes(&sanitiser->url);
+    const struct html_walker *walker = sanitiser->walker;
+    if (out->size &&
+        (scan_is_alphanumeric(out->data[out->size - 1]) || bytes_end_with(buffer_bytes(out), BYTES("</a>"))))
+        buffer_add_char(out, ' ');
+    if (walker->families[walker->depth] & HTML_ANCHOR) {
+        html_add_text(out, url, HTML_ESCAPE);
+    } else {
+        buffer_add(out, BYTES("<a href=\""));
+        html_add_text(out, url, HTML_ESCAPE | HTML_QUOTE);
+        buffer_add(out, BYTES("\">"));
+        html_add_text(out, title.size ? title : url, title.size ? HTML_DECODE | HTML_ESCAPE : HTML_ESCAPE);
+        buffer_add(out, BYTES("</a>"));
+    }
+    if (scan_is_alphanumeric(scan_peek(walker->tokenizer.rest)))
+        buffer_add_char(out, ' ');
+}
+
+/* `object` names its player up to three times: in an attribute, in a `param` and in an `embed`. */
+static void replace_player(struct sanitiser *sanitiser, const struct html_token *token)
+{
+    size_t depth = sanitiser->walker->depth;
+    if (token->kind == HTML_END && depth < sanitiser->player_depth)
+        sanitiser->player_depth = 0;
+    if (token->kind == HTML_END || sanitiser->player_depth)
+        return;
+    struct embed_player player = embed_player_of(token);
+    sanitiser->value.size = sanitiser->url.size = 0;
+    buffer_add(&sanitiser->value, player.prefix);
+    html_add_text(&sanitiser->value, player.reference, HTML_DECODE);
+    html_add_safe_url(&sanitiser->url, sanitiser->base, buffer_bytes(&sanitiser->value));
+    if (!player.reference.size || !url_is_web(buffer_bytes(&sanitiser->url)) ||
+        is_twin(sanitiser, player.reference))
+        return;
+    add_link(sanitiser, bytes_trim(html_attribute_value(token, BYTES("title"))));
+    bool is_in_object = depth > 1 && html_element_is(sanitiser->walker->open[depth - 2], "object");
+    sanitiser->player_depth = depth - is_in_object;
 }
 
 static void add_end_tag(struct buffer *out, const struct html_element *element)
@@ -154,21 +255,35 @@ static void add_end_tag(struct buffer *out, const struct html_element *element)
     buffer_add_char(out, '>');
 }
 
+static void add_token(struct sanitiser *sanitiser, const struct html_token *token)
+{
+    if (token->kind == HTML_TEXT) {
+        html_add_text(sanitiser->out, token->source, HTML_DECODE | HTML_ESCAPE);
+        return;
+    }
+    unsigned traits = token->element->traits;
+    bool is_allowed = traits & (HTML_ALLOWED | HTML_MATH);
+    if (is_allowed && token->kind == HTML_START)
+        add_start_tag(sanitiser, token);
+    else if (is_allowed && !(traits & HTML_VOID))
+        add_end_tag(sanitiser->out, token->element);
+    else if (traits & HTML_PLAYER)
+        replace_player(sanitiser, token);
+    else if (traits & HTML_CODE)
+        formula_add_tex(sanitiser->out, token, HTML_ESCAPE);
+    else if (!is_allowed && html_element_is(token->element, "noscript"))
+        sanitiser->in_noscript = token->kind == HTML_START;
+}
+
 void html_sanitise(struct buffer *out, struct bytes html, struct bytes base, size_t limit)
 {
-    struct sanitiser sanitiser = {out, base, .limit = limit};
     struct html_walker walker;
     html_walk_start(&walker, html);
-    for (struct html_token token; out->size <= limit && html_walk(&walker, &token);) {
-        if (token.kind == HTML_TEXT)
-            html_add_text(out, token.source, HTML_DECODE | HTML_ESCAPE);
-        else if (!(token.element->traits & HTML_ALLOWED))
-            continue;
-        else if (token.kind == HTML_START)
-            add_start_tag(&sanitiser, &token);
-        else if (!(token.element->traits & HTML_VOID))
-            add_end_tag(out, token.element);
-    }
+    struct sanitiser sanitiser = {out, base, .limit = limit, .walker = &walker};
+    struct formula_filter formulas = {.html = html};
+    for (struct html_token token; out->size <= limit && html_walk(&walker, &token);)
+        if (formula_filter_passes(&formulas, &token, walker.depth))
+            add_token(&sanitiser, &token);
     buffer_free(&sanitiser.value);
     buffer_free(&sanitiser.url);
 }

@@ -71,16 +71,33 @@ static void take_raw_content(struct html_tokenizer *tokenizer, struct html_token
         token->raw = scan_count(&tokenizer->rest, tokenizer->rest.size);
 }
 
+/* Journals write MathML with a prefix, as in <mml:mi>. */
+static const struct html_element *element_of_tag(struct bytes name)
+{
+    const struct html_element *element = html_element_named(name);
+    if (!(element->traits & HTML_UNKNOWN) || !scan_past(&name, BYTES(":")))
+        return element;
+    const struct html_element *local = html_element_named(name);
+    return local->traits & HTML_MATH ? local : element;
+}
+
+/* <https://example.com>, <ann@example.com> and the TeX of $n<k$ are text. */
+static bool is_prose(struct bytes name)
+{
+    return bytes_end_with(name, BYTES(":")) || bytes_find(name, BYTES("@")) || bytes_find(name, BYTES("$")) ||
+           bytes_find(name, BYTES("\\"));
+}
+
 /* False if there is nothing to report: the input ends inside a tag. */
 static bool take_tag(struct html_tokenizer *tokenizer, struct html_token *token)
 {
     struct bytes rest = bytes_skip(tokenizer->rest, 1);
     enum html_token_kind kind = scan_take(&rest, BYTES("/")) ? HTML_END : HTML_START;
     struct bytes name = scan_while(&rest, is_in_tag_name), attributes = rest;
-    const struct html_element *element = html_element_named(name);
+    const struct html_element *element = element_of_tag(name);
     bool unknown = element->traits & HTML_UNKNOWN;
-    if (unknown && (bytes_end_with(name, BYTES(":")) || bytes_find(name, BYTES("@")))) {
-        tokenizer->rest = rest; /* <https://example.com> and <ann@example.com> are text */
+    if (unknown && is_prose(name)) {
+        tokenizer->rest = rest;
         return true;
     }
     for (struct html_attribute attribute; html_next_attribute(&rest, &attribute);)

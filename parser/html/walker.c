@@ -16,11 +16,12 @@ static size_t depth_before_start(const struct html_walker *walker, const struct 
 {
     size_t depth = walker->depth;
     unsigned shields = HTML_TABLE | (element->family == HTML_ITEM ? HTML_LIST : 0);
-    for (size_t at = depth; walker->families[at] & element->ends; at--) {
+    unsigned ends = element->ends | (element->ends & HTML_PARAGRAPH ? HTML_FORMULA : 0);
+    for (size_t at = depth; walker->families[at] & ends; at--) {
         unsigned family = walker->open[at - 1]->family;
         if (family & shields)
             break;
-        if (family & element->ends)
+        if (family & ends)
             depth = at - 1;
     }
     return depth;

@@ -5,6 +5,7 @@
 #include "base/url/url.h"
 #include "base/utf8.h"
 #include "parser/date.h"
+#include "parser/html/guess.h"
 #include "parser/html/sanitise.h"
 #include "parser/item/identity.h"
 #include "parser/text/scan.h"
@@ -34,19 +35,20 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
     builder_restart(builder);
 }
 
-static void clear_draft(struct entry_draft *draft, struct arena *arena)
+static void clear_draft(struct builder *builder, struct entry_draft *draft, struct arena *arena)
 {
     arena_reset(arena);
-    *draft = (struct entry_draft){.arena = arena};
+    *draft = (struct entry_draft){.arena = arena, .feed = &builder->feed};
 }
 
 void builder_restart(struct builder *builder)
 {
     *builder->document =
         (struct document){.kind = DOCUMENT_FEED, .metadata = metadata_empty(), .feed_link = "", .self = ""};
-    clear_draft(&builder->feed, &builder->feed_arena);
-    clear_draft(&builder->entry, &builder->entry_arena);
-    builder->entries.size = builder->identities.size = builder->used = 0;
+    clear_draft(builder, &builder->feed, &builder->feed_arena);
+    clear_draft(builder, &builder->entry, &builder->entry_arena);
+    builder->entries.size = builder->identities.size = builder->used = builder->used_by_extensions = 0;
+    builder->is_feed_file = false;
 }
 
 static const char *keep(struct builder *builder, struct bytes text)
@@ -56,7 +58,8 @@ static const char *keep(struct builder *builder, struct bytes text)
 
 void builder_inherit_authors(struct builder *builder)
 {
-    if (builder->entry.author_count || builder->used > builder->limit)
+    if (builder->entry.author_count || builder->feed.author_rank < RANK_MIDDLE ||
+        builder->used > builder->limit)
         return;
     builder->entry.authors = builder->feed.authors;
     builder->entry.author_count = builder->feed.author_count;
@@ -68,37 +71,86 @@ void builder_inherit_authors(struct builder *builder)
     }
 }
 
-static void write_fields(struct builder *builder, struct entry *entry)
+static struct bytes site_of(struct bytes url)
 {
-    builder->writer.out.size = 0;
-    fields_write(&builder->writer, &builder->entry, entry, builder->limit - builder->used);
-    entry->url = keep(builder, builder->entry.values[DRAFT_URL].url);
+    struct bytes host = url_split(url).host;
+    scan_take(&host, BYTES("www."));
+    return host;
 }
 
-static void apply_corrections(struct builder *builder, struct entry *entry)
+static bool is_on_site(const struct builder *builder, struct bytes url)
 {
+    struct bytes site = site_of(url);
+    return bytes_equal_any_case(site, site_of(builder->base)) ||
+           bytes_equal_any_case(site, site_of(builder->feed.values[DRAFT_URL].url));
+}
+
+/* A post's relative links were written for its own page, unless xml:base says otherwise. But on a blog of
+ * links, an entry's URL is someone else's page. */
+static void rebase_prose(struct builder *builder)
+{
+    struct draft_value *values = builder->entry.values;
+    struct bytes url = values[DRAFT_URL].url;
+    if (url.size > DRAFT_MAX_BASE ||
+        (builder->base.size && !(builder->is_feed_file && url_is_web(url) && is_on_site(builder, url))))
+        return;
+    for (enum draft_field field = DRAFT_CONTENT_HTML; field <= DRAFT_SUMMARY; field++)
+        if (!values[field].text.base.size || values[field].text.base.data == builder->base.data)
+            values[field].text.base = url;
+}
+
+/* Sets `entry->frozen`, and derives the identity from that reading. */
+static struct identity read_frozen(struct builder *builder, struct entry *entry)
+{
+    struct field_writer *writer = &builder->writer;
+    struct entry_draft draft = builder->entry;
+    if (draft.frozen)
+        memcpy(draft.values, draft.frozen, FROZEN_FIELDS * sizeof *draft.frozen);
+    struct entry before = {0};
+    size_t size = writer->out.size;
+    writer->is_frozen = true;
+    fields_write(writer, &draft, &before, size + builder->limit - builder->used);
+    writer->is_frozen = false;
+    writer->out.size = size;
+
     struct frozen_reading *frozen = ARENA_NEW(builder->arena, struct frozen_reading, 1);
-    *frozen = (struct frozen_reading){
-        .published = entry->published, .modified = entry->modified, .url = entry->url};
-    memcpy(frozen->fingerprints, entry->fingerprints, sizeof frozen->fingerprints);
+    *frozen = (struct frozen_reading){.published = before.published,
+                                      .modified = before.modified,
+                                      .url = keep(builder, draft.values[DRAFT_URL].url)};
+    memcpy(frozen->fingerprints, before.fingerprints, sizeof frozen->fingerprints);
     entry->frozen = frozen;
-    draft_apply_corrections(&builder->entry);
-    write_fields(builder, entry);
+    return identity_of(&writer->scratch, &draft, frozen->fingerprints);
+}
+
+/* Whether it has nothing to derive an id from. A language is nothing: it may be inherited from the feed. */
+static bool is_empty(const struct entry *entry)
+{
+    const uint64_t *fingerprints = entry->frozen ? entry->frozen->fingerprints : entry->fingerprints;
+    for (size_t field = 0; field < FROZEN_FIELDS; field++)
+        if (fingerprints[field] && field != ENTRY_LANGUAGE)
+            return false;
+    return true;
 }
 
 static void add_entry(struct builder *builder)
 {
-    const struct entry_draft *draft = &builder->entry;
+    struct entry_draft *draft = &builder->entry;
+    draft_drop_doubtful_date(draft);
+    rebase_prose(builder);
+    if (builder->used_by_extensions > builder->limit)
+        draft->lists[DRAFT_EXTENSION_LIST] = (struct draft_json){0};
+
     struct field_writer *writer = &builder->writer;
-    struct entry entry = {0};
-    write_fields(builder, &entry);
-    struct identity identity = identity_of(&writer->scratch, draft, entry.fingerprints);
-    if (draft->correction_count)
-        apply_corrections(builder, &entry);
-    /* An entry that has only a language is empty: it may have inherited that from the feed. */
-    if (writer->out.size == entry.sizes[ENTRY_LANGUAGE] && !draft->values[DRAFT_ID].rank)
+    struct entry entry = {.url = keep(builder, draft->values[DRAFT_URL].url)};
+    writer->out.size = 0;
+    fields_write(writer, draft, &entry, builder->limit - builder->used);
+    struct identity identity = draft->frozen || writer->differs_from_frozen
+                                   ? read_frozen(builder, &entry)
+                                   : identity_of(&writer->scratch, draft, entry.fingerprints);
+    if (is_empty(&entry) && !draft->values[DRAFT_ID].rank)
         return;
-    builder->used += sizeof entry + writer->out.size;
+    builder->used += sizeof entry + writer->out.size - entry.sizes[ENTRY_EXTENSIONS];
+    builder->used_by_extensions += entry.sizes[ENTRY_EXTENSIONS];
 
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
     identity_assign_id(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
@@ -110,7 +162,7 @@ void builder_add_entry(struct builder *builder)
 {
     if (builder->used <= builder->limit)
         add_entry(builder);
-    clear_draft(&builder->entry, &builder->entry_arena);
+    clear_draft(builder, &builder->entry, &builder->entry_arena);
 }
 
 void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when)
@@ -161,8 +213,17 @@ void builder_add_link(struct builder *builder, struct bytes relations, struct by
 static const char *feed_text(struct builder *builder, enum draft_field field)
 {
     builder->writer.text.size = 0;
-    text_add_plain(&builder->writer.text, &builder->feed.values[field].text);
+    struct field_text text = builder->feed.values[field].text;
+    if (field == DRAFT_SUMMARY)
+        text = guess_format(&builder->writer.decoded, text);
+    text_add_plain(&builder->writer.text, &text);
     return keep(builder, buffer_bytes(&builder->writer.text));
+}
+
+static const char *feed_json(struct builder *builder, enum entry_field field)
+{
+    struct bytes json = fields_write_value(&builder->writer, &builder->feed, field, builder->limit);
+    return json.size <= builder->limit ? keep(builder, json) : "";
 }
 
 static void read_metadata(struct builder *builder, const char **fields)
@@ -171,6 +232,11 @@ static void read_metadata(struct builder *builder, const char **fields)
     fields[FEED_HOME_PAGE_URL] = keep(builder, builder->feed.values[DRAFT_URL].url);
     fields[FEED_DESCRIPTION] = feed_text(builder, DRAFT_SUMMARY);
     fields[FEED_LANGUAGE] = feed_text(builder, DRAFT_LANGUAGE);
+    fields[FEED_ICON] = keep(builder, builder->feed.values[DRAFT_IMAGE].url);
+    fields[FEED_AUTHORS] = feed_json(builder, ENTRY_AUTHORS);
+    fields[FEED_TAGS] = feed_json(builder, ENTRY_TAGS);
+    fields[FEED_PODCAST] = feed_json(builder, ENTRY_PODCAST);
+    fields[FEED_EXTENSIONS] = feed_json(builder, ENTRY_EXTENSIONS);
 }
 
 bool builder_finish(struct builder *builder, struct error *error)

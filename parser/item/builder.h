@@ -9,6 +9,7 @@
 struct builder {
     struct bytes base; /* the document's own URL, or empty */
     size_t max_nesting;
+    bool is_feed_file; /* not a page, so its entries' HTML was written for another address */
     struct repairs repairs;
     struct entry_draft feed;  /* the feed's own fields */
     struct entry_draft entry; /* the entry being read */
@@ -19,6 +20,7 @@ struct builder {
     struct field_writer writer;
     struct buffer entries, identities; /* arrays */
     size_t limit, used;                /* the items' total size, in bytes */
+    size_t used_by_extensions; /* counted apart: past the limit they are dropped, and the items stay */
 };
 
 void builder_start(struct builder *builder, struct arena *arena, const struct document_source *source,
@@ -27,7 +29,8 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
 /* Forgets all that a reader has reported. */
 void builder_restart(struct builder *builder);
 
-/* Gives `builder->entry` the feed's authors if it names none. */
+/* Gives `builder->entry` the feed's authors if it names none. Those of a low rank, such as its editor, are
+ * not passed on. */
 void builder_inherit_authors(struct builder *builder);
 
 /* Adds `builder->entry` to the document, unless it has no field at all, and clears it for the next. */

@@ -51,43 +51,84 @@ static struct bytes without_cdata_marks(struct bytes source)
     return bytes_take(inside, inside.size - strlen("]]>"));
 }
 
-void draft_offer(struct entry_draft *draft, enum draft_field field, enum draft_rank rank,
-                 struct field_text text)
+static void split_readings(struct entry_draft *draft)
+{
+    size_t size = FROZEN_FIELDS * sizeof *draft->frozen;
+    if (!draft->frozen)
+        draft->frozen = memcpy(arena_allocate(draft->arena, size), draft->values, size);
+}
+
+static bool beats_frozen(const struct entry_draft *draft, enum draft_field field, enum draft_rank rank)
+{
+    return draft->frozen && (size_t)field < FROZEN_FIELDS && rank > draft->frozen[field].rank;
+}
+
+static void keep_value(struct entry_draft *draft, enum draft_reading reading, enum draft_field field,
+                       struct draft_value value)
+{
+    if (reading != READING_BOTH)
+        split_readings(draft);
+    value.text = copy_text(draft, value.text);
+    if (reading != READING_CURRENT && beats_frozen(draft, field, value.rank))
+        draft->frozen[field] = value;
+    if (reading != READING_FROZEN && value.rank > draft->values[field].rank)
+        draft->values[field] = value;
+}
+
+static struct date_locale locale_of(const struct entry_draft *draft, struct bytes base)
+{
+    const struct draft_value *feed = draft->feed->values, *own = &draft->values[DRAFT_LANGUAGE];
+    return (struct date_locale){(own->rank ? own : &feed[DRAFT_LANGUAGE])->text.source,
+                                feed[DRAFT_URL].rank ? feed[DRAFT_URL].url : base};
+}
+
+/* Parser 1 knew no locale, and believed any year. */
+static void offer_date(struct entry_draft *draft, enum draft_field field, struct draft_value frozen)
+{
+    bool is_read = date_parse(frozen.text.source, &frozen.instant);
+    struct draft_value current = frozen;
+    struct date_locale locale = locale_of(draft, frozen.text.base);
+    bool is_local = date_parse_local(current.text.source, &locale, &current.instant);
+    if (!date_is_plausible(current.instant))
+        current.rank = RANK_DOUBTFUL;
+    bool differs = is_local || (is_read && current.rank != frozen.rank);
+    if (is_read)
+        keep_value(draft, differs ? READING_FROZEN : READING_BOTH, field, frozen);
+    if (differs)
+        keep_value(draft, READING_CURRENT, field, current);
+}
+
+void draft_offer_to(struct entry_draft *draft, enum draft_reading reading, enum draft_field field,
+                    enum draft_rank rank, struct field_text text)
 {
     text.source = bytes_trim(text.source);
-    if (text.format != TEXT_PLAIN)
+    if (text.format != TEXT_PLAIN && text.format != TEXT_WITH_REFERENCES)
         text.source = without_cdata_marks(text.source);
-    if (rank <= draft->values[field].rank || !text.source.size)
+    if ((rank <= draft->values[field].rank && !beats_frozen(draft, field, rank)) || !text.source.size)
         return;
 
-    struct draft_value value = {.rank = rank};
+    struct draft_value value = {text, .rank = rank};
     enum field_type type = (size_t)field < ENTRY_FIELDS ? field_table[field].type : TYPE_LINE;
-    if (type == TYPE_DATE && !date_parse(text.source, &value.instant))
+    if (type == TYPE_DATE) {
+        offer_date(draft, field, value);
         return;
-    if (type == TYPE_URL) {
+    }
+    if (type == TYPE_URL || type == TYPE_PAGE_URL) {
         value.url = safe_url(draft, &text);
         if (!value.url.size)
             return;
     }
-    value.text = copy_text(draft, text);
-    draft->values[field] = value;
+    keep_value(draft, reading, field, value);
 }
 
-void draft_correct(struct entry_draft *draft, enum draft_field field, struct field_text text)
+void draft_drop_doubtful_date(struct entry_draft *draft)
 {
-    draft->corrections =
-        arena_extend(draft->arena, draft->corrections, draft->correction_count, sizeof *draft->corrections);
-    draft->corrections[draft->correction_count++] = (struct draft_correction){field, copy_text(draft, text)};
-}
-
-void draft_apply_corrections(struct entry_draft *draft)
-{
-    for (size_t i = 0; i < draft->correction_count; i++) {
-        const struct draft_correction *correction = &draft->corrections[i];
-        draft->values[correction->field] = (struct draft_value){0};
-        draft_offer(draft, correction->field, RANK_BEST, correction->text);
-    }
-    draft->correction_count = 0;
+    struct draft_value *published = &draft->values[DRAFT_DATE_PUBLISHED],
+                       *modified = &draft->values[DRAFT_DATE_MODIFIED];
+    if (published->rank == RANK_DOUBTFUL && modified->rank > RANK_DOUBTFUL)
+        *published = (struct draft_value){0};
+    if (modified->rank == RANK_DOUBTFUL && published->rank > RANK_DOUBTFUL)
+        *modified = (struct draft_value){0};
 }
 
 static bool is_email_address(struct bytes text)
@@ -144,9 +185,28 @@ void draft_add_attachment(struct entry_draft *draft, struct draft_attachment att
 {
     if (!bytes_trim(attachment.url.source).size || draft->attachment_count == DRAFT_MAX_LIST)
         return;
+    if (attachment.is_avatar)
+        split_readings(draft);
     draft->attachments =
         arena_extend(draft->arena, draft->attachments, draft->attachment_count, sizeof attachment);
-    draft->attachments[draft->attachment_count++] = (struct draft_attachment){
-        copy_text(draft, attachment.url), copy(draft, attachment.type),     copy(draft, attachment.title),
-        copy(draft, attachment.size),     copy(draft, attachment.duration), attachment.secondary};
+    draft->attachments[draft->attachment_count++] =
+        (struct draft_attachment){copy_text(draft, attachment.url),
+                                  copy(draft, attachment.type),
+                                  copy(draft, attachment.title),
+                                  copy(draft, attachment.size),
+                                  copy(draft, attachment.duration),
+                                  attachment.secondary,
+                                  attachment.is_avatar};
+}
+
+void draft_add_json(struct entry_draft *draft, enum draft_list list, struct bytes json, uint64_t fingerprint)
+{
+    struct draft_json *array = &draft->lists[list];
+    size_t size = array->size + json.size + strlen(",");
+    if (size + strlen("[") > DRAFT_MAX_JSON)
+        return;
+    array->elements = arena_extend(draft->arena, array->elements, array->count, sizeof json);
+    array->elements[array->count++] = arena_bytes(draft->arena, json);
+    array->size = size;
+    array->fingerprint += fingerprint;
 }

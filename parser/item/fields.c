@@ -4,11 +4,16 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "parser/html/characters.h"
+#include "parser/html/guess.h"
 #include "parser/item/fingerprint.h"
+#include "parser/item/frozen.h"
 #include "parser/item/media.h"
+#include "parser/text/scan.h"
 
-/* Each put_ function writes the value of one member and returns its fingerprint, or 0 if the entry has none.
- */
+#include <stdlib.h>
+
+/* Each put_ function writes the value of one member and returns its fingerprint, or writes nothing and
+ * returns 0 if the entry has none. */
 
 static uint64_t fingerprint_of(struct field_writer *writer, struct bytes source, uint64_t seed)
 {
@@ -45,29 +50,52 @@ static uint64_t put_url(struct field_writer *writer, const struct draft_value *v
     return put_unless_empty(writer, NULL, value->url) ? fingerprint_of(writer, value->text.source, 0) : 0;
 }
 
+/* WordPress links to #respond until a post has its first comment, and then to #comments. */
+static uint64_t put_page_url(struct field_writer *writer, const struct draft_value *value)
+{
+    struct bytes source = value->text.source;
+    return put_unless_empty(writer, NULL, value->url) ? fingerprint_of(writer, bytes_cut(&source, '#'), 0)
+                                                      : 0;
+}
+
 /* RSS and Atom escape the same title differently, so the fingerprint is taken after decoding references. */
 static uint64_t put_line(struct field_writer *writer, const struct draft_value *value)
 {
     if (!put_unless_empty(writer, NULL, as_plain(writer, &value->text)))
         return 0;
     writer->text.size = 0;
-    html_add_text(&writer->text, value->text.source,
-                  value->text.format == TEXT_PLAIN ? HTML_VERBATIM : HTML_DECODE);
+    bool is_plain = value->text.format == TEXT_PLAIN || value->text.format == TEXT_WITH_REFERENCES;
+    html_add_text(&writer->text, value->text.source, is_plain ? HTML_VERBATIM : HTML_DECODE);
     return fingerprint_of(writer, buffer_bytes(&writer->text), 0);
+}
+
+static struct bytes as_html(struct field_writer *writer, const struct field_text *text)
+{
+    writer->text.size = 0;
+    text_add_html(&writer->text, text, writer->limit);
+    struct bytes html = buffer_bytes(&writer->text);
+    /* HTML that was cut off at the limit is not trimmed, so that the builder sees it exceed the limit. */
+    return html.size > writer->limit ? html : bytes_trim(html);
+}
+
+/* False if nothing of it shows. */
+static bool put_prose(struct field_writer *writer, const struct field_text *source, bool with_tags)
+{
+    if (!source->source.size)
+        return false;
+    bool is_labelled_html = source->format == TEXT_HTML || source->format == TEXT_HTML_IF_TAGGED;
+    bool showed = is_labelled_html && frozen_html_shows(&writer->scratch, source->source, with_tags);
+    if (writer->is_frozen && is_labelled_html)
+        return put_unless_empty(writer, NULL, showed ? BYTES("?") : BYTES(""));
+    struct field_text text = guess_format(&writer->decoded, *source);
+    bool shows = put_unless_empty(writer, NULL, with_tags ? as_html(writer, &text) : as_plain(writer, &text));
+    writer->differs_from_frozen |= is_labelled_html && shows != showed;
+    return shows;
 }
 
 static uint64_t put_html(struct field_writer *writer, const struct draft_value *value)
 {
-    struct field_text text = value->text;
-    if (!text.base.size && writer->draft->values[DRAFT_URL].url.size <= DRAFT_MAX_BASE)
-        text.base = writer->draft->values[DRAFT_URL].url;
-    writer->text.size = 0;
-    text_add_html(&writer->text, &text, writer->limit);
-    struct bytes html = buffer_bytes(&writer->text);
-    /* HTML that was cut off at the limit is not trimmed, so that the builder sees it exceed the limit. */
-    return put_unless_empty(writer, NULL, html.size > writer->limit ? html : bytes_trim(html))
-               ? fingerprint_of(writer, text.source, 0)
-               : 0;
+    return put_prose(writer, &value->text, true) ? fingerprint_of(writer, value->text.source, 0) : 0;
 }
 
 static uint64_t put_content(struct field_writer *writer, const struct draft_value *value)
@@ -86,8 +114,7 @@ static uint64_t put_summary(struct field_writer *writer, const struct draft_valu
         return 0;
     uint64_t fingerprint = fingerprint_of(writer, value->text.source, 0);
     bool repeats_content = fingerprint == writer->entry->fingerprints[ENTRY_CONTENT_HTML];
-    return !repeats_content && put_unless_empty(writer, NULL, as_plain(writer, &value->text)) ? fingerprint
-                                                                                              : 0;
+    return !repeats_content && put_prose(writer, &value->text, false) ? fingerprint : 0;
 }
 
 static uint64_t put_date(struct field_writer *writer, const struct draft_value *value)
@@ -127,7 +154,8 @@ static bool is_new_element(struct field_writer *writer, struct list_state *list,
 
 static uint64_t end_list(struct field_writer *writer, const struct list_state *list)
 {
-    json_close_array(&writer->out);
+    if (list->first)
+        json_close_array(&writer->out);
     table_free(&writer->listed);
     return list->fingerprint;
 }
@@ -202,9 +230,91 @@ static uint64_t put_attachments(struct field_writer *writer, const struct draft_
     struct list_state list = {0};
     for (int secondary = 0; secondary <= 1; secondary++)
         for (size_t i = 0; i < writer->draft->attachment_count; i++)
-            if (writer->draft->attachments[i].secondary == secondary)
+            if (writer->draft->attachments[i].secondary == secondary &&
+                (writer->is_frozen || !writer->draft->attachments[i].is_avatar))
                 put_attachment(writer, &list, writer->draft->attachments[i]);
     return end_list(writer, &list);
+}
+
+static uint64_t put_json_list(struct field_writer *writer, const char *name, enum draft_list list)
+{
+    const struct draft_json *array = &writer->draft->lists[list];
+    if (!array->count)
+        return 0;
+    json_open_array(&writer->out, name);
+    for (size_t i = 0; i < array->count; i++)
+        json_put_raw(&writer->out, NULL, array->elements[i]);
+    json_close_array(&writer->out);
+    return array->fingerprint;
+}
+
+static uint64_t put_extensions(struct field_writer *writer, const struct draft_value *value)
+{
+    (void)value;
+    return put_json_list(writer, NULL, DRAFT_EXTENSION_LIST);
+}
+
+/* Podcasting 2.0 lets an episode come between two others, as 4.5. */
+static void put_decimal(struct field_writer *writer, const char *name, struct bytes text)
+{
+    struct bytes rest = text, whole = scan_while(&rest, ascii_is_digit);
+    if (scan_take(&rest, BYTES(".")))
+        scan_while(&rest, ascii_is_digit);
+    if (whole.size && !rest.size && text.size < 16)
+        json_put_real(&writer->out, name, strtod(text.data, NULL)); /* a draft's texts end in NUL */
+}
+
+static void put_flag(struct field_writer *writer, const char *name, struct bytes text)
+{
+    bool is_set = text.size && scan_has_word(BYTES("true yes explicit"), text);
+    if (is_set || (text.size && scan_has_word(BYTES("false no clean"), text)))
+        json_put_bool(&writer->out, name, is_set);
+}
+
+static void put_lower_case(struct field_writer *writer, const char *name, struct bytes text)
+{
+    writer->text.size = 0;
+    for (size_t i = 0; i < text.size; i++)
+        buffer_add_char(&writer->text, ascii_lower(text.data[i]));
+    put_unless_empty(writer, name, buffer_bytes(&writer->text));
+}
+
+static bool has_podcast_parts(const struct entry_draft *draft)
+{
+    bool found = false;
+    for (size_t field = DRAFT_EPISODE; field < DRAFT_FIELDS; field++)
+        found |= draft->values[field].rank != RANK_NONE;
+    for (size_t list = 0; list < DRAFT_EXTENSION_LIST; list++)
+        found |= draft->lists[list].count > 0;
+    return found;
+}
+
+/* Of a show or of an episode: each is offered only its own parts. */
+static uint64_t put_podcast(struct field_writer *writer, const struct draft_value *value)
+{
+    (void)value;
+    const struct draft_value *parts = writer->draft->values;
+    if (!has_podcast_parts(writer->draft))
+        return 0;
+    size_t start = writer->out.size;
+    json_open_object(&writer->out, NULL);
+    put_unless_empty(writer, "guid", parts[DRAFT_PODCAST_GUID].text.source);
+    put_decimal(writer, "episode", parts[DRAFT_EPISODE].text.source);
+    put_decimal(writer, "season", parts[DRAFT_SEASON].text.source);
+    put_lower_case(writer, "type", parts[DRAFT_PODCAST_TYPE].text.source);
+    put_flag(writer, "explicit", parts[DRAFT_EXPLICIT].text.source);
+    put_flag(writer, "complete", parts[DRAFT_COMPLETE].text.source);
+    put_unless_empty(writer, "chapters_url", as_url(writer, &parts[DRAFT_CHAPTERS_URL].text));
+    struct bytes scalars = bytes_skip(buffer_bytes(&writer->out), start);
+    uint64_t fingerprint = scalars.size > strlen("{") ? fingerprint_of(writer, scalars, 0) : 0;
+    fingerprint += put_json_list(writer, "chapters", DRAFT_CHAPTER_LIST);
+    fingerprint += put_json_list(writer, "transcripts", DRAFT_TRANSCRIPT_LIST);
+    fingerprint += put_json_list(writer, "funding", DRAFT_FUNDING_LIST);
+    fingerprint += put_json_list(writer, "persons", DRAFT_PERSON_LIST);
+    json_close_object(&writer->out);
+    if (!fingerprint)
+        writer->out.size = start;
+    return fingerprint;
 }
 
 #define FIELD_ROW(tag, name, type, since, traits) {name, type, since, traits},
@@ -212,10 +322,17 @@ const struct field_row field_table[ENTRY_FIELDS] = {FIELD_TABLE(FIELD_ROW)};
 
 static uint64_t (*const put_type[FIELD_TYPES])(struct field_writer *writer,
                                                const struct draft_value *value) = {
-    [TYPE_URL] = put_url,         [TYPE_LINE] = put_line,
-    [TYPE_DATE] = put_date,       [TYPE_CONTENT] = put_content,
-    [TYPE_SUMMARY] = put_summary, [TYPE_AUTHORS] = put_authors,
-    [TYPE_TAGS] = put_tags,       [TYPE_ATTACHMENTS] = put_attachments,
+    [TYPE_URL] = put_url,
+    [TYPE_LINE] = put_line,
+    [TYPE_DATE] = put_date,
+    [TYPE_CONTENT] = put_content,
+    [TYPE_SUMMARY] = put_summary,
+    [TYPE_AUTHORS] = put_authors,
+    [TYPE_TAGS] = put_tags,
+    [TYPE_ATTACHMENTS] = put_attachments,
+    [TYPE_PAGE_URL] = put_page_url,
+    [TYPE_PODCAST] = put_podcast,
+    [TYPE_EXTENSIONS] = put_extensions,
 };
 
 static int64_t instant_of(const struct draft_value *value)
@@ -229,7 +346,7 @@ void fields_write(struct field_writer *writer, const struct entry_draft *draft, 
     writer->draft = draft;
     writer->entry = entry;
     writer->limit = limit;
-    entry->content_is_summary = false;
+    writer->differs_from_frozen = entry->content_is_summary = false;
     entry->published = instant_of(publication_date(draft));
     entry->modified = instant_of(&draft->values[DRAFT_DATE_MODIFIED]);
     for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++) {
@@ -239,13 +356,24 @@ void fields_write(struct field_writer *writer, const struct entry_draft *draft, 
         buffer_add_char(&writer->out, '"');
         buffer_add_string(&writer->out, field_table[field].name);
         buffer_add(&writer->out, BYTES("\":"));
-        uint64_t fingerprint = put_type[field_table[field].type](writer, value);
-        buffer_add_char(&writer->out, ',');
-        if (!fingerprint)
+        size_t value_start = writer->out.size;
+        entry->fingerprints[field] = put_type[field_table[field].type](writer, value);
+        if (writer->out.size > value_start)
+            buffer_add_char(&writer->out, ',');
+        else
             writer->out.size = start;
-        entry->fingerprints[field] = fingerprint;
         entry->sizes[field] = (uint32_t)(writer->out.size - start);
     }
+}
+
+struct bytes fields_write_value(struct field_writer *writer, const struct entry_draft *draft,
+                                enum entry_field field, size_t limit)
+{
+    writer->draft = draft;
+    writer->limit = limit;
+    writer->out.size = 0;
+    put_type[field_table[field].type](writer, &draft->values[field]);
+    return buffer_bytes(&writer->out);
 }
 
 void field_writer_free(struct field_writer *writer)
@@ -253,4 +381,5 @@ void field_writer_free(struct field_writer *writer)
     buffer_free(&writer->out);
     buffer_free(&writer->text);
     buffer_free(&writer->scratch);
+    buffer_free(&writer->decoded);
 }

@@ -10,11 +10,15 @@
 /* Its buffers are used again for each entry. A zeroed writer is ready. */
 struct field_writer {
     struct buffer out;
+    /* Set it to get the fingerprints that parser 1 gave. `out` is then of no use. */
+    bool is_frozen;
+    /* Whether parser 1 would have found other fields present than the last fields_write() did. */
+    bool differs_from_frozen;
 
     const struct entry_draft *draft;
     struct entry *entry;
     size_t limit;
-    struct buffer text, scratch;
+    struct buffer text, scratch, decoded;
     struct table listed;
 };
 
@@ -22,5 +26,10 @@ struct field_writer {
  * once `out` is larger than `limit`. */
 void fields_write(struct field_writer *writer, const struct entry_draft *draft, struct entry *entry,
                   size_t limit);
+
+/* The JSON value of one list or object, for a feed's own draft; empty if it has none. It replaces
+ * `writer->out`. */
+struct bytes fields_write_value(struct field_writer *writer, const struct entry_draft *draft,
+                                enum entry_field field, size_t limit);
 
 void field_writer_free(struct field_writer *writer);

@@ -19,7 +19,7 @@ struct identity {
     uint64_t keys[IDENTITY_LEVELS];
 };
 
-/* Computes the entry's key at each level. Call it before the draft's corrections are applied. */
+/* Computes the entry's key at each level. The draft and fingerprints are those of its frozen reading. */
 struct identity identity_of(struct buffer *scratch, const struct entry_draft *draft,
                             const uint64_t fingerprints[FROZEN_FIELDS]);
 

@@ -81,7 +81,7 @@ static inline struct bytes scan_word(struct bytes *rest)
 static inline bool scan_has_word(struct bytes list, struct bytes word)
 {
     for (struct bytes next; (next = scan_word(&list)).size;)
-        if (bytes_equal_any_case(next, word))
+        if (next.size == word.size && bytes_equal_any_case(next, word))
             return true;
     return false;
 }

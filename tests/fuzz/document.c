@@ -10,9 +10,11 @@ static void check_entries(const struct document *document)
         const struct entry *entry = &document->entries[i];
         size_t size = 0;
         for (size_t field = 0; field < ENTRY_FIELDS; field++) {
-            REQUIRE(!entry->sizes[field] == !entry->fingerprints[field]);
+            REQUIRE(entry->sizes[field] ? entry->fingerprints[field] || field == ENTRY_EXTENSIONS
+                                        : !entry->fingerprints[field]);
             size += entry->sizes[field];
         }
+        REQUIRE(entry->sizes[ENTRY_EXTENSIONS] <= 65536 + strlen("\"extensions\":,"));
         REQUIRE(size == entry->members.size);
         REQUIRE(*entry->id && is_utf8(bytes_of(entry->id)) && is_utf8(bytes_of(entry->url)));
         for (size_t other = 0; other < i; other++)
@@ -23,7 +25,7 @@ static void check_entries(const struct document *document)
 static void check_json(const struct document *document)
 {
     struct buffer out = {0};
-    document_write_json(&out, document);
+    document_write_json(&out, document, true);
     json_t *json = json_loadb(out.data, out.size, JSON_REJECT_DUPLICATES, NULL);
     REQUIRE(json && json_array_size(json_object_get(json, "items")) == document->entry_count);
     json_decref(json);

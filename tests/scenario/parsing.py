@@ -46,6 +46,6 @@ def field_of_each(field, sources, wrap=rss):
 
 
 def sanitised(fragments):
-    sources = [f"<description>{escape(fragment)}</description>" for fragment in fragments]
+    sources = [f"<description type='html'>{escape(fragment)}</description>" for fragment in fragments]
     results = field_of_each("content_html", sources)
     return {fragment: results[source] or "" for fragment, source in zip(fragments, sources)}

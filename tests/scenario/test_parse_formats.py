@@ -29,7 +29,7 @@ def test_a_podcast_is_whole_whatever_its_prefixes():
     assert episode == {
         "id": "episode-2", "url": "https://example.com/2", "title": "Süße Erbsen & “Crème”",
         "content_html":
-            '<p>First line,\nsecond line: <a href="https://example.com/blog/notes?a=1&amp;b=2">notes</a></p>',
+            '<p>First line,\nsecond line: <a href="https://example.com/notes?a=1&amp;b=2">notes</a></p>',
         "summary": "In short.", "date_published": "2024-03-05T10:00:00Z", "authors": [{"name": "Zoë"}],
         "tags": ["Peas", "Soil"], "image": "https://example.com/2.jpg",
         "attachments": [
@@ -49,7 +49,7 @@ def test_atom_follows_its_bases_languages_authors_and_media_groups():
          "content_html": "Sow &amp; reap<br>\n&lt;3", "authors": authors, "language": "fr",
          "date_published": "2024-03-05T10:00:00Z", "date_modified": "2024-03-06T10:00:00Z",
          "attachments": [{"url": "https://example.org/videos/2.mp4", "mime_type": "video/mp4"}],
-         "image": "https://example.org/videos/2.jpg"},
+         "image": "https://example.org/videos/2.jpg", "comments_url": "https://example.org/videos/2/comments"},
         {"id": "video:1", "authors": authors, "language": "en",
          "content_html": '<p>a &lt;b&gt;<br><img src="https://example.org/videos/1/pod.png" alt=""></p>',
          "date_published": "2024-03-04T10:00:00Z", "date_modified": "2024-03-04T10:00:00Z"}]
@@ -60,7 +60,7 @@ def test_json_feed_is_read_in_both_versions_and_any_order():
     assert [hub["url"] for hub in feed["hubs"]] == ["https://hub.example/"]
     assert feed["items"] == [
         {"id": "2", "url": "https://example.org/beans", "content_html": "Süß &lt;b&gt;<br>\nand green",
-         "summary": "Beans", "tags": ["beans"],
+         "summary": "Beans", "tags": ["beans"], "external_url": "https://example.org/beans",
          "date_published": "2024-03-05T10:00:00Z", "date_modified": "2024-03-05T10:00:00Z",
          "authors": [{"name": "Ann", "avatar": "https://example.com/ann.png"}],
          "attachments": [{"url": "https://example.com/blog/2.mp3", "mime_type": "audio/mpeg",

@@ -17,6 +17,8 @@ URL_ATTRIBUTES = {"href", "src", "cite", "poster"}
 OTHER_ATTRIBUTES = set("""abbr alt colspan controls datetime default dir height hreflang kind label lang loop
     media muted open playsinline reversed rowspan scope sizes span srclang srcset start title type value
     width""".split())
+MATHML = "{http://www.w3.org/1998/Math/MathML}"
+MATH_ELEMENTS = {MATHML + name for name in "math mi mtext mrow mtable semantics".split()}
 
 
 def test_what_is_harmless_stays_with_absolute_urls():
@@ -45,13 +47,27 @@ def test_what_is_harmless_stays_with_absolute_urls():
 
 def test_what_could_run_or_break_out_goes():
     expected = {
-        "a<script>b</script><style>c</style><iframe src=/d>e</iframe><svg><text>f</text></svg>g": "ag",
+        "a<script>b</script><style>c</style><iframe srcdoc=d>e</iframe><svg><text>f</text></svg>g": "ag",
         "<p onclick=a style=b id=c class=d>e": "<p>e</p>",
         "<a href=' &#1;jav&Tab;ascript&colon;a'>b</a>": "<a>b</a>",
         "<img src='data:image/svg+xml;base64,AA'><img src='data:image/png;base64,AA'>":
             '<img><img src="data:image/png;base64,AA">',
         "</div></td><td>a<!-- b --!>c<!-->d<script>e": "<div>acd</div>",
         "<form action=/a><input name=b><button formaction=/c>d</button></form><base href=/e>": "d",
+    }
+    assert sanitised(list(expected)) == expected
+
+
+def test_mathml_cannot_smuggle_html():
+    attack = "<img src=a onerror=b>"
+    expected = {
+        f"<math><mtext><table><mglyph><style><!--</style><img title='--&gt;{attack}'>":
+            '<math><mtext></mtext></math><table><img title="--&gt;&lt;img src=a onerror=b&gt;"></table>',
+        f"<form><math><mtext></form><form><mglyph><style></math>{attack}": "<math><mtext></mtext></math>",
+        f"<math><annotation-xml encoding=text/html>{attack}</annotation-xml></math>": "<math></math>",
+        f"<math><mi xlink:href=javascript:a><math><mi>b</mi></math>{attack}</mi></math>": "<math><mi>b</mi></math>",
+        "<math><maction actiontype=statusline href=javascript:a>b</maction></math><mi>c</mi>": "<math>b</math>c",
+        f"<script type=math/tex>{attack}</script>": r"\(&lt;img src=a onerror=b&gt;\)",
     }
     assert sanitised(list(expected)) == expected
 
@@ -69,11 +85,12 @@ def test_text_is_kept_at_any_depth():
 
 def random_markup(chance):
     names = """a p b li ul table tr td caption col img video source script style svg math mtext mglyph title
-        xmp textarea noscript template select option iframe form plaintext foreignObject object
-        body""".split()
+        xmp textarea noscript template select option iframe form plaintext foreignObject object body math math
+        mi mrow mtable malignmark maction semantics annotation-xml mml:mi embed param code""".split()
     attributes = "href src srcset poster cite title onerror style xlink:href srcdoc is action".split()
+    attributes += "data data-src data-srcset encoding class type".split()
     values = ["javascript:a", " jAva\tscript:a", "&#106;avascript&colon;a", "data:text/html,a", "vbscript:a",
-              "a",
+              "a", "text/html", "math/tex", "language-a",
               "//a/b 2x, javascript:a", "</noscript><img src=a onerror=a>", "-->", "`", "\\\\a",
               "&quot; b=&quot;"]
     loose = ["<", ">", "/", "'", '"', "=", " ", "<!--", "-->", "<![CDATA[", "]]>", "<?", "&", "&lt;", "&#0;",
@@ -93,13 +110,18 @@ def random_markup(chance):
 @pytest.mark.parametrize("seed", range(2))
 def test_an_html5_parser_finds_only_what_is_allowed(seed):
     chance = random.Random(seed)
-    links = 0
+    links = formulas = 0
     for source, html in sanitised([random_markup(chance) for _ in range(1500)]).items():
         for element in list(html5lib.parseFragment(html, namespaceHTMLElements=False).iter())[1:]:
-            assert element.tag in ELEMENTS, source
+            assert element.tag in ELEMENTS | MATH_ELEMENTS, source
+            if element.tag in MATH_ELEMENTS:
+                assert all(child.tag in MATH_ELEMENTS for child in element) and "href" not in element.attrib, source
+                formulas += 1
+            if element.tag == "code":
+                assert element.attrib.pop("class", "language-a") == "language-a", source
             assert set(element.attrib) <= URL_ATTRIBUTES | OTHER_ATTRIBUTES, source
             urls = [element.get(name) for name in URL_ATTRIBUTES & set(element.attrib)]
             urls += element.get("srcset").split(", ") if "srcset" in element.attrib else []
             assert all(url.startswith("https://") for url in urls), source
             links += len(urls)
-    assert links > 50
+    assert links > 50 and formulas > 50

@@ -111,7 +111,8 @@ static struct entry entry_with_link(void **state, struct bytes correction)
     builder_start(&builder, *state, &(struct document_source){0}, &document);
     draft_offer(&builder.entry, DRAFT_URL, RANK_BEST, (struct field_text){.source = BYTES("http://proxy/1")});
     if (correction.size)
-        draft_correct(&builder.entry, DRAFT_URL, (struct field_text){.source = correction});
+        draft_offer_to(&builder.entry, READING_CURRENT, DRAFT_URL, RANK_OVERRIDE,
+                       (struct field_text){.source = correction});
     builder_add_entry(&builder);
     assert_true(builder_finish(&builder, &(struct error){0}));
     builder_free(&builder);
