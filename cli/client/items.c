@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "cli/client/lookup.h"
+#include "cli/client/filters.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
@@ -15,91 +15,10 @@ enum {
     RETRY_PAUSE_S = 1,
 };
 
-static const struct flag filter_flags[] = {
-    {"feed", "URL|ID", "Only this feed's items. May be repeated."},
-    {"subscriber", "NAME", "Only items of this subscriber's feeds."},
-    {"tag", "TAG", "Only items of subscriptions with this tag. May be repeated."},
-    {"search", "QUERY", "Only items with all these words. Knows \"a phrase\", OR and -word."},
-    {"since", "TIME",
-     "Only items published from this time on: 2026-03-05, 2026-03-05T10:00:00Z, or so long ago, as in 30m, "
-     "24h, 7d or 2w."},
-    {"until", "TIME", "Only items published before this time, written as for --since."},
-    {"no-backfill", NULL, "Leave out what feeds held when they were first fetched."},
-    {"updates", NULL, "Show an item again when it is edited or deleted."},
-    {"after", "CURSOR", "Start after this cursor, oldest first. 0 is the start of the log."},
-    {0},
-};
-
-static const char *as_given(struct remote *remote, const char *given)
-{
-    (void)remote;
-    return given;
-}
-
-static const char *as_feed_id(struct remote *remote, const char *given)
-{
-    json_t *feed = lookup_feed(remote, given);
-    const char *id = feed ? arena_string(&remote->invocation->arena, bytes_of(reply_text(feed, "id"))) : NULL;
-    json_decref(feed);
-    return id;
-}
-
-/* Turns an age such as 24h into a time. The server judges any other text. */
-static const char *as_time(struct remote *remote, const char *given)
-{
-    static const struct {
-        const char *suffix;
-        int64_t length;
-    } units[] = {{"s", SECOND}, {"m", MINUTE}, {"min", MINUTE}, {"h", HOUR}, {"d", DAY}, {"w", 7 * DAY}};
-    char *suffix;
-    double count = strtod(given, &suffix);
-    for (size_t i = 0; ascii_is_digit(*given) && i < COUNT_OF(units); i++) {
-        if (!string_equal(suffix, units[i].suffix))
-            continue;
-        struct buffer time = {0};
-        clock_format(&time, (int64_t)GREATER((double)clock_now() - count * (double)units[i].length, SECOND));
-        const char *text = arena_string(&remote->invocation->arena, buffer_bytes(&time));
-        buffer_free(&time);
-        return text;
+#define AFTER_FLAG                                                                                           \
+    {                                                                                                        \
+        "after", "CURSOR", "Start after this cursor, oldest first. 0 is the start of the log."               \
     }
-    return given;
-}
-
-static const struct filter_flag {
-    const char *flag, *parameter;
-    const char *(*convert)(struct remote *remote, const char *given); /* NULL for a failure */
-    const char *value;                                                /* for a flag that takes none */
-    bool repeats;                                                     /* else only the last one counts */
-} filters[] = {
-    {"feed", "feed", as_feed_id, .repeats = true}, {"subscriber", "subscriber", .convert = as_given},
-    {"tag", "tag", as_given, .repeats = true},     {"search", "q", .convert = as_given},
-    {"since", "since", .convert = as_time},        {"until", "until", .convert = as_time},
-    {"no-backfill", "backfill", .value = "false"}, {"updates", "updates", .value = "true"},
-};
-
-static const char *add_filter(struct remote *remote, const char *target, const struct filter_flag *filter)
-{
-    const struct invocation *invocation = remote->invocation;
-    for (size_t i = invocation->flag_count; i-- > 0;) {
-        if (!string_equal(invocation->flags[i].name, filter->flag))
-            continue;
-        const char *value =
-            filter->value ? filter->value : filter->convert(remote, invocation->flags[i].value);
-        target = value ? remote_query(remote, target, filter->parameter, value) : NULL;
-        if (!target || !filter->repeats)
-            break;
-    }
-    return target;
-}
-
-/* The route with the filters that were given, or NULL for a failure. */
-static const char *filtered_target(struct remote *remote)
-{
-    const char *target = "/v1/items";
-    for (size_t i = 0; target && i < COUNT_OF(filters); i++)
-        target = add_filter(remote, target, &filters[i]);
-    return target;
-}
 
 static void print_item(json_t *item)
 {
@@ -178,7 +97,8 @@ static bool show_items(struct remote *remote)
         return remote_misused(remote, "--limit needs a whole number from 1 up");
     if (after && before)
         return remote_misused(remote, "give --after or --before, not both");
-    struct pager pager = {.target = filtered_target(remote), .direction = after ? "after" : "before"};
+    struct pager pager = {.target = filters_as_query(remote, "/v1/items"),
+                          .direction = after ? "after" : "before"};
     if (!pager.target)
         return false;
     pager_seek(&pager, after ? after : before);
@@ -200,6 +120,8 @@ static bool show_items(struct remote *remote)
 static const struct flag items_flags[] = {
     {"limit", "NUMBER", "How many items to print at most. Default: 20."},
     {"before", "CURSOR", "Start before this cursor, newest first."},
+    AFTER_FLAG,
+    NO_BACKFILL_FLAG,
     {0},
 };
 
@@ -259,12 +181,14 @@ static void keep_following(struct remote *remote, struct pager *pager)
 
 static bool follow_items(struct remote *remote)
 {
-    struct pager pager = {.target = filtered_target(remote), .direction = "after"};
+    struct pager pager = {.target = filters_as_query(remote, "/v1/items"), .direction = "after"};
     if (pager.target && start_following(remote, &pager))
         keep_following(remote, &pager);
     buffer_free(&pager.cursor);
     return false;
 }
+
+static const struct flag follow_flags[] = {AFTER_FLAG, NO_BACKFILL_FLAG, {0}};
 
 const struct command follow_command = {
     .name = "follow",
@@ -275,6 +199,6 @@ const struct command follow_command = {
         "item a line.",
     .examples = "tidings follow --tag news --no-backfill\n"
                 "tidings follow --after 0 --json >> archive.jsonl",
-    .flags = {filter_flags},
+    .flags = {follow_flags, filter_flags},
     .run_remotely = follow_items,
 };

@@ -1,6 +1,5 @@
 #include "base/json.h"
-#include "base/memory.h"
-#include "cli/client/remote.h"
+#include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
@@ -48,54 +47,21 @@ static void print_tokens(json_t *tokens)
 
 static bool list_tokens(struct remote *remote)
 {
-    json_t *tokens = json_array(), *whole = json_pack("{s:o}", "tokens", tokens);
-    bool done = remote_collect(remote, "/v1/tokens", "tokens", tokens);
-    if (done && remote->json)
-        reply_print(whole);
-    else if (done)
-        print_tokens(tokens);
-    json_decref(whole);
-    return done;
+    return records_list(remote, "tokens", print_tokens);
 }
 
 static bool revoke_token(struct remote *remote)
 {
-    const char *id = remote->invocation->operands[1];
-    json_t *reply =
-        remote_call(remote, &(struct remote_request){.method = "DELETE",
-                                                     .target = remote_record(remote, "/v1/tokens", id)});
-    if (!reply)
-        return false;
-    json_decref(reply);
-    json_t *outcome = json_pack("{s:s*}", "revoked", id);
-    if (remote->json)
-        reply_print(outcome);
-    else
-        terminal_line(stdout, "Revoked token %s.", id);
-    json_decref(outcome);
-    return true;
+    return records_remove(remote, "/v1/tokens", "revoked", "Revoked token");
 }
-
-static const struct {
-    const char *name;
-    size_t operand_count;
-    bool (*run)(struct remote *remote);
-} actions[] = {
-    {"create", 0, create_token},
-    {"list", 0, list_tokens},
-    {"revoke", 1, revoke_token},
-};
 
 static bool manage_tokens(struct remote *remote)
 {
-    const struct invocation *invocation = remote->invocation;
-    if (!invocation->operand_count)
-        return invocation_flag(invocation, "scope") ? create_token(remote) : list_tokens(remote);
-    for (size_t i = 0; i < COUNT_OF(actions); i++)
-        if (string_equal(invocation->operands[0], actions[i].name) &&
-            invocation->operand_count == 1 + actions[i].operand_count)
-            return actions[i].run(remote);
-    return remote_misused(remote, "token takes create, list, or revoke and an id");
+    static const struct action actions[] = {
+        {"create", 0, create_token}, {"list", 0, list_tokens}, {"revoke", 1, revoke_token}, {0}};
+    if (!remote->invocation->operand_count)
+        return invocation_flag(remote->invocation, "scope") ? create_token(remote) : list_tokens(remote);
+    return records_run_action(remote, actions, "token takes create, list, or revoke and an id");
 }
 
 static const struct flag token_flags[] = {

@@ -1,4 +1,4 @@
-"""Pushes, polls, renewals, a webhook and a reader, all at once, with a ledger of what was acknowledged.
+"""Pushes, polls, renewals and every kind of consumer at once, with a ledger of what was acknowledged.
 
 Publishers behave as a hub does: they try an entry again until it is acknowledged, and then never again. So an
 item that is acknowledged and lost stays lost, and one that is stored but not acknowledged comes twice.
@@ -7,12 +7,15 @@ import collections
 import http.client
 import itertools
 import random
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable
 
 from bench.sites import polling_every
 from harness import Entry, Feed, Hub, Request, Response, Site, Tidings, wait_for
+from harness.callback import Callback
+from harness.chats import Matrix
 
 from .checks import check_refusal
 
@@ -50,6 +53,15 @@ class Workload:
                 hub.lease(feed)
             self._jobs.append((self._publish, feed, record["id"], route, random.Random(f"{seed} {number}")))
         tidings.post("/v1/webhooks", webhook).expect(201)
+
+        # Matrix drops a repeated message by its id, so the chat must end up with each item exactly once.
+        self._chat = Matrix()
+        digest = {**self._chat.webhook, "subscriber": SUBSCRIBER, "every": 1, "template": "{url}"}
+        tidings.post("/v1/webhooks", digest).expect(201)
+        topic = tidings.post("/v1/outputs", {"subscriber": SUBSCRIBER}).expect(201)["urls"]["atom"]
+        self._callback = Callback(site, f"{tidings.url}/hub", topic)
+        self._pushed: dict[str, None] = {}  # keys, in the order of their first push
+        self._callback.ask().expect(202)
 
     def __enter__(self) -> "Workload":
         self._running = [self._threads.submit(*job) for job in self._jobs]
@@ -92,11 +104,29 @@ class Workload:
         assert self._read == ids, "the reader saw another log than the one that is stored"
         wait_for(lambda: len(self._delivered()) >= len(ids))
         assert self._delivered() == ids, "the webhook did not get each item once, in order"
+        self._verify_chat_and_hub(events)
         for feed in self.site.feeds:
             assert len(self.hub.leases_of(feed)) == len(feed.hubs), "a lease changed its callback"
         return (f"{len(ids):,} items, {self.counts['retries']:,} retries, {self.counts['refused']:,} of them "
                 f"after a 503, {len(self.hub.asked):,} lease requests, "
-                f"{self.counts['deliveries']:,} deliveries")
+                f"{self.counts['deliveries']:,} deliveries, {len(self._chat.messages):,} chat messages, "
+                f"{self.counts['pushes']:,} pushes of the hub")
+
+    def _verify_chat_and_hub(self, events: list[dict[str, Any]]) -> None:
+        def links() -> list[str]:
+            return " ".join(self._chat.messages).split()
+        wait_for(lambda: len(links()) >= len(events) and len(self._take_pushes()) >= len(events))
+        self._chat.close()
+        assert not self._chat.violations
+        assert links() == [event["url"] for event in events], "the chat did not get each item once, in order"
+        assert list(self._pushed) == [event["key"] for event in events], "the hub lost or reordered an item"
+
+    def _take_pushes(self) -> dict[str, None]:
+        while self._callback.pushes:
+            keys = re.findall(r"<entry>\n<id>urn:tidings:(.*?):", self._callback.pushes.pop(0).body.decode())
+            self._pushed.update(dict.fromkeys(reversed(keys)))
+            self.counts["pushes"] += 1
+        return self._pushed
 
     def _raise_failures(self) -> None:
         for future in self._running:

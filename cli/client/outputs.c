@@ -1,0 +1,79 @@
+/* The command output. */
+#include "cli/client/filters.h"
+#include "cli/client/records.h"
+#include "cli/client/reply.h"
+#include "cli/common/terminal.h"
+
+static void print_output(json_t *output)
+{
+    terminal_line(stdout, "%-6s %s", reply_text(output, "id"), reply_text(output, "title"));
+    json_t *urls = reply_member(output, "urls");
+    for (void *each = json_object_iter(urls); each; each = json_object_iter_next(urls, each))
+        terminal_line(stdout, "       %-5s %s", json_object_iter_key(each),
+                      reply_text(urls, json_object_iter_key(each)));
+}
+
+static bool add_output(struct remote *remote)
+{
+    json_t *body = filters_as_json(remote);
+    if (!body)
+        return false;
+    json_object_set_new(body, "title", json_string_nocheck(invocation_flag(remote->invocation, "title")));
+    json_t *output = records_post(remote, "/v1/outputs", body);
+    if (!output)
+        return false;
+    if (remote->json)
+        reply_print(output);
+    else
+        print_output(output);
+    json_decref(output);
+    return true;
+}
+
+static void print_outputs(json_t *outputs)
+{
+    printf("%-6s %s\n", "ID", "TITLE");
+    for (size_t i = 0; i < json_array_size(outputs); i++)
+        print_output(json_array_get(outputs, i));
+}
+
+static bool list_outputs(struct remote *remote)
+{
+    return records_list(remote, "outputs", print_outputs);
+}
+
+static bool remove_output(struct remote *remote)
+{
+    return records_remove(remote, "/v1/outputs", "removed", "Removed output");
+}
+
+static bool manage_outputs(struct remote *remote)
+{
+    static const struct action actions[] = {
+        {"add", 0, add_output}, {"list", 0, list_outputs}, {"remove", 1, remove_output}, {0}};
+    if (!remote->invocation->operand_count)
+        return list_outputs(remote);
+    return records_run_action(remote, actions, "output takes add, list, or remove and an id");
+}
+
+static const struct flag output_flags[] = {
+    {"title", "TEXT", "The title that feed readers show."},
+    NO_BACKFILL_FLAG,
+    {0},
+};
+
+const struct command output_command = {
+    .name = "output",
+    .operands = "[add | list | remove ID]",
+    .most_operands = 2,
+    .summary = "Offer items as a feed, for any feed reader",
+    .description =
+        "Manages outputs. add takes the filters, and prints the addresses of an Atom, an RSS and a JSON feed "
+        "of the newest items that pass them. Anyone who has an address can read that feed. Without an "
+        "action, it lists.",
+    .examples = "tidings output add --title News --tag news\n"
+                "tidings output add --search 'comet OR comets'\n"
+                "tidings output remove 1",
+    .flags = {output_flags, filter_flags},
+    .run_remotely = manage_outputs,
+};
