@@ -49,7 +49,8 @@ def test_a_jump_ahead_prunes_nothing_until_it_has_stood(make_shaky, site):
     source = site.feed(entries=["first"])
     feed = tidings.subscribe(source)
     set_clock(YEAR)
-    wait_for(lambda: "pruning waits" in tidings.log and seconds_until(tidings.feed(feed)["poll"]["last_at"]) > DAY)
+    wait_for(lambda: "pruning waits" in tidings.log)
+    wait_for(lambda: seconds_until(tidings.feed(feed)["poll"]["last_at"]) > DAY)
     assert "tidings_clock_doubted 1" in tidings.get("/metrics").text
     set_clock(0)
     tidings.refresh(feed)
