@@ -279,3 +279,42 @@ def test_items_names_the_feed_and_takes_an_age(tidings, site):
     assert len(titles(tidings, "--since", "99999999d")) == len(titles(tidings, "--since", "2001-01-01")) == 3
     assert "(News)  30" in succeed(tidings, "items")
     assert "since" in tidings.command("items", "--since", "soon").stderr
+
+
+def test_discover_prints_a_sites_feeds(tidings, site):
+    source = site.feed("/feed", title="News", entries=["first"])
+    site.route("/", Response(200, "<html>Welcome"))
+    heading, *_, item = succeed(tidings, "discover", site.port.address).splitlines()
+    assert heading == f"News <{source.url}>" and item.endswith("  first")
+    assert subscriptions(tidings) == []
+
+    succeed(tidings, "add", site.port.address)
+    assert "News" in succeed(tidings, "why", f"{site.port.address}/feed")
+    succeed(tidings, "remove", site.port.address)
+    site.route("/feed", Response(404))
+    refused = tidings.command("discover", site.url("/"))
+    assert (refused.returncode, refused.stdout) == (1, "") and "no feed was found" in refused.stderr
+
+
+def test_refresh_tells_what_its_own_poll_found(tidings, site, hub):
+    source, broken = site.feed(hub=hub), site.feed()
+    feed = tidings.wait_for_push_state(tidings.subscribe(source))
+    tidings.subscribe(broken)
+    hub.publish(source.add_entry("pushed"))
+    wait_for(tidings.titles)
+    source.add_entry("polled")
+    site.route(broken.path, Response(500))
+
+    done = tidings.command("refresh", broken.url, feed["id"])
+    assert done.returncode == 1 and "500" in done.stderr and ": 1 new, 0 updated" in done.stdout
+    assert json.loads(succeed(tidings, "refresh", source.url, "--json"))["items"] == 2
+
+
+def test_status_sums_the_server_up(tidings, site):
+    tidings.subscribe(site.feed(entries=["one", "two"]))
+    broken = tidings.subscribe(site.url("/gone"), wait=False)
+    tidings.post("/v1/webhooks", {"url": site.route("/hook", Response(500)), "after": "0", "backfill": True})
+    wait_for(lambda: tidings.history(broken) and "1 failing" in succeed(tidings, "status").partition("webhooks")[2])
+    rows = dict(line.split(maxsplit=1) for line in succeed(tidings, "status").splitlines())
+    assert rows["feeds"].startswith("2, 1 failing") and rows["items"] == "2"
+    assert json.loads(succeed(tidings, "status", "--json"))["webhooks"] == {"failing": 1}

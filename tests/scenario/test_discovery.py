@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import Response, redirect, wait_for
+from harness.cluster import Cluster
 
 RSS = "application/rss+xml"
 
@@ -178,3 +179,13 @@ def test_stopping_ends_a_search(tidings, site):
 def test_publishers_are_told_of_the_search(tidings):
     text = tidings.get("/fetcher").text
     assert "at most ten requests" in text and "/atom.xml" in text
+
+
+def test_any_node_of_a_cluster_previews_and_subscribes(tmp_path, closing, site):
+    nodes = closing(Cluster(tmp_path, nodes=2, servers=1)).nodes
+    site.route("/", page("Welcome"))
+    source = site.feed("/rss.xml", entries=["first"])
+    for node in nodes:
+        assert found(node, site.port.address) == [source.url]
+        assert node.subscribe(site.port.address, subscriber=node.url)["url"] == source.url
+        assert node.titles() == ["first"]
