@@ -76,8 +76,9 @@ struct feed_poll {
     const char *etag, *last_modified;
     uint64_t body_hash;
     int64_t unconditional_at; /* the last success without validators */
-    int64_t cache_for, ttl;   /* from Cache-Control, and from the document */
-    uint64_t egress;          /* the egress route to try first */
+    uint64_t parser; /* the PARSER_VERSION of the last document; a later one reads it again, changed or not */
+    int64_t cache_for, ttl; /* from Cache-Control, and from the document */
+    uint64_t egress;        /* the egress route to try first */
 
     const char *permanent_url, *temporary_url;
     int64_t temporary_until;

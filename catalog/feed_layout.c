@@ -54,6 +54,7 @@ static void poll_layout(struct codec *codec, void *value)
     codec_bool(codec, &poll->slow);
     codec_bool(codec, &poll->scheme_guessed);
     codec_bool(codec, &poll->digest);
+    codec_u64(codec, &poll->parser);
 }
 
 static void push_layout(struct codec *codec, void *value)

@@ -487,7 +487,8 @@ static void begin(struct fetch *fetch, struct txn *txn)
                                                  .previous_poll_at = feed->poll.last_at,
                                                  .asked = feed->poll.asked,
                                                  .digest = feed->poll.digest};
-    fetch->unconditional = now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
+    fetch->unconditional = feed->poll.parser < PARSER_VERSION ||
+                           now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
     if (feed->kind == DOCUMENT_ANY)
         fetch->discovery = discovery_new(&fetch->arena, feed, user_is_asking(feed));
     redirect_chain_begin(&fetch->chain, &fetch->arena, feed, now);

@@ -183,6 +183,7 @@ static void note_document(struct fetch *fetch, const struct document *document, 
         .metadata = metadata_within_limits(arena, &document->metadata),
         .moved_to = move_target(fetch, document),
         .ttl = document->ttl,
+        .parser = PARSER_VERSION,
         .cut_short = document->cut_short,
     };
     struct poll_document *report = &fetch->report.document;

@@ -113,6 +113,7 @@ static struct ingest_result store_document(struct txn *txn, struct feed *feed,
     twins_follow(txn, feed->id, head);
     feed->kind = document->kind;
     poll->ttl = document->ttl;
+    poll->parser = document->parser;
     feed_metadata_put(txn, feed->id, document->metadata, document->cut_short);
     if (!document->cut_short)
         poll->parsed_at = poll->unconditional_at = txn_now(txn);
@@ -253,6 +254,7 @@ static void document_layout(struct codec *codec, void *value)
     codec_part(codec, feed_metadata_layout, &document->metadata);
     codec_string(codec, &document->moved_to);
     codec_i64(codec, &document->ttl);
+    codec_u64(codec, &document->parser);
     codec_bool(codec, &document->cut_short);
     codec_bool(codec, &document->fits_any_feed);
     codec_part(codec, ingest_layout, &document->ingest);

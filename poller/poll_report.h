@@ -33,6 +33,7 @@ struct poll_document {
     struct feed_metadata metadata;
     const char *moved_to; /* canonical, or "" */
     int64_t ttl;
+    uint64_t parser; /* the PARSER_VERSION that read it */
     bool cut_short;
     bool fits_any_feed; /* `ingest` was prepared without looking at what this feed has */
     struct ingest ingest;

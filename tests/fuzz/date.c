@@ -6,7 +6,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     int64_t instant, again;
-    if (!date_parse(fuzz_input(data, size), &instant))
+    struct date_locale india = {.language = BYTES("en-IN")};
+    if (!date_parse_local(fuzz_input(data, size), &india, &instant) &&
+        !date_parse(fuzz_input(data, size), &instant))
         return 0;
     struct buffer text = {0};
     clock_format(&text, instant);

@@ -59,6 +59,24 @@ def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_sit
         assert (old.items(updates=True), head(old)) == (before, start)
 
 
+def test_a_newer_parser_reads_an_unchanged_feed_once(old, old_site):
+    old.start()
+    start, same_body = head(old), (b"</rss>\n", b"</rss>")
+    feed = poll(old, old_site, "/plain", same_body)
+    poll(old, old_site, "/plain", same_body)
+    assert [entry["outcome"] for entry in old.history(feed)[:2]] == ["unchanged", "changed"]
+    assert head(old) == start
+
+
+def test_old_items_and_feeds_gain_new_fields_with_no_event(old, old_site):
+    old.start()
+    start = head(old)
+    feed = poll(old, old_site, "/plain", (b"</item>", b"<itunes:season>2</itunes:season><x:a>b</x:a></item>"),
+                (b"</channel>", b"<itunes:image href='http://site.example/a.png'/></channel>"))
+    assert [item["podcast"] for item in old.items(feed)] == [{"season": 2}] * 5
+    assert (old.feed(feed)["icon"], head(old)) == ("http://site.example/a.png", start)
+
+
 @pytest.mark.parametrize("path", ["/plain", "/no-ids", "/unlabelled"])
 def test_an_edit_of_an_old_item_is_an_edit(old, old_site, path):
     old.start()
