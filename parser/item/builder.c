@@ -12,6 +12,7 @@
 
 enum {
     DEFAULT_NESTING = 256,
+    MAX_ENTRIES = 250000, /* tombstones included */
     MAX_HUBS = 16,
     MAX_TTL_MINUTES = 365 * 24 * 60,
     /* Escapes, absolute URLs and inherited authors make items larger than their source. This bounds the
@@ -158,9 +159,14 @@ static void add_entry(struct builder *builder)
     buffer_add(&builder->identities, (struct bytes){(const char *)&identity, sizeof identity});
 }
 
+static bool has_too_many_entries(const struct builder *builder)
+{
+    return builder->entries.size / sizeof(struct entry) + builder->document->tombstone_count > MAX_ENTRIES;
+}
+
 void builder_add_entry(struct builder *builder)
 {
-    if (builder->used <= builder->limit)
+    if (builder->used <= builder->limit && !has_too_many_entries(builder))
         add_entry(builder);
     clear_draft(builder, &builder->entry, &builder->entry_arena);
 }
@@ -168,7 +174,7 @@ void builder_add_entry(struct builder *builder)
 void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when)
 {
     struct document *document = builder->document;
-    if (!id.size)
+    if (!id.size || has_too_many_entries(builder))
         return;
     struct tombstone tombstone = {.id = keep(builder, id)};
     if (!date_parse(when, &tombstone.when))
@@ -241,6 +247,8 @@ static void read_metadata(struct builder *builder, const char **fields)
 
 bool builder_finish(struct builder *builder, struct error *error)
 {
+    if (has_too_many_entries(builder))
+        return error_set(error, ERROR_TOO_LARGE, "the document has more than %d entries", MAX_ENTRIES);
     if (builder->used > builder->limit)
         return error_set(error, ERROR_TOO_LARGE, "the document's items expand past the limit of %zu bytes",
                          builder->limit);

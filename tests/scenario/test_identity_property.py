@@ -43,7 +43,8 @@ def some_edited(name):
 SHAPES = [
     [Habit("own ids")] * 2 + [Habit("no ids", absent={"id"}), Habit("permalink ids", absent={"id"})],
     [Habit("own links")] * 2 + [Habit("no links", absent={"link"}),
-                                Habit("one link", lambda *_: {"link": "https://site.example/"}, shared={"link"})],
+                                Habit("one link", lambda *_: {"link": "https://site.example/"},
+                                      shared={"link"})],
     [Habit("exact dates")] * 2 + [Habit("no dates", absent={"published"}),
                                   Habit("days", each_round("published", lambda date, _: date // DAY * DAY),
                                         shared={"published"})],
@@ -96,7 +97,8 @@ def choose_publisher(chance):
 
 def served(number, round, habits):
     entry = {"number": number, "id": f"post-{number}", "link": f"https://site.example/{number}",
-             "published": START + number * 7 * HOUR + 61, "title": f"Title {number}", "content": f"Text {number}."}
+             "published": START + number * 7 * HOUR + 61, "title": f"Title {number}",
+             "content": f"Text {number}."}
     for habit in habits:
         entry.update(habit.change(entry, round) if habit.change else {})
         entry.update(dict.fromkeys(habit.absent))

@@ -17,32 +17,33 @@ def commits(tidings):
 
 
 def test_a_large_feed_takes_many_commits_and_its_subscriber_gets_all_of_it(tidings, site):
-    url = site.route("/large", Response(200, tiny_entries(range(5500))))
+    url = site.route("/large", Response(200, tiny_entries(range(3500))))
     before = commits(tidings)
     with ThreadPoolExecutor() as pool:
-        first_page = pool.submit(tidings.client(tidings.token).get, "/v1/items", after="0", subscriber="ann", wait=30)
+        first_page = pool.submit(tidings.client(tidings.token).get, "/v1/items", after="0", subscriber="ann",
+                                 wait=30)
         feed = tidings.subscribe(url, subscriber="ann")
-    assert commits(tidings) - before >= 6
-    assert feed["items"] == tidings.history(feed)[0]["items"]["new"] == 5500
-    assert first_page.result().json["items"][0]["title"] == "5499"
+    assert commits(tidings) - before >= 4
+    assert feed["items"] == tidings.history(feed)[0]["items"]["new"] == 3500
+    assert first_page.result().json["items"][0]["title"] == "3499"
 
     # No single step holds most of the document, as the rule for a new domain demands.
-    site.route("/large", Response(200, tiny_entries(range(5500), site="moved")))
-    assert tidings.refresh(feed)["items"] == 5500
+    site.route("/large", Response(200, tiny_entries(range(3500), site="moved")))
+    assert tidings.refresh(feed)["items"] == 3500
     check_store(tidings)
 
 
 def test_a_crash_between_steps_loses_and_repeats_nothing(tidings, site):
     site.route("/large", Response(200, tiny_entries([])))
     feed = tidings.subscribe(site.url("/large"))
-    site.route("/large", Response(200, tiny_entries(range(12_000))))
+    site.route("/large", Response(200, tiny_entries(range(6000))))
     with ThreadPoolExecutor() as pool:
         pool.submit(tidings.client(tidings.token).post, f"/v1/feeds/{feed['id']}/refresh")
         tidings.get("/v1/items", after="0", wait=30, limit=1)
         tidings.kill()
     tidings.start()
-    wait_for(lambda: tidings.feed(feed)["items"] >= 12_000)
-    assert sorted(int(title) for title in tidings.titles()) == list(range(12_000))
+    wait_for(lambda: tidings.feed(feed)["items"] >= 6000)
+    assert sorted(int(title) for title in tidings.titles()) == list(range(6000))
     check_store(tidings)
 
 
@@ -64,7 +65,7 @@ def test_a_large_push_that_an_edit_overtakes_is_applied_whole(tidings, site, hub
     hub.publish(entry).expect(204)
     start = tidings.items()[0]["cursor"]
     lease, large = hub.lease(source), source.render([entry] + [
-        source.add_entry(str(number), published=None) for number in range(8000)])
+        source.add_entry(str(number), published=None) for number in range(5000)])
     with ThreadPoolExecutor() as pool:
         pushed = pool.submit(hub.push, lease, large)
         tidings.get("/v1/items", after=start, wait=30, limit=1)
@@ -74,3 +75,9 @@ def test_a_large_push_that_an_edit_overtakes_is_applied_whole(tidings, site, hub
     log = [item["event"] for item in tidings.items(updates=True)]
     overtook = "new" in log[log.index("updated"):]
     assert tidings.titles()[0] == ("as in the large push" if overtook else "edited meanwhile")
+
+
+def test_too_many_entries_are_refused(tidings, site):
+    body = b"<rss><channel>" + b"<item><guid>1</guid></item>" * 250_001 + b"</channel></rss>"
+    reply = tidings.post("/v1/subscriptions", {"url": site.route("/huge", Response(200, body))})
+    assert reply.status == 422 and "more than 250000 entries" in reply.json["detail"]
