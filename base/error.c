@@ -39,6 +39,7 @@ const char *error_name(enum error_code code)
         [ERROR_SYSTEM] = "internal_error",
         [ERROR_UNAUTHORIZED] = "unauthorized",
         [ERROR_FORBIDDEN] = "forbidden",
+        [ERROR_LIMIT_REACHED] = "limit_reached",
     };
     return names[code];
 }

@@ -22,6 +22,7 @@ enum error_code {
     ERROR_SYSTEM,          /* a file, socket or library failed */
     ERROR_UNAUTHORIZED,
     ERROR_FORBIDDEN,
+    ERROR_LIMIT_REACHED, /* a subscriber has all that an admin allows it */
     ERROR_CODES,
 };
 

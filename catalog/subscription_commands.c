@@ -87,11 +87,37 @@ static bool load_row(struct txn *txn, const struct row *row, struct subscription
                       subscription);
 }
 
+/* Whether the subscriber's quotas allow a subscription to be confirmed with that boost. `before` is how it
+ * stands, or NULL. */
+static bool is_within_quota(struct txn *txn, const char *name, const struct subscription *before, bool boost,
+                            struct error *error)
+{
+    struct subscriber subscriber;
+    if (!subscribers_get(txn, name, &subscriber))
+        return true;
+    bool is_counted = before && !before->tentative;
+    if (!is_counted &&
+        !subscriber_has_room(&subscriber, QUOTA_SUBSCRIPTIONS, subscriber.subscriptions, error))
+        return false;
+    return !boost || (is_counted && before->boost) ||
+           subscriber_has_room(&subscriber, QUOTA_BOOSTS, subscriber.boosts, error);
+}
+
+static bool boost_after(const struct subscription *subscription, const struct subscription_changes *changes)
+{
+    return changes->has_boost ? changes->boost : subscription->boost;
+}
+
 /* Confirms a detached, tentative subscription. If its subscriber follows this feed already, by another URL,
  * the older subscription stands for it. */
 static void confirm(struct txn *txn, struct feed *feed, struct subscription *subscription, bool early)
 {
     uint64_t same_as = confirmed_on(txn, feed, subscription->subscriber);
+    struct error refusal; /* others may have been confirmed while it waited */
+    if (!same_as && !is_within_quota(txn, subscription->subscriber, NULL, subscription->boost, &refusal)) {
+        announce_dropped(txn, subscription, &refusal);
+        return;
+    }
     subscription->tentative = false;
     subscription->feed = feed->id;
     if (!same_as)
@@ -183,7 +209,9 @@ static void subscribe_again(struct txn *txn, const struct subscribe_command *com
     bool confirming = subscription.tentative && !command->wait;
     outcome->id = id;
     outcome->number = confirming ? SUBSCRIBE_ADDED : subscription.tentative ? SUBSCRIBE_PENDING : 0;
-    if (command->keep_existing && !confirming)
+    if ((command->keep_existing && !confirming) ||
+        !is_within_quota(txn, command->subscriber, &subscription,
+                         boost_after(&subscription, &command->changes), &outcome->error))
         return;
 
     subscription_detach(txn, &feed, &subscription);
@@ -256,7 +284,9 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
     subscription.tentative = command->wait && needs_fetch;
     if (needs_fetch && !command->wait && feed_is_followed(&feed))
         feed_want_poll(&feed, txn_now(txn));
-    if (!may_subscribe(txn, &subscription, &feed, &outcome->error))
+    if (!is_within_quota(txn, command->subscriber, NULL, boost_after(&subscription, &command->changes),
+                         &outcome->error) ||
+        !may_subscribe(txn, &subscription, &feed, &outcome->error))
         return;
 
     if (!known) {
@@ -296,6 +326,9 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no subscription %" PRIu64, command->id);
         return;
     }
+    if (!is_within_quota(txn, before.subscriber, &before, boost_after(&before, &command->changes),
+                         &outcome->error))
+        return;
     struct subscription after = before;
     bool has_account = !command->remove && brings_credentials(&command->changes);
     bool going_private = has_account && !before.private;

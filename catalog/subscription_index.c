@@ -107,10 +107,7 @@ void subscription_attach(struct txn *txn, struct feed *feed, struct subscription
     feed->readers.tentative += subscription->tentative;
     feed->listed |= !subscription->tentative;
 
-    struct bytes who = KEY(subscriber_hash(subscription->subscriber));
-    if (!subscription->tentative && !tree_get(txn, &subscribers_tree, who, NULL))
-        record_put(txn, &subscribers_tree, who, subscriber_layout,
-                   &(struct subscriber){subscription->subscriber, TIER_FREE, true, txn_now(txn)});
+    subscribers_count(txn, subscription, true);
     readers_recount(txn, feed, subscription->subscriber);
 }
 
@@ -120,6 +117,7 @@ void subscription_detach(struct txn *txn, struct feed *feed, const struct subscr
     visit_rows(subscription, row_delete, txn);
     feed->readers.subscriptions--;
     feed->readers.tentative -= subscription->tentative;
+    subscribers_count(txn, subscription, false);
     readers_recount(txn, feed, subscription->subscriber);
 }
 

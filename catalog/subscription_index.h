@@ -20,6 +20,9 @@ enum reader_flag {
 uint64_t subscriber_hash(const char *name);
 uint64_t tag_hash(const char *tag);
 
+/* Inside a command. Makes the subscriber of a confirmed subscription if it is new, and keeps its counts. */
+void subscribers_count(struct txn *txn, const struct subscription *subscription, bool present);
+
 void subscriber_layout(struct codec *codec, void *value);
 void subscription_layout(struct codec *codec, void *value);
 

@@ -16,11 +16,27 @@ enum tier {
 
 extern const char *const tier_names[TIERS];
 
+/* What an admin can limit for one subscriber. The store keeps these numbers. */
+enum quota {
+    QUOTA_SUBSCRIPTIONS,
+    QUOTA_BOOSTS,
+    QUOTA_WEBHOOKS, /* outputs too */
+    QUOTAS,
+};
+
+#define QUOTA_NONE UINT64_MAX
+
+extern const char *const quota_names[QUOTAS];
+
 struct subscriber {
     const char *name;
     enum tier tier;
     bool active;
     int64_t created_at;
+    uint64_t quotas[QUOTAS];
+    /* Its confirmed subscriptions and their boosts. They are counted only while one of the two has a quota.
+     */
+    uint64_t subscriptions, boosts;
 };
 
 struct subscription {
@@ -47,6 +63,10 @@ struct subscription {
 };
 
 bool subscribers_get(struct txn *txn, const char *name, struct subscriber *subscriber);
+
+/* Whether one who has `used` may have one more. Fails with ERROR_LIMIT_REACHED. */
+bool subscriber_has_room(const struct subscriber *subscriber, enum quota quota, uint64_t used,
+                         struct error *error);
 
 /* In a fixed order; `*position` starts as 0. */
 bool subscribers_next(struct txn *txn, uint64_t *position, struct subscriber *subscriber);
@@ -95,7 +115,8 @@ enum subscribe_result {
 };
 
 /* Gives the subscription as `id` and a set of subscribe_result as `number`. Refuses with
- * ERROR_DOMAIN_BLOCKED, or ERROR_FETCH_FAILED if it would have to wait for a host that asked for a pause. */
+ * ERROR_DOMAIN_BLOCKED, ERROR_LIMIT_REACHED, or ERROR_FETCH_FAILED if it would have to wait for a host that
+ * asked for a pause. */
 struct subscribe_command {
     const char *subscriber;
     const char *url; /* canonical */
@@ -121,6 +142,8 @@ struct subscriber_command {
     bool has_tier, has_active;
     enum tier tier;
     bool active;
+    bool has_quota[QUOTAS];
+    uint64_t quotas[QUOTAS];
     bool remove;
 };
 extern const struct command_type subscriber_command_type;

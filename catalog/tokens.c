@@ -62,6 +62,12 @@ static void command_layout(struct codec *codec, void *value)
     codec_bool(codec, &command->remove);
 }
 
+static void put_token(struct txn *txn, const struct token *token)
+{
+    record_put(txn, &tokens_tree, KEY(token->id), token_layout, token);
+    tree_put(txn, &token_hashes_tree, hash_key(&token->hash), KEY(token->id));
+}
+
 static void add_token(struct txn *txn, struct token token, struct outcome *outcome)
 {
     struct token known;
@@ -71,28 +77,33 @@ static void add_token(struct txn *txn, struct token token, struct outcome *outco
     }
     outcome->id = token.id = ++txn_totals(txn)->last_token;
     token.created_at = txn_now(txn);
-    record_put(txn, &tokens_tree, KEY(token.id), token_layout, &token);
-    tree_put(txn, &token_hashes_tree, hash_key(&token.hash), KEY(token.id));
+    put_token(txn, &token);
 }
 
-static void remove_token(struct txn *txn, uint64_t id, struct outcome *outcome)
+static void rotate_or_remove(struct txn *txn, const struct token_command *command, struct outcome *outcome)
 {
     struct token token;
+    uint64_t id = command->token.id;
     if (!tokens_get(txn, id, &token)) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no such token");
         return;
     }
     tree_delete(txn, &token_hashes_tree, hash_key(&token.hash));
-    tree_delete(txn, &tokens_tree, KEY(id));
-    catalog_hooks(txn)->token_removed(txn, id);
+    if (command->remove) {
+        tree_delete(txn, &tokens_tree, KEY(id));
+        catalog_hooks(txn)->token_removed(txn, id);
+    } else {
+        token.hash = command->token.hash;
+        put_token(txn, &token);
+    }
     txn_changed(txn, CHANGED_TOKENS);
 }
 
 static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct token_command *command = value;
-    if (command->remove)
-        remove_token(txn, command->token.id, outcome);
+    if (command->remove || command->token.id)
+        rotate_or_remove(txn, command, outcome);
     else
         add_token(txn, command->token, outcome);
 }

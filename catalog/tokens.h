@@ -36,8 +36,8 @@ bool tokens_get(struct txn *txn, uint64_t id, struct token *token);
 bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token);
 bool tokens_next(struct txn *txn, uint64_t after, struct token *token);
 
-/* Adds one, and gives its `id`; or removes the one with `token.id` and its webhooks (ERROR_NOT_FOUND), which
- * the watchers see as CHANGED_TOKENS. */
+/* Adds one, and gives its `id`. With a `token.id` it gives that token the new hash, or removes it with its
+ * webhooks (ERROR_NOT_FOUND); the watchers see both as CHANGED_TOKENS. */
 struct token_command {
     struct token token;
     bool remove;

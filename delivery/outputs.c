@@ -1,5 +1,6 @@
 #include "delivery/outputs.h"
 
+#include "delivery/purge.h"
 #include "delivery/trees.h"
 
 #include <inttypes.h>
@@ -101,6 +102,8 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
 {
     const struct output_command *command = value;
     struct output output;
+    if (!command->id && !delivery_has_room(txn, command->filter.subscriber, &outcome->error))
+        return;
     if (!command->id) {
         output = create_output(txn, command->token);
     } else if (!outputs_get(txn, command->id, &output)) {

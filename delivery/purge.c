@@ -1,5 +1,6 @@
 #include "delivery/purge.h"
 
+#include "catalog/subscriptions.h"
 #include "delivery/batch.h"
 #include "delivery/outputs.h"
 #include "items/fields.h"
@@ -57,12 +58,15 @@ void delivery_purge_subscriber(struct txn *txn, const char *subscriber)
     purge_batches(txn, names_subscriber, subscriber);
 }
 
-uint64_t delivery_count_of_subscriber(struct txn *txn, const char *subscriber)
+bool delivery_has_room(struct txn *txn, const char *name, struct error *error)
 {
+    struct subscriber subscriber;
+    if (!subscribers_get(txn, name, &subscriber) || subscriber.quotas[QUOTA_WEBHOOKS] == QUOTA_NONE)
+        return true;
     uint64_t count = 0;
     for (struct output output = {0}; outputs_next(txn, output.id, &output);)
-        count += string_equal(output.filter.subscriber, subscriber);
+        count += string_equal(output.filter.subscriber, name);
     for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
-        count += string_equal(webhook.filter.subscriber, subscriber);
-    return count;
+        count += string_equal(webhook.filter.subscriber, name);
+    return subscriber_has_room(&subscriber, QUOTA_WEBHOOKS, count, error);
 }

@@ -14,5 +14,6 @@ void delivery_purge_feed(struct txn *txn, uint64_t feed);
  * of every batch. */
 void delivery_purge_subscriber(struct txn *txn, const char *subscriber);
 
-/* How many webhooks and outputs are filtered by the subscriber, as all are that its tokens have made. */
-uint64_t delivery_count_of_subscriber(struct txn *txn, const char *subscriber);
+/* Whether the subscriber's quota allows one more webhook or output to be filtered by it, as all are that its
+ * tokens make. Fails with ERROR_LIMIT_REACHED. */
+bool delivery_has_room(struct txn *txn, const char *name, struct error *error);

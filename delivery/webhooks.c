@@ -6,6 +6,7 @@
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "delivery/batch.h"
+#include "delivery/purge.h"
 #include "delivery/trees.h"
 
 #include <inttypes.h>
@@ -233,6 +234,8 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
 {
     const struct webhook_command *command = value;
     struct webhook webhook;
+    if (!command->id && !delivery_has_room(txn, command->filter.subscriber, &outcome->error))
+        return;
     if (!command->id) {
         webhook = webhooks_create(txn, command->token);
     } else if (!webhooks_get(txn, command->id, &webhook)) {

@@ -74,6 +74,7 @@ const struct route routes[] = {
     {"POST",   "/v1/tokens",                SCOPE_ADMIN, api_create_token, .arguments = ""},
     {"GET",    "/v1/tokens",                SCOPE_ADMIN, api_list_tokens, .arguments = PAGING},
     {"DELETE", "/v1/tokens/{id}",           SCOPE_ADMIN, api_remove_token, .arguments = ""},
+    {"POST",   "/v1/tokens/{id}/rotate",    SCOPE_ADMIN, api_rotate_token, .arguments = ""},
 
     {"GET",    "/v1/backup",                SCOPE_ADMIN, api_get_backup, .arguments = ""},
     {"GET",    "/v1/stats",                 SCOPE_ADMIN, console_get_stats, .arguments = "period"},

@@ -11,7 +11,7 @@ request_handler api_discover;
 request_handler api_import_opml, api_export_opml;
 request_handler api_list_domains, api_get_domain, api_put_domain, api_remove_domain;
 request_handler api_list_hubs;
-request_handler api_create_token, api_list_tokens, api_remove_token, api_get_own_token;
+request_handler api_create_token, api_list_tokens, api_remove_token, api_rotate_token, api_get_own_token;
 request_handler api_get_backup, api_get_cluster, api_get_health, api_get_metrics, api_get_openapi;
 
 request_handler api_get_items, api_get_stream;

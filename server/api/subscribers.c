@@ -12,6 +12,11 @@ static void write_subscriber(struct buffer *out, const struct subscriber *subscr
     json_put_string(out, "tier", tier_names[subscriber->tier]);
     json_put_bool(out, "active", subscriber->active);
     json_put_time(out, "created_at", subscriber->created_at);
+    for (size_t quota = 0; quota < QUOTAS; quota++)
+        if (subscriber->quotas[quota] == QUOTA_NONE)
+            json_put_null(out, quota_names[quota]);
+        else
+            json_put_number(out, quota_names[quota], (int64_t)subscriber->quotas[quota]);
     json_close_object(out);
 }
 
@@ -45,11 +50,15 @@ static void on_put(void *context, const struct outcome *outcome)
 void api_put_subscriber(struct request *request)
 {
     struct subscriber_command command = {.name = check_subscriber_name(request, request->parameter)};
-    body_read(request, "tier active");
+    body_read(request, "tier active max_subscriptions max_boosts max_webhooks");
     command.has_tier = field_given(request, "tier");
     command.tier = field_choice(request, "tier", tier_names, TIERS, TIER_FREE);
     command.has_active = field_given(request, "active");
     command.active = field_bool(request, "active", true);
+    for (size_t quota = 0; quota < QUOTAS; quota++) {
+        command.has_quota[quota] = field_given(request, quota_names[quota]);
+        command.quotas[quota] = field_number(request, quota_names[quota], 0, INT32_MAX, QUOTA_NONE);
+    }
     if (!request_refused(request))
         REQUEST_SUBMIT(request, subscriber, &command, on_put, request);
 }

@@ -46,12 +46,21 @@ static void show_new_token(struct request *request)
     } else {
         request_fail(request, ERROR_CONFLICT, "the token was revoked as soon as it was made");
     }
-    reply_from(request, txn, 201);
+    reply_from(request, txn, *request->parameter ? 200 : 201);
 }
 
 static void on_created(void *context, const struct outcome *outcome)
 {
     continue_if_applied(context, outcome, show_new_token);
+}
+
+static void submit_with_new_secret(struct request *request, struct token_command *command)
+{
+    if (request_refused(request))
+        return;
+    request->state = (void *)make_secret(&request->arena);
+    command->token.hash = crypto_sha256(bytes_of(request->state));
+    REQUEST_SUBMIT(request, token, command, on_created, request);
 }
 
 void api_create_token(struct request *request)
@@ -68,12 +77,16 @@ void api_create_token(struct request *request)
         request_fail(request, ERROR_INVALID,
                      "the metrics concern everyone, so their token can have no \"subscriber\"");
     token->name = field_text(request, "name", MAX_NAME);
-    if (request_refused(request))
-        return;
+    submit_with_new_secret(request, &command);
+}
 
-    request->state = (void *)make_secret(&request->arena);
-    token->hash = crypto_sha256(bytes_of(request->state));
-    REQUEST_SUBMIT(request, token, &command, on_created, request);
+void api_rotate_token(struct request *request)
+{
+    struct token_command command = {.token.id = parameter_id(request)};
+    body_read(request, "");
+    if (!command.token.id)
+        request_fail(request, ERROR_NOT_FOUND, "there is no such token");
+    submit_with_new_secret(request, &command);
 }
 
 void api_list_tokens(struct request *request)

@@ -15,7 +15,7 @@ static const unsigned statuses[ERROR_CODES] = {
     [ERROR_NOT_FOUND] = 404,    [ERROR_CONFLICT] = 409,        [ERROR_TOLD_TO_WAIT] = 409,
     [ERROR_GONE] = 410,         [ERROR_TOO_LARGE] = 413,       [ERROR_NOT_A_FEED] = 422,
     [ERROR_FETCH_FAILED] = 422, [ERROR_ADDRESS_REFUSED] = 422, [ERROR_DOMAIN_BLOCKED] = 422,
-    [ERROR_OVERLOADED] = 503,   [ERROR_UNAVAILABLE] = 503,
+    [ERROR_OVERLOADED] = 503,   [ERROR_UNAVAILABLE] = 503,     [ERROR_LIMIT_REACHED] = 403,
 };
 
 void reply_header(struct request *request, const char *name, const char *value)

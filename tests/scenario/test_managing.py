@@ -1,9 +1,13 @@
-"""An admin's hand on single feeds, pings, and finding a feed by its hub or its new address."""
+"""Managing single feeds, subscribers and tokens."""
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 from harness import Response, run, wait_for
 
 
 def bound(tidings, name):
-    return tidings.client(tidings.post("/v1/tokens", {"scope": "write", "subscriber": name}).expect(201)["token"])
+    made = tidings.post("/v1/tokens", {"scope": "write", "subscriber": name}).expect(201)
+    return tidings.client(made["token"])
 
 
 def ids(client, **filters):
@@ -81,3 +85,75 @@ def test_why_starts_with_the_failure_and_advises_each_reader_in_their_own_terms(
 
     assert operators.startswith("The last poll failed") and "allow-net" in operators
     assert hers.startswith("The last poll failed") and "loopback address" in hers and "allow-net" not in hers
+
+
+def test_limits_count_what_was_there_and_refuse_only_one_more(tidings, site):
+    ann = bound(tidings, "ann")
+
+    def subscribe(**fields):
+        return ann.post("/v1/subscriptions", {"url": site.feed().url, **fields})
+    first, second = subscribe(boost=True).expect(201), subscribe().expect(201)
+    limited = tidings.put("/v1/subscribers/ann", {"max_subscriptions": 3, "max_boosts": 1}).expect(200)
+    assert [limited[f"max_{name}"] for name in ("subscriptions", "boosts", "webhooks")] == [3, 1, None]
+
+    assert subscribe(boost=True).expect(403)["code"] == "limit_reached"
+    assert "max_boosts" in ann.patch(f"/v1/subscriptions/{second['id']}", {"boost": True}).expect(403)["detail"]
+    ann.post("/v1/subscriptions", {"url": second["url"], "boost": True}).expect(403)
+    subscribe(wait=False).expect(202)
+    tidings.restart()
+    assert "max_subscriptions" in subscribe().expect(403)["detail"]
+    ann.post("/v1/subscriptions", {"url": first["url"], "boost": True, "title": "again"}).expect(200)
+    tidings.subscribe(site.feed(), subscriber="bob")
+
+    ann.delete(f"/v1/subscriptions/{first['id']}").expect(204)
+    outlines = "".join(f'<outline xmlUrl="{site.feed().url}"/>' for _ in range(3))
+    imported = ann.post("/v1/opml", body=f"<opml><body>{outlines}</body></opml>".encode()).expect(200)
+    assert (imported["added"], [each["code"] for each in imported["rejected"]]) == (1, ["limit_reached"] * 2)
+    ann.patch(f"/v1/subscriptions/{second['id']}", {"boost": True}).expect(200)
+
+    assert "max_boosts" in tidings.put("/v1/subscribers/ann", {"max_boosts": -1}).expect(400)["detail"]
+    assert tidings.put("/v1/subscribers/ann", {"max_subscriptions": None}).expect(200)["max_boosts"] == 1
+    subscribe().expect(201)
+
+
+def test_subscriptions_that_wait_together_cannot_pass_a_limit(tidings, site):
+    tidings.put("/v1/subscribers/default", {"max_subscriptions": 1}).expect(200)
+    source, both_waiting = site.feed(), threading.Barrier(2)
+
+    def answer(request):
+        both_waiting.wait(30)
+        return source(request)
+    urls = [site.route(path, answer) for path in ("/a", "/b")]
+    with ThreadPoolExecutor() as pool:
+        statuses = pool.map(lambda url: tidings.post("/v1/subscriptions", {"url": url}).status, urls)
+    assert sorted(statuses) == [201, 403]
+    assert len(ids(tidings)) == 1
+
+
+def test_webhooks_and_outputs_share_a_limit(tidings, site):
+    ann = bound(tidings, "ann")
+    tidings.put("/v1/subscribers/ann", {"max_webhooks": 2}).expect(200)
+    bodies = {"/v1/webhooks": {"url": site.url("/hook")}, "/v1/outputs": {"title": "Mine"}}
+    made = {path: ann.post(path, body).expect(201) for path, body in bodies.items()}
+    for path, body in bodies.items():
+        assert ann.post(path, body).expect(403)["code"] == "limit_reached"
+        ann.patch(f"{path}/{made[path]['id']}", body).expect(200)
+        tidings.post(path, body).expect(201)
+    ann.delete(f"/v1/outputs/{made['/v1/outputs']['id']}").expect(204)
+    ann.post("/v1/webhooks", bodies["/v1/webhooks"]).expect(201)
+
+
+def test_a_rotated_token_keeps_its_webhooks_and_its_old_secret_reads_no_more(tidings, site):
+    made = tidings.post("/v1/tokens", {"scope": "write", "name": "bot"}).expect(201)
+    old = tidings.client(made["token"])
+    hook = old.post("/v1/webhooks", {"url": site.url("/hook")}).expect(201)
+
+    with old.open("/v1/stream") as stream:
+        rotated = tidings.post(f"/v1/tokens/{made['id']}/rotate").expect(200)
+        assert b"data:" not in stream.read()
+
+    assert rotated["token"] != made["token"] and {**rotated, "token": made["token"]} == made
+    old.get("/v1/feeds").expect(401)
+    tidings.client(rotated["token"]).get(f"/v1/webhooks/{hook['id']}").expect(200)
+    for unknown in "999", "x":
+        tidings.post(f"/v1/tokens/{unknown}/rotate").expect(404)

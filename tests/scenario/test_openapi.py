@@ -87,6 +87,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("PUT /v1/subscribers/{name}", "ann", {"tier": "team", "active": True})
     call("PATCH /v1/subscriptions/{id}", made["id"], {"title": None})
     call("PATCH /v1/webhooks/{id}", hook, {"after": "0"})
+    call("POST /v1/tokens/{id}/rotate", token)
     call("POST /v1/feeds/{id}/refresh", feed)
     call("POST /v1/webhooks/{id}/test", hook)
     call("POST /v1/webhooks/{id}/rotate", hook)
