@@ -32,6 +32,7 @@ sources += files(
   'link_header.c',
   'metadata.c',
   'opml.c',
+  'plain_list.c',
   'text/encoding.c',
   'text/repairs.c',
   'xml/entities.c',

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "parser/html/characters.h"
 #include "parser/html/convert.h"
+#include "parser/plain_list.h"
 #include "parser/text/encoding.h"
 #include "parser/text/scan.h"
 #include "parser/xml/parser.h"
@@ -174,10 +175,11 @@ bool opml_read(struct arena *arena, struct bytes body, const char *content_type,
     bool read = xml_find_root(text, &(struct xml_roots){"opml", "", false}, &prolog)
                     ? xml_parse(&prolog, max_nesting ? max_nesting : DEFAULT_NESTING, &handler, &reader,
                                 &repairs, error)
-                    : error_set(error, ERROR_INVALID, "this is not OPML: it has no <opml> element");
+                    : plain_list_read(arena, text, opml, error);
     if (read && reader.tag_count > reader.tag_limit)
         read =
             error_set(error, ERROR_TOO_LARGE, "the folders expand to more than %zu tags", reader.tag_limit);
+    opml->cut_short = repairs.counts[REPAIR_CUT_SHORT] > 0;
     opml->repairs = repairs_describe(arena, &repairs);
     buffer_free(&decoded);
     buffer_free(&reader.levels);
@@ -234,14 +236,22 @@ static void add_tags(struct buffer *out, const struct opml_outline *outline)
     buffer_add_string(out, exact ? "\"" : "");
 }
 
+void opml_write_folder(struct buffer *out, const char *from, const char *to)
+{
+    if (string_equal(from, to))
+        return;
+    if (*from)
+        buffer_add_string(out, "    </outline>\n");
+    if (*to) {
+        buffer_add_string(out, "    <outline");
+        add_attribute(out, "text", to);
+        buffer_add_string(out, ">\n");
+    }
+}
+
 void opml_write_outline(struct buffer *out, const struct opml_outline *outline)
 {
-    if (outline->tag_count) {
-        buffer_add_string(out, "    <outline");
-        add_attribute(out, "text", outline->tags[0]);
-        buffer_add_string(out, ">\n  ");
-    }
-    buffer_add_string(out, "    <outline type=\"rss\"");
+    buffer_add_string(out, outline->tag_count ? "      <outline type=\"rss\"" : "    <outline type=\"rss\"");
     const char *shown = string_is_empty(outline->title) ? outline->label : outline->title;
     add_attribute(out, "text", string_is_empty(shown) ? outline->url : shown);
     if (!string_is_empty(shown))
@@ -254,7 +264,6 @@ void opml_write_outline(struct buffer *out, const struct opml_outline *outline)
         buffer_add_char(out, '"');
     }
     buffer_add_string(out, outline->boost ? " tidings:boost=\"true\"/>\n" : "/>\n");
-    buffer_add_string(out, outline->tag_count ? "    </outline>\n" : "");
 }
 
 void opml_write_end(struct buffer *out)

@@ -1,4 +1,4 @@
-/* Any list that can be read is written and read again without loss or repair. */
+/* Any list that can be read, as OPML or as plain text, is written and read again without loss or repair. */
 #include "parser/opml.h"
 #include "parser/document.h"
 #include "tests/fuzz/fuzz.h"
@@ -18,7 +18,10 @@ static void check_round_trip(struct arena *arena, const struct opml *opml)
     opml_write_start(&out, "Subscriptions");
     for (size_t i = 0; i < opml->count; i++) {
         opml->outlines[i].url = "https://example.com/?a=1&b=2";
+        const char *folder = opml->outlines[i].tag_count ? opml->outlines[i].tags[0] : "";
+        opml_write_folder(&out, "", folder);
         opml_write_outline(&out, &opml->outlines[i]);
+        opml_write_folder(&out, folder, "");
     }
     opml_write_end(&out);
 
