@@ -78,6 +78,8 @@ def test_a_large_push_that_an_edit_overtakes_is_applied_whole(tidings, site, hub
 
 
 def test_too_many_entries_are_refused(tidings, site):
-    body = b"<rss><channel>" + b"<item><guid>1</guid></item>" * 250_001 + b"</channel></rss>"
+    """Tombstones count too, and are the quickest to read."""
+    body = (b'<feed xmlns="http://www.w3.org/2005/Atom" xmlns:t="http://purl.org/atompub/tombstones/1.0">'
+            + b'<t:deleted-entry ref="1"/>' * 250_000 + b"<entry><id>2</id></entry></feed>")
     reply = tidings.post("/v1/subscriptions", {"url": site.route("/huge", Response(200, body))})
     assert reply.status == 422 and "more than 250000 entries" in reply.json["detail"]

@@ -92,11 +92,13 @@ def test_a_new_article_under_an_old_items_id_is_new(old, old_site, path):
     start = head(old)
     poll(old, old_site, path, (b"example/3<", b"example/30<"), (b"03 Mar", b"30 Mar"), (b"Title 3", b"Other"),
          (b"Text 3", b"Other"))
-    assert [(item["event"], item["title"]) for item in old.items(after=start, updates=True)] == [("new", "Other")]
+    [item] = old.items(after=start, updates=True)
+    assert (item["event"], item["title"]) == ("new", "Other")
 
 
 @pytest.mark.parametrize("path, change", [("/no-ids", (b"utm_source=a", b"utm_source=b")),
-                                          ("/plain", (b"post-", b"entry-")), ("/pruned", (b"post-", b"entry-"))])
+                                          ("/plain", (b"post-", b"entry-")),
+                                          ("/pruned", (b"post-", b"entry-"))])
 def test_old_items_are_known_under_other_ids(old, old_site, path, change):
     old.start()
     start = head(old)
