@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/thread.h"
+#include "base/url/url.h"
 #include "catalog/notice.h"
 
 #include <inttypes.h>
@@ -14,6 +15,7 @@ enum {
     GRACE = SECOND,         /* for attempts in flight at a stop */
     LONGEST_SLEEP = MINUTE, /* since the wall clock may jump */
     TIMER_STEP = 10,
+    HOST_SHARES = 16, /* the callbacks of one host get at most one of so many parts of the slots */
 };
 
 TAILQ_HEAD(sender_queue, sender);
@@ -22,6 +24,13 @@ TAILQ_HEAD(sender_queue, sender);
 struct slots {
     size_t taken, retrying;
     struct sender_queue first_attempts, retries;
+};
+
+/* A push keeps its slot while it waits for its host's limits, so a host that hangs could otherwise take them
+ * all. */
+struct host_share {
+    size_t taken;
+    struct sender_queue waiting;
 };
 
 struct webhook_dispatcher {
@@ -36,7 +45,8 @@ struct webhook_dispatcher {
     size_t ready_count;
 
     struct table senders;
-    int64_t due_at; /* no sender is due sooner */
+    struct table host_shares; /* of the hosts that have any slot */
+    int64_t due_at;           /* no sender is due sooner */
     struct slots webhook_slots,
         lease_slots; /* apart, so that strangers' callbacks cannot hold up a user's webhooks */
 };
@@ -118,15 +128,54 @@ static void leave_slot_queue(struct sender *sender)
     sender->slot_queue = NULL;
 }
 
+static bool wait_in(struct sender *sender, struct sender_queue *queue)
+{
+    sender->slot_queue = queue;
+    TAILQ_INSERT_TAIL(queue, sender, in_slot_queue);
+    return false;
+}
+
+static bool take_host_share(struct sender *sender)
+{
+    struct webhook_dispatcher *dispatcher = sender->dispatcher;
+    struct host_share *share = table_get(&dispatcher->host_shares, sender->host);
+    if (!share) {
+        share = memory_zeroed(sizeof *share);
+        TAILQ_INIT(&share->waiting);
+        table_put(&dispatcher->host_shares, sender->host, share);
+    }
+    if (share->taken >= GREATER(dispatcher->delivery->options.webhook_concurrency / HOST_SHARES, 2))
+        return wait_in(sender, &share->waiting);
+    share->taken++;
+    return true;
+}
+
+/* Wakes the next sender that waits for the host. That one may no longer want a slot, so the last one wakes
+ * all. */
+static void return_host_share(struct sender *sender)
+{
+    struct host_share *share = table_get(&sender->dispatcher->host_shares, sender->host);
+    share->taken--;
+    for (struct sender *next; (next = TAILQ_FIRST(&share->waiting));) {
+        leave_slot_queue(next);
+        webhook_dispatcher_wake(next);
+        if (share->taken)
+            break;
+    }
+    if (!share->taken) {
+        table_remove(&sender->dispatcher->host_shares, sender->host);
+        free(share);
+    }
+}
+
 bool webhook_dispatcher_take_slot(struct sender *sender)
 {
     struct slots *slots = slots_of(sender);
     bool retrying = sender->failures > 0;
-    if (!has_free_slot(sender->dispatcher, slots, retrying)) {
-        sender->slot_queue = retrying ? &slots->retries : &slots->first_attempts;
-        TAILQ_INSERT_TAIL(sender->slot_queue, sender, in_slot_queue);
+    if (!has_free_slot(sender->dispatcher, slots, retrying))
+        return wait_in(sender, retrying ? &slots->retries : &slots->first_attempts);
+    if (sender->is_lease && !take_host_share(sender))
         return false;
-    }
     slots->taken++;
     slots->retrying += retrying;
     return true;
@@ -136,6 +185,8 @@ void webhook_dispatcher_return_slot(struct sender *sender)
 {
     slots_of(sender)->taken--;
     slots_of(sender)->retrying -= sender->failures > 0;
+    if (sender->is_lease)
+        return_host_share(sender);
 }
 
 static void run_sender(struct webhook_dispatcher *dispatcher, struct sender *sender)
@@ -184,7 +235,8 @@ static void add_senders(struct webhook_dispatcher *dispatcher, struct txn *txn)
         *sender = (struct sender){.dispatcher = dispatcher,
                                   .delivery = dispatcher->delivery,
                                   .id = webhook.id,
-                                  .is_lease = webhook.lease.output != 0};
+                                  .is_lease = webhook.lease.output != 0,
+                                  .host = bytes_hash(url_authority(webhook.target.url), 0)};
         table_put(&dispatcher->senders, webhook.id, sender);
     }
 }
@@ -290,6 +342,7 @@ void webhook_dispatcher_stop(struct webhook_dispatcher *dispatcher)
     wakeup_signal(&dispatcher->wakeup);
     pthread_join(dispatcher->thread, NULL);
     table_free(&dispatcher->senders);
+    table_free(&dispatcher->host_shares);
     pthread_mutex_destroy(&dispatcher->lock);
     wakeup_destroy(&dispatcher->wakeup);
     free(dispatcher);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "delivery/collect.h"
+#include "delivery/format.h"
 #include "storage/deferred.h"
 
 #include <stdlib.h>
@@ -215,6 +216,10 @@ static void load_webhook(struct sender *sender, const struct webhook *webhook)
             sender->filter.expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
         if (webhook->seek_version > sender->version)
             sender->position = 0;
+        if (!sender->version) { /* a chat's pace holds across a restart */
+            int64_t rested = GREATER(clock_now() - webhook->last_attempt_at, 0);
+            sender->pacer.next_at = clock_steady() + format_of(webhook)->pace.gap - rested;
+        }
         sender->version = webhook->version;
         sender->expires_at = webhook->lease.expires_at;
     }

@@ -14,6 +14,7 @@ struct sender {
     struct delivery *delivery;
     uint64_t id;
     bool is_lease;
+    uint64_t host; /* of a lease: the hash of its callback's host and port */
 
     /* The dispatcher's. */
     bool busy, ready; /* under its lock */

@@ -1,4 +1,4 @@
-"""Writes tests/stores/format-1-batch.*: a store in which a webhook's batch waits, and what its endpoint was sent.
+"""Writes tests/stores/format-1-batch.*: a store in which a batch waits, and what its endpoint was sent.
 
 Run it with TIDINGS_BINARY set to a release of format 1. The store's addresses are on 127.0.0.2, and the
 address guard applies to them all, so a test can keep a later release from calling them.
@@ -22,7 +22,8 @@ def main() -> None:
         fields = {"url": site.route("/hook", Response(500)), "after": "0", "backfill": True}
         tidings.client(token).post("/v1/webhooks", fields).expect(201)
         sent = wait_for(lambda: site.requests_to("/hook"))[0]
-        SAMPLE.with_suffix(".json").write_text(json.dumps({"id": sent.headers["webhook-id"], "body": sent.body.decode()}) + "\n")
+        SAMPLE.with_suffix(".json").write_text(json.dumps({"id": sent.headers["webhook-id"],
+                                                           "body": sent.body.decode()}) + "\n")
         SAMPLE.with_suffix(".mdb.gz").write_bytes(gzip.compress(tidings.get("/v1/backup").body, mtime=0))
 
 

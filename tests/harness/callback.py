@@ -18,9 +18,10 @@ class Callback:
         self.url = server.route(f"/callback-{len(server.routes)}", self._receive) + query
 
     def ask(self, mode: str = "subscribe", **fields: object) -> Reply:
-        form = {"mode": mode, "topic": self.topic, "callback": self.url, **fields}
+        form: dict[str, object] = {"mode": mode, "topic": self.topic, "callback": self.url, **fields}
         body = urlencode({f"hub.{name}": value for name, value in form.items() if value is not None})
-        return fetch(self.hub, "POST", body=body.encode(), headers={"Content-Type": "application/x-www-form-urlencoded"})
+        return fetch(self.hub, "POST", body=body.encode(),
+                     headers={"Content-Type": "application/x-www-form-urlencoded"})
 
     def _receive(self, request: Request) -> Response | None:
         if request.method == "GET":
@@ -34,4 +35,5 @@ class Callback:
 
 
 def is_signed(push: Request, secret: str) -> bool:
-    return push.headers.get("X-Hub-Signature") == "sha256=" + hmac.new(secret.encode(), push.body, "sha256").hexdigest()
+    signature = hmac.new(secret.encode(), push.body, "sha256").hexdigest()
+    return push.headers.get_all("X-Hub-Signature") == [f"sha256={signature}"]

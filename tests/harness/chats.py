@@ -11,7 +11,8 @@ SECRET = "s3cr3tS3CR3Ts3cr3t"
 
 
 def _json(status: int, value: Any, **headers: str) -> Response:
-    return Response(status, json.dumps(value), {name.replace("_", "-"): text for name, text in headers.items()})
+    return Response(status, json.dumps(value),
+                    {name.replace("_", "-"): text for name, text in headers.items()})
 
 
 def _units(text: str) -> int:
@@ -77,7 +78,7 @@ class Slack(Chat):
         assert 0 < len(body["text"]) <= 4000, "size"
         assert not re.search(r"[<>]|&(?!amp;|lt;|gt;)", body["text"]), "markup or a mention"
         assert body.get("mrkdwn") is False or not re.search(r"[*_~`]", body["text"]), "markup"
-        return html.unescape(body["text"])
+        return html.unescape(str(body["text"]))
 
 
 class Discord(Chat):
@@ -87,7 +88,8 @@ class Discord(Chat):
         body = self.body(request)
         assert request.query["wait"] == "true" and body["allowed_mentions"] == {"parse": []}
         assert 0 < len(body["content"].strip()) <= 2000, "size"
-        assert not re.search(r"[*_~`|\[<]|^[>#-]", re.sub(r"https?://\S+|\\.", "x", body["content"]), re.M), "markup"
+        assert not re.search(r"[*_~`|\[<]|^[>#-]", re.sub(r"https?://\S+|\\.", "x", body["content"]),
+                             re.M), "markup"
         return re.sub(r"\\(\W|_)", r"\1", body["content"])
 
     def too_many(self, seconds: float) -> Response:
@@ -122,7 +124,7 @@ class Matrix(Chat):
         assert len(request.body) < 64000 and (body["msgtype"], body["m.mentions"]) == ("m.notice", {})
         assert "@room" not in body["body"] and "formatted_body" not in body
         if request.path in self._transactions:
-            assert self._transactions[request.path] == request.body, "a transaction id was used for another message"
+            assert self._transactions[request.path] == request.body, "a transaction id was used again"
             return None
         self._transactions[request.path] = request.body
         return str(body["body"]).replace("\u200b", "")

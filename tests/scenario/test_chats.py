@@ -39,7 +39,8 @@ def status_when(tidings, path, condition):
 
 
 def wait_of(status):
-    next_at, last_at = (datetime.fromisoformat(status[name]) for name in ("next_attempt_at", "last_attempt_at"))
+    next_at, last_at = (datetime.fromisoformat(status[name])
+                        for name in ("next_attempt_at", "last_attempt_at"))
     return (next_at - last_at).total_seconds()
 
 
@@ -115,7 +116,8 @@ def test_a_chat_that_is_gone_keeps_its_place_and_its_address_stays_secret(tiding
     status = status_when(tidings, path, lambda status: status["failures"])
     assert (status["state"], wait_of(status)) == ("gone", DAY) and "channel_not_found" in status["last_error"]
 
-    shown = [created, tidings.post(f"{path}/test"), tidings.patch(path, {"paused": True, "format": "tidings"}),
+    shown = [created, tidings.post(f"{path}/test"),
+             tidings.patch(path, {"paused": True, "format": "tidings"}),
              tidings.get("/v1/webhooks"), tidings.patch(path, {"url": created.json["url"]}),
              tidings.patch(path, {"url": chat.url.replace("http", "htp")})]
     assert [reply.status for reply in shown] == [201, 200, 200, 200, 400, 400]
@@ -167,6 +169,15 @@ def test_a_digest_gathers_and_keeps_its_time_across_restarts(tidings, chat, publ
     assert wait_for(lambda: chat.messages[1:]) == ["later"]
 
 
+def test_the_pace_holds_across_a_restart(tidings, chat, publish):
+    path = create(tidings, chat, template="{title}")
+    publish("one")
+    status_when(tidings, path, lambda status: status["last_success_at"])
+    publish("two")
+    tidings.restart()
+    assert wait_for(lambda: chat.messages[1:]) == ["two"]
+
+
 def test_a_digest_comes_by_itself(tidings, chat, publish):
     create(tidings, chat, every=1)
     publish("soon")
@@ -183,7 +194,8 @@ def test_an_edit_says_that_it_is_one(tidings, chat, publish, hub):
 
 @every_chat
 def test_a_test_message_reaches_the_chat(tidings, chat):
-    assert tidings.post(create(tidings, chat) + "/test").expect(200) == {"status": 200, "body": "ok", "error": None}
+    assert tidings.post(create(tidings, chat) + "/test").expect(200) == {"status": 200, "body": "ok",
+                                                                         "error": None}
     assert "A test from tidings" in chat.messages[0]
 
 
@@ -192,6 +204,7 @@ def test_a_chat_that_cannot_work_is_refused_by_name(tidings, chat):
                           ({"format": None, "template": "{title}"}, "chats"), ({"every": 0}, "every"),
                           ({"format": "telegram"}, "chat_id"), ({"format": "matrix"}, "m.room.message"),
                           ({"format": "ntfy", "url": chat.origin}, "TOPIC"),
-                          ({"format": "telegram", "url": f"{chat.url}/sendMessage?parse_mode=HTML&chat_id=1"}, "parse_mode")]:
+                          ({"format": "telegram", "url": f"{chat.url}/sendMessage?parse_mode=HTML&chat_id=1"},
+                           "parse_mode")]:
         assert named in tidings.post("/v1/webhooks", {**chat.webhook, **fields}).expect(400)["detail"]
     assert "chat_id" in tidings.patch(create(tidings, chat), {"format": "telegram"}).expect(400)["detail"]

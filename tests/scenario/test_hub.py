@@ -104,8 +104,10 @@ def test_a_renewal_or_an_end_counts_only_once_it_is_verified(topic):
 def test_a_request_that_is_wrong_or_for_another_topic_causes_no_request(topic, site):
     callback = topic.callback()
     for fields, status in [({"topic": topic.source.url}, 404), ({"topic": callback.topic + "x"}, 404),
-                           ({"topic": callback.topic.replace("127.0.0.1", "localhost")}, 404), ({"topic": None}, 400),
-                           ({"mode": "publish"}, 400), ({"callback": "ftp://127.0.0.1/"}, 400), ({"callback": None}, 400),
+                           ({"topic": callback.topic.replace("127.0.0.1", "localhost")}, 404),
+                           ({"topic": None}, 400),
+                           ({"mode": "publish"}, 400), ({"callback": "ftp://127.0.0.1/"}, 400),
+                           ({"callback": None}, 400),
                            ({"secret": "x" * 200}, 400)]:
         reply = callback.ask(**fields)
         assert (reply.status, reply.headers.get_content_type()) == (status, "text/plain"), fields
@@ -116,7 +118,8 @@ def test_a_request_that_is_wrong_or_for_another_topic_causes_no_request(topic, s
 @pytest.mark.settings(webhook_retry_first="20ms", webhook_retry_max="50ms")
 def test_a_lease_survives_a_crash_and_is_retried_until_it_ends(tidings, topic):
     brief, long, gone = (topic.subscribed(lease_seconds=seconds) for seconds in (3600, 99 * DAY, None))
-    assert [each.verifications[0].query["hub.lease_seconds"] for each in (brief, long)] == ["3600", str(10 * DAY)]
+    assert [each.verifications[0].query["hub.lease_seconds"]
+            for each in (brief, long)] == ["3600", str(10 * DAY)]
     brief.answer, long.answer, gone.answer = Response(500), Response(404), Response(410)
     topic.publish("one")
     wait_for(lambda: len(brief.pushes) > 1 and topic.leases() == 2)
@@ -163,12 +166,25 @@ def test_a_dead_callback_delays_no_other_and_no_webhook(tidings, topic, site):
         wait_for(lambda: len(site.requests_to("/hook")) == count)
 
 
+@pytest.mark.settings(webhook_timeout="10m", webhook_concurrency=4)
+def test_a_host_that_hangs_leaves_slots_to_other_hosts(topic, make_site):
+    dark = make_site()
+    for _ in range(6):
+        topic.subscribed(server=dark)
+    alive = topic.subscribed()
+    dark.routes = dict.fromkeys(dark.routes, dark.hang)
+    for title in "one", "two":
+        topic.publish(title)
+        push_with(alive, title)
+
+
 def test_an_output_has_at_most_a_hundred_leases(topic):
     callbacks = [topic.callback() for _ in range(105)]
     assert {callback.ask().status for callback in callbacks} == {202}
 
     def denied():
-        return [each for each in callbacks if each.verifications and each.verifications[-1].query["hub.mode"] == "denied"]
+        return [each for each in callbacks if each.verifications
+                and each.verifications[-1].query["hub.mode"] == "denied"]
     wait_for(lambda: len(denied()) == 5 and topic.leases() == 100)
     renewing = next(each for each in callbacks if each not in denied())
     assert renewing.ask().status == 202

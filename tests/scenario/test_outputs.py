@@ -24,9 +24,11 @@ def titles(output):
 @pytest.fixture
 def output(tidings, site):
     """Of a full item, one with nothing but an id, and one with only a summary."""
-    source = site.feed("/feed?key=hunter2", title="The <Times>", extra='<link href="https://times.example/"/>')
+    source = site.feed("/feed?key=hunter2", title="The <Times>",
+                       extra='<link href="https://times.example/"/>')
     site.routes["/feed"] = source
-    source.add_entry(TITLE, id="full", link="https://times.example/?a=1&b=2", content="<p>Rich &amp; <b>bold</b></p>", published=1700000000,
+    source.add_entry(TITLE, id="full", link="https://times.example/?a=1&b=2",
+                     content="<p>Rich &amp; <b>bold</b></p>", published=1700000000,
                      extra='<author><name>Ann</name></author><category term="R&amp;D"/>'
                            '<link rel="enclosure" href="https://times.example/a.mp3" length="7"/>')
     source.add_entry(None, id="bare", link=None, content=None, published=None)
@@ -40,15 +42,19 @@ def test_feedparser_reads_it(tidings, output, format, version):
     url = output["urls"][format]
     feed = feedparser.parse(url)
     assert not feed.bozo and feed.version == version
-    assert {link.rel: link.href for link in feed.feed.links}.items() >= {("self", url), ("hub", f"{tidings.url}/hub")}
+    assert {link.rel: link.href
+            for link in feed.feed.links}.items() >= {("self", url), ("hub", f"{tidings.url}/hub")}
     assert feed.headers["link"] == f'<{tidings.url}/hub>; rel="hub", <{url}>; rel="self"'
-    entries = {item["id"]: entry for entry, item in zip(feed.entries, reversed(tidings.items()), strict=True) if item["key"] in entry.id}
+    entries = {item["id"]: entry for entry, item in zip(feed.entries, reversed(tidings.items()), strict=True)
+               if item["key"] in entry.id}
     full = entries["full"]
-    assert len(entries) == 3 and (full.link, full.author, full.tags[0].term) == ("https://times.example/?a=1&b=2", "Ann", "R&D")
+    assert len(entries) == 3 and (full.link, full.author,
+                                  full.tags[0].term) == ("https://times.example/?a=1&b=2", "Ann", "R&D")
     assert full.summary == "<p>Rich &amp; <b>bold</b></p>" and full.published_parsed[:3] == (2023, 11, 14)
     assert (full.enclosures[0].href, full.enclosures[0].type) == ("https://times.example/a.mp3", "audio/mpeg")
     assert "https://times.example/" in (full.source.get("link"), full.source.get("href"))
-    assert feedparser.parse(url, etag=feed.etag).status == feedparser.parse(url, modified=feed.modified).status == 304
+    assert feedparser.parse(url, etag=feed.etag).status == 304
+    assert feedparser.parse(url, modified=feed.modified).status == 304
 
 
 def test_newsboat_reads_it(output, tmp_path):
@@ -70,16 +76,18 @@ def test_each_format_has_what_its_specification_demands_and_no_feeds_address(out
     for element in atom, *atom.iter(f"{ATOM}entry"):
         assert all(len(element.findall(ATOM + name)) == 1 for name in ("id", "title", "updated", "author"))
     for entry in atom.iter(f"{ATOM}entry"):
-        assert entry.find(f"{ATOM}content") is not None or entry.find(f"{ATOM}link[@rel='alternate']") is not None
+        assert entry.findall(f"{ATOM}content") or entry.findall(f"{ATOM}link[@rel='alternate']")
         assert entry.findtext(f"{ATOM}source/{ATOM}title") == "The <Times>"
     channel = ElementTree.fromstring(bodies["rss"]).find("channel")
     assert all(channel.findtext(name) for name in ("title", "link", "description"))
-    assert all(item.find("title") is not None or item.find("description") is not None for item in channel.iter("item"))
+    assert all(item.find("title") is not None or item.find("description") is not None
+               for item in channel.iter("item"))
     assert {TITLE, "1 &lt; 2"} <= {element.text for element in channel.iter()}
 
     feed = fetch(output["urls"]["json"]).json
     assert (feed["version"], feed["title"]) == ("https://jsonfeed.org/version/1.1", "News & <views>")
-    assert all({"content_html", "content_text"} & item.keys() and "feed" not in item for item in feed["items"])
+    assert all({"content_html", "content_text"} & item.keys() and "feed" not in item
+               for item in feed["items"])
     assert [item["id"] for item in feed["items"]] == [id.text for id in atom.findall(f"{ATOM}entry/{ATOM}id")]
 
 
@@ -110,7 +118,8 @@ def test_validators_change_with_all_that_the_feed_shows(tidings, site, hub):
         hub.publish(entry).expect(204)
     for change in (lambda: hub.publish(entry).expect(204), edit,
                    lambda: tidings.patch(f"/v1/outputs/{output['id']}", {"title": "Renamed"}).expect(200),
-                   lambda: tidings.patch(f"/v1/subscriptions/{subscription['id']}", {"tags": []}).expect(200)):
+                   lambda: tidings.patch(f"/v1/subscriptions/{subscription['id']}",
+                                         {"tags": []}).expect(200)):
         known = fetch(output["urls"]["rss"]).headers
         conditions = {"If-None-Match": known["ETag"]}, {"If-Modified-Since": known["Last-Modified"]}
         assert fetch(output["urls"]["rss"], headers=conditions[0]).status == 304
@@ -138,7 +147,8 @@ def test_a_bound_tokens_output_shows_only_what_the_token_sees_and_goes_with_it(t
 def test_without_a_public_url_it_names_no_hub(tidings):
     url = create(tidings)["urls"]["atom"]
     reply = fetch(url)
-    assert url.startswith(tidings.url) and reply.status == 200 and '"hub"' not in reply.text + reply.headers["Link"]
+    assert url.startswith(tidings.url) and reply.status == 200
+    assert '"hub"' not in reply.text + reply.headers["Link"]
     assert "search" in tidings.post("/v1/outputs", {"q": "comet"}).expect(400)["detail"]
 
 
@@ -156,7 +166,8 @@ def test_a_second_tidings_follows_a_polled_feed_by_push(tidings, make_tidings, s
 def test_outputs_that_follow_themselves_and_each_other_make_no_loop(make_tidings, site, hub):
     servers = first, second = make_tidings(), make_tidings()
     outputs = [create(each) for each in servers]
-    feeds = [(each, each.wait_for_push_state(each.subscribe(output["urls"]["atom"]))) for each in servers for output in outputs]
+    feeds = [(each, each.wait_for_push_state(each.subscribe(output["urls"]["atom"]))) for each in servers
+             for output in outputs]
     first.subscribe(site.feed(hub=hub))
     for count, title in enumerate(["one", "two"], 1):
         hub.publish(site.add_entry(title)).expect(204)

@@ -359,7 +359,8 @@ def test_a_413_halves_the_batch_and_truncates_an_item_that_is_too_large_alone(ti
     assert endpoint.titles(12) == [str(number) for number in range(12)]
 
     items = [item for batch in endpoint.batches for item in batch["items"]]
-    assert [(item["title"], item.get("summary")) for item in items if item.get("truncated")] == [("5", "short"), ("9", None)]
+    assert [(item["title"], item.get("summary"))
+            for item in items if item.get("truncated")] == [("5", "short"), ("9", None)]
     assert all(("content_html" in item) != ("truncated" in item) for item in items)
     assert all(batch["next"] == batch["items"][-1]["cursor"] for batch in endpoint.batches)
     assert len({request.headers["webhook-id"] for request in endpoint.requests}) == len(endpoint.requests)
@@ -371,7 +372,8 @@ def test_after_a_410_it_tries_once_a_day_and_shows_the_reason(tidings, site, end
     endpoint.answer = Response(410, b"this \x1b[31mhook\nwas \xff deleted" + b"." * 5000)
     path = create(tidings, endpoint.url, after="0", backfill=True)
     status = status_when(tidings, path, lambda status: status["state"] == "gone")
-    assert "410: this  [31mhook was \ufffd deleted" in status["last_error"] and len(status["last_error"]) < 400
+    assert "410: this  [31mhook was \ufffd deleted" in status["last_error"]
+    assert len(status["last_error"]) < 400
     assert seconds(status["next_attempt_at"]) - seconds(status["last_attempt_at"]) == DAY
     endpoint.answer = Response(204)
     tidings.restart(advance=DAY + 1)
@@ -397,7 +399,8 @@ def test_headers_are_write_only_and_stay_with_their_origin(tidings, make_endpoin
     first, second, elsewhere = make_endpoint(), make_endpoint(), Endpoint(make_site(), "/hook")
     first.answer = Response(403, "the key hunter2-hunter2 is wrong")
     path = create(tidings, first.url, headers={"X-Api-Key": "hunter2-hunter2"})
-    assert tidings.post(f"{path}/test").expect(200) == {"status": 403, "body": "the key … is wrong", "error": None}
+    assert tidings.post(f"{path}/test").expect(200) == {"status": 403, "body": "the key … is wrong",
+                                                        "error": None}
     assert "hunter2" not in tidings.get(path).text + tidings.log
     for each in second, elsewhere:
         tidings.patch(path, {"url": each.url}).expect(200)
@@ -413,7 +416,8 @@ def test_after_a_rotation_both_secrets_sign_for_a_day(tidings, endpoint):
         tidings.post(f"{path}/test").expect(200)
         headers, body = endpoint.requests[-1].headers, endpoint.requests[-1].body
         signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-        signatures = {"v1," + base64.b64encode(hmac.digest(base64.b64decode(secret[6:]), signed, "sha256")).decode(): secret
+        signatures = {"v1," + base64.b64encode(hmac.digest(base64.b64decode(secret[6:]), signed,
+                                                           "sha256")).decode(): secret
                       for secret in (old, new)}
         return [signatures[each] for each in headers["webhook-signature"].split(" ")]
 

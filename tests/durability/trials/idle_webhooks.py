@@ -12,7 +12,8 @@ WEBHOOKS = 2000
 
 
 def commits(tidings: Tidings) -> int:
-    return int(re.findall(r"^tidings_commit_duration_seconds_count (\d+)", tidings.get("/metrics").text, re.M)[0])
+    return int(re.findall(r"^tidings_commit_duration_seconds_count (\d+)", tidings.get("/metrics").text,
+                          re.M)[0])
 
 
 def run(trial: Trial) -> None:

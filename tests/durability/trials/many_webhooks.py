@@ -28,13 +28,16 @@ def run(trial: Trial) -> None:
         for _ in range(WEBHOOKS):
             tidings.post("/v1/webhooks", {"url": site.route("/hook", refuse)}).expect(201)
         before = space.file_size(tidings)
-        entries = [site.add_entry(str(number), content=chance.randbytes(2000).hex(" ", 4)) for number in range(100)]
+        entries = [site.add_entry(str(number), content=chance.randbytes(2000).hex(" ", 4))
+                   for number in range(100)]
         trial.hub.publish(*entries).expect(204)
         wait_for(lambda: attempts() == 1, timeout=300)
         grown = space.file_size(tidings) - before
         tidings.restart(advance=7200)
         wait_for(lambda: attempts() >= 2, timeout=300)
         check_store(tidings)
-    print(f"a push of {len(site.feeds[0].render()) / 1e6:.2f} MB to {WEBHOOKS:,} webhooks took {grown / MIB:.1f} MiB")
+    size = len(site.feeds[0].render())
+    print(f"a push of {size / 1e6:.2f} MB to {WEBHOOKS:,} webhooks took {grown / MIB:.1f} MiB")
     assert grown < 30 * MIB
-    assert len(bodies) == WEBHOOKS and all(len(set(hashes)) == 1 for hashes in bodies.values()), "a retry differed"
+    assert len(bodies) == WEBHOOKS and all(len(set(hashes)) == 1
+                                           for hashes in bodies.values()), "a retry differed"
