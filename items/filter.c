@@ -1,5 +1,6 @@
 #include "items/filter.h"
 
+#include "base/url/link.h"
 #include "catalog/feeds.h"
 #include "items/twins.h"
 
@@ -9,6 +10,8 @@ struct filter filter_of(struct arena *arena, const struct item_filter *given)
         .feeds = ARENA_NEW(arena, uint64_t, given->feeds.count),
         .keys = ARENA_NEW(arena, struct item_key, given->keys.count),
         .selections = ARENA_NEW(arena, struct selection, given->tags.count + 1),
+        .link = link_hash(bytes_trim(bytes_of(given->url))),
+        .unique = given->unique,
         .since = given->since,
         .until = given->until,
         .skip_backfill = given->skip_backfill,

@@ -13,6 +13,8 @@ struct filter {
     struct selection *selections; /* one for each tag, or one for the subscriber alone */
     size_t feed_count, key_count, selection_count;
     const struct expression *expression; /* for `words`, or NULL: see search/match.h */
+    uint64_t link;                       /* a link_hash(), or 0: likewise */
+    bool unique;                         /* see search/query_plan.h */
     int64_t since, until;
     bool skip_backfill;
     bool updates;
@@ -43,7 +45,7 @@ enum filter_result {
     FILTER_FAILS,
 };
 
-/* Ignores `expression`. */
+/* Ignores `expression`, `link` and `unique`. */
 enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
                                 const struct item *item);
 

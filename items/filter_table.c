@@ -21,6 +21,8 @@ const struct filter_row filter_table[] = {
     {"feed", FILTER_TYPE_FEEDS, MEMBER(feeds)},
     {"tag", FILTER_TYPE_TAGS, MEMBER(tags)},
     {"key", FILTER_TYPE_KEYS, MEMBER(keys)},
+    {"url", FILTER_TYPE_URL, MEMBER(url)},
+    {"unique", FILTER_TYPE_BOOL, MEMBER(unique)},
 };
 
 const size_t filter_table_size = COUNT_OF(filter_table);
@@ -55,6 +57,7 @@ static const struct {
     [FILTER_TYPE_TAGS] = {sizeof(struct filter_list), list_layout},
     [FILTER_TYPE_KEYS] = {sizeof(struct filter_list), list_layout},
     [FILTER_TYPE_SUBSCRIBER] = {sizeof(const char *), text_layout},
+    [FILTER_TYPE_URL] = {sizeof(const char *), text_layout},
     [FILTER_TYPE_WORDS] = {sizeof(const char *), text_layout},
     [FILTER_TYPE_TIME] = {sizeof(int64_t), time_layout},
     [FILTER_TYPE_BOOL] = {sizeof(bool), bool_layout},

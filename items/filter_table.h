@@ -26,6 +26,8 @@ struct item_filter {
     int64_t since, until; /* since <= date_published < until */
     bool skip_backfill;
     bool updates;
+    const char *url;
+    bool unique;
 };
 
 #define ITEM_FILTER_NONE ((struct item_filter){.since = DATE_ABSENT, .until = DATE_ABSENT})
@@ -34,7 +36,8 @@ enum filter_type {
     FILTER_TYPE_FEEDS, /* these three are a `struct filter_list` */
     FILTER_TYPE_TAGS,
     FILTER_TYPE_KEYS,
-    FILTER_TYPE_SUBSCRIBER, /* these two are a string */
+    FILTER_TYPE_SUBSCRIBER, /* these three are a string */
+    FILTER_TYPE_URL,
     FILTER_TYPE_WORDS,
     FILTER_TYPE_TIME,
     FILTER_TYPE_BOOL,

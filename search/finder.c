@@ -16,12 +16,6 @@ enum {
     MOST_SORTED_POSTINGS = 16384,
 };
 
-/* Sequences in memory, as rising ranks. */
-struct ranks {
-    uint64_t *values;
-    size_t count;
-};
-
 /* The postings of a range of terms in one run. */
 struct run_postings {
     const struct run *run;
@@ -51,21 +45,12 @@ struct finder {
     struct ranks edited_in_tail; /* items whose words in the index may be out of date */
 };
 
-static struct ranks ranks_of(struct walk *walk, const struct sequences *sequences)
+/* Sorts them first. */
+static struct ranks to_ranks(struct walk *walk, struct sequences *sequences)
 {
-    size_t count = sequences->count;
-    struct ranks ranks = {arena_allocate(txn_arena(walk->txn), count * sizeof(uint64_t)), count};
-    for (size_t i = 0; i < count; i++)
-        ranks.values[walk->forward ? i : count - 1 - i] = walk_flip(walk, sequences->values[i]);
-    walk->effort -= (int64_t)(count / POSTINGS_PER_EFFORT);
-    return ranks;
-}
-
-static uint64_t ranks_seek(struct ranks *ranks, uint64_t rank)
-{
-    for (; ranks->count && ranks->values[0] < rank; ranks->count--)
-        ranks->values++;
-    return ranks->count ? ranks->values[0] : RANK_END;
+    sequences_normalise(sequences, 0);
+    walk->effort -= (int64_t)(sequences->count / POSTINGS_PER_EFFORT);
+    return ranks_of(walk, sequences->values, sequences->count);
 }
 
 static void postings_open(struct finder *finder, struct postings *postings, struct term_range terms)
@@ -73,9 +58,8 @@ static void postings_open(struct finder *finder, struct postings *postings, stru
     struct walk *walk = finder->walk;
     struct sequences sequences = {0};
     memtable_get(&finder->search->memtable, terms, &sequences);
-    sequences_normalise(&sequences, 0);
     postings->terms = terms;
-    postings->memtable = ranks_of(walk, &sequences);
+    postings->memtable = to_ranks(walk, &sequences);
     free(sequences.values);
 
     /* In the order that the walk meets them, so that a near posting saves looking in the later runs. */
@@ -106,8 +90,7 @@ static void sort_postings(struct finder *finder, struct run_postings *run, struc
         run_take(&reader, &sequences);
     if (sequences.count <= MOST_SORTED_POSTINGS) {
         finder->walk->effort -= EFFORT_PER_BLOCK + (int64_t)(sequences.count / SORTED_POSTINGS_PER_EFFORT);
-        sequences_normalise(&sequences, 0);
-        run->sorted = ranks_of(finder->walk, &sequences);
+        run->sorted = to_ranks(finder->walk, &sequences);
     }
     free(sequences.values);
 }
@@ -159,39 +142,24 @@ static void open_postings(struct finder *finder, const struct expression *expres
 struct finder *finder_open(struct search *search, struct walk *walk, const struct expression *expression,
                            bool updates)
 {
-    if (search->damage || pthread_rwlock_tryrdlock(&search->file_lock))
-        return NULL;
-    if (!search->index_file.lmdb || search->generation != txn_generation(walk->txn)) {
-        pthread_rwlock_unlock(&search->file_lock);
-        return NULL;
-    }
     struct finder *finder = ARENA_NEW(txn_arena(walk->txn), struct finder, 1);
     *finder = (struct finder){.search = search, .walk = walk, .expression = expression};
-    /* Under the lock, so that no postings are on their way from memory to the file. */
-    pthread_mutex_lock(&search->lock);
+    if (!search_begin_read(search, walk->txn, &finder->index_txn))
+        return NULL;
     finder->indexed = search->indexed;
-    index_txn_begin(&finder->index_txn, &search->index_file, false);
     open_postings(finder, expression);
     if (updates) {
         finder->edits = ARENA_NEW(txn_arena(walk->txn), struct postings, 1);
         postings_open(finder, finder->edits, (struct term_range){TERM_EDIT, TERM_EDIT});
     }
     pthread_mutex_unlock(&search->lock);
-    walk->effort = GREATER(walk->effort, 1);
     return finder;
 }
 
 void finder_close(struct finder *finder)
 {
-    if (!finder)
-        return;
-    struct search *search = finder->search;
-    int failure = index_txn_end(&finder->index_txn);
-    if (index_file_is_damaged(failure)) {
-        search->damage = failure;
-        wakeup_signal(&search->wakeup);
-    }
-    pthread_rwlock_unlock(&search->file_lock);
+    if (finder)
+        search_end_read(finder->search, &finder->index_txn);
 }
 
 /* Finds the items that unindexed events have edited. False if that takes half of the effort left. */
@@ -219,8 +187,7 @@ static bool read_tail(struct finder *finder)
         *sequences_reserve(&items, 1) = rewrite.item;
         items.count++;
     }
-    sequences_normalise(&items, 0);
-    finder->edited_in_tail = ranks_of(walk, &items);
+    finder->edited_in_tail = to_ranks(walk, &items);
     free(items.values);
     return sequence > totals->head && !more_rewrites;
 }

@@ -1,5 +1,6 @@
 #include "search/match.h"
 
+#include "base/url/link.h"
 #include "catalog/feed_metadata.h"
 
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
@@ -16,8 +17,29 @@ bool match_compile(struct arena *arena, const struct item_filter *given, struct 
 bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
 {
     loaded->txn = txn;
-    loaded->has_words = false;
+    loaded->has_fields = loaded->has_words = loaded->has_link = false;
     return event_log_get(txn, sequence, &loaded->event, &loaded->item);
+}
+
+static const struct item_fields *fields_of(struct loaded_event *loaded)
+{
+    if (!loaded->has_fields)
+        item_fields_load(&loaded->fields, loaded->txn, &loaded->item);
+    loaded->has_fields = true;
+    return &loaded->fields;
+}
+
+uint64_t loaded_event_link(struct loaded_event *loaded)
+{
+    if (loaded->has_link)
+        return loaded->link;
+    struct arena arena = {0};
+    loaded->has_link = true;
+    loaded->link = 0;
+    if (event_has_item(&loaded->event))
+        loaded->link = link_hash(bytes_of(stored_text(&arena, item_field(fields_of(loaded), ENTRY_URL))));
+    arena_free(&arena);
+    return loaded->link;
 }
 
 const struct words *loaded_event_words(struct loaded_event *loaded)
@@ -25,8 +47,7 @@ const struct words *loaded_event_words(struct loaded_event *loaded)
     if (loaded->has_words)
         return &loaded->words;
     loaded->has_words = true;
-    item_fields_load(&loaded->fields, loaded->txn, &loaded->item);
-    words_set_item(&loaded->words, &loaded->fields,
+    words_set_item(&loaded->words, fields_of(loaded),
                    feed_metadata_get(loaded->txn, loaded->event.feed).fields[FEED_LANGUAGE]);
     return &loaded->words;
 }
@@ -35,15 +56,19 @@ void loaded_event_free(struct loaded_event *loaded)
 {
     words_free(&loaded->words);
     item_fields_free(&loaded->fields);
-    loaded->has_words = false;
+    loaded->has_fields = loaded->has_words = loaded->has_link = false;
+}
+
+bool match_text(const struct filter *filter, struct loaded_event *loaded)
+{
+    if (filter->link && loaded_event_link(loaded) != filter->link)
+        return false;
+    return !filter->expression ||
+           (!loaded->item.deleted && expression_matches(filter->expression, loaded_event_words(loaded)));
 }
 
 enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded)
 {
     enum filter_result result = filter_judge(filter, loaded->txn, &loaded->event, &loaded->item);
-    if (result != FILTER_PASSES || !filter->expression)
-        return result;
-    bool matches =
-        !loaded->item.deleted && expression_matches(filter->expression, loaded_event_words(loaded));
-    return matches ? FILTER_PASSES : FILTER_FAILS;
+    return result != FILTER_PASSES || match_text(filter, loaded) ? result : FILTER_FAILS;
 }

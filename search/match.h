@@ -9,13 +9,14 @@
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                    struct error *error);
 
-/* An event under examination. Its words are worked out once, and only if they are needed. A zeroed
+/* An event under examination. Its text is read once, and only if it is needed. A zeroed
  * one is ready, and can be loaded again and again. */
 struct loaded_event {
     struct txn *txn;
     struct event event;
     struct item item;
-    bool has_words;
+    bool has_fields, has_words, has_link;
+    uint64_t link;
     struct words words;
     struct item_fields fields;
 };
@@ -23,6 +24,12 @@ struct loaded_event {
 /* False if the event is not kept. */
 bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence);
 const struct words *loaded_event_words(struct loaded_event *loaded);
+/* The link_hash() of its item's url. */
+uint64_t loaded_event_link(struct loaded_event *loaded);
 void loaded_event_free(struct loaded_event *loaded);
 
+/* By the filter's link and words alone. */
+bool match_text(const struct filter *filter, struct loaded_event *loaded);
+
+/* By all but `unique`, which takes other events: see query_plan.h. */
 enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded);

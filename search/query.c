@@ -1,97 +1,50 @@
 #include "search/query.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/cache.h"
-#include "search/feed_merge.h"
-#include "search/finder.h"
 
 enum {
-    /* What a lookup's worth of effort gets through. */
     BYTES_WRITTEN_PER_EFFORT = 1024,
-    BYTES_TOKENISED_PER_EFFORT = 256,
-    /* With fewer events than this left to read, the search index cannot save what it costs to open. */
-    EVENTS_WORTH_A_SEARCH = 8,
     MOST_RESERVED = 1 << 20,
 };
 
-/* The indexes that a query uses. Each can rule out stretches of the log. */
-struct query_plan {
-    struct walk walk;
-    const struct filter *filter;
-    struct feed_merge merge;
-    struct finder *finder; /* or NULL */
-    uint64_t admitted;     /* the last rank of the span that was last found to hold possible matches */
-};
-
-static uint64_t seek_span(struct query_plan *plan, uint64_t rank)
+/* Cuts the object that `out` ends with down to the query's members. */
+static void keep_members(const struct item_query *query, size_t start)
 {
-    struct walk *walk = &plan->walk;
-    while (rank > plan->admitted && rank <= walk->last) {
-        uint64_t end = rank | (SPAN_EVENTS - 1); /* in either direction, as spans are a power of two long */
-        struct span span;
-        if (--walk->effort < 0 || !event_log_span(walk->txn, walk_flip(walk, rank), &span) ||
-            filter_admits_span(plan->filter, &span))
-            plan->admitted = end;
-        else
-            rank = end == RANK_END ? end : end + 1;
+    struct buffer *out = query->out, kept = {0};
+    start += out->data[start] == ',';
+    struct stored_value object = {bytes_skip(buffer_bytes(out), start)};
+    json_open_object(&kept, NULL);
+    for (size_t i = 0; i < query->member_count; i++) {
+        struct stored_value value = stored_member(object, query->members[i]);
+        if (value.json.size)
+            json_put_raw(&kept, query->members[i], value.json);
     }
-    return rank;
+    json_close_object(&kept);
+    out->size = start;
+    buffer_add(out, buffer_bytes(&kept));
+    buffer_free(&kept);
 }
 
-/* The first rank that no index rules out, or as far as they get with the effort that is left. */
-static uint64_t seek(struct query_plan *plan, uint64_t rank)
+void items_query_write(struct txn *txn, const struct item_query *query, const struct event *event,
+                       const struct item *item)
 {
-    for (uint64_t before = 0; rank != before && rank <= plan->walk.last && plan->walk.effort-- > 0;) {
-        before = rank;
-        rank = feed_merge_seek(&plan->merge, seek_span(plan, rank));
-        if (plan->finder && rank <= plan->walk.last)
-            rank = finder_seek(plan->finder, rank);
-    }
-    return rank;
-}
-
-static void plan_query(struct query_plan *plan, const struct item_query *query, uint64_t first)
-{
-    const struct filter *filter = plan->filter = query->filter;
-    struct walk *walk = &plan->walk;
-    plan->merge = feed_merge_open(walk, filter);
-    if (!filter->skip_backfill && filter->since == DATE_ABSENT && filter->until == DATE_ABSENT)
-        plan->admitted = RANK_END;
-    if (filter->expression && query->search && first <= walk->last &&
-        walk->last - first >= EVENTS_WORTH_A_SEARCH)
-        plan->finder = finder_open(query->search, walk, filter->expression, filter->updates);
-}
-
-static bool passes(struct query_plan *plan, struct loaded_event *loaded, uint64_t rank)
-{
-    struct walk *walk = &plan->walk;
-    if (!loaded_event_load(loaded, walk->txn, walk_flip(walk, rank)))
-        return false;
-    enum filter_result result = match_event(plan->filter, loaded);
-    if (result == FILTER_OTHER_FEED)
-        feed_merge_gather(&plan->merge);
-    if (loaded->has_words)
-        walk->effort -= (int64_t)(loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
-    return result == FILTER_PASSES;
-}
-
-static void add_item(struct walk *walk, const struct item_query *query, const struct loaded_event *loaded)
-{
-    size_t start = query->out->size;
     if (query->before_item) {
-        struct cursor cursor = event_log_cursor(walk->txn, loaded->event.sequence);
+        struct cursor cursor = event_log_cursor(txn, event->sequence);
         query->before_item(query->out, &cursor);
     }
     size_t json_start = query->out->size;
-    item_cache_write(query->cache, walk->txn, query->out, &loaded->event, &loaded->item);
+    item_cache_write(query->cache, txn, query->out, event, item);
+    if (query->member_count && event_has_item(event))
+        keep_members(query, json_start);
     if (query->visit) {
         struct bytes json = bytes_skip(buffer_bytes(query->out), json_start);
-        query->visit(query->context, &loaded->event, bytes_skip(json, bytes_start_with(json, BYTES(","))));
+        query->visit(query->context, event, bytes_skip(json, bytes_start_with(json, BYTES(","))));
     }
     if (query->after_item)
         query->after_item(query->out);
-    walk->effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
 }
 
 /* Growing by steps would copy a page twice over. Its first item is the guess for the others. */
@@ -108,31 +61,68 @@ static bool is_full(const struct item_query *query, const struct item_page *page
            (page->count && query->out && query->out->size >= query->byte_limit);
 }
 
-/* Returns the first rank that it has not dealt with. */
-static uint64_t fill_page(struct query_plan *plan, const struct item_query *query, struct item_page *page,
-                          uint64_t rank)
+/* Adds the event that the plan has admitted, if it passes. False if it was not dealt with, so the call ends.
+ */
+static bool offer(struct query_plan *plan, const struct item_query *query, struct item_page *page,
+                  uint64_t events_left)
 {
-    struct loaded_event loaded = {0};
-    page->state = PAGE_UNFINISHED;
-    while (plan->walk.effort > 0 && (rank = seek(plan, rank)) <= plan->walk.last) {
-        bool wanted = passes(plan, &loaded, rank);
-        if (wanted && is_full(query, page)) {
-            page->state = PAGE_FULL;
+    enum query_verdict verdict = query_plan_judge(plan);
+    if (verdict != QUERY_PASSES)
+        return verdict == QUERY_FAILS;
+    if (is_full(query, page)) {
+        page->state = PAGE_FULL;
+        return false;
+    }
+    if (query->out) {
+        size_t start = query->out->size;
+        items_query_write(plan->walk.txn, query, &plan->loaded.event, &plan->loaded.item);
+        plan->walk.effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
+        if (!page->count)
+            reserve_page(query, events_left);
+    }
+    page->count++;
+    return true;
+}
+
+static void fill_in_log_order(struct query_plan *plan, const struct item_query *query, struct item_page *page)
+{
+    struct walk *walk = &plan->walk;
+    uint64_t rank = LESSER(walk_flip(walk, page->reached), walk->last) + 1;
+    query_plan_open(plan, rank);
+    while (walk->effort > 0 && (rank = query_plan_seek(plan, rank)) <= walk->last) {
+        if (query_plan_admits(plan, walk_flip(walk, rank)) && !offer(plan, query, page, walk->last - rank))
             break;
-        }
-        if (wanted && query->out)
-            add_item(&plan->walk, query, &loaded);
-        if (wanted && query->out && !page->count)
-            reserve_page(query, plan->walk.last - rank);
-        page->count += wanted;
         rank++;
         if (query->forward && is_full(query, page)) {
             page->state = PAGE_FULL;
             break;
         }
     }
-    loaded_event_free(&loaded);
-    return rank;
+    if (rank > walk->last) {
+        page->state = PAGE_AT_END;
+        rank = walk->last + 1;
+    }
+    page->reached = walk_flip(walk, rank - 1);
+}
+
+static void fill_by_date(struct query_plan *plan, const struct item_query *query, struct item_page *page)
+{
+    struct timeline timeline;
+    if (!timeline_open(&timeline, plan, page->reached_by_date))
+        return;
+    for (; plan->walk.effort-- > 0; page->reached_by_date = timeline.reached) {
+        bool found = timeline_next(&timeline);
+        if (lookup_has_failed(plan->lookup))
+            return;
+        if (!found || timeline.reached.date < plan->filter->since) {
+            page->state = PAGE_AT_END;
+            return;
+        }
+        if (query_plan_admits(plan, timeline.reached.sequence) && plan->loaded.event.kind == EVENT_NEW &&
+            lookup_date_of(&plan->loaded) == timeline.reached.date &&
+            !offer(plan, query, page, timeline.count))
+            return;
+    }
 }
 
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
@@ -141,19 +131,17 @@ bool items_query(struct txn *txn, const struct item_query *query, enum query_eff
     if (query->forward && !event_log_can_follow(txn, page->reached, error))
         return false;
     const struct totals *totals = txn_totals(txn);
-    struct query_plan plan = {.walk = {.txn = txn, .forward = query->forward, .effort = effort}};
-    struct walk *walk = &plan.walk;
-    walk->last = walk_flip(walk, query->forward ? totals->head : totals->pruned + 1);
-
-    uint64_t first = LESSER(walk_flip(walk, page->reached), walk->last) + 1;
-    plan_query(&plan, query, first);
-    uint64_t rank = fill_page(&plan, query, page, first);
-    finder_close(plan.finder);
-
-    if (rank > walk->last) {
-        page->state = PAGE_AT_END;
-        rank = walk->last + 1;
-    }
-    page->reached = walk_flip(walk, rank - 1);
+    struct query_plan plan = {
+        .walk = {.txn = txn,
+                 .forward = query->forward,
+                 .is_patient = effort == EFFORT_PATIENT,
+                 .effort = effort},
+        .filter = query->filter,
+        .search = query->search,
+    };
+    plan.walk.last = walk_flip(&plan.walk, query->forward ? totals->head : totals->pruned + 1);
+    page->state = PAGE_UNFINISHED;
+    (query->by_date ? fill_by_date : fill_in_log_order)(&plan, query, page);
+    query_plan_close(&plan);
     return txn_is_sound(txn, error);
 }

@@ -3,7 +3,7 @@
  * filter holds a thread or a snapshot for long. Any thread may call. */
 #pragma once
 
-#include "search/match.h"
+#include "search/timeline.h"
 
 struct item_cache;
 struct search;
@@ -18,6 +18,7 @@ struct item_query {
     struct search *search; /* NULL where no index is kept */
     struct item_cache *cache;
     bool forward;
+    bool by_date; /* not forward: newest date_published first, instead of the log's order */
     size_t limit;
     size_t byte_limit; /* the page ends after the item that takes `out` past it */
 
@@ -26,6 +27,8 @@ struct item_query {
     struct buffer *out;
     void (*before_item)(struct buffer *out, const struct cursor *cursor);
     void (*after_item)(struct buffer *out);
+    const char **members; /* if there are any, an item's object has only these */
+    size_t member_count;
 
     /* If set, is shown each event that has been added to `out`, and its JSON there. */
     void (*visit)(void *context, const struct event *event, struct bytes json);
@@ -35,6 +38,7 @@ struct item_query {
 struct item_page {
     size_t count;
     uint64_t reached; /* the last event that was dealt with; head + 1 to go back from the end */
+    struct timeline_position reached_by_date; /* the same with `by_date`; at first TIMELINE_START */
     enum {
         PAGE_UNFINISHED, /* the effort is spent: call again */
         PAGE_FULL,       /* going back, only if another item follows */
@@ -45,3 +49,7 @@ struct item_page {
 /* Adds to a page from where it has reached. Going forward, ERROR_GONE says that pruning overtook it. */
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error);
+
+/* Adds one event to `out`, as a page would have it. */
+void items_query_write(struct txn *txn, const struct item_query *query, const struct event *event,
+                       const struct item *item);

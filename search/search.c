@@ -1,4 +1,3 @@
-#include "items/rewrites.h"
 #include "search/internal.h"
 
 #include "base/clock.h"
@@ -6,7 +5,7 @@
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "search/index/compaction.h"
-#include "search/match.h"
+#include "search/lookup.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,10 +20,26 @@ enum {
     LOOK_FOR_PRUNING = MINUTE,
 };
 
+struct pending_items *pending_items_hold(struct pending_items *pending)
+{
+    pending->holders++;
+    return pending;
+}
+
+void pending_items_release(struct pending_items *pending)
+{
+    if (pending && --pending->holders == 0)
+        free(pending);
+}
+
+/* Empties the memory, for which the file now stands. */
 static void set_indexed(struct search *search, uint64_t indexed)
 {
     pthread_mutex_lock(&search->lock);
     memtable_free(&search->memtable);
+    pending_items_release(search->pending);
+    search->pending = memory_zeroed(sizeof *search->pending);
+    search->pending->holders = 1;
     search->indexed = indexed;
     pthread_mutex_unlock(&search->lock);
 }
@@ -56,6 +71,7 @@ static uint64_t store_generation(struct store *store)
 static int open_index_file(struct search *search)
 {
     pthread_rwlock_wrlock(&search->file_lock);
+    search->rewrite = (struct rewrite){0};
     int damage = atomic_exchange(&search->damage, 0);
     if (damage) {
         log_warn(search->options.log, "building the search index again",
@@ -74,39 +90,54 @@ static int open_index_file(struct search *search)
     return failure;
 }
 
-/* An edit adds the item's new words and leaves its old ones, since every hit is checked against the item. */
-static void index_event(struct search *search, struct loaded_event *loaded)
+static bool is_sound(const struct txn *txn)
 {
-    const struct event *event = &loaded->event;
-    bool searchable = event->item > txn_totals(loaded->txn)->pruned;
-    const struct words *words = searchable ? loaded_event_words(loaded) : &(struct words){0};
+    struct error error;
+    return txn_is_sound(txn, &error);
+}
 
+/* Adds the item as it is now. What an earlier version added stays, since every hit is checked. */
+static void index_item(struct search *search, struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
+{
+    struct indexed_item item;
+    if (!lookup_describe(loaded, txn, sequence, true, &item))
+        return;
+    const struct words *words = loaded_event_words(loaded);
     pthread_mutex_lock(&search->lock);
-    memtable_add_words(&search->memtable, event->item, words);
-    if (event_is_edit(event))
-        memtable_add_term(&search->memtable, event->sequence, TERM_EDIT);
-    search->indexed = event->sequence;
+    memtable_add_words(&search->memtable, sequence, words);
+    search->pending->items[search->pending->count++] = item;
     pthread_mutex_unlock(&search->lock);
 }
 
-/* Adds the present words of the items that changed silently just before this event. */
-static void index_rewrites(struct search *search, struct loaded_event *loaded, struct txn *txn,
-                           uint64_t sequence)
+/* Indexes one of the silent changes that came just before the next event, or else that event. */
+static void index_next(struct search *search, struct loaded_event *loaded, struct txn *txn)
 {
-    for (struct rewrite rewrite = {sequence, 0};
-         rewrites_next(txn, &rewrite) && rewrite.before == sequence;) {
-        if (!loaded_event_load(loaded, txn, rewrite.item))
-            continue;
-        const struct words *words = loaded_event_words(loaded);
-        pthread_mutex_lock(&search->lock);
-        memtable_add_words(&search->memtable, rewrite.item, words);
-        pthread_mutex_unlock(&search->lock);
+    uint64_t sequence = search->indexed + 1;
+    struct rewrite rewrite =
+        search->rewrite.before == sequence ? search->rewrite : (struct rewrite){sequence, 0};
+    if (rewrites_next(txn, &rewrite) && rewrite.before == sequence) {
+        index_item(search, loaded, txn, rewrite.item);
+        search->rewrite = is_sound(txn) ? rewrite : search->rewrite;
+        return;
     }
+
+    struct event event;
+    bool is_kept = event_log_get(txn, sequence, &event, NULL); /* erasure leaves holes */
+    if (is_kept && event_has_item(&event))
+        index_item(search, loaded, txn, event.item);
+    if (!is_sound(txn))
+        return;
+    pthread_mutex_lock(&search->lock);
+    if (is_kept && event_is_edit(&event))
+        memtable_add_term(&search->memtable, sequence, TERM_EDIT);
+    search->indexed = sequence;
+    pthread_mutex_unlock(&search->lock);
 }
 
 static bool is_full(const struct search *search)
 {
-    return memtable_size(&search->memtable) >= search->options.memory;
+    return memtable_size(&search->memtable) >= search->options.memory ||
+           search->pending->count == MOST_PENDING_ITEMS;
 }
 
 /* The log as one snapshot saw it. */
@@ -126,14 +157,10 @@ static int index_some(struct search *search, struct loaded_event *loaded, struct
     *progress = (struct progress){totals->pruned, totals->head, event_log_cursor(txn, totals->head)};
     if (search->indexed < totals->pruned)
         set_indexed(search, totals->pruned);
-    for (size_t i = 0; i < EVENTS_PER_SNAPSHOT && search->indexed < totals->head && !is_full(search); i++) {
-        index_rewrites(search, loaded, txn, search->indexed + 1);
-        if (!loaded_event_load(loaded, txn, search->indexed + 1))
-            break;
-        index_event(search, loaded);
-    }
-    struct error error;
-    int failure = txn_is_sound(txn, &error) ? 0 : EIO;
+    for (size_t i = 0;
+         i < EVENTS_PER_SNAPSHOT && search->indexed < totals->head && !is_full(search) && is_sound(txn); i++)
+        index_next(search, loaded, txn);
+    int failure = is_sound(txn) ? 0 : EIO;
     txn_end(txn);
     return failure;
 }
@@ -146,14 +173,16 @@ static int catch_up(struct search *search)
         struct progress progress = {0};
         failure = index_some(search, &loaded, &progress);
         if (!failure && is_full(search)) {
-            failure = compaction_flush(&search->index_file, &search->memtable, search->indexed,
-                                       progress.log_cursor.text);
+            failure = compaction_flush(&search->index_file, &search->memtable, search->pending->items,
+                                       search->pending->count, search->indexed, progress.log_cursor.text);
             if (!failure)
                 set_indexed(search, search->indexed);
         }
         if (!failure)
             failure = compaction_run(&search->index_file, progress.pruned, &search->stopping);
-        behind = search->indexed < progress.head;
+        if (!failure)
+            failure = sweep_step(&search->sweep, search->store, &search->index_file);
+        behind = search->indexed < progress.head || search->sweep.under_way;
     }
     loaded_event_free(&loaded);
     return failure == ECANCELED ? 0 : failure;
@@ -207,6 +236,7 @@ struct search *search_open(struct store *store, const struct search_options *opt
     wakeup_init(&search->wakeup);
     pthread_rwlock_init(&search->file_lock, NULL);
     pthread_mutex_init(&search->lock, NULL);
+    set_indexed(search, 0);
     store_watch(store, &search->watcher);
     search->thread = thread_start("search", run_thread, search);
     return search;
@@ -223,10 +253,38 @@ void search_close(struct search *search)
     pthread_join(search->thread, NULL);
     index_file_close(&search->index_file);
     memtable_free(&search->memtable);
+    pending_items_release(search->pending);
     pthread_mutex_destroy(&search->lock);
     pthread_rwlock_destroy(&search->file_lock);
     wakeup_destroy(&search->wakeup);
     free(search);
+}
+
+bool search_begin_read(struct search *search, struct txn *txn, struct index_txn *index_txn)
+{
+    if (search->damage || pthread_rwlock_tryrdlock(&search->file_lock))
+        return false;
+    if (!search->index_file.lmdb || search->generation != txn_generation(txn)) {
+        pthread_rwlock_unlock(&search->file_lock);
+        return false;
+    }
+    pthread_mutex_lock(&search->lock);
+    index_txn_begin(index_txn, &search->index_file, false);
+    if (!index_txn->failure)
+        return true;
+    pthread_mutex_unlock(&search->lock);
+    search_end_read(search, index_txn);
+    return false;
+}
+
+void search_end_read(struct search *search, struct index_txn *index_txn)
+{
+    int failure = index_txn_end(index_txn);
+    if (index_file_is_damaged(failure)) {
+        search->damage = failure;
+        wakeup_signal(&search->wakeup);
+    }
+    pthread_rwlock_unlock(&search->file_lock);
 }
 
 void search_remove(const char *folder)
@@ -262,19 +320,21 @@ void search_status(struct search *search, struct search_status *status)
     txn_end(txn);
 }
 
-static int read_all_blocks(const struct index_file *index_file)
+static int read_whole_file(const struct index_file *index_file)
 {
     struct index_txn index_txn;
     index_txn_begin(&index_txn, index_file, false);
     for (size_t i = 0; i < index_txn.manifest.run_count && !index_txn.failure; i++) {
         const struct run *run = &index_txn.manifest.runs[i];
         uint64_t size = 0;
-        for (struct block block = {.run = run->id}; index_txn_get(&index_txn, BLOCK_AT_OR_ABOVE, &block);
+        for (struct block block = {.run = run->id}; index_txn_get(&index_txn, SEEK_AT_OR_ABOVE, &block);
              block.last_sequence++)
             size += BLOCK_SIZE;
         if (!index_txn.failure && size != run->size)
             index_txn.failure = MDB_CORRUPTED;
     }
+    for (struct secondary_key key = {0}; secondary_seek(&index_txn, SEEK_AT_OR_ABOVE, &key);)
+        key.sequence++;
     return index_txn_end(&index_txn);
 }
 
@@ -285,7 +345,7 @@ size_t search_verify(const char *folder, void (*report)(void *context, const cha
     struct index_file index_file = {0};
     int failure = index_file_open(&index_file, folder, true);
     if (!failure)
-        failure = read_all_blocks(&index_file);
+        failure = read_whole_file(&index_file);
     index_file_close(&index_file);
     if (!failure || failure == MDB_VERSION_MISMATCH)
         return 0;

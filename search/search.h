@@ -1,4 +1,4 @@
-/* Finds the items that may hold a word without reading them all. A thread of its own derives the index from
+/* Finds items by word, date or link without reading them all. A thread of its own derives the index from
  * the log, into a file of its own, so it never delays a push. A file that is missing, damaged, of another
  * version or of another log is built again. Answers never depend on the index, only their speed does: what it
  * has not reached is read directly. */

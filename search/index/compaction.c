@@ -11,7 +11,8 @@ enum {
     LARGEST_MERGED = 64 << 20,
 };
 
-int compaction_flush(const struct index_file *index_file, const struct memtable *memtable, uint64_t indexed,
+int compaction_flush(const struct index_file *index_file, const struct memtable *memtable,
+                     const struct indexed_item *items, size_t item_count, uint64_t indexed,
                      const char *log_cursor)
 {
     struct index_txn txn;
@@ -20,6 +21,7 @@ int compaction_flush(const struct index_file *index_file, const struct memtable 
     run_begin(&writer, &txn, 0);
     memtable_write(memtable, &writer);
     run_finish(&writer);
+    secondary_add(&txn, items, item_count);
     txn.manifest.indexed = indexed;
     txn.manifest.log_cursor = log_cursor;
     return index_txn_end(&txn);

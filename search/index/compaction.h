@@ -4,11 +4,14 @@
 #pragma once
 
 #include "search/index/memtable.h"
+#include "search/index/secondary.h"
 
 #include <stdatomic.h>
 
-/* Writes the memtable as a new run, after which the file covers the events up to `indexed`. */
-int compaction_flush(const struct index_file *index_file, const struct memtable *memtable, uint64_t indexed,
+/* Writes the memtable as a new run, and the items' rows, after which the file covers the events up to
+ * `indexed`. */
+int compaction_flush(const struct index_file *index_file, const struct memtable *memtable,
+                     const struct indexed_item *items, size_t item_count, uint64_t indexed,
                      const char *log_cursor);
 
 /* Drops the runs that retention has emptied, and merges runs of similar size.

@@ -1,7 +1,6 @@
 #include "search/index/index_file.h"
 
 #include "storage/lock_file.h"
-#include "storage/tree.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -27,6 +26,8 @@ static int map_file(struct index_file *index_file, const char *path, bool read_o
     if (!failure)
         failure = mdb_env_set_mapsize(index_file->lmdb, map_size);
     if (!failure)
+        failure = mdb_env_set_maxdbs(index_file->lmdb, 2);
+    if (!failure)
         failure = mdb_env_open(index_file->lmdb, path,
                                MDB_NOSUBDIR | MDB_NOTLS | (read_only ? MDB_RDONLY : 0), 0600);
     if (failure)
@@ -45,15 +46,22 @@ static int check_length(const struct index_file *index_file, const char *path)
     return (uint64_t)file.st_size / pages.ms_psize > info.me_last_pgno ? 0 : MDB_CORRUPTED;
 }
 
-static int open_blocks(struct index_file *index_file)
+/* Only an empty file is given the trees. Any other that lacks them is of an earlier version. */
+static int open_trees(struct index_file *index_file, bool read_only)
 {
+    MDB_stat root;
     MDB_txn *txn;
-    int failure = mdb_txn_begin(index_file->lmdb, NULL, MDB_RDONLY, &txn);
-    if (failure)
+    int failure = mdb_env_stat(index_file->lmdb, &root);
+    unsigned create = !failure && !root.ms_entries && !read_only ? MDB_CREATE : 0;
+    if (failure || (failure = mdb_txn_begin(index_file->lmdb, NULL, create ? 0 : MDB_RDONLY, &txn)))
         return failure;
-    failure = mdb_dbi_open(txn, NULL, 0, &index_file->blocks);
+    failure = mdb_dbi_open(txn, "blocks", create, &index_file->blocks);
+    if (!failure)
+        failure = mdb_dbi_open(txn, "rows", create, &index_file->rows);
+    if (!failure)
+        return mdb_txn_commit(txn);
     mdb_txn_abort(txn);
-    return failure;
+    return failure == MDB_NOTFOUND ? MDB_VERSION_MISMATCH : failure;
 }
 
 int index_file_open(struct index_file *index_file, const char *folder, bool read_only)
@@ -69,7 +77,7 @@ int index_file_open(struct index_file *index_file, const char *folder, bool read
     if (!failure)
         failure = check_length(index_file, path);
     if (!failure)
-        failure = open_blocks(index_file);
+        failure = open_trees(index_file, read_only);
     if (failure)
         index_file_close(index_file);
     arena_free(&arena);
@@ -95,7 +103,7 @@ bool index_file_is_damaged(int failure)
     return failure < 0 && failure != MDB_MAP_FULL && failure != MDB_READERS_FULL;
 }
 
-static bool succeeded(struct index_txn *txn, int result)
+bool index_txn_note(struct index_txn *txn, int result)
 {
     if (!txn->failure && result != MDB_NOTFOUND)
         txn->failure = result;
@@ -117,22 +125,30 @@ static uint64_t checksum_of(const struct block *block)
     return bytes_hash(block->data, block->run ^ block->last_term ^ block->last_sequence);
 }
 
-bool index_txn_get(struct index_txn *txn, enum block_side side, struct block *block)
+bool index_txn_seek(struct index_txn *txn, MDB_cursor *cursor, enum seek_side side, struct row *row)
 {
     if (txn->failure)
         return false;
-    MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence)), value;
-    int result = mdb_cursor_get(txn->cursor, &key, &value, MDB_SET_RANGE);
-    if (side == BLOCK_BELOW && (result == 0 || result == MDB_NOTFOUND))
-        result = mdb_cursor_get(txn->cursor, &key, &value, result ? MDB_LAST : MDB_PREV);
-    if (!succeeded(txn, result) || key_number(from_lmdb(key), 0) != block->run)
+    MDB_val key = to_lmdb(row->key), value;
+    int result = mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE);
+    if (side == SEEK_BELOW && (result == 0 || result == MDB_NOTFOUND))
+        result = mdb_cursor_get(cursor, &key, &value, result ? MDB_LAST : MDB_PREV);
+    if (result == 0)
+        *row = (struct row){from_lmdb(key), from_lmdb(value)};
+    return index_txn_note(txn, result);
+}
+
+bool index_txn_get(struct index_txn *txn, enum seek_side side, struct block *block)
+{
+    struct row row = {.key = KEY(block->run, block->last_term, block->last_sequence)};
+    if (!index_txn_seek(txn, txn->blocks, side, &row) || key_number(row.key, 0) != block->run)
         return false;
-    block->last_term = key_number(from_lmdb(key), 1);
-    block->last_sequence = key_number(from_lmdb(key), 2);
-    block->data = bytes_skip(from_lmdb(value), sizeof(uint64_t));
+    block->last_term = key_number(row.key, 1);
+    block->last_sequence = key_number(row.key, 2);
+    block->data = bytes_skip(row.value, sizeof(uint64_t));
     bool sound = (block->data.size <= BLOCK_SIZE || block->run == MANIFEST_RUN) &&
-                 key_number(from_lmdb(value), 0) == checksum_of(block);
-    return succeeded(txn, sound ? 0 : MDB_CORRUPTED);
+                 key_number(row.value, 0) == checksum_of(block);
+    return index_txn_note(txn, sound ? 0 : MDB_CORRUPTED);
 }
 
 void index_txn_put(struct index_txn *txn, const struct block *block)
@@ -140,7 +156,7 @@ void index_txn_put(struct index_txn *txn, const struct block *block)
     MDB_val key = to_lmdb(KEY(block->run, block->last_term, block->last_sequence));
     MDB_val value = {.mv_size = sizeof(uint64_t) + block->data.size};
     unsigned flags = MDB_RESERVE | (block->run == MANIFEST_RUN ? 0 : MDB_APPEND);
-    if (txn->failure || !succeeded(txn, mdb_cursor_put(txn->cursor, &key, &value, flags)))
+    if (txn->failure || !index_txn_note(txn, mdb_cursor_put(txn->blocks, &key, &value, flags)))
         return;
     memcpy(value.mv_data, KEY(checksum_of(block)).data, sizeof(uint64_t));
     memcpy((char *)value.mv_data + sizeof(uint64_t), block->data.data, block->data.size);
@@ -173,7 +189,7 @@ static void read_manifest(struct index_txn *txn)
     *manifest = (struct manifest){
         .version = SEARCH_VERSION, .unicode = utf8proc_unicode_version(), .log_cursor = "0"};
     struct block block = {.run = MANIFEST_RUN};
-    if (!index_txn_get(txn, BLOCK_AT_OR_ABOVE, &block))
+    if (!index_txn_get(txn, SEEK_AT_OR_ABOVE, &block))
         return;
     if (!codec_read(arena_bytes(&txn->arena, block.data), &txn->arena, manifest_layout, manifest) ||
         manifest->version != SEARCH_VERSION || !string_equal(manifest->unicode, utf8proc_unicode_version())) {
@@ -195,10 +211,10 @@ static void delete_runs_between(struct index_txn *txn, uint64_t after, uint64_t 
 {
     while (!txn->failure) {
         MDB_val key = to_lmdb(KEY(after + 1)), value;
-        if (!succeeded(txn, mdb_cursor_get(txn->cursor, &key, &value, MDB_SET_RANGE)) ||
+        if (!index_txn_note(txn, mdb_cursor_get(txn->blocks, &key, &value, MDB_SET_RANGE)) ||
             key_number(from_lmdb(key), 0) >= before)
             return;
-        succeeded(txn, mdb_cursor_del(txn->cursor, 0));
+        index_txn_note(txn, mdb_cursor_del(txn->blocks, 0));
     }
 }
 
@@ -217,18 +233,21 @@ static void begin(struct index_txn *txn)
      * reuse. */
     if (txn->writing)
         mdb_reader_check(index_file->lmdb, NULL);
-    if (succeeded(txn, mdb_txn_begin(index_file->lmdb, NULL, txn->writing ? 0 : MDB_RDONLY, &txn->lmdb)))
-        succeeded(txn, mdb_cursor_open(txn->lmdb, index_file->blocks, &txn->cursor));
+    if (index_txn_note(txn,
+                       mdb_txn_begin(index_file->lmdb, NULL, txn->writing ? 0 : MDB_RDONLY, &txn->lmdb)) &&
+        index_txn_note(txn, mdb_cursor_open(txn->lmdb, index_file->blocks, &txn->blocks)))
+        index_txn_note(txn, mdb_cursor_open(txn->lmdb, index_file->rows, &txn->rows));
 }
 
 static void finish(struct index_txn *txn)
 {
-    mdb_cursor_close(txn->cursor);
+    mdb_cursor_close(txn->blocks);
+    mdb_cursor_close(txn->rows);
     if (txn->writing && !txn->failure)
-        succeeded(txn, mdb_txn_commit(txn->lmdb));
+        index_txn_note(txn, mdb_txn_commit(txn->lmdb));
     else
         mdb_txn_abort(txn->lmdb);
-    txn->cursor = NULL;
+    txn->blocks = txn->rows = NULL;
     txn->lmdb = NULL;
 }
 

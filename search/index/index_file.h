@@ -1,20 +1,21 @@
 /* Keeps the index on disk so that a crash cannot leave it half written. The file is an LMDB environment that
  * holds runs. A run is the postings (a term, and the sequence of an item that has it) of one stretch of the
  * log: sorted, cut into blocks of a page, and never changed. A block's key is its run and its last posting.
- * The manifest lists the runs that count, so one that a crash cut short is never seen.
+ * The manifest lists the runs that count, so one that a crash cut short is never seen. A second tree
+ * holds the rows of secondary.h.
  *
  * Failures are LMDB's codes. A transaction keeps its first failure, and does nothing after it. */
 #pragma once
 
 #include "base/arena.h"
-#include "base/buffer.h"
+#include "storage/tree.h"
 
 #include <lmdb.h>
 
 #define SEARCH_FILE "search.mdb"
 
 enum {
-    SEARCH_VERSION = 2, /* of the layout, and of how words become terms */
+    SEARCH_VERSION = 3, /* of the layout, and of how words become terms */
     BLOCK_SIZE = 4072,  /* with its checksum and LMDB's header, one page */
 };
 
@@ -37,7 +38,7 @@ struct manifest {
 
 struct index_file {
     MDB_env *lmdb; /* NULL: it is not open */
-    MDB_dbi blocks;
+    MDB_dbi blocks, rows;
 };
 
 int index_file_open(struct index_file *index_file, const char *folder, bool read_only);
@@ -51,7 +52,7 @@ bool index_file_is_damaged(int failure);
 struct index_txn {
     const struct index_file *index_file;
     MDB_txn *lmdb;
-    MDB_cursor *cursor;
+    MDB_cursor *blocks, *rows;
     bool writing;
     int failure;
     struct arena arena;
@@ -71,13 +72,19 @@ struct block {
     struct bytes data;
 };
 
-enum block_side {
-    BLOCK_AT_OR_ABOVE,
-    BLOCK_BELOW,
+enum seek_side {
+    SEEK_AT_OR_ABOVE,
+    SEEK_BELOW,
 };
 
+/* Keeps LMDB's result if it is the first failure. Returns whether it is a success. */
+bool index_txn_note(struct index_txn *txn, int result);
+
+/* Replaces `row` with the nearest one on that side of its key, in the tree of one of the two cursors. */
+bool index_txn_seek(struct index_txn *txn, MDB_cursor *cursor, enum seek_side side, struct row *row);
+
 /* Replaces `block` with the nearest one on that side of its key. False if its run has none. */
-bool index_txn_get(struct index_txn *txn, enum block_side side, struct block *block);
+bool index_txn_get(struct index_txn *txn, enum seek_side side, struct block *block);
 
 /* In the order of their keys, for a run above all others. */
 void index_txn_put(struct index_txn *txn, const struct block *block);

@@ -161,7 +161,7 @@ static void read_next_list(struct run_reader *reader)
 {
     if (!reader->block.data.size) {
         reader->block.last_sequence++;
-        reader->term = index_txn_get(reader->txn, BLOCK_AT_OR_ABOVE, &reader->block) ? 0 : UINT64_MAX;
+        reader->term = index_txn_get(reader->txn, SEEK_AT_OR_ABOVE, &reader->block) ? 0 : UINT64_MAX;
     }
     if (reader->term != UINT64_MAX)
         reader->list = next_list(&reader->block.data, &reader->term);
@@ -221,9 +221,9 @@ uint64_t run_seek(struct run_cursor *cursor, struct index_txn *txn, uint64_t seq
 {
     uint64_t found = seek_in_list(cursor, sequence, forward);
     struct block block = {.run = cursor->run, .last_term = cursor->term, .last_sequence = sequence};
-    if (!found && index_txn_get(txn, BLOCK_AT_OR_ABOVE, &block))
+    if (!found && index_txn_get(txn, SEEK_AT_OR_ABOVE, &block))
         found = seek_in_block(cursor, block.data, sequence, forward);
-    if (!found && !forward && index_txn_get(txn, BLOCK_BELOW, &block))
+    if (!found && !forward && index_txn_get(txn, SEEK_BELOW, &block))
         found = seek_in_block(cursor, block.data, sequence, forward);
     return found;
 }

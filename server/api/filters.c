@@ -1,6 +1,8 @@
 #include "server/api/filters.h"
 
 #include "base/json.h"
+#include "base/url/url.h"
+#include "delivery/delivery.h"
 #include "search/match.h"
 #include "server/http/input.h"
 
@@ -74,6 +76,9 @@ static struct item_filter read_filters(struct request *request, const struct fil
         case FILTER_TYPE_SUBSCRIBER:
             *(const char **)member = request_subscriber(request, source->text(request, name, MAX_NAME));
             break;
+        case FILTER_TYPE_URL:
+            *(const char **)member = source->text(request, name, URL_MAX_SIZE);
+            break;
         case FILTER_TYPE_WORDS:
             *(const char **)member = source->text(request, name, MAX_WORDS);
             break;
@@ -91,8 +96,19 @@ static struct item_filter read_filters(struct request *request, const struct fil
     return given;
 }
 
+void filters_need_index(struct request *request, const char *what, const char *otherwise)
+{
+    if (!delivery_options(request->app->delivery)->search)
+        request_fail(
+            request, ERROR_INVALID,
+            "%s needs the search index, and this server runs with --search off; start it with --search on%s",
+            what, otherwise);
+}
+
 static bool compile(struct request *request, const struct item_filter *given, struct filter *filter)
 {
+    if (given->unique)
+        filters_need_index(request, "`unique`", "");
     return !request->error.code && match_compile(&request->arena, given, filter, &request->error);
 }
 
@@ -159,6 +175,7 @@ void filters_write_json(struct buffer *out, const struct filter_form *form, cons
             put_list(out, name, member);
             break;
         case FILTER_TYPE_SUBSCRIBER:
+        case FILTER_TYPE_URL:
         case FILTER_TYPE_WORDS:
             json_put_optional(out, name, *(const char *const *)member);
             break;

@@ -24,3 +24,6 @@ uint64_t filters_from_body(struct request *request, struct txn *txn, const struc
 
 /* Adds a member for each filter to the object that is open. */
 void filters_write_json(struct buffer *out, const struct filter_form *form, const struct item_filter *filter);
+
+/* Refuses the request if this server keeps no search index. `otherwise` ends the sentence, and may be "". */
+void filters_need_index(struct request *request, const char *what, const char *otherwise);

@@ -3,10 +3,40 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "server/api/filters.h"
+#include "server/http/input.h"
 
 static void wake_request(struct sleeper *sleeper)
 {
     request_wake(CONTAINER_OF(sleeper, struct reader, sleeper)->request);
+}
+
+static void add_member(struct reader *reader, const char *name)
+{
+    struct item_query *query = &reader->query;
+    for (size_t i = 0; i < query->member_count; i++)
+        if (string_equal(query->members[i], name))
+            return;
+    query->members = arena_extend(&reader->request->arena, query->members, query->member_count, sizeof name);
+    query->members[query->member_count++] = name;
+}
+
+static void read_fields(struct reader *reader)
+{
+    struct request *request = reader->request;
+    const char *fields = argument_text(request, "fields", MAX_TITLE);
+    if (!fields)
+        return;
+    const char *known = "key cursor event feed feed_title revision via received_at backfill";
+    for (size_t i = 0; i < ENTRY_FIELDS; i++)
+        known = arena_format(&request->arena, "%s %s", known, field_table[i].name);
+    for (struct bytes rest = bytes_of(arena_format(&request->arena, "%s,key,cursor,event", fields));
+         rest.size;) {
+        const char *name = arena_string(&request->arena, bytes_trim(bytes_cut(&rest, ',')));
+        if (!words_include(known, bytes_of(name)))
+            request_fail(request, ERROR_INVALID,
+                         "\"fields\" names \"%.40s\", which no item has; there are: %s", name, known);
+        add_member(reader, name);
+    }
 }
 
 void reader_open(struct reader *reader, struct request *request)
@@ -15,6 +45,7 @@ void reader_open(struct reader *reader, struct request *request)
         (struct reader){.request = request, .delivery = request->app->delivery, .sleeper.wake = wake_request};
     reader->query = delivery_query(reader->delivery, &reader->filter, &request->out);
     filters_from_query(request, &reader->filter);
+    read_fields(reader);
 }
 
 void reader_seek(struct reader *reader, struct txn *txn, const char *name, const char *cursor)

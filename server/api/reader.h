@@ -17,7 +17,7 @@ struct reader {
     struct sleeper sleeper;
 };
 
-/* Reads the filters from the query's arguments. Items go to the request's `out`. */
+/* Reads the filters and `fields` from the query's arguments. Items go to the request's `out`. */
 void reader_open(struct reader *reader, struct request *request);
 
 /* Sets where it reads from: the cursor that came as `name`, or with NULL the log's end. */

@@ -31,7 +31,7 @@ static void add_run(const struct index_file *index_file, uint64_t first)
             memtable_add_term(&memtable, item, term);
     }
     memtable_add_term(&memtable, 1, FIRST_TERM); /* as an edit would */
-    assert_int_equal(compaction_flush(index_file, &memtable, first + ITEMS_PER_RUN - 1, "0"), 0);
+    assert_int_equal(compaction_flush(index_file, &memtable, NULL, 0, first + ITEMS_PER_RUN - 1, "0"), 0);
     memtable_free(&memtable);
 }
 

@@ -1,0 +1,16 @@
+/* Rows of the secondary indexes go stale when their item is edited, deleted, pruned or erased. Nothing has to
+ * report that: once there are a quarter more rows than the store's items can have, a sweep checks each row
+ * against the log. Only the index's thread may call. */
+#pragma once
+
+#include "search/index/secondary.h"
+#include "storage/store.h"
+
+/* A zeroed one is not under way. */
+struct sweep {
+    bool under_way;
+    struct secondary_key next;
+};
+
+/* Begins a sweep if one is due, and goes on with it for a while. Returns LMDB's code. */
+int sweep_step(struct sweep *sweep, struct store *store, const struct index_file *index_file);

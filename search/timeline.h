@@ -1,0 +1,33 @@
+/* Puts a filter's items in the order of their dates, newest first, without reading those that a page does not
+ * reach. It takes the cheapest of three sources that the effort allows: all hits of a search, key or link,
+ * sorted; a merge of the filter's feeds, each in date order; or all feeds' items in date order. A timeline
+ * belongs to its plan, and lives in that transaction. */
+#pragma once
+
+#include "search/query_plan.h"
+
+/* Of two items with one date, the later arrival comes first. */
+struct timeline_position {
+    int64_t date;
+    uint64_t sequence;
+};
+
+#define TIMELINE_START ((struct timeline_position){INT64_MAX, UINT64_MAX})
+
+struct timeline {
+    struct query_plan *plan;
+    struct timeline_position reached;
+    struct timeline_source *heap; /* the newest first */
+    size_t count;
+};
+
+/* For the items after `reached`. The plan walks backwards, and is not open yet. False if it needs a patient
+ * walk. */
+bool timeline_open(struct timeline *timeline, struct query_plan *plan, struct timeline_position reached);
+
+/* Moves `reached` to the next item that may pass; its date may have changed since. False at the end. */
+bool timeline_next(struct timeline *timeline);
+
+/* A position as `next` gives it out, and as `before` takes it. */
+const char *timeline_position_text(struct arena *arena, struct timeline_position position);
+bool timeline_read_position(struct bytes text, struct timeline_position *position);
