@@ -29,6 +29,7 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
     "page": pages.beside_nginx,
     "query": pages.in_a_large_store,
     "query-feeds": pages.among_many_feeds,
+    "timeline": pages.for_a_reader,
     "feeds": feeds.many,
     "disk": pushes.disk_space,
     "cluster": cluster.one_against_three,

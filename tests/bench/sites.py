@@ -22,7 +22,7 @@ class Site(Nginx):
     """
 
     def __init__(self, folder: Path, hosts: int = 1, entries: int = 0, certificate: Certificate | None = None,
-                 log: str = "", keep_alive: bool = True) -> None:
+                 log: str = "", keep_alive: bool = True, locations: str = "") -> None:
         port = Port()
         self.hosts = [port.host, *(f"127.0.1.{number}" for number in range(1, hosts))]
         self.folder = folder
@@ -31,7 +31,8 @@ class Site(Nginx):
             keepalive_requests 1000000000;
             open_file_cache max=10;
             location /feeds/ {{ root {folder}; try_files /feed.xml =404; default_type application/atom+xml; }}
-            location /status {{ stub_status; }}"""
+            location /status {{ stub_status; }}
+            {locations}"""
         if certificate:
             server += f"""
                 ssl_certificate {certificate.cert};

@@ -98,3 +98,23 @@ def with_a_reader(run: Run, count: int) -> Store:
         sites.import_feeds(tidings, site.feeds(range(0, count, count // 200)), "reader")
         return tidings, []
     return _prepared(run, f"reader-{count}", fill)
+
+
+def with_a_timeline(run: Run, count: int) -> Store:
+    """`count` feeds of ten short items, each with a link of its own. The subscriber "reader" has 200 of them."""
+    entries = "".join(
+        f"<entry><id>$uri/{number}</id><title>Story {number}</title><summary>Told by $uri</summary>"
+        f'<link href="https://news.test$uri/{number}"/>'
+        f"<published>2020-01-1{number}T00:00:0${{last}}Z</published></entry>" for number in range(10))
+    locations = f"""location ~ ^/feeds/.*(?<last>[0-9]) {{
+        return 200 '<feed xmlns="http://www.w3.org/2005/Atom"><title>$uri</title>{entries}</feed>'; }}"""
+
+    def fill() -> tuple[Tidings, list[str]]:
+        site = run.keep(sites.Site(run.new_folder(), hosts=100, locations=locations))
+        tidings = run.tidings(**QUIET)
+        sites.follow(tidings, site, count)
+        sites.import_feeds(tidings, site.feeds(range(0, count, count // 200)), "reader")
+        assert probes.stored_items(tidings) == 10 * count
+        wait_for(lambda: probes.index_lag(tidings) == 0, timeout=600)
+        return tidings, []
+    return _prepared(run, f"timeline-{count}", fill)

@@ -3,9 +3,10 @@ from functools import partial
 from typing import Iterator
 from urllib.parse import urlencode
 
-from harness import Nginx, Port, Tidings
+from harness import Nginx, Port, Tidings, wait_for
+from harness.client import with_query
 
-from .. import sites, stores, tools
+from .. import probes, sites, stores, tools
 from ..run import Run
 from ..table import Line
 
@@ -74,3 +75,32 @@ def among_many_feeds(run: Run) -> Iterator[Line]:
     theirs, ours = run.medians(*(partial(_milliseconds, run, tidings, [path]) for tidings in servers))
     yield Line(f"a page of a subscriber's 200 feeds, among {many:,}", "ms", ours, "among 200", theirs,
                most=1.5)
+
+
+def _readers_requests(tidings: Tidings) -> dict[str, list[str]]:
+    """Every page of the reader's timeline, and a lookup of each tenth item on them."""
+    wait_for(lambda: probes.index_lag(tidings) == 0)
+    pages: list[str] = []
+    items, before = [], None
+    while before or not pages:
+        pages.append(with_query("/v1/items", {"subscriber": "reader", "order": "published", "before": before}))
+        page = tidings.get(pages[-1]).expect(200)
+        items += page["items"][::10]
+        before = page["next"]
+    assert len(items) == 200
+    links = [with_query("/v1/items", {"url": item["url"]}) for item in items]
+    assert [tidings.get(path).expect(200)["items"] for path in links] == [[item] for item in items]
+    return {"a page of a subscriber's timeline": pages,
+            "the same with unique": [f"{path}&unique=true" for path in pages],
+            "an item by its key": [f"/v1/items/{item['key']}" for item in items], "an item by its link": links}
+
+
+def for_a_reader(run: Run) -> Iterator[Line]:
+    few, many = 1000, run.pick(100000, 10000)
+    servers = [stores.with_a_timeline(run, count).serve(run, item_cache=0) for count in (few, many)]
+    requests = [_readers_requests(tidings) for tidings in servers]
+    for work in requests[0]:
+        theirs, ours = run.medians(*(partial(_milliseconds, run, tidings, paths[work])
+                                     for tidings, paths in zip(servers, requests)))
+        yield Line(f"{work}, {10 * many:,} items of {many:,} feeds", "ms", ours, f"at {10 * few:,}", theirs,
+                   most=2)
