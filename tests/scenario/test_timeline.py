@@ -31,6 +31,10 @@ def timeline(client, limit=1000, **filters):
             return items
 
 
+def in_log_order(client, **filters):
+    return client.get("/v1/items", after="0", limit=1000, **filters).expect(200)["items"]
+
+
 def titles(items):
     return [item["title"] for item in items]
 
@@ -88,10 +92,10 @@ class Newsstand:
 
         for filters in ({}, {"subscriber": "ann"}, {"tag": ["t0", "t3"]}, {"feed": self.ids[1:4]}, {"q": "w1"},
                         {"q": "-w1", "subscriber": "bob"}, {"since": "2002-01-01", "until": "2003-06-01"}):
-            log = self.tidings.items(**filters)
+            log = in_log_order(self.tidings, **filters)
             assert timeline(self.tidings, 37, **filters) == sorted(log, key=place, reverse=True), filters
             unique = first_of_each_link(log)
-            assert self.tidings.items(unique=True, **filters) == unique, filters
+            assert in_log_order(self.tidings, unique=True, **filters) == unique, filters
             assert timeline(self.tidings, unique=True, **filters) == sorted(unique, key=place, reverse=True), filters
 
         events = self.tidings.items(updates=True)
@@ -221,7 +225,7 @@ def test_lists_links_and_unique_on_streams_and_webhooks(tidings, site, hub):
     hub.publish(feeds[2].add_entry("last", link="https://news.test/story?page=2")).expect(204)
 
     for number, (filters, expected) in enumerate(cases):
-        assert tidings.titles(**filters) == expected
+        assert titles(in_log_order(tidings, **filters)) == expected
         with streams[number] as stream:
             sent = (json.loads(line[6:]) for line in stream if line.startswith(b"data: "))
             assert titles(next(sent) for _ in expected) == expected
