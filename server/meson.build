@@ -30,6 +30,7 @@ sources += files(
   'console/stats.c',
   'http/admission.c',
   'http/connections.c',
+  'http/gzip.c',
   'http/input.c',
   'http/intake.c',
   'http/listener.c',

@@ -8,7 +8,7 @@
 #include "server/public/topics.h"
 
 #define PAGING "limit after"
-#define ITEM_FILTERS "feed[] tag[] key[] subscriber backfill since until q updates"
+#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q updates"
 
 /* The table is searched in order, so the busiest routes come first. */
 // clang-format off
@@ -25,9 +25,10 @@ const struct route routes[] = {
     {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true, .local = true},
 
     {"GET",    "/v1/items",                 SCOPE_READ,  api_get_items, .quick = true,
-                                                         .arguments = PAGING " before wait " ITEM_FILTERS},
+                                                         .arguments = PAGING " before wait order fields " ITEM_FILTERS},
+    {"GET",    "/v1/items/{key}",           SCOPE_READ,  api_get_item, .quick = true, .arguments = "fields"},
     {"GET",    "/v1/stream",                SCOPE_READ,  api_get_stream, .quick = true,
-                                                         .arguments = "after " ITEM_FILTERS},
+                                                         .arguments = "after fields " ITEM_FILTERS},
     {"POST",   "/v1/webhooks",              SCOPE_WRITE, api_save_webhook, .arguments = ""},
     {"GET",    "/v1/webhooks",              SCOPE_WRITE, api_list_webhooks, .arguments = PAGING},
     {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, api_get_webhook, .arguments = ""},

@@ -14,7 +14,7 @@ request_handler api_list_hubs;
 request_handler api_create_token, api_list_tokens, api_remove_token, api_rotate_token, api_get_own_token;
 request_handler api_get_backup, api_get_cluster, api_get_health, api_get_metrics, api_get_openapi;
 
-request_handler api_get_items, api_get_stream;
+request_handler api_get_items, api_get_item, api_get_stream;
 request_handler api_save_webhook, api_list_webhooks, api_get_webhook, api_delete_webhook, api_test_webhook,
     api_rotate_webhook;
 request_handler api_save_output, api_list_outputs, api_get_output, api_delete_output;

@@ -8,10 +8,10 @@ PUBLIC = {"GET /websub/{token}", "POST /websub/{token}", "GET /healthz", "GET /f
           "GET /.well-known/ip_list.txt", "GET /.well-known/ip_list.json", "GET /outputs/{name}", "POST /hub"}
 CONSOLE = {"GET /", "GET /console/{file*}"}
 READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}",
-        "GET /v1/opml",
+        "GET /v1/opml", "GET /v1/items/{key}",
         "GET /v1/feeds", "GET /v1/feeds/{id}", "GET /v1/feeds/{id}/history", "GET /v1/token",
         "GET /v1/openapi.json"}
-WRITE = READ | {"POST /v1/refresh",
+WRITE = READ | {"POST /v1/refresh", "POST /v1/discover",
                 "POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
                 "POST /v1/opml", "POST /v1/feeds/{id}/refresh", "POST /v1/webhooks", "GET /v1/webhooks",
                 "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}",
@@ -91,14 +91,19 @@ def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, clien
     foreign = {"subscriptions": [each["id"] for each in theirs], "webhooks": [hook["id"]],
                "outputs": [output["id"]],
                "feeds": [each["feed"]["id"] for each in theirs[1:]]}
-    probes = {"feed": foreign["feeds"], "url": [hidden.url], "host": ["127.0.0.1"], "q": ["secret"],
-              "tag": ["secret"], "push": ["none"], "failing": [False]}
+    hidden_items = bob.get("/v1/items", q="title:secret").expect(200)["items"]
+    foreign["items"] = [item["key"] for item in hidden_items]
+    assert len(foreign["items"]) == 2
+    probes = {"key": [foreign["items"]], "order": ["published"], "unique": [True], "fields": ["title"],
+              "feed": [*foreign["feeds"], foreign["feeds"]], "url": [hidden.url, hidden_items[0]["url"]],
+              "host": ["127.0.0.1"], "q": ["secret", "title:secr*", "site:127.0.0.1"],
+              "tag": ["secret", ["secret", "other"]], "push": ["none"], "failing": [False]}
 
     for route in (route for route in ROUTES if str(route) in WRITE - {"GET /v1/openapi.json"}):
         if "subscriber" in route.arguments:
             for name in "secret-bob", "nobody":
                 assert ann.request(route.method, route.path, subscriber=name).status == 403, route
-        if "{id}" in route.path:
+        if "{" in route.path:
             missing = ann.request(route.method, route.filled("999"))
             for id in foreign[route.path.split("/")[2]]:
                 reply = ann.request(route.method, route.filled(id))
@@ -110,7 +115,22 @@ def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, clien
             for query in [{}] + [{name: value} for name in route.arguments for value in probes.get(name, [])]:
                 assert "secret" not in ann.get(route.path, **query).text, (route, query)
 
+    for name in "key", "feed", "url":
+        for value in probes[name]:
+            assert ann.get("/v1/items", order="published", **{name: value}).expect(200)["items"] == []
+    ann.post("/v1/webhooks", {"url": site.url("/"), "feed": [own["feed"]["id"], *foreign["feeds"]]}).expect(404)
     ann.post("/v1/subscriptions", {"url": common.url, "subscriber": "secret-bob"}).expect(403)
     assert ann.get("/v1/subscriptions", feed=own["feed"]["id"]).json["subscriptions"][0]["id"] == own["id"]
     assert [item["title"] for item in ann.get("/v1/items", after="0").json["items"]] == ["common"]
     assert len(bob.get("/v1/subscriptions").json["subscriptions"]) == 3
+
+
+def test_unique_does_not_tell_what_others_follow(tidings, site, client_with):
+    ann, bob = (client_with(scope="write", subscriber=name) for name in ("ann", "bob"))
+    for client, title in (bob, "his"), (ann, "hers"):
+        feed = site.feed()
+        feed.add_entry(title, link="https://news.test/story")
+        client.post("/v1/subscriptions", {"url": feed.url, "tags": ["news"]}).expect(201)
+    assert tidings.titles(unique=True) == ["his"]
+    for query in {}, {"order": "published"}, {"tag": "news"}, {"url": "https://news.test/story"}:
+        assert [item["title"] for item in ann.get("/v1/items", unique=True, **query).json["items"]] == ["hers"]

@@ -101,6 +101,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("POST /websub/{token}", "unknown", status=410)
 
     values = {"subscriptions": made["id"], "feeds": feed, "webhooks": hook,
+              "items": tidings.items()[0]["key"],
               "outputs": output["id"], "tokens": token,
               "subscribers": "ann", "domains": "127.0.0.1"}
     for method in "GET", "PATCH", "DELETE":
