@@ -15,7 +15,7 @@
 #include <inttypes.h>
 
 /* A feed whose poll takes this long is queued apart from the healthy ones, until a poll is quicker. */
-#define SLOW_POLL (2 * SECOND)
+#define SLOW_POLL (5 * SECOND)
 
 enum {
     MAX_MOVES = 3, /* announced moves that are followed without a pause */

@@ -1,5 +1,5 @@
 /* The client's thread. It takes requests from an inbox, queues them by host, and starts each when its turn
- * comes: https on the TLS threads, and plain http, which costs little, on its own loop. */
+ * comes: on the TLS threads if it may cost much, as https and slow downloads do, and else on its own loop. */
 #include "net/client.h"
 
 #include "base/clock.h"
@@ -146,7 +146,8 @@ static bool start_request(void *context, struct net_host *host, struct net_reque
         return false;
     }
     struct transfer *transfer = transfer_create(&net->setup, request, host);
-    if (bytes_start_with(bytes_of(request->url), BYTES("https:")))
+    if (bytes_start_with(bytes_of(request->url), BYTES("https:")) ||
+        request_class_of(request) == REQUEST_SLOW)
         tls_threads_add(net->tls_threads, host->key, transfer);
     else
         transfer_loop_add(&net->loop, transfer);

@@ -1,28 +1,28 @@
 #include "net/loop/tls_threads.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
 #include <stdlib.h>
 
 enum {
-    /* A thread is passed over when it has made this many more connections than another within a second. */
+    /* A thread is passed over when it has made this many more connections than another in one period. */
     HANDSHAKES_AHEAD = 8,
+    PERIOD_PER_THREAD = 128, /* in transfers */
 };
 
 struct tls_thread {
     struct tls_threads *threads;
     struct transfer_loop loop;
     pthread_t thread;
-    atomic_size_t handshakes; /* in this second */
+    atomic_size_t handshakes; /* in this period */
     atomic_size_t transfers;  /* that it has been given and has not ended */
 };
 
 struct tls_threads {
     struct sockets *client;
     atomic_bool stopping;
-    int64_t counted_since;
+    size_t added; /* transfers, ever */
 
     pthread_mutex_t lock; /* guards `ended` */
     struct transfer_list ended;
@@ -89,9 +89,7 @@ void tls_threads_stop(struct tls_threads *threads)
 
 static struct tls_thread *choose_thread(struct tls_threads *threads, uint64_t host)
 {
-    int64_t now = clock_steady();
-    if (now - threads->counted_since >= SECOND) {
-        threads->counted_since = now;
+    if (++threads->added % (PERIOD_PER_THREAD * threads->count) == 0) {
         for (size_t i = 0; i < threads->count; i++)
             threads->list[i].handshakes = 0;
     }
