@@ -11,6 +11,7 @@ sources += files(
   'api/filters.c',
   'api/health.c',
   'api/hubs.c',
+  'api/import_plan.c',
   'api/items.c',
   'api/metrics.c',
   'api/openapi.c',

@@ -49,8 +49,8 @@ const struct route routes[] = {
     {"PATCH",  "/v1/subscriptions/{id}",    SCOPE_WRITE, api_change_subscription, .arguments = ""},
     {"DELETE", "/v1/subscriptions/{id}",    SCOPE_WRITE, api_remove_subscription, .arguments = ""},
     {"POST",   "/v1/discover",              SCOPE_WRITE, api_discover, .arguments = ""},
-    {"POST",   "/v1/opml",                  SCOPE_WRITE, api_import_opml, .arguments = "subscriber",
-                                                         .body = BODY_OPML},
+    {"POST",   "/v1/opml",                  SCOPE_WRITE, api_import_opml, .body = BODY_OPML,
+                                                         .arguments = "subscriber sync dry_run"},
     {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},
 
     {"GET",    "/v1/feeds",                 SCOPE_READ,  api_list_feeds,

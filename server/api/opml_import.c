@@ -1,15 +1,13 @@
-/* POST /v1/opml. Each outline becomes a subscribe command that waits for no fetch. They are submitted a
- * window at a time, so that the writer's queue keeps room for pushes and no commit grows long. */
+/* POST /v1/opml. Each step of the plan becomes a command that waits for no fetch. They are submitted a window
+ * at a time, so that the writer's queue keeps room for pushes and no commit grows long. */
 #include "server/api/handlers.h"
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "base/table.h"
 #include "base/utf8.h"
 #include "catalog/subscriptions.h"
-#include "parser/opml.h"
 #include "server/api/common.h"
-#include "server/api/credentials.h"
+#include "server/api/import_plan.h"
 
 #include <stdatomic.h>
 
@@ -18,142 +16,107 @@ enum {
     QUEUE_PAUSE = 50, /* after the writer's queue was full */
 };
 
-/* A distinct feed of the list. */
-struct candidate {
-    struct opml_outline *outline;
-    struct url_address address;
-    size_t duplicates;
-};
-
 struct attempt {
     struct import *import;
-    struct candidate *candidate; /* NULL: the slot is free */
+    struct import_step *step; /* NULL: the slot is free */
     struct outcome outcome;
 };
 
 struct import {
     struct request *request;
     const char *subscriber;
-    const char *repairs;
-    struct candidate *candidates;
-    size_t count, submitted;
-    size_t added, existing; /* `request->out` holds the rejected ones so far */
+    bool sync, dry_run;
+    struct import_plan plan;
+    size_t next, end;   /* of the steps to submit. The removals are left out until all before them is done */
+    const char *spared; /* why the removals are not made, or NULL */
     struct attempt attempts[WINDOW];
     atomic_size_t outstanding;
 };
 
 /* An outline's URL may be anything, but its password is never repeated. */
-static void write_url(struct request *request, const char *url)
+static void write_outline(struct request *request, const struct opml_outline *outline)
 {
-    struct bytes userinfo = url_split(bytes_trim(bytes_of(url))).userinfo;
-    if (userinfo.data)
-        url = arena_format(&request->arena, "%.*s%s", (int)(userinfo.data - url), url,
-                           userinfo.data + userinfo.size + 1);
+    const char *url = outline->url, *scheme_end = strstr(url, "://");
+    const char *authority = scheme_end ? scheme_end + strlen("://") : url;
+    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
+    if (at)
+        url = arena_format(&request->arena, "%.*s%s", (int)(authority - url), url, at + 1);
     json_put_bytes(&request->out, "url", utf8_take(bytes_of(url), URL_MAX_SIZE));
+    json_put_bytes(&request->out, "title", utf8_take(bytes_of(outline->title), MAX_TITLE));
 }
 
-static void reject(struct request *request, const struct opml_outline *outline, const struct error *error)
+static void write_rejected(struct import *import)
 {
-    struct buffer *out = &request->out;
-    json_open_object(out, NULL);
-    write_url(request, outline->url);
-    json_put_bytes(out, "title", utf8_take(bytes_of(outline->title), MAX_TITLE));
-    json_put_string(out, "code", error_name(error->code));
-    json_put_string(out, "detail", error->detail);
-    json_close_object(out);
+    struct buffer *out = &import->request->out;
+    json_open_array(out, "rejected");
+    for (const struct import_step *step = import->plan.steps; step < import->plan.steps + import->end;
+         step++) {
+        if (!step->refusal)
+            continue;
+        json_open_object(out, NULL);
+        write_outline(import->request, &step->outline);
+        if (step->outline.line)
+            json_put_number(out, "line", (int64_t)step->outline.line);
+        json_put_string(out, "code", error_name(step->refusal));
+        json_put_string(out, "detail", step->detail);
+        json_close_object(out);
+    }
+    json_close_array(out);
 }
 
-static bool check_outline(struct arena *arena, const struct opml_outline *outline,
-                          struct url_address *address, struct error *error)
+static void write_changes(struct import *import)
 {
-    if (string_is_empty(outline->url))
-        return error_set(error, ERROR_INVALID, "the outline has no xmlUrl");
-    if (bytes_of(outline->title).size > MAX_TITLE)
-        return error_set(error, ERROR_INVALID, "its title is longer than the limit of %d bytes", MAX_TITLE);
-    if (outline->tag_count > MAX_TAGS)
-        return error_set(error, ERROR_INVALID, "it has more than %d folders and categories", MAX_TAGS);
-    for (size_t i = 0; i < outline->tag_count; i++)
-        if (strlen(outline->tags[i]) > MAX_TAG)
-            return error_set(error, ERROR_INVALID, "a folder's name is longer than the limit of %d bytes",
-                             MAX_TAG);
-    return url_canonical(arena, bytes_of(outline->url), address, error) &&
-           credentials_take_from_url(&(struct credentials){0}, address, error);
-}
-
-static bool has_tag(const char **tags, size_t count, const char *tag)
-{
-    while (count && !string_equal(tags[count - 1], tag))
-        count--;
-    return count;
-}
-
-/* Readers that know only folders list a feed once in each. */
-static bool merge(struct arena *arena, struct candidate *first, const struct opml_outline *again,
-                  struct error *error)
-{
-    struct opml_outline *outline = first->outline;
-    const char *tags[2 * MAX_TAGS];
-    size_t count = 0;
-    for (; count < outline->tag_count; count++)
-        tags[count] = outline->tags[count];
-    for (size_t i = 0; i < again->tag_count; i++)
-        if (!has_tag(outline->tags, outline->tag_count, again->tags[i]))
-            tags[count++] = again->tags[i];
-    if (count > MAX_TAGS)
-        return error_set(error, ERROR_INVALID, "the feed is listed in more than %d folders", MAX_TAGS);
-
-    if (count > outline->tag_count)
-        outline->tags = memcpy(arena_allocate(arena, count * sizeof *tags), tags, count * sizeof *tags);
-    outline->tag_count = count;
-    if (string_is_empty(outline->title))
-        outline->title = again->title;
-    outline->boost |= again->boost;
-    first->duplicates++;
-    return true;
-}
-
-static bool is_same_feed(const struct url_address *a, const struct url_address *b)
-{
-    return string_equal(a->url, b->url) && string_equal(a->username, b->username) &&
-           !*a->password == !*b->password;
-}
-
-static bool add_candidate(struct import *import, struct table *seen, struct opml_outline *outline,
-                          struct error *error)
-{
-    struct arena *arena = &import->request->arena;
-    struct url_address address = {.url = "", .username = "", .password = ""};
-    if (!check_outline(arena, outline, &address, error))
-        return false;
-    uint64_t key = bytes_hash(bytes_of(address.url), bytes_hash(bytes_of(address.username), 0));
-    for (struct candidate *known; (known = table_get(seen, key)); key++)
-        if (is_same_feed(&known->address, &address))
-            return merge(arena, known, outline, error);
-    import->candidates[import->count] = (struct candidate){.outline = outline, .address = address};
-    table_put(seen, key, &import->candidates[import->count++]);
-    return true;
+    static const char *const names[] = {
+        [IMPORT_ADD] = "add", [IMPORT_UPDATE] = "update", [IMPORT_REMOVE] = "remove"};
+    struct buffer *out = &import->request->out;
+    json_open_array(out, "changes");
+    for (const struct import_step *step = import->plan.steps; step < import->plan.steps + import->end;
+         step++) {
+        if (step->refusal || step->action == IMPORT_KEEP)
+            continue;
+        json_open_object(out, NULL);
+        json_put_string(out, "action", names[step->action]);
+        json_put_id(out, "subscription", step->subscription);
+        write_outline(import->request, &step->outline);
+        json_close_object(out);
+    }
+    json_close_array(out);
 }
 
 static void finish(struct import *import)
 {
+    int64_t counts[IMPORT_REMOVE + 1] = {0};
+    for (const struct import_step *step = import->plan.steps; step < import->plan.steps + import->end;
+         step++) {
+        counts[step->action] += !step->refusal;
+        counts[IMPORT_KEEP] += step->refusal ? 0 : (int64_t)step->duplicates;
+    }
     struct buffer *out = &import->request->out;
-    json_close_array(out);
-    json_put_number(out, "added", (int64_t)import->added);
-    json_put_number(out, "existing", (int64_t)import->existing);
-    json_put_optional(out, "repairs", import->repairs);
+    json_open_object(out, NULL);
+    json_put_number(out, "added", counts[IMPORT_ADD]);
+    json_put_number(out, "existing", counts[IMPORT_KEEP] + counts[IMPORT_UPDATE]);
+    write_rejected(import);
+    json_put_optional(out, "repairs", import->plan.list.repairs);
+    if (import->sync) {
+        json_put_number(out, "updated", counts[IMPORT_UPDATE]);
+        json_put_number(out, "removed", counts[IMPORT_REMOVE]);
+        json_put_optional(out, "not_removed", import->spared);
+    }
+    if (import->sync || import->dry_run)
+        write_changes(import);
     json_close_object(out);
     reply_json(import->request, 200);
 }
 
-static request_handler settle_window;
+static request_handler after_window;
 
 static void count_down(struct import *import)
 {
     if (atomic_fetch_sub(&import->outstanding, 1) == 1)
-        request_continue(import->request, POOL_URGENT, settle_window);
+        request_continue(import->request, POOL_URGENT, after_window);
 }
 
-static void on_subscribed(void *context, const struct outcome *outcome)
+static void on_applied(void *context, const struct outcome *outcome)
 {
     struct attempt *attempt = context;
     attempt->outcome = *outcome;
@@ -162,25 +125,40 @@ static void on_subscribed(void *context, const struct outcome *outcome)
 
 static void submit(struct import *import, struct attempt *attempt)
 {
-    const struct opml_outline *outline = attempt->candidate->outline;
-    const struct url_address *address = &attempt->candidate->address;
-    struct subscribe_command command = {
-        .subscriber = import->subscriber,
-        .url = address->url,
-        .keep_existing = true,
-        .changes = {.has_title = true,
-                    .title = outline->title,
-                    .has_tags = true,
-                    .tags = outline->tags,
-                    .tag_count = outline->tag_count,
-                    .has_boost = true,
-                    .boost = outline->boost,
-                    .has_credentials = true,
-                    .credentials = {.username = address->username, .password = address->password}},
+    const struct import_step *step = attempt->step;
+    bool describes = !import->plan.list.is_plain;
+    struct subscription_changes changes = {
+        .has_title = describes,
+        .title = step->outline.title,
+        .has_tags = describes,
+        .tags = step->outline.tags,
+        .tag_count = step->outline.tag_count,
+        .has_boost = describes,
+        .boost = step->outline.boost,
+        .credentials = {.username = step->address.username, .password = step->address.password},
     };
+    changes.has_credentials = credentials_are_set(&changes.credentials);
     attempt->import = import;
     import->outstanding++;
-    REQUEST_SUBMIT(import->request, subscribe, &command, on_subscribed, attempt);
+    if (step->action == IMPORT_ADD) {
+        struct subscribe_command command = {import->subscriber, step->address.url, changes,
+                                            .keep_existing = true, .scheme_guessed = step->scheme_guessed};
+        REQUEST_SUBMIT(import->request, subscribe, &command, on_applied, attempt);
+    } else {
+        struct subscription_command command = {step->subscription, changes,
+                                               .remove = step->action == IMPORT_REMOVE};
+        REQUEST_SUBMIT(import->request, subscription, &command, on_applied, attempt);
+    }
+}
+
+static struct import_step *take_step(struct import *import)
+{
+    while (import->next < import->end) {
+        struct import_step *step = &import->plan.steps[import->next++];
+        if (!step->refusal && step->action != IMPORT_KEEP && !import->dry_run)
+            return step;
+    }
+    return NULL;
 }
 
 /* An attempt that the queue turned away still has its slot, and is made again before any new one. */
@@ -188,9 +166,9 @@ static void submit_window(struct import *import, bool retrying)
 {
     import->outstanding = 1;
     for (struct attempt *attempt = import->attempts; attempt < import->attempts + WINDOW; attempt++) {
-        if (!retrying && import->submitted < import->count)
-            attempt->candidate = &import->candidates[import->submitted++];
-        if (attempt->candidate)
+        if (!retrying)
+            attempt->step = take_step(import);
+        if (attempt->step)
             submit(import, attempt);
     }
     count_down(import);
@@ -198,9 +176,12 @@ static void submit_window(struct import *import, bool retrying)
 
 static void give_up(struct import *import, const char *cause)
 {
+    size_t added = 0;
+    for (size_t i = 0; i < import->plan.listed; i++)
+        added += import->plan.steps[i].action == IMPORT_ADD && import->plan.steps[i].subscription;
     reply_problem(import->request, ERROR_UNAVAILABLE,
-                  "%s. %zu of %zu feeds were added; importing the file again adds the rest", cause,
-                  import->added, import->count);
+                  "%s. %zu of %zu feeds were added; importing the file again does the rest", cause, added,
+                  import->plan.listed);
 }
 
 static void retry_window(struct request *request, enum wake_reason why)
@@ -211,24 +192,46 @@ static void retry_window(struct request *request, enum wake_reason why)
 
 static void record(struct import *import, struct attempt *attempt)
 {
-    if (attempt->outcome.error.code) {
-        reject(import->request, attempt->candidate->outline, &attempt->outcome.error);
-    } else {
-        bool added = attempt->outcome.number & SUBSCRIBE_ADDED;
-        import->added += added;
-        import->existing += !added + attempt->candidate->duplicates;
+    struct import_step *step = attempt->step;
+    const struct outcome *outcome = &attempt->outcome;
+    bool gone_already = step->action == IMPORT_REMOVE && outcome->error.code == ERROR_NOT_FOUND;
+    if (outcome->error.code && !gone_already) {
+        import_step_reject(step, &import->request->arena, &outcome->error);
+    } else if (step->action == IMPORT_ADD) {
+        step->subscription = outcome->id;
+        step->action = outcome->number & SUBSCRIBE_ADDED ? IMPORT_ADD : IMPORT_KEEP;
     }
-    attempt->candidate = NULL;
+    attempt->step = NULL;
 }
 
-static void settle_window(struct request *request)
+/* A list that lacks a feed by accident must not end its subscription. */
+static const char *why_not_to_remove(const struct import_plan *plan)
+{
+    for (size_t i = 0; i < plan->listed; i++)
+        if (plan->steps[i].refusal)
+            return "part of the list was rejected";
+    return plan->list.cut_short ? "the file is cut short" : !plan->listed ? "the list is empty" : NULL;
+}
+
+/* False if there is nothing more to do. */
+static bool go_on_to_removals(struct import *import)
+{
+    if (import->end == import->plan.count)
+        return false;
+    import->spared = why_not_to_remove(&import->plan);
+    if (!import->spared)
+        import->end = import->plan.count;
+    return !import->spared;
+}
+
+static void after_window(struct request *request)
 {
     struct import *import = request->state;
     const char *trouble = NULL;
     const struct error *revoked = NULL;
     bool turned_away = false;
     for (struct attempt *attempt = import->attempts; attempt < import->attempts + WINDOW; attempt++) {
-        if (!attempt->candidate)
+        if (!attempt->step)
             continue;
         if (attempt->outcome.error.code == ERROR_OVERLOADED)
             turned_away = true;
@@ -243,7 +246,7 @@ static void settle_window(struct request *request)
         reply_error(request, revoked);
     else if (trouble)
         give_up(import, trouble);
-    else if (!turned_away && import->submitted == import->count)
+    else if (!turned_away && import->next == import->end && !go_on_to_removals(import))
         finish(import);
     else if (request_is_out_of_time(request))
         give_up(import, "the server is stopping");
@@ -253,27 +256,14 @@ static void settle_window(struct request *request)
         submit_window(import, false);
 }
 
-static void read_list(struct request *request)
+static void begin_import(struct request *request)
 {
     struct import *import = request->state;
-    struct opml opml;
-    if (!opml_read(&request->arena, request->body, request_header(request, "Content-Type"),
-                   request->options->max_nesting, &opml, &request->error)) {
+    if (!import_plan_make(request, import->subscriber, import->sync, &import->plan)) {
         reply_error(request, &request->error);
         return;
     }
-    import->repairs = opml.repairs;
-    import->candidates = ARENA_NEW(&request->arena, struct candidate, opml.count);
-    json_open_object(&request->out, NULL);
-    json_open_array(&request->out, "rejected");
-
-    struct table seen = {0};
-    for (size_t i = 0; i < opml.count; i++) {
-        struct error error;
-        if (!add_candidate(import, &seen, &opml.outlines[i], &error))
-            reject(request, &opml.outlines[i], &error);
-    }
-    table_free(&seen);
+    import->end = import->plan.listed;
     submit_window(import, false);
 }
 
@@ -281,10 +271,11 @@ void api_import_opml(struct request *request)
 {
     const char *named = check_subscriber_name(request, argument_text(request, "subscriber", MAX_NAME));
     const char *subscriber = request_subscriber(request, named);
-    if (request_refused(request))
-        return;
     struct import *import = request->state = ARENA_NEW(&request->arena, struct import, 1);
     import->request = request;
     import->subscriber = subscriber ? subscriber : DEFAULT_SUBSCRIBER;
-    request_continue(request, POOL_BACKGROUND, read_list);
+    import->sync = argument_bool(request, "sync", false);
+    import->dry_run = argument_bool(request, "dry_run", false);
+    if (!request_refused(request))
+        request_continue(request, POOL_BACKGROUND, begin_import);
 }

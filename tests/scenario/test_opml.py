@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import wait_for
+from harness import Response, redirect, wait_for
 
 
 def opml(outlines, encoding="utf-8"):
@@ -68,3 +68,76 @@ def test_a_long_list_is_taken_whole_and_fetched_politely(make_tidings, site, cou
     exported = ElementTree.fromstring(tidings.get("/v1/opml").body)
     assert sorted(outline.get("xmlUrl") for outline in exported.iter("outline")) == sorted(urls)
     assert 1 <= len(wait_for(lambda: site.requests)) <= 3
+
+
+def test_an_export_has_each_feeds_present_address_and_each_folder_once(tidings, site):
+    linked, moved, borrowed, plain = (site.feed() for _ in range(4))
+    page = Response(200, f'<link rel="alternate" type="application/atom+xml" href="{linked.url}">')
+    tidings.subscribe(site.route("/page", page), tags=["News"])
+    tidings.subscribe(site.route("/old", redirect(301, moved.url)), tags=["Fun"])
+    tidings.subscribe(plain)
+    tidings.subscribe(site.route("/today", redirect(302, borrowed.url)), tags=["News", "Fun"])
+
+    exported = tidings.get("/v1/opml").body
+    assert [each.get("xmlUrl") or (each.get("text"), [feed.get("xmlUrl") for feed in each])
+            for each in ElementTree.fromstring(exported).find("body")] == [
+        ("News", [linked.url, site.url("/today")]), ("Fun", [moved.url]), plain.url]
+    again = tidings.post("/v1/opml", body=exported, sync="true").expect(200)
+    assert (again["existing"], again["changes"]) == (4, [])
+
+
+@pytest.mark.parametrize("form, line_end, encoding", [
+    ("{}", "\n", "utf-8"), ("{}", "\r\n", "utf-8-sig"), ("{}", "\r\n", "utf-16"), ("{}", "\r", "cp1252"),
+    ("\t{}\u00a0 # café", "\n\n", "utf-8"), ('"{}";;', "\r\n", "utf-8"),
+])
+def test_a_plain_list_as_people_save_it(tidings, site, form, line_end, encoding):
+    urls = [site.url("/a?b=1,2"), site.url("/c")]
+    lines = ["# Café", *map(form.format, urls), form.format(urls[1] + "#top")]
+    result = tidings.post("/v1/opml", body=line_end.join(lines).encode(encoding)).expect(200)
+    assert (result["added"], result["existing"], result["rejected"]) == (2, 1, [])
+    assert subscriptions(tidings, "default") == [(url, None, [], False) for url in urls]
+
+
+def test_a_bad_line_is_named(tidings, site):
+    lines = ["My feeds", site.port.address + site.feed(entries=["one"]).path, f"{site.url('/a')} {site.url('/b')}",
+             "ann:hunter2@127.0.0.1/feed"]
+    result = tidings.post("/v1/opml", body="\n".join(lines).encode()).expect(200)
+    assert [each["line"] for each in result["rejected"]] == [1, 3, 4] and "hunter2" not in str(result)
+    wait_for(lambda: tidings.titles() == ["one"])
+
+
+def test_a_sync_makes_the_subscriptions_equal_to_the_list(tidings, site):
+    kept, moved, secret, dropped, new = (site.feed() for _ in range(5))
+    tidings.subscribe(kept, tags=["mine"])
+    old = tidings.subscription(site.route("/old", redirect(301, moved.url)))["url"]
+    tidings.subscribe(secret, auth={"username": "ann", "password": "hunter2"})
+    tidings.subscribe(dropped)
+    tidings.subscribe(dropped, subscriber="ann")
+    before = subscriptions(tidings, "default")
+
+    def sync(body, **query):
+        result = tidings.post("/v1/opml", body=body, sync="true", **query).expect(200)
+        return [(change["action"], change["url"]) for change in result["changes"]]
+    listed = "\n".join([kept.url.removeprefix("http://"), moved.url, secret.url, new.url]).encode()
+    assert sync(listed, dry_run="true") == [("add", new.url), ("remove", dropped.url)]
+    assert subscriptions(tidings, "default") == before
+    assert sync(listed) == [("add", new.url), ("remove", dropped.url)] and sync(listed) == []
+    assert subscriptions(tidings, "default") == [*before[:3], (new.url, None, [], False)]
+    assert len(subscriptions(tidings, "ann")) == 1
+
+    assert sync(opml(f'<outline text="News"><outline text="Moved" xmlUrl="{old}"/></outline>'))[0] == ("update", old)
+    assert subscriptions(tidings, "default") == [(old, "Moved", ["News"], False)]
+
+
+def test_a_sync_removes_nothing_after_a_doubtful_list(tidings, site):
+    had, other = site.feed(), site.feed()
+    tidings.subscribe(had)
+    tidings.put("/v1/domains/127.0.0.9", {"blocked": True}).expect(200)
+    for body, reason in [(opml(""), "empty"), (f"{other.url}\nhtp:/typo".encode(), "rejected"),
+                         (f"{other.url}\nhttp://127.0.0.9/".encode(), "rejected"),
+                         (opml(f'<outline xmlUrl="{other.url}"/><outline xmlUrl="{had.url}"/>')[:-30], "cut short")]:
+        for dry_run in "true", "false":
+            result = tidings.post("/v1/opml", body=body, sync="true", dry_run=dry_run).expect(200)
+            assert result["removed"] == 0 and reason in result["not_removed"]
+    assert "empty" in tidings.post("/v1/opml", body=b"# nothing\n", sync="true").expect(400)["detail"]
+    assert subscriptions(tidings, "default")[0][0] == had.url
