@@ -53,37 +53,68 @@ static bool show_progress(struct remote *remote, bool on_terminal)
     return true;
 }
 
-static void print_outcome(json_t *outcome)
+static void print_outcome(json_t *outcome, bool dry_run)
 {
-    json_t *rejected = reply_member(outcome, "rejected");
+    json_t *rejected = reply_member(outcome, "rejected"), *changes = reply_member(outcome, "changes");
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        json_t *change = json_array_get(changes, i);
+        terminal_line(stdout, "%-6s %s%s%s", reply_text(change, "action"), reply_text(change, "url"),
+                      *reply_text(change, "title") ? "  " : "", reply_text(change, "title"));
+    }
     for (size_t i = 0; i < json_array_size(rejected); i++) {
         json_t *outline = json_array_get(rejected, i);
-        terminal_line(stdout, "Rejected %s: %s", reply_text_or(outline, "url", reply_text(outline, "title")),
+        fputs("Rejected ", stdout);
+        if (reply_number(outline, "line"))
+            printf("line %lld, ", reply_number(outline, "line"));
+        terminal_line(stdout, "%s: %s", reply_text_or(outline, "url", reply_text(outline, "title")),
                       reply_text(outline, "detail"));
     }
-    printf("%lld added, %lld existing, %zu rejected.\n", reply_number(outcome, "added"),
+    printf("%lld added, %lld existing, %zu rejected", reply_number(outcome, "added"),
            reply_number(outcome, "existing"), json_array_size(rejected));
+    if (reply_member(outcome, "removed"))
+        printf(", %lld updated, %lld removed", reply_number(outcome, "updated"),
+               reply_number(outcome, "removed"));
+    puts(dry_run ? ". This was a dry run: nothing changed." : ".");
+    if (*reply_text(outcome, "repairs"))
+        terminal_line(stderr, "To read the file, the server made repairs: %s.",
+                      reply_text(outcome, "repairs"));
+}
+
+/* A script that syncs must learn that the subscriptions are not equal to its file. */
+static bool check_synced(struct remote *remote, json_t *outcome)
+{
+    if (*reply_text(outcome, "not_removed"))
+        return remote_fail(remote, "nothing is removed, because %s", reply_text(outcome, "not_removed"));
+    return !json_array_size(reply_member(outcome, "rejected")) ||
+           remote_fail(remote, "part of the list was rejected");
 }
 
 static bool import_file(struct remote *remote)
 {
     struct invocation *invocation = remote->invocation;
+    bool sync = invocation_flag(invocation, "sync"), dry_run = invocation_flag(invocation, "dry-run");
+    const char *target =
+        remote_query(remote, for_subscriber(remote, "/v1/opml"), "sync", sync ? "true" : NULL);
+    target = remote_query(remote, target, "dry_run", dry_run ? "true" : NULL);
     struct buffer file = {0};
     json_t *outcome = NULL;
-    if (file_read(invocation->operands[0], LARGEST_FILE, &file, &invocation->error))
-        outcome = remote_call(remote, &(struct remote_request){.method = "POST",
-                                                               .target = for_subscriber(remote, "/v1/opml"),
-                                                               .content_type = "text/x-opml",
-                                                               .body = buffer_bytes(&file)});
+    if (file_read(invocation->operands[0], LARGEST_FILE, &file, &invocation->error)) {
+        buffer_string(&file); /* so that even an empty body has an address */
+        outcome = remote_call(
+            remote, &(struct remote_request){"POST", target, "text/x-opml", .body = buffer_bytes(&file)});
+    }
     buffer_free(&file);
     if (!outcome)
         return false;
     if (remote->json)
         reply_print(outcome);
     else
-        print_outcome(outcome);
+        print_outcome(outcome, dry_run);
+    bool done = !sync || check_synced(remote, outcome);
     json_decref(outcome);
     fflush(stdout);
+    if (!done || dry_run)
+        return done;
 
     bool on_terminal = isatty(STDERR_FILENO);
     if (invocation_flag(invocation, "no-wait") || !(on_terminal || invocation_flag(invocation, "wait")))
@@ -95,6 +126,10 @@ static bool import_file(struct remote *remote)
 
 static const struct flag import_flags[] = {
     {"subscriber", "NAME", "Subscribe for this subscriber instead of the default one."},
+    {"sync", NULL,
+     "Also end the subscriber's subscriptions that the file lacks, and take an OPML file's titles, tags and "
+     "boosts for the others."},
+    {"dry-run", NULL, "Print what would change, and change nothing."},
     {"wait", NULL, "Show progress until every feed has been fetched once. The default on a terminal."},
     {"no-wait", NULL, "Return as soon as the subscriptions are stored."},
     {0},
@@ -105,11 +140,15 @@ const struct command import_command = {
     .operands = "FILE|-",
     .least_operands = 1,
     .most_operands = 1,
-    .summary = "Subscribe to the feeds of an OPML file",
+    .summary = "Subscribe to the feeds of an OPML file or a plain list",
     .description =
-        "Subscribes to every feed of an OPML file, with its folders as tags, and names each outline "
-        "that was rejected. The server fetches the feeds within its limits for each host.",
-    .examples = "tidings import subscriptions.opml --subscriber ada",
+        "Subscribes to every feed of an OPML file, with its folders as tags, or of a list with one URL a "
+        "line and # comments. It names each entry "
+        "that was rejected. The server fetches the feeds within its limits for each host. With --sync, a "
+        "subscription matches by its first or its present address; "
+        "if the file is empty, cut short or partly rejected, nothing is removed and the command fails.",
+    .examples = "tidings import subscriptions.opml --subscriber ada\n"
+                "tidings import feeds.txt --sync --dry-run",
     .flags = {import_flags},
     .run_remotely = import_file,
 };

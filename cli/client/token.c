@@ -50,9 +50,44 @@ static bool list_tokens(struct remote *remote)
     return records_list(remote, "tokens", print_tokens);
 }
 
+/* Adds to `outcome` the list called `name`, with the records that the token made. */
+static bool list_made_by(struct remote *remote, const char *token, const char *name, json_t *outcome)
+{
+    json_t *all = json_array(), *made = json_array();
+    bool done = remote_collect(remote, arena_format(&remote->invocation->arena, "/v1/%s", name), name, all);
+    for (size_t i = 0; i < json_array_size(all); i++)
+        if (string_equal(reply_text(json_array_get(all, i), "token_id"), token))
+            json_array_append(made, json_array_get(all, i));
+    json_object_set_new(outcome, name, made);
+    json_decref(all);
+    return done;
+}
+
+static void print_removed(const char *kind, json_t *records, const char *label)
+{
+    for (size_t i = 0; i < json_array_size(records); i++)
+        terminal_line(stdout, "Removed its %s %s: %s", kind, reply_text(json_array_get(records, i), "id"),
+                      reply_text(json_array_get(records, i), label));
+}
+
 static bool revoke_token(struct remote *remote)
 {
-    return records_remove(remote, "/v1/tokens", "revoked", "Revoked token");
+    const char *id = remote->invocation->operands[1];
+    struct remote_request request = {.method = "DELETE", .target = remote_record(remote, "/v1/tokens", id)};
+    json_t *outcome = json_pack("{s:s*}", "revoked", id), *reply = NULL;
+    if (list_made_by(remote, id, "webhooks", outcome) && list_made_by(remote, id, "outputs", outcome))
+        reply = remote_call(remote, &request);
+    bool done = reply != NULL;
+    if (done && remote->json) {
+        reply_print(outcome);
+    } else if (done) {
+        terminal_line(stdout, "Revoked token %s.", id);
+        print_removed("webhook", reply_member(outcome, "webhooks"), "url");
+        print_removed("output", reply_member(outcome, "outputs"), "title");
+    }
+    json_decref(reply);
+    json_decref(outcome);
+    return done;
 }
 
 static bool manage_tokens(struct remote *remote)
@@ -78,7 +113,8 @@ const struct command token_command = {
     .summary = "Create, list and revoke tokens",
     .description =
         "Manages the API's tokens. A new token is printed alone on stdout, and never again: the store "
-        "keeps only its hash. Without an action, --scope means create, and otherwise it lists.",
+        "keeps only its hash. Revoking one also removes the webhooks and outputs that it made, and names "
+        "them. Without an action, --scope means create, and otherwise it lists.",
     .examples = "tidings token create --scope write --subscriber ada\n"
                 "tidings token list\n"
                 "tidings token revoke 3",

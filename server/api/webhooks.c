@@ -107,6 +107,7 @@ static void put_webhook(struct request *request, struct txn *txn, const struct w
     json_put_bool(out, "paused", webhook->target.paused);
     json_put_string(out, "after", event_log_cursor(txn, webhook->position).text);
     filters_write_json(out, &filter_form, &webhook->filter);
+    json_put_id(out, "token_id", webhook->token);
     json_put_time(out, "created_at", webhook->created_at);
     put_status(request, txn, webhook);
     json_close_object(out);

@@ -318,3 +318,26 @@ def test_status_sums_the_server_up(tidings, site):
     rows = dict(line.split(maxsplit=1) for line in succeed(tidings, "status").splitlines())
     assert rows["feeds"].startswith("2, 1 failing") and rows["items"] == "2"
     assert json.loads(succeed(tidings, "status", "--json"))["webhooks"] == {"failing": 1}
+
+
+def test_import_keeps_the_subscriptions_equal_to_a_list(tidings, site):
+    old, new = site.feed().url, site.feed().url
+    tidings.subscribe(old)
+    planned = succeed(tidings, "import", "-", "--sync", "--dry-run", input=new)
+    assert planned.splitlines()[:2] == [f"add    {new}", f"remove {old}"] and "nothing changed" in planned
+
+    for doubtful, reason in ("", "empty"), (f"{new}\noops", "nothing is removed"):
+        refused = tidings.command("import", "-", "--sync", input=doubtful)
+        assert refused.returncode == 1 and reason in refused.stderr
+    assert "Rejected line 2, oops" in refused.stdout and len(subscriptions(tidings)) == 2
+    assert "1 removed" in succeed(tidings, "import", "-", "--sync", input=new)
+    assert subscriptions(tidings) == [(new, "default")]
+
+
+def test_revoking_a_token_names_what_goes_with_it(tidings, site):
+    token = tidings.post("/v1/tokens", {"scope": "write"}).expect()
+    tidings.post("/v1/webhooks", {"url": site.url("/stays")}).expect()
+    hook = tidings.client(token["token"]).post("/v1/webhooks", {"url": site.url("/goes")}).expect()
+    output = tidings.client(token["token"]).post("/v1/outputs", {"title": "Digest"}).expect()
+    assert succeed(tidings, "token", "revoke", token["id"]).splitlines()[1:] == [
+        f"Removed its webhook {hook['id']}: {hook['url']}", f"Removed its output {output['id']}: Digest"]
