@@ -101,7 +101,7 @@ def with_a_reader(run: Run, count: int) -> Store:
 
 
 def with_a_timeline(run: Run, count: int) -> Store:
-    """`count` feeds of ten short items, each with a link of its own. The subscriber "reader" has 200 of them."""
+    """`count` feeds of ten short items, each with its own link. The subscriber "reader" has 200 feeds."""
     entries = "".join(
         f"<entry><id>$uri/{number}</id><title>Story {number}</title><summary>Told by $uri</summary>"
         f'<link href="https://news.test$uri/{number}"/>'
@@ -112,9 +112,10 @@ def with_a_timeline(run: Run, count: int) -> Store:
     def fill() -> tuple[Tidings, list[str]]:
         site = run.keep(sites.Site(run.new_folder(), hosts=100, locations=locations))
         tidings = run.tidings(**QUIET)
-        sites.follow(tidings, site, count)
+        for first in range(0, count, 1000):
+            sites.import_feeds(tidings, site.feeds(range(first, first + 1000)))
         sites.import_feeds(tidings, site.feeds(range(0, count, count // 200)), "reader")
-        assert probes.stored_items(tidings) == 10 * count
+        wait_for(lambda: probes.stored_items(tidings) == 10 * count, timeout=600)
         wait_for(lambda: probes.index_lag(tidings) == 0, timeout=600)
         return tidings, []
     return _prepared(run, f"timeline-{count}", fill)

@@ -16,7 +16,8 @@ WRITE = READ | {"POST /v1/refresh", "POST /v1/discover",
                 "POST /v1/opml", "POST /v1/feeds/{id}/refresh", "POST /v1/webhooks", "GET /v1/webhooks",
                 "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}",
                 "POST /v1/webhooks/{id}/test", "POST /v1/webhooks/{id}/rotate", "POST /v1/outputs",
-                "GET /v1/outputs", "GET /v1/outputs/{id}", "PATCH /v1/outputs/{id}", "DELETE /v1/outputs/{id}"}
+                "GET /v1/outputs", "GET /v1/outputs/{id}", "PATCH /v1/outputs/{id}",
+                "DELETE /v1/outputs/{id}"}
 
 
 @pytest.fixture
@@ -58,7 +59,8 @@ def test_a_token_is_shown_once_stored_hashed_and_revoked(tidings):
     made = tidings.post("/v1/tokens", {"scope": "read", "subscriber": "ann", "name": "phone"}).expect(201)
     secret = made.pop("token")
     assert tidings.get("/v1/tokens").expect(200) == {"tokens": [made], "next": None}
-    for wrong in {}, {"scope": "none"}, {"scope": "read", "subscriber": ""}, {"scope": "metrics", "subscriber": "a"}:
+    for wrong in ({}, {"scope": "none"}, {"scope": "read", "subscriber": ""},
+                  {"scope": "metrics", "subscriber": "a"}):
         tidings.post("/v1/tokens", wrong).expect(400)
 
     tidings.restart(log_level="debug")
@@ -118,7 +120,8 @@ def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, clien
     for name in "key", "feed", "url":
         for value in probes[name]:
             assert ann.get("/v1/items", order="published", **{name: value}).expect(200)["items"] == []
-    ann.post("/v1/webhooks", {"url": site.url("/"), "feed": [own["feed"]["id"], *foreign["feeds"]]}).expect(404)
+    mixed = [own["feed"]["id"], *foreign["feeds"]]
+    ann.post("/v1/webhooks", {"url": site.url("/"), "feed": mixed}).expect(404)
     ann.post("/v1/subscriptions", {"url": common.url, "subscriber": "secret-bob"}).expect(403)
     assert ann.get("/v1/subscriptions", feed=own["feed"]["id"]).json["subscriptions"][0]["id"] == own["id"]
     assert [item["title"] for item in ann.get("/v1/items", after="0").json["items"]] == ["common"]
@@ -133,4 +136,5 @@ def test_unique_does_not_tell_what_others_follow(tidings, site, client_with):
         client.post("/v1/subscriptions", {"url": feed.url, "tags": ["news"]}).expect(201)
     assert tidings.titles(unique=True) == ["his"]
     for query in {}, {"order": "published"}, {"tag": "news"}, {"url": "https://news.test/story"}:
-        assert [item["title"] for item in ann.get("/v1/items", unique=True, **query).json["items"]] == ["hers"]
+        page = ann.get("/v1/items", unique=True, **query).expect(200)
+        assert [item["title"] for item in page["items"]] == ["hers"]

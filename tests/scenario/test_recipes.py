@@ -22,9 +22,10 @@ def start(tidings, tmp_path):
         (tmp_path / name).write_text(code)
 
     with contextlib.ExitStack() as stack:
-        def start_recipe(name, *arguments, **variables):
+        def start_recipe(name, *arguments, stdout=None, **variables):
             process = stack.enter_context(subprocess.Popen(
                 [sys.executable if name.endswith(".py") else "sh", name, *arguments], cwd=tmp_path,
+                stdout=stdout,
                 env=environment({"TIDINGS_URL": tidings.url, "TIDINGS_TOKEN": tidings.token, **variables})))
             stack.callback(process.kill)
             return process
@@ -70,6 +71,29 @@ def test_the_sync_loop(tidings, site, hub, tmp_path, start):
     hub.publish(feed.add_entry("new")).expect(204)
     start("sync.py", "ann")
     wait_for(lambda: titles() == {"stays", "corrected", "new"})
+
+
+def test_the_timeline(tidings, site, start):
+    def shown(*arguments):
+        reader = start("timeline.py", *arguments, stdout=subprocess.PIPE, TIDINGS_TOKEN=token)
+        return [line.split("\t") for line in reader.communicate()[0].decode().splitlines()]
+
+    token = tidings.post("/v1/tokens", {"scope": "read", "subscriber": "ann"}).expect(201)["token"]
+    tidings.subscribe(site.feed(entries=["not hers"]), subscriber="bob")
+    for name, days in ("Even", range(0, 24, 2)), ("Thirds", range(0, 36, 3)):
+        feed = site.feed(title=name)
+        for day in days:
+            feed.add_entry(f"day {day}", published=10**9 + day * 86400, link=f"https://news.test/{day}")
+        tidings.subscribe(feed, subscriber="ann", tags=[name])
+    feed.add_entry("day 1", published=10**9 + 86400)
+    tidings.refresh(tidings.subscribe(feed, subscriber="ann", tags=[name]))
+
+    *first, [more] = shown()
+    days = sorted({1, *range(0, 24, 2), *range(0, 36, 3)}, reverse=True)
+    assert [line[2] for line in first + shown(more)] == [f"day {day}" for day in days]
+    assert first[0][:4] == ["2001-10-12", "Thirds", "day 33", "https://news.test/33"]
+    assert shown(f"key={first[5][4]}", f"key={first[0][4]}") == [first[0], first[5]]
+    assert len(shown("tag=Even")) == 12
 
 
 def test_the_archive(tidings, site, tmp_path, start):

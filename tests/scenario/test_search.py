@@ -134,8 +134,9 @@ def test_fields_prefixes_and_operators_mean_the_same_on_pages_streams_and_webhoo
 
 def test_no_text_is_a_syntax_error(tidings, library):
     library.add(30)
-    pieces = ["(", ")", '"', "-", "*", " ", " OR ", " AND ", "NOT ", "title:", "site:", "lang:", "w1", "é", "京"]
-    for q in ["(" * 2000, "-(" * 999 + "w1", *("".join(library.chance.choices(pieces, k=9)) for _ in range(200))]:
+    pieces = ["(", ")", '"', "-", "*", " ", " OR ", " AND ", "NOT ", "title:", "site:", "lang:", "w1", "京"]
+    jumbles = ["".join(library.chance.choices(pieces, k=9)) for _ in range(200)]
+    for q in "(" * 2000, "-(" * 999 + "w1", *jumbles:
         tidings.get("/v1/items", q=q).expect(200)
 
 

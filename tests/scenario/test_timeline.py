@@ -1,4 +1,4 @@
-"""What a reader asks for: items by date, key and link, each article once, and no more of it than is needed."""
+"""What a reader asks for: items by date, key and link, each article once, and only some fields."""
 import gzip
 import json
 import random
@@ -65,7 +65,8 @@ class Newsstand:
                     for number, feed in enumerate(self.feeds)]
 
     def details(self):
-        date = self.chance.choice([None, year(2062), year(2020), *[year(2001) + self.chance.randrange(10**8)] * 5])
+        ordinary = year(2001) + self.chance.randrange(10**8)
+        date = self.chance.choice([None, year(2062), year(2020), *[ordinary] * 5])
         return {"link": f"https://news.test/{self.chance.randrange(300)}", "published": date,
                 "content": f"w{self.chance.randrange(5)} {self.chance.random()}"}
 
@@ -83,24 +84,28 @@ class Newsstand:
 
     def check(self):
         def place(item):
-            date = min(datetime.fromisoformat(item[name]) for name in ("date_published", "received_at") if name in item)
-            return date, item["cursor"]
+            dates = item.get("date_published", item["received_at"]), item["received_at"]
+            return min(map(datetime.fromisoformat, dates)), item["cursor"]
 
         def first_of_each_link(log):
             return [item for at, item in enumerate(log)
-                    if not any(other["url"] == item["url"] and other["feed"] != item["feed"] for other in log[:at])]
+                    if not any(other["url"] == item["url"] and other["feed"] != item["feed"]
+                               for other in log[:at])]
 
-        for filters in ({}, {"subscriber": "ann"}, {"tag": ["t0", "t3"]}, {"feed": self.ids[1:4]}, {"q": "w1"},
-                        {"q": "-w1", "subscriber": "bob"}, {"since": "2002-01-01", "until": "2003-06-01"}):
+        for filters in ({}, {"subscriber": "ann"}, {"tag": ["t0", "t3"]}, {"feed": self.ids[1:4]},
+                        {"q": "w1"}, {"q": "-w1", "subscriber": "bob"},
+                        {"since": "2002-01-01", "until": "2003-06-01"}):
             log = in_log_order(self.tidings, **filters)
             assert timeline(self.tidings, 37, **filters) == sorted(log, key=place, reverse=True), filters
             unique = first_of_each_link(log)
             assert in_log_order(self.tidings, unique=True, **filters) == unique, filters
-            assert timeline(self.tidings, unique=True, **filters) == sorted(unique, key=place, reverse=True), filters
+            unique.sort(key=place, reverse=True)
+            assert timeline(self.tidings, unique=True, **filters) == unique, filters
 
         events = self.tidings.items(updates=True)
         for link in {item["url"] for item in self.chance.sample(events, 10) + events[-6:] if "url" in item}:
-            assert self.tidings.items(url=link, updates=True) == [item for item in events if item.get("url") == link]
+            expected = [item for item in events if item.get("url") == link]
+            assert self.tidings.items(url=link, updates=True) == expected
         keys = [item["key"] for item in events[:3] + events[-6:]]
         assert self.tidings.items(key=keys, updates=True) == [item for item in events if item["key"] in keys]
 
@@ -216,7 +221,8 @@ def test_lists_links_and_unique_on_streams_and_webhooks(tidings, site, hub):
     streams = [tidings.open("/v1/stream", **filters) for filters, _ in cases]
     for number, (filters, _) in enumerate(cases):
         fields = {name.replace("url", "item_url"): value for name, value in filters.items()}
-        made = tidings.post("/v1/webhooks", {"url": site.route(f"/{number}", Response(204)), **fields}).expect(201)
+        endpoint = site.route(f"/{number}", Response(204))
+        made = tidings.post("/v1/webhooks", {"url": endpoint, **fields}).expect(201)
         assert made.items() >= fields.items()
 
     links = ["https://news.test/story", "https://www.news.test/story?utm_source=b", "http://news.test/story/"]
@@ -233,7 +239,8 @@ def test_lists_links_and_unique_on_streams_and_webhooks(tidings, site, hub):
 
     path = f"/v1/webhooks/{made['id']}"
     assert tidings.patch(path, {"tag": "a"}).expect(200).items() >= {"tag": "a", **fields}.items()
-    assert tidings.patch(path, {"item_url": None}).expect(200).items() >= {"tag": "a", "item_url": None}.items()
+    cleared = tidings.patch(path, {"item_url": None}).expect(200)
+    assert (cleared["tag"], cleared["item_url"]) == ("a", None)
 
 
 def test_fields_leaves_the_rest_out(tidings, site):
@@ -268,21 +275,23 @@ def test_a_bad_value_is_named(tidings, site):
     cursor = tidings.get("/v1/items").expect(200)["head"]
     for name, query in [
         ("order", {"order": "oldest"}), ("after", {"order": "published", "after": "0"}),
-        ("updates", {"order": "published", "updates": True}), ("before", {"order": "published", "before": cursor}),
+        ("updates", {"order": "published", "updates": True}),
+        ("before", {"order": "published", "before": cursor}),
         ("before", {"before": "0" * 32}), ("feed", {"feed": ["1", "x"]}), ("tag", {"tag": ["a", ""]}),
         ("tag", {"tag": ["a"] * 257}), ("key", {"key": "7-abc"}), ("url", {"url": ["a", "b"]}),
         ("unique", {"unique": "yes"}), ("colour", {"fields": "title,colour"}), ("fields", {"fields": ""}),
     ]:
         assert name in tidings.get("/v1/items", **query).expect(400)["detail"], query
     assert "order" in tidings.get("/v1/stream", order="published").expect(400)["detail"]
-    for fields in {"feed": []}, {"feed": [1]}, {"tag": ["a", ""]}, {"key": ["x"]}, {"unique": 1}, {"item_url": []}:
-        assert [*fields][0] in tidings.post("/v1/webhooks", {"url": site.url("/"), **fields}).expect(400)["detail"]
+    for name, value in [("feed", []), ("feed", [1]), ("tag", ["a", ""]), ("key", ["x"]), ("unique", 1),
+                        ("item_url", [])]:
+        assert name in tidings.post("/v1/webhooks", {"url": site.url("/"), name: value}).expect(400)["detail"]
 
 
 def test_what_needs_the_index_says_so_when_search_is_off(make_tidings, site):
     tidings = make_tidings(search=False)
     tidings.subscribe(site.feed(entries=[f"entry {number}" for number in range(20)]))
-    replies = [tidings.get("/v1/items", order="published"), tidings.get("/v1/items", url="https://news.test/"),
+    replies = [tidings.get("/v1/items", order="published"), tidings.get("/v1/items", url="http://news.test"),
                tidings.get("/v1/items", unique=True), tidings.get("/v1/stream", unique=True),
                tidings.post("/v1/webhooks", {"url": site.url("/hook"), "unique": True})]
     assert all("--search off" in reply.expect(400)["detail"] for reply in replies)

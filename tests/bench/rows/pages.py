@@ -83,7 +83,7 @@ def _readers_requests(tidings: Tidings) -> dict[str, list[str]]:
     pages: list[str] = []
     items, before = [], None
     while before or not pages:
-        pages.append(with_query("/v1/items", {"subscriber": "reader", "order": "published", "before": before}))
+        pages.append(with_query("/v1/items?subscriber=reader&order=published", {"before": before}))
         page = tidings.get(pages[-1]).expect(200)
         items += page["items"][::10]
         before = page["next"]
@@ -92,7 +92,8 @@ def _readers_requests(tidings: Tidings) -> dict[str, list[str]]:
     assert [tidings.get(path).expect(200)["items"] for path in links] == [[item] for item in items]
     return {"a page of a subscriber's timeline": pages,
             "the same with unique": [f"{path}&unique=true" for path in pages],
-            "an item by its key": [f"/v1/items/{item['key']}" for item in items], "an item by its link": links}
+            "an item by its key": [f"/v1/items/{item['key']}" for item in items],
+            "an item by its link": links}
 
 
 def for_a_reader(run: Run) -> Iterator[Line]:

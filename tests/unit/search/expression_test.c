@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "search/match.h"
 
 #include <setjmp.h>
 
@@ -194,6 +195,44 @@ static void without_operators_they_are_words(void **state)
     check_as(examples, COUNT_OF(examples), ENTRY_TITLE, false);
 }
 
+static void format_1_filter_layout(struct codec *codec, void *value)
+{
+    (void)value;
+    codec_u64(codec, &(uint64_t){7});
+    codec_string(codec, &(const char *){""});
+    codec_string(codec, &(const char *){"news"});
+    codec_string(codec, &(const char *){"title:apple"});
+    codec_date(codec, &(int64_t){DATE_ABSENT});
+    codec_date(codec, &(int64_t){DATE_ABSENT});
+    codec_bool(codec, &(bool){true});
+    codec_bool(codec, &(bool){false});
+}
+
+static void a_filter_of_format_1_keeps_its_meaning_until_its_query_is_set(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    struct buffer record = {0};
+    struct item_filter stored;
+    codec_write(&record, format_1_filter_layout, NULL);
+    assert_true(codec_read(buffer_bytes(&record), &arena, item_filter_layout, &stored));
+    assert_string_equal(stored.feeds.values[0], "7");
+    assert_string_equal(stored.tags.values[0], "news");
+
+    struct item_filter given = {.words = stored.words, .has_operators = true};
+    struct filter filter;
+    struct error error;
+    for (size_t row = 0; row < filter_table_size; row++) {
+        struct item_filter changed = stored;
+        item_filter_change(&changed, &given, UINT64_C(1) << row);
+        assert_true(match_compile(&arena, &changed, &filter, &error));
+        assert_int_equal(filter.expression->phrase->field,
+                         string_equal(filter_table[row].name, "q") ? SEARCH_TITLE : SEARCH_ANY_FIELD);
+    }
+    buffer_free(&record);
+    arena_free(&arena);
+}
+
 static void markup_is_no_text(void **state)
 {
     (void)state;
@@ -220,6 +259,7 @@ int main(void)
         cmocka_unit_test(a_star_makes_a_prefix),
         cmocka_unit_test(sites_and_languages_take_in_those_below_them),
         cmocka_unit_test(without_operators_they_are_words),
+        cmocka_unit_test(a_filter_of_format_1_keeps_its_meaning_until_its_query_is_set),
         cmocka_unit_test(markup_is_no_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
