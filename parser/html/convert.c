@@ -49,7 +49,7 @@ static void add_without_tags(struct buffer *out, struct bytes html)
             formula_add_tex(out, &token, HTML_VERBATIM);
         else if (token.element->traits & HTML_MATH && token.kind == HTML_START)
             open_linear_math(out, ++open, token.element);
-        else if (token.element->traits & HTML_MATH && (open--)->is_bracketed)
+        else if (token.element->traits & HTML_MATH && open > math && (open--)->is_bracketed)
             buffer_add_char(out, ')');
     }
 }
