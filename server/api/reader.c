@@ -64,7 +64,7 @@ bool reader_read(struct reader *reader, struct txn *txn, enum query_effort effor
 {
     struct request *request = reader->request;
     struct token token;
-    if (request->access.token && !tokens_get(txn, request->access.token, &token) &&
+    if (request->access.token && !tokens_find(txn, &request->access.hash, &token) &&
         txn_is_sound(txn, &request->error))
         request_fail(request, ERROR_UNAUTHORIZED, "the token has been revoked");
     if (request->error.code)
