@@ -107,6 +107,7 @@ struct feed_push {
 /* What changes with every item. It is stored apart, so that a push leaves the rest of the feed alone. */
 struct feed_activity {
     uint64_t items;
+    int64_t bytes;        /* of their compressed bodies */
     int64_t last_new_at;  /* for backfill, by the entry's own date */
     int64_t last_push_at; /* the last valid one */
     int64_t newest_date;  /* of the newest item */
@@ -123,7 +124,10 @@ struct feed {
     bool blocked;           /* by a rule for its domain */
     bool private;           /* it belongs to one subscription */
     int64_t fixed_interval; /* an admin's, in place of the schedule's; or 0 */
-    bool move_is_indexed;   /* `poll.permanent_url` leads to it; format 1 did not index that */
+    bool has_keep;          /* an admin has set `keep` in place of keep-days */
+    int64_t keep;           /* 0: for ever */
+    bool failure_is_announced; /* by an event, and its recovery is not yet */
+    bool move_is_indexed;      /* `poll.permanent_url` leads to it; format 1 did not index that */
     struct credentials credentials;
     struct feed_readers readers;
     struct feed_poll poll;

@@ -89,4 +89,7 @@ void feed_layout(struct codec *codec, void *value)
     codec_part(codec, push_layout, &feed->push);
     codec_i64(codec, &feed->fixed_interval);
     codec_bool(codec, &feed->move_is_indexed);
+    codec_bool(codec, &feed->failure_is_announced);
+    codec_bool(codec, &feed->has_keep);
+    codec_i64(codec, &feed->keep);
 }

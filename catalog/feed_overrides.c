@@ -12,6 +12,8 @@ static void override_layout(struct codec *codec, void *value)
     codec_string(codec, &command->topic);
     codec_bool(codec, &command->has_interval);
     codec_i64(codec, &command->interval);
+    codec_bool(codec, &command->has_keep);
+    codec_i64(codec, &command->keep);
 }
 
 static void override_apply(struct txn *txn, const void *value, struct outcome *outcome)
@@ -32,6 +34,10 @@ static void override_apply(struct txn *txn, const void *value, struct outcome *o
         feed.push.topic_override = command->topic;
     if (command->has_interval)
         feed.fixed_interval = command->interval;
+    if (command->has_keep) {
+        feed.has_keep = command->keep >= 0;
+        feed.keep = command->keep;
+    }
     feeds_reconcile(txn, &feed);
 }
 

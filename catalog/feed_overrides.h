@@ -8,8 +8,9 @@
  * ERROR_CONFLICT for a private feed's hub or topic. */
 struct feed_override_command {
     uint64_t feed;
-    bool has_hub, has_topic, has_interval;
+    bool has_hub, has_topic, has_interval, has_keep;
     const char *hub, *topic;
     int64_t interval;
+    int64_t keep; /* 0 is for ever, so here it is a negative value that goes back to the usual rule */
 };
 extern const struct command_type feed_override_command_type;

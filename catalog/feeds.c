@@ -5,6 +5,7 @@
 #include "base/url/url.h"
 #include "catalog/activity.h"
 #include "catalog/domains.h"
+#include "catalog/feed_events.h"
 #include "catalog/feed_metadata.h"
 #include "catalog/history.h"
 #include "catalog/hooks.h"
@@ -280,14 +281,21 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
     if (feed->merged_into || before.merged_into)
         windows_follow_merge(txn, feed);
 
+    feed_events_note_change(txn, &before, feed);
     feed->move_is_indexed = !string_is_empty(feed->poll.permanent_url);
     catalog_hooks(txn)->reconcile_lease(txn, feed);
+    catalog_hooks(txn)->reconcile_retention(txn, feed);
     feed->poll.plan = catalog_hooks(txn)->plan_poll(&txn_policy(txn)->poll, feed, txn_now(txn));
     flush_if_wanted_sooner(txn, &before.poll, &feed->poll);
     if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
         erase(txn, &before, feed->id);
     else if (record_update(txn, &feeds_tree, KEY(feed->id), feed_layout, feed))
         reindex(txn, &before, feed);
+}
+
+void feeds_delete(struct txn *txn, const struct feed *feed)
+{
+    erase(txn, feed, feed->id);
 }
 
 void feeds_reconcile_stored(struct txn *txn, uint64_t id)

@@ -64,6 +64,9 @@ void feeds_hold_host(struct txn *txn, struct bytes host, int64_t until);
 /* Loads and reconciles a feed, after a setting or a domain rule that it depends on has changed. */
 void feeds_reconcile_stored(struct txn *txn, uint64_t id);
 
+/* `feed` is as it is stored, and has no subscription or item left. */
+void feeds_delete(struct txn *txn, const struct feed *feed);
+
 void feed_layout(struct codec *codec, void *value);
 void credentials_layout(struct codec *codec, void *value);
 

@@ -3,6 +3,7 @@ sources += files(
   'dispatcher.c',
   'domains.c',
   'feed.c',
+  'feed_events.c',
   'feed_layout.c',
   'feed_metadata.c',
   'feed_overrides.c',

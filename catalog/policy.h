@@ -47,7 +47,9 @@
       .help = "The shortest time between two polls of a feed that pushes cause.") \
     X(int64_t, unconditional, duration, "poll-unconditional", "7d", \
       .help = "How often a feed is fetched without ETag and Last-Modified, for servers that answer 304 " \
-              "for ever.")
+              "for ever.") \
+    X(int64_t, failing_after, duration, "failing-after", "1d", .least = "0", \
+      .help = "How long all polls of a feed must have failed before a feed_failing event says so.")
 
 #define LEASE_POLICY(X) \
     X(int64_t, length, duration, "lease-length", "10d", .least = "1s", \
@@ -77,7 +79,9 @@
               "are kept.") \
     X(int64_t, remember, duration, "remember-pruned", "365d", \
       .help = "How long the id of an item that keep-days removed is remembered after its feed last listed" \
-              " it, so that it does not come back as new.")
+              " it, so that it does not come back as new.") \
+    X(uint64_t, keep_latest, number, "keep-latest", "0", .least = "0", .most = "10000", \
+      .help = "Retention spares this many of each followed feed's newest items, however old they are.")
 /* clang-format on */
 
 #define POLICY_MEMBER(type, member, ...) type member;

@@ -25,40 +25,35 @@ static void rewind_poll(struct feed_poll *poll, const struct poll_policy *policy
 
 /* The dates of its items stay: if it is this clock that is wrong, moving them would make the feed look
  * dormant. */
-static void rewind_feed(struct txn *txn, const struct job *job, uint64_t id)
+static bool rewind_feed(struct txn *txn, struct job *job)
 {
-    (void)job;
+    uint64_t id;
+    if (!job_next_row(txn, job, &feeds_tree, &id))
+        return false;
     int64_t now = txn_now(txn);
     struct feed feed;
     if (!feeds_get(txn, id, &feed))
-        return;
+        return true;
     if (feed.activity.last_push_at > now)
         activity_note_push(txn, id);
     if (!feed.poll.last_at)
         feed.created_at = LESSER(feed.created_at, now);
     rewind_poll(&feed.poll, &txn_policy(txn)->poll, now);
     feeds_reconcile(txn, &feed);
+    return true;
 }
 
-static const struct tree *all_feeds(const struct job *job)
+static bool rewind_hold(struct txn *txn, struct job *job)
 {
-    (void)job;
-    return &feeds_tree;
-}
-
-static void rewind_hold(struct txn *txn, const struct job *job, uint64_t host_hash)
-{
+    uint64_t host_hash;
+    if (!job_next_row(txn, job, &host_queues_tree, &host_hash))
+        return false;
     due_queue_rewind_hold(txn, (unsigned)job->argument, host_hash);
+    return true;
 }
 
-static const struct tree *all_hosts(const struct job *job)
-{
-    (void)job;
-    return &host_queues_tree;
-}
-
-const struct job_type rewind_feeds_job = {all_feeds, rewind_feed};
-const struct job_type rewind_holds_job = {all_hosts, rewind_hold};
+const struct job_type rewind_feeds_job = {rewind_feed};
+const struct job_type rewind_holds_job = {rewind_hold};
 
 void catalog_rewind(struct txn *txn)
 {

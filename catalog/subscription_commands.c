@@ -1,5 +1,6 @@
 /* A subscription's life: made, confirmed or dropped by its first fetch, changed, moved and removed. */
 #include "base/memory.h"
+#include "catalog/feed_events.h"
 #include "catalog/feeds.h"
 #include "catalog/notice.h"
 #include "catalog/subscription_index.h"
@@ -120,8 +121,10 @@ static void confirm(struct txn *txn, struct feed *feed, struct subscription *sub
     }
     subscription->tentative = false;
     subscription->feed = feed->id;
-    if (!same_as)
+    if (!same_as) {
         subscription_attach(txn, feed, subscription);
+        feed_events_note_subscription(txn, FEED_SUBSCRIBED, subscription);
+    }
     notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = feed->id, .subscription = subscription->id,
                                       .same_as = same_as, .early = early});
 }
@@ -219,6 +222,8 @@ static void subscribe_again(struct txn *txn, const struct subscribe_command *com
     subscription.tentative &= !confirming;
     subscription_attach(txn, &feed, &subscription);
     if (confirming)
+        feed_events_note_subscription(txn, FEED_SUBSCRIBED, &subscription);
+    if (confirming)
         notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = subscription.feed,
                                           .subscription = subscription.id});
     feeds_reconcile(txn, &feed);
@@ -298,6 +303,8 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
     subscription.id = ++txn_totals(txn)->last_subscription;
     change(txn, &subscription, &feed, &command->changes);
     subscription_attach(txn, &feed, &subscription);
+    if (!subscription.tentative)
+        feed_events_note_subscription(txn, FEED_SUBSCRIBED, &subscription);
     feeds_reconcile(txn, &feed);
     outcome->id = subscription.id;
     outcome->number = SUBSCRIBE_ADDED | (subscription.tentative ? SUBSCRIBE_PENDING : 0);
@@ -343,7 +350,10 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         }
     }
     outcome->id = before.id;
-    subscription_detach(txn, &feed, &before);
+    if (command->remove || going_private)
+        subscription_end(txn, &feed, &before);
+    else
+        subscription_detach(txn, &feed, &before);
     if (going_private) {
         feeds_reconcile(txn, &feed);
         feed = feeds_create(txn, after.url, true);
@@ -354,6 +364,8 @@ static void subscription_apply(struct txn *txn, const void *value, struct outcom
         change(txn, &after, &feed, &command->changes);
         subscription_attach(txn, &feed, &after);
     }
+    if (going_private)
+        feed_events_note_subscription(txn, FEED_SUBSCRIBED, &after);
     feeds_reconcile(txn, &feed);
 }
 

@@ -1,6 +1,7 @@
 #include "catalog/subscription_index.h"
 
 #include "base/crypto.h"
+#include "catalog/feed_events.h"
 #include "catalog/feeds.h"
 #include "catalog/trees.h"
 #include "storage/verify.h"
@@ -119,6 +120,17 @@ void subscription_detach(struct txn *txn, struct feed *feed, const struct subscr
     feed->readers.tentative -= subscription->tentative;
     subscribers_count(txn, subscription, false);
     readers_recount(txn, feed, subscription->subscriber);
+}
+
+void subscription_end(struct txn *txn, struct feed *feed, const struct subscription *subscription)
+{
+    uint64_t who = subscriber_hash(subscription->subscriber);
+    subscription_detach(txn, feed, subscription);
+    feed_events_note_subscription(txn, FEED_UNSUBSCRIBED, subscription);
+    tree_mark(txn, &former_feeds_tree, KEY(who, subscription->feed), true);
+    tree_mark(txn, &former_feeds_tree, KEY(who, subscription->home), true);
+    for (size_t i = 0; i < subscription->window_count; i++)
+        tree_mark(txn, &former_feeds_tree, KEY(who, subscription->windows[i].feed), true);
 }
 
 struct checked {

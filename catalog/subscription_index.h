@@ -36,6 +36,10 @@ bool subscription_load(struct txn *txn, uint64_t id, struct subscription *subscr
  * feeds_reconcile() afterwards. */
 void subscription_attach(struct txn *txn, struct feed *feed, struct subscription *subscription);
 void subscription_detach(struct txn *txn, struct feed *feed, const struct subscription *subscription);
+
+/* Detaches a confirmed subscription for good, with an event. Its feeds are remembered, so that a later purge
+ * of the subscriber finds them. */
+void subscription_end(struct txn *txn, struct feed *feed, const struct subscription *subscription);
 void readers_recount(struct txn *txn, struct feed *feed, const char *name);
 
 /* For the schema. */

@@ -5,18 +5,16 @@
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 
-static const struct tree *feeds_in_domain(const struct job *job)
+static bool reconcile_next_feed(struct txn *txn, struct job *job)
 {
-    return job->prefix_size ? &feed_hosts_tree : &feeds_tree;
-}
-
-static void reconcile_feed(struct txn *txn, const struct job *job, uint64_t id)
-{
-    (void)job;
+    uint64_t id;
+    if (!job_next_row(txn, job, job->prefix_size ? &feed_hosts_tree : &feeds_tree, &id))
+        return false;
     feeds_reconcile_stored(txn, id);
+    return true;
 }
 
-const struct job_type reconcile_feeds_job = {feeds_in_domain, reconcile_feed};
+const struct job_type reconcile_feeds_job = {reconcile_next_feed};
 
 void sweep_feeds(struct txn *txn, const char *domain)
 {
@@ -24,28 +22,39 @@ void sweep_feeds(struct txn *txn, const char *domain)
     jobs_add(txn, &reconcile_feeds_job, key_bytes(&prefix), 0);
 }
 
-static const struct tree *subscriptions_of_subscriber(const struct job *job)
+/* The job's argument is the last subscription that there was when it began. Later ones are left alone. */
+static bool next_subscription(struct txn *txn, struct job *job, struct subscription *subscription,
+                              struct feed *feed)
 {
-    (void)job;
-    return &subscriber_list_tree;
+    uint64_t id;
+    return job_next_row(txn, job, &subscriber_list_tree, &id) && id <= job->argument &&
+           subscription_load(txn, id, subscription, feed);
 }
 
-/* The job's argument is the last subscription that there was when it began. Later ones are left alone. */
-static void visit_subscription(struct txn *txn, const struct job *job, uint64_t id)
+static bool recount_next_subscription(struct txn *txn, struct job *job)
 {
     struct subscription subscription;
     struct feed feed;
-    if (id > job->argument || !subscription_load(txn, id, &subscription, &feed))
-        return;
-    if (job->type == &end_subscriptions_job)
-        subscription_detach(txn, &feed, &subscription);
-    else
-        readers_recount(txn, &feed, subscription.subscriber);
+    if (!next_subscription(txn, job, &subscription, &feed))
+        return false;
+    readers_recount(txn, &feed, subscription.subscriber);
     feeds_reconcile(txn, &feed);
+    return true;
 }
 
-const struct job_type recount_subscriber_job = {subscriptions_of_subscriber, visit_subscription};
-const struct job_type end_subscriptions_job = {subscriptions_of_subscriber, visit_subscription};
+static bool end_next_subscription(struct txn *txn, struct job *job)
+{
+    struct subscription subscription;
+    struct feed feed;
+    if (!next_subscription(txn, job, &subscription, &feed))
+        return false;
+    subscription_end(txn, &feed, &subscription);
+    feeds_reconcile(txn, &feed);
+    return true;
+}
+
+const struct job_type recount_subscriber_job = {recount_next_subscription};
+const struct job_type end_subscriptions_job = {end_next_subscription};
 
 void sweep_recount_subscriber(struct txn *txn, const char *name)
 {

@@ -99,6 +99,17 @@ static void rotate_or_remove(struct txn *txn, const struct token_command *comman
     txn_changed(txn, CHANGED_TOKENS);
 }
 
+bool tokens_remove_bound_to(struct txn *txn, const char *subscriber)
+{
+    bool found = false;
+    for (struct token token = {0}; tokens_next(txn, token.id, &token);)
+        if (string_equal(token.subscriber, subscriber)) {
+            rotate_or_remove(txn, &(struct token_command){token, .remove = true}, &(struct outcome){0});
+            found = true;
+        }
+    return found;
+}
+
 static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct token_command *command = value;

@@ -64,6 +64,9 @@ void totals_layout(struct codec *codec, void *value)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         codec_u64(codec, numbers[i]);
     codec_part(codec, clock_marks_layout, &totals->clock);
+    codec_u64(codec, &totals->examined);
+    codec_u64(codec, &totals->pruned_feed_event);
+    codec_bool(codec, &totals->counts_bytes);
 }
 
 struct totals *txn_totals(struct txn *txn)

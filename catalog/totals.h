@@ -42,8 +42,11 @@ struct clock_marks {
 };
 
 struct totals {
-    uint64_t head;   /* the log's last sequence; 0 while it is empty */
-    uint64_t pruned; /* the last sequence that retention removed */
+    uint64_t head;              /* the log's last sequence; 0 while it is empty */
+    uint64_t pruned;            /* the last event of an item that keep-days removed */
+    uint64_t pruned_feed_event; /* the same for those without one, which most consumers do not miss */
+    uint64_t examined;          /* the last that it looked at, if that is later: the rest were spared */
+    bool counts_bytes;          /* feeds have their `bytes`, or a job is counting them. Format 1 had none */
     uint64_t items;
     uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
 

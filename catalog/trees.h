@@ -42,6 +42,8 @@
     X(windows, "windows")                                                                                    \
     /* feed, audience, subscription, since */                                                                \
     X(feed_windows, "feed_windows")                                                                          \
+    /* subscriber's hash, a feed that it has stopped following */                                            \
+    X(former_feeds, "former_feeds")                                                                          \
     /* the name as text -> domain */                                                                         \
     X(domains, "domains")                                                                                    \
     /* id -> token */                                                                                        \

@@ -25,6 +25,7 @@ static enum status run_compact(struct invocation *invocation)
     struct compaction_sizes sizes;
     if (!store_compact(settings.store.schema, settings.store.folder, &sizes, &invocation->error))
         return STATUS_FAILED;
+    search_remove(settings.store.folder); /* it may still hold words of erased items */
     if (invocation_flag(invocation, "json"))
         print_json(&sizes);
     else
@@ -41,10 +42,10 @@ static const struct flag compact_flags[] = {
 const struct command compact_command = {
     .name = "compact",
     .summary = "Shrink the store of a stopped server",
-    .description =
-        "Takes the settings of serve, and rewrites the store without its free pages. The server must be "
-        "stopped, "
-        "and the disk must have room for what is in use. If it fails or is killed, the store is as it was.",
+    .description = "Takes the settings of serve, and rewrites the store without its free pages. "
+                   "The server must be stopped, and the disk must have room for what is in use. If it fails "
+                   "or is killed, "
+                   "the store is as it was. The search index is deleted, and built again at the next start.",
     .examples = "tidings compact --data /var/lib/tidings",
     .flags = {config_flags, compact_flags},
     .takes_settings = true,

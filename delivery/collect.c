@@ -61,7 +61,7 @@ struct collection collect_events(const struct delivery *delivery, struct txn *tx
     query.byte_limit = options->webhook_size * (format_of(webhook)->chat.size ? CHAT_SIZE_FACTOR : 1);
     query.visit = take_event;
     query.context = &collector;
-    struct item_page page = {.reached = position};
+    struct item_page page = {.reached = position, .known_pruned = webhook->known_pruned};
     items_query(txn, &query, EFFORT_PATIENT, &page, error);
     buffer_free(&json);
 

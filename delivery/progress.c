@@ -4,6 +4,7 @@
 #include "catalog/totals.h"
 #include "delivery/hub.h"
 #include "delivery/webhooks.h"
+#include "items/event_log.h"
 
 #include <inttypes.h>
 
@@ -29,11 +30,15 @@ static void command_layout(struct codec *codec, void *value)
 
 static void note_gap(struct txn *txn, struct webhook *webhook, uint64_t reached)
 {
-    uint64_t pruned = txn_totals(txn)->pruned, unreported = webhook->gap.unreported ? webhook->gap.events : 0;
+    uint64_t pruned = event_log_pruned(txn, webhook->filter.feed_events),
+             unreported = webhook->gap.unreported ? webhook->gap.events : 0;
     webhook->position = GREATER(webhook->position, reached);
-    if (pruned > webhook->position) {
-        webhook->gap = (struct webhook_gap){txn_now(txn), unreported + pruned - webhook->position, true};
-        webhook->position = pruned;
+    uint64_t known = GREATER(webhook->position, webhook->known_pruned);
+    if (pruned > known) {
+        webhook->gap = (struct webhook_gap){txn_now(txn), unreported + pruned - known, true};
+        webhook->known_pruned = pruned;
+        /* Items that retention has spared are still owed to it. */
+        webhook->position = GREATER(webhook->position, event_log_start(txn));
     }
 }
 

@@ -4,13 +4,15 @@
 #include "delivery/trees.h"
 #include "delivery/webhooks.h"
 
-static void rewind_webhook(struct txn *txn, const struct job *job, uint64_t id)
+static bool rewind_webhook(struct txn *txn, struct job *job)
 {
-    (void)job;
+    uint64_t id;
+    if (!job_next_row(txn, job, &webhooks_tree, &id))
+        return false;
     int64_t now = txn_now(txn);
     struct webhook webhook;
     if (!webhooks_get(txn, id, &webhook))
-        return;
+        return true;
     if (webhook.last_attempt_at > now && webhook.next_attempt_at)
         webhook.next_attempt_at -= webhook.last_attempt_at - now;
     int64_t *const past[] = {&webhook.last_attempt_at, &webhook.last_success_at, &webhook.failing_since,
@@ -21,12 +23,7 @@ static void rewind_webhook(struct txn *txn, const struct job *job, uint64_t id)
     webhook.lease.expires_at = LESSER(webhook.lease.expires_at, now + webhook.lease.duration);
     /* Even if nothing differs: its sender may be asleep until a time that has moved away. */
     webhooks_put_changed(txn, &webhook);
+    return true;
 }
 
-static const struct tree *all_webhooks(const struct job *job)
-{
-    (void)job;
-    return &webhooks_tree;
-}
-
-const struct job_type rewind_webhooks_job = {all_webhooks, rewind_webhook};
+const struct job_type rewind_webhooks_job = {rewind_webhook};

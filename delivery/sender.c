@@ -174,7 +174,7 @@ static void stage_batch(struct sender *sender, struct txn *txn, const struct web
     if (error.code == ERROR_GONE) {
         log_warn(sender->delivery->options.log, "webhook overtaken by retention",
                  LOG_NUMBER("webhook", sender->id),
-                 LOG_NUMBER("events", txn_totals(txn)->pruned - sender->position));
+                 LOG_NUMBER("events", event_log_pruned(txn, webhook->filter.feed_events) - sender->position));
         report(sender, webhook, DELIVERY_OVERTAKEN);
     } else if (error.code) {
         wake_at(sender, clock_now() + STORE_RETRY);

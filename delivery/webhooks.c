@@ -8,6 +8,7 @@
 #include "delivery/batch.h"
 #include "delivery/purge.h"
 #include "delivery/trees.h"
+#include "items/event_log.h"
 
 #include <inttypes.h>
 
@@ -84,6 +85,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_u64(codec, &webhook->batch.rejections);
     codec_bool(codec, &webhook->gone);
     codec_u64(codec, &webhook->skipped);
+    codec_u64(codec, &webhook->known_pruned);
 }
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
@@ -218,6 +220,7 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
     if (command->parts & WEBHOOK_POSITION) {
         webhook_drop_batch(txn, webhook);
         webhook->position = command->position;
+        webhook->known_pruned = event_log_pruned(txn, true);
         webhook->seek_version = webhook->version + 1;
         webhook->gap = (struct webhook_gap){0};
     }

@@ -86,7 +86,8 @@ struct webhook {
     unsigned char secret[WEBHOOK_SECRET_SIZE], old_secret[WEBHOOK_SECRET_SIZE];
     int64_t old_secret_until;
 
-    uint64_t position; /* all up to this sequence is acknowledged, or of no interest */
+    uint64_t known_pruned; /* how far keep-days had come when its position was set, or at its last gap */
+    uint64_t position;     /* all up to this sequence is acknowledged, or of no interest */
     struct webhook_batch batch;
     struct webhook_gap gap;
 

@@ -3,12 +3,16 @@
  * numbers. Sequence 0 has the epoch of the store's creation. */
 #include "items/event_log.h"
 
+#include "base/clock.h"
+#include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/trees.h"
 
 enum {
     SEQUENCE_DIGITS = 12,
     EPOCH_DIGITS = 10,
+    CURSOR_DIGITS = SEQUENCE_DIGITS + EPOCH_DIGITS,
+    HOUR_DIGITS = 6, /* when a resume cursor was issued */
 };
 
 static uint64_t epoch_of(struct txn *txn, uint64_t sequence)
@@ -51,16 +55,33 @@ struct cursor event_log_cursor(struct txn *txn, uint64_t sequence)
     return cursor;
 }
 
+struct cursor event_log_resume_cursor(struct txn *txn, uint64_t sequence)
+{
+    struct cursor cursor = event_log_cursor(txn, sequence);
+    if (sequence < event_log_pruned(txn, true))
+        write_hex(cursor.text + CURSOR_DIGITS, (uint64_t)(clock_now() / HOUR), HOUR_DIGITS);
+    return cursor;
+}
+
+bool event_log_cursor_is_from_oldest(struct bytes text)
+{
+    uint64_t hour;
+    return bytes_equal(text, BYTES("0")) ||
+           (text.size == CURSOR_DIGITS + HOUR_DIGITS && read_hex(bytes_skip(text, CURSOR_DIGITS), &hour) &&
+            clock_now() / HOUR - (int64_t)hour <= DAY / HOUR);
+}
+
 bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error)
 {
     const struct totals *totals = txn_totals(txn);
     if (bytes_equal(text, BYTES("0"))) {
-        *sequence = totals->pruned;
+        *sequence = event_log_start(txn);
         return true;
     }
+    if (text.size == CURSOR_DIGITS + HOUR_DIGITS)
+        text.size = CURSOR_DIGITS;
     uint64_t epoch;
-    if (text.size != SEQUENCE_DIGITS + EPOCH_DIGITS ||
-        !read_hex(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
+    if (text.size != CURSOR_DIGITS || !read_hex(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
         !read_hex(bytes_skip(text, SEQUENCE_DIGITS), &epoch))
         return error_set(
             error, ERROR_INVALID,
@@ -75,9 +96,15 @@ bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequenc
                "from; start again with after=0, and skip the items whose `key` you have");
 }
 
-bool event_log_can_follow(struct txn *txn, uint64_t sequence, struct error *error)
+uint64_t event_log_pruned(struct txn *txn, bool feed_events)
 {
-    return sequence >= txn_totals(txn)->pruned ||
+    const struct totals *totals = txn_totals(txn);
+    return feed_events ? GREATER(totals->pruned, totals->pruned_feed_event) : totals->pruned;
+}
+
+bool event_log_can_follow(struct txn *txn, uint64_t sequence, bool feed_events, struct error *error)
+{
+    return sequence >= event_log_pruned(txn, feed_events) ||
            error_set(error, ERROR_GONE,
                      "items after this cursor have been pruned (keep-days); start again with after=0, the "
                      "oldest that is kept");

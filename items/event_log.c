@@ -6,7 +6,9 @@
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "items/body.h"
+#include "items/feed_event_log.h"
 #include "items/layout.h"
+#include "items/pruning.h"
 #include "items/trees.h"
 
 const char *const event_kind_names[EVENT_KINDS] = {
@@ -44,12 +46,11 @@ int64_t event_log_received_at(struct txn *txn, uint64_t sequence)
 
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item)
 {
-    const struct totals *totals = txn_totals(txn);
-    if (sequence <= totals->pruned || sequence > totals->head)
-        return false;
     struct log_row row;
     if (!row_get(txn, sequence, &row) ||
-        (item && event_is_edit(&row.event) && !event_log_get_item(txn, row.event.item, &row.item))) {
+        (event_has_item(&row.event) && sequence <= pruning_get(txn, row.event.feed).pruned))
+        return false;
+    if (item && event_is_edit(&row.event) && !event_log_get_item(txn, row.event.item, &row.item)) {
         txn_fail(txn, "log");
         return false;
     }
@@ -57,6 +58,40 @@ bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, stru
     if (item)
         *item = event_has_item(event) ? row.item : (struct item){0};
     return true;
+}
+
+bool event_log_next_row(struct txn *txn, uint64_t after, struct event *event)
+{
+    struct log_row row;
+    if (!row_get(txn, event_log_skip_holes(txn, after + 1, true), &row))
+        return false;
+    *event = row.event;
+    return true;
+}
+
+uint64_t event_log_skip_holes(struct txn *txn, uint64_t sequence, bool forward)
+{
+    struct row row;
+    if ((forward ? tree_seek : tree_seek_back)(txn, &event_log_tree, KEY(sequence), 0, &row))
+        return key_number(row.key, 0);
+    return forward ? txn_totals(txn)->head + 1 : 0;
+}
+
+uint64_t event_log_size(struct txn *txn)
+{
+    return tree_count(txn, &event_log_tree);
+}
+
+uint64_t event_log_start(struct txn *txn)
+{
+    uint64_t pruned = txn_totals(txn)->pruned;
+    return pruned && tree_count(txn, &retention_tree) ? LESSER(pruned, event_log_skip_holes(txn, 1, true) - 1)
+                                                      : pruned;
+}
+
+int64_t event_log_body_size(struct txn *txn, uint64_t item)
+{
+    return (int64_t)tree_value_size(txn, &bodies_tree, KEY(item));
 }
 
 void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
@@ -90,6 +125,10 @@ static void put_key(struct buffer *out, const struct item *item)
 void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
                           const struct item *item, uint64_t fields)
 {
+    if (!event_has_item(event)) {
+        feed_event_log_write_json(txn, out, event);
+        return;
+    }
     json_open_object(out, NULL);
     event_log_add_fields(txn, out, item, fields);
     put_key(out, item);
@@ -136,7 +175,7 @@ static void span_close(struct txn *txn, uint64_t last)
         if (row.event.kind == EVENT_NEW)
             span_widen(&span, row.item.version.published);
         span.has_edits |= event_is_edit(&row.event);
-        span.has_live |= !(row.event.kind == EVENT_NEW && row.item.backfill);
+        span.has_live |= row.event.kind == EVENT_NEW ? !row.item.backfill : event_is_edit(&row.event);
     }
     tree_append(txn, &spans_tree, KEY(last / SPAN_EVENTS), record_encode(txn, span_layout, &span));
 }
@@ -159,6 +198,23 @@ void event_log_put_item(struct txn *txn, const struct item *item, struct bytes b
     }
 }
 
+static void append_row(struct txn *txn, const struct log_row *row)
+{
+    uint64_t sequence = row->event.sequence;
+    tree_append(txn, &event_log_tree, KEY(sequence), record_encode(txn, log_row_layout, row));
+    if ((sequence + 1) % SPAN_EVENTS == 0)
+        span_close(txn, sequence);
+    txn_changed(txn, CHANGED_LOG);
+}
+
+uint64_t event_log_append_of_feed(struct txn *txn, uint64_t feed)
+{
+    struct log_row row = {
+        .event = {++txn_totals(txn)->head, EVENT_OF_FEED, feed, .received_at = txn_now(txn)}};
+    append_row(txn, &row);
+    return row.event.sequence;
+}
+
 void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
                       enum item_via via)
 {
@@ -171,8 +227,5 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
         event_log_put_item(txn, item, body);
     }
     struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
-    tree_append(txn, &event_log_tree, KEY(sequence), record_encode(txn, log_row_layout, &row));
-    if ((sequence + 1) % SPAN_EVENTS == 0)
-        span_close(txn, sequence);
-    txn_changed(txn, CHANGED_LOG);
+    append_row(txn, &row);
 }

@@ -1,7 +1,6 @@
 /* Consumers resume from a cursor, so everything that happens is an event in one log: in commit order, and
- * numbered from 1 without gaps. The events that are kept are those above `pruned`, up to `head` (see
- * catalog/totals.h). An item is stored once, as it is now, and all its events point to it. Any thread may
- * read. */
+ * numbered from 1. Erasure and retention leave holes in it. An item is stored once, as it is now, and all its
+ * events point to it. Any thread may read. */
 #pragma once
 
 #include "items/item.h"
@@ -12,6 +11,7 @@ enum event_kind {
     EVENT_NEW,
     EVENT_UPDATED,
     EVENT_DELETED,
+    EVENT_OF_FEED, /* it has no item: see feed_event_log.h */
     EVENT_KINDS,
 };
 
@@ -37,7 +37,22 @@ static inline bool event_is_edit(const struct event *event)
     return event->kind == EVENT_UPDATED || event->kind == EVENT_DELETED;
 }
 
-/* `item` may be NULL. It is zeroed for an event that has none. */
+/* No event up to this one is kept. It lies below the totals' `pruned` if retention has spared some. */
+uint64_t event_log_start(struct txn *txn);
+
+/* About how many events are kept. */
+uint64_t event_log_size(struct txn *txn);
+
+/* The nearest sequence, from this one on, that may be an event; else one that is just outside the log. */
+uint64_t event_log_skip_holes(struct txn *txn, uint64_t sequence, bool forward);
+
+/* The first event above `after` that has a row, even if it is pruned and only holds its item. */
+bool event_log_next_row(struct txn *txn, uint64_t after, struct event *event);
+
+/* As stored. */
+int64_t event_log_body_size(struct txn *txn, uint64_t item);
+
+/* False for a hole. `item` may be NULL. It is zeroed for an event that has none. */
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
 
 /* An item outlives its `new` event for as long as a later one is kept. */
@@ -68,7 +83,7 @@ enum {
 struct span {
     /* Of the `new` events' date_published; perhaps too wide. earliest > latest if none has a date. */
     int64_t earliest, latest;
-    bool has_live;  /* a `new` event that is not backfill, or any other event */
+    bool has_live;  /* a `new` event that is not backfill, or an edit */
     bool has_edits; /* an `updated` or `deleted` event, whose item may have any date */
 };
 
@@ -77,18 +92,29 @@ bool event_log_span(struct txn *txn, uint64_t sequence, struct span *span);
 
 /* A cursor is a sequence and the epoch that it was written in: it names the place just after that event. */
 struct cursor {
-    char text[24];
+    char text[32];
 };
 
 struct cursor event_log_cursor(struct txn *txn, uint64_t sequence);
+
+/* For a reader that began at "0" and has come this far. While it is among the spared items, its cursor says
+ * that it has not missed what was pruned around them. That holds for a day. */
+struct cursor event_log_resume_cursor(struct txn *txn, uint64_t sequence);
+
+/* Whether the cursor is "0", or came from event_log_resume_cursor() lately: pruning is no loss to its reader.
+ */
+bool event_log_cursor_is_from_oldest(struct bytes text);
 
 /* "0" is the place before the oldest kept event. Fails with ERROR_INVALID for what is no cursor, and
  * ERROR_GONE for one of another store, or from after the backup that this one was restored from. The sequence
  * may lie below `pruned`: see event_log_can_follow(). */
 bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error);
 
-/* Fails with ERROR_GONE if events after `sequence` have been pruned. */
-bool event_log_can_follow(struct txn *txn, uint64_t sequence, struct error *error);
+/* The last event that keep-days has taken from a consumer with or without feed events. */
+uint64_t event_log_pruned(struct txn *txn, bool feed_events);
+
+/* Fails with ERROR_GONE if that lies after `sequence`. */
+bool event_log_can_follow(struct txn *txn, uint64_t sequence, bool feed_events, struct error *error);
 
 /* Inside a command. */
 
@@ -96,6 +122,9 @@ bool event_log_can_follow(struct txn *txn, uint64_t sequence, struct error *erro
  * EVENT_NEW its `sequence`. The feed's own indexes are the caller's. */
 void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
                       enum item_via via);
+
+/* Appends an EVENT_OF_FEED, and returns its sequence. */
+uint64_t event_log_append_of_feed(struct txn *txn, uint64_t feed);
 
 /* Stores a change to an item that is no event. `body` is empty if that stays as it is. */
 void event_log_put_item(struct txn *txn, const struct item *item, struct bytes body);

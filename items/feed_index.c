@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/event_log.h"
+#include "items/pruning.h"
 #include "items/trees.h"
 
 #define FEED_SIZE sizeof(uint64_t)
@@ -150,7 +151,7 @@ static bool gather_row(struct txn *txn, struct gathering *gathering, const struc
 size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
                          size_t capacity)
 {
-    uint64_t pruned = txn_totals(txn)->pruned;
+    uint64_t pruned = pruning_get(txn, feed).pruned;
     struct gathering gathering = {forward ? GREATER(from, pruned) : pruned, forward ? UINT64_MAX : from,
                                   .capacity = capacity};
     gathering.sequences = sequences;

@@ -2,6 +2,8 @@
 
 #include "base/url/link.h"
 #include "catalog/feeds.h"
+#include "catalog/subscription_index.h"
+#include "items/feed_event_log.h"
 #include "items/twins.h"
 
 struct filter filter_of(struct arena *arena, const struct item_filter *given)
@@ -16,6 +18,7 @@ struct filter filter_of(struct arena *arena, const struct item_filter *given)
         .until = given->until,
         .skip_backfill = given->skip_backfill,
         .updates = given->updates,
+        .feed_events = given->feed_events,
     };
     for (size_t i = 0; i < given->feeds.count; i++)
         bytes_to_number(bytes_of(given->feeds.values[i]), &filter.feeds[filter.feed_count++]);
@@ -82,8 +85,7 @@ static bool selects_event(const struct filter *filter, struct txn *txn, const st
 
 static bool shows_event(const struct filter *filter, const struct event *event, const struct item *item)
 {
-    if (!event_has_item(event))
-        return false;
+
     if (item->deleted)
         return filter->updates && event->sequence == item->last_sequence;
     return event_is_edit(event) ? filter->updates : !(filter->skip_backfill && item->backfill);
@@ -129,9 +131,36 @@ static bool twin_stands_in(const struct filter *filter, struct txn *txn, const s
     return false;
 }
 
+/* By the subscription as it was, since after `unsubscribed` there is none to ask. */
+static bool selects_subscription(const struct filter *filter, const struct feed_event *event)
+{
+    uint64_t subscriber = subscriber_hash(event->subscriber);
+    for (size_t i = 0; i < filter->selection_count; i++) {
+        struct selection selection = filter->selections[i];
+        bool has_tag = !selection.tag;
+        for (size_t tag = 0; tag < event->tag_count && !has_tag; tag++)
+            has_tag = tag_hash(event->tags[tag]) == selection.tag;
+        if (has_tag && (!selection.subscriber || selection.subscriber == subscriber))
+            return true;
+    }
+    return !filter->selection_count;
+}
+
+/* Only `feed`, `subscriber` and `tag` apply: the other filters are about items. */
+static bool shows_feed_event(const struct filter *filter, struct txn *txn, const struct event *event)
+{
+    struct feed_event stored;
+    if (!filter->feed_events || !admits_feed(filter, txn, event->feed, event->sequence) ||
+        !feed_event_log_get(txn, event->sequence, &stored))
+        return false;
+    return *stored.subscriber ? selects_subscription(filter, &stored) : selects_event(filter, txn, event);
+}
+
 enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
                                 const struct item *item)
 {
+    if (!event_has_item(event))
+        return shows_feed_event(filter, txn, event) ? FILTER_PASSES : FILTER_FAILS;
     if (!admits_feed(filter, txn, event->feed, event->sequence) || !shows_event(filter, event, item) ||
         !admits_key(filter, item) || !admits_dates(filter, item->version.published, item->version.published))
         return FILTER_FAILS;

@@ -23,6 +23,7 @@ const struct filter_row filter_table[] = {
     {"key", FILTER_TYPE_KEYS, MEMBER(keys)},
     {"url", FILTER_TYPE_URL, MEMBER(url)},
     {"unique", FILTER_TYPE_BOOL, MEMBER(unique)},
+    {"feed_events", FILTER_TYPE_BOOL, MEMBER(feed_events)},
 };
 
 const size_t filter_table_size = COUNT_OF(filter_table);

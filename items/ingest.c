@@ -8,6 +8,7 @@
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/match.h"
+#include "items/retention.h"
 #include "items/revision.h"
 #include "items/rewrites.h"
 #include "items/seen_id.h"
@@ -25,8 +26,17 @@ struct intake {
     struct ingest_result result;
 };
 
+/* `body` is about to replace that of the item `replaced`, or with 0 to be added. */
+static void count_body(struct intake *intake, uint64_t replaced, struct bytes body)
+{
+    if (body.size)
+        intake->activity.counts.bytes +=
+            (int64_t)body.size - (replaced ? event_log_body_size(intake->txn, replaced) : 0);
+}
+
 static void append(struct intake *intake, enum event_kind kind, struct item *item, struct bytes body)
 {
+    count_body(intake, kind == EVENT_NEW ? 0 : item->sequence, body);
     event_log_append(intake->txn, kind, item, body, intake->via);
     feed_index_add_event(intake->txn, &intake->activity, item);
 }
@@ -191,6 +201,7 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
         intake->result.items.updated++;
         return;
     }
+    count_body(intake, item->sequence, body);
     event_log_put_item(txn, item, body);
     /* A signed enclosure changes on every poll, and no index holds it. */
     if (body.size && (stored->version.parser != item->version.parser ||
@@ -302,8 +313,10 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
         apply_deletion(&intake, &ingest->deletions[i]);
     for (size_t i = 0; i < ingest->entry_count; i++)
         apply_entry(&intake, &ingest->entries[i]);
-    if (ingest->entry_count || ingest->deletion_count)
+    if (ingest->entry_count || ingest->deletion_count) {
         activity_put(txn, feed, &intake.activity);
+        retention_note_items(txn, feed);
+    }
     revision_free(&intake.revision);
     return intake.result;
 }

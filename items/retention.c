@@ -1,18 +1,20 @@
 #include "items/retention.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "catalog/feeds.h"
 #include "catalog/totals.h"
 #include "items/event_log.h"
-#include "items/feed_index.h"
+#include "items/feed_event_log.h"
+#include "items/pruning.h"
 #include "items/rewrites.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
-#include "items/twins.h"
 #include "storage/clock_watch.h"
 
 enum {
     PRUNE_STEP = 256,
+    LOOKUPS_PER_STEP = 64,
 };
 
 /* An event that a wrong clock dated in the future counts from when the clock was put back. */
@@ -23,11 +25,22 @@ static int64_t arrival_of(struct txn *txn, const struct event *event, int64_t no
                                                                                    : event->received_at;
 }
 
-static bool oldest_is_due(struct txn *txn, int64_t now, struct event *event, struct item *item)
+/* The next event that keep-days has not looked at, if it is old enough. It may be one that its feed has
+ * pruned already. */
+static bool next_is_due(struct txn *txn, int64_t now, struct event *event)
 {
+    const struct totals *totals = txn_totals(txn);
     int64_t keep = txn_policy(txn)->item.keep;
-    return keep && event_log_get(txn, txn_totals(txn)->pruned + 1, event, item) &&
+    return keep && event_log_next_row(txn, GREATER(totals->pruned, totals->examined), event) &&
            arrival_of(txn, event, now) < now - keep;
+}
+
+static uint64_t feed_that_is_due(struct txn *txn, int64_t now)
+{
+    struct row row;
+    return tree_seek(txn, &retention_due_tree, NO_KEY, 0, &row) && (int64_t)key_number(row.key, 0) <= now
+               ? key_number(row.key, 1)
+               : 0;
 }
 
 static bool seen_id_is_due(struct txn *txn, int64_t now, struct seen_id *seen_id)
@@ -41,7 +54,7 @@ static bool retention_is_due(struct txn *txn, int64_t now)
 {
     struct event event;
     struct seen_id seen_id;
-    return oldest_is_due(txn, now, &event, NULL) || seen_id_is_due(txn, now, &seen_id);
+    return next_is_due(txn, now, &event) || feed_that_is_due(txn, now) || seen_id_is_due(txn, now, &seen_id);
 }
 
 bool retention_step(struct store *store)
@@ -54,41 +67,120 @@ bool retention_step(struct store *store)
     for (uint64_t steps = PRUNE_STEP; due && steps && store_trusts_clock(store); steps /= 4) {
         struct outcome outcome;
         if (STORE_APPLY(store, prune, &(struct prune_command){steps}, &outcome))
-            return outcome.number == steps;
+            return outcome.number >= steps;
     }
     return false;
 }
 
-static void prune_item(struct txn *txn, struct activity *activity, const struct item *item)
+static bool is_living_news(const struct event *event, const struct item *item)
 {
-    struct seen_id seen_id = seen_id_of(item, txn_now(txn));
-    seen_id_keep(txn, &seen_id);
-    tree_delete(txn, &event_log_tree, KEY(item->sequence));
-    tree_delete(txn, &bodies_tree, KEY(item->sequence));
-    twins_forget(txn, item->sequence);
-    activity->counts.items -= !item->deleted;
-    txn_totals(txn)->items -= !item->deleted;
+    return event->kind == EVENT_NEW && !item->deleted;
 }
 
-static void prune_event(struct txn *txn, const struct event *event, const struct item *item)
+/* Whether keep-latest spares the feed's oldest event, and so all that follow it. */
+static bool is_spared(struct txn *txn, const struct feed *feed, const struct event *oldest,
+                      const struct item *item)
 {
-    struct activity activity;
-    activity_get(txn, event->feed, &activity);
-    if (activity.tail_count && tail_sequence(activity.tail[0]) <= event->sequence)
-        feed_index_flush(txn, event->feed, &activity);
+    uint64_t wanted = txn_policy(txn)->item.keep_latest;
+    if (!wanted || feed->readers.subscriptions == feed->readers.tentative || !is_living_news(oldest, item))
+        return false;
+    if (feed->activity.items <= wanted)
+        return true;
 
-    /* A run or a span is filed under its last event, and goes with it. */
-    tree_delete(txn, &feed_log_tree, KEY(event->feed, event->sequence));
-    if ((event->sequence + 1) % SPAN_EVENTS == 0)
-        tree_delete(txn, &spans_tree, KEY(event->sequence / SPAN_EVENTS));
-    rewrites_prune(txn, event->sequence);
-    /* An item lives in the row of its `new` event, which therefore stays until the item's last event goes. */
-    if (event->item != event->sequence)
-        tree_delete(txn, &event_log_tree, KEY(event->sequence));
-    if (event_has_item(event) && item->last_sequence == event->sequence)
-        prune_item(txn, &activity, item);
-    activity_put(txn, event->feed, &activity);
-    txn_totals(txn)->pruned = event->sequence;
+    uint64_t sequences[TAIL_EVENTS], after = oldest->sequence;
+    struct event event;
+    struct item later;
+    for (size_t count;
+         wanted && (count = event_log_of_feed(txn, feed->id, after, true, sequences, COUNT_OF(sequences)));
+         after = sequences[count - 1])
+        for (size_t i = 0; i < count && wanted; i++)
+            wanted -= event_log_get(txn, sequences[i], &event, &later) && is_living_news(&event, &later);
+    return wanted > 0;
+}
+
+static void schedule(struct txn *txn, const struct feed *feed, struct feed_pruning pruning)
+{
+    const struct totals *totals = txn_totals(txn);
+    int64_t keep = feed->has_keep ? feed->keep : txn_policy(txn)->item.keep;
+    struct event oldest;
+    struct item item;
+    bool has_events = pruning_oldest_event(txn, feed->id, &oldest, &item);
+    bool lags = has_events && oldest.sequence <= GREATER(totals->pruned, totals->examined);
+    pruning.is_stored = feed->has_keep || lags || pruning.pruned > totals->pruned;
+    pruning.due_at = keep && has_events && !is_spared(txn, feed, &oldest, &item)
+                         ? arrival_of(txn, &oldest, txn_now(txn)) + keep + 1
+                         : 0;
+    pruning_put(txn, pruning);
+}
+
+void retention_reconcile(struct txn *txn, const struct feed *feed)
+{
+    struct feed_pruning pruning = pruning_get(txn, feed->id);
+    if (pruning.is_stored || feed->has_keep)
+        schedule(txn, feed, pruning);
+}
+
+void retention_note_items(struct txn *txn, uint64_t id)
+{
+    struct feed feed;
+    if (pruning_get(txn, id).is_stored && feeds_get(txn, id, &feed))
+        retention_reconcile(txn, &feed);
+}
+
+/* Spans and rewrites are filed under events, which may be holes by now. */
+static void pass_over(struct txn *txn, uint64_t sequence)
+{
+    for (struct scan scan = scan_of(txn, &spans_tree, NO_KEY);
+         scan_next(&scan) && key_number(scan.row.key, 0) < (sequence + 1) / SPAN_EVENTS;)
+        tree_delete(txn, &spans_tree, scan.row.key);
+    rewrites_prune(txn, sequence);
+    txn_totals(txn)->examined = sequence;
+}
+
+/* Removes the log's next event, unless its feed has a record of its own or needs one from here on. */
+static void prune_next(struct txn *txn, struct event event)
+{
+    struct feed_pruning pruning = pruning_get(txn, event.feed);
+    struct feed feed;
+    struct item item;
+    pass_over(txn, event.sequence);
+    if (!event_has_item(&event)) {
+        feed_event_log_remove(txn, event.sequence);
+        txn_totals(txn)->pruned_feed_event = event.sequence;
+        return;
+    }
+    if (pruning.is_stored || !event_log_get(txn, event.sequence, &event, &item))
+        return;
+    if (txn_policy(txn)->item.keep_latest && feeds_get(txn, event.feed, &feed) &&
+        is_spared(txn, &feed, &event, &item)) {
+        schedule(txn, &feed, pruning);
+        return;
+    }
+    pruning_remove(txn, &event, &item);
+    txn_totals(txn)->pruned = event.sequence;
+}
+
+/* Only keep-days makes cursors invalid. They pass over what a feed's own rule removes. */
+static void prune_feed(struct txn *txn, uint64_t id)
+{
+    struct totals *totals = txn_totals(txn);
+    struct feed feed;
+    struct event event;
+    struct item item;
+    if (!feeds_get(txn, id, &feed)) {
+        txn_fail(txn, "a feed that is due to be pruned");
+        return;
+    }
+    retention_reconcile(txn, &feed); /* the settings may have changed */
+    struct feed_pruning pruning = pruning_get(txn, id);
+    if (!pruning.due_at || pruning.due_at > txn_now(txn) || !pruning_oldest_event(txn, id, &event, &item))
+        return;
+    pruning_remove(txn, &event, &item);
+    pruning.pruned = event.sequence;
+    pruning_put(txn, pruning);
+    if (!feed.has_keep)
+        totals->pruned = GREATER(totals->pruned, LESSER(event.sequence, totals->examined));
+    retention_note_items(txn, id);
 }
 
 /* A feed that has not been parsed since it last listed the id may list it still. */
@@ -111,14 +203,17 @@ static void prune_apply(struct txn *txn, const void *value, struct outcome *outc
 {
     const struct prune_command *command = value;
     struct event event;
-    struct item item;
     struct seen_id seen_id;
+    uint64_t feed;
+    uint64_t cost = 1 + txn_policy(txn)->item.keep_latest / LOOKUPS_PER_STEP;
     txn_use_reserve(txn);
-    for (; outcome->number < command->steps; outcome->number++) {
+    for (; outcome->number < command->steps; outcome->number += cost) {
         if (seen_id_is_due(txn, txn_now(txn), &seen_id))
             review_seen_id(txn, &seen_id);
-        else if (oldest_is_due(txn, txn_now(txn), &event, &item))
-            prune_event(txn, &event, &item);
+        else if (next_is_due(txn, txn_now(txn), &event))
+            prune_next(txn, event);
+        else if ((feed = feed_that_is_due(txn, txn_now(txn))))
+            prune_feed(txn, feed);
         else
             break;
     }

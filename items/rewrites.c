@@ -19,6 +19,7 @@ void rewrites_add(struct txn *txn, uint64_t item)
 
 void rewrites_prune(struct txn *txn, uint64_t sequence)
 {
-    for (struct scan scan = scan_of(txn, &rewrites_tree, KEY(sequence)); scan_next(&scan);)
+    for (struct scan scan = scan_of(txn, &rewrites_tree, NO_KEY);
+         scan_next(&scan) && key_number(scan.row.key, 0) <= sequence;)
         tree_delete(txn, &rewrites_tree, scan.row.key);
 }

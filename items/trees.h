@@ -10,6 +10,14 @@
     X(bodies, "bodies")                                                                                      \
     /* item's sequence, its twin's */                                                                        \
     X(twins, "twins")                                                                                        \
+    /* sequence -> what an event without an item says */                                                     \
+    X(feed_events, "feed_events")                                                                            \
+    /* a subscriber's hash or 0, a feed or 0, sequence; both 0 for events that name no subscriber */         \
+    X(feed_event_index, "feed_event_index")                                                                  \
+    /* feed -> how far it is pruned, if it does not simply follow keep-days */                               \
+    X(retention, "retention")                                                                                \
+    /* when its oldest event is due, feed */                                                                 \
+    X(retention_due, "retention_due")                                                                        \
     /* first sequence -> epoch */                                                                            \
     X(epochs, "epochs")                                                                                      \
     /* sequence / SPAN_EVENTS -> span */                                                                     \

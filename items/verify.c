@@ -7,8 +7,10 @@
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/fields.h"
+#include "items/pruning.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
+#include "storage/jobs.h"
 
 #include <inttypes.h>
 
@@ -16,6 +18,8 @@ struct census {
     struct verifier *verifier;
     struct item_fields fields;
     uint64_t events, items, living;
+    uint64_t pruned_news; /* rows that are no event any more, but hold an item that has later ones */
+    int64_t bytes;
 };
 
 static void verify_id(struct verifier *verifier, uint64_t feed, uint64_t id_hash, uint64_t sequence)
@@ -32,6 +36,8 @@ static void verify_item(struct census *census, const struct activity *activity, 
     uint64_t sequence = item->sequence;
     item_fields_load(&census->fields, verifier->txn, item);
     census->items++;
+    census->pruned_news += sequence <= pruning_get(verifier->txn, item->feed).pruned;
+    census->bytes += event_log_body_size(verifier->txn, sequence);
     census->living += !item->deleted;
 
     if (item->alias)
@@ -57,6 +63,7 @@ static void verify_feed_log(struct census *census, uint64_t feed)
     struct txn *txn = verifier->txn;
     struct activity activity;
     activity_get(txn, feed, &activity);
+    census->bytes = 0;
     uint64_t living_before = census->living, sequences[256], from = 0;
     for (size_t count; (count = event_log_of_feed(txn, feed, from, true, sequences, COUNT_OF(sequences)));) {
         struct event event;
@@ -75,6 +82,9 @@ static void verify_feed_log(struct census *census, uint64_t feed)
     }
     verify_count(verifier, arena_format(txn_arena(txn), "items of feed %" PRIu64, feed),
                  activity.counts.items, census->living - living_before);
+    if (txn_totals(txn)->counts_bytes && !jobs_are_waiting(txn))
+        verify_count(verifier, arena_format(txn_arena(txn), "bytes of feed %" PRIu64, feed),
+                     (uint64_t)activity.counts.bytes, (uint64_t)census->bytes);
     if (!tree_get(txn, &feeds_tree, KEY(feed), NULL))
         verify_fault(verifier, "there are items of feed %" PRIu64 ", which does not exist", feed);
 }
@@ -107,7 +117,8 @@ void event_log_verify(struct verifier *verifier)
     verify_seen_ids(verifier);
 
     const struct totals *totals = txn_totals(txn);
-    verify_count(verifier, "events", totals->head - totals->pruned, census.events);
+    verify_count(verifier, "events", tree_count(txn, &event_log_tree),
+                 census.events + census.pruned_news + tree_count(txn, &feed_events_tree));
     verify_count(verifier, "items", totals->items, census.living);
     verify_expect(verifier, &bodies_tree, census.items);
     VERIFY_NO_STRAYS(verifier, &bodies_tree, &item_ids_tree, &fallback_keys_tree, &seen_ids_due_tree);

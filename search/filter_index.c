@@ -9,6 +9,7 @@
 /* Keys of different kinds may collide, which only costs a filter that is tried in vain. */
 enum {
     KEY_OF_EVERY_EVENT = 0,
+    KEY_OF_FEED_EVENTS = -1, /* and of deletions, which have no words */
 };
 
 struct filter_link {
@@ -24,7 +25,7 @@ void filter_index_free(struct filter_index *filter_index)
 
 /* Keys of which a passing event must have one. */
 struct filter_keys {
-    uint64_t values[FILTER_MAX_VALUES + EXPRESSION_MAX_PHRASES];
+    uint64_t values[FILTER_MAX_VALUES + EXPRESSION_MAX_PHRASES + 1];
     size_t count;
     bool on_words, on_selections;
 };
@@ -70,6 +71,8 @@ static void choose_keys(struct filter_keys *keys, const struct filter *filter)
     } else {
         keys->values[keys->count++] = KEY_OF_EVERY_EVENT;
     }
+    if (filter->feed_events)
+        keys->values[keys->count++] = (uint64_t)KEY_OF_FEED_EVENTS;
 }
 
 void filter_index_add(struct filter_index *filter_index, struct filter_index_entry *entry)
@@ -181,6 +184,10 @@ static void try_windows(struct filter_lookup *lookup)
 struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded)
 {
     struct filter_lookup lookup = {filter_index, loaded, NULL};
+    if (!event_has_item(&loaded->event) || loaded->item.deleted)
+        try_key(&lookup, (uint64_t)KEY_OF_FEED_EVENTS);
+    if (!event_has_item(&loaded->event))
+        return lookup.passed;
     try_key(&lookup, KEY_OF_EVERY_EVENT);
     try_key(&lookup, loaded->event.feed);
     try_windows(&lookup);

@@ -169,7 +169,7 @@ static bool read_tail(struct finder *finder)
     const struct totals *totals = txn_totals(walk->txn);
     struct sequences items = {0};
     int64_t reserve = walk->effort / 2;
-    uint64_t sequence = GREATER(finder->indexed, totals->pruned) + 1;
+    uint64_t sequence = GREATER(finder->indexed, event_log_start(finder->walk->txn)) + 1;
     for (bool first = true; sequence <= totals->head && walk->effort-- > reserve; sequence++, first = false) {
         struct span span;
         struct event event;

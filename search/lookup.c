@@ -51,7 +51,7 @@ static bool read_tail(struct lookup *lookup, uint64_t indexed, bool with_links)
     uint64_t affordable = (uint64_t)GREATER(walk->effort, 0) / (with_links ? EFFORT_PER_LINK : 2);
     if (walk->is_patient)
         affordable = UINT64_MAX;
-    uint64_t first = GREATER(indexed, totals->pruned) + 1;
+    uint64_t first = GREATER(indexed, event_log_start(walk->txn)) + 1;
     if (first <= totals->head && totals->head - first >= affordable)
         return false;
 

@@ -61,6 +61,9 @@ void loaded_event_free(struct loaded_event *loaded)
 
 bool match_text(const struct filter *filter, struct loaded_event *loaded)
 {
+    /* Neither a feed event nor a deleted item has text to match. */
+    if (!event_has_item(&loaded->event) || (loaded->item.deleted && filter->feed_events && !filter->link))
+        return true;
     if (filter->link && loaded_event_link(loaded) != filter->link)
         return false;
     return !filter->expression ||

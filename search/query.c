@@ -32,7 +32,7 @@ void items_query_write(struct txn *txn, const struct item_query *query, const st
                        const struct item *item)
 {
     if (query->before_item) {
-        struct cursor cursor = event_log_cursor(txn, event->sequence);
+        struct cursor cursor = event_log_resume_cursor(txn, event->sequence);
         query->before_item(query->out, &cursor);
     }
     size_t json_start = query->out->size;
@@ -128,7 +128,8 @@ static void fill_by_date(struct query_plan *plan, const struct item_query *query
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error)
 {
-    if (query->forward && !event_log_can_follow(txn, page->reached, error))
+    if (query->forward && !event_log_can_follow(txn, GREATER(page->reached, page->known_pruned),
+                                                query->filter->feed_events, error))
         return false;
     const struct totals *totals = txn_totals(txn);
     struct query_plan plan = {
@@ -139,7 +140,7 @@ bool items_query(struct txn *txn, const struct item_query *query, enum query_eff
         .filter = query->filter,
         .search = query->search,
     };
-    plan.walk.last = walk_flip(&plan.walk, query->forward ? totals->head : totals->pruned + 1);
+    plan.walk.last = walk_flip(&plan.walk, query->forward ? totals->head : event_log_start(txn) + 1);
     page->state = PAGE_UNFINISHED;
     (query->by_date ? fill_by_date : fill_in_log_order)(&plan, query, page);
     query_plan_close(&plan);

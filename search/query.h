@@ -37,7 +37,8 @@ struct item_query {
 
 struct item_page {
     size_t count;
-    uint64_t reached; /* the last event that was dealt with; head + 1 to go back from the end */
+    uint64_t reached;      /* the last event that was dealt with; head + 1 to go back from the end */
+    uint64_t known_pruned; /* going forward: that keep-days has come this far is no loss to the reader */
     struct timeline_position reached_by_date; /* the same with `by_date`; at first TIMELINE_START */
     enum {
         PAGE_UNFINISHED, /* the effort is spent: call again */

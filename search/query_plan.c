@@ -1,6 +1,7 @@
 #include "search/query_plan.h"
 
 #include "base/memory.h"
+#include "items/feed_event_log.h"
 #include "search/finder.h"
 #include "search/index/run.h"
 
@@ -109,10 +110,13 @@ static uint64_t seek_span(struct query_plan *plan, uint64_t rank)
     return rank;
 }
 
-uint64_t query_plan_seek(struct query_plan *plan, uint64_t rank)
+static uint64_t seek_item(struct query_plan *plan, uint64_t rank)
 {
+    struct walk *walk = &plan->walk;
     if (plan->named.values)
         return ranks_seek(&plan->named, rank);
+    if (plan->is_at_hole && rank <= walk->last)
+        rank = walk_flip(walk, event_log_skip_holes(walk->txn, walk_flip(walk, rank), walk->forward));
     for (uint64_t before = 0; rank != before && rank <= plan->walk.last && plan->walk.effort-- > 0;) {
         before = rank;
         rank = feed_merge_seek(&plan->merge, seek_span(plan, rank));
@@ -122,10 +126,23 @@ uint64_t query_plan_seek(struct query_plan *plan, uint64_t rank)
     return rank;
 }
 
+/* Feed events are in none of those indexes, and are only read forward. */
+uint64_t query_plan_seek(struct query_plan *plan, uint64_t rank)
+{
+    const struct filter *filter = plan->filter;
+    if (!filter->feed_events)
+        return seek_item(plan, rank);
+    uint64_t subscriber = filter->selection_count ? filter->selections[0].subscriber : 0;
+    uint64_t feed_event = feed_event_log_next(plan->walk.txn, subscriber, rank - 1);
+    plan->next_item = seek_item(plan, GREATER(rank, plan->next_item));
+    return feed_event && feed_event < plan->next_item ? feed_event : plan->next_item;
+}
+
 bool query_plan_admits(struct query_plan *plan, uint64_t sequence)
 {
     struct loaded_event *loaded = &plan->loaded;
-    if (!loaded_event_load(loaded, plan->walk.txn, sequence))
+    plan->is_at_hole = !loaded_event_load(loaded, plan->walk.txn, sequence);
+    if (plan->is_at_hole)
         return false;
     enum filter_result result = filter_judge(plan->filter, loaded->txn, &loaded->event, &loaded->item);
     if (result == FILTER_OTHER_FEED && plan->merge.walk)

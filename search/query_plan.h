@@ -16,6 +16,8 @@ struct query_plan {
     struct finder *finder; /* or NULL */
     struct lookup *lookup; /* NULL until it is needed */
     uint64_t admitted;     /* the last rank of the span that was last found to hold possible matches */
+    uint64_t next_item;    /* how far the indexes have got, which may be past a feed event */
+    bool is_at_hole;       /* the last event that was asked for is gone, and so may be many more */
     struct ranks named;    /* the events of the items that a key or link names; NULL values if not known */
     struct loaded_event earlier; /* for `unique` */
 };

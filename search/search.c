@@ -14,6 +14,7 @@
 
 enum {
     EVENTS_PER_SNAPSHOT = 256,
+    MOSTLY_STALE = -1, /* beside LMDB's codes, as a reason to build the index again */
     /* Between rounds, so that a busy log wakes the thread once for many commits. */
     PAUSE_NS = 10 * 1000 * 1000,
     RETRY = 2 * SECOND,
@@ -68,6 +69,20 @@ static uint64_t store_generation(struct store *store)
     return generation;
 }
 
+static const char *reason_to_rebuild(int damage)
+{
+    switch (damage) {
+    case MDB_INCOMPATIBLE:
+        return "it is of another log";
+    case MDB_VERSION_MISMATCH:
+        return "it is of another version";
+    case MOSTLY_STALE:
+        return "most of its items are gone";
+    default:
+        return "it is damaged";
+    }
+}
+
 static int open_index_file(struct search *search)
 {
     pthread_rwlock_wrlock(&search->file_lock);
@@ -75,9 +90,7 @@ static int open_index_file(struct search *search)
     int damage = atomic_exchange(&search->damage, 0);
     if (damage) {
         log_warn(search->options.log, "building the search index again",
-                 LOG_TEXT("reason", damage == MDB_INCOMPATIBLE       ? "it is of another log"
-                                    : damage == MDB_VERSION_MISMATCH ? "it is of another version"
-                                                                     : "it is damaged"));
+                 LOG_TEXT("reason", reason_to_rebuild(damage)));
         index_file_close(&search->index_file);
         index_file_delete(search->options.folder);
         set_indexed(search, 0);
@@ -143,6 +156,7 @@ static bool is_full(const struct search *search)
 /* The log as one snapshot saw it. */
 struct progress {
     uint64_t pruned, head;
+    uint64_t events;
     struct cursor log_cursor;
 };
 
@@ -154,9 +168,10 @@ static int index_some(struct search *search, struct loaded_event *loaded, struct
         return MDB_INCOMPATIBLE;
     }
     const struct totals *totals = txn_totals(txn);
-    *progress = (struct progress){totals->pruned, totals->head, event_log_cursor(txn, totals->head)};
-    if (search->indexed < totals->pruned)
-        set_indexed(search, totals->pruned);
+    *progress = (struct progress){event_log_start(txn), totals->head, event_log_size(txn),
+                                  event_log_cursor(txn, totals->head)};
+    if (search->indexed < progress->pruned)
+        set_indexed(search, progress->pruned);
     for (size_t i = 0;
          i < EVENTS_PER_SNAPSHOT && search->indexed < totals->head && !is_full(search) && is_sound(txn); i++)
         index_next(search, loaded, txn);
@@ -182,6 +197,8 @@ static int catch_up(struct search *search)
             failure = compaction_run(&search->index_file, progress.pruned, &search->stopping);
         if (!failure)
             failure = sweep_step(&search->sweep, search->store, &search->index_file);
+        if (!failure && compaction_is_mostly_stale(&search->index_file, progress.events))
+            search->damage = MOSTLY_STALE;
         behind = search->indexed < progress.head || search->sweep.under_way;
     }
     loaded_event_free(&loaded);
@@ -311,7 +328,7 @@ void search_status(struct search *search, struct search_status *status)
 
     struct txn *txn = store_read(search->store);
     const struct totals *totals = txn_totals(txn);
-    indexed = GREATER(indexed, totals->pruned);
+    indexed = GREATER(indexed, event_log_start(txn));
     *status = (struct search_status){
         .lag = totals->head > indexed ? totals->head - indexed : 0,
         .file_size = size_of_file(search->options.folder),

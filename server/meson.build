@@ -5,6 +5,7 @@ sources += files(
   'api/credentials.c',
   'api/discover.c',
   'api/domains.c',
+  'api/erasure.c',
   'api/feed_json.c',
   'api/feed_list.c',
   'api/feeds.c',

@@ -8,7 +8,7 @@
 #include "server/public/topics.h"
 
 #define PAGING "limit after"
-#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q updates"
+#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q updates feed_events"
 
 /* The table is searched in order, so the busiest routes come first. */
 // clang-format off
@@ -57,6 +57,7 @@ const struct route routes[] = {
                                             .arguments = PAGING " url push failing host hub q subscriber"},
     {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = ""},
     {"PATCH",  "/v1/feeds/{id}",            SCOPE_ADMIN, api_change_feed, .arguments = ""},
+    {"DELETE", "/v1/feeds/{id}",            SCOPE_ADMIN, api_delete_feed, .arguments = ""},
     {"GET",    "/v1/feeds/{id}/history",    SCOPE_READ,  api_get_history, .arguments = PAGING},
     {"POST",   "/v1/feeds/{id}/refresh",    SCOPE_WRITE, api_refresh_feed, .arguments = ""},
     {"POST",   "/v1/refresh",               SCOPE_WRITE, api_ping, .arguments = ""},
@@ -64,7 +65,7 @@ const struct route routes[] = {
     {"GET",    "/v1/subscribers",           SCOPE_ADMIN, api_list_subscribers, .arguments = PAGING},
     {"GET",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_get_subscriber, .arguments = ""},
     {"PUT",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_put_subscriber, .arguments = ""},
-    {"DELETE", "/v1/subscribers/{name}",    SCOPE_ADMIN, api_remove_subscriber, .arguments = ""},
+    {"DELETE", "/v1/subscribers/{name}",    SCOPE_ADMIN, api_remove_subscriber, .arguments = "purge"},
     {"GET",    "/v1/domains",               SCOPE_ADMIN, api_list_domains, .arguments = PAGING},
     {"GET",    "/v1/domains/{domain}",      SCOPE_ADMIN, api_get_domain, .arguments = ""},
     {"PUT",    "/v1/domains/{domain}",      SCOPE_ADMIN, api_put_domain, .arguments = ""},

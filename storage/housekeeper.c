@@ -45,7 +45,7 @@ static bool step(struct store *store)
     txn_end(txn);
 
     struct outcome outcome;
-    more = more && STORE_APPLY(store, job, &(struct job_command){JOB_STEP}, &outcome);
+    more = more && STORE_APPLY(store, job, &(struct job_command){JOB_STEPS}, &outcome);
     for (bool (*const *work)(struct store *) = store->environment.schema->periodic; *work; work++)
         more |= (*work)(store);
     return more;

@@ -113,6 +113,12 @@ uint64_t tree_number(struct txn *txn, const struct tree *tree, struct bytes key)
     return look_up(txn, tree, key, &found) ? key_number((struct bytes){found.mv_data, found.mv_size}, 0) : 0;
 }
 
+size_t tree_value_size(struct txn *txn, const struct tree *tree, struct bytes key)
+{
+    MDB_val found;
+    return look_up(txn, tree, key, &found) ? found.mv_size : 0;
+}
+
 uint64_t tree_count(struct txn *txn, const struct tree *tree)
 {
     MDB_stat stat;

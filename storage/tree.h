@@ -48,6 +48,9 @@ void tree_delete(struct txn *txn, const struct tree *tree, struct bytes key);
 void tree_clear(struct txn *txn, const struct tree *tree);
 uint64_t tree_count(struct txn *txn, const struct tree *tree);
 
+/* 0 if the key is absent. */
+size_t tree_value_size(struct txn *txn, const struct tree *tree, struct bytes key);
+
 /* For a key above all others in the tree. Pages are then filled completely, instead of being split in half.
  */
 void tree_append(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value);

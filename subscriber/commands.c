@@ -85,11 +85,13 @@ static void lease_command_apply(struct txn *txn, const void *value, struct outco
     const struct lease_command *command = value;
     const struct lease_event *event = &command->event;
     struct lease lease;
-    struct feed feed;
-    if (!leases_get(txn, command->lease, &lease) || !feeds_get(txn, lease.feed, &feed)) {
+    struct feed feed = {.url = ""};
+    if (!leases_get(txn, command->lease, &lease)) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no such subscription");
         return;
     }
+    bool has_feed =
+        feeds_get(txn, lease.feed, &feed); /* a deleted feed's lease lives until its hub is told */
     struct lease_result result = leases_apply_event(txn, &feed, &lease, *event);
     if (result.refused) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "that topic and mode are not wanted");
@@ -98,7 +100,8 @@ static void lease_command_apply(struct txn *txn, const void *value, struct outco
     hold_if_overloaded(txn, &lease, event);
     if (result.try_next_hub)
         leases_try_next_hub(txn, &feed, &lease);
-    feeds_reconcile(txn, &feed);
+    if (has_feed)
+        feeds_reconcile(txn, &feed);
 }
 
 const struct command_type lease_command_type = {sizeof(struct lease_command), lease_command_layout,

@@ -110,13 +110,15 @@ void leases_put(struct txn *txn, const struct lease *before, const struct lease 
     tree_set(txn, &leases_tree, KEY(either->id), record_encode(txn, lease_layout, &stamped), after != NULL);
 }
 
-static void rewind_lease(struct txn *txn, const struct job *job, uint64_t id)
+static bool rewind_lease(struct txn *txn, struct job *job)
 {
-    (void)job;
+    uint64_t id;
+    if (!job_next_row(txn, job, &leases_tree, &id))
+        return false;
     int64_t now = txn_now(txn);
     struct lease before;
     if (!leases_get(txn, id, &before) || before.written_at <= now)
-        return;
+        return true;
     struct lease lease = before;
     int64_t *const times[] = {&lease.written_at, &lease.expires_at, &lease.next_at, &lease.missed_at,
                               &lease.silent_at};
@@ -124,15 +126,10 @@ static void rewind_lease(struct txn *txn, const struct job *job, uint64_t id)
         if (*times[i] > now)
             *times[i] = GREATER(*times[i] - (before.written_at - now), now);
     leases_put(txn, &before, &lease);
+    return true;
 }
 
-static const struct tree *all_leases(const struct job *job)
-{
-    (void)job;
-    return &leases_tree;
-}
-
-const struct job_type rewind_leases_job = {all_leases, rewind_lease};
+const struct job_type rewind_leases_job = {rewind_lease};
 
 static void verify_lease(struct verifier *verifier, const struct lease *lease)
 {

@@ -85,7 +85,7 @@ struct lease_result leases_apply_event(struct txn *txn, struct feed *feed, struc
     struct lease_result result = lease_step(txn_arena(txn), &txn_policy(txn)->lease, lease, &event, now);
     if (result.changed)
         leases_put(txn, &before, result.ended ? NULL : lease);
-    if (result.why)
+    if (result.why && feed->id)
         history_add(
             txn, feed->id,
             (struct history_entry){.outcome = result.outcome, .status = event.status, .detail = result.why});
@@ -174,4 +174,12 @@ void leases_note_poll(struct txn *txn, struct feed *feed, bool found_new)
     if (current_lease(txn, feed, &lease))
         leases_apply_event(txn, feed, &lease,
                            (struct lease_event){.kind = LEASE_ON_POLL, .found_new = found_new});
+}
+
+void leases_forget(struct txn *txn, struct feed *feed)
+{
+    struct lease lease;
+    if (leases_get(txn, feed->push.lease, &lease))
+        leases_put(txn, &lease, NULL);
+    feed->push.lease = 0;
 }

@@ -12,6 +12,9 @@
  * nothing if nothing has changed. feeds_reconcile() calls it. */
 void leases_reconcile(struct txn *txn, struct feed *feed);
 
+/* Deletes the feed's lease at once. The hub learns of it from the 410 that its next push gets. */
+void leases_forget(struct txn *txn, struct feed *feed);
+
 /* Runs the state machine on a stored lease, stores the result, and adds the step to the feed's history. */
 struct lease_result leases_apply_event(struct txn *txn, struct feed *feed, struct lease *lease,
                                        struct lease_event event);

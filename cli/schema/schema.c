@@ -20,8 +20,12 @@
 #include "delivery/rewind.h"
 #include "delivery/trees.h"
 #include "delivery/webhooks.h"
+#include "items/erasure.h"
 #include "items/event_log.h"
+#include "items/feed_bytes.h"
+#include "items/feed_event_log.h"
 #include "items/plan.h"
+#include "items/pruning.h"
 #include "items/retention.h"
 #include "items/trees.h"
 #include "poller/poll_report.h"
@@ -51,30 +55,53 @@ static const struct tree *const trees[] = {ALL_TREES(TREE_ADDRESS) NULL};
 
 /* A command's number is its place here: add at the end. */
 static const struct command_type *const commands[] = {
-    &start_command_type,        &job_command_type,        &prune_command_type,    &subscribe_command_type,
-    &subscription_command_type, &subscriber_command_type, &domain_command_type,   &refresh_command_type,
-    &poll_report_command_type,  &push_command_type,       &lease_command_type,    &feed_override_command_type,
-    &token_command_type,        &webhook_command_type,    &delivery_command_type, &advance_command_type,
-    &piece_command_type,        &assemble_command_type,   &ping_command_type,     &ingest_step_command_type,
-    &output_command_type,       &hub_intent_command_type, &rewind_command_type,   NULL,
+    &start_command_type,        &job_command_type,
+    &prune_command_type,        &subscribe_command_type,
+    &subscription_command_type, &subscriber_command_type,
+    &domain_command_type,       &refresh_command_type,
+    &poll_report_command_type,  &push_command_type,
+    &lease_command_type,        &feed_override_command_type,
+    &token_command_type,        &webhook_command_type,
+    &delivery_command_type,     &advance_command_type,
+    &piece_command_type,        &assemble_command_type,
+    &ping_command_type,         &ingest_step_command_type,
+    &output_command_type,       &hub_intent_command_type,
+    &rewind_command_type,       &delete_feed_command_type,
+    &purge_command_type,        NULL,
 };
 
 /* The same holds for jobs. */
 static const struct job_type *const jobs[] = {
-    &reconcile_feeds_job, &recount_subscriber_job, &end_subscriptions_job, &rewind_feeds_job,
-    &rewind_holds_job,    &rewind_leases_job,      &rewind_webhooks_job,   NULL,
+    &reconcile_feeds_job,
+    &recount_subscriber_job,
+    &end_subscriptions_job,
+    &rewind_feeds_job,
+    &rewind_holds_job,
+    &rewind_leases_job,
+    &rewind_webhooks_job,
+    &count_bytes_job,
+    &delete_feed_job,
+    &purge_job,
+    NULL,
 };
 
 static bool (*const periodic[])(struct store *) = {rewind_step, retention_step, NULL};
 
 static void (*const verifiers[])(struct verifier *) = {
-    feeds_verify, subscriptions_verify, leases_verify, event_log_verify, tokens_verify, webhooks_verify, NULL,
+    feeds_verify,     subscriptions_verify,  leases_verify,
+    event_log_verify, feed_event_log_verify, pruning_verify,
+    tokens_verify,    webhooks_verify,       NULL,
 };
 
 static const struct catalog_hooks hooks = {
     .reconcile_lease = leases_reconcile,
+    .forget_lease = leases_forget,
+    .reconcile_retention = retention_reconcile,
     .plan_poll = schedule_next,
     .feed_polled = leases_note_poll,
+    .log_feed_event = feed_event_log_append,
+    .feed_erased = delivery_purge_feed,
+    .subscriber_purged = delivery_purge_subscriber,
     .token_removed = delivery_purge_token,
 };
 

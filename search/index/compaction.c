@@ -7,6 +7,8 @@
 
 enum {
     MERGE_WIDTH = 8,
+    STALE_FACTOR = 3,
+    TOLERATED_ITEMS = 1000,
     /* Larger runs are left alone: nothing is indexed during a merge, and retention frees only whole runs. */
     LARGEST_MERGED = 64 << 20,
 };
@@ -19,6 +21,7 @@ int compaction_flush(const struct index_file *index_file, const struct memtable 
     struct run_writer writer;
     index_txn_begin(&txn, index_file, true);
     run_begin(&writer, &txn, 0);
+    writer.run.items = item_count;
     memtable_write(memtable, &writer);
     run_finish(&writer);
     secondary_add(&txn, items, item_count);
@@ -70,6 +73,8 @@ static void merge_newest(struct index_txn *reading, struct index_txn *writing, u
     struct run_writer writer;
     struct sequences sequences = {0};
     run_begin(&writer, writing, runs[MERGE_WIDTH - 1].level + 1);
+    for (size_t i = 0; i < MERGE_WIDTH; i++)
+        writer.run.items += runs[i].items;
     for (uint64_t term; !writing->failure && (term = least_term(readers)) != UINT64_MAX;) {
         sequences.count = 0;
         for (size_t i = 0; i < MERGE_WIDTH; i++)
@@ -84,6 +89,16 @@ static void merge_newest(struct index_txn *reading, struct index_txn *writing, u
     free(sequences.values);
     if (reading->failure)
         writing->failure = reading->failure;
+}
+
+bool compaction_is_mostly_stale(const struct index_file *index_file, uint64_t events)
+{
+    struct index_txn reading;
+    uint64_t indexed = 0;
+    index_txn_begin(&reading, index_file, false);
+    for (size_t i = 0; i < reading.manifest.run_count; i++)
+        indexed += reading.manifest.runs[i].items;
+    return !index_txn_end(&reading) && indexed > STALE_FACTOR * events + TOLERATED_ITEMS;
 }
 
 int compaction_run(const struct index_file *index_file, uint64_t pruned, const atomic_bool *stopping)

@@ -17,3 +17,7 @@ int compaction_flush(const struct index_file *index_file, const struct memtable 
 /* Drops the runs that retention has emptied, and merges runs of similar size.
  * Gives up with ECANCELED once `stopping` is set. */
 int compaction_run(const struct index_file *index_file, uint64_t pruned, const atomic_bool *stopping);
+
+/* Runs are freed from the oldest on, so holes in the log leave stale ones behind. Whether the index is better
+ * built again, given that the log has this many events. */
+bool compaction_is_mostly_stale(const struct index_file *index_file, uint64_t events);

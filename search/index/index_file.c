@@ -170,6 +170,7 @@ static void run_layout(struct codec *codec, void *value)
     codec_u64(codec, &run->least);
     codec_u64(codec, &run->greatest);
     codec_u64(codec, &run->size);
+    codec_u64(codec, &run->items);
 }
 
 static void manifest_layout(struct codec *codec, void *value)

@@ -24,6 +24,7 @@ struct run {
     uint64_t level;           /* how many merges made it */
     uint64_t least, greatest; /* its sequences; runs overlap, as an edit indexes an old item again */
     uint64_t size;
+    uint64_t items; /* how many went into it, whether they are still stored or not */
 };
 
 struct manifest {

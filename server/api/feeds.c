@@ -75,15 +75,19 @@ static void on_changed(void *context, const struct outcome *outcome)
 
 void api_change_feed(struct request *request)
 {
-    body_read(request, "hub topic interval_s");
+    body_read(request, "hub topic interval_s keep_days");
     struct feed_override_command command = {
         .feed = parameter_id(request),
         .has_hub = field_given(request, "hub"),
         .has_topic = field_given(request, "topic"),
+        .has_keep = field_given(request, "keep_days"),
         .has_interval = field_given(request, "interval_s"),
     };
     command.hub = read_hub(request);
     command.topic = read_topic(request);
+    command.keep = field_value(request, "keep_days")
+                       ? (int64_t)field_number(request, "keep_days", 0, 36500, 0) * DAY
+                       : -1;
     command.interval =
         (int64_t)field_number(request, "interval_s", MINUTE / SECOND, 365 * DAY / SECOND, 0) * SECOND;
     if (may_touch_feed(request))

@@ -34,7 +34,10 @@ static void put_next(struct buffer *out, struct txn *txn, const struct reader *r
     else if (reader->query.by_date)
         json_put_string(out, "next", timeline_position_text(txn_arena(txn), reader->page.reached_by_date));
     else
-        json_put_string(out, "next", event_log_cursor(txn, reader->page.reached).text);
+        json_put_string(
+            out, "next",
+            (reader->query.forward ? event_log_resume_cursor : event_log_cursor)(txn, reader->page.reached)
+                .text);
 }
 
 static void answer(struct request *request, struct txn *txn)
@@ -141,6 +144,9 @@ void api_get_items(struct request *request)
 
     if (after && before)
         request_fail(request, ERROR_INVALID, "give `after` or `before`, not both");
+    if (reader->filter.feed_events && !after)
+        request_fail(request, ERROR_INVALID,
+                     "`feed_events` needs `after`; pass 0 to start at the oldest event");
     if (wait && !after)
         request_fail(request, ERROR_INVALID,
                      "`wait` needs `after`; to wait for what is new, pass a page's `head`");

@@ -72,6 +72,8 @@ static void read_body(struct request *request, struct txn *txn, struct output_co
     if (string_is_empty(command->title) && (!command->id || field_given(request, "title")))
         command->title = DEFAULT_TITLE;
     command->filter_rows = filters_from_body(request, txn, &filter_form, &command->filter);
+    if (command->filter.feed_events)
+        request_fail(request, ERROR_INVALID, "an output is a feed of items, so it cannot have `feed_events`");
     if (!string_is_empty(command->filter.words) && !request->app->search)
         request_fail(request, ERROR_INVALID,
                      "an output with `q` needs the search index, and this server runs with --search off");

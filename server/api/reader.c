@@ -52,11 +52,12 @@ void reader_seek(struct reader *reader, struct txn *txn, const char *name, const
 {
     struct error error;
     bool forward = reader->query.forward;
-    reader->from_oldest = forward && string_equal(cursor, "0");
+    reader->from_oldest = forward && event_log_cursor_is_from_oldest(bytes_of(cursor));
     if (!cursor)
         reader->page.reached = txn_totals(txn)->head + !forward;
     else if (!event_log_read_cursor(txn, bytes_of(cursor), &reader->page.reached, &error) ||
-             (forward && !event_log_can_follow(txn, reader->page.reached, &error)))
+             (forward && !reader->from_oldest &&
+              !event_log_can_follow(txn, reader->page.reached, reader->filter.feed_events, &error)))
         request_fail(reader->request, error.code, "%s: %s", name, error.detail);
 }
 
@@ -70,10 +71,11 @@ bool reader_read(struct reader *reader, struct txn *txn, enum query_effort effor
     if (request->error.code)
         return false;
 
+    uint64_t pruned = event_log_pruned(txn, reader->filter.feed_events);
     if (reader->from_oldest)
-        reader->page.reached = GREATER(reader->page.reached, txn_totals(txn)->pruned);
+        reader->page.known_pruned = pruned;
     bool read = items_query(txn, &reader->query, effort, &reader->page, &request->error);
-    reader->from_oldest &= !reader->page.count;
+    reader->from_oldest &= !reader->page.count || reader->page.reached < pruned;
     return read;
 }
 

@@ -12,7 +12,7 @@ struct reader {
     struct filter filter;
     struct item_query query;
     struct item_page page;
-    bool from_oldest; /* it asked for after=0, and has not been given an item yet */
+    bool from_oldest; /* it began at after=0, and has had no item yet, or only spared ones */
     bool asleep;
     struct sleeper sleeper;
 };

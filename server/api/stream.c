@@ -41,7 +41,7 @@ static void end_event(struct buffer *out)
 /* An id without data moves a client's cursor on, and is no event. */
 static void add_heartbeat(struct reader *reader, struct txn *txn)
 {
-    struct cursor cursor = event_log_cursor(txn, reader->page.reached);
+    struct cursor cursor = event_log_resume_cursor(txn, reader->page.reached);
     struct buffer *out = &reader->request->out;
     buffer_add(out, BYTES(": heartbeat\n"));
     add_id(out, &cursor);

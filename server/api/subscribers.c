@@ -66,5 +66,8 @@ void api_put_subscriber(struct request *request)
 void api_remove_subscriber(struct request *request)
 {
     struct subscriber_command command = {.name = request->parameter, .remove = true};
-    REQUEST_SUBMIT(request, subscriber, &command, answer_no_content, request);
+    if (argument_bool(request, "purge", false))
+        api_purge_subscriber(request);
+    else if (!request_refused(request))
+        REQUEST_SUBMIT(request, subscriber, &command, answer_no_content, request);
 }

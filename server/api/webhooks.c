@@ -42,7 +42,7 @@ static uint64_t lag_of(struct request *request, struct txn *txn, const struct we
     struct filter filter;
     struct item_query query = delivery_query(request->app->delivery, &filter, NULL);
     query.limit = SIZE_MAX;
-    struct item_page page = {.reached = GREATER(webhook->position, totals->pruned)};
+    struct item_page page = {.reached = webhook->position, .known_pruned = totals->head};
     struct error error;
     if (match_compile(txn_arena(txn), &webhook->filter, &filter, &error))
         items_query(txn, &query, EFFORT_QUICK, &page, &error);
@@ -212,7 +212,8 @@ static void read_position(struct request *request, struct txn *txn, struct webho
         return;
     command->parts |= WEBHOOK_POSITION;
     if (!event_log_read_cursor(txn, bytes_of(after), &command->position, &error) ||
-        !event_log_can_follow(txn, command->position, &error))
+        (!event_log_cursor_is_from_oldest(bytes_of(after)) &&
+         !event_log_can_follow(txn, command->position, command->filter.feed_events, &error)))
         request_fail(request, error.code, "after: %s", error.detail);
 }
 

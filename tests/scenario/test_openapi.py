@@ -104,6 +104,8 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
               "items": tidings.items()[0]["key"],
               "outputs": output["id"], "tokens": token,
               "subscribers": "ann", "domains": "127.0.0.1"}
+    call("GET /v1/items", after="0", feed_events=True)
+    call("DELETE /v1/feeds/{id}", tidings.subscribe(site.feed())["id"])
     for method in "GET", "PATCH", "DELETE":
         for name in sorted(OPERATIONS.keys() - seen - {"GET /v1/stream"}):
             if name.startswith(method):

@@ -53,13 +53,18 @@ def test_the_sync_loop(tidings, site, hub, tmp_path, start):
             with contextlib.suppress(sqlite3.OperationalError):
                 return {title for title, in db.execute("select title from items")}
 
-    tidings.subscribe(site.feed(entries=["not hers"]), subscriber="bob")
+    bobs = site.feed(entries=["not hers"])
+    tidings.subscribe(bobs, subscriber="bob")
     feed = site.feed(hub=hub, entries=["stays", "edited", "deleted"])
     tidings.subscribe(feed, subscriber="ann")
     deleted, edited, _ = feed.entries
     hub.lease(feed)
     reader = start("sync.py", "ann")
     wait_for(lambda: titles() == {"stays", "edited", "deleted"})
+
+    joined = tidings.subscription(bobs, subscriber="ann")
+    wait_for(lambda: titles() == {"stays", "edited", "deleted", "not hers"})
+    tidings.delete(f"/v1/subscriptions/{joined['id']}").expect(204)
 
     tidings.restart()
     edited.title, edited.updated = "corrected", edited.published + 60
