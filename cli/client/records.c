@@ -15,14 +15,8 @@ bool records_run_action(struct remote *remote, const struct action *actions, con
 
 json_t *records_post(struct remote *remote, const char *target, json_t *body)
 {
-    struct buffer text = {0};
-    reply_write(&text, body);
+    json_t *reply = remote_call_with(remote, "POST", target, body);
     json_decref(body);
-    json_t *reply = remote_call(remote, &(struct remote_request){.method = "POST",
-                                                                 .target = target,
-                                                                 .content_type = "application/json",
-                                                                 .body = buffer_bytes(&text)});
-    buffer_free(&text);
     return reply;
 }
 

@@ -199,6 +199,16 @@ json_t *remote_call(struct remote *remote, const struct remote_request *request)
     return reply;
 }
 
+json_t *remote_call_with(struct remote *remote, const char *method, const char *target, const json_t *body)
+{
+    struct buffer text = {0};
+    reply_write(&text, body);
+    json_t *reply = remote_call(
+        remote, &(struct remote_request){method, target, "application/json", .body = buffer_bytes(&text)});
+    buffer_free(&text);
+    return reply;
+}
+
 json_t *remote_get(struct remote *remote, const char *target)
 {
     return remote_call(remote, &(struct remote_request){.target = target});

@@ -42,6 +42,7 @@ bool remote_send(struct remote *remote, const struct remote_request *request, st
 /* These return the parsed reply, which the caller releases, or NULL for a failure. An empty reply is JSON's
  * null. */
 json_t *remote_call(struct remote *remote, const struct remote_request *request);
+json_t *remote_call_with(struct remote *remote, const char *method, const char *target, const json_t *body);
 json_t *remote_get(struct remote *remote, const char *target);
 
 /* Calls `work` for each of the command's operands. It reports one that is refused and goes on, so that one

@@ -47,16 +47,6 @@ static json_t *wanted_fields(const struct invocation *invocation)
     return valid ? fields : NULL;
 }
 
-static json_t *send_json(struct remote *remote, const char *method, const char *target, json_t *body)
-{
-    struct buffer text = {0};
-    reply_write(&text, body);
-    json_t *reply = remote_call(
-        remote, &(struct remote_request){method, target, "application/json", .body = buffer_bytes(&text)});
-    buffer_free(&text);
-    return reply;
-}
-
 static json_t *subscribe(struct remote *remote, const char *url, json_t *fields)
 {
     json_t *body = json_copy(fields), *subscription = NULL;
@@ -64,7 +54,7 @@ static json_t *subscribe(struct remote *remote, const char *url, json_t *fields)
         json_object_set_new(body, "wait", json_false());
     if (set_text(body, "url", url) &&
         set_text(body, "subscriber", invocation_flag(remote->invocation, "subscriber")))
-        subscription = send_json(remote, "POST", "/v1/subscriptions", body);
+        subscription = remote_call_with(remote, "POST", "/v1/subscriptions", body);
     else
         remote_fail(remote, "the URL and the subscriber must be UTF-8");
     json_decref(body);
@@ -135,7 +125,8 @@ static bool add_one(struct remote *remote, const char *url)
         json_decref(before);
         before = after;
         const char *target = remote_record(remote, "/v1/subscriptions", reply_text(before, "id"));
-        after = json_object_size(fields) ? send_json(remote, "PATCH", target, fields) : json_incref(before);
+        after = json_object_size(fields) ? remote_call_with(remote, "PATCH", target, fields)
+                                         : json_incref(before);
     }
     bool done = after != NULL;
     if (done)
