@@ -1,11 +1,11 @@
 sources += files(
   'date/date.c',
   'date/words.c',
-  'feed_links.c',
   'formats/actions.c',
   'formats/capture.c',
   'formats/document.c',
   'formats/extensions.c',
+  'formats/feed_links.c',
   'formats/hfeed.c',
   'formats/json_feed.c',
   'formats/json_pieces.c',

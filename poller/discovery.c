@@ -27,7 +27,7 @@ static const struct {
 } leads[LEADS] = {
     [LEAD_GIVEN] = {DOCUMENT_ANY, .is_site = true},
     [LEAD_DECLARED] = {DOCUMENT_ANY, .after_success = true},
-    [LEAD_PAGE_ITSELF] = {DOCUMENT_LINK},
+    [LEAD_PAGE_ITSELF] = {.expected = DOCUMENT_LINK},
     [LEAD_REFRESH] = {DOCUMENT_ANY, .is_site = true},
     [LEAD_ANCHOR] = {DOCUMENT_FEED, .is_guess = true, .after_success = true},
     [LEAD_VAGUE_ANCHOR] = {DOCUMENT_FEED, .is_guess = true, .after_success = true},
@@ -81,7 +81,7 @@ static void add(struct discovery *discovery, const char *url, enum lead lead)
 struct discovery *discovery_new(struct arena *arena, const struct feed *feed, bool thorough)
 {
     struct discovery *discovery = ARENA_NEW(arena, struct discovery, 1);
-    *discovery = (struct discovery){arena, thorough, .present = {feed->url, LEAD_GIVEN}};
+    *discovery = (struct discovery){arena, thorough, .present = {feed->url, LEAD_GIVEN, .done = true}};
     add(discovery, feed->url, LEAD_GIVEN);
     if (thorough && feed->poll.scheme_guessed && !feed->private)
         add(discovery, arena_format(arena, "http%s", strchr(feed->url, ':')), LEAD_PLAIN_HTTP);

@@ -280,17 +280,17 @@ static void act_on(struct fetch *fetch, enum fetch_result result)
     const struct net_reply *reply = fetch->reply;
     bool egress_failed = fetch->first_denial && reply && (reply->status == 407 || reply->status >= 500);
     fetch->denied = result == FETCH_DENIED || egress_failed;
+    /* Not even a Retry-After at the address that a feed has announced may hold up the feed itself. */
+    bool announced = fetch->chain.taken.announced;
     if (result == FETCH_SUCCESS && fetch->preview)
         preview_next(fetch);
     else if (result == FETCH_SUCCESS)
         report_success(fetch);
     else if (result == FETCH_LINK)
         attempt_new_address(fetch);
-    else if (fetch->chain.taken.announced) /* not even a Retry-After there may hold up the feed itself */
-        fall_back(fetch);
-    else if (must_wait(fetch, reply))
+    else if (!announced && must_wait(fetch, reply))
         wait_as_told(fetch, reply);
-    else if (fetch->denied && take_next_egress(fetch))
+    else if (!announced && fetch->denied && take_next_egress(fetch))
         attempt(fetch);
     else
         fall_back(fetch);

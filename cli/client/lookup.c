@@ -16,8 +16,10 @@ static size_t spell_out(struct remote *remote, const char *typed, const char *ur
     struct url_address address;
     struct error error;
     bool guessed;
-    if (!url_from_user(arena, bytes_of(typed), &address, &guessed, &error))
-        return remote_fail(remote, "%s", error.detail);
+    if (!url_from_user(arena, bytes_of(typed), &address, &guessed, &error)) {
+        remote_fail(remote, "%s", error.detail);
+        return 0;
+    }
     urls[0] = address.url;
     urls[1] = arena_format(arena, "http%s", strchr(address.url, ':'));
     return guessed ? 2 : 1;

@@ -93,14 +93,12 @@ static struct import_step *find_step(const struct planner *planner, const char *
 static void add_outline(struct planner *planner, const struct opml_outline *outline)
 {
     struct import_step *step = &planner->plan->steps[planner->plan->count];
-    *step = (struct import_step){.outline = *outline};
+    *step = (struct import_step){.outline = *outline, .address = {"", "", ""}};
     const struct url_address *address = &step->address;
     struct error error;
     bool valid = check_outline(planner->arena, step, &error);
-    struct import_step *first =
-        valid ? find_step(planner, address->url,
-                          *address->username || *address->password ? address->username : NULL)
-              : NULL;
+    const char *account = *address->username || *address->password ? address->username : NULL;
+    struct import_step *first = valid ? find_step(planner, address->url, account) : NULL;
     if (first && merge(planner->arena, first, outline, &error))
         return;
     planner->plan->count++;
@@ -180,9 +178,10 @@ static void compare_with_subscriptions(struct planner *planner, struct txn *txn,
     struct buffer removals = {0};
     for (struct subscription each = {0}; subscriptions_next(txn, subscriber, each.id, &each);) {
         if (!is_listed(planner, txn, &each) && planner->sync) {
-            struct import_step step = {IMPORT_REMOVE, .subscription = each.id,
-                                       .outline = {arena_string(planner->arena, bytes_of(each.url)),
-                                                   arena_string(planner->arena, bytes_of(each.title))}};
+            struct import_step step = {
+                IMPORT_REMOVE, .subscription = each.id,
+                .outline = {.url = arena_string(planner->arena, bytes_of(each.url)),
+                            .title = arena_string(planner->arena, bytes_of(each.title))}};
             buffer_add(&removals, (struct bytes){(const char *)&step, sizeof step});
         }
         arena_reset(txn_arena(txn));

@@ -39,10 +39,11 @@ def test_cookies_last_through_the_redirects_of_one_poll(tidings, site, detour):
 
 def test_cookies_stay_with_their_host_and_do_not_hide_a_loop(tidings, site, make_site):
     other = make_site("127.0.0.2")
-    tidings.subscribe(site.route("/", Response(302, headers={"Location": other.feed().url, "Set-Cookie": "a=1"})))
+    away = Response(302, headers={"Location": other.feed().url, "Set-Cookie": "a=1"})
+    tidings.subscribe(site.route("/", away))
     assert "Cookie" not in other.requests[0].headers
-    assert "loop" in refusal(tidings, site.route("/loop", Response(302, headers={"Location": "/loop",
-                                                                                 "Set-Cookie": "a=1"})))
+    loop = Response(302, headers={"Location": "/loop", "Set-Cookie": "a=1"})
+    assert "form a loop" in refusal(tidings, site.route("/loop", loop))
 
 
 def test_digest_authentication(tidings, site):
@@ -55,8 +56,8 @@ def test_digest_authentication(tidings, site):
         scheme, _, rest = request.headers.get("Authorization", "").partition(" ")
         if scheme == "Digest":
             sent = parse_keqv_list(parse_http_list(rest))
-            if sent["response"] == md5(md5("ann", "feeds", "hunter2"), "n1", sent["nc"], sent["cnonce"], "auth",
-                                       md5("GET", request.target)):
+            account, target = md5("ann", "feeds", "hunter2"), md5("GET", request.target)
+            if sent["response"] == md5(account, "n1", sent["nc"], sent["cnonce"], "auth", target):
                 return source(request)
         return Response(401, "who?", {"WWW-Authenticate": 'Digest realm="feeds", nonce="n1", qop="auth"'})
     url = site.route(source.path, guarded)

@@ -267,13 +267,16 @@ def test_remove_says_whose_subscription_it_ended(tidings, site):
     refused = tidings.command("remove", hers["id"], "--subscriber", "bob")
     assert refused.returncode == 1 and '"ada"' in refused.stderr and subscriptions(tidings)
     assert "not a feed's" in tidings.command("remove", "99").stderr
-    assert f'subscription {hers["id"]} of "ada" to News <{source.url}>' in succeed(tidings, "remove", hers["id"])
+    said = succeed(tidings, "remove", hers["id"])
+    assert f'subscription {hers["id"]} of "ada" to News <{source.url}>' in said
 
 
 def test_items_names_the_feed_and_takes_an_age(tidings, site):
     dates = {hours: formatdate(time.time() - hours * 3600) for hours in (1, 30, 200)}
-    entries = "".join(f"<item><title>{age}</title><pubDate>{date}</pubDate></item>" for age, date in dates.items())
-    tidings.subscribe(site.route("/", Response(200, f"<rss><channel><title>News</title>{entries}</channel></rss>")))
+    entries = "".join(f"<item><title>{age}</title><pubDate>{date}</pubDate></item>"
+                      for age, date in dates.items())
+    body = f"<rss><channel><title>News</title>{entries}</channel></rss>"
+    tidings.subscribe(site.route("/", Response(200, body)))
     assert titles(tidings, "--since", "24h") == titles(tidings, "--since", "90m") == ["1"]
     assert titles(tidings, "--since", "1w", "--until", "1d") == ["30"]
     assert len(titles(tidings, "--since", "99999999d")) == len(titles(tidings, "--since", "2001-01-01")) == 3
@@ -314,7 +317,8 @@ def test_status_sums_the_server_up(tidings, site):
     tidings.subscribe(site.feed(entries=["one", "two"]))
     broken = tidings.subscribe(site.url("/gone"), wait=False)
     tidings.post("/v1/webhooks", {"url": site.route("/hook", Response(500)), "after": "0", "backfill": True})
-    wait_for(lambda: tidings.history(broken) and "1 failing" in succeed(tidings, "status").partition("webhooks")[2])
+    wait_for(lambda: tidings.history(broken))
+    wait_for(lambda: "1 failing" in succeed(tidings, "status").partition("webhooks")[2])
     rows = dict(line.split(maxsplit=1) for line in succeed(tidings, "status").splitlines())
     assert rows["feeds"].startswith("2, 1 failing") and rows["items"] == "2"
     assert json.loads(succeed(tidings, "status", "--json"))["webhooks"] == {"failing": 1}

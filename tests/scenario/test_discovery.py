@@ -68,8 +68,9 @@ def test_the_usual_paths_come_last(tidings, site, make_site, path):
 def test_a_preview_lists_each_feed_once_and_stores_nothing(tidings, site, hub):
     posts = site.feed(title="Posts", hub=hub, entries=[f"post {number}" for number in range(7)])
     comments = site.feed(title="Comments", format="rss")
-    home = site.route("/", page(link(comments.path, more='title="Comments"') + link(posts.path) + link("/dead") +
-                                link(site.route("/alias", redirect(301, posts.path)))))
+    alias = site.route("/alias", redirect(301, posts.path))
+    links = link(comments.path, more='title="Comments"') + link(posts.path) + link("/dead") + link(alias)
+    home = site.route("/", page(links))
     first, second = discover(tidings, home)["feeds"]
     assert (first["url"], first["title"], first["hub"]) == (posts.url, "Posts", hub.url)
     assert [item["title"] for item in first["items"]] == [f"post {number}" for number in (6, 5, 4, 3, 2)]
@@ -131,7 +132,8 @@ def test_credentials_go_neither_to_a_guessed_http_nor_to_another_origin(tidings,
         tidings.post(route, {"url": site.port.address + source.path, "auth": auth}).expect(422)
     assert not site.requests
 
-    home = site.route("/", page(link(other.feed().url) + link(source.path), **{"Set-Cookie": "session=hunter2"}))
+    links = link(other.feed().url) + link(source.path)
+    home = site.route("/", page(links, **{"Set-Cookie": "session=hunter2"}))
     assert len(found(tidings, home, auth=auth)) == 2
     assert site.requests_to(source.path)[0].headers["X-Key"] == "hunter2"
     assert not {"Authorization", "X-Key", "Cookie"} & set(other.requests[0].headers)

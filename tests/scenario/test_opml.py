@@ -99,8 +99,8 @@ def test_a_plain_list_as_people_save_it(tidings, site, form, line_end, encoding)
 
 
 def test_a_bad_line_is_named(tidings, site):
-    lines = ["My feeds", site.port.address + site.feed(entries=["one"]).path, f"{site.url('/a')} {site.url('/b')}",
-             "ann:hunter2@127.0.0.1/feed"]
+    lines = ["My feeds", site.port.address + site.feed(entries=["one"]).path,
+             f"{site.url('/a')} {site.url('/b')}", "ann:hunter2@127.0.0.1/feed"]
     result = tidings.post("/v1/opml", body="\n".join(lines).encode()).expect(200)
     assert [each["line"] for each in result["rejected"]] == [1, 3, 4] and "hunter2" not in str(result)
     wait_for(lambda: tidings.titles() == ["one"])
@@ -125,7 +125,8 @@ def test_a_sync_makes_the_subscriptions_equal_to_the_list(tidings, site):
     assert subscriptions(tidings, "default") == [*before[:3], (new.url, None, [], False)]
     assert len(subscriptions(tidings, "ann")) == 1
 
-    assert sync(opml(f'<outline text="News"><outline text="Moved" xmlUrl="{old}"/></outline>'))[0] == ("update", old)
+    renamed = opml(f'<outline text="News"><outline text="Moved" xmlUrl="{old}"/></outline>')
+    assert sync(renamed)[0] == ("update", old)
     assert subscriptions(tidings, "default") == [(old, "Moved", ["News"], False)]
 
 
@@ -133,9 +134,10 @@ def test_a_sync_removes_nothing_after_a_doubtful_list(tidings, site):
     had, other = site.feed(), site.feed()
     tidings.subscribe(had)
     tidings.put("/v1/domains/127.0.0.9", {"blocked": True}).expect(200)
+    whole = opml(f'<outline xmlUrl="{other.url}"/><outline xmlUrl="{had.url}"/>')
     for body, reason in [(opml(""), "empty"), (f"{other.url}\nhtp:/typo".encode(), "rejected"),
                          (f"{other.url}\nhttp://127.0.0.9/".encode(), "rejected"),
-                         (opml(f'<outline xmlUrl="{other.url}"/><outline xmlUrl="{had.url}"/>')[:-30], "cut short")]:
+                         (whole[:-30], "cut short")]:
         for dry_run in "true", "false":
             result = tidings.post("/v1/opml", body=body, sync="true", dry_run=dry_run).expect(200)
             assert result["removed"] == 0 and reason in result["not_removed"]
