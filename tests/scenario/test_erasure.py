@@ -3,6 +3,7 @@ import contextlib
 import threading
 
 from harness import Response, run, wait_for
+from harness.cluster import Cluster
 
 
 def assert_sound(tidings):
@@ -143,3 +144,27 @@ def test_a_large_purge_survives_kill_9(tidings, site):
     wait_for(lambda: feed["url"].encode() not in backup(tidings))
     assert tidings.items(feed_events=True) == []
     assert_sound(tidings)
+
+
+def test_limits_events_retention_and_erasure_reach_every_node(tmp_path, closing, site):
+    first, second, third = nodes = closing(Cluster(tmp_path)).nodes
+    first.put("/v1/subscribers/secret-ann", {"max_subscriptions": 1}).expect(200)
+    second.subscribe(site.feed("/secret", entries=["secret item"]), subscriber="secret-ann")
+    third.post("/v1/subscriptions", {"url": site.feed().url, "subscriber": "secret-ann"}).expect(403)
+    doomed, source = first.subscribe(site.feed(entries=["secret too"])), site.feed(entries=["stays"])
+    kept = second.subscribe(source)
+    first.patch(f"/v1/feeds/{kept['id']}", {"keep_days": 3, "interval_s": 600}).expect(200)
+    for node in nodes:
+        assert len(node.items(q="secret")) == 2
+
+    third.delete("/v1/subscribers/secret-ann", purge=True).expect(204)
+    second.delete(f"/v1/feeds/{doomed['id']}").expect(204)
+    source.add_entry("pinged")
+    first.post("/v1/refresh", {"urls": [source.url]}).expect(202)
+
+    wait_for(lambda: "pinged" in first.titles())
+    log = first.items(feed_events=True)
+    assert [event["event"] for event in log] == ["new", "subscribed", "unsubscribed", "new"]
+    for node in nodes:
+        assert node.items(feed_events=True) == log and node.items(q="secret") == []
+        assert node.feed(kept)["poll"]["reason"] == "fixed" and b"secret" not in backup(node)
