@@ -81,17 +81,32 @@ struct domain_counts domains_count(struct txn *txn, const char *name)
     return counts;
 }
 
+uint64_t domains_version(struct txn *txn, const char *name)
+{
+    struct bytes record;
+    return tree_get(txn, &domains_tree, bytes_of(name), &record) ? bytes_hash(record, 0) | 1 : 0;
+}
+
 static void domain_command_layout(struct codec *codec, void *value)
 {
     struct domain_command *command = value;
     codec_part(codec, domain_layout, &command->domain);
     codec_bool(codec, &command->remove);
+    codec_bool(codec, &command->conditional);
+    codec_hash(codec, &command->version);
 }
 
 static void domain_apply(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct domain_command *command = value;
     const char *name = command->domain.name;
+    if (command->conditional && command->version != domains_version(txn, name)) {
+        error_set(&outcome->error, ERROR_CONFLICT,
+                  command->version ? "the rule for %s has changed meanwhile; look at it again first"
+                                   : "there is a rule for %s already; edit that one",
+                  name);
+        return;
+    }
     struct domain before = {0};
     outcome->number = !domains_get(txn, name, &before);
     if (command->remove && outcome->number) {

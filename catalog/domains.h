@@ -39,9 +39,14 @@ struct domain_counts {
 
 struct domain_counts domains_count(struct txn *txn, const char *name);
 
+/* A hash of the domain's own rule, which changes when the rule does. 0 if it has none. */
+uint64_t domains_version(struct txn *txn, const char *name);
+
 /* Sets a rule or removes it (ERROR_NOT_FOUND if there is none). Gives `number` 1 if there was none before. */
 struct domain_command {
     struct domain domain;
     bool remove;
+    bool conditional; /* ERROR_CONFLICT unless domains_version() is `version` */
+    uint64_t version;
 };
 extern const struct command_type domain_command_type;

@@ -54,7 +54,7 @@ const struct route routes[] = {
     {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},
 
     {"GET",    "/v1/feeds",                 SCOPE_READ,  api_list_feeds,
-                                            .arguments = PAGING " url push failing host hub q subscriber"},
+                                            .arguments = PAGING " url push failing host hub q subscriber subscriptions"},
     {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = ""},
     {"PATCH",  "/v1/feeds/{id}",            SCOPE_ADMIN, api_change_feed, .arguments = ""},
     {"DELETE", "/v1/feeds/{id}",            SCOPE_ADMIN, api_delete_feed, .arguments = ""},

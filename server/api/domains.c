@@ -3,9 +3,13 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/url/url.h"
 #include "catalog/domains.h"
 #include "server/api/common.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     MAX_HOST = 253,
@@ -15,12 +19,20 @@ enum {
 
 static const char *const agent_names[] = {"default", "browser"};
 
-static void write_domain(struct buffer *out, const char *name, const struct domain *rule,
+static const char *etag_of(struct arena *arena, uint64_t version)
+{
+    return version ? arena_format(arena, "\"%" PRIx64 "\"", version) : NULL;
+}
+
+static void write_domain(struct buffer *out, struct txn *txn, const char *name, const struct domain *rule,
                          const struct domain_counts *counts)
 {
+    struct domain applied = domains_rule(txn, bytes_of(name));
     json_open_object(out, NULL);
     json_put_string(out, "domain", name);
     json_put_optional(out, "rule", rule->name);
+    json_put_optional(out, "etag", etag_of(txn_arena(txn), domains_version(txn, name)));
+    json_put_optional(out, "blocked_by", applied.blocked ? applied.name : NULL);
     json_put_bool(out, "blocked", rule->blocked);
     json_put_string(out, "user_agent", agent_names[rule->browser_agent]);
     json_put_bool(out, "browser_retry", rule->browser_retry);
@@ -53,7 +65,7 @@ void api_list_domains(struct request *request)
     struct domain rule;
     for (; room && domains_next(txn, after, &rule); room--, after = rule.name) {
         struct domain_counts counts = domains_count(txn, rule.name);
-        write_domain(out, rule.name, &rule, &counts);
+        write_domain(out, txn, rule.name, &rule, &counts);
     }
     json_close_array(out);
     json_put_optional(out, "next", domains_next(txn, after, &rule) ? after : NULL);
@@ -78,15 +90,44 @@ void api_get_domain(struct request *request)
     struct domain rule = domains_rule(txn, bytes_of(name));
     struct domain_counts counts = domains_count(txn, name);
     if (*rule.name || counts.feeds || counts.held_until > clock_now())
-        write_domain(&request->out, name, &rule, &counts);
+        write_domain(&request->out, txn, name, &rule, &counts);
     else
         request_fail(request, ERROR_NOT_FOUND, "%s has no rule and no feeds", name);
     reply_from(request, txn, 200);
 }
 
-static void on_put(void *context, const struct outcome *outcome)
+/* A PUT replaces the whole rule, so one that is based on an old reading could lift a block unawares. */
+static void read_condition(struct request *request, struct domain_command *command)
 {
-    continue_if_applied(context, outcome, api_get_domain);
+    const char *match = request_header(request, "If-Match");
+    const char *none_match = request_header(request, "If-None-Match");
+    command->conditional = match || none_match;
+    command->version = match && *match ? strtoull(match + 1, NULL, 16) : 0;
+    if (match && !(command->version && string_equal(match, etag_of(&request->arena, command->version))))
+        request_fail(request, ERROR_INVALID, "If-Match takes the \"etag\" of a rule, with its quotes");
+    if (none_match && (match || !string_equal(none_match, "*")))
+        request_fail(request, ERROR_INVALID, "If-None-Match takes only *, and does not go with If-Match");
+}
+
+static void on_applied(void *context, const struct outcome *outcome)
+{
+    struct request *request = context;
+    const struct domain_command *command = request->state;
+    if (outcome->error.code == ERROR_CONFLICT)
+        reply_error_as(request, 412, &outcome->error);
+    else if (command->remove)
+        answer_no_content(request, outcome);
+    else
+        continue_if_applied(request, outcome, api_get_domain);
+}
+
+static void submit(struct request *request, struct domain_command wanted)
+{
+    struct domain_command *command = request->state = ARENA_NEW(&request->arena, struct domain_command, 1);
+    *command = wanted;
+    read_condition(request, command);
+    if (!request_refused(request))
+        REQUEST_SUBMIT(request, domain, command, on_applied, request);
 }
 
 void api_put_domain(struct request *request)
@@ -99,13 +140,10 @@ void api_put_domain(struct request *request)
     rule->browser_retry = field_bool(request, "browser_retry", false);
     rule->connections = field_number(request, "connections", 1, MAX_CONNECTIONS, 0);
     rule->rate = field_real(request, "rate", 0, MAX_RATE, DOMAIN_RATE_UNSET);
-    if (!request_refused(request))
-        REQUEST_SUBMIT(request, domain, &command, on_put, request);
+    submit(request, command);
 }
 
 void api_remove_domain(struct request *request)
 {
-    struct domain_command command = {.domain.name = read_name(request), .remove = true};
-    if (!request_refused(request))
-        REQUEST_SUBMIT(request, domain, &command, answer_no_content, request);
+    submit(request, (struct domain_command){.domain.name = read_name(request), .remove = true});
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "catalog/feed_metadata.h"
 #include "catalog/queues.h"
+#include "catalog/subscriptions.h"
 #include "server/api/why.h"
 #include "subscriber/hub.h"
 #include "subscriber/lease_store.h"
@@ -72,7 +73,7 @@ static void write_push(struct buffer *out, struct txn *txn, const struct why_fac
     json_close_object(out);
 }
 
-void feed_json_write(struct request *request, const char *name, struct txn *txn, const struct feed *feed)
+void feed_json_open(struct request *request, const char *name, struct txn *txn, const struct feed *feed)
 {
     struct buffer *out = &request->out;
     struct lease lease;
@@ -99,5 +100,25 @@ void feed_json_write(struct request *request, const char *name, struct txn *txn,
     json_put_id(out, "merged_into", feed->merged_into);
     write_poll(out, &facts);
     write_push(out, txn, &facts);
-    json_close_object(out);
+}
+
+void feed_json_write(struct request *request, const char *name, struct txn *txn, const struct feed *feed)
+{
+    feed_json_open(request, name, txn, feed);
+    json_close_object(&request->out);
+}
+
+void subscription_json_open(struct buffer *out, const struct subscription *subscription)
+{
+    json_open_object(out, NULL);
+    json_put_id(out, "id", subscription->id);
+    json_put_string(out, "url", subscription->url);
+    json_put_string(out, "subscriber", subscription->subscriber);
+    json_put_optional(out, "title", subscription->title);
+    json_open_array(out, "tags");
+    for (size_t i = 0; i < subscription->tag_count; i++)
+        json_put_string(out, NULL, subscription->tags[i]);
+    json_close_array(out);
+    json_put_bool(out, "boost", subscription->boost);
+    json_put_time(out, "created_at", subscription->created_at);
 }

@@ -6,3 +6,8 @@
 
 /* Adds it to the reply. */
 void feed_json_write(struct request *request, const char *name, struct txn *txn, const struct feed *feed);
+
+/* These leave the object open, for a reply that shows a feed with its subscriptions or the reverse. */
+struct subscription;
+void feed_json_open(struct request *request, const char *name, struct txn *txn, const struct feed *feed);
+void subscription_json_open(struct buffer *out, const struct subscription *subscription);

@@ -2,6 +2,8 @@
  */
 #include "server/api/handlers.h"
 
+#include "base/json.h"
+#include "base/memory.h"
 #include "base/url/url.h"
 #include "base/utf8.h"
 #include "catalog/feed_metadata.h"
@@ -13,6 +15,10 @@
 
 #include <utf8proc.h>
 
+enum {
+    MAX_SUBSCRIPTIONS_SHOWN = 10,
+};
+
 struct feed_filter {
     const char *subscriber, *url, *host, *hub;
     enum push_state push; /* PUSH_STATES: any */
@@ -22,6 +28,7 @@ struct feed_filter {
         ANY_HEALTH,
     } health;
     struct buffer words, scratch; /* folded */
+    size_t subscriptions_shown;
 
     /* The subscriber's feeds that have not been proposed yet, in order. */
     uint64_t *own;
@@ -48,6 +55,22 @@ static bool mentions(struct feed_filter *filter, const char *text)
     return bytes_find(fold(&filter->scratch, text), buffer_bytes(&filter->words));
 }
 
+/* Only the subscriptions that the caller may see are searched. */
+static bool is_called(struct feed_filter *filter, struct txn *txn, const struct feed *feed)
+{
+    bool found =
+        mentions(filter, feed_metadata_get(txn, feed->id).fields[FEED_TITLE]) || mentions(filter, feed->url);
+    size_t count = 0;
+    const uint64_t *ids = found ? NULL : subscriptions_of_feed(txn, feed->id, filter->subscriber, &count);
+    struct subscription subscription;
+    for (size_t i = 0; !found && i < count && subscriptions_get(txn, ids[i], &subscription); i++) {
+        found = mentions(filter, subscription.title);
+        for (size_t tag = 0; !found && tag < subscription.tag_count; tag++)
+            found = mentions(filter, subscription.tags[tag]);
+    }
+    return found;
+}
+
 static bool is_at(const struct feed *feed, const char *url)
 {
     return string_equal(feed->url, url) || string_equal(feed->poll.permanent_url, url);
@@ -67,8 +90,7 @@ static bool passes(struct feed_filter *filter, struct txn *txn, const struct fee
            (filter->push == PUSH_STATES || feed->push.state == filter->push) &&
            (filter->health == ANY_HEALTH ||
             (filter->health == ONLY_FAILING) == (feed->poll.failing_since != 0)) &&
-           (!filter->words.size || mentions(filter, feed_metadata_get(txn, feed->id).fields[FEED_TITLE]) ||
-            mentions(filter, feed->url));
+           (!filter->words.size || is_called(filter, txn, feed));
 }
 
 static void gather_own(struct feed_filter *filter, struct txn *txn, struct arena *arena)
@@ -111,7 +133,29 @@ static struct feed_filter read_filter(struct request *request)
     if (host && !request->error.code)
         url_canonical_host(&request->arena, bytes_of(host), &filter.host, &request->error);
     fold(&filter.words, argument_text(request, "q", MAX_WORDS));
+    filter.subscriptions_shown = argument_number(request, "subscriptions", 0, MAX_SUBSCRIPTIONS_SHOWN, 0);
     return filter;
+}
+
+static void write_feed(struct request *request, struct txn *txn, const struct feed *feed,
+                       const struct feed_filter *filter)
+{
+    struct buffer *out = &request->out;
+    feed_json_open(request, NULL, txn, feed);
+    if (filter->subscriptions_shown) {
+        size_t count;
+        uint64_t *ids = subscriptions_of_feed(txn, feed->id, filter->subscriber, &count);
+        sort_ids(ids, count);
+        json_open_array(out, "subscriptions");
+        struct subscription subscription;
+        count = LESSER(count, filter->subscriptions_shown);
+        for (size_t i = 0; i < count && subscriptions_get(txn, ids[i], &subscription); i++) {
+            subscription_json_open(out, &subscription);
+            json_close_object(out);
+        }
+        json_close_array(out);
+    }
+    json_close_object(out);
 }
 
 static void list_feeds(struct request *request)
@@ -124,7 +168,7 @@ static void list_feeds(struct request *request)
     for (uint64_t id = page.after; !request->error.code && !page.more && (id = propose(&filter, txn, id));) {
         struct feed feed;
         if (feeds_get(txn, id, &feed) && passes(&filter, txn, &feed) && page_admits(&page, id))
-            feed_json_write(request, NULL, txn, &feed);
+            write_feed(request, txn, &feed, &filter);
         arena_reset(txn_arena(txn));
     }
     page_close(&page);

@@ -15,17 +15,7 @@ static void write_subscription(struct request *request, struct txn *txn,
                                const struct subscription *subscription)
 {
     struct buffer *out = &request->out;
-    json_open_object(out, NULL);
-    json_put_id(out, "id", subscription->id);
-    json_put_string(out, "url", subscription->url);
-    json_put_string(out, "subscriber", subscription->subscriber);
-    json_put_optional(out, "title", subscription->title);
-    json_open_array(out, "tags");
-    for (size_t i = 0; i < subscription->tag_count; i++)
-        json_put_string(out, NULL, subscription->tags[i]);
-    json_close_array(out);
-    json_put_bool(out, "boost", subscription->boost);
-    json_put_time(out, "created_at", subscription->created_at);
+    subscription_json_open(out, subscription);
     struct feed feed;
     if (feeds_get(txn, subscription->feed, &feed))
         feed_json_write(request, "feed", txn, &feed);
@@ -109,12 +99,13 @@ static void on_subscribed(void *context, const struct outcome *outcome)
 
 void api_subscribe(struct request *request)
 {
-    body_read(request, "url subscriber title tags boost auth wait");
+    body_read(request, "url subscriber title tags boost auth wait keep_existing");
     const char *named = check_subscriber_name(request, field_text(request, "subscriber", MAX_NAME));
     const char *subscriber = request_subscriber(request, named);
     struct subscribe_command command = {.subscriber = subscriber ? subscriber : DEFAULT_SUBSCRIBER};
     command.changes = read_changes(request);
     command.wait = field_bool(request, "wait", true);
+    command.keep_existing = field_bool(request, "keep_existing", false);
     command.url = credentials_read_url(request, &command.changes.credentials, &command.scheme_guessed);
     command.changes.has_credentials = credentials_are_set(&command.changes.credentials);
     if (command.wait)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/queues.h"
 #include "catalog/totals.h"
 #include "items/item.h"
 #include "server/http/input.h"
@@ -116,11 +117,24 @@ static void put_series(struct buffer *out, struct txn *txn, const struct scale *
     put_bucket(out, "sum", &sum);
 }
 
-static void put_totals(struct buffer *out, const struct totals *totals)
+static uint64_t count_queued(struct txn *txn, enum work_kind kind)
 {
+    uint64_t count = 0;
+    for (struct host_queue queue = {.kind = kind}; due_queue_next_host(txn, &queue);)
+        for (struct work work = {0}; due_queue_next_work(txn, &queue, &work);)
+            count++;
+    return count;
+}
+
+/* Each feed that is still fetched has a next poll. So has one on its first fetch, which is not listed yet. */
+static void put_totals(struct buffer *out, struct txn *txn)
+{
+    const struct totals *totals = txn_totals(txn);
+    uint64_t queued = count_queued(txn, WORK_POLL) + count_queued(txn, WORK_SLOW_POLL);
     json_put_number(out, "items", (int64_t)totals->items);
     json_open_object(out, "feeds");
     json_put_number(out, "total", (int64_t)totals->feeds);
+    json_put_number(out, "fetched", (int64_t)LESSER(queued, totals->feeds));
     json_put_number(out, "failing", (int64_t)totals->failing_feeds);
     json_open_object(out, "push");
     put_counts(out, push_state_names, totals->feeds_by_state, PUSH_STATES);
@@ -138,7 +152,7 @@ static void put_store(struct buffer *out, struct store *store)
     json_close_object(out);
 }
 
-void console_get_stats(struct request *request)
+static void write_stats(struct request *request)
 {
     unsigned period = argument_choice(request, "period", period_names, PERIODS, PERIOD_DAY);
     if (request_refused(request))
@@ -153,8 +167,13 @@ void console_get_stats(struct request *request)
 
     struct txn *txn = store_read(request->app->store);
     json_put_optional(out, "public_url", txn_policy(txn)->lease.public_url);
-    put_totals(out, txn_totals(txn));
+    put_totals(out, txn);
     put_series(out, txn, &scales[period], now);
     json_close_object(out);
     reply_from(request, txn, 200);
+}
+
+void console_get_stats(struct request *request)
+{
+    request_continue(request, POOL_BACKGROUND, write_stats);
 }

@@ -238,6 +238,35 @@ def test_a_subscriber_of_any_name_is_changed_and_removed(tidings, site):
     problem(tidings.delete(path), 404)
 
 
+def test_feeds_are_found_by_the_subscriptions_that_a_token_sees(tidings, site):
+    source = site.feed()
+    tidings.subscribe(source, subscriber="ada", title="Her Secret", tags=["hers"])
+    tidings.subscribe(source, subscriber="ben", tags=["his"])
+    ben = tidings.client(tidings.post("/v1/tokens", {"scope": "read", "subscriber": "ben"}).json["token"])
+
+    def found(client, **query):
+        return [[each["tags"] for each in feed["subscriptions"]]
+                for feed in client.get("/v1/feeds", **{"subscriptions": 10, **query}).expect(200)["feeds"]]
+
+    assert found(tidings, q="secret") == found(tidings, q="HIS") == [[["hers"], ["his"]]]
+    assert found(tidings, subscriptions=1) == [[["hers"]]]
+    assert found(ben, q="his") == [[["his"]]]
+    assert found(ben, q="secret") == found(ben, q="hers") == []
+
+
+def test_a_conditional_write_leaves_a_changed_rule_alone(tidings):
+    path = "/v1/domains/example.org"
+    seen = tidings.put(path, {"rate": 1}, headers={"If-None-Match": "*"}).expect(200)["etag"]
+    blocked = tidings.put(path, {"blocked": True}, headers={"If-Match": seen}).expect(200)
+    tidings.put(path, {}, headers={"If-None-Match": "*"}).expect(412)
+    tidings.put(path, {}, headers={"If-Match": seen}).expect(412)
+    tidings.delete(path, headers={"If-Match": seen}).expect(412)
+    for nonsense in {"If-Match": "*"}, {"If-Match": '"0"'}, {"If-None-Match": seen}:
+        tidings.put(path, {}, headers=nonsense).expect(400)
+    assert tidings.get(path).json == blocked
+    tidings.delete(path, headers={"If-Match": blocked["etag"]}).expect(204)
+
+
 def test_a_rule_for_a_domain_covers_all_below_it(tidings):
     rule = {"blocked": True, "user_agent": "browser", "browser_retry": True, "connections": 4, "rate": 0.5}
     made = tidings.put("/v1/domains/B%C3%BCcher.Example", rule).expect(200)
