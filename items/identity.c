@@ -83,6 +83,15 @@ static bool only_the_id_differs(const struct comparison *c)
     return c->differ == ID && all(c->agree, DATE | LINK) && (c->distinctive & TEXT);
 }
 
+/* Whether more items came after it than the polled document has room for, so that it had left the feed. */
+static bool had_left(const struct comparison *c)
+{
+    const struct identity_case *identity = c->identity;
+    return identity->polled && identity->candidate_count > identity->pairing_count &&
+           c->candidate->sequence <
+               identity->candidates[identity->candidate_count - identity->pairing_count]->sequence;
+}
+
 static bool id_agrees(const struct comparison *c)
 {
     if (!(c->agree & ID) || !(c->has & ID || c->distinctive & ID))
@@ -91,7 +100,8 @@ static bool id_agrees(const struct comparison *c)
         return true;
     /* It looks like another article under the same id, unless something else ties the two. A day does not,
      * nor, where the doubt is strong, does a value that other articles have too. */
-    unsigned ties = c->id_was_reused || all(c->differ, LINK | DATE) ? c->distinctive : c->agree;
+    unsigned ties =
+        c->id_was_reused || had_left(c) || all(c->differ, LINK | DATE) ? c->distinctive : c->agree;
     return ties & (LINK | TITLE | TEXT | ENCLOSURE | (c->has_time_of_day ? DATE : 0));
 }
 
@@ -125,13 +135,6 @@ static bool date_and_text_agree(const struct comparison *c)
     return c->identity->polled && c->agree & DATE && c->distinctive & TEXT && !(c->differ & (TITLE | LINK));
 }
 
-/* An earlier document showed that the feed moved this article's date, which changed its derived id. */
-static bool derived_alias_agrees(const struct comparison *c)
-{
-    return c->candidate == c->pairing->by_id && c->candidate->id_hash != c->pairing->listing->id_hash &&
-           c->differ == DATE && c->agree & TEXT && (c->identity->several || !(c->has & LINK));
-}
-
 /* By format 1's own rules, for what it left no evidence of. */
 static bool bare_key_agrees(const struct comparison *c)
 {
@@ -160,9 +163,8 @@ static bool changed_wholesale(const struct comparison *c)
 
 /* The earlier a pair's rule, the sooner it is served. */
 static bool (*const rules[])(const struct comparison *c) = {
-    nothing_differs,      only_the_id_differs, id_agrees,           bare_key_agrees,
-    date_and_place_agree, link_agrees,         date_and_text_agree, derived_alias_agrees,
-    decoded_otherwise,    changed_wholesale,
+    nothing_differs, only_the_id_differs, id_agrees,         bare_key_agrees,   date_and_place_agree,
+    link_agrees,     date_and_text_agree, decoded_otherwise, changed_wholesale,
 };
 
 static void pair(struct pairing *pairing, struct candidate *candidate)

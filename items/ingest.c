@@ -224,9 +224,28 @@ static void renew_seen_id(struct intake *intake, struct seen_id *seen_id, const 
     seen_id_put(intake->txn, seen_id);
 }
 
-static void apply_entry(struct intake *intake, const struct prepared_entry *entry)
+/* The item's entry has come under another id, and perhaps another date. Neither is an edit, but the next
+ * document will have them too. */
+static void note_other_id(struct intake *intake, const struct prepared_entry *entry)
 {
     struct holder holder, other;
+    if (!free_id(intake, entry->listing.id_hash, &other) ||
+        !holder_get(intake->txn, entry->sequence, &holder))
+        return;
+    uint64_t date = entry->listing.evidence.clues[CLUE_DATE];
+    if (holder.is_item && intake->via == VIA_POLL && date) {
+        struct version *version = &holder.item.version;
+        struct fallback_key before = version_key(version);
+        version->evidence.clues[CLUE_DATE] = date;
+        feed_index_move(intake->txn, intake->feed, &intake->activity, entry->sequence, before,
+                        version_key(version));
+    }
+    set_alias(intake, entry->sequence, &holder, entry->listing.id_hash);
+}
+
+static void apply_entry(struct intake *intake, const struct prepared_entry *entry)
+{
+    struct holder holder;
     uint64_t id_hash = entry->listing.id_hash;
     bool has_text = entry->body.size || entry->members.size;
     if (!holder_get(intake->txn, entry->sequence, &holder)) {
@@ -235,12 +254,12 @@ static void apply_entry(struct intake *intake, const struct prepared_entry *entr
         intake->result.outdated |= !has_text; /* its seen id has been forgotten since */
         return;
     }
-    if (id_hash != holder.id_hash && id_hash != *holder.alias && free_id(intake, id_hash, &other))
-        set_alias(intake, entry->sequence, &holder, id_hash);
     if (holder.is_item)
         revise_item(intake, &holder.item, entry);
     else
         renew_seen_id(intake, &holder.seen_id, entry);
+    if (id_hash != holder.id_hash && id_hash != *holder.alias)
+        note_other_id(intake, entry);
 }
 
 /* False if there is no such item, or the tombstone is older than it. */

@@ -22,6 +22,7 @@ static const struct example {
     {"a reused id", "aAtxd", "aBuye", "-", true},
     {"a day does not save a reused id", "aAtx1", "aBuy1", "-", true},
     {"nor does a title that all have", "aAtxd bBtye", "aCtzf", "-", false},
+    {"nor a link that all have, once it has left", "aAtxd bAuye", "aAvzf", "-", false},
     {"a new id", "aAtxd", "bAtxd", "0", true},
     {"one link and day", "aAtx1", "bAuy1", "-", true},
     {"one link, day and title", "aAtx1 bAty1", ".Atz1", "-", true},
