@@ -205,6 +205,7 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
     event_log_put_item(txn, item, body);
     /* A signed enclosure changes on every poll, and no index holds it. */
     if (body.size && (stored->version.parser != item->version.parser ||
+                      stored->version.published != item->version.published ||
                       stored->version.evidence.clues[CLUE_LINK] != item->version.evidence.clues[CLUE_LINK]))
         rewrites_add(txn, item->sequence);
 }

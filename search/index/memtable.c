@@ -125,7 +125,9 @@ static void follow_chain(const struct memtable *memtable, const struct memtable_
 
 void memtable_get(const struct memtable *memtable, struct term_range terms, struct sequences *sequences)
 {
-    if (memtable->terms && terms.first == terms.last)
+    if (!memtable->terms)
+        return;
+    if (terms.first == terms.last)
         follow_chain(memtable, probe(memtable, terms.first), sequences);
     else
         for (size_t i = 0; i < memtable->term_capacity; i++)

@@ -50,13 +50,13 @@ static const char *name_in(const struct filter_form *form, const struct filter_r
 static void check_values(struct request *request, const struct filter_row *row, struct filter_list list)
 {
     struct item_key key;
-    for (const char **value = list.values; value < list.values + list.count; value++)
+    for (const char **value = list.values; list.count--; value++)
         if (row->type == FILTER_TYPE_FEEDS)
             text_to_id(request, row->name, *value);
         else if (row->type == FILTER_TYPE_KEYS && !item_key_parse(bytes_of(*value), &key))
             request_fail(request, ERROR_INVALID, "\"%s\" must be an item's key, not \"%.100s\"", row->name,
                          *value);
-        else if (!**value)
+        else if (string_is_empty(*value))
             request_fail(request, ERROR_INVALID, "\"%s\" has an empty value", row->name);
 }
 

@@ -192,6 +192,22 @@ def test_a_link_that_changes_silently_is_found(tidings, site):
         wait_until_indexed(tidings)
 
 
+def test_a_date_that_changes_silently_keeps_its_item_on_the_timeline(tidings, site):
+    feed = site.feed()
+    for number in range(60):
+        feed.add_entry(str(number), published=year(2001) + number, updated=year(2002),
+                       extra=f'<link rel="enclosure" href="https://news.test/{number}.mp3?v=1"/>')
+    followed = tidings.subscribe(feed)
+    wait_until_indexed(tidings)
+    for entry in feed.entries:
+        entry.extra, entry.published = entry.extra.replace("v=1", "v=2"), entry.published + DAY
+    tidings.refresh(followed)
+    items = tidings.items(updates=True)
+    assert {(item["event"], item["attachments"][0]["url"][-3:]) for item in items} == {("new", "v=2")}
+    assert datetime.fromisoformat(items[0]["date_published"]).timestamp() == year(2001) + DAY
+    assert timeline(tidings) == items[::-1]
+
+
 def test_an_item_is_fetched_by_its_key(tidings, site, hub):
     feed = site.feed(hub=hub, entries=["pruned", "deleted", "edited"])
     tidings.subscribe(feed)
