@@ -81,7 +81,7 @@ static bool load_event(struct txn *txn, const struct batch_entry *entry, struct 
            (!item->deleted || event->kind == EVENT_DELETED);
 }
 
-bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list)
+bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, bool with_extensions)
 {
     struct event event;
     struct item item;
@@ -93,7 +93,7 @@ bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list)
     for (struct batch_entry *entry = list.entries; entry < list.entries + list.count; entry++) {
         json.size = 0;
         if (!uses_of(txn, entry) && load_event(txn, entry, &event, &item)) {
-            event_log_write_json(txn, &json, &event, &item, DEFAULT_FIELDS);
+            event_log_write_json(txn, &json, &event, &item, with_extensions ? ALL_FIELDS : DEFAULT_FIELDS);
             entry->hash = bytes_hash(buffer_bytes(&json), 0);
         }
         retain(txn, entry, buffer_bytes(&json));

@@ -18,6 +18,7 @@ struct filter filter_of(struct arena *arena, const struct item_filter *given)
         .until = given->until,
         .skip_backfill = given->skip_backfill,
         .updates = given->updates,
+        .extensions = given->extensions,
         .feed_events = given->feed_events,
     };
     for (size_t i = 0; i < given->feeds.count; i++)

@@ -24,6 +24,7 @@ const struct filter_row filter_table[] = {
     {"url", FILTER_TYPE_URL, MEMBER(url)},
     {"unique", FILTER_TYPE_BOOL, MEMBER(unique)},
     {"feed_events", FILTER_TYPE_BOOL, MEMBER(feed_events)},
+    {"extensions", FILTER_TYPE_BOOL, MEMBER(extensions)},
 };
 
 const size_t filter_table_size = COUNT_OF(filter_table);

@@ -29,6 +29,7 @@ struct item_filter {
     bool feed_events;
     const char *url;
     bool unique;
+    bool extensions; /* no filter, but it travels with them: items come with that field */
 };
 
 #define ITEM_FILTER_NONE ((struct item_filter){.since = DATE_ABSENT, .until = DATE_ABSENT})

@@ -36,7 +36,10 @@ void items_query_write(struct txn *txn, const struct item_query *query, const st
         query->before_item(query->out, &cursor);
     }
     size_t json_start = query->out->size;
-    item_cache_write(query->cache, txn, query->out, event, item);
+    if (query->filter->extensions && item->version.sizes[ENTRY_EXTENSIONS])
+        event_log_write_json(txn, query->out, event, item, ALL_FIELDS);
+    else
+        item_cache_write(query->cache, txn, query->out, event, item);
     if (query->member_count && event_has_item(event))
         keep_members(query, json_start);
     if (query->visit) {

@@ -8,6 +8,7 @@
 #include "server/public/topics.h"
 
 #define PAGING "limit after"
+#define ITEM_FORM "fields extensions"
 #define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q updates feed_events"
 
 /* The table is searched in order, so the busiest routes come first. */
@@ -25,10 +26,11 @@ const struct route routes[] = {
     {"GET",    "/.well-known/ip_list.json", SCOPE_NONE,  fetcher_ip_list_json, .public = true, .local = true},
 
     {"GET",    "/v1/items",                 SCOPE_READ,  api_get_items, .quick = true,
-                                                         .arguments = PAGING " before wait order fields " ITEM_FILTERS},
-    {"GET",    "/v1/items/{key}",           SCOPE_READ,  api_get_item, .quick = true, .arguments = "fields"},
+                                            .arguments = PAGING " before wait order "
+                                                         ITEM_FORM " " ITEM_FILTERS},
+    {"GET",    "/v1/items/{key}",           SCOPE_READ,  api_get_item, .quick = true, .arguments = ITEM_FORM},
     {"GET",    "/v1/stream",                SCOPE_READ,  api_get_stream, .quick = true,
-                                                         .arguments = "after fields " ITEM_FILTERS},
+                                                         .arguments = "after " ITEM_FORM " " ITEM_FILTERS},
     {"POST",   "/v1/webhooks",              SCOPE_WRITE, api_save_webhook, .arguments = ""},
     {"GET",    "/v1/webhooks",              SCOPE_WRITE, api_list_webhooks, .arguments = PAGING},
     {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, api_get_webhook, .arguments = ""},
@@ -44,8 +46,8 @@ const struct route routes[] = {
 
     {"POST",   "/v1/subscriptions",         SCOPE_WRITE, api_subscribe, .arguments = ""},
     {"GET",    "/v1/subscriptions",         SCOPE_READ,  api_list_subscriptions,
-                                                         .arguments = PAGING " subscriber feed url tag"},
-    {"GET",    "/v1/subscriptions/{id}",    SCOPE_READ,  api_get_subscription, .arguments = ""},
+                                            .arguments = PAGING " subscriber feed url tag extensions"},
+    {"GET",    "/v1/subscriptions/{id}",    SCOPE_READ,  api_get_subscription, .arguments = "extensions"},
     {"PATCH",  "/v1/subscriptions/{id}",    SCOPE_WRITE, api_change_subscription, .arguments = ""},
     {"DELETE", "/v1/subscriptions/{id}",    SCOPE_WRITE, api_remove_subscription, .arguments = ""},
     {"POST",   "/v1/discover",              SCOPE_WRITE, api_discover, .arguments = ""},
@@ -54,8 +56,9 @@ const struct route routes[] = {
     {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},
 
     {"GET",    "/v1/feeds",                 SCOPE_READ,  api_list_feeds,
-                                            .arguments = PAGING " url push failing host hub q subscriber subscriptions"},
-    {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = ""},
+                                            .arguments = PAGING " url push failing host hub q subscriber"
+                                                         " subscriptions extensions"},
+    {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = "extensions"},
     {"PATCH",  "/v1/feeds/{id}",            SCOPE_ADMIN, api_change_feed, .arguments = ""},
     {"DELETE", "/v1/feeds/{id}",            SCOPE_ADMIN, api_delete_feed, .arguments = ""},
     {"GET",    "/v1/feeds/{id}/history",    SCOPE_READ,  api_get_history, .arguments = PAGING},

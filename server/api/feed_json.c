@@ -7,6 +7,7 @@
 #include "catalog/queues.h"
 #include "catalog/subscriptions.h"
 #include "server/api/why.h"
+#include "server/http/input.h"
 #include "subscriber/hub.h"
 #include "subscriber/lease_store.h"
 
@@ -89,7 +90,9 @@ void feed_json_open(struct request *request, const char *name, struct txn *txn, 
     json_put_id(out, "id", feed->id);
     json_put_string(out, "url", feed->url);
     struct feed_metadata metadata = feed_metadata_get(txn, feed->id);
-    metadata_write_json(out, &metadata, METADATA_WITH_NULLS);
+    metadata_write_json(out, &metadata,
+                        METADATA_WITH_NULLS |
+                            (argument_bool(request, "extensions", false) ? METADATA_WITH_ON_REQUEST : 0));
     json_put_bool(out, "private", feed->private);
     json_put_number(out, "subscribers", (int64_t)feed->readers.active);
     json_put_number(out, "items", (int64_t)feed->activity.items);

@@ -36,6 +36,7 @@ static void read_fields(struct reader *reader)
             request_fail(request, ERROR_INVALID,
                          "\"fields\" names \"%.40s\", which no item has; there are: %s", name, known);
         add_member(reader, name);
+        reader->filter.extensions |= string_equal(name, field_table[ENTRY_EXTENSIONS].name);
     }
 }
 
