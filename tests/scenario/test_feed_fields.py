@@ -60,7 +60,8 @@ def test_a_webhook_gets_extensions_if_it_asks(tidings, site):
 
 def test_a_counter_is_no_edit(tidings, site):
     counters = ("<slash:comments>{0}</slash:comments><thr:total>{0}</thr:total><comments>/1#{0}</comments>"
-                "<media:group><media:community><media:statistics views='{0}'/></media:community></media:group>"
+                "<media:group><media:community><media:statistics views='{0}'/>"
+                "</media:community></media:group>"
                 "<torznab:attr name='seeders' value='{0}'/><x:post viewCount='{0}'>Beans</x:post>"
                 "<source><updated>2024-01-0{0}</updated></source>")
     feed = tidings.subscribe(publish(site, counters.format(1), ""))

@@ -34,7 +34,8 @@ def test_a_player_becomes_one_link():
         f'<object><param name=wmode value=a><param name=movie value="{PLAYER}"><embed src="{PLAYER}&b">'
         f'</object><embed src="{PLAYER}">': f"{LINK} {LINK}",
         f'<a href="/b"><iframe src="{PLAYER}"></iframe></a>': f'<a href="https://example.com/b">{PLAYER}</a>',
-        "<lite-youtube videoid=b3 title=B></lite-youtube>": '<a href="https://www.youtube.com/embed/b3">B</a>',
+        "<lite-youtube videoid=b3 title=B></lite-youtube>":
+            '<a href="https://www.youtube.com/embed/b3">B</a>',
         f'a<iframe src="{PLAYER}" width=0 height=0></iframe><iframe src="{PLAYER}" style="display: none">'
         '</iframe><iframe src="javascript:b"></iframe><object data="data:text/html,c"></object>': "a",
     }
@@ -45,7 +46,8 @@ def test_a_lazy_image_gets_its_real_address_once():
     expected = {
         '<img src="/wait.gif" data-src="/a.jpg">': PICTURE,
         '<img data-original="/a.jpg">': PICTURE,
-        '<img src="data:image/gif;base64,AA" srcset="data:image/gif;base64,AA" data-lazy-src="/a.jpg">': PICTURE,
+        '<img src="data:image/gif;base64,AA" srcset="data:image/gif;base64,AA" data-lazy-src="/a.jpg">':
+            PICTURE,
         '<img src="/wait.gif" srcset="/wait.gif" data-src="/a.jpg"><noscript><img src="/a.jpg"></noscript>':
             PICTURE,
         '<noscript><img src="/a.jpg"></noscript><img data-src="/a.jpg">': PICTURE,
@@ -65,7 +67,8 @@ def test_a_formula_shows_once():
         CUBE.replace("<m", "<mml:m").replace("</m", "</mml:m"): CUBE,
         '<math display="block" href="/a"><mspace width="1em"/><mi mathvariant="bold">x</mi></math>':
             '<math display="block"><mspace width="1em"></mspace><mi mathvariant="bold">x</mi></math>',
-        KATEX: "<span><span><math><semantics><msup><mn>10</mn><mn>3</mn></msup></semantics></math></span></span>",
+        KATEX: "<span><span><math><semantics><msup><mn>10</mn><mn>3</mn></msup>"
+               "</semantics></math></span></span>",
         '<span class="katex-html" aria-hidden="true">x</span>': "<span>x</span>",
         f'{CUBE}<img class="mwe-math-fallback-image-inline" aria-hidden="true" src="/a.svg">': CUBE,
         f'<mjx-container><mjx-math aria-hidden="true">103</mjx-math><mjx-assistive-mml>{CUBE}'
@@ -135,7 +138,8 @@ def test_a_footnote_leads_to_its_post(link, base, expected):
 def test_an_avatar_is_not_the_picture_or_title_of_a_post():
     picture = "<media:content url='/films/avatar/poster.jpg'/>"
     thumbnail = "<media:thumbnail url='https://avatars.githubusercontent.com/u/1?s=30'/>"
-    alone, with_picture = parse(rss(f"<guid>1</guid>{AVATAR}{thumbnail}", f"<guid>2</guid>{AVATAR}{picture}"))["items"]
+    alone, with_picture = parse(rss(f"<guid>1</guid>{AVATAR}{thumbnail}",
+                                    f"<guid>2</guid>{AVATAR}{picture}"))["items"]
     assert alone == {"id": "1"}
     assert with_picture["image"] == "https://example.com/films/avatar/poster.jpg"
     assert len(with_picture["attachments"]) == 1 and "title" not in with_picture
@@ -149,7 +153,8 @@ def test_an_atom_id_is_the_link_only_if_there_is_no_other():
 
 
 def test_a_json_title_loses_its_references_but_not_its_brackets():
-    feed = parse('{"version": "1", "title": "A &amp; B", "items": [{"id": "1", "title": "<b>R&D&#8217;s</b>"}]}')
+    feed = parse(
+        '{"version": "1", "title": "A &amp; B", "items": [{"id": "1", "title": "<b>R&D&#8217;s</b>"}]}')
     assert (feed["title"], feed["items"][0]["title"]) == ("A & B", "<b>R&D’s</b>")
 
 
@@ -161,7 +166,8 @@ def test_an_implausible_date_yields_to_a_good_one():
     expected[f"<published>1912-04-15</published><updated>{good}</updated>"] = "1912-04-15T00:00:00Z"
     expected["<published>1666-09-02</published>"] = "1666-09-02T00:00:00Z"
     assert field_of_each("date_published", list(expected), atom) == expected
-    assert "date_modified" not in parse(atom(f"<published>{good}</published><updated>9999-12-31</updated>"))["items"][0]
+    [item] = parse(atom(f"<published>{good}</published><updated>9999-12-31</updated>"))["items"]
+    assert "date_modified" not in item
 
 
 @pytest.mark.parametrize("about, zone, expected", [
@@ -171,13 +177,15 @@ def test_an_implausible_date_yields_to_a_good_one():
     ("<language>en-in</language>", "+0000 IST", "18:30"), ("<language>en</language>", "IST", ""),
 ])
 def test_a_zone_with_several_meanings_is_that_of_the_feeds_country(about, zone, expected):
-    feed = rss(f"<guid>1</guid><pubDate>28 Mar 2020 18:30:00 {zone}</pubDate>").replace("<item>", about + "<item>")
+    feed = rss(f"<guid>1</guid><pubDate>28 Mar 2020 18:30:00 {zone}</pubDate>")
+    feed = feed.replace("<item>", about + "<item>")
     assert parse(feed)["items"][0].get("date_published", "")[11:16] == expected
 
 
 def test_a_better_reading_changes_no_derived_id():
     """These are the ids that parser 1 gave."""
-    feed = rss("<link>http://proxy.example/1</link><feedburner:origLink>https://example.com/1</feedburner:origLink>",
+    feed = rss("<link>http://proxy.example/1</link>"
+               "<feedburner:origLink>https://example.com/1</feedburner:origLink>",
                f"<description>Beans</description>{AVATAR}",
                "<title>Peas</title><pubDate>28 Mar 2020 18:30:00 IST</pubDate>",
                "<title>Kale</title><pubDate>1404-11-07</pubDate><updated>2026-01-27</updated>",

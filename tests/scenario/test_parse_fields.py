@@ -5,7 +5,8 @@ import pytest
 
 from parsing import atom, field_of_each, parse, rss
 
-SHOW = """<rss xmlns:i="http://www.itunes.com/dtds/podcast-1.0.dtd" xmlns:p="https://podcastindex.org/namespace/1.0"
+SHOW = """<rss xmlns:i="http://www.itunes.com/dtds/podcast-1.0.dtd"
+    xmlns:p="https://podcastindex.org/namespace/1.0"
     xmlns:c="http://podlove.org/simple-chapters"><channel>
   <title>The plot</title><description>All about beans</description><language>en</language>
   <image><title>Small</title><url>/small.png</url></image><i:image href="/large.png"/>
@@ -17,14 +18,16 @@ SHOW = """<rss xmlns:i="http://www.itunes.com/dtds/podcast-1.0.dtd" xmlns:p="htt
   <item><guid>1</guid><i:episode>04</i:episode><p:episode>4.5</p:episode><i:season>02</i:season>
     <i:episodeType>bonus</i:episodeType><i:explicit>true</i:explicit>
     <p:chapters url="/1.json" type="application/json+chapters"/>
-    <c:chapters><c:chapter start="0" title="Hello"/><c:chapter start="01:02.5" title="Pods" href="/pods"/></c:chapters>
+    <c:chapters><c:chapter start="0" title="Hello"/>
+      <c:chapter start="01:02.5" title="Pods" href="/pods"/></c:chapters>
     <p:transcript url="/1.vtt" type="text/vtt" language="en"/><p:person role="guest">Bo</p:person></item>
   <item><guid>2</guid><i:episode>soon</i:episode><i:explicit>maybe</i:explicit><p:person/></item>
 </channel></rss>"""
 
 
 def element(namespace, name, text="", children=(), **attributes):
-    return {"namespace": namespace, "name": name, "attributes": attributes, "text": text, "children": list(children)}
+    return {"namespace": namespace, "name": name, "attributes": attributes, "text": text,
+            "children": list(children)}
 
 
 def test_a_podcast_is_kept_whole():
@@ -37,7 +40,8 @@ def test_a_podcast_is_kept_whole():
         "persons": [{"name": "Ann", "role": "host", "url": "https://example.com/ann",
                      "avatar": "https://example.com/ann.jpg"}]}
     assert show["items"] == [{"id": "1", "podcast": {
-        "episode": 4.5, "season": 2, "type": "bonus", "explicit": True, "chapters_url": "https://example.com/1.json",
+        "episode": 4.5, "season": 2, "type": "bonus", "explicit": True,
+        "chapters_url": "https://example.com/1.json",
         "chapters": [{"start_in_seconds": 0, "title": "Hello"},
                      {"start_in_seconds": 62.5, "title": "Pods", "url": "https://example.com/pods"}],
         "transcripts": [{"url": "https://example.com/1.vtt", "mime_type": "text/vtt", "language": "en"}],
@@ -78,12 +82,14 @@ def test_elements_without_a_field_are_extensions_when_asked_for():
     feed = atom("<id>1</id><rights>Mine</rights><dc:title>Beans</dc:title>"
                 "<g:where xmlns:g='urn:geo' g:unit='m'> near <g:point size='2'>45 -71</g:point></g:where>"
                 "<author><name>Ann</name><affiliation xmlns='urn:arxiv'>Leeds</affiliation></author>"
-                "<source><title>Planet</title></source>").replace("<entry>", "<sy:period>daily</sy:period><entry>")
+                "<source><title>Planet</title></source>")
+    feed = feed.replace("<entry>", "<sy:period>daily</sy:period><entry>")
     assert "extensions" not in json.dumps(parse(feed))
     read, own = parse(feed, "--extensions"), "http://www.w3.org/2005/Atom"
     assert read["extensions"] == [element("sy", "period", "daily")]
     assert read["items"][0]["extensions"] == [
-        element("urn:geo", "where", "near", [element("urn:geo", "point", "45 -71", size="2")], **{"g:unit": "m"}),
+        element("urn:geo", "where", "near", [element("urn:geo", "point", "45 -71", size="2")],
+                **{"g:unit": "m"}),
         element("urn:arxiv", "affiliation", "Leeds"),
         element(own, "source", children=[element(own, "title", "Planet")])]
 
@@ -97,8 +103,10 @@ def test_json_feeds_extensions_keep_their_values():
 
 
 def test_extensions_past_the_limit_are_left_out_whole():
-    large, deep = f"<x:large><x:a>{'a' * 70000}</x:a><x:b/></x:large>", "<x:deep>" * 99 + "b" + "</x:deep>" * 99
-    [item] = parse(rss(f"<guid>1</guid>{large}{deep}{'<x:small>c</x:small>' * 5000}"), "--extensions")["items"]
+    large = f"<x:large><x:a>{'a' * 70000}</x:a><x:b/></x:large>"
+    deep = "<x:deep>" * 99 + "b" + "</x:deep>" * 99
+    [item] = parse(rss(f"<guid>1</guid>{large}{deep}{'<x:small>c</x:small>' * 5000}"),
+                   "--extensions")["items"]
     kept = json.dumps(item["extensions"], separators=(",", ":"))
     assert 65000 < len(kept) <= 65536 and '"text":"b"' in kept
     assert {extension["name"] for extension in item["extensions"]} == {"deep", "small"}

@@ -49,7 +49,8 @@ def test_atom_follows_its_bases_languages_authors_and_media_groups():
          "content_html": "Sow &amp; reap<br>\n&lt;3", "authors": authors, "language": "fr",
          "date_published": "2024-03-05T10:00:00Z", "date_modified": "2024-03-06T10:00:00Z",
          "attachments": [{"url": "https://example.org/videos/2.mp4", "mime_type": "video/mp4"}],
-         "image": "https://example.org/videos/2.jpg", "comments_url": "https://example.org/videos/2/comments"},
+         "image": "https://example.org/videos/2.jpg",
+         "comments_url": "https://example.org/videos/2/comments"},
         {"id": "video:1", "authors": authors, "language": "en",
          "content_html": '<p>a &lt;b&gt;<br><img src="https://example.org/videos/1/pod.png" alt=""></p>',
          "date_published": "2024-03-04T10:00:00Z", "date_modified": "2024-03-04T10:00:00Z"}]

@@ -65,8 +65,10 @@ def test_mathml_cannot_smuggle_html():
             '<math><mtext></mtext></math><table><img title="--&gt;&lt;img src=a onerror=b&gt;"></table>',
         f"<form><math><mtext></form><form><mglyph><style></math>{attack}": "<math><mtext></mtext></math>",
         f"<math><annotation-xml encoding=text/html>{attack}</annotation-xml></math>": "<math></math>",
-        f"<math><mi xlink:href=javascript:a><math><mi>b</mi></math>{attack}</mi></math>": "<math><mi>b</mi></math>",
-        "<math><maction actiontype=statusline href=javascript:a>b</maction></math><mi>c</mi>": "<math>b</math>c",
+        f"<math><mi xlink:href=javascript:a><math><mi>b</mi></math>{attack}</mi></math>":
+            "<math><mi>b</mi></math>",
+        "<math><maction actiontype=statusline href=javascript:a>b</maction></math><mi>c</mi>":
+            "<math>b</math>c",
         f"<script type=math/tex>{attack}</script>": r"\(&lt;img src=a onerror=b&gt;\)",
     }
     assert sanitised(list(expected)) == expected
@@ -115,7 +117,8 @@ def test_an_html5_parser_finds_only_what_is_allowed(seed):
         for element in list(html5lib.parseFragment(html, namespaceHTMLElements=False).iter())[1:]:
             assert element.tag in ELEMENTS | MATH_ELEMENTS, source
             if element.tag in MATH_ELEMENTS:
-                assert all(child.tag in MATH_ELEMENTS for child in element) and "href" not in element.attrib, source
+                assert all(child.tag in MATH_ELEMENTS for child in element), source
+                assert "href" not in element.attrib, source
                 formulas += 1
             if element.tag == "code":
                 assert element.attrib.pop("class", "language-a") == "language-a", source
