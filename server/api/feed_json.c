@@ -96,10 +96,15 @@ void feed_json_open(struct request *request, const char *name, struct txn *txn, 
     json_put_bool(out, "private", feed->private);
     json_put_number(out, "subscribers", (int64_t)feed->readers.active);
     json_put_number(out, "items", (int64_t)feed->activity.items);
+    json_put_number(out, "bytes", GREATER(feed->activity.bytes, 0));
     json_put_time(out, "created_at", feed->created_at);
     json_put_time(out, "last_new_at", feed->activity.last_new_at);
     write_why(out, &facts);
     put_unless_zero(out, "interval_s", feed->fixed_interval / SECOND);
+    if (feed->has_keep)
+        json_put_number(out, "keep_days", feed->keep / DAY);
+    else
+        json_put_null(out, "keep_days");
     json_put_id(out, "merged_into", feed->merged_into);
     write_poll(out, &facts);
     write_push(out, txn, &facts);
