@@ -159,7 +159,7 @@ bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filt
 uint64_t watch_leave(struct watch *watch, struct sleeper *sleeper)
 {
     pthread_mutex_lock(&watch->lock);
-    if (sleeper->entry.hooks)
+    if (sleeper->entry.links)
         remove_sleeper(watch, sleeper);
     pthread_mutex_unlock(&watch->lock);
     return sleeper->position;

@@ -80,9 +80,9 @@ void filter_index_add(struct filter_index *filter_index, struct filter_index_ent
     struct filter_keys keys = {0};
     choose_keys(&keys, entry->filter);
     entry->link_count = keys.count;
-    entry->hooks = memory_zeroed(keys.count * sizeof *entry->hooks);
+    entry->links = memory_zeroed(keys.count * sizeof *entry->links);
     for (size_t i = 0; i < keys.count; i++) {
-        struct filter_link *link = &entry->hooks[i];
+        struct filter_link *link = &entry->links[i];
         uint64_t key = keys.values[i];
         *link =
             (struct filter_link){.key = key, .entry = entry, .next = table_get(&filter_index->chains, key)};
@@ -98,7 +98,7 @@ void filter_index_add(struct filter_index *filter_index, struct filter_index_ent
 void filter_index_remove(struct filter_index *filter_index, struct filter_index_entry *entry)
 {
     for (size_t i = 0; i < entry->link_count; i++) {
-        struct filter_link *link = &entry->hooks[i];
+        struct filter_link *link = &entry->links[i];
         if (link->next)
             link->next->previous = link->previous;
         if (link->previous)
@@ -108,8 +108,8 @@ void filter_index_remove(struct filter_index *filter_index, struct filter_index_
         else
             table_remove(&filter_index->chains, link->key);
     }
-    free(entry->hooks);
-    entry->hooks = NULL;
+    free(entry->links);
+    entry->links = NULL;
     filter_index->count--;
     filter_index->on_words -= entry->on_words;
     filter_index->on_selections -= entry->on_selections;

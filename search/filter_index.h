@@ -15,7 +15,7 @@ struct filter_index {
 /* One filter. The caller owns it: set `filter` and `judged`, and zero the rest. */
 struct filter_index_entry {
     const struct filter *filter;
-    struct filter_link *hooks; /* one for each key; NULL unless it is in an index */
+    struct filter_link *links; /* one for each key; NULL unless it is in an index */
     size_t link_count;
     bool on_words, on_selections; /* the kind of its keys */
     uint64_t judged;              /* the last event that it was tried on; it is not tried on earlier ones */

@@ -11,7 +11,8 @@ const struct flag filter_flags[] = {
     {"feed", "URL|ID", "Only this feed's items. May be repeated."},
     {"subscriber", "NAME", "Only items of this subscriber's feeds."},
     {"tag", "TAG", "Only items of subscriptions with this tag. May be repeated."},
-    {"search", "QUERY", "Only items with all these words. Knows \"a phrase\", OR and -word."},
+    {"search", "QUERY",
+     "Only items with all these words. Knows \"a phrase\", prefix*, title:word, OR, NOT and brackets."},
     {"since", "TIME",
      "Only items published from this time on: 2026-03-05, 2026-03-05T10:00:00Z, or so long ago, as in 30m, "
      "24h, 7d or 2w."},

@@ -362,7 +362,8 @@ def test_a_413_halves_the_batch_and_truncates_an_item_that_is_too_large_alone(ti
     assert [(item["title"], item.get("summary"))
             for item in items if item.get("truncated")] == [("5", "short"), ("9", None)]
     assert all(("content_html" in item) != ("truncated" in item) for item in items)
-    assert all(batch["next"] == batch["items"][-1]["cursor"] for batch in endpoint.batches)
+    assert all(batch["next"] == batch["items"][-1]["cursor"] for batch in endpoint.batches[:-1])
+    assert endpoint.batches[-1]["next"] == tidings.get("/v1/items").json["head"]
     assert len({request.headers["webhook-id"] for request in endpoint.requests}) == len(endpoint.requests)
     assert status_when(tidings, path, lambda status: not status["lag"])["state"] == "ok" and is_sound(tidings)
 
