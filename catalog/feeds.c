@@ -235,6 +235,7 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     tree_delete(txn, &feeds_tree, KEY(id));
     tree_delete(txn, &feed_metadata_tree, KEY(id));
     tree_delete(txn, &activity_tree, KEY(id));
+    tree_delete(txn, &memos_tree, KEY(id));
     history_delete(txn, id);
     struct feed source;
     for (uint64_t next = 0;

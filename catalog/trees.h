@@ -8,6 +8,8 @@
     X(feeds, "feeds")                                                                                        \
     /* id -> what the feed says of itself */                                                                 \
     X(feed_metadata, "feed_metadata")                                                                        \
+    /* id -> its memo (items/memo.h) */                                                                      \
+    X(memos, "memos")                                                                                        \
     /* 128 bits of the URL's SHA-256, a byte for its role, id */                                             \
     X(feed_urls, "feed_urls")                                                                                \
     /* the host's labels backwards, each with a dot, a NUL, id */                                            \

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "catalog/feeds.h"
+#include "catalog/trees.h"
 #include "items/body.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
@@ -337,6 +338,8 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
         activity_put(txn, feed, &intake.activity);
         retention_note_items(txn, feed);
     }
+    if (ingest->memo.size)
+        tree_put(txn, &memos_tree, KEY(feed), ingest->memo);
     revision_free(&intake.revision);
     return intake.result;
 }

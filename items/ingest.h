@@ -45,6 +45,7 @@ struct ingest {
     bool has_left_out;  /* entries that changed nothing then */
     bool has_own_items; /* events after `known` may come from its earlier parts */
     struct ingest_result so_far;
+    struct bytes memo; /* the feed's new one (memo.h); empty if it stays */
 };
 
 /* Hashes an entry. The result points into it. */

@@ -28,6 +28,14 @@ void evidence_layout(struct codec *codec, struct evidence *evidence, const struc
     }
 }
 
+void listing_details_layout(struct codec *codec, struct listing *listing)
+{
+    evidence_layout(codec, &listing->frozen, &listing->evidence);
+    codec_bool(codec, &listing->id_is_link);
+    fallback_key_layout(codec, &listing->format_1_key);
+    codec_u64(codec, &listing->ascii_hash);
+}
+
 static void version_start_layout(struct codec *codec, struct version *version, bool has_format_1_key)
 {
     if (!codec->out)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "items/event_log.h"
+#include "items/identity.h"
 #include "storage/codec.h"
 
 /* A row of `event_log_tree`. */
@@ -20,3 +21,6 @@ void entry_version_layout(struct codec *codec, struct version *version, uint64_t
 void evidence_layout(struct codec *codec, struct evidence *evidence, const struct evidence *usual);
 
 void fallback_key_layout(struct codec *codec, void *value);
+
+/* All of a listing but its id and evidence, which come before it. */
+void listing_details_layout(struct codec *codec, struct listing *listing);

@@ -17,6 +17,7 @@ sources += files(
   'key.c',
   'layout.c',
   'match.c',
+  'memo.c',
   'plan.c',
   'prepare.c',
   'pruning.c',

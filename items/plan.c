@@ -21,11 +21,20 @@ struct ingest_plan {
     struct ingest rest;              /* the entries and tombstones that are still to go */
     struct prepared_entry *left_out;
     size_t left_out_count;
+    struct bytes memo;
 
     struct store *store;
     ingest_plan_ready *ready;
     void *context;
 };
+
+void reading_recall(struct reading *reading, struct arena *arena, struct store *store, uint64_t feed)
+{
+    struct txn *txn = store_read(store);
+    reading->memo = memo_load(arena, txn, feed);
+    reading->source.known = &reading->memo.known;
+    txn_end(txn);
+}
 
 /* A feed that lengthens its list shows old articles at its end. */
 static void mark_entries_behind_known(struct ingest *all, const struct entry **sources)
@@ -47,40 +56,52 @@ enum effect {
     EFFECT_NONE,
     EFFECT_MINOR_EDIT,
     EFFECT_OTHER,
+    EFFECT_UNKNOWN, /* it was skipped, and its text is needed */
 };
 
 static enum effect effect_of(struct ingest_plan *plan, struct txn *txn, struct revision *revision,
-                             struct prepared_entry *entry)
+                             struct prepared_entry *entry, const struct entry *source)
 {
     struct item item;
     if (!entry->sequence)
-        return EFFECT_OTHER;
+        return source->skipped ? EFFECT_UNKNOWN : EFFECT_OTHER;
     if (!event_log_get_item(txn, entry->sequence, &item)) {
         entry->members = BYTES(""); /* a seen id needs no text */
         return EFFECT_OTHER;
     }
+    bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;
+    if (source->skipped)
+        return id_is_known && memo_entry_is_stored(source, &item) ? EFFECT_NONE : EFFECT_UNKNOWN;
     revision_plan(revision, txn, &item, entry, plan->step.via, clock_now());
     plan->step.ingest.so_far.deferred |= revision->edit.deferred;
     if (revision->is_minor)
         return EFFECT_MINOR_EDIT;
-    bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;
     return revision->edit.kind == EDIT_NONE && id_is_known ? EFFECT_NONE : EFFECT_OTHER;
 }
 
-static void leave_out_unchanged(struct arena *arena, struct ingest_plan *plan, struct txn *txn)
+/* False if skipped entries must be read after all. The memo has then forgotten them. */
+static bool leave_out_unchanged(struct arena *arena, struct ingest_plan *plan, struct txn *txn,
+                                const struct entry **sources, struct memo *memo)
 {
+    bool is_complete = true;
     struct ingest *rest = &plan->rest;
     struct revision revision = {0};
     size_t count = rest->entry_count, minor_edits = 0;
     rest->entry_count = 0;
     plan->left_out = arena_allocate(arena, count * sizeof *plan->left_out);
     for (size_t i = 0; i < count; i++) {
-        enum effect effect = effect_of(plan, txn, &revision, &rest->entries[i]);
+        enum effect effect = effect_of(plan, txn, &revision, &rest->entries[i], sources[i]);
+        if (effect == EFFECT_UNKNOWN) {
+            memo_forget(memo, sources[i]);
+            is_complete = false;
+        }
         minor_edits += effect == EFFECT_MINOR_EDIT;
         *(effect == EFFECT_NONE ? &plan->left_out[plan->left_out_count++]
                                 : &rest->entries[rest->entry_count++]) = rest->entries[i];
     }
     revision_free(&revision);
+    if (!is_complete)
+        return false;
 
     bool is_habit = plan->step.via == VIA_POLL && minor_edits >= HABIT_ENTRIES && 2 * minor_edits > count;
     for (struct prepared_entry *entry = rest->entries; entry < rest->entries + rest->entry_count; entry++) {
@@ -90,10 +111,12 @@ static void leave_out_unchanged(struct arena *arena, struct ingest_plan *plan, s
             entry->members = BYTES("");
         }
     }
+    return true;
 }
 
-struct ingest_plan *ingest_plan_make(struct arena *arena, struct txn *txn, uint64_t feed, enum item_via via,
-                                     const struct document *document)
+/* NULL if skipped entries must be read after all. */
+static struct ingest_plan *try_plan(struct arena *arena, struct txn *txn, uint64_t feed, enum item_via via,
+                                    const struct document *document, struct memo *memo)
 {
     size_t count = document->entry_count;
     struct ingest_plan *plan = ARENA_NEW(arena, struct ingest_plan, 1);
@@ -104,13 +127,26 @@ struct ingest_plan *ingest_plan_make(struct arena *arena, struct txn *txn, uint6
                            ingest_deletions(arena, document), .deletion_count = document->tombstone_count};
     const struct entry **sources = ingest_order(arena, document);
     for (size_t i = 0; i < count; i++)
-        all->entries[i] = ingest_prepare_entry(sources[i], document->encoding_in_doubt);
+        all->entries[i] = sources[i]->skipped ? memo_prepare_entry(sources[i])
+                                              : ingest_prepare_entry(sources[i], document->encoding_in_doubt);
+    plan->memo = memo_make(arena, memo, document, sources, all->entries);
 
     match_entries(txn, &(struct match_scope){feed, via, .several = count > 1}, all->entries, count);
     if (via == VIA_POLL)
         mark_entries_behind_known(all, sources);
-    leave_out_unchanged(arena, plan, txn);
+    if (!leave_out_unchanged(arena, plan, txn, sources, memo))
+        return NULL;
     plan->step.ingest.has_left_out = plan->left_out_count > 0;
+    return plan;
+}
+
+struct ingest_plan *ingest_plan_make(struct arena *arena, struct txn *txn, uint64_t feed, enum item_via via,
+                                     struct reading *reading, struct error *error)
+{
+    struct ingest_plan *plan;
+    while (!(plan = try_plan(arena, txn, feed, via, &reading->document, &reading->memo)))
+        if (!document_read(arena, &reading->source, &reading->document, error))
+            break;
     return plan;
 }
 
@@ -168,10 +204,12 @@ void ingest_plan_run(struct ingest_plan *plan, struct store *store, ingest_plan_
     plan->store = store;
     plan->ready = ready;
     plan->context = context;
-    if (take_part(&plan->rest, &plan->step.ingest))
+    if (take_part(&plan->rest, &plan->step.ingest)) {
         STORE_SUBMIT(store, ingest_step, &plan->step, step_done, plan);
-    else
-        ready(context, &plan->step.ingest, NULL);
+        return;
+    }
+    plan->step.ingest.memo = plan->memo;
+    ready(context, &plan->step.ingest, NULL);
 }
 
 bool ingest_plan_include_unchanged(struct ingest_plan *plan)

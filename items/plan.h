@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "items/ingest.h"
+#include "items/memo.h"
 
 enum {
     STEP_ENTRIES = 1000, /* a step takes the writer some milliseconds */
@@ -15,9 +15,20 @@ enum {
 
 struct ingest_plan;
 
-/* The plan points into the document, and lives in `arena` like it. */
+/* A document, and how it was read. */
+struct reading {
+    struct memo memo;
+    struct document_source source;
+    struct document document;
+};
+
+/* Before document_read(): lets it skip what is in the feed's memo. Call memo_free() afterwards. */
+void reading_recall(struct reading *reading, struct arena *arena, struct store *store, uint64_t feed);
+
+/* The plan points into the document, and lives in `arena` like it. Where it needs the text of skipped
+ * entries, it reads the body again. If that fails as document_read() does, it returns NULL. */
 struct ingest_plan *ingest_plan_make(struct arena *arena, struct txn *txn, uint64_t feed, enum item_via via,
-                                     const struct document *document);
+                                     struct reading *reading, struct error *error);
 
 /* Applies all steps but the last, which it gives to `ready`; `last` is NULL if the store refused one with
  * `error`. `ready` runs before this returns if there is no other step, and else as a `command_done` does. */
@@ -25,7 +36,7 @@ typedef void ingest_plan_ready(void *context, const struct ingest *last, const s
 void ingest_plan_run(struct ingest_plan *plan, struct store *store, ingest_plan_ready *ready, void *context);
 
 /* For a result that is `outdated`: the next run offers the entries that were left out. False if there are
- * none. */
+ * none. It is not for a document that `has_skipped`, which must be read again, whole. */
 bool ingest_plan_include_unchanged(struct ingest_plan *plan);
 
 /* One step. Its outcome is the plan's own business. */

@@ -83,10 +83,7 @@ static void prepared_entry_layout(struct codec *codec, void *value)
     entry_version_layout(codec, &entry->version, listing->id_hash);
     if (!codec->out)
         listing->evidence = entry->version.evidence;
-    evidence_layout(codec, &listing->frozen, &listing->evidence);
-    codec_bool(codec, &listing->id_is_link);
-    fallback_key_layout(codec, &listing->format_1_key);
-    codec_u64(codec, &listing->ascii_hash);
+    listing_details_layout(codec, listing);
     codec_bytes(codec, &entry->members);
     codec_bytes(codec, &entry->body);
     codec_u64(codec, &entry->sequence);
@@ -116,4 +113,5 @@ void ingest_layout(struct codec *codec, void *value)
     codec_u64(codec, &ingest->so_far.news);
     codec_bool(codec, &ingest->so_far.deferred);
     codec_bool(codec, &ingest->so_far.outdated);
+    codec_bytes(codec, &ingest->memo);
 }

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/table.h"
 #include "parser/field_table.h"
 #include "parser/metadata.h"
 
@@ -20,6 +21,22 @@ struct frozen_reading {
     uint64_t fingerprints[FROZEN_FIELDS];
     int64_t published, modified;
     const char *url;
+};
+
+/* An entry of an earlier document, which need not be read again. See item/skipping.h. */
+struct known_entry {
+    uint64_t source, id_key; /* as in `struct entry` */
+    int64_t published;
+    uint32_t content_size;
+};
+
+enum {
+    KNOWN_ENTRIES = 4096, /* only so many of a document's first entries can be skipped */
+};
+
+struct known_entries {
+    uint64_t context;       /* their document's */
+    struct table by_source; /* each a `struct known_entry` */
 };
 
 struct entry {
@@ -44,6 +61,11 @@ struct entry {
     uint64_t fingerprints[ENTRY_FIELDS];
 
     const struct frozen_reading *frozen; /* NULL if it is the same as the above */
+
+    uint64_t source; /* a hash of its bytes; 0 if it cannot be skipped next time */
+    uint64_t id_key; /* equal for entries that share an id */
+    /* If this is set, the entry has nothing but what a known entry has. */
+    const struct known_entry *skipped;
 };
 
 /* A publisher's notice that it deleted an entry (RFC 6721). */
@@ -81,6 +103,8 @@ struct document {
     size_t entry_count;
     struct tombstone *tombstones;
     size_t tombstone_count;
+    uint64_t context; /* a hash of all that its entries take from outside their own bytes */
+    bool has_skipped; /* some entries may be `skipped` */
 
     const char *repairs; /* what was wrong with it, as a phrase: "escaped 3 bare ampersands; cut short" */
     bool cut_short;      /* the end is missing, so there may be entries that it does not list */
@@ -103,6 +127,9 @@ struct document_source {
      * DOCUMENT_LINK is the same, but reads a page itself even if it links to a feed. */
     enum document_kind expected;
     size_t max_nesting; /* 0 for the default, 256 */
+
+    /* Entries that may be skipped. If it is NULL, no entry gets a `source` either. */
+    const struct known_entries *known;
 };
 
 /* Call this once, before any thread starts. */

@@ -1,6 +1,7 @@
 sources += files(
   'date/date.c',
   'date/words.c',
+  'formats/abridge.c',
   'formats/actions.c',
   'formats/capture.c',
   'formats/document.c',
@@ -29,6 +30,7 @@ sources += files(
   'item/frozen.c',
   'item/identity.c',
   'item/media.c',
+  'item/skipping.c',
   'link_header.c',
   'metadata.c',
   'opml.c',

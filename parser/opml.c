@@ -165,7 +165,7 @@ static void on_restart(void *context)
 bool opml_read(struct arena *arena, struct bytes body, const char *content_type, size_t max_nesting,
                struct opml *opml, struct error *error)
 {
-    static const struct xml_handler handler = {on_start, on_end, on_text, on_restart};
+    static const struct xml_handler handler = {on_start, on_end, on_text, on_restart, NULL};
     struct opml_reader reader = {arena, opml, .tag_limit = TAG_ALLOWANCE + body.size};
     struct repairs repairs = {0};
     struct buffer decoded = {0};

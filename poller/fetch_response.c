@@ -175,6 +175,21 @@ static enum fetch_result follow_meta_refresh(struct fetch *fetch, const struct d
     return FETCH_FAILED;
 }
 
+/* Plans what the document does to its feed, unless that is to be merged into another. */
+static bool prepare_document(struct fetch *fetch, struct reading *reading, struct arena *arena)
+{
+    struct txn *txn = store_read(fetch->poller->options.store);
+    bool merges = merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0});
+    if (!merges)
+        fetch->plan = ingest_plan_make(arena, txn, fetch->feed.id, VIA_POLL, reading, &fetch->error);
+    txn_end(txn);
+    if (!merges)
+        return fetch->plan;
+    reading->source.known = NULL;
+    return !reading->document.has_skipped ||
+           document_read(arena, &reading->source, &reading->document, &fetch->error);
+}
+
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
 {
     fetch->report.detail = document->repairs;
@@ -187,17 +202,13 @@ static void note_document(struct fetch *fetch, const struct document *document, 
         .cut_short = document->cut_short,
     };
     struct poll_document *report = &fetch->report.document;
-    struct txn *txn = store_read(fetch->poller->options.store);
-    if (!merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0}))
-        fetch->plan = ingest_plan_make(arena, txn, fetch->feed.id, VIA_POLL, document);
-    else if ((report->fits_any_feed = document->entry_count + document->tombstone_count <= STEP_ENTRIES))
-        report->ingest = ingest_prepare(arena, document);
-    else
-        report->ingest.so_far.deferred = true;
-    txn_end(txn);
     if (fetch->plan) {
         fetch->document_arena = *arena;
         *arena = (struct arena){0};
+    } else if ((report->fits_any_feed = document->entry_count + document->tombstone_count <= STEP_ENTRIES)) {
+        report->ingest = ingest_prepare(arena, document);
+    } else {
+        report->ingest.so_far.deferred = true;
     }
 }
 
@@ -220,6 +231,49 @@ static bool is_complete(const struct document *document, struct bytes body)
     return bytes_equal_any_case(bytes_skip(body, body.size - end.size), end);
 }
 
+static enum fetch_result read_document(struct fetch *fetch, const struct net_reply *reply,
+                                       const struct decoded *decoded, uint64_t hash, struct reading *reading,
+                                       struct arena *arena)
+{
+    struct document *document = &reading->document;
+    bool readable = document_read(arena, &reading->source, document, &fetch->error);
+    if (reply->broke_off && !is_complete(readable ? document : NULL, decoded->body)) {
+        fetch->error = reply->error;
+        return FETCH_DENIED;
+    }
+    bool refreshes = readable && document->kind == DOCUMENT_LINK && *document->moved_to;
+    if (!readable || refreshes || document->kind == DOCUMENT_PAGE) {
+        const char *challenge = challenge_recognise(reply->cf_mitigated, decoded->body);
+        if (challenge)
+            return refuse_challenge(fetch, reply->status, challenge);
+    }
+    if (refreshes)
+        return follow_meta_refresh(fetch, document);
+    if (fetch->discovery &&
+        (readable ? document->kind != DOCUMENT_FEED : fetch->error.code == ERROR_NOT_A_FEED))
+        discovery_add_page(fetch->discovery, &reading->source, readable ? document->kind : DOCUMENT_ANY);
+    if (!readable)
+        return FETCH_FAILED;
+    if (document->kind == DOCUMENT_LINK) {
+        error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
+        return FETCH_PAGE;
+    }
+    if (fetch->preview) {
+        preview_add(fetch->preview, lasting_address(fetch), fetch->chain.url, document);
+        return FETCH_SUCCESS;
+    }
+    if (!prepare_document(fetch, reading, arena))
+        return FETCH_FAILED;
+
+    bool has_headers =
+        reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */
+    document->cut_short |= decoded->cut_short;
+    accept_reply(fetch, reply, POLLED_CHANGED, hash);
+    note_discovery(fetch, document, has_headers && !document->cut_short);
+    note_document(fetch, document, arena);
+    return FETCH_SUCCESS;
+}
+
 static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *reply,
                                    const struct decoded *decoded, struct arena *arena)
 {
@@ -228,48 +282,18 @@ static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *
     if (fetch_is_conditional(fetch) && hash == fetch->feed.poll.body_hash && !decoded->cut_short)
         return accept_reply(fetch, reply, POLLED_UNCHANGED, hash);
 
-    struct document document;
-    struct document_source source = {.body = decoded->body,
-                                     .url = fetch->chain.url,
-                                     .content_type = reply->content_type,
-                                     .link_header = reply->link,
-                                     .expected = fetch->discovery ? discovery_expected(fetch->discovery)
-                                                                  : fetch->feed.kind,
-                                     .max_nesting = fetch->poller->options.max_nesting};
-    bool readable = document_read(arena, &source, &document, &fetch->error);
-    if (reply->broke_off && !is_complete(readable ? &document : NULL, decoded->body)) {
-        fetch->error = reply->error;
-        return FETCH_DENIED;
-    }
-    bool refreshes = readable && document.kind == DOCUMENT_LINK && *document.moved_to;
-    if (!readable || refreshes || document.kind == DOCUMENT_PAGE) {
-        const char *challenge = challenge_recognise(reply->cf_mitigated, decoded->body);
-        if (challenge)
-            return refuse_challenge(fetch, reply->status, challenge);
-    }
-    if (refreshes)
-        return follow_meta_refresh(fetch, &document);
-    if (fetch->discovery &&
-        (readable ? document.kind != DOCUMENT_FEED : fetch->error.code == ERROR_NOT_A_FEED))
-        discovery_add_page(fetch->discovery, &source, readable ? document.kind : DOCUMENT_ANY);
-    if (!readable)
-        return FETCH_FAILED;
-    if (document.kind == DOCUMENT_LINK) {
-        error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
-        return FETCH_PAGE;
-    }
-    if (fetch->preview) {
-        preview_add(fetch->preview, lasting_address(fetch), fetch->chain.url, &document);
-        return FETCH_SUCCESS;
-    }
-
-    bool has_headers =
-        reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */
-    document.cut_short |= decoded->cut_short;
-    accept_reply(fetch, reply, POLLED_CHANGED, hash);
-    note_discovery(fetch, &document, has_headers && !document.cut_short);
-    note_document(fetch, &document, arena);
-    return FETCH_SUCCESS;
+    struct reading reading = {
+        .source = {.body = decoded->body,
+                   .url = fetch->chain.url,
+                   .content_type = reply->content_type,
+                   .link_header = reply->link,
+                   .expected = fetch->discovery ? discovery_expected(fetch->discovery) : fetch->feed.kind,
+                   .max_nesting = fetch->poller->options.max_nesting}};
+    if (!fetch->preview)
+        reading_recall(&reading, arena, fetch->poller->options.store, fetch->feed.id);
+    enum fetch_result result = read_document(fetch, reply, decoded, hash, &reading, arena);
+    memo_free(&reading.memo);
+    return result;
 }
 
 enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)

@@ -54,8 +54,15 @@ static void record_last_step(void *context, const struct ingest *last, const str
 static void recorded(void *context, const struct outcome *outcome)
 {
     struct push *push = context;
-    if (push->plan && !outcome->error.code && outcome->number == PUSH_OUTDATED &&
-        ingest_plan_include_unchanged(push->plan)) {
+    bool is_outdated = push->plan && !outcome->error.code && outcome->number == PUSH_OUTDATED;
+    if (is_outdated && push->has_skipped) {
+        arena_free(&push->document_arena);
+        push->plan = NULL;
+        push->must_not_skip = true;
+        pool_submit(push->websub->options.pool, POOL_URGENT, &push->job);
+        return;
+    }
+    if (is_outdated && ingest_plan_include_unchanged(push->plan)) {
         ingest_plan_run(push->plan, push->websub->options.store, record_last_step, push);
         return;
     }
@@ -114,49 +121,60 @@ static enum history_outcome outcome_of(const struct document *document)
     return document->cut_short ? PUSHED_THIN : PUSHED_STORED;
 }
 
+static void refuse_document(struct push *push, const struct error *error)
+{
+    if (error->code == ERROR_TOO_LARGE)
+        refuse(push, error->code, arena_string(push->arena, bytes_of(error->detail)));
+    else
+        record_without_items(push, PUSHED_UNREADABLE, error->detail);
+}
+
 /* A large body is usually a whole feed with one new entry. This takes over the arena. */
-static void record_in_steps(struct push *push, struct arena *arena, const struct document *document)
+static void record_in_steps(struct push *push, struct arena *arena, struct reading *reading)
 {
     struct store *store = push->websub->options.store;
     struct txn *txn = store_read(store);
-    push->plan = ingest_plan_make(arena, txn, push->feed, VIA_PUSH, document);
     struct error error;
+    push->plan = ingest_plan_make(arena, txn, push->feed, VIA_PUSH, reading, &error);
     bool sound = txn_is_sound(txn, &error);
     txn_end(txn);
-    push->outcome = outcome_of(document);
-    push->repairs = document->repairs;
-    push->document_arena = *arena;
-    *arena = (struct arena){0};
-    if (sound)
-        ingest_plan_run(push->plan, store, record_last_step, push);
-    else
+    if (!sound) {
         record_last_step(push, NULL, &error);
+    } else if (!push->plan) {
+        refuse_document(push, &error);
+    } else {
+        push->outcome = outcome_of(&reading->document);
+        push->repairs = reading->document.repairs;
+        push->has_skipped = reading->document.has_skipped;
+        push->document_arena = *arena;
+        *arena = (struct arena){0};
+        ingest_plan_run(push->plan, store, record_last_step, push);
+    }
 }
 
 static void read_body(struct push *push, struct bytes body)
 {
     const struct websub_options *options = &push->websub->options;
-    struct document_source source = {.body = body,
-                                     .url = push->feed_url,
-                                     .content_type = push->content_type,
-                                     .expected = push->feed_kind,
-                                     .max_nesting = options->max_nesting};
     struct arena arena = {0};
-    struct document document;
     struct error error;
+    struct reading reading = {.source = {.body = body,
+                                         .url = push->feed_url,
+                                         .content_type = push->content_type,
+                                         .expected = push->feed_kind,
+                                         .max_nesting = options->max_nesting}};
+    struct document *document = &reading.document;
+    if (body.size > SMALL_BODY && !push->must_not_skip)
+        reading_recall(&reading, &arena, options->store, push->feed);
 
-    if (!bytes_trim(body).size) {
+    if (!bytes_trim(body).size)
         record_without_items(push, PUSHED_EMPTY, "");
-    } else if (!document_read(&arena, &source, &document, &error)) {
-        if (error.code == ERROR_TOO_LARGE)
-            refuse(push, error.code, arena_string(push->arena, bytes_of(error.detail)));
-        else
-            record_without_items(push, PUSHED_UNREADABLE, error.detail);
-    } else if (body.size > SMALL_BODY) {
-        record_in_steps(push, &arena, &document);
-    } else {
-        record(push, outcome_of(&document), document.repairs, ingest_prepare(&arena, &document));
-    }
+    else if (!document_read(&arena, &reading.source, document, &error))
+        refuse_document(push, &error);
+    else if (body.size > SMALL_BODY)
+        record_in_steps(push, &arena, &reading);
+    else
+        record(push, outcome_of(document), document->repairs, ingest_prepare(&arena, document));
+    memo_free(&reading.memo);
     arena_free(&arena);
 }
 

@@ -34,6 +34,7 @@ struct push {
     struct ingest_plan *plan;
     enum history_outcome outcome;
     const char *repairs;
+    bool has_skipped, must_not_skip;
 };
 
 /* Quick enough for an event loop: a large or compressed body goes to the pool. */

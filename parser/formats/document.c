@@ -131,8 +131,9 @@ static bool read_text(struct builder *builder, const struct document_source *sou
     return outcome == FORMAT_READ;
 }
 
-bool document_read(struct arena *arena, const struct document_source *source, struct document *document,
-                   struct error *error)
+/* The result counts only if `is_sound`: skipping may have changed it. */
+static bool read_body(struct arena *arena, const struct document_source *source, struct document *document,
+                      bool *is_sound, struct error *error)
 {
     struct builder builder;
     builder_start(&builder, arena, source, document);
@@ -140,11 +141,23 @@ bool document_read(struct arena *arena, const struct document_source *source, st
     struct bytes text = encoding_decode(&decoded, source->body, source->content_type, &builder.repairs);
     struct error fault;
     bool read = read_text(&builder, source, text, &fault) && builder_finish(&builder, &fault);
-    if (!read)
+    *is_sound = read ? skipping_was_sound(&builder) : !builder.skipping.has_skipped;
+    if (!read && *is_sound)
         *error = fault;
     buffer_free(&decoded);
     builder_free(&builder);
     return read;
+}
+
+bool document_read(struct arena *arena, const struct document_source *source, struct document *document,
+                   struct error *error)
+{
+    bool is_sound, read = read_body(arena, source, document, &is_sound, error);
+    if (is_sound)
+        return read;
+    struct document_source whole = *source;
+    whole.known = &(struct known_entries){0};
+    return read_body(arena, &whole, document, &is_sound, error);
 }
 
 void document_read_links(struct arena *arena, const char *url, const char *link_header,

@@ -113,18 +113,40 @@ static void read_item(struct builder *builder, json_t *item)
     builder_add_entry(builder);
 }
 
+static void read_piece(struct builder *builder, const struct json_piece *piece)
+{
+    json_t *item = piece->value.data[0] == '{' && piece->values <= MAX_VALUES
+                       ? json_load_piece(piece->value, &builder->repairs)
+                       : NULL;
+    if (item)
+        read_item(builder, item);
+    else
+        builder->repairs.counts[REPAIR_UNREADABLE_ITEM]++;
+    json_decref(item);
+}
+
+static void skip_or_read_piece(struct builder *builder, const struct json_piece *piece)
+{
+    struct entry_bytes bytes = skipping_look_up(builder, piece->value);
+    if (bytes.known && builder->skipping.context == builder->skipping.known->context) {
+        skipping_skip(builder, &bytes);
+        return;
+    }
+    struct skipping_mark mark = skipping_begin_entry(builder);
+    struct repairs before = builder->repairs;
+    read_piece(builder, piece);
+    /* Repairs are counted as an item is read, so the count would fall if it were skipped. */
+    if (!memcmp(before.counts, builder->repairs.counts, sizeof before.counts))
+        skipping_end_entry(builder, mark, &bytes);
+}
+
 static void read_items(struct builder *builder, struct bytes rest)
 {
-    for (struct json_piece piece; json_next_piece(&rest, &piece) && piece.complete;) {
-        json_t *item = piece.value.data[0] == '{' && piece.values <= MAX_VALUES
-                           ? json_load_piece(piece.value, &builder->repairs)
-                           : NULL;
-        if (item)
-            read_item(builder, item);
-        else
-            builder->repairs.counts[REPAIR_UNREADABLE_ITEM]++;
-        json_decref(item);
-    }
+    size_t may_skip = builder->skipping.known ? KNOWN_ENTRIES : 0, count = 0;
+    if (may_skip)
+        skipping_set_context(builder, 0);
+    for (struct json_piece piece; json_next_piece(&rest, &piece) && piece.complete; count++)
+        (count < may_skip ? skip_or_read_piece : read_piece)(builder, &piece);
 }
 
 static void read_feed(struct builder *builder, json_t *feed)

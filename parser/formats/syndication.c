@@ -27,7 +27,8 @@ static struct syndication_frame *push_frame(struct syndication *reader, struct s
 static void begin(struct syndication *reader)
 {
     reader->draft = &reader->builder->feed;
-    reader->frames.size = reader->capture_depth = reader->expansion = reader->extension.depth = 0;
+    reader->entry_bytes = NULL;
+    reader->frames.size = reader->capture_depth = reader->entry_depth = reader->extension.depth = 0;
     memset(reader->namespaces, 0, sizeof reader->namespaces);
     reader->builder->is_feed_file = true;
     reader->has_channel = reader->author_is_open = false;
@@ -66,8 +67,8 @@ static enum vocabulary vocabulary_of(struct syndication *reader, const struct sy
 /* Each use of a base URL copies it, so all uses together count against the document's size limit. */
 static bool may_repeat(struct syndication *reader, struct bytes base)
 {
-    reader->expansion += base.size;
-    return reader->expansion <= reader->builder->limit;
+    reader->builder->used_by_bases += base.size;
+    return reader->builder->used_by_bases <= reader->builder->limit;
 }
 
 static void inherit_xml_attributes(struct syndication *reader, struct syndication_frame *frame,
@@ -125,9 +126,33 @@ static void start_known(struct syndication *reader, struct syndication_frame *fr
         reader->capture_depth = depth_of(reader);
 }
 
-static void on_start(void *context, const struct xml_element *element)
+/* Returns whether the entry is known, and so has been emptied and skipped. */
+static bool skip_entry(struct syndication *reader, const struct syndication_frame *parent,
+                       const struct xml_element *element, const struct entry_bytes *bytes)
 {
-    struct syndication *reader = context;
+    struct builder *builder = reader->builder;
+    if (!reader->entry_depth) {
+        reader->entry_depth = depth_of(reader);
+        uint64_t hash = bytes_hash(parent->base, bytes_hash(parent->language, element->outer_namespaces));
+        uint64_t facts[] = {reader->entry_depth, reader->is_atom, parent->vocabulary,
+                            parent->base.data == builder->base.data, bytes_hash(bytes_of(parent->uri), hash)};
+        skipping_set_context(builder, bytes_hash((struct bytes){(const char *)facts, sizeof facts}, 0));
+    } else if (reader->entry_depth != depth_of(reader)) {
+        builder->skipping.context = 0;
+    }
+    if (bytes->known) {
+        skipping_skip(builder, bytes);
+    } else {
+        reader->entry_bytes = bytes;
+        reader->entry_mark = skipping_begin_entry(builder);
+    }
+    return bytes->known;
+}
+
+/* Returns whether the element was skipped. `bytes` is as from abridgement_next_element(). */
+static bool start_element(struct syndication *reader, const struct xml_element *element,
+                          const struct entry_bytes *bytes)
+{
     struct syndication_frame parent = *frame_at(reader, depth_of(reader));
     struct syndication_frame *frame =
         push_frame(reader, (struct syndication_frame){
@@ -136,20 +161,37 @@ static void on_start(void *context, const struct xml_element *element)
         extension_start(&reader->extension, element);
     if (reader->capture_depth) {
         start_captured(reader, frame, element);
-        return;
+        return false;
     }
     if (parent.scope == SCOPE_NONE)
-        return;
+        return false;
     frame->uri = element->uri;
     frame->vocabulary = vocabulary_of(reader, &parent, element);
     frame->rule = vocabulary_rule(frame->vocabulary, element->name, parent.scope);
     if (frame->rule && parent.scope == SCOPE_TOP)
         reader->is_atom =
             bytes_equal_any_case(element->name, BYTES("feed")) || frame->rule->meaning != MEANS_FEED;
+    bool is_entry = frame->rule && frame->rule->meaning == MEANS_ENTRY;
+    if (is_entry && bytes && skip_entry(reader, &parent, element, bytes)) {
+        frame->rule = NULL;
+        return true;
+    }
+    /* A field of the feed between its entries may change what the later ones inherit. */
+    if (frame->rule && parent.scope == SCOPE_FEED && !is_entry && frame->rule->meaning != MEANS_TOMBSTONE)
+        reader->builder->skipping.context = 0;
     if (frame->rule)
         start_known(reader, frame, element);
     if (is_extension(reader, frame, parent.scope))
         extension_start(&reader->extension, element);
+    return false;
+}
+
+static void on_start(void *context, const struct xml_element *element)
+{
+    struct syndication *reader = context;
+    const struct entry_bytes *bytes = abridgement_next_element(&reader->abridgement);
+    if (!start_element(reader, element, bytes) && bytes && bytes->known)
+        reader->builder->skipping.has_failed = true; /* here, those bytes are no entry */
 }
 
 static void on_end(void *context, struct bytes name)
@@ -167,6 +209,10 @@ static void on_end(void *context, struct bytes name)
         capture_end(&reader->capture, name);
     else if (frame->rule && element_actions(frame->rule->meaning)->end)
         element_actions(frame->rule->meaning)->end(reader, frame, text);
+    if (reader->entry_bytes && frame->rule && frame->rule->meaning == MEANS_ENTRY) {
+        skipping_end_entry(reader->builder, reader->entry_mark, reader->entry_bytes);
+        reader->entry_bytes = NULL;
+    }
     reader->frames.size -= sizeof *frame;
 }
 
@@ -181,12 +227,18 @@ static void on_text(void *context, struct bytes text)
         buffer_add(&reader->author_text, text);
 }
 
+static struct bytes on_abridge(void *context, struct bytes text)
+{
+    struct syndication *reader = context;
+    return reader->builder->skipping.known ? abridge(&reader->abridgement, reader->builder, text) : text;
+}
+
 static enum format_outcome outcome_of(const struct syndication *reader, struct error *error)
 {
     const struct builder *builder = reader->builder;
     const struct draft_value *feed = builder->feed.values;
     bool has_entries = builder_has_entries(builder) || builder->document->tombstone_count;
-    if (reader->expansion > builder->limit) {
+    if (builder->used_by_bases > builder->limit) {
         error_set(error, ERROR_TOO_LARGE, "the XML's base URLs expand past the limit of %zu bytes",
                   builder->limit);
         return FORMAT_FAILED;
@@ -202,7 +254,7 @@ static enum format_outcome outcome_of(const struct syndication *reader, struct e
 enum format_outcome syndication_read(struct builder *builder, struct bytes text, bool inside_page,
                                      struct error *error)
 {
-    static const struct xml_handler handler = {on_start, on_end, on_text, on_restart};
+    static const struct xml_handler handler = {on_start, on_end, on_text, on_restart, on_abridge};
     struct xml_roots roots = {"rss feed RDF", "entry deleted-entry channel", inside_page};
     struct xml_prolog prolog;
     if (!xml_find_root(text, &roots, &prolog))
@@ -220,6 +272,7 @@ enum format_outcome syndication_read(struct builder *builder, struct bytes text,
         builder_restart(builder);
         builder->repairs = before;
     }
+    abridgement_free(&reader.abridgement);
     buffer_free(&reader.frames);
     buffer_free(&reader.author_text);
     buffer_free(&reader.record);

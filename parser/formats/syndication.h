@@ -3,6 +3,7 @@
  * each known element. */
 #pragma once
 
+#include "parser/formats/abridge.h"
 #include "parser/formats/capture.h"
 #include "parser/formats/extensions.h"
 #include "parser/formats/vocabulary.h"
@@ -28,7 +29,11 @@ struct syndication {
     struct entry_draft *draft; /* the entry's if one is open, else the feed's */
     bool is_atom;
     bool has_channel;
-    size_t expansion; /* bytes spent on xml:base */
+
+    struct abridgement abridgement;
+    size_t entry_depth;                    /* of the first entry that was found by its tags, or 0 */
+    const struct entry_bytes *entry_bytes; /* of the open entry, if it was found so */
+    struct skipping_mark entry_mark;
 
     struct buffer frames; /* an array; the first stands for the document */
     struct capture capture;

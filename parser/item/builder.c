@@ -7,7 +7,6 @@
 #include "parser/date.h"
 #include "parser/html/guess.h"
 #include "parser/html/sanitise.h"
-#include "parser/item/identity.h"
 #include "parser/text/scan.h"
 
 enum {
@@ -32,6 +31,7 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
         .arena = arena,
         .document = document,
         .limit = LESSER(GROWTH_ALLOWANCE + GROWTH_FACTOR * source->body.size, MAX_ITEM_BYTES),
+        .skipping.known = source->known,
     };
     builder_restart(builder);
 }
@@ -49,6 +49,7 @@ void builder_restart(struct builder *builder)
     clear_draft(builder, &builder->feed, &builder->feed_arena);
     clear_draft(builder, &builder->entry, &builder->entry_arena);
     builder->entries.size = builder->identities.size = builder->used = builder->used_by_extensions = 0;
+    builder->used_by_bases = builder->skipping.cost = builder->skipping.context = 0;
     builder->is_feed_file = false;
 }
 
@@ -133,6 +134,12 @@ static bool is_empty(const struct entry *entry)
     return true;
 }
 
+void builder_append(struct builder *builder, const struct entry *entry, const struct identity *identity)
+{
+    buffer_add(&builder->entries, (struct bytes){(const char *)entry, sizeof *entry});
+    buffer_add(&builder->identities, (struct bytes){(const char *)identity, sizeof *identity});
+}
+
 static void add_entry(struct builder *builder)
 {
     struct entry_draft *draft = &builder->entry;
@@ -155,8 +162,8 @@ static void add_entry(struct builder *builder)
 
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
     identity_assign_id(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
-    buffer_add(&builder->entries, (struct bytes){(const char *)&entry, sizeof entry});
-    buffer_add(&builder->identities, (struct bytes){(const char *)&identity, sizeof identity});
+    entry.id_key = identity.keys[IDENTITY_ID];
+    builder_append(builder, &entry, &identity);
 }
 
 static bool has_too_many_entries(const struct builder *builder)
@@ -263,7 +270,13 @@ bool builder_finish(struct builder *builder, struct error *error)
     document->entries = arena_allocate(builder->arena, builder->entries.size);
     memcpy(document->entries, buffer_bytes(&builder->entries).data, builder->entries.size);
     buffer_free(&builder->entries);
-    identity_separate(builder->arena, document, (void *)builder->identities.data, &builder->repairs);
+    builder->skipping.has_failed |=
+        !identity_separate(builder->arena, document, (void *)builder->identities.data, &builder->repairs);
+    document->has_skipped = builder->skipping.has_skipped;
+    /* Undeclared prefixes are counted as an entry is read, so the count would fall if it were skipped. */
+    if (builder->repairs.counts[REPAIR_PREFIX])
+        for (size_t i = 0; i < document->entry_count; i++)
+            document->entries[i].source = document->entries[i].skipped ? document->entries[i].source : 0;
 
     document->cut_short = builder->repairs.counts[REPAIR_CUT_SHORT] > 0;
     document->encoding_in_doubt = builder->repairs.encoding_in_doubt;

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "parser/item/fields.h"
+#include "parser/item/identity.h"
+#include "parser/item/skipping.h"
 #include "parser/text/repairs.h"
 
 struct builder {
@@ -21,6 +23,8 @@ struct builder {
     struct buffer entries, identities; /* arrays */
     size_t limit, used;                /* the items' total size, in bytes */
     size_t used_by_extensions; /* counted apart: past the limit they are dropped, and the items stay */
+    size_t used_by_bases;      /* likewise, for each use of xml:base */
+    struct skipping skipping;
 };
 
 void builder_start(struct builder *builder, struct arena *arena, const struct document_source *source,
@@ -35,6 +39,8 @@ void builder_inherit_authors(struct builder *builder);
 
 /* Adds `builder->entry` to the document, unless it has no field at all, and clears it for the next. */
 void builder_add_entry(struct builder *builder);
+
+void builder_append(struct builder *builder, const struct entry *entry, const struct identity *identity);
 
 void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when);
 

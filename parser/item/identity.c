@@ -99,11 +99,11 @@ static bool raise_colliding(const struct identity *identities, unsigned char *le
     return any;
 }
 
-void identity_separate(struct arena *arena, struct document *document, struct identity *identities,
+bool identity_separate(struct arena *arena, struct document *document, struct identity *identities,
                        struct repairs *repairs)
 {
     if (document->entry_count < 2)
-        return;
+        return true;
     drop_repeats(document, identities, repairs);
     unsigned char *levels = ARENA_NEW(arena, unsigned char, document->entry_count);
     for (enum identity_level level = IDENTITY_ID; level < IDENTITY_ALL; level++)
@@ -113,8 +113,12 @@ void identity_separate(struct arena *arena, struct document *document, struct id
         struct entry *entry = &document->entries[i];
         if (levels[i] == IDENTITY_ID)
             continue;
+        if (entry->skipped)
+            return false;
+        entry->source = 0;
         set_id(arena, entry, arena_format(arena, "%s#%016" PRIx64, entry->id, identities[i].keys[levels[i]]),
                bytes_skip(entry->members, entry->sizes[ENTRY_ID]));
         repairs->counts[REPAIR_SHARED_ID] += *entry->own_id != '\0';
     }
+    return true;
 }

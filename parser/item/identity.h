@@ -29,6 +29,6 @@ void identity_assign_id(struct arena *arena, struct entry *entry, const struct i
                         struct bytes members);
 
 /* Drops exact repeats, and appends "#" and a hash to each id that entries still share. `identities` has one
- * element for each entry. */
-void identity_separate(struct arena *arena, struct document *document, struct identity *identities,
+ * element for each entry. False if a skipped entry shares its id, and so must be read after all. */
+bool identity_separate(struct arena *arena, struct document *document, struct identity *identities,
                        struct repairs *repairs);

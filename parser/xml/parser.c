@@ -22,6 +22,12 @@ typedef xmlError libxml_error;
 #define xmlCtxtGetDict(parser) ((parser)->dict)
 #endif
 
+/* The declarations that are in force. */
+struct namespaces {
+    int count;
+    uint64_t hash;
+};
+
 /* One run of libxml2 over a document. */
 struct xml_pass {
     struct bytes unread;
@@ -30,8 +36,8 @@ struct xml_pass {
     void *context;
     xmlParserCtxt *parser;
     size_t undeclared_prefixes;
-    int namespaces;                 /* in force */
-    struct buffer outer_namespaces; /* for each open element, an int: how many were in force before it */
+    struct namespaces namespaces;
+    struct buffer outer_namespaces; /* for each open element, those that were in force before it */
     struct error *error;            /* set once the pass has failed */
 };
 
@@ -85,7 +91,7 @@ static bool within_limits(struct xml_pass *pass)
     if (xmlDictSize(xmlCtxtGetDict(pass->parser)) > MAX_NAMES)
         return error_set(pass->error, ERROR_TOO_LARGE, "the XML uses more than %d different names",
                          MAX_NAMES);
-    if (pass->namespaces > MAX_NAMESPACES)
+    if (pass->namespaces.count > MAX_NAMESPACES)
         return error_set(pass->error, ERROR_TOO_LARGE, "the XML has more than %d namespaces in force at once",
                          MAX_NAMESPACES);
     return true;
@@ -95,13 +101,16 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
                      int namespace_count, const xmlChar **namespaces, int attribute_count, int defaulted,
                      const xmlChar **attributes)
 {
-    (void)namespaces, (void)defaulted;
+    (void)defaulted;
     struct xml_pass *pass = context;
     struct xml_element element = {bytes_of((const char *)name), (const char *)prefix, (const char *)uri,
-                                  (size_t)attribute_count, attributes};
+                                  (size_t)attribute_count,      attributes,           pass->namespaces.hash};
     pass->depth++;
-    buffer_add(&pass->outer_namespaces, (struct bytes){(const char *)&pass->namespaces, sizeof(int)});
-    pass->namespaces += namespace_count;
+    buffer_add(&pass->outer_namespaces,
+               (struct bytes){(const char *)&pass->namespaces, sizeof pass->namespaces});
+    pass->namespaces.count += namespace_count;
+    for (int i = 0; i < 2 * namespace_count; i++) /* each has a prefix and a URI */
+        pass->namespaces.hash = bytes_hash(bytes_of((const char *)namespaces[i]), pass->namespaces.hash);
     if (within_limits(pass))
         pass->handler->start(pass->context, &element);
 }
@@ -111,8 +120,9 @@ static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, co
     (void)prefix, (void)uri;
     struct xml_pass *pass = context;
     pass->depth--;
-    pass->outer_namespaces.size -= sizeof(int);
-    memcpy(&pass->namespaces, pass->outer_namespaces.data + pass->outer_namespaces.size, sizeof(int));
+    pass->outer_namespaces.size -= sizeof pass->namespaces;
+    memcpy(&pass->namespaces, pass->outer_namespaces.data + pass->outer_namespaces.size,
+           sizeof pass->namespaces);
     if (!pass->error->code)
         pass->handler->end(pass->context, bytes_of((const char *)name));
 }
@@ -175,6 +185,11 @@ static bool has_crowded_tag(struct bytes text)
     return false;
 }
 
+static struct bytes abridged(const struct xml_pass *pass, struct bytes text)
+{
+    return pass->handler->abridge ? pass->handler->abridge(pass->context, text) : text;
+}
+
 bool xml_parse(const struct xml_prolog *prolog, size_t max_nesting, const struct xml_handler *handler,
                void *context, struct repairs *repairs, struct error *error)
 {
@@ -182,14 +197,15 @@ bool xml_parse(const struct xml_prolog *prolog, size_t max_nesting, const struct
     struct xml_pass pass = {
         .max_nesting = max_nesting, .handler = handler, .context = context, .error = &fault};
     repairs->counts[REPAIR_JUNK_BEFORE] += prolog->has_junk;
-    if (!has_crowded_tag(prolog->from_root) && run(pass, prolog->from_root, repairs))
+    struct bytes text = abridged(&pass, prolog->from_root);
+    if (!has_crowded_tag(text) && run(pass, text, repairs))
         return true;
 
     /* Repair even after a nesting error: its cause may be a run of unclosed <br>. */
     handler->restart(context);
     struct buffer repaired = {0};
     bool read = xml_repair(&repaired, prolog, max_nesting, repairs, &fault) &&
-                run(pass, buffer_bytes(&repaired), repairs);
+                run(pass, abridged(&pass, buffer_bytes(&repaired)), repairs);
     buffer_free(&repaired);
     if (!read)
         *error = fault;

@@ -13,6 +13,7 @@ struct xml_element {
     const char *prefix, *uri; /* may be NULL */
     size_t attribute_count;
     const unsigned char **attributes;
+    uint64_t outer_namespaces; /* a hash of the declarations in force around it */
 };
 
 struct xml_attribute {
@@ -31,6 +32,8 @@ struct xml_handler {
     void (*end)(void *context, struct bytes name);
     void (*text)(void *context, struct bytes text);
     void (*restart)(void *context); /* forget all so far: the repaired document follows */
+    /* May be NULL. Gives the text to read in the place of the document, or of the repaired one. */
+    struct bytes (*abridge)(void *context, struct bytes text);
 };
 
 /* The text is valid UTF-8. Fails with ERROR_TOO_LARGE or ERROR_INVALID. */

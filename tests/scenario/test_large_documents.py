@@ -2,6 +2,8 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from durability.checks import check_store
 from harness import Response, wait_for
 
@@ -57,13 +59,17 @@ def test_the_same_large_push_twice_at_once_stores_each_entry_once(tidings, site,
     check_store(tidings)
 
 
-def test_a_large_push_that_an_edit_overtakes_is_applied_whole(tidings, site, hub):
+@pytest.mark.parametrize("is_skipped", [False, True])
+def test_a_large_push_that_an_edit_overtakes_is_applied_whole(tidings, site, hub, is_skipped):
     """The entry is unchanged when the large push is read, and is edited before that is acknowledged."""
     source = site.feed(hub=hub)
-    tidings.subscribe(source)
+    feed = tidings.subscribe(source)
     entry = source.add_entry("as in the large push", published=None)
     hub.publish(entry).expect(204)
-    start = tidings.items()[0]["cursor"]
+    if is_skipped:  # a poll of two entries leaves a memo
+        source.add_entry("another", published=None)
+        tidings.refresh(feed)
+    start = tidings.items()[-1]["cursor"]
     lease, large = hub.lease(source), source.render([entry] + [
         source.add_entry(str(number), published=None) for number in range(5000)])
     with ThreadPoolExecutor() as pool:

@@ -1,0 +1,125 @@
+#include "parser/formats/abridge.h"
+
+#include "parser/text/scan.h"
+#include "parser/xml/syntax.h"
+
+enum {
+    DEEPEST_ENTRY = 2, /* inside rss and channel */
+};
+
+struct found_entry {
+    size_t element; /* how many come before it in the abridged text */
+    struct entry_bytes bytes;
+};
+
+enum tag {
+    TAG_NONE, /* the text ends first */
+    TAG_START,
+    TAG_EMPTY,
+    TAG_END,
+};
+
+static bool is_plain_in_tag(char c)
+{
+    return c != '>' && c != '"' && c != '\'';
+}
+
+static enum tag take_tag(struct bytes *rest)
+{
+    struct bytes start = *rest;
+    while (scan_while(rest, is_plain_in_tag), rest->size) {
+        char c = scan_count(rest, 1).data[0];
+        if (c == '>')
+            return start.data[1] == '/' ? TAG_END : rest->data[-2] == '/' ? TAG_EMPTY : TAG_START;
+        scan_until(rest, c);
+        scan_count(rest, 1);
+    }
+    return TAG_NONE;
+}
+
+/* Takes all up to the end of the next tag, at which `*tag` starts. This is exact as far as the XML is
+ * well-formed, which is as far as libxml2 reads. */
+static enum tag next_tag(struct bytes *rest, struct bytes *tag)
+{
+    while (scan_until(rest, '<'), rest->size) {
+        *tag = *rest;
+        struct bytes end = scan_take(rest, BYTES("<![CDATA[")) ? BYTES("]]>")
+                           : scan_take(rest, BYTES("<!--"))    ? BYTES("-->")
+                           : scan_take(rest, BYTES("<?"))      ? BYTES("?>")
+                                                               : BYTES("");
+        if (!end.size)
+            return take_tag(rest);
+        if (!scan_past(rest, end))
+            break;
+    }
+    return TAG_NONE;
+}
+
+static bool is_named_like_entry(struct bytes tag)
+{
+    tag = bytes_skip(tag, strlen("<"));
+    return scan_has_word(BYTES("item entry"), xml_local_name(xml_take_name(&tag)));
+}
+
+/* Takes the rest of an element, counting those inside it. False if it has no end. */
+static bool take_element(struct bytes *rest, struct bytes *end_tag, size_t *inside)
+{
+    for (size_t depth = 1; depth;) {
+        enum tag kind = next_tag(rest, end_tag);
+        if (kind == TAG_NONE)
+            return false;
+        *inside += kind != TAG_END;
+        depth += kind == TAG_START;
+        depth -= kind == TAG_END;
+    }
+    return true;
+}
+
+struct bytes abridge(struct abridgement *abridgement, struct builder *builder, struct bytes text)
+{
+    abridgement->text.size = abridgement->entries.size = abridgement->next = abridgement->elements = 0;
+    struct bytes rest = text, uncopied = text, tag, end_tag;
+    size_t depth = 0, elements = 0, found = 0;
+    for (enum tag kind; found < KNOWN_ENTRIES && (kind = next_tag(&rest, &tag)) != TAG_NONE;) {
+        elements += kind != TAG_END;
+        if (kind != TAG_START || !depth || depth > DEEPEST_ENTRY || !is_named_like_entry(tag)) {
+            depth += kind == TAG_START;
+            depth -= kind == TAG_END;
+            continue;
+        }
+        struct bytes content = rest;
+        size_t inside = 0;
+        if (!take_element(&rest, &end_tag, &inside))
+            break;
+        struct found_entry entry = {elements - 1, skipping_look_up(builder, scan_taken(tag, rest))};
+        buffer_add(&abridgement->entries, (struct bytes){(const char *)&entry, sizeof entry});
+        found++;
+        if (entry.bytes.known) {
+            builder->skipping.has_skipped = true;
+            buffer_add(&abridgement->text, scan_taken(uncopied, content));
+            uncopied = end_tag;
+        } else {
+            elements += inside;
+        }
+    }
+    if (!abridgement->text.size)
+        return text;
+    buffer_add(&abridgement->text, uncopied);
+    return buffer_bytes(&abridgement->text);
+}
+
+const struct entry_bytes *abridgement_next_element(struct abridgement *abridgement)
+{
+    const struct found_entry *entries = (const void *)abridgement->entries.data;
+    size_t element = abridgement->elements++;
+    if (abridgement->next == abridgement->entries.size / sizeof *entries ||
+        entries[abridgement->next].element != element)
+        return NULL;
+    return &entries[abridgement->next++].bytes;
+}
+
+void abridgement_free(struct abridgement *abridgement)
+{
+    buffer_free(&abridgement->text);
+    buffer_free(&abridgement->entries);
+}
