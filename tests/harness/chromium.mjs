@@ -10,11 +10,13 @@ const browser = await chromium.launch({
 
 let page;
 let faults;
+const requests = new Set(); // those that await their answer
 
 // While a dialog is open, it is all that a user can reach.
 const reachable = async () =>
   (await page.locator('dialog[open]').count()) ? page.locator('dialog[open]') : page;
-const labelled = async (label) => (await reachable()).getByLabel(label).and(page.locator('input, select'));
+const labelled = async (label) =>
+  (await reachable()).getByLabel(label).and(page.locator('input, select, textarea'));
 const visible = (text) => page.getByText(text).filter({ visible: true }).first();
 
 function watch(origin) {
@@ -24,6 +26,8 @@ function watch(origin) {
     'request',
     (request) => request.url().startsWith(origin) || faults.push(`asked for ${request.url()}`),
   );
+  page.on('request', (request) => request.url().includes('/v1/stream') || requests.add(request));
+  for (const end of ['requestfinished', 'requestfailed']) page.on(end, (request) => requests.delete(request));
   page.on('console', (message) => {
     // Chromium logs violations of the policy here. It also logs what tests bring about on purpose.
     const text = message.text();
@@ -34,27 +38,39 @@ function watch(origin) {
   });
 }
 
+async function openTab(context, url) {
+  page = await context.newPage();
+  watch(new URL(url).origin);
+  await page.goto(url);
+}
+
 const verbs = {
   async open(url, { ownClock, ...options }) {
-    page = await browser.newPage(options);
-    page.setDefaultTimeout(Number(timeout));
-    if (ownClock) await page.clock.install();
+    const context = await browser.newContext(options);
+    context.setDefaultTimeout(Number(timeout));
+    if (ownClock) await context.clock.install();
     faults = [];
-    watch(new URL(url).origin);
-    await page.goto(url);
+    requests.clear();
+    await openTab(context, url);
+  },
+  openTab: (url) => openTab(page.context(), url),
+  showTab(index) {
+    page = page.context().pages()[index];
   },
   async close() {
     await page.context().close();
     return faults;
   },
-  async click(name) {
-    const scope = await reachable();
+  async click(name, inRowWith) {
+    let scope = await reachable();
+    if (inRowWith) scope = scope.locator('tr, li').filter({ hasText: inRowWith });
     const named = (role) => scope.getByRole(role, { name, exact: true });
     await named('button').or(named('link')).first().click();
   },
   async reload() {
     await page.reload();
   },
+  back: () => page.evaluate('history.back()'),
   fill: async (label, text) => (await labelled(label)).fill(text),
   check: async (label) => (await labelled(label)).check(),
   choose: async (label, words) => (await labelled(label)).selectOption({ label: words }),
@@ -64,7 +80,8 @@ const verbs = {
   see: (text) => visible(text).waitFor(),
   texts: (selector) => page.locator(selector).allTextContents(),
   evaluate: (expression) => page.evaluate(expression),
-  hurry: () => page.clock.fastForward('01:00'), // a minute; the page must be opened with ownClock
+  hurry: (seconds) => page.clock.fastForward(seconds * 1000), // the page must be opened with ownClock
+  idle: () => requests.size === 0,
   drain: () => faults.splice(0),
   async screenshot(path, fullPage) {
     await page.screenshot({ path, fullPage });

@@ -6,9 +6,13 @@ import { domainsPage } from './pages/domains.js';
 import { feedPage } from './pages/feed.js';
 import { feedsPage } from './pages/feeds.js';
 import { hubsPage } from './pages/hubs.js';
+import { itemPage } from './pages/item.js';
 import { itemsPage } from './pages/items.js';
+import { outputsPage } from './pages/outputs.js';
 import { overviewPage } from './pages/overview.js';
 import { signInPage } from './pages/sign-in.js';
+import { subscribersPage } from './pages/subscribers.js';
+import { tokensPage } from './pages/tokens.js';
 import { webhooksPage } from './pages/webhooks.js';
 import { buildShell } from './parts/shell.js';
 
@@ -16,10 +20,13 @@ import { buildShell } from './parts/shell.js';
 const SECTIONS = [
   { name: 'overview', title: 'Overview', needs: 'operator', page: overviewPage },
   { name: 'feeds', title: 'Feeds', needs: 'read', page: feedsPage, detail: feedPage },
-  { name: 'items', title: 'Items', needs: 'read', page: itemsPage },
+  { name: 'items', title: 'Items', needs: 'read', page: itemsPage, detail: itemPage },
   { name: 'hubs', title: 'Hubs', needs: 'operator', page: hubsPage },
   { name: 'domains', title: 'Domains', needs: 'operator', page: domainsPage },
   { name: 'webhooks', title: 'Webhooks', needs: 'write', page: webhooksPage },
+  { name: 'outputs', title: 'Outputs', needs: 'write', page: outputsPage },
+  { name: 'subscribers', title: 'Subscribers', needs: 'operator', page: subscribersPage },
+  { name: 'tokens', title: 'Tokens', needs: 'operator', page: tokensPage },
 ];
 
 const app = document.getElementById('app');

@@ -3,6 +3,7 @@ import { setClock } from './clock.js';
 import { capitalised } from './format.js';
 
 const PAGE_SIZE = 100;
+const SILENCE_MS = 25_000; // longer than the default between a stream's heartbeats
 
 /** Its message is a sentence for the user. The status is 0 if no reply came. */
 export class ApiError extends Error {
@@ -25,6 +26,18 @@ export function queryString(parameters) {
   return given.length ? `?${new URLSearchParams(given)}` : '';
 }
 
+/** A connection can die without closing. Its signal aborts with `signal`, or if `reset()` is overdue. */
+export function watchdog(signal) {
+  const silence = new AbortController();
+  let timer;
+  function reset() {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(new ApiError(0, 'The server does not answer.')), SILENCE_MS);
+  }
+  reset();
+  return { signal: signal ? AbortSignal.any([signal, silence.signal]) : silence.signal, reset };
+}
+
 async function errorOf(response) {
   const problem = await response.json().catch(() => ({}));
   return new ApiError(
@@ -34,8 +47,8 @@ async function errorOf(response) {
 }
 
 /** Gives the Response if it is a success, and throws an ApiError if not. A File is sent as it is. */
-export async function request(method, path, { query = {}, body, signal } = {}) {
-  const headers = { Authorization: `Bearer ${credentials.token}` };
+export async function request(method, path, { query = {}, body, signal, condition } = {}) {
+  const headers = { ...condition, Authorization: `Bearer ${credentials.token}` };
   if (body && !(body instanceof File)) {
     headers['Content-Type'] = 'application/json';
     body = JSON.stringify(body);
@@ -65,19 +78,26 @@ async function json(method, path, options) {
 }
 
 export const api = {
-  get: (path, query, signal) => json('GET', path, { query, signal }),
-  post: (path, body, query) => json('POST', path, { body, query }),
-  put: (path, body) => json('PUT', path, { body }),
+  get: (path, query, signal) => json('GET', path, { query, signal: watchdog(signal).signal }),
+  post: (path, body, options) => json('POST', path, { body, ...options }),
+  put: (path, body, options) => json('PUT', path, { body, ...options }),
   patch: (path, body) => json('PATCH', path, { body }),
-  delete: (path) => json('DELETE', path),
+  delete: (path, options) => json('DELETE', path, options),
 
   /** The records of a list, one by one. A page is fetched only when the one before it is used up. */
   async *each(list, query, signal) {
-    let after;
+    const onwards = list === 'items' ? 'before' : 'after';
+    let next;
     do {
-      const page = await api.get(list, { ...query, limit: PAGE_SIZE, after }, signal);
+      const page = await api.get(list, { ...query, limit: PAGE_SIZE, [onwards]: next }, signal);
       yield* page[list];
-      after = page.next;
-    } while (after);
+      next = page.next;
+    } while (next);
+  },
+
+  async all(list, query) {
+    const records = [];
+    for await (const record of api.each(list, query)) records.push(record);
+    return records;
   },
 };

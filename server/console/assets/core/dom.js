@@ -8,11 +8,28 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Like fill(), but the keyboard's focus passes to the new control of the same `name`. */
+const identity = (control) =>
+  control.name || control.href || control.getAttribute('aria-label') || control.textContent;
+
+/** Gives a function that returns the focus to where it is in `root`, even if that has been drawn anew. */
+export function noteFocus(root) {
+  const focused = document.activeElement;
+  const alike = () =>
+    [...root.querySelectorAll('a, button, input, select, [tabindex]')].filter(
+      (control) => identity(control) === identity(focused),
+    );
+  const index = alike().indexOf(focused);
+  return () => index >= 0 && alike()[index]?.focus({ preventScroll: true });
+}
+
+/** Like fill(), but the focus and what is scrolled stay where they were. */
 export function refill(element, ...children) {
-  const name = element.contains(document.activeElement) && document.activeElement.name;
+  const lists = () => [...element.querySelectorAll('.scroll')];
+  const scrolled = lists().map((list) => list.scrollTop);
+  const restoreFocus = noteFocus(element);
   fill(element, children);
-  if (name) element.querySelector(`[name="${name}"]`)?.focus({ preventScroll: true });
+  lists().forEach((list, index) => (list.scrollTop = scrolled[index] ?? 0));
+  restoreFocus();
 }
 
 function build(element, content) {
@@ -35,6 +52,7 @@ function builders(namespace) {
 /** `html.p('text')`, or with attributes and listeners first: `html.a({ href, onclick }, 'text')`. */
 export const html = builders('http://www.w3.org/1999/xhtml');
 export const svg = builders('http://www.w3.org/2000/svg');
+export const math = builders('http://www.w3.org/1998/Math/MathML');
 
 /** Text from outside, isolated so that its writing direction cannot reorder the words around it. */
 export const foreign = (text) => html.bdi(text);

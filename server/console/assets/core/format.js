@@ -1,5 +1,6 @@
 // Numbers, durations and addresses as people read them.
 
+const NAMES_LISTED = 8;
 const UNITS = [
   { seconds: 86400, name: 'd' },
   { seconds: 3600, name: 'h' },
@@ -35,18 +36,15 @@ export function size(bytes) {
 
 export const bareUrl = (url) => url.replace(/^https?:\/\//, '');
 
-export const feedName = (feed) => feed.title || bareUrl(feed.url);
+/** A subscriber's own title names a feed, unless others follow it too and it has a title of its own. */
+export function feedName({ title, url, subscriptions = [] }) {
+  const given = subscriptions.find((subscription) => subscription.title)?.title;
+  return (subscriptions.length === 1 && given) || title || given || bareUrl(url);
+}
 
-const ESCAPES = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"' };
-const EXCERPT_SOURCE = 4000;
-
-/** How an item begins, as text. The server's sanitiser writes no escapes but those above. */
-export function excerpt(item) {
-  if (item.summary) return item.summary.slice(0, EXCERPT_SOURCE);
-  return (item.content_html ?? '')
-    .slice(0, EXCERPT_SOURCE)
-    .replace(/<\/(p|div|li|h\d|td|blockquote)>|<br\b[^>]*>/g, ' ')
-    .replace(/<[^>]*>?/g, '')
-    .replace(/&[#\w]+;/g, (escape) => ESCAPES[escape] ?? escape)
-    .trim();
+/** "a, b and c". Past a few, the rest are counted. */
+export function listed(names) {
+  const rest = names.length - NAMES_LISTED;
+  const shown = rest > 1 ? [...names.slice(0, NAMES_LISTED), `${number(rest)} more`] : names;
+  return new Intl.ListFormat('en-GB').format(shown);
 }

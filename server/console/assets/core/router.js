@@ -1,9 +1,12 @@
 // Shows the page that the address's fragment names, such as #/feeds?q=tide or #/feeds/7.
 //
-// A page is a function of { id, query, signal } that gives its elements, at once or by a promise. The signal
-// aborts when the page is left, which ends its requests and timers.
+// A page is a function of a visit, { id, query, signal, place }, that gives its elements, at once or by a
+// promise. The signal aborts when the page is left, which ends its requests and timers. What the page notes in
+// `place` is there again when Back returns to it.
 import { ApiError, queryString } from './api.js';
 import { session } from './session.js';
+
+const PLACES_KEPT = 20;
 
 export const address = (path, query = {}) => `#/${path}${queryString(query)}`;
 
@@ -17,7 +20,14 @@ export function go(path, query) {
 
 /** Notes a page's filters in the address, for the Back button and for links, without showing it anew. */
 export function noteQuery(query) {
-  history.replaceState(null, '', location.hash.split('?')[0] + queryString(query));
+  history.replaceState(history.state, '', location.hash.split('?')[0] + queryString(query));
+}
+
+/** For a link to a list: goes back instead if the user came from there, which keeps its filter and place. */
+export function backIfFrom(event) {
+  if (history.state?.from?.split('?')[0] !== event.currentTarget.hash) return;
+  event.preventDefault();
+  history.back();
 }
 
 function locate(sections) {
@@ -28,32 +38,52 @@ function locate(sections) {
   return { section, id, query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-async function render({ section, id, query }, signal) {
+async function render({ section, id, query }, signal, place) {
   const page = id ? section?.detail : section?.page;
-  if (!page || !/^\w*$/.test(id)) throw new ApiError(404, 'The console has no such page.');
+  if (!page || !/^[\w-]*$/.test(id)) throw new ApiError(404, 'The console has no such page.');
   if (!session.may(section.needs))
     throw new ApiError(403, 'This page needs a token with more rights than yours.');
-  return page({ id, query, signal });
+  return page({ id, query, signal, place });
+}
+
+const places = new Map();
+
+/** The place of the history's present entry. */
+function findPlace(from) {
+  if (!history.state) history.replaceState({ key: Math.random(), from }, '');
+  const { key } = history.state;
+  if (!places.has(key)) places.set(key, { scroll: 0 });
+  const place = places.get(key);
+  if (places.size > PLACES_KEPT) places.delete(places.keys().next().value);
+  return place;
 }
 
 export function startRouter(sections, shell) {
   let visit = new AbortController();
+  let place = {};
 
-  async function show({ arriving }) {
+  async function show() {
     visit.abort();
     visit = new AbortController();
     const { signal } = visit;
-    const place = locate(sections);
-    if (arriving) shell.depart(place.section);
-    try {
-      const content = await render(place, signal);
-      if (!signal.aborted) shell.show(content);
-    } catch (error) {
-      if (!signal.aborted) shell.fail(error);
-    }
+    const content = await render(locate(sections), signal, place).catch(shell.failure);
+    if (!signal.aborted) shell.show(content);
+    return !signal.aborted;
   }
 
-  addEventListener('hashchange', () => show({ arriving: true }));
-  addEventListener('reloadpage', () => show({ arriving: false }));
-  show({ arriving: true });
+  async function arrive(from) {
+    place.scroll = scrollY;
+    place = findPlace(from);
+    shell.depart(locate(sections).section);
+    if (await show()) scrollTo(0, place.scroll);
+  }
+
+  // The address may be left over from another token.
+  const { section } = locate(sections);
+  if (section && !session.may(section.needs)) history.replaceState(null, '', address(''));
+
+  history.scrollRestoration = 'manual';
+  addEventListener('hashchange', ({ oldURL }) => arrive(new URL(oldURL).hash));
+  addEventListener('reloadpage', show);
+  arrive();
 }

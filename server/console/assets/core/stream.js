@@ -1,5 +1,5 @@
 // Follows /v1/stream. EventSource cannot send a token, so the events are read from a fetch.
-import { request } from './api.js';
+import { request, watchdog } from './api.js';
 import { pause } from './clock.js';
 
 const FIRST_RETRY_MS = 500;
@@ -14,12 +14,13 @@ function parseEvent(block) {
   return event;
 }
 
-async function* readEvents(response) {
+async function* readEvents(response, onBytes) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
   for (;;) {
     const { done, value } = await reader.read();
     if (done) return;
+    onBytes();
     const blocks = (unfinished + value).split('\n\n');
     unfinished = blocks.pop();
     yield* blocks.map(parseEvent);
@@ -27,18 +28,19 @@ async function* readEvents(response) {
 }
 
 /**
- * Calls `onItem` for each item after the cursor `after` until `signal` aborts, and resumes where it was when
- * the connection breaks. Rejects if the server refuses the filters or the cursor.
+ * Calls `onEvent` for each event after the cursor `after` until `signal` aborts, and resumes where it was when
+ * the connection breaks or falls silent. Rejects if the server refuses the filters or the cursor.
  */
-export async function followItems({ filters, after, signal, onItem, onConnected }) {
+export async function followEvents({ filters, after, signal, onEvent, onConnected }) {
   let retry = FIRST_RETRY_MS;
   while (!signal.aborted) {
     try {
-      const response = await request('GET', 'stream', { query: { ...filters, after }, signal });
+      const alive = watchdog(signal);
+      const response = await request('GET', 'stream', { query: { ...filters, after }, signal: alive.signal });
       onConnected(true);
       retry = FIRST_RETRY_MS;
-      for await (const { id, event, data } of readEvents(response)) {
-        if (data && !event) onItem(JSON.parse(data));
+      for await (const { id, event, data } of readEvents(response, alive.reset)) {
+        if (data && !event) onEvent(JSON.parse(data));
         after = id ?? after;
       }
     } catch (error) {

@@ -2,30 +2,45 @@
 import { api } from '../core/api.js';
 import { hasPassed, moment } from '../core/clock.js';
 import { foreign, html, outsideLink } from '../core/dom.js';
-import { bareUrl, duration, feedName, label, number } from '../core/format.js';
+import { bareUrl, counted, duration, feedName, label, number, size } from '../core/format.js';
 import { address } from '../core/router.js';
-import { badge, card, facts, hint, pageHead } from '../parts/blocks.js';
-import { feedActions, unsubscribeButton } from '../parts/feed-actions.js';
-import { icon } from '../parts/icons.js';
+import { explained } from '../parts/advice.js';
+import { backLink, badge, card, facts, hint, pageHead } from '../parts/blocks.js';
+import { feedActions } from '../parts/feed-actions.js';
 import { itemRow } from '../parts/item.js';
-import { livePage } from '../parts/live.js';
-import { feedBadges, HUB_TROUBLES } from '../parts/status.js';
+import { live } from '../parts/live.js';
+import { feedBadges, HUB_TROUBLES, tagLine } from '../parts/status.js';
+import { subscriptionActions } from '../parts/subscription-actions.js';
 import { timeline } from '../parts/timeline.js';
 
 const ITEMS_SHOWN = 5;
-const SUBSCRIPTIONS_SHOWN = 20;
 
-const errorText = (text) => text && html.span({ class: 'error' }, foreign(text));
+const errorText = (text) => text && html.span({ class: 'error' }, explained(text));
 
 function whyCard(feed) {
   const troubled = feed.poll.failing_since || HUB_TROUBLES.includes(feed.push.state);
+  const tone = !feed.poll.interval_s ? 'quiet' : troubled ? 'bad' : 'push';
   return html.section(
-    { class: `why ${troubled ? 'bad' : 'push'}`, 'aria-label': 'Why' },
+    { class: `why ${tone}`, 'aria-label': 'Why' },
     feedBadges(feed),
-    html.p(feed.why),
+    html.p(explained(feed.why)),
     feed.merged_into &&
       html.a({ href: address(`feeds/${feed.merged_into}`) }, `Go to feed ${feed.merged_into}`),
   );
+}
+
+function aboutCard(feed) {
+  const site = feed.home_page_url;
+  return card('About', [
+    feed.description && html.p({ class: 'description', dir: 'auto' }, feed.description),
+    facts([
+      ['Its own title', feed.title && feed.title !== feedName(feed) && foreign(feed.title)],
+      ['Site', site && outsideLink(site, bareUrl(site))],
+      ['Language', feed.language],
+      ['Stored', [counted(feed.items, 'item'), feed.bytes > 0 && `, ${size(feed.bytes)}`]],
+      ['Kept for', feed.keep_days === 0 ? 'ever' : feed.keep_days && counted(feed.keep_days, 'day')],
+    ]),
+  ]);
 }
 
 function pollCard({ url, poll, last_new_at: lastNew }) {
@@ -60,24 +75,25 @@ function pushCard({ push }) {
   );
 }
 
-function subscriptionsCard(subscriptions) {
-  const rows = subscriptions
-    .slice(0, SUBSCRIPTIONS_SHOWN)
-    .map((subscription) =>
-      html.li(
-        { class: 'split' },
-        html.div(
-          html.span({ class: 'name' }, foreign(subscription.subscriber)),
-          ' ',
-          subscription.boost && badge('Boosted'),
-          subscription.tags.length > 0 && html.small('Tags: ', foreign(subscription.tags.join(', '))),
-        ),
-        subscriptions.length > 1 && unsubscribeButton(subscription),
-      ),
-    );
+function subscriptionRow(feed, subscription) {
+  return html.li(
+    { class: 'split wrapping' },
+    html.div(
+      html.span({ class: 'name' }, foreign(subscription.subscriber)),
+      ' ',
+      subscription.boost && badge('Boosted'),
+      subscription.title && html.small('Title: ', foreign(subscription.title)),
+      tagLine(subscription.tags),
+    ),
+    html.div({ class: 'actions' }, subscriptionActions(feed, subscription)),
+  );
+}
+
+function subscriptionsCard(feed, areMore) {
+  const rows = feed.subscriptions.map((subscription) => subscriptionRow(feed, subscription));
   return card('Subscribers', [
-    rows.length ? html.ul({ class: 'rows' }, rows) : hint('Nobody subscribes to it.'),
-    subscriptions.length > rows.length && hint(`These are the first ${rows.length}.`),
+    rows.length ? html.ul({ class: 'rows scroll' }, rows) : hint('Nobody subscribes to it.'),
+    areMore && hint(`These are the first ${rows.length}.`),
   ]);
 }
 
@@ -95,25 +111,32 @@ function itemsCard(feed, items) {
 
 async function describeFeed(id, signal) {
   const feed = await api.get(`feeds/${id}`, {}, signal);
-  const [{ history }, { subscriptions }, { items }] = await Promise.all([
+  const [{ history }, { subscriptions, next }, { items }] = await Promise.all([
     api.get(`feeds/${id}/history`, {}, signal),
     api.get('subscriptions', { feed: id }, signal),
     api.get('items', { feed: id, limit: ITEMS_SHOWN }, signal),
   ]);
+  feed.subscriptions = subscriptions;
   return [
     pageHead(foreign(feedName(feed)), {
-      above: html.a({ class: 'back', href: address('feeds') }, icon('back'), 'Feeds'),
+      above: backLink('feeds', 'Feeds'),
       lead: outsideLink(feed.url),
-      actions: feedActions(feed, subscriptions),
+      actions: feedActions(feed),
     }),
     whyCard(feed),
     html.div(
       { class: 'columns uneven' },
-      card('Timeline', timeline(history)),
-      html.div({ class: 'stack' }, pollCard(feed), pushCard(feed), subscriptionsCard(subscriptions)),
+      html.div(
+        { class: 'stack' },
+        subscriptionsCard(feed, Boolean(next)),
+        card('Timeline', timeline(history)),
+      ),
+      html.div({ class: 'stack' }, aboutCard(feed), pollCard(feed), pushCard(feed)),
     ),
     itemsCard(feed, items),
   ];
 }
 
-export const feedPage = ({ id, signal }) => livePage(() => describeFeed(id, signal), signal);
+export async function feedPage({ id, signal }) {
+  return (await live(() => describeFeed(id, signal), signal)).element;
+}

@@ -1,15 +1,16 @@
 // All feeds, failing ones first. The server searches and pages, so their number does not matter.
 import { api } from '../core/api.js';
 import { hasPassed, moment } from '../core/clock.js';
-import { fill, html } from '../core/dom.js';
-import { number } from '../core/format.js';
-import { noteQuery } from '../core/router.js';
+import { foreign, html } from '../core/dom.js';
+import { bareUrl, number } from '../core/format.js';
+import { address, noteQuery } from '../core/router.js';
 import { session } from '../core/session.js';
 import { emptyState, pageHead } from '../parts/blocks.js';
 import { searchBox, select } from '../parts/controls.js';
-import { feedBadges, feedSummary, PUSH_STATES } from '../parts/status.js';
+import { liveList } from '../parts/list.js';
+import { feedBadges, feedSummary, isPolledOnly, PUSH_STATES, SUBSCRIPTIONS_NAMED } from '../parts/status.js';
 import { subscribeButtons } from '../parts/subscribe.js';
-import { pagedTable } from '../parts/table.js';
+import { table } from '../parts/table.js';
 
 const CHOICES = {
   followed: 'Followed',
@@ -30,24 +31,29 @@ const COLUMNS = [
   },
 ];
 
-async function* failingFirst({ q, show }, signal) {
-  const filters = { q, push: Object.hasOwn(PUSH_STATES, show) ? show : null };
-  yield* api.each('feeds', { ...filters, failing: true }, signal);
-  if (show !== 'failing') yield* api.each('feeds', { ...filters, failing: false }, signal);
+/** A feed outlives its last reader. It is left out unless it is asked for, by a choice or by a search. */
+function isWanted(feed, { q, show }) {
+  if (show === 'polled') return isPolledOnly(feed) && feed.poll.interval_s;
+  return q || show === 'all' || feed.subscriptions.length > 0;
 }
 
-/** A feed outlives its last reader. It is left out unless it is asked for, by a choice or by a search. */
-async function* chosenFeeds(filters, signal) {
-  const onlyFollowed = !filters.q && (filters.show ?? 'followed') === 'followed';
-  for await (const feed of failingFirst(filters, signal)) {
-    if (!onlyFollowed || feed.poll.reason !== 'no_readers') yield feed;
+/** The second pass reads all feeds, so that one that fails or recovers in between is listed, and once. */
+async function* failingFirst(filters, signal) {
+  const { show, ...query } = { ...filters, subscriptions: SUBSCRIPTIONS_NAMED };
+  if (Object.hasOwn(PUSH_STATES, show) && show !== 'polled') query.push = show;
+  const seen = new Set();
+  for (const failing of show === 'failing' ? [true] : [true, null]) {
+    for await (const feed of api.each('feeds', { ...query, failing }, signal)) {
+      if (!seen.has(feed.id) && isWanted(feed, filters)) yield feed;
+      seen.add(feed.id);
+    }
   }
 }
 
 function nothingFound({ q, show }) {
-  if (q) return emptyState('search', 'No feed matches', 'The search looks at titles and addresses.');
+  if (q) return emptyState('search', 'No feed matches', 'The search looks at titles, addresses and tags.');
   if (show === 'failing')
-    return emptyState('overview', 'No feed is failing', 'Every feed answered its last poll.');
+    return emptyState('overview', 'No feed is failing', 'One whose last poll failed is listed here.');
   if (Object.hasOwn(PUSH_STATES, show))
     return emptyState('search', 'No feed is in this state', 'Choose another above.');
   return emptyState(
@@ -59,30 +65,36 @@ function nothingFound({ q, show }) {
   );
 }
 
-export function feedsPage({ query, signal }) {
-  const filters = { q: query.q, show: query.show };
-  const results = html.div();
+function lead({ hub, subscriber }) {
+  if (!hub && !subscriber) return 'Failing ones come first.';
+  return [
+    hub ? ['Only those at the hub ', foreign(bareUrl(hub))] : ['Only those of ', foreign(subscriber)],
+    '. ',
+    html.a({ href: address('feeds') }, 'Show every feed'),
+  ];
+}
+
+export async function feedsPage(visit) {
+  const { query, signal } = visit;
+  const filters = { q: query.q, show: query.show, hub: query.hub, subscriber: query.subscriber };
+  const list = await liveList(visit, {
+    records: () => failingFirst({ ...filters }, signal),
+    draw: (feeds) => table(COLUMNS, feeds),
+    empty: () => nothingFound(filters),
+  });
 
   function filter(change) {
-    Object.assign(filters, change);
-    noteQuery(filters);
-    const records = () => chosenFeeds(filters, signal);
-    fill(results, pagedTable({ columns: COLUMNS, records, empty: nothingFound(filters) }));
+    noteQuery(Object.assign(filters, change));
+    list.startOver();
   }
-  filter({});
 
   return [
-    pageHead('Feeds', { lead: 'Failing ones come first.', actions: subscribeButtons() }),
+    pageHead('Feeds', { lead: lead(filters), actions: subscribeButtons(filters.subscriber) }),
     html.div(
       { class: 'toolbar' },
-      searchBox({
-        text: 'Search feeds',
-        value: filters.q,
-        signal,
-        onSearch: (q) => filter({ q }),
-      }),
+      searchBox({ text: 'Search feeds', value: filters.q, signal, onSearch: (q) => filter({ q }) }),
       select('Show', CHOICES, filters.show, (show) => filter({ show })),
     ),
-    results,
+    list.element,
   ];
 }

@@ -7,20 +7,22 @@ import { address, noteQuery, reload } from '../core/router.js';
 import { card, emptyState, facts, hint, notice, pageHead } from '../parts/blocks.js';
 import { clusterCard, fetchCluster, quorumNotice } from '../parts/cluster.js';
 import { select } from '../parts/controls.js';
-import { livePage } from '../parts/live.js';
+import { live } from '../parts/live.js';
 import { countPlot, delayPlot } from '../parts/plot.js';
-import { feedSummary, HUB_TROUBLES, PUSH_STATES, stateBar } from '../parts/status.js';
+import { feedSummary, HUB_TROUBLES, PUSH_STATES, stateBar, SUBSCRIPTIONS_NAMED } from '../parts/status.js';
 import { subscribeButtons } from '../parts/subscribe.js';
 
 const PERIODS = { '6h': 'Last 6 hours', '24h': 'Last 24 hours', '7d': 'Last 7 days' };
 const FAILING_SHOWN = 4;
 
-function verdict({ feeds: { total, failing, push }, store }, cluster) {
+function verdict({ feeds: { total, fetched, failing, push }, store }, cluster) {
   if (store.error) return 'The store cannot write.';
   if (cluster && !cluster.quorum) return 'The cluster has no quorum.';
   if (total === 0) return 'Ready for its first feed.';
-  if (failing > 0)
-    return `${number(failing)} of ${counted(total, 'feed')} ${failing === 1 ? 'is' : 'are'} failing.`;
+  if (fetched === 0) return 'No feed is being fetched.';
+  // A feed that was failing when it was blocked still is.
+  const all = counted(Math.max(fetched, failing), 'feed');
+  if (failing > 0) return `${number(failing)} of ${all} ${failing === 1 ? 'is' : 'are'} failing.`;
   const letDown = HUB_TROUBLES.reduce((sum, state) => sum + push[state], 0);
   return letDown > 0 ? `Hubs are letting ${counted(letDown, 'feed')} down.` : 'All is well.';
 }
@@ -49,7 +51,7 @@ function warnings(stats, cluster) {
 function figures({ feeds, items, store, sum: { median_delay_s: delay } }) {
   return facts(
     [
-      ['Feeds', number(feeds.total)],
+      ['Feeds', number(feeds.fetched)],
       ['Items kept', number(items)],
       ['Store', size(store.size_bytes)],
       ['Delay by push', delay.push === null ? '–' : duration(delay.push)],
@@ -102,7 +104,9 @@ function failingCard(feeds, total) {
   );
 }
 
-function statesCard(counts) {
+function statesCard({ total, fetched, push }) {
+  const leased = total - push.none - push.off;
+  const counts = { ...push, polled: Math.max(fetched - leased, 0) };
   return card('How feeds are followed', [
     stateBar(counts),
     html.ul(
@@ -123,7 +127,7 @@ function statesCard(counts) {
 async function overview(period, signal) {
   const [stats, { feeds: failing }, cluster] = await Promise.all([
     api.get('stats', { period }, signal),
-    api.get('feeds', { failing: true, limit: FAILING_SHOWN }, signal),
+    api.get('feeds', { failing: true, limit: FAILING_SHOWN, subscriptions: SUBSCRIPTIONS_NAMED }, signal),
     fetchCluster(signal),
   ]);
   const followsAny = stats.feeds.total > 0;
@@ -138,11 +142,7 @@ async function overview(period, signal) {
       ? [
           figures(stats),
           plots(stats),
-          html.div(
-            { class: 'columns' },
-            failingCard(failing, stats.feeds.failing),
-            statesCard(stats.feeds.push),
-          ),
+          html.div({ class: 'columns' }, failingCard(failing, stats.feeds.failing), statesCard(stats.feeds)),
         ]
       : emptyState(
           'overview',
@@ -155,7 +155,7 @@ async function overview(period, signal) {
   ];
 }
 
-export function overviewPage({ query, signal }) {
+export async function overviewPage({ query, signal }) {
   const period = Object.hasOwn(PERIODS, query.period) ? query.period : '24h';
-  return livePage(() => overview(period, signal), signal);
+  return (await live(() => overview(period, signal), signal)).element;
 }

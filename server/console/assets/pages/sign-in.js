@@ -1,7 +1,7 @@
 // Asks for a token.
 import { html } from '../core/dom.js';
 import { signIn } from '../core/session.js';
-import { checkbox, field, form } from '../parts/controls.js';
+import { checkbox, field, form } from '../parts/form.js';
 import { wordmark } from '../parts/shell.js';
 
 export function signInPage({ problem, onSignedIn }) {

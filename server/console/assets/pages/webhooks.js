@@ -1,115 +1,175 @@
-// The webhooks that this token may see, and how their deliveries are going.
+// The webhooks that this token may see, to programs and to chats, and how their deliveries are going.
 import { api } from '../core/api.js';
 import { moment } from '../core/clock.js';
-import { foreign, html } from '../core/dom.js';
-import { counted } from '../core/format.js';
+import { fill, foreign, html } from '../core/dom.js';
+import { bareUrl, counted, duration, label } from '../core/format.js';
 import { reload } from '../core/router.js';
-import { badge, emptyState, pageHead } from '../parts/blocks.js';
-import { button, checkbox, field } from '../parts/controls.js';
-import { ask, askToRemove, tell } from '../parts/dialog.js';
-import { pagedTable } from '../parts/table.js';
+import { errorLine } from '../parts/advice.js';
+import { badge, notice } from '../parts/blocks.js';
+import { smallButton, toast } from '../parts/controls.js';
+import { ask, confirm, tell, tellSecret } from '../parts/dialog.js';
+import { filterFields, filterLine } from '../parts/filters.js';
+import { checkbox, choiceField, field, folded, linesField, pair } from '../parts/form.js';
+import { listPage } from '../parts/list.js';
+import { controlsColumn } from '../parts/table.js';
 
-const FILTERS = {
-  feed: 'feed',
-  subscriber: 'subscriber',
-  tag: 'tag',
-  q: 'search',
-  since: 'since',
-  until: 'until',
+const FORMATS = {
+  tidings: { words: 'A program', help: 'New items are posted there in order, until it accepts them.' },
+  slack: { words: 'Slack', help: 'An incoming webhook’s address.' },
+  discord: { words: 'Discord', help: 'A channel’s webhook address.' },
+  ntfy: { words: 'ntfy', help: 'The topic’s address.' },
+  matrix: { words: 'Matrix', help: '…/rooms/ROOM/send/m.room.message, with “Bearer TOKEN” under More.' },
+  telegram: { words: 'Telegram', help: '…/botTOKEN/sendMessage?chat_id=CHAT' },
 };
+const PACES = { 0: 'At once', 3600: 'Hourly digest', 86400: 'Daily digest', 604800: 'Weekly digest' };
 
-function showSecret({ secret }) {
-  reload();
-  tell(
-    'Webhook added',
-    html.p('Deliveries are signed with this secret. Copy it now: it is not shown again.'),
-    field('Secret', {
-      name: 'secret',
-      readonly: true,
-      value: secret,
-      onfocus: ({ target }) => target.select(),
-    }),
+const isChat = ({ format }) => format !== 'tidings';
+
+/** A chat's address is shown without its secret part, so two may look alike. */
+const nameOf = ({ id, url }) => `webhook ${id} to ${bareUrl(url)}`;
+
+function webhookFields(webhook) {
+  const { url, format, every, template } = webhook;
+  const kinds = Object.fromEntries(Object.entries(FORMATS).map(([name, { words }]) => [name, words]));
+  const paces = { ...(every && { [every]: `Digest every ${duration(every)}` }), ...PACES };
+  const kind = choiceField('Send to', 'format', kinds, format);
+  const help = html.span();
+  const message = linesField(
+    'Message',
+    'template',
+    template,
+    'With {title}, {url}, {feed_title}, {author} and {summary}.',
   );
+  function adapt() {
+    fill(help, FORMATS[kind.control.value].help);
+    message.hidden = kind.control.value === 'tidings';
+  }
+  kind.addEventListener('change', adapt);
+  adapt();
+  return [
+    pair(kind, choiceField('When', 'every', paces, String(every ?? 0))),
+    field(
+      'Address',
+      { name: 'url', value: url, required: true, inputmode: 'url', placeholder: 'https://' },
+      help,
+    ),
+    filterFields(webhook),
+    checkbox('Send edits and deletions too', 'updates', webhook.updates),
+    webhook.id && checkbox('Pause it: send nothing, and keep its place', 'paused', webhook.paused),
+    folded(
+      'More',
+      message,
+      field(
+        'Authorization header',
+        { name: 'headers', type: 'password', autocomplete: 'new-password' },
+        webhook.id && 'It replaces all its headers. Left empty, they stay.',
+      ),
+    ),
+  ];
 }
+
+function bodyOf({ every, headers, ...values }) {
+  if (values.format === 'tidings') values.template = null;
+  return {
+    ...values,
+    every: every && (Number(every) || null),
+    headers: headers && { Authorization: headers },
+  };
+}
+
+const showSecret = (title, { secret }) =>
+  tellSecret(title, 'Deliveries are signed with this secret.', 'Secret', secret);
 
 function askForWebhook() {
   ask('Add a webhook', {
-    fields: [
-      field(
-        'Address',
-        { name: 'url', type: 'url', required: true, placeholder: 'https://' },
-        'New items are posted there in order, and retried until it accepts them.',
-      ),
-      html.div(
-        { class: 'pair' },
-        field('Only items that match', { name: 'q', placeholder: 'any words' }),
-        field('Only feeds with the tag', { name: 'tag', placeholder: 'any tag' }),
-      ),
-      checkbox('Send edits and deletions too', 'updates'),
-    ],
+    fields: webhookFields({ format: 'tidings' }),
     submit: 'Add',
-    action: ({ url, q, tag, updates }) =>
-      api.post('webhooks', {
-        url,
-        q: q.trim() || undefined,
-        tag: tag.trim() || undefined,
-        updates: Boolean(updates),
-      }),
-    onDone: showSecret,
+    action: (_, given) => api.post('webhooks', bodyOf(given)),
+    onDone(webhook) {
+      if (!isChat(webhook)) return showSecret('Webhook added', webhook);
+      toast('Added. Test sends it a sample.');
+      reload();
+    },
   });
 }
 
-function askToRemoveWebhook({ id }) {
-  askToRemove(
-    'Remove this webhook?',
-    'What it has not been sent yet never will be.',
-    () => api.delete(`webhooks/${id}`),
-    reload,
+function askForChanges(webhook) {
+  ask(`Webhook ${webhook.id}`, {
+    fields: webhookFields(webhook),
+    submit: 'Save',
+    action: (_, changed) => api.patch(`webhooks/${webhook.id}`, bodyOf(changed)),
+    onDone: reload,
+  });
+}
+
+async function test(webhook) {
+  const { status, body, error } = await api.post(`webhooks/${webhook.id}/test`);
+  const accepted = status >= 200 && status < 300;
+  tell(
+    accepted ? 'The sample was accepted' : 'The sample was not delivered',
+    html.p(foreign(`It was sent by ${nameOf(webhook)}.`), status && ` The answer was HTTP ${status}.`),
+    error && notice('bad', foreign(error)),
+    body && html.pre({ class: 'scroll' }, body),
   );
 }
 
+function askToRotate(webhook) {
+  confirm('Replace', `the secret of ${nameOf(webhook)}`, {
+    consequence: 'For a day, deliveries are signed with the old secret as well.',
+    action: () => api.post(`webhooks/${webhook.id}/rotate`),
+    onDone: (rotated) => showSecret('Secret replaced', rotated),
+  });
+}
+
+function askToRemove(webhook) {
+  confirm('Remove', nameOf(webhook), {
+    consequence: 'What it has not been sent yet never will be.',
+    action: () => api.delete(`webhooks/${webhook.id}`),
+  });
+}
+
 function summary(webhook) {
-  const { last_error: error, next_attempt_at: next, gap } = webhook.status;
-  const filters = Object.entries(FILTERS)
-    .filter(([name]) => webhook[name])
-    .map(([name, words]) => `${words}: ${webhook[name]}`);
+  const { last_error: error, next_attempt_at: next, next_digest_at: digest, gap, skipped } = webhook.status;
   return [
-    html.span({ class: 'name' }, foreign(webhook.url)),
-    html.small(foreign(filters.join(' · ') || 'Every new item')),
-    error && html.small({ class: 'error' }, foreign(error), next && [' · next try ', moment(next)]),
-    gap && html.small({ class: 'error' }, `Retention overtook it: ${counted(gap.events, 'event')} missed`),
+    html.span(
+      { class: 'name' },
+      isChat(webhook) && `${FORMATS[webhook.format].words}: `,
+      foreign(webhook.url),
+    ),
+    filterLine(webhook),
+    digest && html.small(`A digest every ${duration(webhook.every)}, next `, moment(digest)),
+    errorLine(error, next && [' · next try ', moment(next)]),
+    gap && errorLine(`Retention overtook it: ${counted(gap.events, 'event')} missed`),
+    skipped > 0 && errorLine(`The chat refused ${counted(skipped, 'message')} for good`),
   ];
 }
 
-const COLUMNS = [
-  { title: 'Webhook', kind: 'main', cell: summary },
-  {
-    title: 'State',
-    cell: ({ status }) => (status.state === 'ok' ? badge('Delivering', 'push') : badge('Failing', 'bad')),
-  },
-  { title: 'Behind by', kind: 'number', cell: ({ status }) => counted(status.lag, 'event') },
-  { title: 'Last delivery', kind: 'number', cell: ({ status }) => moment(status.last_success_at) },
-  {
-    title: 'Actions',
-    kind: 'controls',
-    cell: (webhook) => button('Remove', () => askToRemoveWebhook(webhook), { kind: 'small' }),
-  },
-];
-
-export function webhooksPage({ signal }) {
-  return [
-    pageHead('Webhooks', {
-      lead: 'Items posted to your own services, signed and in order.',
-      actions: button('Add webhook', askForWebhook, { iconName: 'add', kind: 'primary', name: 'add' }),
-    }),
-    pagedTable({
-      columns: COLUMNS,
-      records: () => api.each('webhooks', {}, signal),
-      empty: emptyState(
-        'webhooks',
-        'No webhooks yet',
-        'Add one to have new items posted to a service of yours. With a search, it makes a keyword alert.',
-      ),
-    }),
-  ];
+function stateBadge({ status }) {
+  if (status.state !== 'ok') return badge(label(status.state), status.state === 'paused' ? 'quiet' : 'bad');
+  if (!status.last_attempt_at) return badge('Not tried yet');
+  return status.last_success_at && !status.last_error
+    ? badge('Delivering', 'push')
+    : badge('Trying again', 'warn');
 }
+
+export const webhooksPage = listPage('webhooks', {
+  title: 'Webhooks',
+  lead: 'Items sent to your own programs and to chats, in order.',
+  add: { text: 'Add webhook', action: askForWebhook },
+  columns: [
+    { title: 'Webhook', kind: 'main', cell: summary },
+    { title: 'State', cell: stateBadge },
+    { title: 'Waiting', kind: 'number', cell: ({ status }) => counted(status.lag, 'item') },
+    { title: 'Last delivery', kind: 'number', cell: ({ status }) => moment(status.last_success_at) },
+    controlsColumn((webhook) => [
+      !isChat(webhook) && smallButton('New secret', () => askToRotate(webhook)),
+      smallButton('Test', () => test(webhook)),
+      smallButton('Edit', () => askForChanges(webhook)),
+      smallButton('Remove', () => askToRemove(webhook)),
+    ]),
+  ],
+  empty: [
+    'No webhooks yet',
+    'Add one to have new items sent to a program or a chat. With a search, it makes a keyword alert.',
+  ],
+});

@@ -1,5 +1,6 @@
 // What pages are made of: headings, cards, badges, and what stands in for content that is not there.
 import { html } from '../core/dom.js';
+import { address, backIfFrom } from '../core/router.js';
 import { icon } from './icons.js';
 
 export function pageHead(title, { above, lead, actions } = {}) {
@@ -9,6 +10,9 @@ export function pageHead(title, { above, lead, actions } = {}) {
     actions && html.div({ class: 'actions' }, actions),
   );
 }
+
+export const backLink = (section, text) =>
+  html.a({ class: 'back', href: address(section), onclick: backIfFrom }, icon('back'), text);
 
 export function card(title, content, aside) {
   return html.section({ class: 'card', 'aria-label': title }, html.header(html.h2(title), aside), content);

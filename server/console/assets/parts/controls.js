@@ -1,5 +1,6 @@
-// Buttons, fields and forms. Whatever they start, they show that it is running and say if it failed.
+// Buttons and a list's filters. Whatever a button starts, it shows that it is running and says if it failed.
 import { fill, html } from '../core/dom.js';
+import { explained } from './advice.js';
 import { icon } from './icons.js';
 
 const TOAST_MS = 6000;
@@ -12,7 +13,7 @@ export function toast(text, tone = 'quiet') {
 }
 
 // A busy button is not disabled, since it would lose the keyboard's focus.
-async function whileBusy(element, work, onError) {
+export async function whileBusy(element, work, onError) {
   if (element.getAttribute('aria-busy')) return;
   element.setAttribute('aria-busy', 'true');
   try {
@@ -24,9 +25,9 @@ async function whileBusy(element, work, onError) {
   }
 }
 
-/** A button with a `name` gets the focus back when its page is shown anew. */
+/** A button whose words change needs a `name`, to keep the focus when its page is shown anew. */
 export function button(text, action, { iconName, kind, name } = {}) {
-  const onclick = () => whileBusy(element, action, (error) => toast(error.message, 'bad'));
+  const onclick = () => whileBusy(element, action, (error) => toast(explained(error.message), 'bad'));
   const element = html.button(
     { type: 'button', class: kind, name, onclick },
     iconName && icon(iconName),
@@ -35,35 +36,7 @@ export function button(text, action, { iconName, kind, name } = {}) {
   return element;
 }
 
-export function field(text, attributes, help) {
-  return html.label(
-    { class: 'field' },
-    html.span(text),
-    html.input({ autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false', ...attributes }),
-    help && html.small(help),
-  );
-}
-
-export function checkbox(text, name, checked) {
-  return html.label({ class: 'check' }, html.input({ type: 'checkbox', name, checked }), text);
-}
-
-/** `action` gets the fields' values by name. What it throws is shown in the form, like `problem` at first. */
-export function form({ fields, submit, kind = 'primary', beside, problem, action }) {
-  const alert = html.p({ class: 'problem', role: 'alert' }, problem);
-  const submitButton = html.button({ class: kind }, submit);
-  function onsubmit(event) {
-    event.preventDefault();
-    fill(alert);
-    const values = Object.fromEntries(new FormData(event.target));
-    whileBusy(
-      submitButton,
-      () => action(values),
-      (error) => fill(alert, error.message),
-    );
-  }
-  return html.form({ onsubmit }, fields, alert, html.div({ class: 'actions' }, beside, submitButton));
-}
+export const smallButton = (text, action, name) => button(text, action, { kind: 'small', name });
 
 /** Calls `onSearch` when typing pauses, unless `signal` has aborted by then. */
 export function searchBox({ text, value, signal, onSearch }) {
@@ -80,12 +53,13 @@ export function searchBox({ text, value, signal, onSearch }) {
   );
 }
 
-/** `options` maps each value to its words. */
-export function select(text, options, chosen, onChange) {
+/** `choices` maps each value to its words. */
+export const options = (choices, chosen) =>
+  Object.entries(choices).map(([value, words]) => html.option({ selected: value === chosen, value }, words));
+
+export function select(text, choices, chosen, onChange) {
   return html.select(
     { 'aria-label': text, name: text, onchange: ({ target }) => onChange(target.value) },
-    Object.entries(options).map(([value, words]) =>
-      html.option({ selected: value === chosen, value }, words),
-    ),
+    options(choices, chosen),
   );
 }

@@ -1,41 +1,68 @@
-// Modal dialogs. The browser traps the focus in them, closes them on Escape and gives the focus back.
-import { html } from '../core/dom.js';
-import { button, form, toast } from './controls.js';
+// Modal dialogs. The browser traps the focus in them and closes them on Escape.
+import { foreign, html, noteFocus } from '../core/dom.js';
+import { reload } from '../core/router.js';
+import { explained } from './advice.js';
+import { button, toast } from './controls.js';
+import { copyField, form } from './form.js';
 
 function open(title, content) {
-  const dialog = html.dialog(
-    { 'aria-label': title, onclose: () => dialog.remove() },
-    html.h2(title),
-    content,
-  );
+  const restoreFocus = noteFocus(document.querySelector('main'));
+  function onclose() {
+    dialog.remove();
+    restoreFocus();
+  }
+  const dialog = html.dialog({ 'aria-label': title, onclose }, html.h2(foreign(title)), content);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-/** A form (see controls.js) that closes once its action has succeeded, and then calls `onDone` with the result. */
-export function ask(title, { action, onDone, ...parts }) {
-  async function submit(values) {
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+}
+
+/**
+ * A form (see form.js) that closes once its action has succeeded, and then calls `onDone` with the result.
+ * `prepare` may first turn the values into others, and must change nothing: it can be cancelled. The action
+ * cannot, since a request that has been sent cannot be called back.
+ */
+export function ask(title, { prepare = (values) => values, action, onDone = () => {}, ...parts }) {
+  const closed = new AbortController();
+  const cancel = button('Cancel', () => dialog.close());
+
+  async function submit(values, changed) {
+    const prepared = await prepare(values, closed.signal);
+    if (!dialog.open) return;
+    cancel.disabled = true;
     try {
-      const result = await action(values);
+      const result = await action(prepared, changed);
       dialog.close();
       onDone(result);
     } catch (error) {
       if (dialog.open) throw error;
-      toast(error.message, 'bad');
+      toast(explained(error.message), 'bad');
+    } finally {
+      cancel.disabled = false;
     }
   }
-  const dialog = open(
-    title,
-    form({ ...parts, action: submit, beside: button('Cancel', () => dialog.close()) }),
-  );
+
+  const dialog = open(title, form({ ...parts, action: submit, beside: cancel }));
+  dialog.addEventListener('cancel', (event) => cancel.disabled && event.preventDefault());
+  dialog.addEventListener('close', () => closed.abort());
 }
 
-export function askToRemove(title, consequence, action, onDone) {
-  ask(title, { fields: html.p(consequence), submit: 'Remove', kind: 'danger', action, onDone });
+/** Asks "VERB WHAT?" before something that cannot be undone. */
+export function confirm(verb, what, { consequence, fields, ...steps }) {
+  const parts = { fields: [html.p(consequence), fields], submit: verb, kind: 'danger' };
+  ask(`${verb} ${what}?`, { ...parts, onDone: reload, ...steps });
 }
 
 export function tell(title, ...content) {
   const done = button('Done', () => dialog.close(), { kind: 'primary' });
   const dialog = open(title, html.div({ class: 'stack' }, content, html.div({ class: 'actions' }, done)));
+}
+
+export function tellSecret(title, purpose, name, secret) {
+  reload();
+  tell(title, html.p(`${purpose} Copy it now: it is not shown again.`), copyField(name, 'secret', secret));
 }

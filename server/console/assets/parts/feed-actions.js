@@ -1,82 +1,102 @@
-// What can be done to a feed: refresh it, and boost or remove its subscriptions.
-import { api } from '../core/api.js';
+// What can be done to a feed as a whole.
+import { api, ApiError } from '../core/api.js';
 import { foreign } from '../core/dom.js';
-import { counted } from '../core/format.js';
+import { counted, feedName, listed } from '../core/format.js';
 import { go, reload } from '../core/router.js';
 import { session } from '../core/session.js';
+import { explained } from './advice.js';
 import { button, toast } from './controls.js';
-import { askToRemove } from './dialog.js';
+import { ask, confirm } from './dialog.js';
+import { field, numberField, pair } from './form.js';
+import { AFTER_THE_LAST } from './subscription-actions.js';
 
-const AFTER_THE_LAST = 'A feed without subscriptions is no longer fetched. Its items stay.';
-
-async function refresh(feed) {
-  const { items, poll } = await api.post(`feeds/${feed.id}/refresh`);
-  if (poll.last_error) toast(['The poll failed: ', foreign(poll.last_error)], 'bad');
-  else toast(`Refreshed: ${items > feed.items ? counted(items - feed.items, 'new item') : 'nothing new'}.`);
-  reload();
-}
-
-/** One boosted subscription boosts the feed for everyone. */
-async function boost(subscription) {
-  await api.patch(`subscriptions/${subscription.id}`, { boost: true });
-  reload();
-}
-
-async function endBoost(feed) {
-  for await (const { id, boost: boosted } of api.each('subscriptions', { feed: feed.id })) {
-    if (boosted) await api.patch(`subscriptions/${id}`, { boost: false });
+/** Reports from the poll's own record, since pushes change the feed's counts too. */
+async function refresh({ id }) {
+  const { poll, merged_into: target } = await api.post(`feeds/${id}/refresh`);
+  if (target) {
+    toast('It has moved, and was merged into this feed.');
+    return go(`feeds/${target}`);
+  }
+  if (poll.last_error) {
+    toast(['The poll failed: ', explained(poll.last_error)], 'bad');
+  } else {
+    const { history } = await api.get(`feeds/${id}/history`);
+    const { items } = history.find(({ kind }) => kind === 'poll');
+    const changes = Object.entries(items)
+      .filter(([, count]) => count > 0)
+      .map(([change, count]) => counted(count, `${change} item`));
+    toast(`Refreshed: ${listed(changes) || 'nothing new'}.`);
   }
   reload();
 }
 
-async function removeAll(feed) {
-  for await (const { id } of api.each('subscriptions', { feed: feed.id }))
-    await api.delete(`subscriptions/${id}`);
+function askForSettings(feed) {
+  const usual = { placeholder: 'as usual' };
+  const override = (text, name) =>
+    field(text, { name, value: feed.push.overridden && feed.push[name], placeholder: 'as the feed says' });
+  ask(`Settings of ${feedName(feed)}`, {
+    fields: [
+      pair(
+        numberField('Seconds between polls', 'interval_s', feed.interval_s, { ...usual, min: 60 }),
+        numberField('Days to keep items (0: for ever)', 'keep_days', feed.keep_days, usual),
+      ),
+      !feed.private && [override('Hub', 'hub'), override('Topic', 'topic')],
+    ],
+    submit: 'Save',
+    action: (_, changed) => api.patch(`feeds/${feed.id}`, changed),
+    onDone: reload,
+  });
 }
 
-function askToRemoveFeed(feed, subscriptions) {
-  const whose = subscriptions.length > 1 && !session.subscriber ? 'every subscriber’s' : 'the';
-  askToRemove(
-    'Remove this feed?',
-    `This removes ${whose} subscription to it. ${AFTER_THE_LAST}`,
-    () => removeAll(feed),
-    () => {
-      toast('Removed.');
-      go('feeds');
+function leave(text) {
+  toast(text);
+  go('feeds');
+}
+
+/** Ends the subscriptions that it names, and so none that is made while the user reads it. */
+async function askToRemove(feed) {
+  const subscriptions = await api.all('subscriptions', { feed: feed.id });
+  if (subscriptions.length === 0) return reload();
+  const names = listed(subscriptions.map(({ subscriber }) => subscriber));
+  confirm('Remove', feedName(feed), {
+    consequence: ['This unsubscribes ', foreign(names), `. ${AFTER_THE_LAST}`],
+    async action() {
+      for (const { id } of subscriptions) await api.delete(`subscriptions/${id}`).catch(unlessGone);
     },
-  );
+    onDone: () => leave(['Unsubscribed ', foreign(names), '.']),
+  });
 }
 
-async function subscribeAgain(feed) {
-  await api.post('subscriptions', { url: feed.url });
-  reload();
+function unlessGone(error) {
+  if (error.status !== 404) throw error;
 }
 
-export function feedActions(feed, subscriptions) {
-  if (!session.may('write') || feed.merged_into) return null;
-  if (subscriptions.length === 0) {
-    return (
-      !feed.private && button('Subscribe', () => subscribeAgain(feed), { iconName: 'add', kind: 'primary' })
-    );
+function askToErase(feed) {
+  confirm('Erase', feedName(feed), {
+    consequence: `This deletes the feed and its ${counted(feed.items, 'item')} for good.`,
+    async prepare() {
+      const { subscriptions } = await api.get('subscriptions', { feed: feed.id, limit: 1 });
+      if (subscriptions.length > 0) throw new ApiError(409, 'Someone has subscribed to it meanwhile.');
+    },
+    action: () => api.delete(`feeds/${feed.id}`),
+    onDone: () => leave('Erased.'),
+  });
+}
+
+const subscribeAgain = ({ url }) => api.post('subscriptions', { url, keep_existing: true }).then(reload);
+
+export function feedActions(feed) {
+  if (!session.may('write')) return null;
+  const action = (text, act, iconName, kind) => button(text, () => act(feed), { iconName, kind });
+  if (feed.subscriptions.length === 0) {
+    return [
+      session.may('operator') && action('Erase', askToErase, 'remove'),
+      !feed.private && !feed.merged_into && action('Subscribe', subscribeAgain, 'add', 'primary'),
+    ];
   }
-  const boosted = subscriptions.some((subscription) => subscription.boost);
   return [
-    button('Refresh', () => refresh(feed), { iconName: 'refresh', name: 'refresh' }),
-    button(boosted ? 'End boost' : 'Boost', () => (boosted ? endBoost(feed) : boost(subscriptions[0])), {
-      iconName: 'boost',
-      name: 'boost',
-    }),
-    button('Remove', () => askToRemoveFeed(feed, subscriptions), { iconName: 'remove', name: 'remove' }),
+    action('Refresh', refresh, 'refresh'),
+    session.may('operator') && action('Settings', askForSettings, 'settings'),
+    action('Remove', askToRemove, 'remove'),
   ];
-}
-
-export function unsubscribeButton({ id, subscriber }) {
-  const confirm = () =>
-    askToRemove(
-      `Unsubscribe ${subscriber}?`,
-      AFTER_THE_LAST,
-      () => api.delete(`subscriptions/${id}`),
-      reload,
-    );
-  return session.may('write') && button('Unsubscribe', confirm, { kind: 'small' });
 }

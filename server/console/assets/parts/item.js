@@ -1,42 +1,47 @@
 // One item in a list. Its content is shown as text only, so the page loads nothing that a feed names.
-import { api } from '../core/api.js';
 import { moment } from '../core/clock.js';
-import { fill, foreign, html, outsideLink } from '../core/dom.js';
-import { duration, excerpt, feedName } from '../core/format.js';
+import { foreign, html } from '../core/dom.js';
+import { duration } from '../core/format.js';
+import { excerpt } from '../core/markup.js';
 import { address } from '../core/router.js';
 import { badge } from './blocks.js';
 
-/** Gives a function from a feed's id to a link with its name, which asks the API once for each feed. */
-export function feedLinker(signal) {
-  const names = new Map();
-  return (id) => {
-    const unnamed = `Feed ${id}`;
-    const link = html.a({ href: address(`feeds/${id}`) }, unnamed);
-    if (!names.has(id))
-      names.set(
-        id,
-        api.get(`feeds/${id}`, {}, signal).then(feedName, () => unnamed),
-      );
-    names.get(id).then((name) => fill(link, foreign(name)));
-    return link;
-  };
-}
+export const feedLink = ({ feed, feed_title: title }) =>
+  html.a({ href: address(`feeds/${feed}`) }, foreign(title || `Feed ${feed}`));
+
+export const published = (item) => item.date_published && ['published ', moment(item.date_published)];
 
 function arrival(item) {
-  if (item.backfill) return item.date_published && ['published ', moment(item.date_published)];
+  if (item.backfill) return published(item);
   const delay = (Date.parse(item.received_at) - Date.parse(item.date_published)) / 1000;
   return [moment(item.received_at), delay >= 0 && `, ${duration(delay)} after publication`];
 }
 
-export function itemRow(item, source) {
-  const text = excerpt(item);
+function itemBadge({ event, backfill, via }) {
+  if (event === 'deleted') return badge('deleted', 'bad');
+  return backfill ? badge('backfill') : badge(via, via === 'push' ? 'push' : 'poll');
+}
+
+/** The parts that are there, with dots between them. */
+export const dotted = (...parts) => parts.filter(Boolean).map((part, index) => [index > 0 && ' · ', part]);
+
+export function itemRow(item, { withFeed, byDate } = {}) {
+  const deleted = item.event === 'deleted';
+  const title = foreign(item.title || 'Untitled');
+  const text = !deleted && excerpt(item);
   return html.li(
-    { class: 'item', 'data-cursor': item.cursor },
-    item.backfill ? badge('backfill') : badge(item.via, item.via === 'push' ? 'push' : 'poll'),
+    { class: deleted ? 'item deleted' : 'item' },
+    itemBadge(item),
     html.div(
-      html.h3(outsideLink(item.url, item.title || 'Untitled')),
+      html.h3(deleted ? title : html.a({ href: address(`items/${item.key}`) }, title)),
       text && html.p({ dir: 'auto' }, text),
-      html.small(source && [source, ' · '], arrival(item)),
+      html.small(
+        dotted(
+          withFeed && feedLink(item),
+          (byDate && published(item)) || arrival(item),
+          item.revision > 1 && !deleted && 'edited',
+        ),
+      ),
     ),
   );
 }

@@ -5,17 +5,14 @@ import { address, reload } from '../core/router.js';
 import { session, signOut } from '../core/session.js';
 import { errorState, loading } from './blocks.js';
 import { button } from './controls.js';
+import { closeDialogs } from './dialog.js';
 import { icon } from './icons.js';
 
 export const wordmark = () => [html.img({ src: 'console/logo.svg', alt: '' }), 'tidings'];
 
 function account() {
   const who = `${label(session.scope)} token${session.subscriber ? ` for ${session.subscriber}` : ''}`;
-  return html.div(
-    { class: 'account' },
-    html.span(who),
-    button('Sign out', () => signOut(), { iconName: 'leave' }),
-  );
+  return html.div({ class: 'account' }, html.span(who), button('Sign out', signOut, { iconName: 'leave' }));
 }
 
 function searchOnSlash(event) {
@@ -35,13 +32,16 @@ export function buildShell(sections) {
   );
   addEventListener('keydown', searchOnSlash);
 
-  function show(content) {
-    refill(main, content);
-    document.title = `${main.querySelector('h1, h2').textContent} · tidings`;
-  }
+  // A heading can change with any update, and the overview's is a verdict.
+  new MutationObserver(() => {
+    const heading = main.querySelector('h1, h2');
+    if (heading) document.title = `${heading.textContent} · tidings`;
+  }).observe(main, { childList: true, subtree: true });
 
   function depart(destination) {
     for (const [section, link] of links) link.setAttribute('aria-current', section === destination && 'page');
+    links.get(destination)?.scrollIntoView({ block: 'nearest', inline: 'center' });
+    closeDialogs();
     fill(main, loading());
     main.focus({ preventScroll: true });
   }
@@ -57,5 +57,6 @@ export function buildShell(sections) {
     ),
     main,
   );
-  return { element, depart, show, fail: (error) => show(errorState(error, reload)) };
+  const show = (content) => refill(main, content);
+  return { element, depart, show, failure: (error) => errorState(error, reload) };
 }

@@ -2,19 +2,25 @@
 import { foreign, html } from '../core/dom.js';
 import { bareUrl, feedName, label, number } from '../core/format.js';
 import { address } from '../core/router.js';
+import { errorLine } from './advice.js';
 import { badge } from './blocks.js';
 
+// `polled` stands for the API's `none` and `off`.
 export const PUSH_STATES = {
   active: { words: 'Pushed', tone: 'push' },
   pending: { words: 'Hub pending', tone: 'pending' },
   silent: { words: 'Hub silent', tone: 'warn' },
   denied: { words: 'Hub denied', tone: 'bad' },
   failed: { words: 'Hub failed', tone: 'bad' },
-  off: { words: 'Push off', tone: 'quiet' },
-  none: { words: 'No hub', tone: 'poll' },
+  polled: { words: 'Polled only', tone: 'poll' },
 };
 
+/** How many of a feed's subscriptions a list asks for, to show their titles and tags. */
+export const SUBSCRIPTIONS_NAMED = 3;
+
 export const HUB_TROUBLES = ['silent', 'denied', 'failed'];
+
+export const isPolledOnly = ({ push }) => push.state === 'none' || push.state === 'off';
 
 const pushState = (state) => PUSH_STATES[state] ?? { words: label(state), tone: 'quiet' };
 
@@ -26,9 +32,10 @@ const REASON_BADGES = {
   dormant_year: ['Dormant', 'quiet'],
 };
 
-function deliveryBadge({ poll, push }) {
-  if (push.state === 'none' || push.state === 'off') return !poll.failing_since && badge('Polled', 'poll');
-  const { words, tone } = pushState(push.state);
+function deliveryBadge(feed) {
+  const { failing_since: failing, last_at: tried } = feed.poll;
+  if (isPolledOnly(feed)) return !failing && (tried ? badge('Polled', 'poll') : badge('Not fetched yet'));
+  const { words, tone } = pushState(feed.push.state);
   return badge(words, tone);
 }
 
@@ -42,14 +49,20 @@ export function feedBadges(feed) {
   );
 }
 
-/** A feed's name as a link to its page, over its address or, if it is failing, its error. */
+/** A feed's name as a link to its page, over its address, its subscriptions' tags, and what is wrong. */
 export function feedSummary(feed) {
+  const [name, url] = [feedName(feed), bareUrl(feed.url)];
+  const tags = new Set(feed.subscriptions.flatMap((subscription) => subscription.tags));
   return [
-    html.a({ class: 'name', href: address(`feeds/${feed.id}`) }, foreign(feedName(feed))),
-    feed.title && html.small(bareUrl(feed.url)),
-    feed.poll.last_error && html.small({ class: 'error' }, foreign(feed.poll.last_error)),
+    html.a({ class: 'name', href: address(`feeds/${feed.id}`) }, foreign(name)),
+    name !== url && html.small(url),
+    tagLine([...tags]),
+    errorLine(feed.poll.last_error),
+    HUB_TROUBLES.includes(feed.push.state) && errorLine(feed.push.last_error),
   ];
 }
+
+export const tagLine = (tags) => tags.length > 0 && html.small('Tags: ', foreign(tags.join(', ')));
 
 /** One bar, divided by the counts of push states. */
 export function stateBar(counts) {

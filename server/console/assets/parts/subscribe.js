@@ -1,32 +1,63 @@
 // The two ways to subscribe: one feed by its address, or many from an OPML file.
-import { api } from '../core/api.js';
+import { api, request } from '../core/api.js';
 import { foreign, html } from '../core/dom.js';
-import { counted, feedName, number } from '../core/format.js';
-import { go } from '../core/router.js';
+import { bareUrl, counted, feedName, number } from '../core/format.js';
+import { go, reload } from '../core/router.js';
 import { session } from '../core/session.js';
-import { facts, hint } from './blocks.js';
-import { button, checkbox, field, toast } from './controls.js';
+import { errorLine } from './advice.js';
+import { badge, facts, hint } from './blocks.js';
+import { button, toast } from './controls.js';
 import { ask, tell } from './dialog.js';
+import { checkbox, field, listField, pair } from './form.js';
+import { authOf, findFeeds, passwordFields } from './subscription-actions.js';
 
 const REJECTIONS_SHOWN = 200;
+const PREVIEWED_ITEMS = 3;
 
-const subscriberField = () =>
-  !session.subscriber && field('Subscriber', { name: 'subscriber', placeholder: 'default' });
+const subscriberField = (value) =>
+  !session.subscriber && field('Subscriber', { name: 'subscriber', placeholder: 'default', value });
 
-function subscribe({ url, subscriber, tags, boost, username, password }) {
-  return api.post('subscriptions', {
-    url: /^\s*(\w+:\/\/|feed:)/.test(url) ? url : `https://${url.trim()}`,
-    subscriber: subscriber?.trim() || undefined,
-    tags: tags
-      .split(',')
-      .map((tag) => tag.trim())
-      .filter(Boolean),
-    boost: Boolean(boost),
-    auth: username || password ? { username, password } : undefined,
+async function discover(values, signal) {
+  const feeds = await findFeeds(values.url, authOf(values), signal);
+  // Credentials are for the address that was typed. The server knows how far they may follow from there.
+  const isPrivate = authOf(values) || /^(\w+:\/\/)?[^/]*@/.test(values.url);
+  return { ...values, choices: feeds.length > 1 && !isPrivate && feeds };
+}
+
+async function subscribe(values) {
+  const { url, subscriber, tags, boost } = values;
+  const body = { url, subscriber, tags, boost, auth: authOf(values), keep_existing: true };
+  const response = await request('POST', 'subscriptions', { body });
+  const subscription = await response.json();
+  const name = foreign(feedName({ ...subscription.feed, subscriptions: [subscription] }));
+  if (response.status === 201) toast(['Subscribed to ', name]);
+  else toast([foreign(subscription.subscriber), ' follows ', name, ' already. Nothing was changed.']);
+  go(`feeds/${subscription.feed.id}`);
+}
+
+function preview(feed, index) {
+  return html.label(
+    { class: 'check preview' },
+    html.input({ type: 'radio', name: 'url', value: feed.url, checked: index === 0 }),
+    html.div(
+      html.span({ class: 'name' }, foreign(feedName(feed))),
+      feed.hub && [' ', badge('Has a hub', 'push')],
+      html.small(bareUrl(feed.url)),
+      feed.description && html.small(foreign(feed.description)),
+      html.ul(feed.items.slice(0, PREVIEWED_ITEMS).map((item) => html.li(foreign(item.title || 'Untitled')))),
+    ),
+  );
+}
+
+function askWhich(values) {
+  ask(`This site has ${values.choices.length} feeds`, {
+    fields: html.div({ class: 'scroll' }, values.choices.map(preview)),
+    submit: 'Subscribe',
+    action: ({ url }) => subscribe({ ...values, url }),
   });
 }
 
-function askForFeed() {
+function askForFeed(subscriber) {
   ask('Add a feed', {
     fields: [
       field(
@@ -34,33 +65,20 @@ function askForFeed() {
         { name: 'url', required: true, inputmode: 'url', placeholder: 'https://' },
         'A feed, or a page that links to one.',
       ),
-      html.div(
-        { class: 'pair' },
-        subscriberField(),
-        field('Tags', { name: 'tags', placeholder: 'news, weather' }),
-      ),
+      pair(subscriberField(subscriber), listField('Tags', 'tags', [], 'news, weather')),
       checkbox('Boost it, so that it is polled more often', 'boost'),
-      html.details(
-        html.summary('It needs a password'),
-        html.div(
-          { class: 'pair' },
-          field('User name', { name: 'username' }),
-          field('Password', { name: 'password', type: 'password', autocomplete: 'new-password' }),
-        ),
-      ),
+      passwordFields('It needs a password'),
     ],
     submit: 'Subscribe',
-    action: subscribe,
-    onDone({ feed }) {
-      toast(['Subscribed to ', foreign(feedName(feed))]);
-      go(`feeds/${feed.id}`);
-    },
+    prepare: discover,
+    action: async (values) => (values.choices ? values : subscribe(values)),
+    onDone: (unsettled) => unsettled && askWhich(unsettled),
   });
 }
 
 function reportImport({ added, existing, rejected, repairs }) {
   const unshown = rejected.length - REJECTIONS_SHOWN;
-  go('feeds');
+  reload();
   tell(
     `${counted(added, 'feed')} added`,
     facts(
@@ -76,9 +94,7 @@ function reportImport({ added, existing, rejected, repairs }) {
         { class: 'rows scroll', tabindex: 0, 'aria-label': 'Rejected' },
         rejected
           .slice(0, REJECTIONS_SHOWN)
-          .map(({ url, title, detail }) =>
-            html.li(foreign(url || title || 'An outline'), html.small({ class: 'error' }, detail)),
-          ),
+          .map(({ url, title, detail }) => html.li(foreign(url || title || 'An outline'), errorLine(detail))),
       ),
     unshown > 0 && hint(`And ${number(unshown)} more, which \`tidings import\` lists.`),
     repairs && hint('The file was damaged, and read as far as possible: ', repairs),
@@ -86,7 +102,7 @@ function reportImport({ added, existing, rejected, repairs }) {
   );
 }
 
-function askForOpml() {
+function askForOpml(subscriber) {
   ask('Import OPML', {
     fields: [
       field(
@@ -94,20 +110,20 @@ function askForOpml() {
         { name: 'file', type: 'file', required: true },
         'The export of another reader. Its folders become tags.',
       ),
-      subscriberField(),
+      subscriberField(subscriber),
     ],
     submit: 'Import',
-    action: ({ file, subscriber }) => api.post('opml', file, { subscriber: subscriber?.trim() }),
+    action: ({ file, ...query }) => api.post('opml', file, { query }),
     onDone: reportImport,
   });
 }
 
 /** Nothing for a token that may not subscribe. */
-export function subscribeButtons() {
+export function subscribeButtons(subscriber) {
   return (
     session.may('write') && [
-      button('Import OPML', askForOpml, { iconName: 'import' }),
-      button('Add feed', askForFeed, { iconName: 'add', kind: 'primary' }),
+      button('Import OPML', () => askForOpml(subscriber), { iconName: 'import' }),
+      button('Add feed', () => askForFeed(subscriber), { iconName: 'add', kind: 'primary' }),
     ]
   );
 }

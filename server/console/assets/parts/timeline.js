@@ -1,7 +1,8 @@
 // A feed's history: a lane each for polls, pushes and its lease, and below them the events in words.
 import { moment } from '../core/clock.js';
-import { foreign, html } from '../core/dom.js';
+import { html } from '../core/dom.js';
 import { label, number } from '../core/format.js';
+import { explained } from './advice.js';
 import { hint } from './blocks.js';
 
 const LANES = { poll: 'Polls', push: 'Pushes', lease: 'Lease' };
@@ -79,7 +80,7 @@ function runRow(run) {
       ' ',
       particulars && html.small({ class: 'particulars' }, particulars),
       run.length > 1 && html.small(`${run.length} times in a row, first `, moment(run.at(-1).at)),
-      event.detail && html.small({ class: event.failure && 'error' }, foreign(event.detail)),
+      event.detail && html.small({ class: event.failure && 'error' }, explained(event.detail)),
     ),
     html.small(moment(event.at)),
   );
