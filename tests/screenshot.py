@@ -2,6 +2,7 @@
 """Takes the picture of the console that the docs show: tests/screenshot.py docs/console.png
 
 The data is a day of made-up feeds on loopback, made by restarting the server with its clock moved on.
+It looks best with the packages fonts-inter and fonts-sil-charis installed.
 """
 import math
 import random
@@ -73,7 +74,7 @@ def main() -> None:
         tidings, _, _ = start(stack)
         page = Chromium()
         stack.callback(page.quit)
-        page.open(tidings.url, {"viewport": {"width": 1280, "height": 985}, "deviceScaleFactor": 1.5})
+        page.open(tidings.url, {"viewport": {"width": 1280, "height": 1030}, "deviceScaleFactor": 1.5})
         page.fill("Token", tidings.token)
         page.click("Sign in")
         page.see("Failing feeds")

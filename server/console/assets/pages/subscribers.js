@@ -48,7 +48,7 @@ function askToRemove({ name }) {
     consequence: 'This ends all their subscriptions.',
     fields: checkbox(
       'Also erase, for good, their tokens, webhooks and outputs, ' +
-        'and each feed that no one else follows, with its items',
+        'and each feed that they follow or once did and no one else follows, with its items',
       'purge',
     ),
     action: (query) => api.delete(pathOf(name), { query }),
