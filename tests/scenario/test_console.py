@@ -119,6 +119,7 @@ def test_a_feed_is_added_refreshed_boosted_and_removed(page, tidings, site):
     wait_for(lambda: tidings.feed(feed)["poll"]["reason"] == "active")
 
     page.click("Remove")
+    page.see("Remove Harbour news?")
     page.click("Remove")
     page.see("No feeds yet")
     assert tidings.get("/v1/subscriptions").json["subscriptions"] == []
