@@ -11,18 +11,21 @@ from typing import Callable, Iterator
 from harness import BINARY
 
 from . import table
-from .rows import cluster, feeds, hosts, pages, parse, polls, pushes
+from .rows import changes, cluster, day, feeds, hosts, pages, parse, polls, pushes
 from .run import Run, say
 
 ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
+    "day": day.realistic,
     "push": pushes.without_search,
     "push-search": pushes.with_search,
     "push-million": pushes.into_a_large_store,
     "push-one": pushes.on_one_connection,
+    "push-whole": changes.pushed,
     "stream": pushes.to_a_stream,
     "parse": parse.large_document,
     "parse-growth": parse.ten_times_the_size,
     "poll": polls.not_modified,
+    "poll-changed": changes.polled,
     "poll-tls": polls.on_new_connections,
     "poll-names": hosts.among_many_names,
     "tls-threads": hosts.tls_over_threads,

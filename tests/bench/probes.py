@@ -40,6 +40,11 @@ def anonymous_mib(tidings: Tidings) -> float:
     return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
 
+def written_bytes(tidings: Tidings) -> int:
+    """What it has sent to the disk since it started."""
+    return int(Path(f"/proc/{tidings.pid}/io").read_text().partition("\nwrite_bytes:")[2].split()[0])
+
+
 def descriptors(tidings: Tidings) -> int:
     return len(os.listdir(f"/proc/{tidings.pid}/fd"))
 

@@ -53,7 +53,7 @@ class Publisher:
         self.entries.insert(0, {
             "id": f"post-{number}", "title": f"Title {number}",
             "link": self.chance.choice(["https://site.example/", "/"]) + str(number),
-            "date": self.chance.choice([instant(START + number * DAY), f"03/{number % 12 + 1:02}/2020 10:00"]),
+            "date": self.chance.choice([instant(START + number * DAY), f"03/{number % 12 + 1}/2020 10:00"]),
             "text": f'<p>Café {number} <a href="more">more</a></p>', **dict.fromkeys(self.absent)})
 
     def change(self):
@@ -67,7 +67,8 @@ class Publisher:
 
         def lookalike():
             self.publish()
-            entries[0].update({name: entry[name] for name in chance.sample(list(entry), chance.randint(1, 4))})
+            for name in chance.sample(list(entry), chance.randint(1, 4)):
+                entries[0][name] = entry[name]
 
         def edit():
             self.gone.append(dict(entry))

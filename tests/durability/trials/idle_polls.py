@@ -6,7 +6,6 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 from bench import probes, sites
 from harness import Tidings, wait_for
@@ -17,11 +16,6 @@ from . import Trial
 FEEDS = 20000
 HOSTS = 250
 ROUNDS = 20
-
-
-def written_bytes(tidings: Tidings) -> int:
-    """What it has sent to the device."""
-    return int(Path(f"/proc/{tidings.pid}/io").read_text().partition("\nwrite_bytes:")[2].split()[0])
 
 
 def spread_over_an_hour(tidings: Tidings, urls: list[str], chance: random.Random) -> None:
@@ -39,7 +33,7 @@ def spread_over_an_hour(tidings: Tidings, urls: list[str], chance: random.Random
 def after_next_commit(tidings: Tidings) -> tuple[int, int]:
     polls = probes.polls(tidings, "not_modified")
     wait_for(lambda: probes.polls(tidings, "not_modified") > polls, timeout=120)
-    return probes.polls(tidings, "not_modified"), written_bytes(tidings)
+    return probes.polls(tidings, "not_modified"), probes.written_bytes(tidings)
 
 
 def run(trial: Trial) -> None:
