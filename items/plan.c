@@ -36,6 +36,11 @@ void reading_recall(struct reading *reading, struct arena *arena, struct store *
     txn_end(txn);
 }
 
+bool reading_parse(struct reading *reading, struct arena *arena, struct error *error)
+{
+    return document_read(arena, &reading->source, &reading->document, error);
+}
+
 /* A feed that lengthens its list shows old articles at its end. */
 static void mark_entries_behind_known(struct ingest *all, const struct entry **sources)
 {
@@ -145,7 +150,7 @@ struct ingest_plan *ingest_plan_make(struct arena *arena, struct txn *txn, uint6
 {
     struct ingest_plan *plan;
     while (!(plan = try_plan(arena, txn, feed, via, &reading->document, &reading->memo)))
-        if (!document_read(arena, &reading->source, &reading->document, error))
+        if (!reading_parse(reading, arena, error))
             break;
     return plan;
 }

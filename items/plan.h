@@ -22,11 +22,14 @@ struct reading {
     struct document document;
 };
 
-/* Before document_read(): lets it skip what is in the feed's memo. Call memo_free() afterwards. */
+/* Before reading_parse(): lets it skip what is in the feed's memo. Call memo_free() afterwards. */
 void reading_recall(struct reading *reading, struct arena *arena, struct store *store, uint64_t feed);
 
+/* Makes its document of its source, and fails as document_read() does. */
+bool reading_parse(struct reading *reading, struct arena *arena, struct error *error);
+
 /* The plan points into the document, and lives in `arena` like it. Where it needs the text of skipped
- * entries, it reads the body again. If that fails as document_read() does, it returns NULL. */
+ * entries, it reads the body again. If that fails, it returns NULL. */
 struct ingest_plan *ingest_plan_make(struct arena *arena, struct txn *txn, uint64_t feed, enum item_via via,
                                      struct reading *reading, struct error *error);
 

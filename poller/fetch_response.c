@@ -186,8 +186,7 @@ static bool prepare_document(struct fetch *fetch, struct reading *reading, struc
     if (!merges)
         return fetch->plan;
     reading->source.known = NULL;
-    return !reading->document.has_skipped ||
-           document_read(arena, &reading->source, &reading->document, &fetch->error);
+    return !reading->document.has_skipped || reading_parse(reading, arena, &fetch->error);
 }
 
 static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
@@ -236,7 +235,7 @@ static enum fetch_result read_document(struct fetch *fetch, const struct net_rep
                                        struct arena *arena)
 {
     struct document *document = &reading->document;
-    bool readable = document_read(arena, &reading->source, document, &fetch->error);
+    bool readable = reading_parse(reading, arena, &fetch->error);
     if (reply->broke_off && !is_complete(readable ? document : NULL, decoded->body)) {
         fetch->error = reply->error;
         return FETCH_DENIED;

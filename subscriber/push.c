@@ -168,7 +168,7 @@ static void read_body(struct push *push, struct bytes body)
 
     if (!bytes_trim(body).size)
         record_without_items(push, PUSHED_EMPTY, "");
-    else if (!document_read(&arena, &reading.source, document, &error))
+    else if (!reading_parse(&reading, &arena, &error))
         refuse_document(push, &error);
     else if (body.size > SMALL_BODY)
         record_in_steps(push, &arena, &reading);
