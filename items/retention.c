@@ -15,6 +15,7 @@
 enum {
     PRUNE_STEP = 256,
     LOOKUPS_PER_STEP = 64,
+    ROOM_PER_STEP = 96 << 10, /* three commits' worth of the pages that one event may touch */
 };
 
 /* An event that a wrong clock dated in the future counts from when the clock was put back. */
@@ -57,14 +58,23 @@ static bool retention_is_due(struct txn *txn, int64_t now)
     return next_is_due(txn, now, &event) || feed_that_is_due(txn, now) || seen_id_is_due(txn, now, &seen_id);
 }
 
+/* The pages that a commit frees cannot be used until another has followed it. So on a full disk, a step that
+ * took all free pages would be the last commit ever. Small steps make room for larger ones. */
+static uint64_t steps_that_fit(struct store *store)
+{
+    struct store_status status;
+    store_status(store, &status);
+    uint64_t room = status.file_size - LESSER(status.used_size, status.file_size);
+    return LESSER(1 + room / ROOM_PER_STEP, PRUNE_STEP);
+}
+
 bool retention_step(struct store *store)
 {
     struct txn *txn = store_read(store);
     bool due = retention_is_due(txn, clock_now());
     txn_end(txn);
 
-    /* On a full disk only a small step may fit. It frees the pages for larger ones. */
-    for (uint64_t steps = PRUNE_STEP; due && steps && store_trusts_clock(store); steps /= 4) {
+    for (uint64_t steps = due ? steps_that_fit(store) : 0; steps && store_trusts_clock(store); steps /= 4) {
         struct outcome outcome;
         if (STORE_APPLY(store, prune, &(struct prune_command){steps}, &outcome))
             return outcome.number >= steps;

@@ -81,6 +81,8 @@ struct txn {
 
     /* For space_claim(). */
     size_t commands, reserve_users; /* it may use the reserve only if all its commands may */
+    uint64_t last_reserve_user;     /* which command was last counted; the startup one is 1 */
+    bool is_short_of_room;          /* the last commit failed, so this one should be small */
     size_t extra_room;              /* bytes that must be free afterwards */
 
     /* Of the command that is being applied. */

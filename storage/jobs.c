@@ -37,6 +37,8 @@ static bool take_steps(struct txn *txn, uint64_t id, struct stored_job *stored, 
         txn_fail(txn, "a background job");
         return false;
     }
+    if (txn->is_short_of_room && !txn->replicated)
+        steps = 1;
     bool unfinished = true;
     for (uint64_t taken = 0; unfinished && taken + stored->job.extra_steps < steps; taken++)
         unfinished = type->step(txn, &stored->job);

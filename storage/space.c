@@ -72,5 +72,6 @@ int space_claim(const struct txn *txn)
 
 void txn_use_reserve(struct txn *txn)
 {
-    txn->reserve_users++;
+    txn->reserve_users += txn->last_reserve_user != txn->commands + 1;
+    txn->last_reserve_user = txn->commands + 1;
 }

@@ -127,7 +127,7 @@ void txn_changed(struct txn *txn, unsigned changes);
 /* The notice must be in the lasting arena, which lives until the watchers have heard it. */
 void txn_queue_notice(struct txn *txn, const struct notice *notice);
 struct arena *txn_lasting_arena(struct txn *txn);
-/* At most once in a command that makes room, or must come before one that does: it may use the pages that are
+/* In a command that makes room, or must come before one that does: it may use the pages that are
  * kept back for a full disk (space.h). */
 void txn_use_reserve(struct txn *txn);
 /* The schema's `hooks`. */

@@ -184,6 +184,7 @@ static int commit_group(struct writer *writer, struct group *group, struct txn *
     struct environment *environment = &writer->store->environment;
     for (;;) {
         txn_begin_write(txn, environment);
+        txn->is_short_of_room = writer->status.failure.code;
         apply_startup(writer, txn);
         apply_probe(txn, STAILQ_EMPTY(group));
         struct submission *culprit = apply_group(txn, group);
