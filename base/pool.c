@@ -18,7 +18,7 @@ enum share {
     SHARES,
 };
 
-static const enum share share_of[POOL_LANES] = {
+static const enum share share_of[POOL_QUEUES] = {
     [POOL_BRIEF] = SHARE_URGENT,           [POOL_URGENT] = SHARE_URGENT,
     [POOL_BACKGROUND] = SHARE_BACKGROUND,  [POOL_SMALL_FEED] = SHARE_SMALL_FEEDS,
     [POOL_LARGE_FEED] = SHARE_LARGE_FEEDS, [POOL_SLOW_FEED] = SHARE_LARGE_FEEDS,
@@ -27,30 +27,30 @@ static const enum share share_of[POOL_LANES] = {
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    STAILQ_HEAD(, pool_job) lanes[POOL_LANES];
-    size_t waiting[POOL_LANES], running[POOL_LANES];
+    STAILQ_HEAD(, pool_job) queues[POOL_QUEUES];
+    size_t waiting[POOL_QUEUES], running[POOL_QUEUES];
     bool stopping;
     size_t processors, worker_count;
     pthread_t workers[];
 };
 
-/* The lane whose share has the fewest threads, of those that may have another; POOL_LANES if there is none.
+/* The queue whose share has the fewest threads, of those that may have another; POOL_QUEUES if there is none.
  */
-static enum pool_lane next_lane(const struct pool *pool)
+static enum pool_queue next_queue(const struct pool *pool)
 {
     size_t running[SHARES] = {0}, spoken_for = 0;
-    for (size_t lane = 0; lane < POOL_LANES; lane++)
-        running[share_of[lane]] += pool->running[lane];
+    for (size_t queue = 0; queue < POOL_QUEUES; queue++)
+        running[share_of[queue]] += pool->running[queue];
     for (size_t share = 0; share < SHARES; share++)
         spoken_for += GREATER(running[share], 1);
 
-    enum pool_lane best = POOL_LANES;
-    for (enum pool_lane lane = 0; lane < POOL_LANES; lane++) {
-        size_t has = running[share_of[lane]];
-        size_t most = share_of[lane] == SHARE_URGENT ? pool->processors : pool->processors - 1;
-        bool may_run = pool->waiting[lane] && (!has || (has < most && spoken_for < pool->worker_count));
-        if (may_run && (best == POOL_LANES || has < running[share_of[best]]))
-            best = lane;
+    enum pool_queue best = POOL_QUEUES;
+    for (enum pool_queue queue = 0; queue < POOL_QUEUES; queue++) {
+        size_t has = running[share_of[queue]];
+        size_t most = share_of[queue] == SHARE_URGENT ? pool->processors : pool->processors - 1;
+        bool may_run = pool->waiting[queue] && (!has || (has < most && spoken_for < pool->worker_count));
+        if (may_run && (best == POOL_QUEUES || has < running[share_of[best]]))
+            best = queue;
     }
     return best;
 }
@@ -60,23 +60,23 @@ static void *work(void *argument)
     struct pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     for (;;) {
-        enum pool_lane lane = next_lane(pool);
-        if (lane == POOL_LANES) {
+        enum pool_queue queue = next_queue(pool);
+        if (queue == POOL_QUEUES) {
             if (pool->stopping)
                 break;
             pthread_cond_wait(&pool->changed, &pool->lock);
             continue;
         }
-        struct pool_job *job = STAILQ_FIRST(&pool->lanes[lane]);
-        STAILQ_REMOVE_HEAD(&pool->lanes[lane], queue);
-        pool->waiting[lane]--;
-        pool->running[lane]++;
-        if (next_lane(pool) != POOL_LANES) /* the end of one job can let two start */
+        struct pool_job *job = STAILQ_FIRST(&pool->queues[queue]);
+        STAILQ_REMOVE_HEAD(&pool->queues[queue], link);
+        pool->waiting[queue]--;
+        pool->running[queue]++;
+        if (next_queue(pool) != POOL_QUEUES) /* the end of one job can let two start */
             pthread_cond_signal(&pool->changed);
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
         pthread_mutex_lock(&pool->lock);
-        pool->running[lane]--;
+        pool->running[queue]--;
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -89,8 +89,8 @@ struct pool *pool_start(size_t processors)
     struct pool *pool = memory_zeroed(sizeof *pool + workers * sizeof(pthread_t));
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
-    for (size_t lane = 0; lane < POOL_LANES; lane++)
-        STAILQ_INIT(&pool->lanes[lane]);
+    for (size_t queue = 0; queue < POOL_QUEUES; queue++)
+        STAILQ_INIT(&pool->queues[queue]);
     pool->processors = processors;
     pool->worker_count = workers;
     for (size_t i = 0; i < workers; i++)
@@ -98,17 +98,17 @@ struct pool *pool_start(size_t processors)
     return pool;
 }
 
-static void enqueue(struct pool *pool, enum pool_lane lane, struct pool_job *job)
+static void enqueue(struct pool *pool, enum pool_queue queue, struct pool_job *job)
 {
-    STAILQ_INSERT_TAIL(&pool->lanes[lane], job, queue);
-    pool->waiting[lane]++;
+    STAILQ_INSERT_TAIL(&pool->queues[queue], job, link);
+    pool->waiting[queue]++;
     pthread_cond_signal(&pool->changed);
 }
 
-void pool_submit(struct pool *pool, enum pool_lane lane, struct pool_job *job)
+void pool_submit(struct pool *pool, enum pool_queue queue, struct pool_job *job)
 {
     pthread_mutex_lock(&pool->lock);
-    enqueue(pool, lane, job);
+    enqueue(pool, queue, job);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -116,8 +116,8 @@ bool pool_offer(struct pool *pool, struct pool_job *job)
 {
     pthread_mutex_lock(&pool->lock);
     size_t spare = pool->processors;
-    for (size_t lane = POOL_URGENT; lane < POOL_LANES; lane++)
-        spare -= LESSER(spare, pool->running[lane]);
+    for (size_t queue = POOL_URGENT; queue < POOL_QUEUES; queue++)
+        spare -= LESSER(spare, pool->running[queue]);
     bool taken = !pool->waiting[POOL_URGENT] && pool->waiting[POOL_BRIEF] < spare * BRIEF_JOBS_PER_WORKER;
     if (taken)
         enqueue(pool, POOL_BRIEF, job);

@@ -9,8 +9,8 @@
 #include <stddef.h>
 #include <sys/queue.h>
 
-/* Lanes that stand together share their threads, and the first goes first. */
-enum pool_lane {
+/* Queues that stand together share their threads, and the first goes first. */
+enum pool_queue {
     POOL_BRIEF,  /* only for pool_offer() */
     POOL_URGENT, /* a client is waiting */
 
@@ -21,17 +21,17 @@ enum pool_lane {
     POOL_LARGE_FEED,
     POOL_SLOW_FEED, /* imports, and feeds that were slow before */
 
-    POOL_LANES,
+    POOL_QUEUES,
 };
 
 struct pool_job {
     void (*run)(struct pool_job *job);
-    STAILQ_ENTRY(pool_job) queue;
+    STAILQ_ENTRY(pool_job) link;
 };
 
 /* `processors` counts as at least two. Urgent work may use as many threads, and each other kind one fewer. */
 struct pool *pool_start(size_t processors);
-void pool_submit(struct pool *pool, enum pool_lane lane, struct pool_job *job);
+void pool_submit(struct pool *pool, enum pool_queue queue, struct pool_job *job);
 
 /* Offers a job so brief that the caller could run it itself. The pool takes it only if a worker can start it
  * at once; on false, the caller must run it. */

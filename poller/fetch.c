@@ -296,7 +296,7 @@ static void act_on(struct fetch *fetch, enum fetch_result result)
         fall_back(fetch);
 }
 
-static enum pool_lane lane_for(const struct fetch *fetch)
+static enum pool_queue lane_for(const struct fetch *fetch)
 {
     if (fetch->request.slow && !fetch->request.urgent)
         return POOL_SLOW_FEED;

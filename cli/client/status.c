@@ -52,7 +52,7 @@ static void print_status(const struct remote *remote, json_t *status)
     terminal_line(stdout, "server    tidings %s at %s", reply_text(status, "version"), remote->server);
     terminal_line(stdout, "public    %s",
                   reply_text_or(status, "public_url", "no public-url is set, so it only polls"));
-    terminal_line(stdout, "feeds     %lld, %lld failing%s", reply_number(status, "feeds.total"), failing,
+    terminal_line(stdout, "feeds     %lld, %lld failing%s", reply_number(status, "feeds.fetched"), failing,
                   failing ? " ('tidings list --failing' names them)" : "");
     print_counts("push", reply_member(status, "feeds.push"));
     terminal_line(stdout, "items     %lld", reply_number(status, "items"));

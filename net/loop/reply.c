@@ -50,14 +50,14 @@ struct reply *reply_create(struct body_budgets *budgets)
     return reply;
 }
 
-void net_reply_free(struct net_reply *public)
+void net_reply_free(struct net_reply *reply)
 {
-    if (!public)
+    if (!reply)
         return;
-    struct reply *reply = CONTAINER_OF(public, struct reply, public);
-    body_free(&reply->body);
-    arena_free(&reply->arena);
-    free(reply);
+    struct reply *whole = CONTAINER_OF(reply, struct reply, public);
+    body_free(&whole->body);
+    arena_free(&whole->arena);
+    free(whole);
 }
 
 static bool has_control_character(const char *text)

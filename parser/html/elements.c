@@ -15,7 +15,7 @@
 #define CELL SHOWN_BLOCK, HTML_CELL, HTML_CELL
 #define ROW_GROUP SHOWN_BLOCK, HTML_ROW_GROUP, HTML_CELL | HTML_ROW | HTML_ROW_GROUP
 #define MATH HTML_UNKNOWN | HTML_MATH, 0, 0
-#define MATH_LEAF HTML_MATH_LEAF | MATH
+#define MATH_LEAF HTML_MATH_LEAF | HTML_UNKNOWN | HTML_MATH, 0, 0
 
 /* Sorted by name. No allowed element changes how a browser reads what follows, as svg, noscript and the raw
  * ones do: that is what keeps the sanitiser's output meaning what it says. math does, so formulas.h keeps

@@ -55,9 +55,9 @@ static struct pool_job *job_for(struct request *request, request_handler *next)
     return &exchange->job;
 }
 
-void request_continue(struct request *request, enum pool_lane lane, request_handler *next)
+void request_continue(struct request *request, enum pool_queue queue, request_handler *next)
 {
-    pool_submit(request->app->pool, lane, job_for(request, next));
+    pool_submit(request->app->pool, queue, job_for(request, next));
 }
 
 bool request_offer(struct request *request, request_handler *next)

@@ -99,7 +99,7 @@ void reply_from(struct request *request, struct txn *txn, unsigned status);
 /* Handing the request to its next owner. */
 
 /* Runs `next` on the pool. */
-void request_continue(struct request *request, enum pool_lane lane, request_handler *next);
+void request_continue(struct request *request, enum pool_queue queue, request_handler *next);
 
 /* The server is stopping and its stop_timeout has passed: long work should give up. */
 bool request_is_out_of_time(struct request *request);

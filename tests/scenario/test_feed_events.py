@@ -32,7 +32,7 @@ def test_subscriptions_are_told_only_to_those_who_ask_and_may_know(tidings, site
     events = tidings.items(feed_events=True)
     assert story(events) == [("new", "first"), ("subscribed", "ann"), ("subscribed", "bob"),
                              ("unsubscribed", "ann"), ("unsubscribed", "bob")]
-    assert events[1].keys() == {"event", "feed", "feed_title", "cursor", "received_at", "detail", "subscriber"}
+    assert list(events[1]) == ["event", "feed", "feed_title", "cursor", "received_at", "detail", "subscriber"]
     assert (events[1]["feed"], events[1]["feed_title"]) == (anns["feed"]["id"], "News")
     assert story(tidings.items(updates=True)) == story(tidings.get("/v1/items").json["items"]) == [
         ("new", "first")]
@@ -40,7 +40,8 @@ def test_subscriptions_are_told_only_to_those_who_ask_and_may_know(tidings, site
     hers = [("subscribed", "ann"), ("unsubscribed", "ann")]
     ann = tidings.client(tidings.post("/v1/tokens", {"scope": "read", "subscriber": "ann"}).json["token"])
     for filters in {}, {"feed": anns["feed"]["id"]}, {"tag": "daily"}, {"q": "bob", "since": "2999-01-01"}:
-        assert story(ann.get("/v1/items", after="0", feed_events=True, **filters).expect(200)["items"]) == hers
+        page = ann.get("/v1/items", after="0", feed_events=True, **filters).expect(200)
+        assert story(page["items"]) == hers
     assert story(tidings.items(feed_events=True, tag="daily")) == hers
     assert "feed_events" in tidings.get("/v1/items", feed_events=True).expect(400)["detail"]
     assert "agrees" in run("check", "--data", tidings.data).stdout
@@ -145,4 +146,5 @@ def test_a_chat_is_told_that_a_feed_has_died(tidings, site):
     tidings.refresh(feed)
     text = wait_for(lambda: site.requests_to("/chat"))[0].json["text"]
     assert "The &lt;News&gt;" in text and "410" in text
-    assert "feed_events" in tidings.post("/v1/outputs", {"title": "T", "feed_events": True}).expect(400)["detail"]
+    refused = tidings.post("/v1/outputs", {"title": "T", "feed_events": True}).expect(400)
+    assert "feed_events" in refused["detail"]

@@ -97,7 +97,8 @@ def test_limits_count_what_was_there_and_refuse_only_one_more(tidings, site):
     assert [limited[f"max_{name}"] for name in ("subscriptions", "boosts", "webhooks")] == [3, 1, None]
 
     assert subscribe(boost=True).expect(403)["code"] == "limit_reached"
-    assert "max_boosts" in ann.patch(f"/v1/subscriptions/{second['id']}", {"boost": True}).expect(403)["detail"]
+    refused = ann.patch(f"/v1/subscriptions/{second['id']}", {"boost": True}).expect(403)
+    assert "max_boosts" in refused["detail"]
     ann.post("/v1/subscriptions", {"url": second["url"], "boost": True}).expect(403)
     subscribe(wait=False).expect(202)
     tidings.restart()

@@ -50,7 +50,8 @@ def test_a_longer_rule_outlasts_keep_days_until_it_is_lifted(tidings, site):
 
 @pytest.mark.settings(keep_days=2, keep_latest=2)
 def test_keep_latest_spares_the_newest_items_of_each_followed_feed(tidings, site):
-    quiet, busy = site.feed(entries=["quiet 1", "quiet 2"]), site.feed(entries=[f"busy {n}" for n in range(600)])
+    quiet = site.feed(entries=["quiet 1", "quiet 2"])
+    busy = site.feed(entries=[f"busy {n}" for n in range(600)])
     subscription = tidings.subscription(quiet)
     stale = tidings.items()[-1]["cursor"]
     feed = tidings.subscribe(busy)
@@ -82,7 +83,8 @@ def test_keep_latest_spares_the_newest_items_of_each_followed_feed(tidings, site
 @pytest.mark.settings(keep_days=2, keep_latest=1, webhook_batch=1)
 def test_a_webhook_gets_the_spared_items_and_hears_of_the_gap(tidings, site):
     asked = {"after": "0", "backfill": True}
-    behind = tidings.post("/v1/webhooks", {"url": site.route("/behind", Response(204)), "paused": True, **asked})
+    paused = {"url": site.route("/behind", Response(204)), "paused": True, **asked}
+    behind = tidings.post("/v1/webhooks", paused)
     for name in "abc":
         tidings.subscribe(site.feed(entries=[f"{name} 1", f"{name} 2"]))
     spared = ["a 2", "b 2", "c 2"]

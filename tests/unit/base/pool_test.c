@@ -26,7 +26,7 @@ static void run_endlessly(struct pool_job *job)
 static void each_kind_of_work_starts_while_the_others_take_all_that_they_can(void **state)
 {
     (void)state;
-    static const enum pool_lane lanes[] = {POOL_URGENT, POOL_BACKGROUND, POOL_SLOW_FEED, POOL_SMALL_FEED};
+    static const enum pool_queue lanes[] = {POOL_URGENT, POOL_BACKGROUND, POOL_SLOW_FEED, POOL_SMALL_FEED};
     enum {
         KINDS = COUNT_OF(lanes),
         JOBS = 20
