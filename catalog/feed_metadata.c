@@ -1,5 +1,6 @@
 #include "catalog/feed_metadata.h"
 
+#include "catalog/totals.h"
 #include "catalog/trees.h"
 
 void feed_metadata_layout(struct codec *codec, void *value)
@@ -34,7 +35,8 @@ void feed_metadata_put(struct txn *txn, uint64_t feed, struct feed_metadata meta
     for (size_t i = 0; i < FEED_FIELDS; i++)
         if (!*metadata.fields[i])
             metadata.fields[i] = stored.fields[i];
-    record_update(txn, &feed_metadata_tree, KEY(feed), feed_metadata_layout, &metadata);
+    txn_totals(txn)->metadata_changes +=
+        record_update(txn, &feed_metadata_tree, KEY(feed), feed_metadata_layout, &metadata);
 }
 
 void feed_metadata_migrate(struct txn *txn, uint64_t feed, struct bytes record)

@@ -234,6 +234,7 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     reindex(txn, stored, &(struct feed){0});
     tree_delete(txn, &feeds_tree, KEY(id));
     tree_delete(txn, &feed_metadata_tree, KEY(id));
+    txn_totals(txn)->metadata_changes++;
     tree_delete(txn, &activity_tree, KEY(id));
     tree_delete(txn, &memos_tree, KEY(id));
     history_delete(txn, id);

@@ -66,6 +66,7 @@ void totals_layout(struct codec *codec, void *value)
     codec_part(codec, clock_marks_layout, &totals->clock);
     codec_u64(codec, &totals->examined);
     codec_u64(codec, &totals->pruned_feed_event);
+    codec_u64(codec, &totals->metadata_changes);
     codec_bool(codec, &totals->counts_bytes);
 }
 

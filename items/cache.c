@@ -13,11 +13,18 @@ enum {
     LARGEST_SHARE = 32, /* no item takes more than this part of the cache */
 };
 
+/* All that an event's JSON depends on, beside the event itself. */
+struct stamp {
+    uint64_t item_writes;
+    uint64_t title;            /* its feed's, as a hash */
+    uint64_t metadata_changes; /* the totals', when `title` was last known to be right */
+};
+
 /* An event has one slot that it can be in, so any stretch of the log fits without a collision. */
 struct slot {
     pthread_mutex_t lock;
     uint64_t generation, sequence;
-    uint64_t stamp;
+    struct stamp stamp;
     char *json;
     size_t size;
 };
@@ -66,14 +73,25 @@ static void make_room(struct item_cache *cache, const struct slot *needy)
     pthread_mutex_unlock(&slot->lock);
 }
 
-/* Changes whenever the event's JSON does: with each edit of its item, silent or not, and its feed's title. */
-static uint64_t stamp_of(struct txn *txn, const struct event *event, const struct item *item)
+static uint64_t title_of(struct txn *txn, const struct event *event)
 {
-    return bytes_hash(bytes_of(feed_metadata_get(txn, event->feed).fields[FEED_TITLE]), item_writes(item));
+    return bytes_hash(bytes_of(feed_metadata_get(txn, event->feed).fields[FEED_TITLE]), 0);
+}
+
+/* Looking up a title costs as much as the rest of a hit, so it is done only after some feed's has changed. */
+static bool is_current(struct stamp *stamp, struct txn *txn, const struct event *event,
+                       const struct item *item)
+{
+    uint64_t changes = txn_totals(txn)->metadata_changes;
+    if (stamp->item_writes != item_writes(item) ||
+        (stamp->metadata_changes != changes && stamp->title != title_of(txn, event)))
+        return false;
+    stamp->metadata_changes = changes;
+    return true;
 }
 
 static void keep(struct item_cache *cache, struct slot *slot, uint64_t generation, const struct event *event,
-                 uint64_t stamp, struct bytes json)
+                 struct stamp stamp, struct bytes json)
 {
     pthread_mutex_lock(&slot->lock);
     empty(cache, slot);
@@ -94,10 +112,10 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
                       const struct event *event, const struct item *item)
 {
     struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
-    uint64_t stamp = stamp_of(txn, event, item);
+
     pthread_mutex_lock(&slot->lock);
-    bool found =
-        slot->generation == txn_generation(txn) && slot->sequence == event->sequence && slot->stamp == stamp;
+    bool found = slot->generation == txn_generation(txn) && slot->sequence == event->sequence &&
+                 is_current(&slot->stamp, txn, event, item);
     if (found)
         json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
     pthread_mutex_unlock(&slot->lock);
@@ -108,6 +126,7 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
     event_log_write_json(txn, out, event, item, DEFAULT_FIELDS);
     struct bytes json = bytes_skip(buffer_bytes(out), start);
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
+    struct stamp stamp = {item_writes(item), title_of(txn, event), txn_totals(txn)->metadata_changes};
     struct error error;
     if (json.size <= cache->budget.limit / LARGEST_SHARE && txn_is_sound(txn, &error))
         keep(cache, slot, txn_generation(txn), event, stamp, json);
