@@ -29,6 +29,7 @@ foreach name : [
   'libcrypto',
   'libcurl',
   'libidn2',
+  'liblz4',
   'libmicrohttpd',
   'libssl',
   'libutf8proc',

@@ -2,82 +2,62 @@
 
 #include "base/memory.h"
 
+#include <lz4.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <zstd.h>
 
+/* zstd makes an article a third smaller than LZ4 does, but takes eight times as long to unpack it. */
 enum packing {
     PACKING_NONE,
-    PACKING_ZSTD,
+    PACKING_ZSTD, /* only read: store format 1 has it */
+    PACKING_LZ4,
 };
 
-enum {
-    LEVEL = 1,
-    WORTH_PACKING = 200, /* bytes */
-};
+/* Setting up a zstd context costs more than unpacking an item, so each thread keeps its own. */
+static pthread_key_t zstd_key;
+static pthread_once_t zstd_once = PTHREAD_ONCE_INIT;
 
-/* Setting up a zstd context costs more than packing an item, so each thread keeps its own. */
-struct contexts {
-    ZSTD_CCtx *packer;
-    ZSTD_DCtx *unpacker;
-};
-
-static pthread_key_t contexts_key;
-static pthread_once_t contexts_once = PTHREAD_ONCE_INIT;
-
-static void free_contexts(void *value)
+static void free_zstd_context(void *context)
 {
-    struct contexts *contexts = value;
-    ZSTD_freeCCtx(contexts->packer);
-    ZSTD_freeDCtx(contexts->unpacker);
-    free(contexts);
+    ZSTD_freeDCtx(context);
 }
 
-static void create_key(void)
+static void create_zstd_key(void)
 {
-    pthread_key_create(&contexts_key, free_contexts);
+    pthread_key_create(&zstd_key, free_zstd_context);
 }
 
-static struct contexts *own_contexts(void)
+static ZSTD_DCtx *own_zstd_context(void)
 {
-    pthread_once(&contexts_once, create_key);
-    struct contexts *contexts = pthread_getspecific(contexts_key);
-    if (!contexts) {
-        contexts = memory_zeroed(sizeof *contexts);
-        contexts->packer = memory_require(ZSTD_createCCtx());
-        contexts->unpacker = memory_require(ZSTD_createDCtx());
-        pthread_setspecific(contexts_key, contexts);
-    }
-    return contexts;
+    pthread_once(&zstd_once, create_zstd_key);
+    if (!pthread_getspecific(zstd_key))
+        pthread_setspecific(zstd_key, memory_require(ZSTD_createDCtx()));
+    return pthread_getspecific(zstd_key);
 }
 
 struct bytes body_pack(struct arena *arena, struct bytes members)
 {
     char *body = arena_allocate(arena, 1 + members.size);
-    if (members.size >= WORTH_PACKING) {
-        size_t size = ZSTD_compressCCtx(own_contexts()->packer, body + 1, members.size, members.data,
-                                        members.size, LEVEL);
-        body[0] = PACKING_ZSTD;
-        if (!ZSTD_isError(size)) /* the error is that it did not get smaller */
-            return (struct bytes){body, 1 + size};
-    }
-    body[0] = PACKING_NONE;
-    memcpy(body + 1, members.data, members.size);
-    return (struct bytes){body, 1 + members.size};
+    int limit = members.size <= LZ4_MAX_INPUT_SIZE ? (int)members.size : 0;
+    int size = LZ4_compress_default(members.data, body + 1, limit, limit); /* 0 if it would grow */
+    body[0] = size ? PACKING_LZ4 : PACKING_NONE;
+    if (!size)
+        memcpy(body + 1, members.data, members.size);
+    return (struct bytes){body, 1 + (size ? (size_t)size : members.size)};
 }
 
-bool body_unpack(struct buffer *out, struct bytes body, size_t size)
+bool body_unpack(char *out, size_t size, struct bytes body)
 {
     struct bytes data = bytes_skip(body, 1);
-    if (body.size && body.data[0] == PACKING_NONE && data.size == size) {
-        buffer_add(out, data);
-        return true;
+    switch (body.size ? body.data[0] : -1) {
+    case PACKING_NONE:
+        return data.size == size && memcpy(out, data.data, size);
+    case PACKING_ZSTD:
+        return ZSTD_decompressDCtx(own_zstd_context(), out, size, data.data, data.size) == size;
+    case PACKING_LZ4:
+        return data.size <= size && size <= LZ4_MAX_INPUT_SIZE &&
+               LZ4_decompress_safe(data.data, out, (int)data.size, (int)size) == (int)size;
+    default:
+        return false;
     }
-    if (!body.size || body.data[0] != PACKING_ZSTD || ZSTD_getFrameContentSize(data.data, data.size) != size)
-        return false;
-    if (ZSTD_decompressDCtx(own_contexts()->unpacker, buffer_reserve(out, size), size, data.data,
-                            data.size) != size)
-        return false;
-    out->size += size;
-    return true;
 }

@@ -4,9 +4,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/buffer.h"
 
 struct bytes body_pack(struct arena *arena, struct bytes members);
 
-/* Adds the serialised fields, which are `size` bytes. False if the body is damaged. */
-bool body_unpack(struct buffer *out, struct bytes body, size_t size);
+/* Writes the serialised fields, which are `size` bytes. False if the body is damaged. */
+bool body_unpack(char *out, size_t size, struct bytes body);

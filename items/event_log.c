@@ -10,6 +10,7 @@
 #include "items/layout.h"
 #include "items/pruning.h"
 #include "items/trees.h"
+#include "storage/blob.h"
 
 const char *const event_kind_names[EVENT_KINDS] = {
     [EVENT_NEW] = "new",
@@ -91,15 +92,14 @@ uint64_t event_log_start(struct txn *txn)
 
 int64_t event_log_body_size(struct txn *txn, uint64_t item)
 {
-    return (int64_t)tree_value_size(txn, &bodies_tree, KEY(item));
+    return (int64_t)blob_measure(txn, &bodies_tree, item).size;
 }
 
 void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
 {
-    size_t end = out->size;
-    struct bytes body;
-    if (!tree_get(txn, &bodies_tree, KEY(item->sequence), &body) ||
-        !body_unpack(out, body, version_size(&item->version))) {
+    size_t end = out->size, unpacked_size = version_size(&item->version);
+    struct bytes body = blob_get(txn, &bodies_tree, item->sequence);
+    if (!body_unpack(buffer_reserve(out, unpacked_size), unpacked_size, body)) {
         txn_fail(txn, "an item's body");
         return;
     }
@@ -189,7 +189,7 @@ void event_log_put_item(struct txn *txn, const struct item *item, struct bytes b
     }
     row.item = *item;
     if (body.size)
-        tree_put(txn, &bodies_tree, KEY(item->sequence), body);
+        blob_replace(txn, &bodies_tree, item->sequence, body);
     record_put(txn, &event_log_tree, KEY(item->sequence), log_row_layout, &row);
     struct span span;
     if (event_log_span(txn, item->sequence, &span)) {
@@ -222,7 +222,7 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
     item->last_sequence = sequence;
     if (kind == EVENT_NEW) {
         item->sequence = sequence;
-        tree_append(txn, &bodies_tree, KEY(sequence), body);
+        blob_append(txn, &bodies_tree, sequence, body);
     } else {
         event_log_put_item(txn, item, body);
     }

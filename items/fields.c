@@ -20,8 +20,10 @@ void item_fields_load(struct item_fields *fields, struct txn *txn, const struct 
 
 bool item_fields_unpack(struct item_fields *fields, struct bytes body, const struct version *version)
 {
+    size_t size = version_size(version);
     fields->text.size = 0;
-    bool sound = body_unpack(&fields->text, body, version_size(version));
+    bool sound = body_unpack(buffer_reserve(&fields->text, size), size, body);
+    fields->text.size = sound ? size : 0;
     item_fields_view(fields, buffer_bytes(&fields->text), version);
     return sound;
 }

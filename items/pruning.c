@@ -5,6 +5,7 @@
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "items/twins.h"
+#include "storage/blob.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -56,7 +57,7 @@ static void remove_item(struct txn *txn, struct activity *activity, const struct
     activity->counts.items -= !item->deleted;
     txn_totals(txn)->items -= !item->deleted;
     tree_delete(txn, &event_log_tree, KEY(item->sequence));
-    tree_delete(txn, &bodies_tree, KEY(item->sequence));
+    blob_delete(txn, &bodies_tree, item->sequence);
     twins_forget(txn, item->sequence);
 }
 

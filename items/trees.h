@@ -6,7 +6,7 @@
 #define ITEMS_TREES(X)                                                                                       \
     /* sequence -> event, and for a `new` event the item */                                                  \
     X(event_log, "log")                                                                                      \
-    /* item's sequence -> its serialised fields, compressed */                                               \
+    /* item's sequence -> its serialised fields, compressed, as a blob */                                    \
     X(bodies, "bodies")                                                                                      \
     /* item's sequence, its twin's */                                                                        \
     X(twins, "twins")                                                                                        \

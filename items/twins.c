@@ -7,6 +7,7 @@
 #include "items/ingest.h"
 #include "items/match.h"
 #include "items/trees.h"
+#include "storage/blob.h"
 
 enum {
     MERGE_REACH = 10000, /* how many of each feed's latest events a merge looks at */
@@ -169,8 +170,8 @@ static void pass_on(struct txn *txn, const struct item *item, uint64_t feed, uin
     entry.version.format_1_key = (struct fallback_key){0};
     struct deletion deletion = {id_hash, item->version.modified};
     struct event event;
-    if (!event_log_get(txn, item->last_sequence, &event, NULL) ||
-        !tree_get(txn, &bodies_tree, KEY(item->sequence), &entry.body))
+    entry.body = arena_bytes(txn_arena(txn), blob_get(txn, &bodies_tree, item->sequence));
+    if (!entry.body.size || !event_log_get(txn, item->last_sequence, &event, NULL))
         return;
     struct ingest ingest = item->deleted ? (struct ingest){.deletions = &deletion, .deletion_count = 1}
                                          : (struct ingest){.entries = &entry, .entry_count = 1};

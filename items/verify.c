@@ -10,6 +10,7 @@
 #include "items/pruning.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
+#include "storage/blob.h"
 #include "storage/jobs.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@
 struct census {
     struct verifier *verifier;
     struct item_fields fields;
-    uint64_t events, items, living;
+    uint64_t events, living;
     uint64_t pruned_news; /* rows that are no event any more, but hold an item that has later ones */
     int64_t bytes;
 };
@@ -35,9 +36,10 @@ static void verify_item(struct census *census, const struct activity *activity, 
     struct verifier *verifier = census->verifier;
     uint64_t sequence = item->sequence;
     item_fields_load(&census->fields, verifier->txn, item);
-    census->items++;
     census->pruned_news += sequence <= pruning_get(verifier->txn, item->feed).pruned;
-    census->bytes += event_log_body_size(verifier->txn, sequence);
+    struct extent body = blob_measure(verifier->txn, &bodies_tree, sequence);
+    verify_expect(verifier, &bodies_tree, body.rows);
+    census->bytes += (int64_t)body.size;
     census->living += !item->deleted;
 
     if (item->alias)
@@ -120,6 +122,5 @@ void event_log_verify(struct verifier *verifier)
     verify_count(verifier, "events", tree_count(txn, &event_log_tree),
                  census.events + census.pruned_news + tree_count(txn, &feed_events_tree));
     verify_count(verifier, "items", totals->items, census.living);
-    verify_expect(verifier, &bodies_tree, census.items);
     VERIFY_NO_STRAYS(verifier, &bodies_tree, &item_ids_tree, &fallback_keys_tree, &seen_ids_due_tree);
 }

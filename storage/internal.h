@@ -74,9 +74,9 @@ struct txn {
     int failure;
     const char *failed_in;
 
-    struct arena arena;   /* the writer clears it after each command */
-    struct arena lasting; /* lives as long as the transaction: for meta records and notices */
-    struct buffer encoded;
+    struct arena arena;            /* the writer clears it after each command */
+    struct arena lasting;          /* lives as long as the transaction: for meta records and notices */
+    struct buffer encoded, joined; /* the latest record_encode() and blob_get() */
     struct loaded_record *loaded;
 
     /* For space_claim(). */

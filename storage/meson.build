@@ -1,5 +1,6 @@
 sources += files(
   'backup.c',
+  'blob.c',
   'clock_watch.c',
   'codec.c',
   'command.c',

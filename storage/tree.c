@@ -113,10 +113,23 @@ uint64_t tree_number(struct txn *txn, const struct tree *tree, struct bytes key)
     return look_up(txn, tree, key, &found) ? key_number((struct bytes){found.mv_data, found.mv_size}, 0) : 0;
 }
 
-size_t tree_value_size(struct txn *txn, const struct tree *tree, struct bytes key)
+struct extent tree_join(struct txn *txn, const struct tree *tree, struct bytes prefix, struct buffer *out)
 {
-    MDB_val found;
-    return look_up(txn, tree, key, &found) ? found.mv_size : 0;
+    struct extent extent = {0};
+    MDB_cursor *cursor = cursor_take(txn, tree);
+    if (!cursor)
+        return extent;
+    MDB_val key = to_lmdb(prefix), value;
+    while (
+        succeeded(txn, tree, mdb_cursor_get(cursor, &key, &value, extent.rows ? MDB_NEXT : MDB_SET_RANGE)) &&
+        bytes_start_with((struct bytes){key.mv_data, key.mv_size}, prefix)) {
+        if (out)
+            buffer_add(out, (struct bytes){value.mv_data, value.mv_size});
+        extent.rows++;
+        extent.size += value.mv_size;
+    }
+    cursor_return(txn, cursor);
+    return extent;
 }
 
 uint64_t tree_count(struct txn *txn, const struct tree *tree)

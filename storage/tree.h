@@ -48,8 +48,12 @@ void tree_delete(struct txn *txn, const struct tree *tree, struct bytes key);
 void tree_clear(struct txn *txn, const struct tree *tree);
 uint64_t tree_count(struct txn *txn, const struct tree *tree);
 
-/* 0 if the key is absent. */
-size_t tree_value_size(struct txn *txn, const struct tree *tree, struct bytes key);
+struct extent {
+    size_t rows, size;
+};
+
+/* Adds the values of all rows under a prefix to `out`. If that is NULL, they are only measured. */
+struct extent tree_join(struct txn *txn, const struct tree *tree, struct bytes prefix, struct buffer *out);
 
 /* For a key above all others in the tree. Pages are then filled completely, instead of being split in half.
  */

@@ -81,6 +81,7 @@ void txn_free(struct txn *txn)
     arena_free(&txn->arena);
     arena_free(&txn->lasting);
     buffer_free(&txn->encoded);
+    buffer_free(&txn->joined);
 }
 
 void txn_end(struct txn *txn)

@@ -34,9 +34,10 @@ def beside_nginx(run: Run) -> Iterator[Line]:
         with run.profiling(tidings):
             return rate(tidings.port, paths[:count])
 
-    for work, count, least in [("a page of 100 items", 1, 0.25), ("200 such pages in turn", 200, 0.25)]:
-        served, static = run.medians(partial(ours, count), partial(rate, nginx.port, files[:count]))
-        yield Line(work, "a second", served, "nginx", static, least=least)
+    static, same, in_turn = run.medians(partial(rate, nginx.port, files[:1]), partial(ours, 1),
+                                        partial(ours, len(paths)))
+    yield Line("the same page of 100 items, again and again", "a second", same, "nginx", static, least=0.25)
+    yield Line("200 different pages in turn", "a second", in_turn, "the same page", same, least=0.5)
 
 
 def _milliseconds(run: Run, tidings: Tidings, paths: list[str]) -> float:

@@ -57,7 +57,7 @@ def without_search(run: Run) -> Iterator[Line]:
 
 
 def with_search(run: Run) -> Iterator[Line]:
-    return _beside_baseline(run, "the same with search on, all indexed", 5, search=True, connections=64)
+    return _beside_baseline(run, "the same with search on, all indexed", 10, search=True, connections=64)
 
 
 def on_one_connection(run: Run) -> Iterator[Line]:
@@ -69,7 +69,7 @@ def into_a_large_store(run: Run) -> Iterator[Line]:
     large = stores.with_items(run, count).serve_copy(run, search=False)
     theirs, ours = run.medians(lambda: _empty_store_rate(run), lambda: _rate(run, large))
     yield Line(f"2 KB pushes with {count:,} items stored", "a second", ours,
-               "an empty store", theirs, least=0.6)
+               "an empty store", theirs, least=0.8)
 
 
 def to_a_stream(run: Run) -> Iterator[Line]:
