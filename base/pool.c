@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/thread.h"
 
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -30,6 +32,8 @@ struct pool {
     STAILQ_HEAD(, pool_job) queues[POOL_QUEUES];
     size_t waiting[POOL_QUEUES], running[POOL_QUEUES];
     bool stopping;
+    bool waking;            /* a worker is on its way to the queues, and will wake the next if need be */
+    atomic_uint signallers; /* threads that have unlocked, and are still to signal */
     size_t processors, worker_count;
     pthread_t workers[];
 };
@@ -55,11 +59,28 @@ static enum pool_queue next_queue(const struct pool *pool)
     return best;
 }
 
+/* Waking a thread costs a fifth of what a small job does, so one is woken only if it will find work, and not
+ * under the lock, where it would at once sleep again. */
+static void unlock_and_wake(struct pool *pool)
+{
+    bool wake = !pool->waking && next_queue(pool) != POOL_QUEUES;
+    if (wake) {
+        pool->waking = true;
+        pool->signallers++;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (wake) {
+        pthread_cond_signal(&pool->changed);
+        pool->signallers--;
+    }
+}
+
 static void *work(void *argument)
 {
     struct pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     for (;;) {
+        pool->waking = false;
         enum pool_queue queue = next_queue(pool);
         if (queue == POOL_QUEUES) {
             if (pool->stopping)
@@ -71,9 +92,7 @@ static void *work(void *argument)
         STAILQ_REMOVE_HEAD(&pool->queues[queue], link);
         pool->waiting[queue]--;
         pool->running[queue]++;
-        if (next_queue(pool) != POOL_QUEUES) /* the end of one job can let two start */
-            pthread_cond_signal(&pool->changed);
-        pthread_mutex_unlock(&pool->lock);
+        unlock_and_wake(pool);
         job->run(job);
         pthread_mutex_lock(&pool->lock);
         pool->running[queue]--;
@@ -102,14 +121,13 @@ static void enqueue(struct pool *pool, enum pool_queue queue, struct pool_job *j
 {
     STAILQ_INSERT_TAIL(&pool->queues[queue], job, link);
     pool->waiting[queue]++;
-    pthread_cond_signal(&pool->changed);
 }
 
 void pool_submit(struct pool *pool, enum pool_queue queue, struct pool_job *job)
 {
     pthread_mutex_lock(&pool->lock);
     enqueue(pool, queue, job);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_and_wake(pool);
 }
 
 bool pool_offer(struct pool *pool, struct pool_job *job)
@@ -121,7 +139,7 @@ bool pool_offer(struct pool *pool, struct pool_job *job)
     bool taken = !pool->waiting[POOL_URGENT] && pool->waiting[POOL_BRIEF] < spare * BRIEF_JOBS_PER_WORKER;
     if (taken)
         enqueue(pool, POOL_BRIEF, job);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_and_wake(pool);
     return taken;
 }
 
@@ -133,6 +151,8 @@ void pool_stop(struct pool *pool)
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->worker_count; i++)
         pthread_join(pool->workers[i], NULL);
+    while (pool->signallers)
+        sched_yield();
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
     free(pool);

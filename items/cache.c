@@ -24,6 +24,7 @@ struct stamp {
 struct slot {
     pthread_mutex_t lock;
     uint64_t generation, sequence;
+    uint64_t missed; /* the event that was last asked for in vain */
     struct stamp stamp;
     char *json;
     size_t size;
@@ -118,12 +119,16 @@ void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *
                  is_current(&slot->stamp, txn, event, item);
     if (found)
         json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
+    bool is_wanted_again = slot->missed == event->sequence;
+    slot->missed = found ? 0 : event->sequence;
     pthread_mutex_unlock(&slot->lock);
     if (found)
         return;
 
     size_t start = out->size;
     event_log_write_json(txn, out, event, item, DEFAULT_FIELDS);
+    if (!is_wanted_again)
+        return;
     struct bytes json = bytes_skip(buffer_bytes(out), start);
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
     struct stamp stamp = {item_writes(item), title_of(txn, event), txn_totals(txn)->metadata_changes};

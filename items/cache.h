@@ -1,6 +1,6 @@
 /* Most readers want the same few events, the newest, and copying an event's JSON costs far less than
- * decompressing it again. This keeps the JSON that was served lately, in bounded memory. Any thread may call.
- */
+ * decompressing it again. This keeps the JSON that was asked for twice lately, in bounded memory, so a reader
+ * that goes through the whole log neither pays for it nor empties it. Any thread may call. */
 #pragma once
 
 #include "items/event_log.h"

@@ -93,6 +93,27 @@ static void sync_folders(const struct environment *environment)
     }
 }
 
+/* LMDB's own order, byte by byte. Most keys are a few numbers, for which memcmp() takes longer to start than
+ * this takes in all. */
+static int compare_keys(const MDB_val *left, const MDB_val *right)
+{
+    struct bytes a = {left->mv_data, left->mv_size}, b = {right->mv_data, right->mv_size};
+    size_t shared = LESSER(a.size, b.size), at = 0;
+    for (; at + sizeof(uint64_t) <= shared; at += sizeof(uint64_t)) {
+        uint64_t first = key_number(a, at / sizeof first), second = key_number(b, at / sizeof second);
+        if (first != second)
+            return first < second ? -1 : 1;
+    }
+    int order = at < shared ? memcmp(a.data + at, b.data + at, shared - at) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static int open_tree(MDB_txn *txn, const struct tree *tree, unsigned flags, MDB_dbi trees[MAX_TREES])
+{
+    int failure = mdb_dbi_open(txn, tree->name, flags, &trees[tree->number]);
+    return failure ? failure : mdb_set_compare(txn, trees[tree->number], compare_keys);
+}
+
 /* Opens the trees that exist, and finds the store's format: 0 for a new one. */
 static int open_existing_trees(struct environment *environment, uint64_t *format, bool *complete)
 {
@@ -103,7 +124,7 @@ static int open_existing_trees(struct environment *environment, uint64_t *format
     memset(environment->trees, 0, sizeof environment->trees);
     *complete = true;
     for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++) {
-        failure = mdb_dbi_open(txn, (*tree)->name, 0, &environment->trees[(*tree)->number]);
+        failure = open_tree(txn, *tree, 0, environment->trees);
         *complete &= !failure;
         failure = failure == MDB_NOTFOUND ? 0 : failure;
     }
@@ -126,7 +147,7 @@ static int write_format(struct environment *environment)
         return failure;
     MDB_dbi trees[MAX_TREES] = {0};
     for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++)
-        failure = mdb_dbi_open(txn, (*tree)->name, MDB_CREATE, &trees[(*tree)->number]);
+        failure = open_tree(txn, *tree, MDB_CREATE, trees);
     struct bytes format = KEY(STORE_FORMAT);
     MDB_val key = {strlen("format"), (char[]){"format"}}, value = {format.size, (void *)format.data};
     if (!failure)

@@ -18,7 +18,7 @@ struct memtable_term {
     uint32_t count;
 };
 
-/* A term's postings are chained from the newest back. */
+/* A term's postings are chained from the newest back. The oldest points to itself. */
 struct memtable_posting {
     uint32_t older;
     uint32_t document;
@@ -88,9 +88,10 @@ static inline void add_posting(struct memtable *memtable, uint64_t term, size_t 
         memtable->postings =
             memory_resize(memtable->postings, memtable->posting_capacity * sizeof *memtable->postings);
     }
-    memtable->postings[memtable->posting_count] =
-        (struct memtable_posting){slot->newest, (uint32_t)(memtable->documents.count - 1)};
-    *slot = (struct memtable_term){term, (uint32_t)memtable->posting_count++, slot->count + 1};
+    uint32_t posting = (uint32_t)memtable->posting_count++;
+    memtable->postings[posting] = (struct memtable_posting){slot->term ? slot->newest : posting,
+                                                            (uint32_t)(memtable->documents.count - 1)};
+    *slot = (struct memtable_term){term, posting, slot->count + 1};
     if (slot->count == 1 && 8 * ++memtable->term_count > 5 * memtable->term_capacity)
         grow_terms(memtable);
 }
@@ -147,6 +148,24 @@ static void sort_by_digit(const struct memtable_term *from, struct memtable_term
         to[starts[(from[i].term >> shift) % RADIX]++] = from[i];
 }
 
+/* Lists the documents of the first term, then those of the second, and so on. Following each chain would miss
+ * the processor's cache at every step, so this goes back through all postings once, in order. */
+static uint32_t *documents_by_term(const struct memtable *memtable, const struct memtable_term *terms)
+{
+    uint32_t *places = memory_zeroed(memtable->posting_count * sizeof *places);
+    uint32_t *documents = memory_zeroed(memtable->posting_count * sizeof *documents);
+    for (uint32_t i = 0, end = 0; i < memtable->term_count; i++) {
+        end += terms[i].count;
+        places[terms[i].newest] = end - 1;
+    }
+    for (size_t at = memtable->posting_count; at-- > 0;) {
+        documents[places[at]] = memtable->postings[at].document;
+        places[memtable->postings[at].older] = places[at] - 1;
+    }
+    free(places);
+    return documents;
+}
+
 void memtable_write(const struct memtable *memtable, struct run_writer *writer)
 {
     size_t count = 0;
@@ -160,12 +179,16 @@ void memtable_write(const struct memtable *memtable, struct run_writer *writer)
     }
 
     struct sequences sequences = {0};
-    for (size_t i = 0; i < count; i++) {
+    uint32_t *documents = documents_by_term(memtable, terms);
+    for (size_t i = 0, next = 0; i < count; i++) {
         sequences.count = 0;
-        follow_chain(memtable, &terms[i], &sequences);
+        sequences_reserve(&sequences, terms[i].count);
+        while (sequences.count < terms[i].count)
+            sequences.values[sequences.count++] = memtable->documents.values[documents[next++]];
         sequences_normalise(&sequences, 0);
         run_add(writer, terms[i].term, &sequences);
     }
+    free(documents);
     free(sequences.values);
     free(terms);
 }
