@@ -14,7 +14,9 @@ void buffer_free(struct buffer *buffer)
 void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t needed = buffer->size + extra + 1; /* there is always room for a NUL */
-    size_t usual = GREATER(buffer->capacity + buffer->capacity / 2, 256);
+    /* An article's worth is reached in three steps, and a large buffer has at most a third to spare. */
+    size_t capacity = buffer->capacity;
+    size_t usual = capacity < 4096 ? GREATER(4 * capacity, 256) : capacity + capacity / 2;
     buffer->capacity = GREATER(needed, usual);
     buffer->data = memory_resize(buffer->data, buffer->capacity);
 }
