@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    TRUSTED_TOTAL = 512 * 1024,
+};
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);
@@ -19,6 +23,14 @@ void buffer_grow(struct buffer *buffer, size_t extra)
     size_t usual = capacity < 4096 ? GREATER(4 * capacity, 256) : capacity + capacity / 2;
     buffer->capacity = GREATER(needed, usual);
     buffer->data = memory_resize(buffer->data, buffer->capacity);
+}
+
+void buffer_add_piece(struct buffer *buffer, struct bytes piece, size_t total)
+{
+    size_t needed = buffer->size + piece.size;
+    if (needed >= buffer->capacity && needed <= total)
+        buffer_grow(buffer, LESSER(total, GREATER(4 * needed, TRUSTED_TOTAL)) - buffer->size);
+    buffer_add(buffer, piece);
 }
 
 void buffer_add_number(struct buffer *buffer, uint64_t number)

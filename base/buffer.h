@@ -42,6 +42,10 @@ static inline void buffer_add_string(struct buffer *buffer, const char *string)
     buffer_add(buffer, bytes_of(string));
 }
 
+/* For a body that arrives in pieces, and whose sender has announced `total` bytes, or 0. That spares most of
+ * the copying as it grows, but a false promise gets little memory. */
+void buffer_add_piece(struct buffer *buffer, struct bytes piece, size_t total);
+
 void buffer_add_number(struct buffer *buffer, uint64_t number);
 void buffer_add_hex(struct buffer *buffer, struct bytes raw);
 __attribute__((format(printf, 2, 3))) void buffer_format(struct buffer *buffer, const char *format, ...);

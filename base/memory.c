@@ -30,11 +30,12 @@ char *memory_string(const char *string)
 }
 
 /* By default glibc raises its mmap and trim thresholds to the largest block freed, and then keeps that
- * memory. */
+ * memory. Below these, which few feeds exceed, it is worth keeping: fresh pages cost more than filling them.
+ */
 void memory_setup(void)
 {
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
 void memory_give_back(void)

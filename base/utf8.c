@@ -24,22 +24,27 @@ void utf8_encode(struct buffer *out, uint32_t code_point)
     out->size += (size_t)utf8proc_encode_char(value, (uint8_t *)buffer_reserve(out, 4));
 }
 
-/* Skips ASCII eight bytes at a time, since every body passes through here. */
-size_t utf8_valid_prefix(struct bytes text)
+/* Sixteen bytes at a time, since every body passes through here. */
+static size_t ascii_prefix(struct bytes text)
 {
     size_t at = 0;
-    while (at < text.size) {
-        uint64_t word = UINT64_MAX;
-        if (text.size - at >= sizeof word)
-            memcpy(&word, text.data + at, sizeof word);
-        uint32_t code_point;
-        size_t length =
-            word & 0x8080808080808080 ? utf8_decode(bytes_skip(text, at), &code_point) : sizeof word;
-        if (!length)
+    for (uint64_t words[2]; text.size - at >= sizeof words; at += sizeof words) {
+        memcpy(words, text.data + at, sizeof words);
+        if ((words[0] | words[1]) & 0x8080808080808080)
             break;
-        at += length;
     }
+    while (at < text.size && !(text.data[at] & 0x80))
+        at++;
     return at;
+}
+
+size_t utf8_valid_prefix(struct bytes text)
+{
+    struct bytes rest = text;
+    uint32_t code_point;
+    for (size_t length = 1; length && rest.size; rest = bytes_skip(rest, length))
+        length = rest.data[0] & 0x80 ? utf8_decode(rest, &code_point) : ascii_prefix(rest);
+    return text.size - rest.size;
 }
 
 size_t utf8_add_valid(struct buffer *out, struct bytes text)

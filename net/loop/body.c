@@ -110,7 +110,7 @@ enum body_result body_add(struct body *body, struct bytes data, struct error *er
     if (!has_memory && !fits(memory, data.size, 7) && !may_overdraw(body))
         return BODY_MUST_WAIT;
     take_memory(body, data.size);
-    buffer_add(&body->buffer, data);
+    buffer_add_piece(&body->buffer, data, body->announced_size);
     body->size += data.size;
     return BODY_ADDED;
 }

@@ -28,7 +28,8 @@ struct body_budgets {
 struct body {
     struct body_budgets *budgets;
     size_t size;
-    struct buffer buffer; /* unless it is spooled */
+    size_t announced_size; /* by the server, or 0; for the owner to set */
+    struct buffer buffer;  /* unless it is spooled */
     bool spooled;
     int file;                         /* while it is spooled and not yet mapped */
     void *map;                        /* of the file */

@@ -71,6 +71,9 @@ static size_t take_body(char *data, size_t one, size_t size, void *argument)
         decode_refuse_size(&transfer->reply->public.error, most);
         return CURL_WRITEFUNC_ERROR;
     }
+    curl_off_t announced = -1;
+    curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    transfer->reply->body.announced_size = announced > 0 ? LESSER((size_t)announced, most) : 0;
     enum body_result result = body_add(&transfer->reply->body, (struct bytes){data, LESSER(size, room)},
                                        &transfer->reply->public.error);
     if (result == BODY_FAILED)

@@ -87,7 +87,8 @@ struct exchange {
     bool head;
     struct name_value *arguments;
     size_t argument_count;
-    struct buffer body; /* its size is charged to the memory budget */
+    size_t announced_size; /* of the body; 0 if it is chunked */
+    struct buffer body;    /* its size is charged to the memory budget */
     enum request_stage stage;
     struct catch_up catch_up;
     enum freshness freshness;

@@ -12,7 +12,6 @@
 enum {
     SMALL_BODY = 64 * 1024,
     BUSY_REQUESTS = 8, /* with fewer under way, handing a quick one to a worker only delays it */
-    LARGEST_FIRST_BLOCK = 1024 * 1024, /* beyond it, memory follows what arrives and not what was promised */
 };
 
 struct framing {
@@ -95,7 +94,7 @@ static void take_upload(struct exchange *exchange, struct bytes piece)
         return;
     }
     budget_overdraw(exchange->server->app.budget, piece.size);
-    buffer_add(&exchange->body, piece);
+    buffer_add_piece(&exchange->body, piece, exchange->announced_size);
     connection_extend_deadline(exchange->server, exchange->connection, piece.size);
 }
 
@@ -113,7 +112,7 @@ static bool admit_body(struct exchange *exchange, const struct framing *framing)
     if (request->error.code || !check_size(exchange, framing->length) ||
         !check_budget(exchange, framing->length))
         return false;
-    buffer_reserve(&exchange->body, LESSER(framing->length, LARGEST_FIRST_BLOCK));
+    exchange->announced_size = framing->length;
     return true;
 }
 

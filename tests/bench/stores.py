@@ -1,5 +1,6 @@
 """Stores that take a while to fill. Each is made once a run, or with --keep once and for all."""
 import json
+import mmap
 import os
 import shutil
 from dataclasses import dataclass, field
@@ -34,7 +35,10 @@ class Store:
     def serve_copy(self, run: Run, **settings: Any) -> Tidings:
         """A server on a copy, which has no search index yet."""
         data = run.new_folder()
-        shutil.copy(self.data / "data.mdb", data)
+        # Page by page, as a server writes it. Linux would cache a plain copy in pieces of up to 2 MiB, and
+        # then go through a whole piece for each page that a commit changes.
+        with open(self.data / "data.mdb", "rb") as source, open(data / "data.mdb", "wb", buffering=0) as copy:
+            shutil.copyfileobj(source, copy, mmap.PAGESIZE)
         shutil.copy(self.data / "admin.token", data)
         os.sync()
         return self.serve(run, data=data, **settings)

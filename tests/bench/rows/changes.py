@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import Iterator
 
-from harness import Hub, Nginx, Site, wait_for
+from harness import Hub, Nginx, Site, Tidings, wait_for
 
 from .. import probes, sites, tools
 from ..run import Run
@@ -46,32 +46,39 @@ def polled(run: Run) -> Iterator[Line]:
         for number in range(feeds):
             (folder / f"{number}.xml").write_bytes(atom(number, texts[number::feeds][round:][:ENTRIES][::-1]))
 
-    publish(0)
-    tidings = run.tidings(**sites.polling_every("1d"), search=False)
-    to_start = probes.cpu_seconds(tidings)
-
-    def seconds_for_all() -> float:
+    def seconds_for_all(tidings: Tidings) -> float:
         wait_for(lambda: probes.polls(tidings, "changed") >= feeds, timeout=120)
         return probes.cpu_seconds(tidings) - to_start
 
-    sites.import_feeds(tidings, urls)
-    first, rounds = seconds_for_all(), itertools.count(1)
+    def new_server() -> Tidings:
+        return run.tidings(**sites.polling_every("1d"), search=False)
+
+    def first_fetch(tidings: Tidings) -> float:
+        sites.import_feeds(tidings, urls)
+        seconds = seconds_for_all(tidings)
+        tidings.stop()
+        return seconds
+
+    publish(0)
+    tidings, rounds = new_server(), itertools.count(1)
+    to_start = probes.cpu_seconds(tidings)
+    first_fetch(tidings)
     _newsboat_seconds(reader)
 
     def again() -> float:
         round = next(rounds)
-        tidings.stop()
         publish(round)
         tidings.start(advance=2 * 86400)
         with run.profiling(tidings):
-            seconds = seconds_for_all()
+            seconds = seconds_for_all(tidings)
         assert probes.stored_items(tidings) == feeds * (ENTRIES + round)
+        tidings.stop()
         return seconds
 
-    medians = run.medians(again, lambda: _newsboat_seconds(reader))
-    ours, theirs = (1000 * seconds / feeds for seconds in medians)
+    medians = run.medians(again, lambda: first_fetch(new_server()), lambda: _newsboat_seconds(reader))
+    ours, first, theirs = (1000 * seconds / feeds for seconds in medians)
     yield Line(f"CPU for a poll of {ENTRIES} full-text entries, one new, after a restart", "ms", ours,
-               "its first fetch", 1000 * first / feeds, most=0.25)
+               "its first fetch", first, most=0.25)
     yield Line("... the same", "ms", ours, "newsboat", theirs, most=1 / 30)
 
 
