@@ -5,11 +5,13 @@
 #include "base/table.h"
 #include "base/thread.h"
 #include "catalog/domains.h"
+#include "storage/tree.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Sleeps are on the steady clock and due times on the wall clock, which may jump. */
+/* Sleeps are on the steady clock and due times on the wall clock, which may jump. A scan starts from the
+ * start this often, which also finds the work that was not DUE_SOON when it was stored. */
 #define LONGEST_SLEEP (2 * SECOND)
 
 #define FIRST_PAUSE (SECOND / 4)
@@ -22,25 +24,33 @@ struct busy_host {
     bool has_more; /* due work was left because of its window */
 };
 
-/* Work stays due while it is in flight, so a scan from the start passes over all that is. To spare that, a
- * scan goes on from where the last one ended, unless something has happened to the hosts before there. */
+/* Work stays due while it is in flight, and a poll that found nothing is in flight until its late commit. A
+ * scan from the start passes over all of that, which may be thousands. So a scan goes on from where the last
+ * one ended, and goes back only to the hosts at which it left due work. */
 struct dispatched_queue {
     enum work_kind kind;
     size_t limit, tasks;
     struct table hosts;       /* the busy ones, by hash */
     struct host_queue passed; /* the last host that the scan is done with; its `host` is not kept */
+    struct buffer revisits;   /* the hashes of passed hosts whose due work may now have room */
     int64_t restart_at;       /* no later than when a host that was passed has more work due */
     atomic_bool stale;        /* the next scan must start from the start */
+};
+
+/* Where a scan found work due. */
+struct due_place {
+    struct dispatched_queue *queue;
+    uint64_t host_hash;
+    struct work work;
 };
 
 struct dispatcher_task {
     struct dispatcher *dispatcher;
     struct dispatched_queue *queue;
-    uint64_t id;
+    struct due_place seen;  /* where it was last found */
     struct busy_host *host; /* NULL once the task is released */
     bool recorded;
-    bool parked;        /* it does not count towards its queue's limit */
-    bool due_elsewhere; /* its id was seen to be due in the other queue */
+    bool parked; /* it does not count towards its queue's limit */
     SLIST_ENTRY(dispatcher_task) released, finished;
 };
 
@@ -62,10 +72,17 @@ struct dispatcher {
     int64_t pause, paused_until;
 };
 
+static void plan_revisit(struct dispatched_queue *queue, uint64_t host_hash)
+{
+    buffer_add(&queue->revisits, KEY(host_hash));
+}
+
 static void leave_host(struct dispatcher_task *task)
 {
-    if (task->host && task->host->has_more)
-        task->queue->stale = true;
+    if (task->host && task->host->has_more) {
+        task->host->has_more = false;
+        plan_revisit(task->queue, task->host->hash);
+    }
     if (task->host && !--task->host->tasks) {
         table_remove(&task->queue->hosts, task->host->hash);
         free(task->host);
@@ -79,6 +96,24 @@ static void adjust_pause(struct dispatcher *dispatcher, bool recorded)
         return;
     dispatcher->pause = recorded ? 0 : LESSER(GREATER(2 * dispatcher->pause, FIRST_PAUSE), LONGEST_PAUSE);
     dispatcher->paused_until = recorded ? 0 : clock_steady() + dispatcher->pause;
+}
+
+static void end_tasks(struct dispatcher *dispatcher, struct dispatcher_task *finished)
+{
+    struct txn *txn = store_read(dispatcher->options.store);
+    while (finished) {
+        struct dispatcher_task *task = finished;
+        finished = SLIST_NEXT(task, finished);
+        leave_host(task);
+        task->queue->tasks -= !task->parked;
+        /* It may be due still, or again, and was passed over while it was in flight. */
+        if (due_queue_has_work(txn, task->seen.queue->kind, task->seen.host_hash, task->seen.work))
+            plan_revisit(task->seen.queue, task->seen.host_hash);
+        adjust_pause(dispatcher, task->recorded);
+        table_remove(&dispatcher->tasks, task->seen.work.id);
+        free(task);
+    }
+    txn_end(txn);
 }
 
 /* This comes before each snapshot, so a snapshot never shows finished work as still due. False once the
@@ -96,63 +131,71 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     for (; released; released = SLIST_NEXT(released, released)) {
         leave_host(released);
         released->queue->tasks -= released->parked;
-        /* A scan that met the limit may have left work at the last host that it passed. */
-        if (released->parked && released->queue->tasks + 1 == released->queue->limit)
-            released->queue->stale = true;
     }
-    while (finished) {
-        struct dispatcher_task *task = finished;
-        finished = SLIST_NEXT(task, finished);
-        leave_host(task);
-        task->queue->tasks -= !task->parked;
-        /* Its id may be due again, and was passed over while it was in flight. */
-        task->queue->stale = true;
-        if (task->due_elsewhere)
-            dispatcher->queues[task->queue == dispatcher->queues].stale = true;
-        adjust_pause(dispatcher, task->recorded);
-        table_remove(&dispatcher->tasks, task->id);
-        free(task);
-    }
+    if (finished)
+        end_tasks(dispatcher, finished);
     return !stopping;
 }
 
-static void start_task(struct dispatcher *dispatcher, struct dispatched_queue *queue, struct txn *txn,
-                       uint64_t host_hash, uint64_t id)
+static void start_task(struct dispatcher *dispatcher, struct txn *txn, struct due_place seen)
 {
-    struct busy_host *host = table_get(&queue->hosts, host_hash);
+    struct dispatched_queue *queue = seen.queue;
+    struct busy_host *host = table_get(&queue->hosts, seen.host_hash);
     if (!host) {
         host = memory_zeroed(sizeof *host);
-        host->hash = host_hash;
-        table_put(&queue->hosts, host_hash, host);
+        host->hash = seen.host_hash;
+        table_put(&queue->hosts, seen.host_hash, host);
     }
     host->tasks++;
     queue->tasks++;
     struct dispatcher_task *task = memory_zeroed(sizeof *task);
-    *task = (struct dispatcher_task){.dispatcher = dispatcher, .queue = queue, .id = id, .host = host};
-    table_put(&dispatcher->tasks, id, task);
-    dispatcher->options.start(dispatcher->options.context, txn, id, task);
+    *task = (struct dispatcher_task){.dispatcher = dispatcher, .queue = queue, .seen = seen, .host = host};
+    table_put(&dispatcher->tasks, seen.work.id, task);
+    dispatcher->options.start(dispatcher->options.context, txn, seen.work.id, task);
 }
 
 static void serve_host(struct dispatcher *dispatcher, struct dispatched_queue *queue, struct txn *txn,
                        const struct host_queue *host, int64_t now)
 {
     const struct dispatcher_options *options = &dispatcher->options;
+    if (!store_owns(options->store, host->host))
+        return;
     size_t window = options->net ? domains_window(txn, options->net, host->host) : options->window;
-    for (struct work work = {0}; queue->tasks < queue->limit && due_queue_next_work(txn, host, &work);) {
-        if (work.due_at > now) {
-            queue->restart_at = LESSER(queue->restart_at, work.due_at);
+    for (struct due_place seen = {queue, .host_hash = host->hash};
+         due_queue_next_work(txn, host, &seen.work);) {
+        if (seen.work.due_at > now) {
+            queue->restart_at = LESSER(queue->restart_at, seen.work.due_at);
             return;
         }
-        struct dispatcher_task *in_flight = table_get(&dispatcher->tasks, work.id);
+        struct dispatcher_task *in_flight = table_get(&dispatcher->tasks, seen.work.id);
         struct busy_host *busy = table_get(&queue->hosts, host->hash);
         if (in_flight) {
-            in_flight->due_elsewhere |= in_flight->queue != queue;
+            in_flight->seen = seen;
         } else if (busy && busy->tasks >= window) {
             busy->has_more = true;
             return;
+        } else if (queue->tasks >= queue->limit) {
+            plan_revisit(queue, host->hash);
+            return;
         } else {
-            start_task(dispatcher, queue, txn, host->hash, work.id);
+            start_task(dispatcher, txn, seen);
         }
+    }
+}
+
+/* A host that has moved on since is left for the scan, so that it does not overtake those that waited longer.
+ */
+static void revisit_hosts(struct dispatcher *dispatcher, struct dispatched_queue *queue, struct txn *txn,
+                          int64_t now)
+{
+    const struct host_queue *passed = &queue->passed;
+    while (queue->revisits.size && queue->tasks < queue->limit) {
+        size_t left = queue->revisits.size / sizeof(uint64_t) - 1;
+        struct host_queue host = {queue->kind, .hash = key_number(buffer_bytes(&queue->revisits), left)};
+        queue->revisits.size -= sizeof(uint64_t);
+        if (due_queue_find_host(txn, &host) &&
+            (host.due_at == passed->due_at ? host.hash <= passed->hash : host.due_at < passed->due_at))
+            serve_host(dispatcher, queue, txn, &host, now);
     }
 }
 
@@ -161,20 +204,22 @@ static int64_t serve_queue(struct dispatcher *dispatcher, struct dispatched_queu
 {
     if (queue->tasks >= queue->limit)
         return INT64_MAX;
-    if (atomic_exchange(&queue->stale, false) || now >= queue->restart_at) {
+    bool clock_went_back = queue->restart_at > now + LONGEST_SLEEP;
+    if (atomic_exchange(&queue->stale, false) || now >= queue->restart_at || clock_went_back) {
         queue->passed = (struct host_queue){.kind = queue->kind};
+        queue->revisits.size = 0;
         queue->restart_at = now + LONGEST_SLEEP;
     }
     int64_t next = INT64_MAX;
     struct txn *txn = store_read(dispatcher->options.store);
+    revisit_hosts(dispatcher, queue, txn, now);
     for (struct host_queue host = queue->passed;
          queue->tasks < queue->limit && due_queue_next_host(txn, &host);) {
         if (host.due_at > now) {
             next = host.due_at;
             break;
         }
-        if (store_owns(dispatcher->options.store, host.host))
-            serve_host(dispatcher, queue, txn, &host, now);
+        serve_host(dispatcher, queue, txn, &host, now);
         queue->passed = host;
     }
     txn_end(txn);
@@ -281,8 +326,10 @@ void dispatcher_stop(struct dispatcher *dispatcher)
     pthread_join(dispatcher->thread, NULL);
 
     table_free(&dispatcher->tasks);
-    for (size_t i = 0; i < COUNT_OF(dispatcher->queues); i++)
+    for (size_t i = 0; i < COUNT_OF(dispatcher->queues); i++) {
         table_free(&dispatcher->queues[i].hosts);
+        buffer_free(&dispatcher->queues[i].revisits);
+    }
     wakeup_destroy(&dispatcher->wakeup);
     pthread_mutex_destroy(&dispatcher->lock);
     free(dispatcher);

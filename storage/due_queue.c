@@ -18,10 +18,16 @@ static void host_queue_layout(struct codec *codec, void *value)
     codec_i64(codec, &queue->held_at);
 }
 
+bool due_queue_find_host(struct txn *txn, struct host_queue *queue)
+{
+    return record_get(txn, &host_queues_tree, KEY(queue->kind, queue->hash), host_queue_layout, queue) &&
+           queue->due_at;
+}
+
 static struct host_queue host_queue_of(struct txn *txn, unsigned kind, struct bytes host)
 {
     struct host_queue queue = {.kind = kind, .hash = bytes_hash(host, 0), .host = host};
-    record_get(txn, &host_queues_tree, KEY(kind, queue.hash), host_queue_layout, &queue);
+    due_queue_find_host(txn, &queue);
     return queue;
 }
 
@@ -33,8 +39,7 @@ bool due_queue_next_host(struct txn *txn, struct host_queue *queue)
     if (!scan_next(&scan))
         return false;
     queue->hash = key_number(scan.row.key, 2);
-    if (record_get(txn, &host_queues_tree, KEY(queue->kind, queue->hash), host_queue_layout, queue) &&
-        (uint64_t)queue->due_at == key_number(scan.row.key, 1))
+    if (due_queue_find_host(txn, queue) && (uint64_t)queue->due_at == key_number(scan.row.key, 1))
         return true;
     txn_fail(txn, "due queue");
     return false;
@@ -48,6 +53,11 @@ bool due_queue_next_work(struct txn *txn, const struct host_queue *queue, struct
         return false;
     *work = (struct work){(int64_t)key_number(row.key, 2), key_number(row.key, 3)};
     return true;
+}
+
+bool due_queue_has_work(struct txn *txn, unsigned kind, uint64_t host_hash, struct work work)
+{
+    return tree_get(txn, &due_work_tree, KEY(kind, host_hash, (uint64_t)work.due_at, work.id), NULL);
 }
 
 int64_t due_queue_held_until(struct txn *txn, unsigned kind, struct bytes host)
@@ -99,10 +109,10 @@ void due_queue_move(struct txn *txn, unsigned kind, uint64_t id, struct due_slot
     mark_slot(txn, kind, id, to, true);
     if (from.due_at && !same_host)
         reconcile_host(txn, kind, from.host);
-    if (to.due_at) {
+    if (to.due_at)
         reconcile_host(txn, kind, to.host);
+    if (to.due_at && to.due_at <= txn_now(txn) + DUE_SOON)
         txn_changed(txn, CHANGED_QUEUE(kind));
-    }
 }
 
 void due_queue_hold(struct txn *txn, unsigned kind, struct bytes host, int64_t until)

@@ -5,11 +5,15 @@
  * Any thread may read a queue through its snapshot; only commands change one. */
 #pragma once
 
+#include "base/clock.h"
 #include "storage/store.h"
 
 /* Each kind of work has its own queue; its users number the kinds from 0. A watcher gets this bit when work
- * of that kind may be due sooner than before. */
+ * of that kind may be due sooner than before, and within DUE_SOON. It must find later work by looking. */
 #define CHANGED_QUEUE(kind) ((unsigned)CHANGED_FIRST_QUEUE << (kind))
+
+/* Longer than a command is ever deferred, since it is counted from the command's time. */
+#define DUE_SOON (2 * MINUTE)
 
 /* The due time of work that someone is waiting for. */
 #define DUE_AT_ONCE 1
@@ -31,6 +35,12 @@ struct work {
 /* Steps through the hosts that have work, soonest first. Start with a `queue` that is zero except for `kind`.
  */
 bool due_queue_next_host(struct txn *txn, struct host_queue *queue);
+
+/* Fills in a `queue` of which `kind` and `hash` are set. False if that host has no work. */
+bool due_queue_find_host(struct txn *txn, struct host_queue *queue);
+
+/* Whether the work still stands where it did, at the host with that hash. */
+bool due_queue_has_work(struct txn *txn, unsigned kind, uint64_t host_hash, struct work work);
 
 /* Steps through one host's work, soonest first. Start with a zeroed `work`. */
 bool due_queue_next_work(struct txn *txn, const struct host_queue *queue, struct work *work);
