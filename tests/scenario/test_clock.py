@@ -4,6 +4,7 @@ from time import time
 
 import pytest
 
+from bench import probes, sites
 from harness import Response, wait_for
 from harness.program import environment
 
@@ -108,3 +109,18 @@ def test_an_item_from_the_future_does_not_block_retention(make_tidings, site):
     assert tidings.titles() == ["ahead", "later", "kept"]
     tidings.restart(advance=2 * DAY)
     wait_for(lambda: tidings.titles() == ["kept"])
+
+
+def test_polls_that_were_planned_far_ahead_start_when_the_clock_gets_there(make_shaky, make_site):
+    """No commit tells the poller of them, and each host has more than may be in flight at once."""
+    tidings, set_clock = make_shaky(**sites.polling_every("1h"), fetch_concurrency=4, clock_settle="1ms")
+    hosts = [make_site(f"127.0.0.{number}") for number in range(1, 5)]
+    sources = [host.feed() for host in hosts for _ in range(100)]
+    sites.import_feeds(tidings, [source.url for source in sources])
+    wait_for(lambda: probes.polls(tidings, "changed") == len(sources))
+    for source in sources[::2]:
+        source.add_entry("news")
+    set_clock(2 * HOUR)
+    wait_for(lambda: probes.polls(tidings, "changed", "not_modified") == 2 * len(sources))
+    assert tidings.titles() == ["news"] * 200
+    assert [len(host.requests) for host in hosts] == [200] * 4

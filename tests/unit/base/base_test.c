@@ -77,12 +77,45 @@ static void a_table_agrees_with_an_array(void **state)
     table_free(&table);
 }
 
+static void a_bad_byte_is_found_at_every_offset(void **state)
+{
+    (void)state;
+    struct buffer text = {0};
+    for (int offset = 0; offset < 40; offset++) {
+        text.size = 0;
+        buffer_format(&text, "%*s☃%*s", offset, "", offset, "");
+        size_t valid = text.size;
+        assert_int_equal(utf8_valid_prefix(buffer_bytes(&text)), valid);
+        buffer_format(&text, "\xe2\x98%*s", 39 - offset, "");
+        assert_int_equal(utf8_valid_prefix(buffer_bytes(&text)), valid);
+    }
+    buffer_free(&text);
+}
+
+static void a_body_gets_memory_for_what_arrives_and_not_for_what_is_announced(void **state)
+{
+    (void)state;
+    static const char piece[10000];
+    const size_t totals[] = {0, 5, 3000000, SIZE_MAX};
+    for (size_t i = 0; i < sizeof totals / sizeof *totals; i++) {
+        struct buffer body = {0};
+        for (size_t size = sizeof piece; size <= 3000000; size += sizeof piece) {
+            buffer_add_piece(&body, (struct bytes){piece, sizeof piece}, totals[i]);
+            assert_int_equal(body.size, size);
+            assert_in_range(body.capacity, size + 1, 4 * size + 600000);
+        }
+        buffer_free(&body);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_escapes_at_every_offset_of_a_word),
         cmocka_unit_test(json_places_its_own_commas),
         cmocka_unit_test(text_is_cut_between_characters_and_made_safe_to_print),
+        cmocka_unit_test(a_bad_byte_is_found_at_every_offset),
+        cmocka_unit_test(a_body_gets_memory_for_what_arrives_and_not_for_what_is_announced),
         cmocka_unit_test(a_table_agrees_with_an_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
