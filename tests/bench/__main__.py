@@ -41,9 +41,9 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"all, unless some of: {', '.join(ROWS)}")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"all but day, unless some of: {', '.join(ROWS)}")
     parser.add_argument("--quick", action="store_true", help="one short round, on smaller stores")
-    parser.add_argument("--rounds", type=int, help="how many rounds each median is taken of")
+    parser.add_argument("--rounds", type=int, help="how many rounds each median is taken of; for day, hours")
     parser.add_argument("--binary", type=Path, default=BINARY, help="measure this one, and build none")
     parser.add_argument("--scratch", type=Path, default=Path(f"/var/tmp/tidings-bench-{os.getuid()}"),
                         help="a folder on the disk to measure (default: %(default)s)")
@@ -67,7 +67,7 @@ def main() -> int:
     lines: list[table.Line] = []
     failed = []
     try:
-        for row in options.rows or ROWS:
+        for row in options.rows or [row for row in ROWS if row != "day"]:
             say(row)
             started = time.monotonic()
             run = Run(binary=options.binary.absolute(), scratch=scratch, folder=work / row, settings=settings,

@@ -9,16 +9,17 @@ from typing import Callable
 from harness import Tidings
 
 
-def metric(tidings: Tidings, name: str) -> float:
-    """`name` includes the labels, as they are written."""
-    found = re.search(rf"^{re.escape(name)} (\S+)$", tidings.get("/metrics").text, re.MULTILINE)
-    assert found, f"/metrics has no {name}"
-    return float(found[1])
+def metric(tidings: Tidings, *names: str) -> float:
+    """Their sum. A name includes the labels, as they are written."""
+    text = tidings.get("/metrics").text
+    found = [re.search(rf"^{re.escape(name)} (\S+)$", text, re.MULTILINE) for name in names]
+    assert all(found), f"/metrics lacks one of {names}"
+    return sum(float(line[1]) for line in found if line)
 
 
-def polls(tidings: Tidings, outcome: str) -> int:
+def polls(tidings: Tidings, *outcomes: str) -> int:
     """Counted once they are committed."""
-    return int(metric(tidings, f'tidings_polls_total{{outcome="{outcome}"}}'))
+    return int(metric(tidings, *(f'tidings_polls_total{{outcome="{outcome}"}}' for outcome in outcomes)))
 
 
 def index_lag(tidings: Tidings) -> int:

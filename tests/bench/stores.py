@@ -3,6 +3,7 @@ import json
 import mmap
 import os
 import shutil
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
@@ -32,9 +33,9 @@ class Store:
         return run.tidings(**{**QUIET, "data": self.data, "public_url": self.public_url, "allow_net": None,
                               **settings})
 
-    def serve_copy(self, run: Run, **settings: Any) -> Tidings:
+    def serve_copy(self, run: Run, place: Path | None = None, **settings: Any) -> Tidings:
         """A server on a copy, which has no search index yet."""
-        data = run.new_folder()
+        data = Path(tempfile.mkdtemp(dir=place or run.folder))
         # Page by page, as a server writes it. Linux would cache a plain copy in pieces of up to 2 MiB, and
         # then go through a whole piece for each page that a commit changes.
         with open(self.data / "data.mdb", "rb") as source, open(data / "data.mdb", "wb", buffering=0) as copy:

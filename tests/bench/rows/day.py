@@ -1,6 +1,6 @@
-"""A real mix of feeds, polled hourly over TLS. The server's clock is moved on from each round to the next.
+"""A real mix of feeds, polled hourly over TLS. Each round is an hour, and --rounds 24 a whole day.
 
-A day of 100,000 feeds is 2.4 million handshakes, so this takes a sample of the feeds and of the hours.
+The hours follow each other at full speed: a restart moves the server's clock on, and its cost is counted.
 """
 import gzip
 import math
@@ -18,31 +18,48 @@ from .changes import articles, atom
 
 # Of every 50 feeds. Each kind is a folder of the site.
 KINDS = ["dead", "slow", *["pushed"] * 5, *["careless"] * 13, *["plain"] * 30]
+FEEDS_PER_HOST = 20
+DOCUMENTS = 1999  # feeds share them, or they would fill the disk. A prime, so each kind gets every size
 LARGEST = 4e6
 CHANGING = 0.1  # of the feeds, each hour
 ANSWERED = "changed", "unchanged", "not_modified"
 
 
-class Feed:
+class Document:
+    """A window on the articles, which moves on by one with each version."""
+
     def __init__(self, number: int, folder: Path, texts: list[bytes], chance: random.Random) -> None:
-        self.number, self.kind, self.texts = number, KINDS[number % len(KINDS)], texts
-        self.path = f"/{self.kind}/{number}.xml"
-        self.file = folder / f"{self.path[1:]}.gz"
+        self.number, self.folder, self.texts = number, folder, texts
         size = LARGEST if number == len(KINDS) - 1 else chance.lognormvariate(math.log(50e3), 1.2)
         self.listed = max(round(min(size, LARGEST) / 3000), 2)
         self.oldest = chance.randrange(len(texts) // 2)
-        self.file.parent.mkdir(exist_ok=True)
-        self.write()
 
-    def write(self) -> None:
-        entries = self.texts[self.oldest:self.oldest + self.listed]
-        self.file.write_bytes(gzip.compress(atom(self.number, entries[::-1]), 1))
-        os.utime(self.file, (self.oldest, self.oldest))  # nginx makes its validators of this
+    def entries(self, version: int) -> list[bytes]:
+        """Newest first."""
+        return self.texts[self.oldest + version:][:self.listed][::-1]
+
+    def file(self, version: int) -> Path:
+        file = self.folder / f"{self.number}-{version}.gz"
+        if not file.exists():
+            file.write_bytes(gzip.compress(atom(self.number, self.entries(version)), 6))
+            os.utime(file, (version + 1, version + 1))  # nginx makes its validators of this
+        return file
+
+
+class Feed:
+    def __init__(self, number: int, document: Document) -> None:
+        self.document, self.kind, self.version = document, KINDS[number % len(KINDS)], 0
+        self.path = f"/{self.kind}/{number}.xml"
+        self.link = document.folder / f"{self.path[1:]}.gz"
+        self.link.parent.mkdir(exist_ok=True)
+        self.link.hardlink_to(document.file(0))
 
     def add_entry(self) -> bytes:
-        self.oldest += 1
-        self.write()
-        return self.texts[self.oldest + self.listed - 1]
+        """Returns what its hub would push."""
+        self.version += 1
+        self.link.unlink()
+        self.link.hardlink_to(self.document.file(self.version))
+        return atom(self.document.number, self.document.entries(self.version)[:1])
 
 
 def _serve(run: Run, folder: Path, certificate: Certificate, hub: Hub) -> Nginx:
@@ -62,43 +79,50 @@ def _serve(run: Run, folder: Path, certificate: Certificate, hub: Hub) -> Nginx:
 
 def _await_round(tidings: Tidings, answers: int) -> int:
     """Returns the number of polls since the start, failed ones included."""
-    wait_for(lambda: sum(probes.polls(tidings, outcome) for outcome in ANSWERED) >= answers, timeout=600)
+    wait_for(lambda: probes.polls(tidings, *ANSWERED) >= answers, timeout=60 + answers / 10)
     wait_for(lambda: probes.index_lag(tidings) == 0, timeout=600)
-    return sum(probes.polls(tidings, outcome) for outcome in (*ANSWERED, "failed"))
+    return probes.polls(tidings, *ANSWERED, "failed")
 
 
 def realistic(run: Run) -> Iterator[Line]:
-    count, hours = run.pick((2000, 3), (400, 2))
+    count = run.pick(100000, 2000)
+    hosts = count // FEEDS_PER_HOST
     chance, folder, texts = random.Random(1), run.new_folder(), articles(3000, 1000, 5000)
     certificate, hub = Certificate(run.folder), run.keep(Hub())
-    hub.lease_seconds = 30 * 86400
+    hub.lease_seconds = 3650 * 86400
     nginx = _serve(run, folder, certificate, hub)
-    feeds = {f"{sites.named_host(nginx, number)}{feed.path}": feed
-             for number in range(count) for feed in [Feed(number, folder, texts, chance)]}
-    living = {url: feed for url, feed in feeds.items() if feed.kind != "dead"}
+    documents = [Document(number, folder, texts, chance) for number in range(DOCUMENTS)]
+    feeds = {f"{sites.named_host(nginx, number % hosts)}{feed.path}": feed
+             for number in range(count) for feed in [Feed(number, documents[number % DOCUMENTS])]}
+    living = [url for url, feed in feeds.items() if feed.kind != "dead"]
 
-    tidings = run.tidings(**sites.polling_every("1h"), ca_file=certificate.cert)
-    sites.import_feeds(tidings, list(feeds))
-    _await_round(tidings, len(living))
-    wait_for(lambda: len(hub.leases) == sum(feed.kind == "pushed" for feed in feeds.values()), timeout=120)
-    items, polls, written, seconds, memory = probes.stored_items(tidings), 0, 0, 0.0, 0.0
-    for _ in range(hours):
+    tidings = run.tidings(**sites.polling_every("1h"), ca_file=certificate.cert, log_level="error")
+    with probes.Peak(lambda: probes.anonymous_mib(tidings)) as filling:
+        sites.import_feeds(tidings, list(feeds))
+        _await_round(tidings, len(living))
+    wait_for(lambda: len(hub.leases) == sum(feed.kind == "pushed" for feed in feeds.values()), timeout=600)
+    items = sum(feeds[url].document.listed for url in living)
+    say(f"  the first fetch stored {items:,} items in {probes.cpu_seconds(tidings):.0f} s of CPU and "
+        f"{filling.value:.0f} MiB")
+
+    polls, written, seconds, memory = 0, 0, 0.0, 0.0
+    for hour in range(run.rounds):
         tidings.stop()
-        news = {url: living[url].add_entry() for url in chance.sample(list(living), int(count * CHANGING))}
+        news = {url: feeds[url].add_entry() for url in chance.sample(living, int(count * CHANGING))}
         tidings.start(advance=2 * 3600)
         with run.profiling(tidings), probes.Peak(lambda: probes.anonymous_mib(tidings)) as peak:
-            for url, entry in news.items():
+            for url, push in news.items():
                 if feeds[url].kind == "pushed":
-                    hub.push(hub.lease(url), atom(feeds[url].number, [entry])).expect(204)
-            polls += _await_round(tidings, len(living))
-        seconds += probes.cpu_seconds(tidings)
+                    hub.push(hub.lease(url), push).expect(204)
+            polled = _await_round(tidings, len(living))
+        spent = probes.cpu_seconds(tidings)
+        polls, seconds, memory = polls + polled, seconds + spent, max(memory, peak.value)
         written += probes.written_bytes(tidings)
-        memory = max(memory, peak.value)
         items += len(news)
         assert probes.stored_items(tidings) == items
-        say(f"  {polls:,} polls so far, in {seconds:.1f} s of CPU")
+        say(f"  hour {hour + 1}: {polled:,} polls, {1000 * spent / polled:.2f} ms each; {peak.value:.0f} MiB")
 
-    yield Line(f"a real mix of {count:,} feeds, each on its own TLS host: CPU for a poll", "ms",
+    yield Line(f"{run.rounds} h of {count:,} mixed feeds on {hosts:,} TLS hosts: CPU for a poll", "ms",
                1000 * seconds / polls)
     yield Line("... written for a poll", "kB", written / 1000 / polls)
     yield Line("... RssAnon at the peak", "MiB", memory)

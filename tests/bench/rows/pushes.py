@@ -1,6 +1,10 @@
 """Signed pushes over a thousand feeds."""
 import statistics
 import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Iterator
 
 from harness import Tidings, wait_for
@@ -23,7 +27,7 @@ def push(run: Run, tidings: Tidings, **options: object) -> tools.Load:
     return load
 
 
-def _rate(run: Run, tidings: Tidings, connections: int = 64) -> float:
+def _rate(run: Run, tidings: Tidings, connections: int) -> float:
     """With search on, the time that the index then needs to catch up counts too."""
     count = run.pick(60000, 20000) // (1 if connections > 1 else 4)
     load = push(run, tidings, connections=connections, count=count, ahead=count, ms=run.pick(5000, 2000))
@@ -39,7 +43,7 @@ def _rate(run: Run, tidings: Tidings, connections: int = 64) -> float:
     return load.count / (load.seconds + catching_up)
 
 
-def _empty_store_rate(run: Run, search: bool = False, connections: int = 64) -> float:
+def _empty_store_rate(run: Run, search: bool, connections: int) -> float:
     tidings = stores.leased(run).serve_copy(run, search=search)
     rate = _rate(run, tidings, connections)
     tidings.stop()
@@ -65,11 +69,25 @@ def on_one_connection(run: Run) -> Iterator[Line]:
 
 
 def into_a_large_store(run: Run) -> Iterator[Line]:
-    count = run.pick(1000000, 100000)
-    large = stores.with_items(run, count).serve_copy(run, search=False)
-    theirs, ours = run.medians(lambda: _empty_store_rate(run), lambda: _rate(run, large))
-    yield Line(f"2 KB pushes with {count:,} items stored", "a second", ours,
-               "an empty store", theirs, least=0.8)
+    """A feed's indexes are written with every 32nd event, so each round gives each feed a multiple of that.
+
+    In memory a sync costs nothing, which leaves the processors as the limit.
+    """
+    count, pushes = run.pick(1000000, 100000), run.pick(64, 32) * stores.LEASED_FEEDS
+
+    def rate(tidings: Tidings) -> float:
+        return push(run, tidings, connections=64, count=pushes, ahead=pushes).rate
+
+    def rate_when_empty(place: Path) -> float:
+        with closing(stores.leased(run).serve_copy(run, place, search=False)) as tidings:
+            return rate(tidings)
+
+    for where, parent in ("on disk", run.folder), ("in memory", Path("/dev/shm")):
+        with TemporaryDirectory(dir=parent) as place, closing(
+                stores.with_items(run, count).serve_copy(run, Path(place), search=False)) as large:
+            theirs, ours = run.medians(partial(rate_when_empty, Path(place)), partial(rate, large))
+        yield Line(f"2 KB pushes with {count:,} items stored {where}", "a second", ours,
+                   "an empty store", theirs, least=0.8)
 
 
 def to_a_stream(run: Run) -> Iterator[Line]:
