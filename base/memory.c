@@ -30,8 +30,7 @@ char *memory_string(const char *string)
 }
 
 /* By default glibc raises its mmap and trim thresholds to the largest block freed, and then keeps that
- * memory. Below these, which few feeds exceed, it is worth keeping: fresh pages cost more than filling them.
- */
+ * memory. Up to the size of a large feed it is worth keeping: fresh pages cost more than filling them. */
 void memory_setup(void)
 {
     mallopt(M_MMAP_THRESHOLD, 4 << 20);

@@ -59,8 +59,8 @@ static enum pool_queue next_queue(const struct pool *pool)
     return best;
 }
 
-/* Waking a thread costs a fifth of what a small job does, so one is woken only if it will find work, and not
- * under the lock, where it would at once sleep again. */
+/* Waking a thread is costly beside a small job. So one is woken only if it will find work, and not under the
+ * lock, where it would at once sleep again. */
 static void unlock_and_wake(struct pool *pool)
 {
     bool wake = !pool->waking && next_queue(pool) != POOL_QUEUES;

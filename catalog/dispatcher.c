@@ -5,7 +5,6 @@
 #include "base/table.h"
 #include "base/thread.h"
 #include "catalog/domains.h"
-#include "storage/tree.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -24,17 +23,24 @@ struct busy_host {
     bool has_more; /* due work was left because of its window */
 };
 
+/* A host that the scan has passed, and when work of it may have room or be due. */
+struct revisit {
+    uint64_t host_hash;
+    int64_t at;
+};
+
 /* Work stays due while it is in flight, and a poll that found nothing is in flight until its late commit. A
  * scan from the start passes over all of that, which may be thousands. So a scan goes on from where the last
- * one ended, and goes back only to the hosts at which it left due work. */
+ * one ended, and goes back only to the hosts at which it left work. */
 struct dispatched_queue {
     enum work_kind kind;
     size_t limit, tasks;
     struct table hosts;       /* the busy ones, by hash */
     struct host_queue passed; /* the last host that the scan is done with; its `host` is not kept */
-    struct buffer revisits;   /* the hashes of passed hosts whose due work may now have room */
-    int64_t restart_at;       /* no later than when a host that was passed has more work due */
-    atomic_bool stale;        /* the next scan must start from the start */
+    struct buffer revisits;   /* of `struct revisit` */
+    int64_t revisit_at;       /* the earliest of them */
+    int64_t restart_at;
+    atomic_bool stale; /* the next scan must start from the start */
 };
 
 /* Where a scan found work due. */
@@ -72,16 +78,19 @@ struct dispatcher {
     int64_t pause, paused_until;
 };
 
-static void plan_revisit(struct dispatched_queue *queue, uint64_t host_hash)
+static void plan_revisit(struct dispatched_queue *queue, struct revisit revisit)
 {
-    buffer_add(&queue->revisits, KEY(host_hash));
+    if (revisit.at >= queue->restart_at)
+        return;
+    buffer_add(&queue->revisits, (struct bytes){(const char *)&revisit, sizeof revisit});
+    queue->revisit_at = LESSER(queue->revisit_at, revisit.at);
 }
 
 static void leave_host(struct dispatcher_task *task)
 {
     if (task->host && task->host->has_more) {
         task->host->has_more = false;
-        plan_revisit(task->queue, task->host->hash);
+        plan_revisit(task->queue, (struct revisit){task->host->hash, DUE_AT_ONCE});
     }
     if (task->host && !--task->host->tasks) {
         table_remove(&task->queue->hosts, task->host->hash);
@@ -108,7 +117,7 @@ static void end_tasks(struct dispatcher *dispatcher, struct dispatcher_task *fin
         task->queue->tasks -= !task->parked;
         /* It may be due still, or again, and was passed over while it was in flight. */
         if (due_queue_has_work(txn, task->seen.queue->kind, task->seen.host_hash, task->seen.work))
-            plan_revisit(task->seen.queue, task->seen.host_hash);
+            plan_revisit(task->seen.queue, (struct revisit){task->seen.host_hash, DUE_AT_ONCE});
         adjust_pause(dispatcher, task->recorded);
         table_remove(&dispatcher->tasks, task->seen.work.id);
         free(task);
@@ -163,40 +172,45 @@ static void serve_host(struct dispatcher *dispatcher, struct dispatched_queue *q
     size_t window = options->net ? domains_window(txn, options->net, host->host) : options->window;
     for (struct due_place seen = {queue, .host_hash = host->hash};
          due_queue_next_work(txn, host, &seen.work);) {
-        if (seen.work.due_at > now) {
-            queue->restart_at = LESSER(queue->restart_at, seen.work.due_at);
-            return;
-        }
         struct dispatcher_task *in_flight = table_get(&dispatcher->tasks, seen.work.id);
         struct busy_host *busy = table_get(&queue->hosts, host->hash);
-        if (in_flight) {
+        bool is_due = seen.work.due_at <= now;
+        if (is_due && in_flight) {
             in_flight->seen = seen;
-        } else if (busy && busy->tasks >= window) {
+        } else if (is_due && busy && busy->tasks >= window) {
             busy->has_more = true;
             return;
-        } else if (queue->tasks >= queue->limit) {
-            plan_revisit(queue, host->hash);
-            return;
-        } else {
+        } else if (is_due && queue->tasks < queue->limit) {
             start_task(dispatcher, txn, seen);
+        } else {
+            plan_revisit(queue, (struct revisit){host->hash, seen.work.due_at});
+            return;
         }
     }
 }
 
-/* A host that has moved on since is left for the scan, so that it does not overtake those that waited longer.
- */
+static bool was_passed(const struct dispatched_queue *queue, const struct host_queue *host)
+{
+    const struct host_queue *passed = &queue->passed;
+    return host->due_at == passed->due_at ? host->hash <= passed->hash : host->due_at < passed->due_at;
+}
+
+/* A host that has moved on since is left to the scan, or it would overtake those that have waited longer. */
 static void revisit_hosts(struct dispatcher *dispatcher, struct dispatched_queue *queue, struct txn *txn,
                           int64_t now)
 {
-    const struct host_queue *passed = &queue->passed;
-    while (queue->revisits.size && queue->tasks < queue->limit) {
-        size_t left = queue->revisits.size / sizeof(uint64_t) - 1;
-        struct host_queue host = {queue->kind, .hash = key_number(buffer_bytes(&queue->revisits), left)};
-        queue->revisits.size -= sizeof(uint64_t);
-        if (due_queue_find_host(txn, &host) &&
-            (host.due_at == passed->due_at ? host.hash <= passed->hash : host.due_at < passed->due_at))
+    struct buffer planned = queue->revisits;
+    const struct revisit *revisits = (const void *)planned.data;
+    queue->revisits = (struct buffer){0};
+    queue->revisit_at = INT64_MAX;
+    for (size_t i = 0; i < planned.size / sizeof *revisits; i++) {
+        struct host_queue host = {queue->kind, .hash = revisits[i].host_hash};
+        if (revisits[i].at > now || queue->tasks >= queue->limit)
+            plan_revisit(queue, revisits[i]);
+        else if (due_queue_find_host(txn, &host) && was_passed(queue, &host))
             serve_host(dispatcher, queue, txn, &host, now);
     }
+    buffer_free(&planned);
 }
 
 /* Returns when to call it again; INT64_MAX if only the end of a task can bring more. */
@@ -210,20 +224,21 @@ static int64_t serve_queue(struct dispatcher *dispatcher, struct dispatched_queu
         queue->revisits.size = 0;
         queue->restart_at = now + LONGEST_SLEEP;
     }
-    int64_t next = INT64_MAX;
     struct txn *txn = store_read(dispatcher->options.store);
-    revisit_hosts(dispatcher, queue, txn, now);
+    if (now >= queue->revisit_at)
+        revisit_hosts(dispatcher, queue, txn, now);
+    int64_t next = queue->restart_at;
     for (struct host_queue host = queue->passed;
          queue->tasks < queue->limit && due_queue_next_host(txn, &host);) {
         if (host.due_at > now) {
-            next = host.due_at;
+            next = LESSER(next, host.due_at);
             break;
         }
         serve_host(dispatcher, queue, txn, &host, now);
         queue->passed = host;
     }
     txn_end(txn);
-    return LESSER(next, queue->restart_at);
+    return LESSER(next, queue->revisit_at);
 }
 
 static int64_t serve_queues(struct dispatcher *dispatcher, int64_t now)
