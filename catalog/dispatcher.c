@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/thread.h"
 #include "catalog/domains.h"
+#include "storage/deferred.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -30,15 +31,15 @@ struct revisit {
 };
 
 /* Work stays due while it is in flight, and a poll that found nothing is in flight until its late commit. A
- * scan from the start passes over all of that, which may be thousands. So a scan goes on from where the last
+ * scan from the start passes over all of that, which may be hundreds. So a scan goes on from where the last
  * one ended, and goes back only to the hosts at which it left work. */
 struct dispatched_queue {
     enum work_kind kind;
-    size_t limit, tasks;
-    struct table hosts;       /* the busy ones, by hash */
-    struct host_queue passed; /* the last host that the scan is done with; its `host` is not kept */
-    struct buffer revisits;   /* of `struct revisit` */
-    int64_t revisit_at;       /* the earliest of them */
+    size_t limit, tasks, parked; /* `tasks` leaves out the parked ones */
+    struct table hosts;          /* the busy ones, by hash */
+    struct host_queue passed;    /* the last host that the scan is done with; its `host` is not kept */
+    struct buffer revisits;      /* of `struct revisit` */
+    int64_t revisit_at;          /* the earliest of them */
     int64_t restart_at;
     atomic_bool stale; /* the next scan must start from the start */
 };
@@ -56,7 +57,7 @@ struct dispatcher_task {
     struct due_place seen;  /* where it was last found */
     struct busy_host *host; /* NULL once the task is released */
     bool recorded;
-    bool parked; /* it does not count towards its queue's limit */
+    bool parked;
     SLIST_ENTRY(dispatcher_task) released, finished;
 };
 
@@ -77,6 +78,13 @@ struct dispatcher {
     struct dispatched_queue queues[2];
     int64_t pause, paused_until;
 };
+
+/* Parked tasks beyond two batches wait for the writer and not for their time. They count, or polls that come
+ * faster than they are stored would fill the writer's queue, and pushes would wait behind them. */
+static bool has_room(const struct dispatched_queue *queue)
+{
+    return queue->tasks + queue->parked - LESSER(queue->parked, (size_t)2 * MAX_DEFERRED) < queue->limit;
+}
 
 static void plan_revisit(struct dispatched_queue *queue, struct revisit revisit)
 {
@@ -115,6 +123,7 @@ static void end_tasks(struct dispatcher *dispatcher, struct dispatcher_task *fin
         finished = SLIST_NEXT(task, finished);
         leave_host(task);
         task->queue->tasks -= !task->parked;
+        task->queue->parked -= task->parked;
         /* It may be due still, or again, and was passed over while it was in flight. */
         if (due_queue_has_work(txn, task->seen.queue->kind, task->seen.host_hash, task->seen.work))
             plan_revisit(task->seen.queue, (struct revisit){task->seen.host_hash, DUE_AT_ONCE});
@@ -140,6 +149,7 @@ static bool collect_tasks(struct dispatcher *dispatcher)
     for (; released; released = SLIST_NEXT(released, released)) {
         leave_host(released);
         released->queue->tasks -= released->parked;
+        released->queue->parked += released->parked;
     }
     if (finished)
         end_tasks(dispatcher, finished);
@@ -180,7 +190,7 @@ static void serve_host(struct dispatcher *dispatcher, struct dispatched_queue *q
         } else if (is_due && busy && busy->tasks >= window) {
             busy->has_more = true;
             return;
-        } else if (is_due && queue->tasks < queue->limit) {
+        } else if (is_due && has_room(queue)) {
             start_task(dispatcher, txn, seen);
         } else {
             plan_revisit(queue, (struct revisit){host->hash, seen.work.due_at});
@@ -205,7 +215,7 @@ static void revisit_hosts(struct dispatcher *dispatcher, struct dispatched_queue
     queue->revisit_at = INT64_MAX;
     for (size_t i = 0; i < planned.size / sizeof *revisits; i++) {
         struct host_queue host = {queue->kind, .hash = revisits[i].host_hash};
-        if (revisits[i].at > now || queue->tasks >= queue->limit)
+        if (revisits[i].at > now || !has_room(queue))
             plan_revisit(queue, revisits[i]);
         else if (due_queue_find_host(txn, &host) && was_passed(queue, &host))
             serve_host(dispatcher, queue, txn, &host, now);
@@ -216,7 +226,7 @@ static void revisit_hosts(struct dispatcher *dispatcher, struct dispatched_queue
 /* Returns when to call it again; INT64_MAX if only the end of a task can bring more. */
 static int64_t serve_queue(struct dispatcher *dispatcher, struct dispatched_queue *queue, int64_t now)
 {
-    if (queue->tasks >= queue->limit)
+    if (!has_room(queue))
         return INT64_MAX;
     bool clock_went_back = queue->restart_at > now + LONGEST_SLEEP;
     if (atomic_exchange(&queue->stale, false) || now >= queue->restart_at || clock_went_back) {
@@ -228,8 +238,7 @@ static int64_t serve_queue(struct dispatcher *dispatcher, struct dispatched_queu
     if (now >= queue->revisit_at)
         revisit_hosts(dispatcher, queue, txn, now);
     int64_t next = queue->restart_at;
-    for (struct host_queue host = queue->passed;
-         queue->tasks < queue->limit && due_queue_next_host(txn, &host);) {
+    for (struct host_queue host = queue->passed; has_room(queue) && due_queue_next_host(txn, &host);) {
         if (host.due_at > now) {
             next = LESSER(next, host.due_at);
             break;

@@ -32,7 +32,7 @@ struct dispatcher *dispatcher_start(const struct dispatcher_options *options);
 void dispatcher_release(struct dispatcher_task *task);
 
 /* In place of dispatcher_release(), for a task that only waits for a deferred command: it also gives up its
- * place among the `limit`. */
+ * place among the `limit`, for as long as the writer keeps up. */
 void dispatcher_park(struct dispatcher_task *task);
 
 /* Exactly once, from any thread, usually in the command's `done`. If the work was not `recorded` it is still

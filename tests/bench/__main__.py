@@ -41,7 +41,7 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"all but day, unless some of: {', '.join(ROWS)}")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all but day, of: {', '.join(ROWS)}")
     parser.add_argument("--quick", action="store_true", help="one short round, on smaller stores")
     parser.add_argument("--rounds", type=int, help="how many rounds each median is taken of; for day, hours")
     parser.add_argument("--binary", type=Path, default=BINARY, help="measure this one, and build none")

@@ -26,10 +26,12 @@ def environment(extra: Mapping[str, str] | None = None, clock: float = 0) -> dic
                  if not re.fullmatch(r"TIDINGS_.*|NOTIFY_SOCKET|.*_proxy", name, re.IGNORECASE)}
     for name, options in _SANITIZER_OPTIONS.items():
         variables[name] = f"{options}:{variables.get(name, '')}"
+    variables.update(extra or {})
     if clock:
-        variables.update(LD_PRELOAD=_faketime(), FAKETIME=f"{round(clock):+d}",
-                         FAKETIME_DONT_FAKE_MONOTONIC="1", FAKETIME_FORCE_MONOTONIC_FIX="0")
-    return {**variables, **(extra or {})}
+        variables.update(LD_PRELOAD=f"{_faketime()} {(extra or {}).get('LD_PRELOAD', '')}".strip(),
+                         FAKETIME=f"{round(clock):+d}", FAKETIME_DONT_FAKE_MONOTONIC="1",
+                         FAKETIME_FORCE_MONOTONIC_FIX="0")
+    return variables
 
 
 @functools.cache

@@ -1,8 +1,10 @@
 """Scheduled polls that find nothing are committed late and together. Nothing else waits for them."""
+import itertools
 from contextlib import closing
 
 from bench import probes, sites
 from durability.checks import check_store
+from durability.disk import Disk
 from harness import Response, wait_for
 from harness.cluster import Cluster
 
@@ -83,3 +85,24 @@ def test_a_refresh_on_one_node_releases_the_reports_of_another(make_site, site, 
             asked.refresh(feed)
         assert [node.titles() for node in cluster.nodes] == [["old", "new", "new"]] * 2
         assert cluster.nodes[0].history(feed) == cluster.nodes[1].history(feed)
+
+
+def test_polls_do_not_outrun_a_slow_disk(make_tidings, tmp_path):
+    """Two batches of reports may wait, and 256 polls be in flight. More would crowd out the pushes."""
+    disk = Disk(tmp_path)
+    tidings = make_tidings(env=disk.env, search=False, fetch_concurrency=16, **sites.polling_every("1h"))
+    with closing(sites.Site(tmp_path, hosts=4)) as site:
+        sites.follow(tidings, site, 4000)
+        gaps, looks, (_, before) = [], itertools.count(1), site.counts()
+
+        def recorded_enough():
+            requests = site.counts()[1] - before - next(looks)  # each look is a request too
+            recorded = probes.polls(tidings, "not_modified")
+            gaps.append(requests - recorded)
+            return recorded >= 2000
+
+        tidings.stop()
+        with disk.fault("slow", 700):
+            tidings.start(advance=2 * HOUR)
+            wait_for(recorded_enough)
+        assert 512 <= max(gaps) <= 2 * 512 + 256
