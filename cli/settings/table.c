@@ -105,7 +105,7 @@ static const struct setting delivery[] = {
     {"page-size", &size_type, INTO(delivery.page_size), "8MiB",
      .help = "A page of items in the API ends with the item that takes it past this size."},
     {"item-cache", &size_type, INTO(delivery.cache_size), "8MiB", .least = "0",
-     .help = "Memory for a cache of the items that were served lately."},
+     .help = "Memory for a cache of the items that are asked for again and again."},
     {"webhook-batch", &number_type, INTO(delivery.webhook_batch), "100", .most = "1000",
      .help = "The most items in one request to a webhook."},
     {"webhook-size", &size_type, INTO(delivery.webhook_size), "512KiB",
