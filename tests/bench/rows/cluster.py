@@ -41,7 +41,8 @@ def one_against_three(run: Run) -> Iterator[Line]:
             node.restart(contact_url=f"https://bench.example/{number}")
         with closing(sites.Site(run.new_folder(), hosts=HOSTS, log="$status $http_user_agent")) as site:
             sites.follow(nodes[0], site, run.pick(20000, 10000))
-            watched = polls.watch(nodes[0], site, run.pick(3000, 1500))
+            # A node's count trails the site's by a varying few thousand, which a short while would show.
+            watched = polls.watch(nodes[0], site, 10000)
         if len(nodes) > 1:
             lines = (site.folder / "access.log").read_text().splitlines()
             fetches.update(line.partition(";")[0] for line in lines if line.startswith("304 Tidings"))
