@@ -1,6 +1,6 @@
 /* Every document, pushed or polled, enters the store here, so that both obey the same rules of identity,
- * edits and order. A `struct ingest` is a small document, or a part of a large one (see plan.h), as a command
- * carries it. It is prepared on any thread, and the command calls ingest_apply(). */
+ * edits and order. A `struct ingest` is a small document, or a part of a large one (see reading.h), as a
+ * command carries it. It is prepared on any thread, and the command calls ingest_apply(). */
 #pragma once
 
 #include "items/identity.h"

@@ -21,6 +21,7 @@ sources += files(
   'plan.c',
   'prepare.c',
   'pruning.c',
+  'reading.c',
   'retention.c',
   'revision.c',
   'rewrites.c',

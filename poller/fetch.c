@@ -23,7 +23,6 @@ static void fetch_end(struct fetch *fetch, bool recorded)
     net_reply_free(fetch->reply);
     if (fetch->preview)
         preview_end(fetch->preview, &fetch->error, discovery_reached_site(fetch->discovery));
-    arena_free(&fetch->document_arena);
     arena_free(&fetch->arena);
     free(fetch);
     if (task)
@@ -212,23 +211,8 @@ static void add_note(struct fetch *fetch, const char *note)
     fetch->report.detail = string_is_empty(notes) ? note : arena_format(&fetch->arena, "%s; %s", notes, note);
 }
 
-static void report_last_step(void *context, const struct ingest *last, const struct error *error)
-{
-    (void)error;
-    struct fetch *fetch = context;
-    if (!last) {
-        fetch_end(fetch, false);
-        return;
-    }
-    struct arena document_arena = fetch->document_arena;
-    fetch->document_arena = (struct arena){0};
-    fetch->report.document.ingest = *last;
-    report(fetch);
-    arena_free(&document_arena);
-}
-
 /* Notes name hosts only: a path or a query may be a secret. */
-static void report_success(struct fetch *fetch)
+static void note_route(struct fetch *fetch)
 {
     const struct redirect_chain *chain = &fetch->chain;
     if (chain->taken.announced)
@@ -251,10 +235,34 @@ static void report_success(struct fetch *fetch)
     if (fetch->egress)
         add_note(fetch, arena_format(&fetch->arena, "fetched %s", egress_name(fetch)));
     fetch->report.redirects = chain->taken;
-    if (fetch->plan)
-        ingest_plan_run(fetch->plan, fetch->poller->options.store, report_last_step, fetch);
-    else if (fetch->preview || !report_late(fetch))
+}
+
+static void report_unchanged(struct fetch *fetch)
+{
+    note_route(fetch);
+    if (!report_late(fetch))
         report(fetch);
+}
+
+void fetch_report_document(void *context, const struct ingest *last, const struct error *error)
+{
+    (void)error;
+    struct fetch *fetch = context;
+    if (!last) {
+        fetch_end(fetch, false);
+        return;
+    }
+    /* A document that was read for a merge has not been cut into steps. A large one waits for the next poll.
+     */
+    struct poll_document *document = &fetch->report.document;
+    if (last->entry_count + last->deletion_count <= STEP_ENTRIES) {
+        document->ingest = *last;
+    } else {
+        document->fits_any_feed = false;
+        document->ingest.so_far.deferred = true;
+    }
+    note_route(fetch);
+    report(fetch);
 }
 
 static void preview_next(struct fetch *fetch)
@@ -277,6 +285,8 @@ static bool must_wait(const struct fetch *fetch, const struct net_reply *reply)
 
 static void act_on(struct fetch *fetch, enum fetch_result result)
 {
+    if (result == FETCH_STORING)
+        return;
     const struct net_reply *reply = fetch->reply;
     bool egress_failed = fetch->first_denial && reply && (reply->status == 407 || reply->status >= 500);
     fetch->denied = result == FETCH_DENIED || egress_failed;
@@ -285,7 +295,7 @@ static void act_on(struct fetch *fetch, enum fetch_result result)
     if (result == FETCH_SUCCESS && fetch->preview)
         preview_next(fetch);
     else if (result == FETCH_SUCCESS)
-        report_success(fetch);
+        report_unchanged(fetch);
     else if (result == FETCH_LINK)
         attempt_new_address(fetch);
     else if (!announced && must_wait(fetch, reply))
@@ -312,9 +322,7 @@ static void read_reply(struct pool_job *job)
     }
     if (lane_for(fetch) != POOL_SMALL_FEED)
         backlog_wait(&fetch->poller->backlog);
-    struct arena arena = {0};
-    act_on(fetch, fetch_read_response(fetch, fetch->reply, &arena));
-    arena_free(&arena);
+    act_on(fetch, fetch_read_response(fetch, fetch->reply));
 }
 
 static void follow_redirect(struct fetch *fetch, const struct net_reply *reply)
@@ -386,7 +394,7 @@ static void request_done(struct net_request *request, struct net_reply *reply)
     } else if (net_reply_is_redirect(reply)) {
         follow_redirect(fetch, reply);
     } else if (reply->status == 304) {
-        act_on(fetch, fetch_read_response(fetch, reply, &fetch->arena));
+        act_on(fetch, fetch_read_response(fetch, reply));
     } else {
         fetch->job.run = read_reply;
         pool_submit(fetch->poller->options.pool, lane_for(fetch), &fetch->job);
@@ -416,16 +424,12 @@ static void browser_done(struct browser_job *job, const struct browser_result *r
     fetch->report.duration += result->duration;
 
     struct net_reply reply = net_reply_without_headers(200, result->output);
-    struct arena arena = {0};
-    enum fetch_result read = result->error.code ? FETCH_FAILED : fetch_read_response(fetch, &reply, &arena);
-    if (read == FETCH_SUCCESS)
-        fetch->report.status = reply.status;
-    else if (result->error.code)
+    enum fetch_result read = result->error.code ? FETCH_FAILED : fetch_read_response(fetch, &reply);
+    if (result->error.code)
         fetch->error = result->error;
-    else if (read != FETCH_LINK && read != FETCH_PAGE)
+    else if (read == FETCH_FAILED || read == FETCH_DENIED)
         error_set(&fetch->error, ERROR_FETCH_FAILED, "the browser command printed no feed");
     act_on(fetch, read == FETCH_FAILED ? FETCH_DENIED : read);
-    arena_free(&arena);
 }
 
 static void attempt(struct fetch *fetch)

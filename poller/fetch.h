@@ -7,7 +7,7 @@
 
 #include "catalog/dispatcher.h"
 #include "catalog/domains.h"
-#include "items/plan.h"
+#include "items/reading.h"
 #include "poller/backlog.h"
 #include "poller/browser.h"
 #include "poller/discovery.h"
@@ -59,8 +59,6 @@ struct fetch {
     size_t document_size;   /* as counted in the backlog; 0 if there is no document to store */
     atomic_bool half_ended; /* of a late report: see end_late() */
     bool recorded;
-    struct ingest_plan *plan;    /* for the report's document, or NULL */
-    struct arena document_arena; /* holds that */
 };
 
 /* The publisher says that there is no such feed, so no other egress route is tried. */
@@ -71,6 +69,9 @@ static inline bool status_is_final(int64_t status)
 
 void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task);
 void fetch_start_preview(struct poller *poller, const struct feed *feed, struct preview *preview);
+
+/* The `commit` of a fetch's reading. */
+void fetch_report_document(void *context, const struct ingest *last, const struct error *error);
 
 /* preview.c */
 
@@ -98,6 +99,7 @@ bool fetch_sends_credentials(const struct fetch *fetch);
 
 enum fetch_result {
     FETCH_SUCCESS, /* the report is ready */
+    FETCH_STORING, /* its document is being stored, and the fetch may have ended already */
     FETCH_LINK,    /* the chain has moved on to the target of a meta refresh */
     FETCH_PAGE,    /* it is a page with links to feeds, which discovery has taken */
     FETCH_DENIED,  /* another egress route may succeed */
@@ -107,7 +109,6 @@ enum fetch_result {
 /* How long a Cache-Control header lets a response stand; -1 if it does not say. */
 int64_t fetch_cache_lifetime(const char *header);
 
-/* Judges a reply that is no redirect, and fills in the report or the error. The report may point into
- * `arena`. Slow, unless the status is 304. */
-enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply,
-                                      struct arena *arena);
+/* Judges a reply that is no redirect, and fills in the report or the error. Slow, unless the status is 304.
+ */
+enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply);

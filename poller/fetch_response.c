@@ -114,6 +114,7 @@ static enum fetch_result accept_reply(struct fetch *fetch, const struct net_repl
                                       enum history_outcome outcome, uint64_t body_hash)
 {
     fetch->report.outcome = outcome;
+    fetch->report.status = reply->status;
     fetch->report.response = (struct poll_response){
         .etag = within(reply->etag, MAX_VALIDATOR),
         .last_modified = within(reply->last_modified, MAX_VALIDATOR),
@@ -137,13 +138,12 @@ static void note_discovery(struct fetch *fetch, const struct document *document,
         report->topic = fetch->chain.url;
 }
 
-static enum fetch_result accept_not_modified(struct fetch *fetch, const struct net_reply *reply,
-                                             struct arena *arena)
+static enum fetch_result accept_not_modified(struct fetch *fetch, const struct net_reply *reply)
 {
     accept_reply(fetch, reply, POLLED_NOT_MODIFIED, 0);
     if (*reply->link) {
         struct document links;
-        document_read_links(arena, fetch->chain.url, reply->link, &links);
+        document_read_links(&fetch->arena, fetch->chain.url, reply->link, &links);
         note_discovery(fetch, &links, false);
     }
     return FETCH_SUCCESS;
@@ -175,42 +175,6 @@ static enum fetch_result follow_meta_refresh(struct fetch *fetch, const struct d
     return FETCH_FAILED;
 }
 
-/* Plans what the document does to its feed, unless that is to be merged into another. */
-static bool prepare_document(struct fetch *fetch, struct reading *reading, struct arena *arena)
-{
-    struct txn *txn = store_read(fetch->poller->options.store);
-    bool merges = merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0});
-    if (!merges)
-        fetch->plan = ingest_plan_make(arena, txn, fetch->feed.id, VIA_POLL, reading, &fetch->error);
-    txn_end(txn);
-    if (!merges)
-        return fetch->plan;
-    reading->source.known = NULL;
-    return !reading->document.has_skipped || reading_parse(reading, arena, &fetch->error);
-}
-
-static void note_document(struct fetch *fetch, const struct document *document, struct arena *arena)
-{
-    fetch->report.detail = document->repairs;
-    fetch->report.document = (struct poll_document){
-        .kind = document->kind,
-        .metadata = metadata_within_limits(arena, &document->metadata),
-        .moved_to = move_target(fetch, document),
-        .ttl = document->ttl,
-        .parser = PARSER_VERSION,
-        .cut_short = document->cut_short,
-    };
-    struct poll_document *report = &fetch->report.document;
-    if (fetch->plan) {
-        fetch->document_arena = *arena;
-        *arena = (struct arena){0};
-    } else if ((report->fits_any_feed = document->entry_count + document->tombstone_count <= STEP_ENTRIES)) {
-        report->ingest = ingest_prepare(arena, document);
-    } else {
-        report->ingest.so_far.deferred = true;
-    }
-}
-
 /* The address to subscribe to: where permanent redirects have led. */
 static const char *lasting_address(const struct fetch *fetch)
 {
@@ -230,28 +194,59 @@ static bool is_complete(const struct document *document, struct bytes body)
     return bytes_equal_any_case(bytes_skip(body, body.size - end.size), end);
 }
 
-static enum fetch_result read_document(struct fetch *fetch, const struct net_reply *reply,
-                                       const struct decoded *decoded, uint64_t hash, struct reading *reading,
-                                       struct arena *arena)
+/* A body that differs from the last one, while it is read. */
+struct changed_body {
+    struct reading reading;
+    const struct net_reply *reply;
+    bool cut_short; /* its compressed form was */
+    uint64_t hash;
+    enum fetch_result result;
+};
+
+static void note_document(struct fetch *fetch, const struct changed_body *body,
+                          const struct document *document)
 {
-    struct document *document = &reading->document;
-    bool readable = reading_parse(reading, arena, &fetch->error);
-    if (reply->broke_off && !is_complete(readable ? document : NULL, decoded->body)) {
+    bool cut_short = document->cut_short || body->cut_short;
+    /* The browser shows no headers, so it cannot tell that a hub is gone. */
+    bool has_headers = body->reply == fetch->reply;
+    accept_reply(fetch, body->reply, POLLED_CHANGED, body->hash);
+    note_discovery(fetch, document, has_headers && !cut_short);
+    fetch->report.detail = document->repairs;
+    fetch->report.document = (struct poll_document){
+        .kind = document->kind,
+        .metadata = metadata_within_limits(&fetch->arena, &document->metadata),
+        .moved_to = move_target(fetch, document),
+        .ttl = document->ttl,
+        .parser = PARSER_VERSION,
+        .cut_short = cut_short,
+        .fits_any_feed = body->reading.mode == READ_AT_ONCE,
+    };
+    fetch->document_size = body->reading.source.body.size;
+    backlog_add(&fetch->poller->backlog, fetch->document_size);
+}
+
+/* `document` is NULL if the body is none, and the fetch's error then says why. */
+static enum fetch_result judge_document(struct fetch *fetch, const struct changed_body *body,
+                                        const struct document *document)
+{
+    const struct net_reply *reply = body->reply;
+    const struct document_source *source = &body->reading.source;
+    if (reply->broke_off && !is_complete(document, source->body)) {
         fetch->error = reply->error;
         return FETCH_DENIED;
     }
-    bool refreshes = readable && document->kind == DOCUMENT_LINK && *document->moved_to;
-    if (!readable || refreshes || document->kind == DOCUMENT_PAGE) {
-        const char *challenge = challenge_recognise(reply->cf_mitigated, decoded->body);
+    bool refreshes = document && document->kind == DOCUMENT_LINK && *document->moved_to;
+    if (!document || refreshes || document->kind == DOCUMENT_PAGE) {
+        const char *challenge = challenge_recognise(reply->cf_mitigated, source->body);
         if (challenge)
             return refuse_challenge(fetch, reply->status, challenge);
     }
     if (refreshes)
         return follow_meta_refresh(fetch, document);
     if (fetch->discovery &&
-        (readable ? document->kind != DOCUMENT_FEED : fetch->error.code == ERROR_NOT_A_FEED))
-        discovery_add_page(fetch->discovery, &reading->source, readable ? document->kind : DOCUMENT_ANY);
-    if (!readable)
+        (document ? document->kind != DOCUMENT_FEED : fetch->error.code == ERROR_NOT_A_FEED))
+        discovery_add_page(fetch->discovery, source, document ? document->kind : DOCUMENT_ANY);
+    if (!document)
         return FETCH_FAILED;
     if (document->kind == DOCUMENT_LINK) {
         error_set(&fetch->error, ERROR_NOT_A_FEED, "the address serves a web page, not a feed");
@@ -261,44 +256,62 @@ static enum fetch_result read_document(struct fetch *fetch, const struct net_rep
         preview_add(fetch->preview, lasting_address(fetch), fetch->chain.url, document);
         return FETCH_SUCCESS;
     }
-    if (!prepare_document(fetch, reading, arena))
-        return FETCH_FAILED;
+    note_document(fetch, body, document);
+    return FETCH_STORING;
+}
 
-    bool has_headers =
-        reply == fetch->reply; /* the browser shows none, so it cannot tell that a hub is gone */
-    document->cut_short |= decoded->cut_short;
-    accept_reply(fetch, reply, POLLED_CHANGED, hash);
-    note_discovery(fetch, document, has_headers && !document->cut_short);
-    note_document(fetch, document, arena);
-    return FETCH_SUCCESS;
+static bool accept_document(struct reading *reading, const struct document *document,
+                            const struct error *error)
+{
+    struct changed_body *body = CONTAINER_OF(reading, struct changed_body, reading);
+    struct fetch *fetch = reading->context;
+    if (!document)
+        fetch->error = *error;
+    body->result = judge_document(fetch, body, document);
+    return body->result == FETCH_STORING;
+}
+
+/* Whether the address has led to another followed feed, which then gets the entries. */
+static bool leads_to_merge(const struct fetch *fetch)
+{
+    struct txn *txn = store_read(fetch->poller->options.store);
+    bool merges = merge_find_target(txn, &fetch->feed, &fetch->chain.taken, &(struct feed){0});
+    txn_end(txn);
+    return merges;
 }
 
 static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *reply,
-                                   const struct decoded *decoded, struct arena *arena)
+                                   const struct decoded *decoded)
 {
     /* The Link header is hashed too: it can change the hubs while the body stays the same. */
     uint64_t hash = bytes_hash(decoded->body, bytes_hash(bytes_of(reply->link), 0)) | 1;
     if (fetch_is_conditional(fetch) && hash == fetch->feed.poll.body_hash && !decoded->cut_short)
         return accept_reply(fetch, reply, POLLED_UNCHANGED, hash);
 
-    struct reading reading = {
+    struct changed_body body = {.reply = reply, .cut_short = decoded->cut_short, .hash = hash};
+    body.reading = (struct reading){
+        .store = fetch->poller->options.store,
+        .feed = fetch->feed.id,
+        .via = VIA_POLL,
+        .mode = fetch->preview || leads_to_merge(fetch) ? READ_AT_ONCE : READ_CHANGES,
         .source = {.body = decoded->body,
                    .url = fetch->chain.url,
                    .content_type = reply->content_type,
                    .link_header = reply->link,
                    .expected = fetch->discovery ? discovery_expected(fetch->discovery) : fetch->feed.kind,
-                   .max_nesting = fetch->poller->options.max_nesting}};
-    if (!fetch->preview)
-        reading_recall(&reading, arena, fetch->poller->options.store, fetch->feed.id);
-    enum fetch_result result = read_document(fetch, reply, decoded, hash, &reading, arena);
-    memo_free(&reading.memo);
-    return result;
+                   .max_nesting = fetch->poller->options.max_nesting},
+        .accept = accept_document,
+        .commit = fetch_report_document,
+        .context = fetch,
+    };
+    read_into_feed(&body.reading);
+    return body.result;
 }
 
-enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply, struct arena *arena)
+enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply)
 {
     if (reply->status == 304 && fetch_sends_validators(fetch))
-        return accept_not_modified(fetch, reply, arena);
+        return accept_not_modified(fetch, reply);
     if (reply->status / 100 != 2)
         return refuse_status(fetch, reply);
 
@@ -306,11 +319,7 @@ enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_repl
     enum fetch_result result = FETCH_FAILED;
     if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded,
                     &fetch->error))
-        result = read_body(fetch, reply, &decoded, arena);
-    if (result == FETCH_SUCCESS && fetch->report.outcome == POLLED_CHANGED && !fetch->preview) {
-        fetch->document_size = decoded.body.size;
-        backlog_add(&fetch->poller->backlog, fetch->document_size);
-    }
+        result = read_body(fetch, reply, &decoded);
     buffer_free(&decoded.storage);
     return result;
 }

@@ -49,25 +49,13 @@ static bool look_up(struct txn *txn, struct push *push, struct error *error)
     return true;
 }
 
-static void record_last_step(void *context, const struct ingest *last, const struct error *error);
-
 static void recorded(void *context, const struct outcome *outcome)
 {
     struct push *push = context;
-    bool is_outdated = push->plan && !outcome->error.code && outcome->number == PUSH_OUTDATED;
-    if (is_outdated && push->has_skipped) {
-        arena_free(&push->document_arena);
-        push->plan = NULL;
-        push->must_not_skip = true;
+    if (!outcome->error.code && outcome->number == PUSH_OUTDATED && !push->is_outdated) {
+        push->is_outdated = true;
         pool_submit(push->websub->options.pool, POOL_URGENT, &push->job);
-        return;
-    }
-    if (is_outdated && ingest_plan_include_unchanged(push->plan)) {
-        ingest_plan_run(push->plan, push->websub->options.store, record_last_step, push);
-        return;
-    }
-    arena_free(&push->document_arena);
-    if (push->refusal && outcome->error.code != ERROR_GONE) {
+    } else if (push->refusal && outcome->error.code != ERROR_GONE) {
         struct error refusal;
         error_set(&refusal, push->refusal, "%s", push->why_refused);
         push->done(push, &refusal);
@@ -89,7 +77,7 @@ static void record_last_step(void *context, const struct ingest *last, const str
     if (last)
         record(push, push->outcome, push->repairs, *last);
     else
-        recorded(push, &(struct outcome){.error = *error});
+        push->done(push, error);
 }
 
 static void record_without_items(struct push *push, enum history_outcome outcome, const char *why)
@@ -121,61 +109,43 @@ static enum history_outcome outcome_of(const struct document *document)
     return document->cut_short ? PUSHED_THIN : PUSHED_STORED;
 }
 
-static void refuse_document(struct push *push, const struct error *error)
+static bool accept_document(struct reading *reading, const struct document *document,
+                            const struct error *error)
 {
-    if (error->code == ERROR_TOO_LARGE)
+    struct push *push = reading->context;
+    if (document) {
+        push->outcome = outcome_of(document);
+        push->repairs = document->repairs;
+    } else if (error->code == ERROR_TOO_LARGE) {
         refuse(push, error->code, arena_string(push->arena, bytes_of(error->detail)));
-    else
-        record_without_items(push, PUSHED_UNREADABLE, error->detail);
-}
-
-/* A large body is usually a whole feed with one new entry. This takes over the arena. */
-static void record_in_steps(struct push *push, struct arena *arena, struct reading *reading)
-{
-    struct store *store = push->websub->options.store;
-    struct txn *txn = store_read(store);
-    struct error error;
-    push->plan = ingest_plan_make(arena, txn, push->feed, VIA_PUSH, reading, &error);
-    bool sound = txn_is_sound(txn, &error);
-    txn_end(txn);
-    if (!sound) {
-        record_last_step(push, NULL, &error);
-    } else if (!push->plan) {
-        refuse_document(push, &error);
     } else {
-        push->outcome = outcome_of(&reading->document);
-        push->repairs = reading->document.repairs;
-        push->has_skipped = reading->document.has_skipped;
-        push->document_arena = *arena;
-        *arena = (struct arena){0};
-        ingest_plan_run(push->plan, store, record_last_step, push);
+        record_without_items(push, PUSHED_UNREADABLE, error->detail);
     }
+    return document;
 }
 
 static void read_body(struct push *push, struct bytes body)
 {
-    const struct websub_options *options = &push->websub->options;
-    struct arena arena = {0};
-    struct error error;
-    struct reading reading = {.source = {.body = body,
-                                         .url = push->feed_url,
-                                         .content_type = push->content_type,
-                                         .expected = push->feed_kind,
-                                         .max_nesting = options->max_nesting}};
-    struct document *document = &reading.document;
-    if (body.size > SMALL_BODY && !push->must_not_skip)
-        reading_recall(&reading, &arena, options->store, push->feed);
-
-    if (!bytes_trim(body).size)
+    if (!bytes_trim(body).size) {
         record_without_items(push, PUSHED_EMPTY, "");
-    else if (!reading_parse(&reading, &arena, &error))
-        refuse_document(push, &error);
-    else if (body.size > SMALL_BODY)
-        record_in_steps(push, &arena, &reading);
-    else
-        record(push, outcome_of(document), document->repairs, ingest_prepare(&arena, document));
-    memo_free(&reading.memo);
-    arena_free(&arena);
+        return;
+    }
+    /* A large body is usually a whole feed with one new entry. */
+    enum reading_mode mode = body.size <= SMALL_BODY ? READ_AT_ONCE : READ_CHANGES;
+    read_into_feed(&(struct reading){
+        .store = push->websub->options.store,
+        .feed = push->feed,
+        .via = VIA_PUSH,
+        .mode = push->is_outdated ? READ_ALL : mode,
+        .source = {.body = body,
+                   .url = push->feed_url,
+                   .content_type = push->content_type,
+                   .expected = push->feed_kind,
+                   .max_nesting = push->websub->options.max_nesting},
+        .accept = accept_document,
+        .commit = record_last_step,
+        .context = push,
+    });
 }
 
 /* The signature comes first, so that nothing from a stranger is ever decompressed or parsed. */

@@ -2,7 +2,7 @@
  * signature, parses it, and reports back only once its items are on disk. Any thread may call. */
 #pragma once
 
-#include "items/plan.h"
+#include "items/reading.h"
 #include "storage/command.h"
 #include "subscriber/subscriber.h"
 
@@ -29,12 +29,10 @@ struct push {
     const char *why_refused;
     struct pool_job job;
 
-    /* Of a large body, until the store has all of it. */
-    struct arena document_arena;
-    struct ingest_plan *plan;
+    /* Of the body that is being read. */
     enum history_outcome outcome;
     const char *repairs;
-    bool has_skipped, must_not_skip;
+    bool is_outdated; /* entries were left out that must be offered after all */
 };
 
 /* Quick enough for an event loop: a large or compressed body goes to the pool. */
