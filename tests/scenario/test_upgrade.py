@@ -24,6 +24,7 @@ def old_site():
 @pytest.fixture
 def old(old_site, make_tidings):
     """A server on the sample, not started yet."""
+    old_site.route("/plain", Response(500))  # or the poll that is due at the start would read it first
     tidings = make_tidings(start=False)
     tidings.data.mkdir()
     (tidings.data / "data.mdb").write_bytes(gzip.decompress(SAMPLE.read_bytes()))
@@ -61,6 +62,8 @@ def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_sit
 
 def test_a_newer_parser_reads_an_unchanged_feed_once(old, old_site):
     old.start()
+    [due] = old.get("/v1/feeds", url=old_site.url("/plain")).expect(200)["feeds"]
+    old.refresh(due)  # it fails, and no other poll is due after it
     start, same_body = head(old), (b"</rss>\n", b"</rss>")
     feed = poll(old, old_site, "/plain", same_body)
     poll(old, old_site, "/plain", same_body)
