@@ -32,6 +32,11 @@ bool version_is_thin(const struct version *version)
     return !version->sizes[ENTRY_CONTENT_HTML];
 }
 
+bool item_awaits_poll(const struct item *item)
+{
+    return version_is_thin(&item->version) && item->pushed_fields & FIELD_BIT(ENTRY_ID);
+}
+
 size_t version_size(const struct version *version)
 {
     size_t size = 0;
@@ -157,7 +162,8 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
 
     /* Only a poll shows all of an entry, so only a poll brings an item up to this parser. */
     uint64_t read_anew = via == VIA_POLL ? fields_read_anew(&stored->version, entry) : 0;
-    edit.kind = edit.take & differences ? EDIT_REVISION : read_anew ? EDIT_SILENT : EDIT_NONE;
+    bool is_noted = read_anew || (via == VIA_POLL && item_awaits_poll(stored));
+    edit.kind = edit.take & differences ? EDIT_REVISION : is_noted ? EDIT_SILENT : EDIT_NONE;
     edit.take = (edit.kind == EDIT_REVISION ? edit.take : 0) | read_anew;
     return edit;
 }
@@ -194,8 +200,10 @@ void item_revise(struct item *item, const struct version *entry, struct item_edi
         version->modified = entry->modified;
     if (take & CONTENT)
         version->content_is_summary = entry->content_is_summary;
-    if (via == VIA_POLL)
+    if (via == VIA_POLL) {
         version->parser = entry->parser;
+        item->pushed_fields &= ~FIELD_BIT(ENTRY_ID);
+    }
     take_evidence(version, entry, take);
     if (edit.kind == EDIT_SILENT) {
         item->silent_changes++;

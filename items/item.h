@@ -55,6 +55,9 @@ static inline struct fallback_key version_key(const struct version *version)
 /* An entry without content. */
 bool version_is_thin(const struct version *version);
 
+/* A thin push brought it, and no poll has listed it since: so its text may still come. */
+bool item_awaits_poll(const struct item *item);
+
 /* Of all its serialised fields. */
 size_t version_size(const struct version *version);
 

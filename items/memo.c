@@ -76,7 +76,8 @@ static uint64_t fields_hash(const struct version *version)
 /* These are the conditions under which revision_plan() looks no further. */
 bool memo_entry_is_stored(const struct entry *skipped, const struct item *item)
 {
-    return !item->deleted && fields_hash(&item->version) == memo_entry_of(skipped)->fields_hash;
+    return !item->deleted && !item_awaits_poll(item) &&
+           fields_hash(&item->version) == memo_entry_of(skipped)->fields_hash;
 }
 
 void memo_forget(struct memo *memo, const struct entry *skipped)

@@ -96,7 +96,8 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
     uint64_t differences = version_differences(&stored->version, version);
     *edit = (struct item_edit){0};
     revision->is_minor = false;
-    if (!differences && !stored->deleted && stored->version.parser >= version->parser)
+    if (!differences && !stored->deleted && stored->version.parser >= version->parser &&
+        !item_awaits_poll(stored))
         return;
 
     load_texts(revision, txn, stored, entry);
