@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "base/thread.h"
 
 #include <sched.h>
@@ -26,10 +27,16 @@ static const enum share share_of[POOL_QUEUES] = {
     [POOL_LARGE_FEED] = SHARE_LARGE_FEEDS, [POOL_SLOW_FEED] = SHARE_LARGE_FEEDS,
 };
 
+/* The jobs of one queue. Each owner's form a chain, and only the first of each chain stands in line. */
+struct turns {
+    STAILQ_HEAD(, pool_job) line;
+    struct table last_of_owner;
+};
+
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    STAILQ_HEAD(, pool_job) queues[POOL_QUEUES];
+    struct turns queues[POOL_QUEUES];
     size_t waiting[POOL_QUEUES], running[POOL_QUEUES];
     bool stopping;
     bool waking;            /* a worker is on its way to the queues, and will wake the next if need be */
@@ -37,6 +44,32 @@ struct pool {
     size_t processors, worker_count;
     pthread_t workers[];
 };
+
+static void enqueue(struct pool *pool, enum pool_queue queue, struct pool_job *job)
+{
+    struct turns *turns = &pool->queues[queue];
+    struct pool_job *last = table_get(&turns->last_of_owner, job->owner);
+    job->next_of_owner = NULL;
+    if (last)
+        last->next_of_owner = job;
+    else
+        STAILQ_INSERT_TAIL(&turns->line, job, link);
+    table_put(&turns->last_of_owner, job->owner, job);
+    pool->waiting[queue]++;
+}
+
+static struct pool_job *dequeue(struct pool *pool, enum pool_queue queue)
+{
+    struct turns *turns = &pool->queues[queue];
+    struct pool_job *job = STAILQ_FIRST(&turns->line);
+    STAILQ_REMOVE_HEAD(&turns->line, link);
+    if (job->next_of_owner)
+        STAILQ_INSERT_TAIL(&turns->line, job->next_of_owner, link);
+    else
+        table_remove(&turns->last_of_owner, job->owner);
+    pool->waiting[queue]--;
+    return job;
+}
 
 /* The queue whose share has the fewest threads, of those that may have another; POOL_QUEUES if there is none.
  */
@@ -88,9 +121,7 @@ static void *work(void *argument)
             pthread_cond_wait(&pool->changed, &pool->lock);
             continue;
         }
-        struct pool_job *job = STAILQ_FIRST(&pool->queues[queue]);
-        STAILQ_REMOVE_HEAD(&pool->queues[queue], link);
-        pool->waiting[queue]--;
+        struct pool_job *job = dequeue(pool, queue);
         pool->running[queue]++;
         unlock_and_wake(pool);
         job->run(job);
@@ -109,18 +140,12 @@ struct pool *pool_start(size_t processors)
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
     for (size_t queue = 0; queue < POOL_QUEUES; queue++)
-        STAILQ_INIT(&pool->queues[queue]);
+        STAILQ_INIT(&pool->queues[queue].line);
     pool->processors = processors;
     pool->worker_count = workers;
     for (size_t i = 0; i < workers; i++)
         pool->workers[i] = thread_start("worker", work, pool);
     return pool;
-}
-
-static void enqueue(struct pool *pool, enum pool_queue queue, struct pool_job *job)
-{
-    STAILQ_INSERT_TAIL(&pool->queues[queue], job, link);
-    pool->waiting[queue]++;
 }
 
 void pool_submit(struct pool *pool, enum pool_queue queue, struct pool_job *job)
@@ -153,6 +178,8 @@ void pool_stop(struct pool *pool)
         pthread_join(pool->workers[i], NULL);
     while (pool->signallers)
         sched_yield();
+    for (size_t queue = 0; queue < POOL_QUEUES; queue++)
+        table_free(&pool->queues[queue].last_of_owner);
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
     free(pool);

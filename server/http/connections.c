@@ -5,9 +5,11 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "catalog/owner.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -124,12 +126,27 @@ static void note_departure(struct server *server, struct event_source *source)
         waiting_end(connection->exchange, WAKE_DISCONNECTED);
 }
 
+/* A host with IPv6 is given a whole /64, so only that half of its address counts. */
+static uint64_t host_of(const struct sockaddr *peer)
+{
+    if (peer->sa_family == AF_INET) {
+        const struct in_addr *address = &((const struct sockaddr_in *)peer)->sin_addr;
+        return owner_of_host((struct bytes){(const char *)address, sizeof *address});
+    }
+    const struct in6_addr *address = &((const struct sockaddr_in6 *)peer)->sin6_addr;
+    struct bytes whole = {(const char *)address, sizeof *address};
+    return owner_of_host(IN6_IS_ADDR_V4MAPPED(address)
+                             ? bytes_skip(whole, whole.size - sizeof(struct in_addr))
+                             : bytes_take(whole, whole.size / 2));
+}
+
 static struct connection *welcome(struct server *server, struct MHD_Connection *http)
 {
     struct connection *connection = memory_zeroed(sizeof *connection);
     *connection = (struct connection){
         .source.ready = note_departure,
         .descriptor = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .host = host_of(MHD_get_connection_info(http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr),
         .http = http,
         .phase = PHASE_WORKING,
         .public_only = server->accepting->public_only,

@@ -44,6 +44,7 @@ enum connection_phase {
 struct connection {
     struct event_source source;
     int descriptor;
+    uint64_t host; /* the client's, as an owner */
     struct MHD_Connection *http;
     struct certificate *certificate;
     struct exchange *exchange; /* NULL between requests */

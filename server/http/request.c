@@ -1,8 +1,8 @@
 #include "server/http/core.h"
 
-#include "base/url/url.h"
-
 #include "base/memory.h"
+#include "base/url/url.h"
+#include "catalog/owner.h"
 
 static const char *trimmed(struct request *request, const char *value)
 {
@@ -41,6 +41,13 @@ void request_submit(struct request *request, const struct command_type *type, co
     store_submit_as(request->app->store, author, type, command, done, context);
 }
 
+uint64_t request_owner(struct request *request)
+{
+    const struct access *access = &request->access;
+    return access->scope == SCOPE_NONE ? exchange_of(request)->connection->host
+                                       : owner_of_token(access->subscriber, access->token);
+}
+
 static void run_next(struct pool_job *job)
 {
     struct exchange *exchange = CONTAINER_OF(job, struct exchange, job);
@@ -51,6 +58,7 @@ static struct pool_job *job_for(struct request *request, request_handler *next)
 {
     struct exchange *exchange = exchange_of(request);
     exchange->job.run = run_next;
+    exchange->job.owner = request_owner(request);
     exchange->next = next;
     return &exchange->job;
 }

@@ -98,10 +98,17 @@ void reply_from(struct request *request, struct txn *txn, unsigned status);
 
 /* Handing the request to its next owner. */
 
+/* Whom its work is charged to: see catalog/owner.h. */
+uint64_t request_owner(struct request *request);
+
 /* Runs `next` on the pool. */
 void request_continue(struct request *request, enum pool_queue queue, request_handler *next);
 
-/* The server is stopping and its stop_timeout has passed: long work should give up. */
+/* For long work, between its steps. False, with `request->error` set, if the client has left, or if the
+ * server is stopping and its stop_timeout has passed. */
+bool request_is_awaited(struct request *request);
+
+/* The second of those alone. */
 bool request_is_out_of_time(struct request *request);
 
 enum wake_reason {

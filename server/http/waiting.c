@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#include <poll.h>
+
 void request_wait(struct request *request, int64_t timeout,
                   void (*resume)(struct request *request, enum wake_reason why))
 {
@@ -36,6 +38,17 @@ bool request_claim_stream(struct request *request)
 bool request_is_out_of_time(struct request *request)
 {
     return exchange_of(request)->server->out_of_time;
+}
+
+/* The loop does not watch a connection while a worker has its request, so this asks the socket itself. */
+bool request_is_awaited(struct request *request)
+{
+    struct pollfd client = {.fd = exchange_of(request)->connection->descriptor, .events = POLLRDHUP};
+    if (poll(&client, 1, 0) > 0)
+        return request_fail(request, ERROR_UNAVAILABLE,
+                            "the client closed the connection before the answer was ready");
+    return !request_is_out_of_time(request) ||
+           request_fail(request, ERROR_UNAVAILABLE, "the server is stopping; try again");
 }
 
 static bool is_gone(const struct connection *connection)
