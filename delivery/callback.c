@@ -53,11 +53,26 @@ void callback_write_verification(struct message *message)
     buffer_free(&url);
 }
 
+static const char *topic_name_of(const struct output_lease *lease)
+{
+    return strrchr(lease->topic, '/') + 1;
+}
+
+bool callback_is_pushed_whole(struct txn *txn, const struct webhook *webhook, struct output *output)
+{
+    struct topic topic;
+    if (!webhook->lease.output || !webhook->batch.number || webhook->batch.most_events ||
+        !topic_find(txn, topic_name_of(&webhook->lease), &topic))
+        return false;
+    *output = topic.output;
+    return topic.format->pushed_whole;
+}
+
 void callback_write_push(struct message *message)
 {
     /* The addresses are those that the subscriber knows, even if public-url has changed since. */
     const struct output_lease *lease = &message->webhook->lease;
-    const char *name = strrchr(lease->topic, '/') + 1;
+    const char *name = topic_name_of(lease);
     struct bytes base = {lease->topic, (size_t)(name - lease->topic) - strlen(TOPIC_PATH)};
     struct topic topic;
     if (!topic_find(message->txn, name, &topic)) {
@@ -69,9 +84,7 @@ void callback_write_push(struct message *message)
         topic_feed(message->txn, scratch, &topic, arena_string(scratch, base), true);
     for (size_t i = message->count; i--;)
         topic_add(&feed, message->events[i].feed, message->events[i].json);
-    struct error error;
-    if (topic.format->pushed_whole && !message->webhook->batch.most_events)
-        topic_fill(&feed, message->delivery, &topic.output, message->events[0].sequence, &error);
+    topic_fill(&feed, message->earlier);
     topic.format->write(&message->body, &feed);
 
     message_add_header(message, "Content-Type", topic.format->content_type);

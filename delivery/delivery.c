@@ -17,6 +17,7 @@ struct delivery *delivery_start(const struct delivery_options *options)
     pthread_mutex_init(&delivery->dates_lock, NULL);
     delivery->cache = item_cache_new(options->cache_size);
     delivery->watch = watch_start(options->store);
+    delivery->thin = thin_start(options->store, options->thin_wait);
     delivery->dispatcher = webhook_dispatcher_start(delivery);
     return delivery;
 }
@@ -30,6 +31,7 @@ void delivery_stop(struct delivery *delivery)
 
 void delivery_free(struct delivery *delivery)
 {
+    thin_stop(delivery->thin);
     watch_stop(delivery->watch);
     item_cache_free(delivery->cache);
     pthread_mutex_destroy(&delivery->dates_lock);
@@ -39,21 +41,6 @@ void delivery_free(struct delivery *delivery)
 const struct delivery_options *delivery_options(const struct delivery *delivery)
 {
     return &delivery->options;
-}
-
-struct watch *delivery_watch(const struct delivery *delivery)
-{
-    return delivery->watch;
-}
-
-struct item_query delivery_query(const struct delivery *delivery, const struct filter *filter,
-                                 struct buffer *out)
-{
-    return (struct item_query){.filter = filter,
-                               .search = delivery->options.search,
-                               .cache = delivery->cache,
-                               .forward = true,
-                               .out = out};
 }
 
 void delivery_count(struct delivery *delivery, enum consumer_kind kind, int change)

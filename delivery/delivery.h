@@ -1,6 +1,6 @@
 /* Gets items out to consumers that read at their own pace: pages, long polls, streams, webhooks and outputs.
  * A consumer is only a position in the event log and a filter, so a slow one holds no queue and no
- * transaction. cli/ starts and stops the module; any thread may call the rest. */
+ * transaction (consumer.h). cli/ starts and stops the module; any thread may call the rest. */
 #pragma once
 
 #include "search/query.h"
@@ -27,6 +27,7 @@ struct delivery_options {
     size_t webhook_concurrency;
     int64_t webhook_timeout;
     int64_t webhook_retry_first, webhook_retry_max;
+    int64_t thin_wait; /* see thin.h */
 };
 
 struct delivery *delivery_start(const struct delivery_options *options);
@@ -38,13 +39,6 @@ void delivery_stop(struct delivery *delivery);
 void delivery_free(struct delivery *delivery);
 
 const struct delivery_options *delivery_options(const struct delivery *delivery);
-
-/* Where a consumer sleeps at the log's end: see watch.h. */
-struct watch *delivery_watch(const struct delivery *delivery);
-
-/* A forward query that writes items to `out`. The caller sets its limits. */
-struct item_query delivery_query(const struct delivery *delivery, const struct filter *filter,
-                                 struct buffer *out);
 
 enum consumer_kind {
     CONSUMER_STREAM,

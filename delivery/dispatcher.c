@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/thread.h"
-#include "base/url/url.h"
 #include "catalog/notice.h"
 
 #include <inttypes.h>
@@ -56,6 +55,11 @@ bool webhook_dispatcher_owns(struct store *store, uint64_t id)
     char name[24];
     snprintf(name, sizeof name, "%" PRIu64, id);
     return store_owns(store, bytes_of(name));
+}
+
+bool webhook_dispatcher_is_closing(const struct webhook_dispatcher *dispatcher)
+{
+    return dispatcher->closing;
 }
 
 /* Under the lock, which also covers the wake-up: once it is released, the dispatcher may be freed. */
@@ -231,13 +235,7 @@ static void add_senders(struct webhook_dispatcher *dispatcher, struct txn *txn)
         if (table_get(&dispatcher->senders, webhook.id) ||
             !webhook_dispatcher_owns(dispatcher->delivery->options.store, webhook.id))
             continue;
-        struct sender *sender = memory_zeroed(sizeof *sender);
-        *sender = (struct sender){.dispatcher = dispatcher,
-                                  .delivery = dispatcher->delivery,
-                                  .id = webhook.id,
-                                  .is_lease = webhook.lease.output != 0,
-                                  .host = bytes_hash(url_authority(webhook.target.url), 0)};
-        table_put(&dispatcher->senders, webhook.id, sender);
+        table_put(&dispatcher->senders, webhook.id, sender_new(dispatcher, dispatcher->delivery, &webhook));
     }
 }
 

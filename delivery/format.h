@@ -3,6 +3,7 @@
 #pragma once
 
 #include "delivery/message.h"
+#include "delivery/outputs.h"
 
 /* What a chat takes in one message, and how a feed's text is kept from being read as markup there. */
 struct chat_rules {
@@ -46,3 +47,6 @@ void standard_put_gap(struct buffer *out, const struct webhook_gap *gap);
 /* callback.c: what the hub sends to a WebSub subscriber. */
 void callback_write_push(struct message *message);
 void callback_write_verification(struct message *message);
+
+/* Whether the webhook's next message is a push that must repeat the earlier items of `*output`. */
+bool callback_is_pushed_whole(struct txn *txn, const struct webhook *webhook, struct output *output);

@@ -17,6 +17,7 @@ struct delivery {
     pthread_mutex_t dates_lock;
     struct topic_date topic_dates[TOPIC_DATES]; /* by a hash of the topic's address */
     struct watch *watch;
+    struct thin_pushes *thin;
     struct webhook_dispatcher *dispatcher; /* NULL once it has stopped */
     atomic_int_fast64_t consumers[CONSUMER_KINDS];
     atomic_uint_fast64_t webhook_successes, webhook_failures;

@@ -62,7 +62,6 @@ static struct message begin(struct arena *arena, const struct delivery *delivery
     struct message message = {
         .arena = arena,
         .format = format_of(webhook),
-        .delivery = delivery,
         .txn = txn,
         .webhook = webhook,
         .id = arena_format(arena, "msg_%" PRIu64 "_%016" PRIx64, webhook->id, webhook->batch.number),
@@ -142,9 +141,10 @@ static void write_from_list(struct message *message)
 }
 
 struct message message_next(struct arena *arena, const struct delivery *delivery, struct txn *txn,
-                            const struct webhook *webhook)
+                            const struct webhook *webhook, const struct syndicated_feed *earlier)
 {
     struct message message = begin(arena, delivery, txn, webhook);
+    message.earlier = earlier;
     struct stored_value whole;
     if (webhook->lease.state != OUTPUT_LEASE_ACTIVE) {
         message.format->write(&message);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "delivery/delivery.h"
+#include "delivery/syndication.h"
 #include "delivery/webhooks.h"
 #include "items/fields.h"
 #include "net/client.h"
@@ -18,13 +19,13 @@ struct message {
     const struct format *format;
 
     /* What it is made from. These last only while the format writes it. */
-    const struct delivery *delivery;
     struct txn *txn;
     const struct webhook *webhook;
     const char *id; /* the same at every retry */
     int64_t now;
     struct message_event *events;
-    struct buffer body; /* the format fills it, or leaves it untouched for a GET */
+    const struct syndicated_feed *earlier; /* what a push repeats after its events */
+    struct buffer body;                    /* the format fills it, or leaves it untouched for a GET */
 
     /* What is left afterwards, all in the arena. */
     struct net_request request;
@@ -39,7 +40,7 @@ struct message {
 /* The next message of the webhook's batch, or the verification of a request to the hub. Check the snapshot
  * afterwards. */
 struct message message_next(struct arena *arena, const struct delivery *delivery, struct txn *txn,
-                            const struct webhook *webhook);
+                            const struct webhook *webhook, const struct syndicated_feed *earlier);
 
 /* One with a made-up item, which shows whether the endpoint works. */
 struct message message_sample(struct arena *arena, const struct delivery *delivery, struct txn *txn,

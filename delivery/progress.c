@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "delivery/hub.h"
-#include "delivery/webhooks.h"
 #include "items/event_log.h"
 
 #include <inttypes.h>
@@ -26,6 +25,7 @@ static void command_layout(struct codec *codec, void *value)
     codec_i64(codec, &command->status);
     codec_string(codec, &command->error);
     codec_i64(codec, &command->pause);
+    codec_part(codec, covered_edits_layout, &command->covered);
 }
 
 static void note_gap(struct txn *txn, struct webhook *webhook, uint64_t reached)
@@ -49,6 +49,7 @@ static bool stage(struct txn *txn, struct webhook *webhook, const struct deliver
     webhook->batch =
         (struct webhook_batch){.reached = command->reached, .staged_at = txn_now(txn), .gap = webhook->gap};
     webhook->gap.unreported = false;
+    webhook->covered = command->covered;
     webhook_renew_batch(txn, webhook);
     return true;
 }
@@ -89,7 +90,10 @@ static void take_answer(struct txn *txn, struct webhook *webhook, const struct d
         webhook->skipped++;
         finish_message(txn, webhook, command->reached);
     } else {
-        webhook->next_attempt_at = now + command->pause;
+        /* A change ends the wait after a failure, even one that came just before the answer. But an endpoint
+         * that has asked for a slower pace gets it. */
+        bool waits = webhook->version == command->version || command->status == 429;
+        webhook->next_attempt_at = waits ? now + command->pause : 0;
         if (!webhook->failures++)
             webhook->failing_since = now;
     }
@@ -126,14 +130,25 @@ static bool take_step(struct txn *txn, struct webhook *webhook, const struct del
     return true;
 }
 
-/* In a cluster, a step of the node that had the webhook before may come after those of the one that has it.
- * An acknowledgement counts even if the owner has changed the webhook meanwhile, or the message would be sent
- * again. */
+/* The owner may change a webhook while a message is on its way. And in a cluster, a step of the node that had
+ * the webhook before may come after those of the one that has it. */
 static bool is_current(const struct webhook *webhook, const struct delivery_command *command)
 {
-    return webhook->batch.number == command->batch &&
-           (command->step == DELIVERY_ACKNOWLEDGED ||
-            (webhook->version == command->version && webhook->position == command->position));
+    bool has_same_message = webhook->batch.number == command->batch && webhook->position == command->position;
+    bool has_same_url = webhook->url_version <= command->version;
+    bool was_moved = webhook->seek_version > command->version;
+    switch (command->step) {
+    case DELIVERY_ACKNOWLEDGED: /* the endpoint has these events, whatever has become of their batch */
+        return has_same_message || (!was_moved && webhook->position < command->reached);
+    case DELIVERY_FAILED: /* these two are about the endpoint */
+    case DELIVERY_GONE:
+        return has_same_url && !was_moved && webhook->position == command->position;
+    case DELIVERY_TOO_LARGE: /* and these about the message */
+    case DELIVERY_REJECTED:
+        return has_same_url && has_same_message;
+    default:
+        return has_same_message && webhook->version == command->version;
+    }
 }
 
 static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)

@@ -1,9 +1,9 @@
 /* A sender's progress must survive a crash, and in a cluster pass to another node. So each step that it takes
- * is a command, which the store accepts only if the webhook is still as the sender saw it. */
+ * is a command, which the store accepts only if no change to the webhook has made it void. */
 #pragma once
 
 #include "delivery/batch.h"
-#include "storage/command.h"
+#include "delivery/webhooks.h"
 
 enum delivery_step {
     /* From reading the log. */
@@ -36,5 +36,6 @@ struct delivery_command {
     int64_t status;
     const char *error;
     int64_t pause;
+    struct covered_edits covered; /* with `list` */
 };
 extern const struct command_type delivery_command_type;

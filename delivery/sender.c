@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "catalog/totals.h"
-#include "delivery/collect.h"
+#include "base/url/url.h"
+#include "catalog/owner.h"
 #include "delivery/format.h"
+#include "delivery/topic.h"
 #include "storage/deferred.h"
 
 #include <stdlib.h>
@@ -15,6 +16,13 @@ enum {
      * events for a gap. */
     SAVE_INTERVAL = 30 * SECOND,
     SAVE_DELAY = SAVE_INTERVAL / 2,
+};
+
+/* The reading of an output's earlier items, for a push that must repeat them. */
+struct whole_push {
+    struct sender *sender;
+    struct consumer consumer;
+    struct syndicated_feed earlier;
 };
 
 /* A lease must also wake when it expires. 0 is never. */
@@ -36,12 +44,11 @@ static void on_reported(void *context, const struct outcome *outcome)
 
 static void submit_report(struct sender *sender)
 {
-    sender->due_at = 0;
     webhook_dispatcher_begin_operation(sender);
     STORE_SUBMIT(sender->delivery->options.store, delivery, &sender->report, on_reported, sender);
 }
 
-/* The store takes a step only if the webhook is still as the sender saw it. */
+/* A step says how the sender saw the webhook, so that the store can refuse it if that has changed. */
 static struct delivery_command step_of(const struct sender *sender, const struct webhook *webhook,
                                        enum delivery_step step)
 {
@@ -117,17 +124,25 @@ static void on_reply(struct net_request *request, struct net_reply *reply)
     webhook_dispatcher_end_operation(sender);
 }
 
-static void send_message(struct sender *sender, struct txn *txn, const struct webhook *webhook)
+/* Whether the webhook is still as it was when the sender began the step that it will report. */
+static bool is_unchanged(const struct sender *sender, struct txn *txn, struct webhook *webhook)
 {
-    sender->failures = webhook->failures;
-    if (!webhook_dispatcher_take_slot(sender))
-        return;
-    struct error error;
-    sender->report = step_of(sender, webhook, DELIVERY_FAILED);
-    sender->message = message_next(&sender->attempt_arena, sender->delivery, txn, webhook);
-    if (!txn_is_sound(txn, &error)) {
-        free_message(sender);
-        webhook_dispatcher_return_slot(sender);
+    return !webhook_dispatcher_is_closing(sender->dispatcher) && webhooks_get(txn, sender->id, webhook) &&
+           webhook->version == sender->report.version && webhook->batch.number == sender->report.batch;
+}
+
+static void abandon_attempt(struct sender *sender)
+{
+    free_message(sender);
+    webhook_dispatcher_return_slot(sender);
+}
+
+static void send_message(struct sender *sender, struct txn *txn, const struct webhook *webhook,
+                         const struct syndicated_feed *earlier)
+{
+    sender->message = message_next(&sender->attempt_arena, sender->delivery, txn, webhook, earlier);
+    if (!txn_is_sound(txn, &sender->error) || sender->error.code) {
+        abandon_attempt(sender);
         wake_at(sender, clock_now() + STORE_RETRY);
         return;
     }
@@ -136,9 +151,63 @@ static void send_message(struct sender *sender, struct txn *txn, const struct we
     net_send(sender->delivery->options.net, &sender->message.request);
 }
 
-static void wake_sender(struct sleeper *sleeper)
+static bool whole_push_is_wanted(struct consumer *consumer, struct txn *txn)
 {
-    webhook_dispatcher_wake(CONTAINER_OF(sleeper, struct sender, sleeper));
+    return is_unchanged(CONTAINER_OF(consumer, struct whole_push, consumer)->sender, txn,
+                        &(struct webhook){0});
+}
+
+static void whole_push_was_read(struct consumer *consumer, struct txn *txn)
+{
+    txn_end(txn);
+    webhook_dispatcher_end_operation(CONTAINER_OF(consumer, struct whole_push, consumer)->sender);
+}
+
+static void begin_whole_push(struct sender *sender, struct txn *txn, const struct webhook *webhook,
+                             const struct output *output)
+{
+    static const struct consumer_type type = {TOPIC_SLICES, whole_push_is_wanted,
+                                              .was_read = whole_push_was_read};
+    struct whole_push *push = ARENA_NEW(&sender->attempt_arena, struct whole_push, 1);
+    *push = (struct whole_push){sender, .earlier.arena = &sender->attempt_arena};
+    consumer_open(&push->consumer, &type, sender->delivery, sender->consumer.job.owner, NULL, &sender->error);
+    struct batch_list list = batch_get(txn, sender->id);
+    if (!list.count || !topic_begin(&push->consumer, output, list.entries[0].sequence, &push->earlier) ||
+        consumer_read(&push->consumer, txn)) {
+        send_message(sender, txn, webhook, &push->earlier);
+        return;
+    }
+    sender->whole_push = push;
+    webhook_dispatcher_begin_operation(sender);
+    consumer_continue(&push->consumer);
+}
+
+static void finish_whole_push(struct sender *sender)
+{
+    const struct whole_push *push = sender->whole_push;
+    sender->whole_push = NULL;
+    struct txn *txn = store_read(sender->delivery->options.store);
+    struct webhook webhook;
+    if (is_unchanged(sender, txn, &webhook)) {
+        send_message(sender, txn, &webhook, &push->earlier);
+    } else {
+        abandon_attempt(sender);
+        webhook_dispatcher_wake(sender);
+    }
+    txn_end(txn);
+}
+
+static void begin_attempt(struct sender *sender, struct txn *txn, const struct webhook *webhook)
+{
+    sender->failures = webhook->failures;
+    if (!webhook_dispatcher_take_slot(sender))
+        return;
+    sender->report = step_of(sender, webhook, DELIVERY_FAILED);
+    struct output output;
+    if (callback_is_pushed_whole(txn, webhook, &output))
+        begin_whole_push(sender, txn, webhook, &output);
+    else
+        send_message(sender, txn, webhook, &(struct syndicated_feed){0});
 }
 
 /* The sender does not wait for this command: a step that overtakes it only makes it void. */
@@ -153,40 +222,77 @@ static void save_position_if_due(struct sender *sender, struct txn *txn, const s
         STORE_DEFER(txn, delivery, &advanced, SAVE_DELAY, NULL, NULL);
 }
 
-static void wait_for_events(struct sender *sender, const struct collection *collection)
+/* Reports what a read of the log has found. False if that is nothing to report: the sender has then moved
+ * past what it read. */
+static bool report_collection(struct sender *sender, struct txn *txn)
 {
-    sender->sleeper.wake = wake_sender;
-    sender->asleep = collection->at_end && watch_sleep(sender->delivery->watch, &sender->sleeper,
-                                                       &sender->filter, sender->position);
-    if (collection->held_until)
-        wake_at(sender, collection->held_until);
-    else if (sender->asleep)
-        wake_at(sender, sender->save_at);
+    const struct consumer *consumer = &sender->consumer;
+    const struct collection *collection = &sender->collection;
+    if (sender->error.code == ERROR_GONE) {
+        sender->report.step = DELIVERY_OVERTAKEN;
+        sender->report.reached = consumer->page.reached;
+        log_warn(sender->delivery->options.log, "webhook overtaken by retention",
+                 LOG_NUMBER("webhook", sender->id),
+                 LOG_NUMBER("events",
+                            event_log_pruned(txn, consumer->filter.feed_events) - consumer->page.reached));
+    } else if (sender->error.code) {
+        sender->read_at = clock_now() + STORE_RETRY;
+        return false;
+    } else if (collection->list.count) {
+        sender->report.reached = consumer->page.reached;
+        sender->report.list = collection->list;
+        sender->report.covered = collection->covered;
+    } else {
+        sender->position = consumer->page.reached;
+        sender->read_at = collection->held_until;
+        return false;
+    }
+    submit_report(sender);
+    return true;
+}
+
+static bool collection_is_wanted(struct consumer *consumer, struct txn *txn)
+{
+    return is_unchanged(CONTAINER_OF(consumer, struct sender, consumer), txn, &(struct webhook){0});
+}
+
+static void collection_was_read(struct consumer *consumer, struct txn *txn)
+{
+    struct sender *sender = CONTAINER_OF(consumer, struct sender, consumer);
+    if (!report_collection(sender, txn))
+        webhook_dispatcher_end_operation(sender);
+    txn_end(txn);
+}
+
+static void wake_sender(struct consumer *consumer)
+{
+    webhook_dispatcher_wake(CONTAINER_OF(consumer, struct sender, consumer));
+}
+
+static void wait_for_events(struct sender *sender)
+{
+    struct consumer *consumer = &sender->consumer;
+    if (sender->read_at)
+        wake_at(sender, sender->read_at);
+    else if (consumer_sleep(consumer))
+        wake_at(sender, consumer->hold.until ? consumer->hold.until : sender->save_at);
     else
         webhook_dispatcher_wake(sender);
 }
 
 static void stage_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    struct error error = {0};
-    struct collection collection =
-        collect_events(sender->delivery, txn, webhook, &sender->filter, sender->position, &error);
-    if (error.code == ERROR_GONE) {
-        log_warn(sender->delivery->options.log, "webhook overtaken by retention",
-                 LOG_NUMBER("webhook", sender->id),
-                 LOG_NUMBER("events", event_log_pruned(txn, webhook->filter.feed_events) - sender->position));
-        report(sender, webhook, DELIVERY_OVERTAKEN);
-    } else if (error.code) {
-        wake_at(sender, clock_now() + STORE_RETRY);
-    } else if (collection.list.count) {
-        sender->report = step_of(sender, webhook, DELIVERY_STAGED);
-        sender->report.reached = collection.reached;
-        sender->report.list = collection.list;
-        submit_report(sender);
-    } else {
-        sender->position = collection.reached;
+    struct consumer *consumer = &sender->consumer;
+    sender->report = step_of(sender, webhook, DELIVERY_STAGED);
+    sender->read_at = 0;
+    collection_begin(&sender->collection, consumer, webhook, sender->position);
+    if (!consumer_read(consumer, txn)) {
         save_position_if_due(sender, txn, webhook);
-        wait_for_events(sender, &collection);
+        webhook_dispatcher_begin_operation(sender);
+        consumer_continue(consumer);
+    } else if (!report_collection(sender, txn)) {
+        save_position_if_due(sender, txn, webhook);
+        wait_for_events(sender);
     }
 }
 
@@ -202,39 +308,64 @@ static void proceed(struct sender *sender, struct txn *txn, const struct webhook
     else if (now < not_before)
         wake_at(sender, not_before);
     else if (webhook->batch.number || webhook->lease.state != OUTPUT_LEASE_ACTIVE)
-        send_message(sender, txn, webhook);
+        begin_attempt(sender, txn, webhook);
+    else if (now < sender->read_at)
+        wake_at(sender, sender->read_at);
     else
         stage_batch(sender, txn, webhook);
 }
 
-static void load_webhook(struct sender *sender, const struct webhook *webhook)
+static void load_changes(struct sender *sender, const struct webhook *webhook)
 {
-    if (sender->version != webhook->version) {
-        struct error error; /* the filter was checked when it was given; one that fails now matches nothing */
-        arena_reset(&sender->filter_arena);
-        if (!match_compile(&sender->filter_arena, &webhook->filter, &sender->filter, &error))
-            sender->filter.expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
-        if (webhook->seek_version > sender->version)
-            sender->position = 0;
-        if (!sender->version) { /* a chat's pace holds across a restart */
-            int64_t rested = GREATER(clock_now() - webhook->last_attempt_at, 0);
-            sender->pacer.next_at = clock_steady() + format_of(webhook)->pace.gap - rested;
-        }
-        sender->version = webhook->version;
-        sender->expires_at = webhook->lease.expires_at;
+    struct filter *filter = &sender->consumer.filter;
+    struct error error; /* the filter was checked when it was given; one that fails now matches nothing */
+    arena_reset(&sender->filter_arena);
+    if (!match_compile(&sender->filter_arena, &webhook->filter, filter, &error))
+        filter->expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
+    consumer_start_over(&sender->consumer, owner_of_token(webhook->filter.subscriber, webhook->token));
+    if (webhook->seek_version > sender->version)
+        sender->position = 0;
+    if (!sender->version) { /* a chat's pace holds across a restart */
+        int64_t rested = GREATER(clock_now() - webhook->last_attempt_at, 0);
+        sender->pacer.next_at = clock_steady() + format_of(webhook)->pace.gap - rested;
     }
+    sender->version = webhook->version;
+    sender->expires_at = webhook->lease.expires_at;
+    sender->read_at = 0;
+}
+
+/* While a sender sleeps, the watch judges events by the filter that it fell asleep with. That counts only for
+ * the events that were stored before the webhook next changed, and only the latest change has left its place.
+ */
+static uint64_t validly_slept_to(const struct sender *sender, const struct webhook *webhook,
+                                 uint64_t slept_to)
+{
+    if (webhook->version == sender->version)
+        return slept_to;
+    return webhook->version == sender->version + 1 ? LESSER(slept_to, webhook->changed_after) : 0;
+}
+
+static void load_webhook(struct sender *sender, const struct webhook *webhook, uint64_t slept_to)
+{
+    slept_to = validly_slept_to(sender, webhook, slept_to);
+    sender->position = GREATER(sender->position, slept_to);
+    if (sender->version != webhook->version)
+        load_changes(sender, webhook);
     sender->position = GREATER(sender->position, webhook->position);
 }
 
 static bool follow_store(struct sender *sender, bool closing)
 {
     struct store *store = sender->delivery->options.store;
+    /* The sleep ends first, so that the snapshot shows every change that was made during it. */
+    uint64_t slept_to = consumer_end_sleep(&sender->consumer) ? sender->consumer.page.reached : 0;
+    sender->error.code = ERROR_NONE;
     struct txn *txn = store_read(store);
     struct webhook webhook;
     struct error error;
     bool goes_on = webhooks_get(txn, sender->id, &webhook) && webhook_dispatcher_owns(store, sender->id);
     if (goes_on)
-        load_webhook(sender, &webhook);
+        load_webhook(sender, &webhook, slept_to);
 
     if (closing) {
         goes_on = goes_on && !webhook.batch.number && sender->position > webhook.position;
@@ -260,6 +391,7 @@ static bool report_again(struct sender *sender)
         return true;
     }
     sender->report_refused = false;
+    sender->due_at = 0;
     if (sender->report.step < DELIVERY_ACKNOWLEDGED)
         return false;
     submit_report(sender);
@@ -268,10 +400,11 @@ static bool report_again(struct sender *sender)
 
 bool sender_step(struct sender *sender, bool closing)
 {
-    if (sender->asleep)
-        sender->position = watch_leave(sender->delivery->watch, &sender->sleeper);
-    sender->asleep = false;
-
+    collection_free(&sender->collection);
+    if (sender->whole_push) {
+        finish_whole_push(sender);
+        return true;
+    }
     if (sender->reply)
         return finish_attempt(sender);
     if (sender->report_refused && closing)
@@ -282,8 +415,24 @@ bool sender_step(struct sender *sender, bool closing)
     return follow_store(sender, closing);
 }
 
+struct sender *sender_new(struct webhook_dispatcher *dispatcher, struct delivery *delivery,
+                          const struct webhook *webhook)
+{
+    static const struct consumer_type type = {1, collection_is_wanted, collection_was_read, wake_sender,
+                                              .waits_for_text = true};
+    struct sender *sender = memory_zeroed(sizeof *sender);
+    *sender = (struct sender){.dispatcher = dispatcher,
+                              .delivery = delivery,
+                              .id = webhook->id,
+                              .is_lease = webhook->lease.output != 0,
+                              .host = bytes_hash(url_authority(webhook->target.url), 0)};
+    consumer_open(&sender->consumer, &type, delivery, 0, NULL, &sender->error);
+    return sender;
+}
+
 void sender_free(struct sender *sender)
 {
+    consumer_close(&sender->consumer);
     arena_free(&sender->filter_arena);
     arena_free(&sender->attempt_arena);
     free(sender);

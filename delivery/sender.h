@@ -5,9 +5,8 @@
 #pragma once
 
 #include "delivery/answer.h"
+#include "delivery/collect.h"
 #include "delivery/dispatcher.h"
-#include "delivery/watch.h"
-#include "delivery/webhooks.h"
 
 struct sender {
     struct webhook_dispatcher *dispatcher;
@@ -25,15 +24,19 @@ struct sender {
     /* The webhook as it was last seen. */
     uint64_t version;
     struct arena filter_arena;
-    struct filter filter;
-    uint64_t position;  /* ahead of the stored one by events of no interest */
     int64_t expires_at; /* of a lease; else 0 */
-    int64_t save_at;    /* when to store that */
-    bool asleep;
-    struct sleeper sleeper;
+
+    /* Its place in the log. A worker has these while the sender is busy reading. */
+    struct consumer consumer;
+    struct collection collection;
+    struct error error;
+    uint64_t position; /* ahead of the stored one by events that the filter of `version` has refused */
+    int64_t save_at;   /* when to store that */
+    int64_t read_at;   /* before this, reading is of no use */
 
     /* The attempt in flight, and then what must be told to the store. */
     struct arena attempt_arena;
+    struct whole_push *whole_push; /* not NULL: the attempt has its slot, but no message yet */
     struct message message;
     struct net_reply *reply;
     uint64_t failures; /* before it */
@@ -41,6 +44,9 @@ struct sender {
     struct delivery_command report;
     bool report_refused; /* the store could not write: it is offered again */
 };
+
+struct sender *sender_new(struct webhook_dispatcher *dispatcher, struct delivery *delivery,
+                          const struct webhook *webhook);
 
 /* Takes its next step. When the dispatcher is `closing`, it only records what has happened. False once it has
  * no more to do here. */
@@ -53,11 +59,14 @@ void sender_free(struct sender *sender);
 /* Whether this node delivers to that webhook. */
 bool webhook_dispatcher_owns(struct store *store, uint64_t id);
 
+/* Any thread may call. */
+bool webhook_dispatcher_is_closing(const struct webhook_dispatcher *dispatcher);
+
 /* Schedules its next step. Any thread may call. */
 void webhook_dispatcher_wake(struct sender *sender);
 void webhook_dispatcher_wake_at(struct sender *sender, int64_t instant);
 
-/* It takes no step between these two. Any thread may call the second, which wakes it. */
+/* It takes no step between these two. The second wakes it, and any thread may call that. */
 void webhook_dispatcher_begin_operation(struct sender *sender);
 void webhook_dispatcher_end_operation(struct sender *sender);
 

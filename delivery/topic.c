@@ -8,10 +8,6 @@
 
 #include <inttypes.h>
 
-enum {
-    MOST_QUERIES = 10, /* for one feed; each has a bounded effort */
-};
-
 static const char *topic_name(struct arena *arena, const struct topic *topic)
 {
     struct buffer secret = {0};
@@ -77,39 +73,34 @@ void topic_add(struct syndicated_feed *feed, uint64_t source, struct stored_valu
     feed->items[feed->count++] = item;
 }
 
-static void add_if_shown(void *context, const struct event *event, struct bytes json)
+static enum visit_result add_if_shown(void *context, const struct loaded_event *loaded, struct bytes json)
 {
-    struct syndicated_feed *feed = context;
-    if (feed->count < TOPIC_ITEMS && topic_shows(feed->txn, event, (struct stored_value){json}))
-        topic_add(feed, event->feed, (struct stored_value){arena_bytes(feed->arena, json)});
+    struct syndicated_feed *found = context;
+    size_t count = found->count;
+    if (topic_shows(loaded->txn, &loaded->event, (struct stored_value){json}))
+        topic_add(found, loaded->event.feed, (struct stored_value){arena_bytes(found->arena, json)});
+    if (found->count == TOPIC_ITEMS)
+        return VISIT_STOPS;
+    return found->count > count ? VISIT_KEEPS : VISIT_SKIPS;
 }
 
-bool topic_fill(struct syndicated_feed *feed, const struct delivery *delivery, const struct output *output,
-                uint64_t before, struct error *error)
+bool topic_begin(struct consumer *consumer, const struct output *output, uint64_t before,
+                 struct syndicated_feed *found)
 {
     struct item_filter given = output->filter;
     given.updates = false; /* an item always shows its present version */
-    struct filter filter;
-    if (!match_compile(feed->arena, &given, &filter, error))
-        return false;
+    consumer->query.forward = false;
+    consumer->query.byte_limit = consumer->delivery->options.page_size;
+    consumer->query.visit = add_if_shown;
+    consumer->query.context = found;
+    consumer->page.reached = before;
+    return match_compile(found->arena, &given, &consumer->filter, consumer->error);
+}
 
-    struct buffer scratch = {0};
-    struct item_query query = delivery_query(delivery, &filter, &scratch);
-    query.forward = false;
-    query.byte_limit = delivery_options(delivery)->page_size;
-    query.visit = add_if_shown;
-    query.context = feed;
-    struct item_page page = {.reached = before};
-    bool sound = true;
-    for (size_t i = 0; i < MOST_QUERIES && sound && page.state != PAGE_AT_END && feed->count < TOPIC_ITEMS &&
-                       scratch.size < query.byte_limit;
-         i++) {
-        /* A query that was filled by items that are not shown is followed by a larger one. */
-        query.limit = page.count + ((size_t)TOPIC_ITEMS << i);
-        sound = items_query(feed->txn, &query, EFFORT_PATIENT, &page, error);
-    }
-    buffer_free(&scratch);
-    return sound;
+void topic_fill(struct syndicated_feed *feed, const struct syndicated_feed *found)
+{
+    for (size_t i = 0; i < found->count && feed->count < TOPIC_ITEMS; i++)
+        topic_add(feed, found->items[i].source, found->items[i].json);
 }
 
 static uint64_t hash_of(const struct syndicated_feed *feed)

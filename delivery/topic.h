@@ -2,7 +2,7 @@
  * finds a topic by its address, and reads the items that it shows. Any thread may call. */
 #pragma once
 
-#include "delivery/delivery.h"
+#include "delivery/consumer.h"
 #include "delivery/outputs.h"
 #include "delivery/syndication.h"
 
@@ -11,6 +11,7 @@
 
 enum {
     TOPIC_ITEMS = 50,
+    TOPIC_SLICES = 10, /* anyone may ask for a topic, so the search for its items is bounded */
 };
 
 struct topic {
@@ -37,9 +38,13 @@ bool topic_shows(struct txn *txn, const struct event *event, struct stored_value
 /* Adds an item after those that the feed has, unless it is among them. The JSON must outlive the feed. */
 void topic_add(struct syndicated_feed *feed, uint64_t source, struct stored_value json);
 
-/* Adds the newest items before that sequence, until the feed has TOPIC_ITEMS. */
-bool topic_fill(struct syndicated_feed *feed, const struct delivery *delivery, const struct output *output,
-                uint64_t before, struct error *error);
+/* Sets a consumer to read the output's newest items before that sequence into `found`, of which only the
+ * arena need be set. False, with the consumer's error set, if the filter cannot be used. */
+bool topic_begin(struct consumer *consumer, const struct output *output, uint64_t before,
+                 struct syndicated_feed *found);
+
+/* Adds what that has found, until the feed has TOPIC_ITEMS. */
+void topic_fill(struct syndicated_feed *feed, const struct syndicated_feed *found);
 
 /* Edits, deletions and changed subscriptions all change a feed, and not all leave a date in the store. So its
  * Last-Modified is when this process first saw it with that hash. */

@@ -21,15 +21,34 @@ struct watch {
     atomic_bool token_revoked;
 
     pthread_mutex_t lock;
-    struct filter_index filter_index;
+    struct filter_index filter_index, thin_index;
     LIST_HEAD(, sleeper) sleepers;
     uint64_t position; /* the last event that was matched; only the thread changes it */
 };
+
+static void add_sleeper(struct watch *watch, struct sleeper *sleeper, const struct filter *filter,
+                        uint64_t position)
+{
+    sleeper->position = position;
+    sleeper->entry = (struct filter_index_entry){.filter = filter, .judged = position};
+    filter_index_add(&watch->filter_index, &sleeper->entry);
+    if (sleeper->waits_for_text) {
+        sleeper->thin_filter = *filter;
+        sleeper->thin_filter.expression = NULL;
+        sleeper->thin_filter.link = 0;
+        sleeper->thin_entry =
+            (struct filter_index_entry){.filter = &sleeper->thin_filter, .judged = position};
+        filter_index_add(&watch->thin_index, &sleeper->thin_entry);
+    }
+    LIST_INSERT_HEAD(&watch->sleepers, sleeper, link);
+}
 
 static void remove_sleeper(struct watch *watch, struct sleeper *sleeper)
 {
     sleeper->position = GREATER(sleeper->position, watch->position);
     filter_index_remove(&watch->filter_index, &sleeper->entry);
+    if (sleeper->waits_for_text)
+        filter_index_remove(&watch->thin_index, &sleeper->thin_entry);
     LIST_REMOVE(sleeper, link);
 }
 
@@ -47,6 +66,17 @@ static void wake_all(struct watch *watch, uint64_t head)
         wake(watch, LIST_FIRST(&watch->sleepers));
     watch->position = GREATER(watch->position, head);
     pthread_mutex_unlock(&watch->lock);
+}
+
+/* `member` is where the entries of that index lie in their sleepers. */
+static void wake_matching(struct watch *watch, struct filter_index *filter_index, size_t member,
+                          struct loaded_event *loaded)
+{
+    for (struct filter_index_entry *entry = filter_index_match(filter_index, loaded), *next; entry;
+         entry = next) {
+        next = entry->next;
+        wake(watch, (struct sleeper *)((char *)entry - member));
+    }
 }
 
 /* False if the next event cannot be read. */
@@ -67,11 +97,9 @@ static bool match_next(struct watch *watch, struct txn *txn, struct loaded_event
         loaded_event_words(loaded);
 
     pthread_mutex_lock(&watch->lock);
-    for (struct filter_index_entry *entry = filter_index_match(&watch->filter_index, loaded), *next; entry;
-         entry = next) {
-        next = entry->next;
-        wake(watch, CONTAINER_OF(entry, struct sleeper, entry));
-    }
+    wake_matching(watch, &watch->filter_index, offsetof(struct sleeper, entry), loaded);
+    if (watch->thin_index.count && item_awaits_poll(&loaded->item))
+        wake_matching(watch, &watch->thin_index, offsetof(struct sleeper, thin_entry), loaded);
     struct error error;
     bool sound = txn_is_sound(txn, &error);
     watch->position += sound;
@@ -137,6 +165,7 @@ void watch_stop(struct watch *watch)
     wakeup_close(&watch->wakeup);
     pthread_join(watch->thread, NULL);
     filter_index_free(&watch->filter_index);
+    filter_index_free(&watch->thin_index);
     pthread_mutex_destroy(&watch->lock);
     wakeup_destroy(&watch->wakeup);
     free(watch);
@@ -146,12 +175,8 @@ bool watch_sleep(struct watch *watch, struct sleeper *sleeper, const struct filt
 {
     pthread_mutex_lock(&watch->lock);
     bool in_time = position >= watch->position;
-    if (in_time) {
-        sleeper->position = position;
-        sleeper->entry = (struct filter_index_entry){.filter = filter, .judged = position};
-        filter_index_add(&watch->filter_index, &sleeper->entry);
-        LIST_INSERT_HEAD(&watch->sleepers, sleeper, link);
-    }
+    if (in_time)
+        add_sleeper(watch, sleeper, filter, position);
     pthread_mutex_unlock(&watch->lock);
     return in_time;
 }

@@ -5,12 +5,14 @@
 
 #include "search/filter_index.h"
 
-/* It lives inside its consumer, and begins zeroed but for `wake`. */
+/* It lives inside its consumer, and begins zeroed but for its first two members. */
 struct sleeper {
     /* On the watch's thread and under its lock: it must only tell the consumer to read again. */
     void (*wake)(struct sleeper *sleeper);
+    bool waits_for_text; /* a thin item wakes it whatever its filter's words are: see thin.h */
 
-    struct filter_index_entry entry;
+    struct filter_index_entry entry, thin_entry;
+    struct filter thin_filter; /* its filter, without what needs an item's text */
     uint64_t position;
     LIST_ENTRY(sleeper) link;
 };

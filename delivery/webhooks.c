@@ -39,6 +39,17 @@ static void gap_layout(struct codec *codec, struct webhook_gap *gap)
     codec_bool(codec, &gap->unreported);
 }
 
+static void sequence_layout(struct codec *codec, void *value)
+{
+    codec_u64(codec, value);
+}
+
+void covered_edits_layout(struct codec *codec, void *value)
+{
+    struct covered_edits *covered = value;
+    CODEC_ARRAY(codec, covered->sequences, covered->count, sequence_layout);
+}
+
 void output_lease_layout(struct codec *codec, void *value)
 {
     struct output_lease *lease = value;
@@ -86,6 +97,9 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_bool(codec, &webhook->gone);
     codec_u64(codec, &webhook->skipped);
     codec_u64(codec, &webhook->known_pruned);
+    codec_u64(codec, &webhook->url_version);
+    codec_u64(codec, &webhook->changed_after);
+    codec_part(codec, covered_edits_layout, &webhook->covered);
 }
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
@@ -135,6 +149,7 @@ void webhooks_put(struct txn *txn, const struct webhook *webhook)
 void webhooks_put_changed(struct txn *txn, struct webhook *webhook)
 {
     webhook->version++;
+    webhook->changed_after = txn_totals(txn)->head;
     webhooks_put(txn, webhook);
     txn_changed(txn, CHANGED_WEBHOOKS);
 }
@@ -213,6 +228,8 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
     struct webhook_target before = webhook->target, *target = &webhook->target;
     change_target(target, &command->target, command->parts);
     item_filter_change(&webhook->filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
+    if (!string_equal(target->url, before.url))
+        webhook->url_version = webhook->version + 1;
     if (target->every != before.every)
         webhook->digests_from = txn_now(txn);
     if (!string_equal(target->format, before.format) || !string_equal(target->template, before.template))
@@ -223,6 +240,7 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
         webhook->known_pruned = event_log_pruned(txn, true);
         webhook->seek_version = webhook->version + 1;
         webhook->gap = (struct webhook_gap){0};
+        webhook->covered.count = 0;
     }
     if (command->parts & WEBHOOK_SECRET) {
         memcpy(webhook->old_secret, webhook->secret, sizeof webhook->secret);

@@ -40,6 +40,13 @@ struct webhook_batch {
     uint64_t rejections; /* of the next message, by a chat's 400 */
 };
 
+/* Edits that a webhook is not sent, because the item's `new` event waited for them and so showed their text.
+ */
+struct covered_edits {
+    uint64_t *sequences;
+    size_t count;
+};
+
 enum output_lease_state {
     OUTPUT_LEASE_ACTIVE,
     /* Requests to the hub, each stored until its callback has been asked or told. */
@@ -74,9 +81,11 @@ struct webhook_target {
 
 struct webhook {
     uint64_t id;
-    uint64_t token;        /* the one that made it */
-    uint64_t version;      /* counts the changes that its sender did not make */
-    uint64_t seek_version; /* the version in which its owner last set the position */
+    uint64_t token;         /* the one that made it */
+    uint64_t version;       /* counts the changes that its sender did not make */
+    uint64_t seek_version;  /* the version in which its owner last set the position */
+    uint64_t url_version;   /* likewise, its URL */
+    uint64_t changed_after; /* the log's head when `version` last rose */
     int64_t created_at;
     struct webhook_target target;
     struct item_filter filter;
@@ -90,6 +99,7 @@ struct webhook {
     uint64_t position;     /* all up to this sequence is acknowledged, or of no interest */
     struct webhook_batch batch;
     struct webhook_gap gap;
+    struct covered_edits covered;
 
     uint64_t failures; /* in a row */
     bool gone;         /* the last answer said that the endpoint is no more */
@@ -138,8 +148,8 @@ extern const struct command_type webhook_command_type;
 /* With the next id, at the log's end. It is not stored yet. */
 struct webhook webhooks_create(struct txn *txn, uint64_t token);
 
-/* The second is for a change that its sender did not make: the sender is woken, and steps that it took before
- * are refused. */
+/* The second is for a change that its sender did not make: the sender is woken, and what it read from the log
+ * before is refused. */
 void webhooks_put(struct txn *txn, const struct webhook *webhook);
 void webhooks_put_changed(struct txn *txn, struct webhook *webhook);
 void webhooks_remove(struct txn *txn, struct webhook *webhook);
@@ -151,6 +161,7 @@ void webhook_drop_batch(struct txn *txn, struct webhook *webhook);
  * drop it as a repeat. A batch that has no event left ends, and the webhook moves past it. */
 void webhook_renew_batch(struct txn *txn, struct webhook *webhook);
 
+void covered_edits_layout(struct codec *codec, void *value);
 void output_lease_layout(struct codec *codec, void *value);
 
 /* For the schema. */

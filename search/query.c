@@ -42,10 +42,6 @@ void items_query_write(struct txn *txn, const struct item_query *query, const st
         item_cache_write(query->cache, txn, query->out, event, item);
     if (query->member_count && event_has_item(event))
         keep_members(query, json_start);
-    if (query->visit) {
-        struct bytes json = bytes_skip(buffer_bytes(query->out), json_start);
-        query->visit(query->context, event, bytes_skip(json, bytes_start_with(json, BYTES(","))));
-    }
     if (query->after_item)
         query->after_item(query->out);
 }
@@ -64,6 +60,18 @@ static bool is_full(const struct item_query *query, const struct item_page *page
            (page->count && query->out && query->out->size >= query->byte_limit);
 }
 
+/* Shows the visitor the event that `out` has from `start` on, and takes it out again unless it is kept. */
+static enum visit_result visit(const struct item_query *query, const struct loaded_event *loaded,
+                               size_t start)
+{
+    struct bytes json = bytes_skip(buffer_bytes(query->out), start);
+    enum visit_result result =
+        query->visit(query->context, loaded, bytes_skip(json, bytes_start_with(json, BYTES(","))));
+    if (result != VISIT_KEEPS)
+        query->out->size = start;
+    return result;
+}
+
 /* Adds the event that the plan has admitted, if it passes. False if it was not dealt with, so the call ends.
  */
 static bool offer(struct query_plan *plan, const struct item_query *query, struct item_page *page,
@@ -80,6 +88,11 @@ static bool offer(struct query_plan *plan, const struct item_query *query, struc
         size_t start = query->out->size;
         items_query_write(plan->walk.txn, query, &plan->loaded.event, &plan->loaded.item);
         plan->walk.effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
+        enum visit_result result = query->visit ? visit(query, &plan->loaded, start) : VISIT_KEEPS;
+        if (result == VISIT_STOPS)
+            page->state = PAGE_FULL;
+        if (result != VISIT_KEEPS)
+            return result == VISIT_SKIPS;
         if (!page->count)
             reserve_page(query, events_left);
     }
@@ -134,7 +147,7 @@ bool items_query(struct txn *txn, const struct item_query *query, enum query_eff
     if (query->forward && !event_log_can_follow(txn, GREATER(page->reached, page->known_pruned),
                                                 query->filter->feed_events, error))
         return false;
-    const struct totals *totals = txn_totals(txn);
+    uint64_t end = query->before ? query->before - 1 : txn_totals(txn)->head;
     struct query_plan plan = {
         .walk = {.txn = txn,
                  .forward = query->forward,
@@ -143,7 +156,7 @@ bool items_query(struct txn *txn, const struct item_query *query, enum query_eff
         .filter = query->filter,
         .search = query->search,
     };
-    plan.walk.last = walk_flip(&plan.walk, query->forward ? totals->head : event_log_start(txn) + 1);
+    plan.walk.last = walk_flip(&plan.walk, query->forward ? end : event_log_start(txn) + 1);
     page->state = PAGE_UNFINISHED;
     (query->by_date ? fill_by_date : fill_in_log_order)(&plan, query, page);
     query_plan_close(&plan);

@@ -13,12 +13,19 @@ enum query_effort {
     EFFORT_PATIENT = 100000, /* for a worker */
 };
 
+enum visit_result {
+    VISIT_KEEPS,
+    VISIT_SKIPS, /* the event is dealt with, but is no part of the page */
+    VISIT_STOPS, /* the page is full, and ends before the event */
+};
+
 struct item_query {
     const struct filter *filter;
     struct search *search; /* NULL where no index is kept */
     struct item_cache *cache;
     bool forward;
-    bool by_date; /* not forward: newest date_published first, instead of the log's order */
+    bool by_date;    /* not forward: newest date_published first, instead of the log's order */
+    uint64_t before; /* forward, and not 0: the log is taken to end before this event */
     size_t limit;
     size_t byte_limit; /* the page ends after the item that takes `out` past it */
 
@@ -30,8 +37,8 @@ struct item_query {
     const char **members; /* if there are any, an item's object has only these */
     size_t member_count;
 
-    /* If set, is shown each event that has been added to `out`, and its JSON there. */
-    void (*visit)(void *context, const struct event *event, struct bytes json);
+    /* If set, is shown each event that has been added to `out`, and its JSON there. Not with frames. */
+    enum visit_result (*visit)(void *context, const struct loaded_event *loaded, struct bytes json);
     void *context;
 };
 

@@ -118,6 +118,9 @@ static const struct setting delivery[] = {
      .help = "The wait before a webhook is tried again after its first failure. It doubles with each one."},
     {"webhook-retry-max", &duration_type, INTO(delivery.webhook_retry_max), "1h",
      .help = "The longest wait before a failing webhook is tried again."},
+    {"thin-wait", &duration_type, INTO(delivery.thin_wait), "90s", .least = "0", .most = "1h",
+     .help = "How long a webhook with `q` waits for a poll to bring the text of an item that was pushed "
+             "without it."},
     {0},
 };
 

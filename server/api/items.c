@@ -1,5 +1,4 @@
-/* GET /v1/items. Most pages are read on the event loop at once. One that takes longer goes on in slices on
- * the pool, and ends early if its client leaves. */
+/* GET /v1/items, a page of the log that may be held until it has an item, and GET /v1/items/{key}. */
 #include "server/api/reader.h"
 
 #include "base/clock.h"
@@ -17,112 +16,101 @@ enum {
 struct listing {
     struct reader reader;
     int64_t wait_until; /* by the steady clock; 0: an empty page is not held */
-    bool has_waited;
 };
 
-static void read_page(struct request *request, struct txn *txn, enum query_effort effort);
+static void read_page(struct request *request, struct txn *txn);
 
-static void read_patiently(struct request *request)
+static void put_next(struct buffer *out, struct txn *txn, const struct consumer *consumer)
 {
-    read_page(request, store_read(request->app->store), EFFORT_PATIENT);
-}
-
-static void put_next(struct buffer *out, struct txn *txn, const struct reader *reader)
-{
-    if (!reader->query.forward && reader->page.state == PAGE_AT_END)
+    const struct item_page *page = &consumer->page;
+    if (consumer->query.forward)
+        json_put_string(out, "next", event_log_resume_cursor(txn, page->reached).text);
+    else if (page->state == PAGE_AT_END)
         json_put_null(out, "next");
-    else if (reader->query.by_date)
-        json_put_string(out, "next", timeline_position_text(txn_arena(txn), reader->page.reached_by_date));
+    else if (consumer->query.by_date)
+        json_put_string(out, "next", timeline_position_text(txn_arena(txn), page->reached_by_date));
     else
-        json_put_string(
-            out, "next",
-            (reader->query.forward ? event_log_resume_cursor : event_log_cursor)(txn, reader->page.reached)
-                .text);
+        json_put_string(out, "next", event_log_cursor(txn, page->reached).text);
 }
 
 static void answer(struct request *request, struct txn *txn)
 {
-    const struct reader *reader = &((struct listing *)request->state)->reader;
+    const struct listing *listing = request->state;
     json_close_array(&request->out);
-    put_next(&request->out, txn, reader);
+    put_next(&request->out, txn, &listing->reader.consumer);
     json_put_string(&request->out, "head", event_log_cursor(txn, txn_totals(txn)->head).text);
     json_close_object(&request->out);
     gzip_reply_from(request, txn);
 }
 
-static void after_slice(struct request *request, enum wake_reason why)
-{
-    if (why == WAKE_STOPPING)
-        ((struct listing *)request->state)->wait_until = 0;
-    if (why == WAKE_DISCONNECTED || request_is_out_of_time(request))
-        reply_problem(request, ERROR_UNAVAILABLE, "the server is stopping; try again");
-    else
-        request_continue(request, POOL_BACKGROUND, read_patiently);
-}
-
 static void after_sleep(struct request *request, enum wake_reason why)
 {
     struct listing *listing = request->state;
-    delivery_count(listing->reader.delivery, CONSUMER_LONG_POLL, -1);
-    reader_end_sleep(&listing->reader);
+    delivery_count(request->app->delivery, CONSUMER_LONG_POLL, -1);
+    consumer_end_sleep(&listing->reader.consumer);
     if (why != WAKE_SIGNALLED)
         listing->wait_until = 0;
-    read_page(request, store_read(request->app->store), EFFORT_QUICK);
+    read_page(request, store_read(request->app->store));
 }
 
 static void hold(struct request *request, int64_t timeout)
 {
     struct listing *listing = request->state;
-    if (!listing->has_waited && !request_claim_stream(request)) {
+    if (!request_claim_stream(request)) {
         request_refused(request);
         return;
     }
-    listing->has_waited = true;
-    delivery_count(listing->reader.delivery, CONSUMER_LONG_POLL, 1);
-    if (!reader_sleep(&listing->reader))
+    delivery_count(request->app->delivery, CONSUMER_LONG_POLL, 1);
+    if (!consumer_sleep(&listing->reader.consumer))
         request_wake(request);
     request_wait(request, timeout, after_sleep);
 }
 
-/* Ends the snapshot. */
-static void read_page(struct request *request, struct txn *txn, enum query_effort effort)
+/* This and read_page() end the snapshot. */
+static void page_was_read(struct consumer *consumer, struct txn *txn)
 {
-    struct listing *listing = request->state;
-    const struct item_page *page = &listing->reader.page;
-    bool read = reader_read(&listing->reader, txn, effort);
-    if (request->error.code == ERROR_GONE && page->count) /* pruned mid-page: the next request gets the 410 */
-        request->error.code = ERROR_NONE;
-
-    int64_t timeout = listing->wait_until - clock_steady();
-    if (read && page->state == PAGE_UNFINISHED) {
-        txn_end(txn);
-        request_wait(request, 1, after_slice);
-    } else if (read && !page->count && timeout > 0) {
-        txn_end(txn);
-        hold(request, timeout);
-    } else {
+    struct request *request = reader_of(consumer)->request;
+    int64_t timeout = ((struct listing *)request->state)->wait_until - clock_steady();
+    if (request->error.code || consumer->page.count || timeout <= 0) {
         answer(request, txn);
+        return;
     }
+    txn_end(txn);
+    hold(request, timeout);
 }
+
+static void read_page(struct request *request, struct txn *txn)
+{
+    struct reader *reader = &((struct listing *)request->state)->reader;
+    if (reader_read(reader, txn)) {
+        page_was_read(&reader->consumer, txn);
+        return;
+    }
+    txn_end(txn);
+    consumer_continue(&reader->consumer);
+}
+
+static const struct consumer_type page_type = {SIZE_MAX, reader_is_wanted, page_was_read,
+                                               .wake = reader_wake};
 
 static void check_index(struct reader *reader)
 {
-    if (reader->filter.expression)
+    if (reader->consumer.filter.expression)
         filters_need_index(reader->request, "`q`", ", or use `q` on a stream or webhook");
-    if (reader->filter.link)
+    if (reader->consumer.filter.link)
         filters_need_index(reader->request, "`url`", ", or use `url` on a stream");
-    if (reader->query.by_date)
+    if (reader->consumer.query.by_date)
         filters_need_index(reader->request, "`order=published`", "");
 }
 
 static void seek_by_date(struct reader *reader, const char *before)
 {
-    reader->page.reached_by_date = TIMELINE_START;
-    if (reader->query.forward || reader->filter.updates)
+    reader->consumer.page.reached_by_date = TIMELINE_START;
+    if (reader->consumer.query.forward || reader->consumer.filter.updates)
         request_fail(reader->request, ERROR_INVALID,
                      "`%s` follows the log, so it does not go with `order=published`; page with `before`",
-                     reader->query.forward ? "after" : "updates");
-    if (before && !timeline_read_position(bytes_of(before), &reader->page.reached_by_date))
+                     reader->consumer.query.forward ? "after" : "updates");
+    if (before && !timeline_read_position(bytes_of(before), &reader->consumer.page.reached_by_date))
         request_fail(reader->request, ERROR_INVALID,
                      "before: with `order=published`, pass the `next` of a page in that order");
 }
@@ -131,37 +119,37 @@ void api_get_items(struct request *request)
 {
     struct listing *listing = request->state = ARENA_NEW(&request->arena, struct listing, 1);
     struct reader *reader = &listing->reader;
-    reader_open(reader, request);
+    reader_open(reader, request, &page_type);
     const char *after = argument_text(request, "after", MAX_NAME);
     const char *before = argument_text(request, "before", MAX_NAME);
     int64_t wait = (int64_t)argument_number(request, "wait", 0, MAX_WAIT_S, 0) * SECOND;
     listing->wait_until = wait ? clock_steady() + wait : 0;
-    reader->query.forward = after != NULL;
-    reader->query.by_date =
+    reader->consumer.query.forward = after != NULL;
+    reader->consumer.query.by_date =
         argument_choice(request, "order", (const char *const[]){"received", "published"}, 2, 0);
-    reader->query.limit = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE);
-    reader->query.byte_limit = delivery_options(reader->delivery)->page_size;
+    reader->consumer.query.limit = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE);
+    reader->consumer.query.byte_limit = delivery_options(request->app->delivery)->page_size;
 
     if (after && before)
         request_fail(request, ERROR_INVALID, "give `after` or `before`, not both");
-    if (reader->filter.feed_events && !after)
+    if (reader->consumer.filter.feed_events && !after)
         request_fail(request, ERROR_INVALID,
                      "`feed_events` needs `after`; pass 0 to start at the oldest event");
     if (wait && !after)
         request_fail(request, ERROR_INVALID,
                      "`wait` needs `after`; to wait for what is new, pass a page's `head`");
-    if (reader->query.by_date)
+    if (reader->consumer.query.by_date)
         seek_by_date(reader, before);
     check_index(reader);
     if (request_refused(request))
         return;
 
     struct txn *txn = store_read(request->app->store);
-    if (!reader->query.by_date)
+    if (!reader->consumer.query.by_date)
         reader_seek(reader, txn, after ? "after" : "before", after ? after : before);
     json_open_object(&request->out, NULL);
     json_open_array(&request->out, "items");
-    read_page(request, txn, EFFORT_QUICK);
+    read_page(request, txn);
 }
 
 /* The event that shows the item: the one that brought it, or if that has been pruned its last edit. */
@@ -176,19 +164,20 @@ static bool find_by_key(struct txn *txn, struct filter *filter, struct event *ev
 void api_get_item(struct request *request)
 {
     struct reader reader;
-    reader_open(&reader, request);
+    reader_open(&reader, request, &page_type);
     if (request_refused(request))
         return;
     struct item_key key;
-    reader.filter.keys = &key;
-    reader.filter.key_count = 1;
-    reader.filter.updates = true;
+    reader.consumer.filter.keys = &key;
+    reader.consumer.filter.key_count = 1;
+    reader.consumer.filter.updates = true;
 
     struct txn *txn = store_read(request->app->store);
     struct event event;
     struct item item;
-    if (item_key_parse(bytes_of(request->parameter), &key) && find_by_key(txn, &reader.filter, &event, &item))
-        items_query_write(txn, &reader.query, &event, &item);
+    if (item_key_parse(bytes_of(request->parameter), &key) &&
+        find_by_key(txn, &reader.consumer.filter, &event, &item))
+        items_query_write(txn, &reader.consumer.query, &event, &item);
     else
         request_fail(request, ERROR_NOT_FOUND, "there is no such item");
     gzip_reply_from(request, txn);

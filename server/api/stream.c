@@ -2,7 +2,6 @@
  * before, so the log itself is the queue. */
 #include "server/api/reader.h"
 
-#include "base/memory.h"
 #include "server/api/handlers.h"
 #include "server/http/input.h"
 
@@ -12,12 +11,8 @@ enum {
 
 struct stream {
     struct reader reader;
-    enum {
-        READ_ON_LOOP,
-        READ_ON_POOL, /* the last read did not get far enough to find anything */
-        WAS_READ_ON_POOL,
-    } next;
-    struct pool_job job;
+    bool has_slept; /* since it last read */
+    bool has_piece; /* from the pool */
 };
 
 static void add_id(struct buffer *out, const struct cursor *cursor)
@@ -41,31 +36,38 @@ static void end_event(struct buffer *out)
 /* An id without data moves a client's cursor on, and is no event. */
 static void add_heartbeat(struct reader *reader, struct txn *txn)
 {
-    struct cursor cursor = event_log_resume_cursor(txn, reader->page.reached);
+    struct cursor cursor = event_log_resume_cursor(txn, reader->consumer.page.reached);
     struct buffer *out = &reader->request->out;
     buffer_add(out, BYTES(": heartbeat\n"));
     add_id(out, &cursor);
     buffer_add_char(out, '\n');
 }
 
-static void read_piece(struct reader *reader, enum query_effort effort, bool heartbeat_due)
+static void add_heartbeat_if_empty(struct reader *reader, struct txn *txn)
 {
-    struct request *request = reader->request;
-    struct txn *txn = store_read(request->app->store);
-    size_t start = request->out.size;
-    reader->page.count = 0;
-    if (!reader_read(reader, txn, effort))
-        request->out.size = start;
-    else if (heartbeat_due && !reader->page.count)
+    if (!reader->request->error.code && !reader->consumer.page.count)
         add_heartbeat(reader, txn);
-    txn_end(txn);
 }
 
-static void read_on_pool(struct pool_job *job)
+static void piece_was_read(struct consumer *consumer, struct txn *txn)
 {
-    struct reader *reader = &CONTAINER_OF(job, struct stream, job)->reader;
-    read_piece(reader, EFFORT_PATIENT, true);
+    struct reader *reader = reader_of(consumer);
+    add_heartbeat_if_empty(reader, txn);
+    txn_end(txn);
     request_wake(reader->request);
+}
+
+/* False if the pool must go on with it. */
+static bool read_piece(struct stream *stream)
+{
+    struct reader *reader = &stream->reader;
+    struct txn *txn = store_read(reader->request->app->store);
+    bool is_read = reader_read(reader, txn);
+    if (is_read && stream->has_slept)
+        add_heartbeat_if_empty(reader, txn);
+    stream->has_slept = false;
+    txn_end(txn);
+    return is_read;
 }
 
 /* The client reconnects, and then gets the same error as an HTTP status. */
@@ -78,44 +80,40 @@ static enum stream_step end_with_error(struct request *request)
 static enum stream_step produce(struct request *request)
 {
     struct stream *stream = request->state;
-    struct reader *reader = &stream->reader;
-    /* The job starts in a call of its own: a wake-up left from a sleep could be mistaken for the job's end.
-     */
-    if (stream->next == READ_ON_POOL) {
-        stream->next = WAS_READ_ON_POOL;
-        pool_submit(request->app->pool, POOL_BACKGROUND, &stream->job);
+    struct consumer *consumer = &stream->reader.consumer;
+    /* Reading waits for the next call, or a wake-up left from the sleep could be taken for the pool's. */
+    if (consumer_end_sleep(consumer)) {
+        stream->has_slept = true;
+        return STREAM_MORE;
+    }
+    if (!stream->has_piece && !read_piece(stream)) {
+        stream->has_piece = true;
+        consumer_continue(consumer);
         return STREAM_BUSY;
     }
-    if (stream->next == READ_ON_LOOP) {
-        bool slept = reader->asleep;
-        reader_end_sleep(reader);
-        read_piece(reader, EFFORT_QUICK, slept);
-    }
+    stream->has_piece = false;
     if (request->error.code)
         return end_with_error(request);
-    stream->next = reader->page.state == PAGE_UNFINISHED ? READ_ON_POOL : READ_ON_LOOP;
-    return reader->page.state == PAGE_AT_END && reader_sleep(reader) ? STREAM_IDLE : STREAM_MORE;
+    return consumer_sleep(consumer) ? STREAM_IDLE : STREAM_MORE;
 }
 
 static void release(struct request *request)
 {
-    struct reader *reader = &((struct stream *)request->state)->reader;
-    reader_end_sleep(reader);
-    delivery_count(reader->delivery, CONSUMER_STREAM, -1);
+    consumer_close(&((struct stream *)request->state)->reader.consumer);
+    delivery_count(request->app->delivery, CONSUMER_STREAM, -1);
 }
 
+static const struct consumer_type piece_type = {1, reader_is_wanted, piece_was_read, .wake = reader_wake};
 static const struct stream_type event_stream = {"text/event-stream", produce, release};
 
 void api_get_stream(struct request *request)
 {
     struct stream *stream = request->state = ARENA_NEW(&request->arena, struct stream, 1);
     struct reader *reader = &stream->reader;
-    stream->job.run = read_on_pool;
-    reader_open(reader, request);
-    reader->query.limit = SIZE_MAX;
-    reader->query.byte_limit = PIECE_SIZE;
-    reader->query.before_item = begin_event;
-    reader->query.after_item = end_event;
+    reader_open(reader, request, &piece_type);
+    reader->consumer.query.byte_limit = PIECE_SIZE;
+    reader->consumer.query.before_item = begin_event;
+    reader->consumer.query.after_item = end_event;
 
     /* The header wins: a client that reconnects repeats its first URL. */
     const char *after = argument_text(request, "after", MAX_NAME);
@@ -131,7 +129,7 @@ void api_get_stream(struct request *request)
         request_refused(request);
         return;
     }
-    delivery_count(reader->delivery, CONSUMER_STREAM, 1);
+    delivery_count(request->app->delivery, CONSUMER_STREAM, 1);
     reply_header(request, "X-Accel-Buffering", "no"); /* or nginx would hold events back */
-    reply_stream(request, &event_stream, delivery_options(reader->delivery)->heartbeat);
+    reply_stream(request, &event_stream, delivery_options(request->app->delivery)->heartbeat);
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "delivery/chat_text.h"
+#include "delivery/consumer.h"
 #include "delivery/format.h"
 #include "server/api/common.h"
 #include "server/api/credentials.h"
@@ -39,14 +40,15 @@ static bool find(struct request *request, struct txn *txn, uint64_t id, struct w
 static uint64_t lag_of(struct request *request, struct txn *txn, const struct webhook *webhook)
 {
     const struct totals *totals = txn_totals(txn);
-    struct filter filter;
-    struct item_query query = delivery_query(request->app->delivery, &filter, NULL);
-    query.limit = SIZE_MAX;
-    struct item_page page = {.reached = webhook->position, .known_pruned = totals->head};
-    struct error error;
-    if (match_compile(txn_arena(txn), &webhook->filter, &filter, &error))
-        items_query(txn, &query, EFFORT_QUICK, &page, &error);
-    uint64_t lag = page.count + totals->head - page.reached;
+    struct consumer consumer;
+    struct error error = {0};
+    consumer_open(&consumer, &(struct consumer_type){0}, request->app->delivery, request_owner(request), NULL,
+                  &error);
+    consumer.query.out = NULL;
+    consumer.page = (struct item_page){.reached = webhook->position, .known_pruned = totals->head};
+    if (match_compile(txn_arena(txn), &webhook->filter, &consumer.filter, &error))
+        consumer_read(&consumer, txn);
+    uint64_t lag = consumer.page.count + totals->head - consumer.page.reached;
     return GREATER(lag, webhook->batch.number != 0);
 }
 

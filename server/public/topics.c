@@ -30,14 +30,19 @@ static bool add_validators(struct request *request, const struct syndicated_feed
            since >= date.modified_at;
 }
 
+struct topic_request {
+    struct request *request;
+    struct consumer consumer;
+    struct syndicated_feed found;
+};
+
 /* Returns the status. */
-static unsigned write_topic(struct request *request, struct txn *txn, const struct topic *topic)
+static unsigned write_topic(struct request *request, struct txn *txn, const struct topic *topic,
+                            const struct syndicated_feed *found)
 {
     bool has_hub = !string_is_empty(request->options->public_url);
     struct syndicated_feed feed = topic_feed(txn, txn_arena(txn), topic, request_base_url(request), has_hub);
-    if (!topic_fill(&feed, request->app->delivery, &topic->output, txn_totals(txn)->head + 1,
-                    &request->error))
-        return 0;
+    topic_fill(&feed, found);
     reply_header(request, "Link", topic_links(&request->arena, &feed));
     reply_header(request, "Cache-Control", "private, no-cache");
     /* For a browser that is shown the feed: nothing in it runs, and no link gives its address away. */
@@ -49,20 +54,56 @@ static unsigned write_topic(struct request *request, struct txn *txn, const stru
     return 200;
 }
 
-void topics_get(struct request *request)
+static bool find_topic(struct request *request, struct txn *txn, struct topic *topic)
 {
-    struct txn *txn = store_read(request->app->store);
+    return topic_find(txn, request->parameter, topic) ||
+           (txn_is_sound(txn, &request->error) &&
+            request_fail(request, ERROR_NOT_FOUND, "there is no such output"));
+}
+
+/* Ends the snapshot. */
+static void answer_topic(struct consumer *consumer, struct txn *txn)
+{
+    struct topic_request *asked = CONTAINER_OF(consumer, struct topic_request, consumer);
+    struct request *request = asked->request;
     struct topic topic;
-    unsigned status = topic_find(txn, request->parameter, &topic) ? write_topic(request, txn, &topic) : 0;
-    if (txn_is_sound(txn, &request->error) && !status)
-        request_fail(request, ERROR_NOT_FOUND, "there is no such output");
+    unsigned status = 0;
+    if (!request->error.code && find_topic(request, txn, &topic))
+        status = write_topic(request, txn, &topic, &asked->found);
+    txn_is_sound(txn, &request->error);
     txn_end(txn);
     if (request_refused(request))
         return;
-    if (status == 304)
-        reply_empty(request, 304);
-    else
+    if (status == 200)
         reply_as(request, 200, topic.format->content_type);
+    else
+        reply_empty(request, 304);
+}
+
+static bool topic_is_wanted(struct consumer *consumer, struct txn *txn)
+{
+    (void)txn;
+    return request_is_awaited(CONTAINER_OF(consumer, struct topic_request, consumer)->request);
+}
+
+void topics_get(struct request *request)
+{
+    static const struct consumer_type type = {TOPIC_SLICES, topic_is_wanted, .was_read = answer_topic};
+    struct topic_request *asked = ARENA_NEW(&request->arena, struct topic_request, 1);
+    *asked = (struct topic_request){request, .found.arena = &request->arena};
+    struct consumer *consumer = &asked->consumer;
+    consumer_open(consumer, &type, request->app->delivery, request_owner(request), NULL, &request->error);
+
+    struct txn *txn = store_read(request->app->store);
+    struct topic topic;
+    if (!find_topic(request, txn, &topic) ||
+        !topic_begin(consumer, &topic.output, txn_totals(txn)->head + 1, &asked->found) ||
+        consumer_read(consumer, txn)) {
+        answer_topic(consumer, txn);
+        return;
+    }
+    txn_end(txn);
+    consumer_continue(consumer);
 }
 
 /* Decoded, and empty if it is absent. */

@@ -102,7 +102,7 @@ def test_starved_polling_shows_in_a_metric(tidings, make_site):
 @pytest.mark.settings(workers=2)
 def test_a_poll_is_read_before_the_searches_that_were_ahead_of_it(tidings, site):
     """Every item has the words, so each search reads them all for the phrase."""
-    tidings.subscribe(site.route("/long", Response(200, tools.tool("corpus", entries=150, least=10000))))
+    tidings.subscribe(site.route("/long", Response(200, tools.tool("corpus", entries=450, least=10000))))
     small = site.feed(entries=["before"])
     feed = tidings.subscribe(small)
     phrase = " ".join(tools.tool("corpus", words=6).decode().split())
