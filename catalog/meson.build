@@ -1,5 +1,6 @@
 sources += files(
   'activity.c',
+  'authors.c',
   'dispatcher.c',
   'domains.c',
   'feed.c',

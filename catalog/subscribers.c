@@ -1,5 +1,7 @@
 /* Subscribers: their records, and the command that changes one. */
 #include "base/crypto.h"
+#include "catalog/feeds.h"
+#include "catalog/notice.h"
 #include "catalog/subscription_index.h"
 #include "catalog/sweep.h"
 #include "catalog/trees.h"
@@ -98,6 +100,20 @@ void subscribers_count(struct txn *txn, const struct subscription *subscription,
     if (is_counted(&subscriber) || (!known && present))
         record_put(txn, &subscribers_tree, KEY(subscriber_hash(subscriber.name)), subscriber_layout,
                    &subscriber);
+}
+
+bool subscribers_drop_tentative(struct txn *txn, const char *name)
+{
+    struct scan scan = scan_of(txn, &tentative_list_tree, KEY(subscriber_hash(name)));
+    struct subscription subscription;
+    struct feed feed;
+    if (!scan_next(&scan) || !subscription_load(txn, key_number(scan.row.key, 1), &subscription, &feed))
+        return false;
+    subscription_detach(txn, &feed, &subscription);
+    notice_send(txn, &(struct notice){NOTICE_SUBSCRIPTION, .feed = feed.id, .subscription = subscription.id,
+                                      .error = &(struct error){ERROR_CONFLICT, PURGED_MEANWHILE}});
+    feeds_reconcile(txn, &feed);
+    return true;
 }
 
 static void set_quotas(struct txn *txn, struct subscriber *subscriber,

@@ -51,9 +51,10 @@ static void visit_rows(const struct subscription *subscription, row_visitor *vis
     struct key by_url = url_key(subscription);
     visit(context, &subscription_urls_tree, key_bytes(&by_url), KEY(id));
     visit(context, &feed_subscriptions_tree, KEY(feed, who, id), KEY(flags_of(subscription)));
+    visit(context, subscription->tentative ? &tentative_list_tree : &subscriber_list_tree, KEY(who, id),
+          KEY(feed));
     if (subscription->tentative)
         return;
-    visit(context, &subscriber_list_tree, KEY(who, id), KEY(feed));
     for (size_t i = 0; i < subscription->tag_count; i++)
         visit(context, &tags_tree, KEY(tag_hash(subscription->tags[i]), feed, who, id), NO_KEY);
     for (size_t w = 0; w < subscription->window_count; w++) {
@@ -184,6 +185,6 @@ void subscriptions_verify(struct verifier *verifier)
     for (struct scan scan = scan_of(txn, &feeds_tree, NO_KEY);
          verify_next(&scan) && record_decode(txn, scan.row.value, feed_layout, &feed);)
         verify_readers(verifier, &feed);
-    VERIFY_NO_STRAYS(verifier, &subscription_urls_tree, &subscriber_list_tree, &feed_subscriptions_tree,
-                     &readers_tree, &tags_tree);
+    VERIFY_NO_STRAYS(verifier, &subscription_urls_tree, &subscriber_list_tree, &tentative_list_tree,
+                     &feed_subscriptions_tree, &readers_tree, &tags_tree);
 }

@@ -23,6 +23,11 @@ uint64_t tag_hash(const char *tag);
 /* Inside a command. Makes the subscriber of a confirmed subscription if it is new, and keeps its counts. */
 void subscribers_count(struct txn *txn, const struct subscription *subscription, bool present);
 
+/* Inside a command that purges the subscriber. Drops one subscription that waits for its first fetch, and
+ * tells the request that made it. False if there is none. */
+bool subscribers_drop_tentative(struct txn *txn, const char *name);
+#define PURGED_MEANWHILE "the subscriber was purged while this request was under way"
+
 void subscriber_layout(struct codec *codec, void *value);
 void subscription_layout(struct codec *codec, void *value);
 

@@ -39,15 +39,6 @@ bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token
            tokens_get(txn, key_number(id, 0), token);
 }
 
-bool tokens_authorize(struct txn *txn, struct bytes author, struct error *error)
-{
-    struct digest hash = {0};
-    struct token token;
-    memcpy(hash.bytes, author.data, LESSER(author.size, sizeof hash.bytes));
-    return tokens_find(txn, &hash, &token) ||
-           error_set(error, ERROR_UNAUTHORIZED, "this token has been revoked");
-}
-
 bool tokens_next(struct txn *txn, uint64_t after, struct token *token)
 {
     struct row row;

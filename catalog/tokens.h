@@ -47,6 +47,5 @@ extern const struct command_type token_command_type;
 /* Inside a command. Returns whether there were any. */
 bool tokens_remove_bound_to(struct txn *txn, const char *subscriber);
 
-/* For the schema. The author of a command is the hash of the token that it was sent with. */
-bool tokens_authorize(struct txn *txn, struct bytes author, struct error *error);
+/* For the schema. */
 void tokens_verify(struct verifier *verifier);

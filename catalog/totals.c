@@ -68,6 +68,7 @@ void totals_layout(struct codec *codec, void *value)
     codec_u64(codec, &totals->pruned_feed_event);
     codec_u64(codec, &totals->metadata_changes);
     codec_bool(codec, &totals->counts_bytes);
+    codec_u64(codec, &totals->purges);
 }
 
 struct totals *txn_totals(struct txn *txn)

@@ -51,6 +51,8 @@ struct totals {
     uint64_t items;
     uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
 
+    uint64_t purges; /* how often authors_note_purge() has been called */
+
     /* The last id given out. */
     uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_seen_id, last_history;
 

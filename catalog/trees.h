@@ -34,6 +34,8 @@
     X(subscription_urls, "subscription_urls")                                                                \
     /* subscriber's hash, id -> feed */                                                                      \
     X(subscriber_list, "subscriber_list")                                                                    \
+    /* the same, for the tentative subscriptions */                                                          \
+    X(tentative_list, "tentative_list")                                                                      \
     /* feed, subscriber's hash, id -> its reader flags */                                                    \
     X(feed_subscriptions, "feed_subscriptions")                                                              \
     /* feed, subscriber's hash -> the reader flags of them all */                                            \
@@ -46,6 +48,8 @@
     X(feed_windows, "feed_windows")                                                                          \
     /* subscriber's hash, a feed that it has stopped following */                                            \
     X(former_feeds, "former_feeds")                                                                          \
+    /* 16 bits of a subscriber's hash -> `totals.purges` after the latest purge of such a one */             \
+    X(purges, "purges")                                                                                      \
     /* the name as text -> domain */                                                                         \
     X(domains, "domains")                                                                                    \
     /* id -> token */                                                                                        \

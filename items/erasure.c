@@ -1,5 +1,6 @@
 #include "items/erasure.h"
 
+#include "catalog/authors.h"
 #include "catalog/feeds.h"
 #include "catalog/hooks.h"
 #include "catalog/subscription_index.h"
@@ -157,7 +158,7 @@ static bool purge_step(struct txn *txn, struct job *job)
     const char *name = arena_string(txn_arena(txn), key_bytes(&job->next_key));
     uint64_t subscriber = subscriber_hash(name);
     txn_use_reserve(txn);
-    if (remove_feed_event(txn, subscriber, 0))
+    if (subscribers_drop_tentative(txn, name) || remove_feed_event(txn, subscriber, 0))
         return true;
     if (purge_subscription(txn, subscriber)) {
         remove_feed_event(txn, subscriber, 0);
@@ -166,6 +167,7 @@ static bool purge_step(struct txn *txn, struct job *job)
     if (purge_former_feed(txn, subscriber))
         return true;
     tree_delete(txn, &subscribers_tree, KEY(subscriber));
+    authors_note_purge(txn, name); /* again, for the requests that began between the steps */
     catalog_hooks(txn)->subscriber_purged(txn, name);
     return false;
 }
@@ -183,11 +185,14 @@ static void purge_apply(struct txn *txn, const void *value, struct outcome *outc
     const char *name = ((const struct purge_command *)value)->subscriber;
     uint64_t subscriber = subscriber_hash(name);
     bool had_tokens = tokens_remove_bound_to(txn, name);
-    if (had_tokens || tree_get(txn, &subscribers_tree, KEY(subscriber), NULL) ||
-        first_under(txn, &former_feeds_tree, KEY(subscriber)))
-        outcome->id = jobs_add(txn, &purge_job, bytes_of(name), 0);
-    else
+    if (!had_tokens && !tree_get(txn, &subscribers_tree, KEY(subscriber), NULL) &&
+        !first_under(txn, &former_feeds_tree, KEY(subscriber)) &&
+        !first_under(txn, &tentative_list_tree, KEY(subscriber))) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no subscriber %s", name);
+        return;
+    }
+    authors_note_purge(txn, name);
+    outcome->id = jobs_add(txn, &purge_job, bytes_of(name), 0);
 }
 
 const struct command_type purge_command_type = {sizeof(struct purge_command), purge_layout, purge_apply};

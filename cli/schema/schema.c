@@ -1,5 +1,6 @@
 #include "cli/schema/schema.h"
 
+#include "catalog/authors.h"
 #include "catalog/domains.h"
 #include "catalog/feed_overrides.h"
 #include "catalog/feeds.h"
@@ -105,4 +106,4 @@ static const struct catalog_hooks hooks = {
     .token_removed = delivery_purge_token,
 };
 
-const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks, tokens_authorize};
+const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks, authors_authorize};

@@ -79,6 +79,13 @@ const char *check_subscriber_name(struct request *request, const char *name)
     return name;
 }
 
+const char *subscribing_for(struct request *request, const char *named)
+{
+    if (!named && !request->access.subscriber)
+        named = DEFAULT_SUBSCRIBER;
+    return request_subscriber(request, check_subscriber_name(request, named));
+}
+
 const char *argument_url(struct request *request, const char *name)
 {
     const char *text = argument_text(request, name, URL_MAX_SIZE);

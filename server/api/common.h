@@ -38,6 +38,9 @@ void continue_if_applied(struct request *request, const struct outcome *outcome,
 /* Passes `name` through, or leaves a 400 if no subscriber can have it. NULL stays NULL. */
 const char *check_subscriber_name(struct request *request, const char *name);
 
+/* Whom a request subscribes for: its token's subscriber, the one that it names, or else the default one. */
+const char *subscribing_for(struct request *request, const char *named);
+
 /* The canonical URL in that argument, or NULL. */
 const char *argument_url(struct request *request, const char *name);
 

@@ -224,11 +224,20 @@ static bool go_on_to_removals(struct import *import)
     return !import->spared;
 }
 
+/* Whether the import's token has been revoked or its subscriber purged. `error` then says which. */
+static bool is_called_off(struct request *request, struct error *error)
+{
+    struct author author = request_author(request);
+    struct txn *txn = store_read(request->app->store);
+    bool called_off = !author_may_write(txn, &author, error) && txn_is_sound(txn, &(struct error){0});
+    txn_end(txn);
+    return called_off;
+}
+
 static void after_window(struct request *request)
 {
     struct import *import = request->state;
     const char *trouble = NULL;
-    const struct error *revoked = NULL;
     bool turned_away = false;
     for (struct attempt *attempt = import->attempts; attempt < import->attempts + WINDOW; attempt++) {
         if (!attempt->step)
@@ -237,13 +246,12 @@ static void after_window(struct request *request)
             turned_away = true;
         else if (attempt->outcome.error.code == ERROR_UNAVAILABLE)
             trouble = attempt->outcome.error.detail;
-        else if (attempt->outcome.error.code == ERROR_UNAUTHORIZED)
-            revoked = &attempt->outcome.error;
         else
             record(import, attempt);
     }
-    if (revoked)
-        reply_error(request, revoked);
+    struct error error;
+    if (is_called_off(request, &error))
+        reply_error(request, &error);
     else if (trouble)
         give_up(import, trouble);
     else if (!turned_away && import->next == import->end && !go_on_to_removals(import))
@@ -269,11 +277,9 @@ static void begin_import(struct request *request)
 
 void api_import_opml(struct request *request)
 {
-    const char *named = check_subscriber_name(request, argument_text(request, "subscriber", MAX_NAME));
-    const char *subscriber = request_subscriber(request, named);
     struct import *import = request->state = ARENA_NEW(&request->arena, struct import, 1);
     import->request = request;
-    import->subscriber = subscriber ? subscriber : DEFAULT_SUBSCRIBER;
+    import->subscriber = subscribing_for(request, argument_text(request, "subscriber", MAX_NAME));
     import->sync = argument_bool(request, "sync", false);
     import->dry_run = argument_bool(request, "dry_run", false);
     if (!request_refused(request))

@@ -50,6 +50,7 @@ static void on_put(void *context, const struct outcome *outcome)
 void api_put_subscriber(struct request *request)
 {
     struct subscriber_command command = {.name = check_subscriber_name(request, request->parameter)};
+    request->subscriber = command.name;
     body_read(request, "tier active max_subscriptions max_boosts max_webhooks");
     command.has_tier = field_given(request, "tier");
     command.tier = field_choice(request, "tier", tier_names, TIERS, TIER_FREE);

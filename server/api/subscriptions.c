@@ -100,9 +100,8 @@ static void on_subscribed(void *context, const struct outcome *outcome)
 void api_subscribe(struct request *request)
 {
     body_read(request, "url subscriber title tags boost auth wait keep_existing");
-    const char *named = check_subscriber_name(request, field_text(request, "subscriber", MAX_NAME));
-    const char *subscriber = request_subscriber(request, named);
-    struct subscribe_command command = {.subscriber = subscriber ? subscriber : DEFAULT_SUBSCRIBER};
+    const char *named = field_text(request, "subscriber", MAX_NAME);
+    struct subscribe_command command = {.subscriber = subscribing_for(request, named)};
     command.changes = read_changes(request);
     command.wait = field_bool(request, "wait", true);
     command.keep_existing = field_bool(request, "keep_existing", false);

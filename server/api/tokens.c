@@ -73,6 +73,7 @@ void api_create_token(struct request *request)
     token->scope =
         SCOPE_READ + field_choice(request, "scope", scope_names + SCOPE_READ, SCOPES - SCOPE_READ, 0);
     token->subscriber = check_subscriber_name(request, field_text(request, "subscriber", MAX_NAME));
+    request->subscriber = token->subscriber;
     if (token->subscriber && token->scope == SCOPE_METRICS)
         request_fail(request, ERROR_INVALID,
                      "the metrics concern everyone, so their token can have no \"subscriber\"");

@@ -3,6 +3,7 @@
 
 #include "base/url/url.h"
 #include "base/utf8.h"
+#include "catalog/totals.h"
 #include "server/http/input.h"
 
 struct route_match {
@@ -196,6 +197,14 @@ static bool needs_token(const struct exchange *exchange, const struct route *rou
             string_equal(path, "/metrics"));
 }
 
+/* A purge that comes after this moment stops what the request would write for that subscriber. */
+static void note_purges(struct request *request)
+{
+    struct txn *txn = store_read(request->app->store);
+    request->access.purges = txn_totals(txn)->purges;
+    txn_end(txn);
+}
+
 bool admission_check(struct exchange *exchange, const char *method, const char *path)
 {
     struct request *request = &exchange->request;
@@ -208,6 +217,8 @@ bool admission_check(struct exchange *exchange, const char *method, const char *
         return request_fail(request, ERROR_NOT_FOUND, "there is no such route");
     if (!match.route)
         return refuse_method(exchange);
+    if (scope_includes(match.route->scope, SCOPE_WRITE))
+        note_purges(request);
     return authorize(request, match.route) && read_target(exchange, match.parameter);
 }
 

@@ -304,7 +304,8 @@ const char *request_subscriber(struct request *request, const char *named)
     const char *own = request->access.subscriber;
     if (own && named && !string_equal(own, named))
         request_fail(request, ERROR_FORBIDDEN, "this token is bound to the subscriber \"%s\"", own);
-    return own ? own : named;
+    request->subscriber = own ? own : named;
+    return request->subscriber;
 }
 
 bool request_sees_feed(struct request *request, struct txn *txn, uint64_t id)

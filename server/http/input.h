@@ -63,7 +63,8 @@ const char *value_text(struct request *request, struct json_t *value, const char
 void object_check(struct request *request, struct json_t *object, const char *what, const char *known);
 
 /* Whose data a request is about, given the subscriber that it `named` (or NULL). A bound token gets its own,
- * and a 403 for naming any other, whether that exists or not. NULL: everyone's. */
+ * and a 403 for naming any other, whether that exists or not. NULL: everyone's. The result is kept as
+ * `request->subscriber`. */
 const char *request_subscriber(struct request *request, const char *named);
 
 /* Whether the caller may know of a feed: it is listed, and a bound token's subscriber subscribes to it. If

@@ -33,12 +33,20 @@ struct bytes request_argument(struct request *request, const char *name)
     return request_next_argument(request, name, &(size_t){0});
 }
 
+struct author request_author(const struct request *request)
+{
+    const struct access *access = &request->access;
+    return (struct author){access->token != 0, access->hash, request->subscriber, access->purges};
+}
+
 void request_submit(struct request *request, const struct command_type *type, const void *command,
                     command_done *done, void *context)
 {
-    const struct access *access = &request->access;
-    struct bytes author = {(const char *)access->hash.bytes, access->token ? sizeof access->hash.bytes : 0};
-    store_submit_as(request->app->store, author, type, command, done, context);
+    struct author author = request_author(request);
+    struct buffer encoded = {0};
+    author_encode(&encoded, &author);
+    store_submit_as(request->app->store, buffer_bytes(&encoded), type, command, done, context);
+    buffer_free(&encoded);
 }
 
 uint64_t request_owner(struct request *request)

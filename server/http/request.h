@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/pool.h"
+#include "catalog/authors.h"
 #include "catalog/tokens.h"
 #include "server/http/app.h"
 
@@ -21,16 +22,18 @@ struct access {
     uint64_t token;         /* its id; 0 for the server's own admin token */
     struct digest hash;     /* of that token, unless its id is 0 */
     const char *subscriber; /* the one that it is bound to, or NULL */
+    uint64_t purges; /* how many there had been when the request began; set only on routes that write */
 };
 
 struct request {
     const struct app *app;
     const struct server_options *options;
     struct access access;
-    const char *path;      /* as it was sent, but without the public URL's prefix */
-    const char *parameter; /* what the route's {braces} stand for, decoded; or "" */
-    struct bytes body;     /* as received, with a NUL after it */
-    bool oversized;        /* the body was past the limit, and dropped; only on a BODY_PUSH route */
+    const char *subscriber; /* the one that its commands are for, or NULL; see request_subscriber() */
+    const char *path;       /* as it was sent, but without the public URL's prefix */
+    const char *parameter;  /* what the route's {braces} stand for, decoded; or "" */
+    struct bytes body;      /* as received, with a NUL after it */
+    bool oversized;         /* the body was past the limit, and dropped; only on a BODY_PUSH route */
 
     struct arena arena;
     struct buffer out;   /* the reply's body */
@@ -50,8 +53,11 @@ struct bytes request_argument(struct request *request, const char *name);
 /* The same for each value of a repeated one in turn. `*position` starts as 0. */
 struct bytes request_next_argument(struct request *request, const char *name, size_t *position);
 
-/* Submits a command in the name of the request's token. If that has been revoked by the time that the command
- * is applied, nothing changes and the outcome is ERROR_UNAUTHORIZED. */
+struct author request_author(const struct request *request);
+
+/* Submits a command in the name of the request's author. If its token has been revoked or its subscriber
+ * purged by the time that the command is applied, nothing changes, and the outcome is the error of
+ * author_may_write(). */
 #define REQUEST_SUBMIT(request, name, command, done, context)                                                \
     request_submit(request, &name##_command_type, (const struct name##_command *){command}, done, context)
 void request_submit(struct request *request, const struct command_type *type, const void *command,
