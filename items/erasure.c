@@ -48,11 +48,16 @@ static bool end_polling(struct txn *txn, struct feed *feed)
 
 static bool remove_event(struct txn *txn, uint64_t feed)
 {
+    struct feed_pruning pruning = pruning_get(txn, feed);
     struct event event;
     struct item item;
-    if (!pruning_oldest_event(txn, feed, &event, &item))
+    if (pruning_oldest_spared(txn, feed, &item)) {
+        pruning_release(txn, &item);
+        return true;
+    }
+    if (!pruning_next_event(txn, &pruning, &event, &item))
         return false;
-    pruning_remove(txn, &event, &item);
+    pruning_take(txn, &event, &item, false);
     pruning_put(txn, (struct feed_pruning){feed, .is_stored = true, .pruned = event.sequence});
     return true;
 }

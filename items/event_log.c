@@ -8,7 +8,6 @@
 #include "items/body.h"
 #include "items/feed_event_log.h"
 #include "items/layout.h"
-#include "items/pruning.h"
 #include "items/trees.h"
 #include "storage/blob.h"
 
@@ -39,17 +38,16 @@ bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item)
     return true;
 }
 
-int64_t event_log_received_at(struct txn *txn, uint64_t sequence)
+int64_t event_log_changed_at(struct txn *txn, const struct item *item)
 {
     struct log_row row;
-    return row_get(txn, sequence, &row) ? row.event.received_at : 0;
+    return row_get(txn, item->last_sequence, &row) ? GREATER(row.event.received_at, item->edited_at) : 0;
 }
 
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item)
 {
     struct log_row row;
-    if (!row_get(txn, sequence, &row) ||
-        (event_has_item(&row.event) && sequence <= pruning_get(txn, row.event.feed).pruned))
+    if (!row_get(txn, sequence, &row))
         return false;
     if (item && event_is_edit(&row.event) && !event_log_get_item(txn, row.event.item, &row.item)) {
         txn_fail(txn, "log");
@@ -61,13 +59,9 @@ bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, stru
     return true;
 }
 
-bool event_log_next_row(struct txn *txn, uint64_t after, struct event *event)
+bool event_log_next(struct txn *txn, uint64_t after, struct event *event)
 {
-    struct log_row row;
-    if (!row_get(txn, event_log_skip_holes(txn, after + 1, true), &row))
-        return false;
-    *event = row.event;
-    return true;
+    return event_log_get(txn, event_log_skip_holes(txn, after + 1, true), event, NULL);
 }
 
 uint64_t event_log_skip_holes(struct txn *txn, uint64_t sequence, bool forward)
@@ -86,8 +80,7 @@ uint64_t event_log_size(struct txn *txn)
 uint64_t event_log_start(struct txn *txn)
 {
     uint64_t pruned = txn_totals(txn)->pruned;
-    return pruned && tree_count(txn, &retention_tree) ? LESSER(pruned, event_log_skip_holes(txn, 1, true) - 1)
-                                                      : pruned;
+    return pruned ? LESSER(pruned, event_log_skip_holes(txn, 1, true) - 1) : 0;
 }
 
 int64_t event_log_body_size(struct txn *txn, uint64_t item)
@@ -220,6 +213,7 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
 {
     uint64_t sequence = ++txn_totals(txn)->head;
     item->last_sequence = sequence;
+    item->edited_at = 0;
     if (kind == EVENT_NEW) {
         item->sequence = sequence;
         blob_append(txn, &bodies_tree, sequence, body);
@@ -228,4 +222,11 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
     }
     struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
     append_row(txn, &row);
+}
+
+void event_log_remove(struct txn *txn, uint64_t sequence, enum event_kind kind)
+{
+    tree_delete(txn, &event_log_tree, KEY(sequence));
+    if (kind == EVENT_NEW)
+        blob_delete(txn, &bodies_tree, sequence);
 }

@@ -37,7 +37,8 @@ static inline bool event_is_edit(const struct event *event)
     return event->kind == EVENT_UPDATED || event->kind == EVENT_DELETED;
 }
 
-/* No event up to this one is kept. It lies below the totals' `pruned` if retention has spared some. */
+/* No event up to this one is kept. It lies below the totals' `pruned` if an edit or keep-latest has kept an
+ * older item. */
 uint64_t event_log_start(struct txn *txn);
 
 /* About how many events are kept. */
@@ -46,8 +47,8 @@ uint64_t event_log_size(struct txn *txn);
 /* The nearest sequence, from this one on, that may be an event; else one that is just outside the log. */
 uint64_t event_log_skip_holes(struct txn *txn, uint64_t sequence, bool forward);
 
-/* The first event above `after` that has a row, even if it is pruned and only holds its item. */
-bool event_log_next_row(struct txn *txn, uint64_t after, struct event *event);
+/* The first event above `after`. */
+bool event_log_next(struct txn *txn, uint64_t after, struct event *event);
 
 /* As stored. */
 int64_t event_log_body_size(struct txn *txn, uint64_t item);
@@ -55,11 +56,11 @@ int64_t event_log_body_size(struct txn *txn, uint64_t item);
 /* False for a hole. `item` may be NULL. It is zeroed for an event that has none. */
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
 
-/* An item outlives its `new` event for as long as a later one is kept. */
+/* By the sequence of its `new` event, which is kept for as long as the item is. */
 bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
 
-/* When that event was stored, whether or not it is still kept for consumers; 0 if its row is gone. */
-int64_t event_log_received_at(struct txn *txn, uint64_t sequence);
+/* When the item's present version arrived. */
+int64_t event_log_changed_at(struct txn *txn, const struct item *item);
 
 /* Adds the item's serialised fields, as `members` in `struct entry`. To read their values, use fields.h. */
 void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields);
@@ -71,7 +72,7 @@ void event_log_write_json(struct txn *txn, struct buffer *out, const struct even
                           const struct item *item, uint64_t fields);
 
 /* A feed's kept events beyond `from` (which is left out), going forward or back: at most `capacity`, nearest
- * first. Fewer means that there are no more. */
+ * first. Fewer means that there are no more. A store from before format 3 may list a few pruned ones too. */
 size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
                          size_t capacity);
 
@@ -128,6 +129,9 @@ uint64_t event_log_append_of_feed(struct txn *txn, uint64_t feed);
 
 /* Stores a change to an item that is no event. `body` is empty if that stays as it is. */
 void event_log_put_item(struct txn *txn, const struct item *item, struct bytes body);
+
+/* Removes an edit, or a `new` event with its item. The feed's own indexes are the caller's. */
+void event_log_remove(struct txn *txn, uint64_t sequence, enum event_kind kind);
 
 /* From here on, cursors differ from any that a copy of this store gives out. */
 void event_log_open_epoch(struct txn *txn);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/event_log.h"
-#include "items/pruning.h"
 #include "items/trees.h"
 
 #define FEED_SIZE sizeof(uint64_t)
@@ -61,6 +60,29 @@ void feed_index_add_event(struct txn *txn, struct activity *activity, const stru
     activity->tail[activity->tail_count++] = entry;
     if (activity->tail_count == TAIL_EVENTS)
         feed_index_flush(txn, item->feed, activity);
+}
+
+/* Rewrites the run that lists the event, without it and without any earlier event that is gone. */
+void feed_index_remove_event(struct txn *txn, uint64_t feed, struct activity *activity, uint64_t sequence)
+{
+    if (activity->tail_count && tail_sequence(activity->tail[0]) <= sequence)
+        feed_index_flush(txn, feed, activity);
+    struct row row;
+    struct run run, kept = {0};
+    if (!tree_seek(txn, &feed_log_tree, KEY(feed, sequence), FEED_SIZE, &row) ||
+        !record_decode(txn, row.value, run_layout, &run))
+        return;
+    for (const uint64_t *each = run.sequences; each < run.sequences + run.count; each++)
+        if (*each > sequence || (*each < sequence && tree_get(txn, &event_log_tree, KEY(*each), NULL)))
+            kept.sequences[kept.count++] = *each;
+    tree_set(txn, &feed_log_tree, row.key, record_encode(txn, run_layout, &kept), kept.count > 0);
+}
+
+void feed_index_relist(struct txn *txn, uint64_t feed, uint64_t sequence)
+{
+    uint64_t listed;
+    if (!event_log_of_feed(txn, feed, sequence - 1, true, &listed, 1) || listed != sequence)
+        record_put(txn, &feed_log_tree, KEY(feed, sequence), run_layout, &(struct run){1, {sequence}});
 }
 
 void feed_index_move(struct txn *txn, uint64_t feed, struct activity *activity, uint64_t sequence,
@@ -151,9 +173,7 @@ static bool gather_row(struct txn *txn, struct gathering *gathering, const struc
 size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool forward, uint64_t *sequences,
                          size_t capacity)
 {
-    uint64_t pruned = pruning_get(txn, feed).pruned;
-    struct gathering gathering = {forward ? GREATER(from, pruned) : pruned, forward ? UINT64_MAX : from,
-                                  .capacity = capacity};
+    struct gathering gathering = {forward ? from : 0, forward ? UINT64_MAX : from, .capacity = capacity};
     gathering.sequences = sequences;
     struct activity activity;
     activity_get(txn, feed, &activity);
@@ -170,12 +190,12 @@ size_t event_log_of_feed(struct txn *txn, uint64_t feed, uint64_t from, bool for
         gather(&gathering, &tail, true);
         return gathering.count;
     }
-    /* A run is filed under its last event, so the one around `from` comes after it. */
+    /* A run is filed under the last event that it ever had, so the one around `from` comes after it. */
     gather(&gathering, &tail, false);
     if (gathering.count < capacity && tree_seek(txn, &feed_log_tree, KEY(feed, from), FEED_SIZE, &row))
         gather_row(txn, &gathering, &row, false);
     for (uint64_t before = from;
-         before > pruned && gathering.count < capacity &&
+         before > 0 && gathering.count < capacity &&
          tree_seek_back(txn, &feed_log_tree, KEY(feed, before - 1), FEED_SIZE, &row) &&
          gather_row(txn, &gathering, &row, false);)
         before = key_number(row.key, 1);

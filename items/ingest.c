@@ -270,7 +270,7 @@ static bool delete_item(struct intake *intake, uint64_t sequence, int64_t when)
     struct txn *txn = intake->txn;
     struct item item;
     if (!sequence || !event_log_get_item(txn, sequence, &item) ||
-        !item_yields_to_tombstone(&item, when, event_log_received_at(txn, item.last_sequence)))
+        !item_yields_to_tombstone(&item, when, event_log_changed_at(txn, &item)))
         return false;
     if (item.deleted)
         return true;

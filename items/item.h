@@ -23,8 +23,9 @@ struct version {
 };
 
 struct item {
-    uint64_t sequence; /* of its `new` event */
-    uint64_t last_sequence;
+    uint64_t sequence;      /* of its `new` event */
+    uint64_t last_sequence; /* of its latest event that is kept */
+    int64_t edited_at;      /* once retention has removed all its edit events: when the last was stored */
     uint64_t feed;
     uint64_t id_hash;      /* of its first id; with the feed, its key */
     uint64_t alias;        /* the hash of the latest other id that it had, or 0 */

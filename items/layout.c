@@ -118,6 +118,7 @@ static void item_layout(struct codec *codec, struct item *item, bool tagged)
         codec_part(codec, format_1_version_layout, &item->version);
     codec_u64(codec, &item->silent_changes);
     codec_u64(codec, &item->id_reused_by);
+    codec_i64(codec, &item->edited_at);
 }
 
 void log_row_layout(struct codec *codec, void *value)

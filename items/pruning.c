@@ -1,11 +1,11 @@
 #include "items/pruning.h"
 
+#include "base/memory.h"
 #include "catalog/trees.h"
 #include "items/feed_index.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "items/twins.h"
-#include "storage/blob.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -19,20 +19,29 @@ static void pruning_layout(struct codec *codec, void *value)
 
 struct feed_pruning pruning_get(struct txn *txn, uint64_t feed)
 {
-    struct feed_pruning pruning = {feed, .pruned = txn_totals(txn)->pruned};
+    const struct totals *totals = txn_totals(txn);
+    struct feed_pruning pruning = {feed, .pruned = GREATER(totals->pruned, totals->examined)};
     pruning.is_stored = record_get(txn, &retention_tree, KEY(feed), pruning_layout, &pruning);
     return pruning;
 }
 
-bool pruning_oldest_event(struct txn *txn, uint64_t feed, struct event *event, struct item *item)
+bool pruning_next_event(struct txn *txn, const struct feed_pruning *pruning, struct event *event,
+                        struct item *item)
 {
     uint64_t sequence;
-    if (!event_log_of_feed(txn, feed, 0, true, &sequence, 1))
+    if (!event_log_of_feed(txn, pruning->feed, pruning->pruned, true, &sequence, 1))
         return false;
     if (event_log_get(txn, sequence, event, item))
         return true;
     txn_fail(txn, "a feed's index of events");
     return false;
+}
+
+bool pruning_oldest_spared(struct txn *txn, uint64_t feed, struct item *item)
+{
+    struct row row;
+    return tree_seek(txn, &spared_tree, KEY(feed), sizeof feed, &row) &&
+           event_log_get_item(txn, key_number(row.key, 1), item);
 }
 
 void pruning_put(struct txn *txn, struct feed_pruning pruning)
@@ -49,33 +58,59 @@ void pruning_put(struct txn *txn, struct feed_pruning pruning)
         tree_delete(txn, &retention_tree, KEY(pruning.feed));
 }
 
-static void remove_item(struct txn *txn, struct activity *activity, const struct item *item)
+static void remove_event(struct txn *txn, uint64_t feed, uint64_t sequence, enum event_kind kind)
+{
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    feed_index_remove_event(txn, feed, &activity, sequence);
+    event_log_remove(txn, sequence, kind);
+    activity_put(txn, feed, &activity);
+}
+
+static void remove_item(struct txn *txn, const struct item *item)
 {
     struct seen_id seen_id = seen_id_of(item, txn_now(txn));
     seen_id_keep(txn, &seen_id);
-    activity->counts.bytes -= event_log_body_size(txn, item->sequence);
-    activity->counts.items -= !item->deleted;
+    struct activity activity;
+    activity_get(txn, item->feed, &activity);
+    activity.counts.bytes -= event_log_body_size(txn, item->sequence);
+    activity.counts.items -= !item->deleted;
+    activity_put(txn, item->feed, &activity);
     txn_totals(txn)->items -= !item->deleted;
-    tree_delete(txn, &event_log_tree, KEY(item->sequence));
-    blob_delete(txn, &bodies_tree, item->sequence);
+    remove_event(txn, item->feed, item->sequence, EVENT_NEW);
+    tree_delete(txn, &spared_tree, KEY(item->feed, item->sequence));
     twins_forget(txn, item->sequence);
 }
 
-void pruning_remove(struct txn *txn, const struct event *event, const struct item *item)
+/* `last` is the item's last event, which has gone if it was an edit. */
+static void spare_item(struct txn *txn, struct item item, const struct event *last)
 {
-    struct activity activity;
-    activity_get(txn, event->feed, &activity);
-    if (activity.tail_count && tail_sequence(activity.tail[0]) <= event->sequence)
-        feed_index_flush(txn, event->feed, &activity);
+    tree_mark(txn, &spared_tree, KEY(item.feed, item.sequence), true);
+    if (!event_is_edit(last))
+        return;
+    item.last_sequence = item.sequence;
+    item.edited_at = last->received_at;
+    event_log_put_item(txn, &item, NO_KEY);
+}
 
-    /* A run is filed under its last event, and goes with it. */
-    tree_delete(txn, &feed_log_tree, KEY(event->feed, event->sequence));
-    /* An item lives in the row of its `new` event, which therefore stays until the item's last event goes. */
-    if (event->item != event->sequence)
-        tree_delete(txn, &event_log_tree, KEY(event->sequence));
-    if (item->last_sequence == event->sequence)
-        remove_item(txn, &activity, item);
-    activity_put(txn, event->feed, &activity);
+bool pruning_take(struct txn *txn, const struct event *event, const struct item *item, bool spare)
+{
+    bool is_last = item->last_sequence == event->sequence;
+    if (event_is_edit(event))
+        remove_event(txn, event->feed, event->sequence, event->kind);
+    if (is_last && spare)
+        spare_item(txn, *item, event);
+    else if (is_last)
+        remove_item(txn, item);
+    return event_is_edit(event) || (is_last && !spare);
+}
+
+void pruning_release(struct txn *txn, const struct item *item)
+{
+    if (item->last_sequence == item->sequence)
+        remove_item(txn, item);
+    else
+        tree_delete(txn, &spared_tree, KEY(item->feed, item->sequence));
 }
 
 void pruning_verify(struct verifier *verifier)
@@ -88,6 +123,11 @@ void pruning_verify(struct verifier *verifier)
                        pruning.feed);
         if (!tree_get(txn, &feeds_tree, KEY(pruning.feed), NULL))
             verify_fault(verifier, "feed %" PRIu64 " is being pruned, but does not exist", pruning.feed);
+    }
+    for (struct scan scan = scan_of(txn, &spared_tree, NO_KEY); verify_next(&scan);) {
+        uint64_t feed = key_number(scan.row.key, 0), item = key_number(scan.row.key, 1);
+        verify_row(verifier, &retention_tree, KEY(feed), "spared item", item);
+        verify_row(verifier, &event_log_tree, KEY(item), "spared item", item);
     }
     VERIFY_NO_STRAYS(verifier, &retention_due_tree);
 }

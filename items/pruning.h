@@ -1,6 +1,8 @@
-/* Takes a feed's events out of the log, oldest first, for retention and for erasure. Most feeds are pruned as
- * far as the whole log is. One with a rule of its own, or with items that were spared, is pruned further or
- * less far, and has a record that says how far. */
+/* Takes a feed's events out of the log, oldest first, for retention and for erasure. An item keeps its `new`
+ * event, and so its place in every list, until its last event goes.
+ *
+ * Most feeds are pruned as far as the whole log is. One with a rule of its own, or with items that were
+ * spared, has a record that says how far it is. */
 #pragma once
 
 #include "catalog/activity.h"
@@ -9,22 +11,31 @@
 struct feed_pruning {
     uint64_t feed;
     bool is_stored;
-    uint64_t pruned; /* the feed's events up to this one are gone */
-    int64_t due_at;  /* when the next one is; 0: not until the feed changes */
+    uint64_t pruned; /* the feed's events up to this one have had their turn */
+    int64_t due_at;  /* when there is more to do; 0: not until the feed changes */
 };
 
 /* Any thread may call these. */
 struct feed_pruning pruning_get(struct txn *txn, uint64_t feed);
-bool pruning_oldest_event(struct txn *txn, uint64_t feed, struct event *event, struct item *item);
+
+/* The event whose turn is next. */
+bool pruning_next_event(struct txn *txn, const struct feed_pruning *pruning, struct event *event,
+                        struct item *item);
+
+/* The oldest of the feed's items that were spared when their turn came. */
+bool pruning_oldest_spared(struct txn *txn, uint64_t feed, struct item *item);
 
 /* Inside a command. */
 
 /* Stores or deletes the record, as `is_stored` says. */
 void pruning_put(struct txn *txn, struct feed_pruning pruning);
 
-/* Removes the feed's oldest event, and with an item's last event the item, which leaves a seen id. The caller
- * moves `pruned` on. */
-void pruning_remove(struct txn *txn, const struct event *event, const struct item *item);
+/* Gives an event its turn, and returns whether anything was removed. An edit goes. If the event is its item's
+ * last, so does the item, which leaves a seen id; unless it is to be spared. The caller moves `pruned` on. */
+bool pruning_take(struct txn *txn, const struct event *event, const struct item *item, bool spare);
+
+/* Ends the sparing of an item. It goes, unless it has been edited since. */
+void pruning_release(struct txn *txn, const struct item *item);
 
 /* For the schema. */
 void pruning_verify(struct verifier *verifier);

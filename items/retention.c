@@ -32,7 +32,7 @@ static bool next_is_due(struct txn *txn, int64_t now, struct event *event)
 {
     const struct totals *totals = txn_totals(txn);
     int64_t keep = txn_policy(txn)->item.keep;
-    return keep && event_log_next_row(txn, GREATER(totals->pruned, totals->examined), event) &&
+    return keep && event_log_next(txn, GREATER(totals->pruned, totals->examined), event) &&
            arrival_of(txn, event, now) < now - keep;
 }
 
@@ -87,17 +87,16 @@ static bool is_living_news(const struct event *event, const struct item *item)
     return event->kind == EVENT_NEW && !item->deleted;
 }
 
-/* Whether keep-latest spares the feed's oldest event, and so all that follow it. */
-static bool is_spared(struct txn *txn, const struct feed *feed, const struct event *oldest,
-                      const struct item *item)
+/* Whether the item is among the newest of its feed, which keep-latest spares. */
+static bool is_spared(struct txn *txn, const struct feed *feed, const struct item *item)
 {
     uint64_t wanted = txn_policy(txn)->item.keep_latest;
-    if (!wanted || feed->readers.subscriptions == feed->readers.tentative || !is_living_news(oldest, item))
+    if (!wanted || feed->readers.subscriptions == feed->readers.tentative || item->deleted)
         return false;
     if (feed->activity.items <= wanted)
         return true;
 
-    uint64_t sequences[TAIL_EVENTS], after = oldest->sequence;
+    uint64_t sequences[TAIL_EVENTS], after = item->sequence;
     struct event event;
     struct item later;
     for (size_t count;
@@ -108,18 +107,37 @@ static bool is_spared(struct txn *txn, const struct feed *feed, const struct eve
     return wanted > 0;
 }
 
+/* These two give 0 for never. */
+
+static int64_t event_due_at(struct txn *txn, const struct feed *feed, const struct event *event)
+{
+    int64_t keep = feed->has_keep ? feed->keep : txn_policy(txn)->item.keep;
+    return keep ? arrival_of(txn, event, txn_now(txn)) + keep + 1 : 0;
+}
+
+/* An item that has been edited since it was spared is no longer too old, so it is released at once. */
+static int64_t release_due_at(struct txn *txn, const struct feed *feed, const struct item *spared)
+{
+    if (spared->last_sequence != spared->sequence)
+        return txn_now(txn);
+    struct event last = {spared->sequence, .received_at = event_log_changed_at(txn, spared)};
+    return is_spared(txn, feed, spared) ? 0 : event_due_at(txn, feed, &last);
+}
+
 static void schedule(struct txn *txn, const struct feed *feed, struct feed_pruning pruning)
 {
     const struct totals *totals = txn_totals(txn);
-    int64_t keep = feed->has_keep ? feed->keep : txn_policy(txn)->item.keep;
-    struct event oldest;
+    uint64_t examined = GREATER(totals->pruned, totals->examined);
+    struct event next;
     struct item item;
-    bool has_events = pruning_oldest_event(txn, feed->id, &oldest, &item);
-    bool lags = has_events && oldest.sequence <= GREATER(totals->pruned, totals->examined);
-    pruning.is_stored = feed->has_keep || lags || pruning.pruned > totals->pruned;
-    pruning.due_at = keep && has_events && !is_spared(txn, feed, &oldest, &item)
-                         ? arrival_of(txn, &oldest, txn_now(txn)) + keep + 1
-                         : 0;
+    bool has_next = pruning_next_event(txn, &pruning, &next, &item),
+         has_spared = pruning_oldest_spared(txn, feed->id, &item);
+    bool is_out_of_step = (has_next && next.sequence <= examined) || pruning.pruned > examined;
+    pruning.is_stored = feed->has_keep || has_spared || is_out_of_step;
+
+    int64_t event_at = has_next ? event_due_at(txn, feed, &next) : 0,
+            release_at = has_spared ? release_due_at(txn, feed, &item) : 0;
+    pruning.due_at = event_at && release_at ? LESSER(event_at, release_at) : event_at + release_at;
     pruning_put(txn, pruning);
 }
 
@@ -147,10 +165,9 @@ static void pass_over(struct txn *txn, uint64_t sequence)
     txn_totals(txn)->examined = sequence;
 }
 
-/* Removes the log's next event, unless its feed has a record of its own or needs one from here on. */
+/* Gives the log's next event its turn, unless its feed has a record of its own. */
 static void prune_next(struct txn *txn, struct event event)
 {
-    struct feed_pruning pruning = pruning_get(txn, event.feed);
     struct feed feed;
     struct item item;
     pass_over(txn, event.sequence);
@@ -159,15 +176,36 @@ static void prune_next(struct txn *txn, struct event event)
         txn_totals(txn)->pruned_feed_event = event.sequence;
         return;
     }
+    struct feed_pruning pruning = pruning_get(txn, event.feed);
     if (pruning.is_stored || !event_log_get(txn, event.sequence, &event, &item))
         return;
-    if (txn_policy(txn)->item.keep_latest && feeds_get(txn, event.feed, &feed) &&
-        is_spared(txn, &feed, &event, &item)) {
+    bool spare = txn_policy(txn)->item.keep_latest && item.last_sequence == event.sequence &&
+                 feeds_get(txn, event.feed, &feed) && is_spared(txn, &feed, &item);
+    if (pruning_take(txn, &event, &item, spare))
+        txn_totals(txn)->pruned = event.sequence;
+    if (spare)
         schedule(txn, &feed, pruning);
-        return;
+}
+
+static bool has_come(struct txn *txn, int64_t due_at)
+{
+    return due_at && due_at <= txn_now(txn);
+}
+
+/* Does one thing that is due. Returns the sequence of the event that it has removed, or 0. */
+static uint64_t prune_some(struct txn *txn, const struct feed *feed, struct feed_pruning *pruning)
+{
+    struct event event;
+    struct item item;
+    if (pruning_oldest_spared(txn, feed->id, &item) && has_come(txn, release_due_at(txn, feed, &item))) {
+        pruning_release(txn, &item);
+        return item.last_sequence == item.sequence ? item.sequence : 0;
     }
-    pruning_remove(txn, &event, &item);
-    txn_totals(txn)->pruned = event.sequence;
+    if (!pruning_next_event(txn, pruning, &event, &item) || !has_come(txn, event_due_at(txn, feed, &event)))
+        return 0;
+    pruning->pruned = event.sequence;
+    bool spare = item.last_sequence == event.sequence && is_spared(txn, feed, &item);
+    return pruning_take(txn, &event, &item, spare) ? event.sequence : 0;
 }
 
 /* Only keep-days makes cursors invalid. They pass over what a feed's own rule removes. */
@@ -175,22 +213,16 @@ static void prune_feed(struct txn *txn, uint64_t id)
 {
     struct totals *totals = txn_totals(txn);
     struct feed feed;
-    struct event event;
-    struct item item;
     if (!feeds_get(txn, id, &feed)) {
         txn_fail(txn, "a feed that is due to be pruned");
         return;
     }
-    retention_reconcile(txn, &feed); /* the settings may have changed */
     struct feed_pruning pruning = pruning_get(txn, id);
-    if (!pruning.due_at || pruning.due_at > txn_now(txn) || !pruning_oldest_event(txn, id, &event, &item))
-        return;
-    pruning_remove(txn, &event, &item);
-    pruning.pruned = event.sequence;
-    pruning_put(txn, pruning);
+    uint64_t removed = prune_some(txn, &feed, &pruning);
     if (!feed.has_keep)
-        totals->pruned = GREATER(totals->pruned, LESSER(event.sequence, totals->examined));
-    retention_note_items(txn, id);
+        totals->pruned = GREATER(totals->pruned, LESSER(removed, totals->examined));
+    if (feeds_get(txn, id, &feed)) /* for its new count of items */
+        schedule(txn, &feed, pruning);
 }
 
 /* A feed that has not been parsed since it last listed the id may list it still. */

@@ -111,7 +111,7 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
         if (unchanged & FIELD_BIT(field))
             item->version.fingerprints[field] = version->fingerprints[field];
 
-    struct arrivals arrivals = {event_log_received_at(txn, stored->last_sequence), now};
+    struct arrivals arrivals = {event_log_changed_at(txn, stored), now};
     *edit = item_judge(policy, item, version, via, arrivals);
     uint64_t edited = edit->take & differences & ~unchanged & ~fields_with_trait(FIELD_MINOR_EDIT);
     revision->is_minor = edit->kind == EDIT_REVISION && !stored->deleted &&

@@ -16,6 +16,8 @@
     X(feed_event_index, "feed_event_index")                                                                  \
     /* feed -> how far it is pruned, if it does not simply follow keep-days */                               \
     X(retention, "retention")                                                                                \
+    /* feed, the sequence of an item that is too old, but that keep-latest has spared */                     \
+    X(spared, "spared")                                                                                      \
     /* when its oldest event is due, feed */                                                                 \
     X(retention_due, "retention_due")                                                                        \
     /* first sequence -> epoch */                                                                            \

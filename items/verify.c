@@ -18,8 +18,7 @@
 struct census {
     struct verifier *verifier;
     struct item_fields fields;
-    uint64_t events, living;
-    uint64_t pruned_news; /* rows that are no event any more, but hold an item that has later ones */
+    uint64_t events, living; /* an edit is counted as the feed lists it, and a `new` event with its item */
     int64_t bytes;
 };
 
@@ -36,7 +35,11 @@ static void verify_item(struct census *census, const struct activity *activity, 
     struct verifier *verifier = census->verifier;
     uint64_t sequence = item->sequence;
     item_fields_load(&census->fields, verifier->txn, item);
-    census->pruned_news += sequence <= pruning_get(verifier->txn, item->feed).pruned;
+    uint64_t listed;
+    if (sequence > pruning_get(verifier->txn, item->feed).pruned &&
+        !(event_log_of_feed(verifier->txn, item->feed, sequence - 1, true, &listed, 1) && listed == sequence))
+        verify_fault(verifier, "item %" PRIu64 " is not listed by its feed", sequence);
+    census->events++;
     struct extent body = blob_measure(verifier->txn, &bodies_tree, sequence);
     verify_expect(verifier, &bodies_tree, body.rows);
     census->bytes += (int64_t)body.size;
@@ -66,18 +69,20 @@ static void verify_feed_log(struct census *census, uint64_t feed)
     struct activity activity;
     activity_get(txn, feed, &activity);
     census->bytes = 0;
-    uint64_t living_before = census->living, sequences[256], from = 0;
+    uint64_t living_before = census->living, sequences[256], from = 0, pruned = pruning_get(txn, feed).pruned;
     for (size_t count; (count = event_log_of_feed(txn, feed, from, true, sequences, COUNT_OF(sequences)));) {
         struct event event;
         struct item item;
         for (size_t i = 0; i < count; from = sequences[i++]) {
-            census->events++;
-            if (sequences[i] <= from || !event_log_get(txn, sequences[i], &event, &item) ||
-                event.feed != feed) {
+            bool is_kept = event_log_get(txn, sequences[i], &event, &item);
+            if (!is_kept && sequences[i] <= pruned)
+                continue;
+            if (sequences[i] <= from || !is_kept || event.feed != feed) {
                 verify_fault(verifier, "feed %" PRIu64 " lists event %" PRIu64 " wrongly", feed,
                              sequences[i]);
                 return;
             }
+            census->events += event_is_edit(&event);
             if (event_has_item(&event) && item.last_sequence == event.sequence)
                 verify_item(census, &activity, &item);
         }
@@ -120,7 +125,7 @@ void event_log_verify(struct verifier *verifier)
 
     const struct totals *totals = txn_totals(txn);
     verify_count(verifier, "events", tree_count(txn, &event_log_tree),
-                 census.events + census.pruned_news + tree_count(txn, &feed_events_tree));
+                 census.events + tree_count(txn, &feed_events_tree));
     verify_count(verifier, "items", totals->items, census.living);
     VERIFY_NO_STRAYS(verifier, &bodies_tree, &item_ids_tree, &fallback_keys_tree, &seen_ids_due_tree);
 }

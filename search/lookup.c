@@ -22,7 +22,7 @@ bool lookup_describe(struct loaded_event *loaded, struct txn *txn, uint64_t sequ
     if (!loaded_event_load(loaded, txn, sequence) || loaded->event.item != sequence || loaded->item.deleted)
         return false;
     *item = (struct indexed_item){sequence, loaded->item.feed, lookup_date_of(loaded),
-                                  with_link ? loaded_event_link(loaded) : 0};
+                                  with_link ? loaded_event_link(loaded) : 0, loaded->item.version.published};
     return true;
 }
 

@@ -130,7 +130,7 @@ static void fill_by_date(struct query_plan *plan, const struct item_query *query
         bool found = timeline_next(&timeline);
         if (lookup_has_failed(plan->lookup))
             return;
-        if (!found || timeline.reached.date < plan->filter->since) {
+        if (!found) {
             page->state = PAGE_AT_END;
             return;
         }

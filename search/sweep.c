@@ -25,12 +25,14 @@ static struct secondary_key *find_stale(struct sweep *sweep, struct txn *txn, st
     struct loaded_event loaded = {0};
     for (size_t i = 0; i < ROWS_PER_STEP; i++, sweep->next.sequence++) {
         if (!secondary_seek(reading, SEEK_AT_OR_ABOVE, &sweep->next)) {
-            *sweep = (struct sweep){0};
+            *sweep = (struct sweep){.postdated_rows = sweep->postdated_so_far};
             break;
         }
         if (is_stale(&loaded, txn, sweep->next)) {
             stale = arena_extend(&reading->arena, stale, *count, sizeof *stale);
             stale[(*count)++] = sweep->next;
+        } else {
+            sweep->postdated_so_far += secondary_is_postdated(sweep->next);
         }
     }
     loaded_event_free(&loaded);
@@ -42,7 +44,7 @@ int sweep_step(struct sweep *sweep, struct store *store, const struct index_file
     struct index_txn reading, writing;
     index_txn_begin(&reading, index_file, false);
     struct txn *txn = store_read(store);
-    uint64_t needed = ROWS_PER_ITEM * txn_totals(txn)->items;
+    uint64_t needed = ROWS_PER_ITEM * txn_totals(txn)->items + sweep->postdated_rows;
     sweep->under_way |= secondary_count(&reading) > needed + needed / 4 + TOLERATED_ROWS;
     size_t count = 0;
     const struct secondary_key *stale = sweep->under_way ? find_stale(sweep, txn, &reading, &count) : NULL;

@@ -10,6 +10,7 @@
 struct sweep {
     bool under_way;
     struct secondary_key next;
+    uint64_t postdated_rows, postdated_so_far; /* that were not stale, in the last sweep and in this one */
 };
 
 /* Begins a sweep if one is due, and goes on with it for a while. Returns LMDB's code. */

@@ -32,7 +32,7 @@ static void add_source(struct timeline *timeline, struct timeline_source source)
     timeline->heap[timeline->count++] = source;
 }
 
-/* Moves the source to its newest row that has not been reached. False if it has none. */
+/* Moves the source to its newest row that has not been reached. False if it has none from `since` on. */
 static bool seek_rows(struct timeline *timeline, struct timeline_source *source)
 {
     struct secondary_key key =
@@ -40,10 +40,10 @@ static bool seek_rows(struct timeline *timeline, struct timeline_source *source)
     if (!source->has_rows || !lookup_seek(timeline->plan->lookup, SEEK_BELOW, &key))
         return false;
     source->next = (struct timeline_position){secondary_date(key), key.sequence};
-    return true;
+    return source->next.date >= timeline->plan->filter->since;
 }
 
-/* False if there are more than half of the effort gets through. */
+/* Lists every item that the plan admits. False if that would take over half of the effort. */
 static bool add_hits(struct timeline *timeline)
 {
     struct query_plan *plan = timeline->plan;
@@ -64,7 +64,7 @@ static bool add_hits(struct timeline *timeline)
     return false;
 }
 
-/* False if the filter takes any feed, or more than half of the effort gets through. */
+/* False if the filter takes any feed, or has so many that listing them would take half of the effort. */
 static bool list_feeds(struct query_plan *plan, struct table *feeds)
 {
     if (!filter_names_feeds(plan->filter) && !plan->filter->selection_count)
@@ -86,6 +86,23 @@ static void add_rows(struct timeline *timeline, uint64_t feed)
     struct timeline_source source = {.has_rows = true, .feed = feed};
     if (seek_rows(timeline, &source))
         add_source(timeline, source);
+    if (timeline->plan->filter->since == DATE_ABSENT)
+        return;
+    timeline->groups = arena_extend(txn_arena(timeline->plan->walk.txn), timeline->groups,
+                                    timeline->group_count, sizeof feed);
+    timeline->groups[timeline->group_count++] = feed;
+}
+
+/* The rows end at `since`. But an item that arrived before then passes if it was dated ahead far enough. */
+static void add_postdated(struct timeline *timeline, uint64_t feed)
+{
+    struct query_plan *plan = timeline->plan;
+    for (struct secondary_key key = secondary_postdated_key(feed, plan->filter->since, 0);
+         lookup_seek(plan->lookup, SEEK_AT_OR_ABOVE, &key); key.sequence++) {
+        struct event event;
+        if (event_log_get(plan->walk.txn, key.sequence, &event, NULL))
+            add_source(timeline, (struct timeline_source){.next = {event.received_at, key.sequence}});
+    }
 }
 
 static void add_feeds(struct timeline *timeline, const struct lookup *lookup)
@@ -101,7 +118,8 @@ static void add_feeds(struct timeline *timeline, const struct lookup *lookup)
     for (size_t i = 0; i < COUNT_OF(lookup->unwritten); i++)
         for (size_t j = 0; j < lookup->unwritten[i].count; j++) {
             const struct indexed_item *item = &lookup->unwritten[i].items[j];
-            if (!listed || table_get(&feeds, item->feed))
+            if (item->published >= timeline->plan->filter->since &&
+                (!listed || table_get(&feeds, item->feed)))
                 add_source(timeline, (struct timeline_source){.next = {item->date, item->sequence}});
         }
     table_free(&feeds);
@@ -119,6 +137,13 @@ static void sift_down(struct timeline *timeline, size_t at)
     heap[at] = sinking;
 }
 
+static void make_heap(struct timeline *timeline)
+{
+    for (size_t i = timeline->count / 2; i-- > 0;)
+        sift_down(timeline, i);
+    timeline->plan->walk.effort = GREATER(timeline->plan->walk.effort, 1);
+}
+
 bool timeline_open(struct timeline *timeline, struct query_plan *plan, struct timeline_position reached)
 {
     const struct filter *filter = plan->filter;
@@ -132,9 +157,7 @@ bool timeline_open(struct timeline *timeline, struct query_plan *plan, struct ti
             return false;
         add_feeds(timeline, plan->lookup);
     }
-    for (size_t i = timeline->count / 2; i-- > 0;)
-        sift_down(timeline, i);
-    plan->walk.effort = GREATER(plan->walk.effort, 1);
+    make_heap(timeline);
     return true;
 }
 
@@ -145,6 +168,12 @@ bool timeline_next(struct timeline *timeline)
         if (!seek_rows(timeline, &timeline->heap[0]))
             timeline->heap[0] = timeline->heap[--timeline->count];
         sift_down(timeline, 0);
+    }
+    if (timeline->group_count &&
+        (!timeline->count || timeline->heap[0].next.date < timeline->plan->filter->since)) {
+        while (timeline->group_count)
+            add_postdated(timeline, timeline->groups[--timeline->group_count]);
+        make_heap(timeline);
     }
     if (timeline->count)
         timeline->reached = timeline->heap[0].next;

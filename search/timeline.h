@@ -19,6 +19,8 @@ struct timeline {
     struct timeline_position reached;
     struct timeline_source *heap; /* the newest first */
     size_t count;
+    uint64_t *groups; /* with `since`: the feeds whose postdated items are still to be added */
+    size_t group_count;
 };
 
 /* For the items after `reached`. The plan walks backwards, and is not open yet. False if it needs a patient

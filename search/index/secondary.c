@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+    MOST_ROWS = ROWS_PER_ITEM + 2,
     ROWS_PER_CHECKPOINT = 4096, /* each may change a page of its own, which takes memory until the commit */
 };
 
@@ -21,17 +22,23 @@ static int compare_keys(const void *first, const void *second)
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-static size_t keys_of(const struct indexed_item *item, struct secondary_key keys[ROWS_PER_ITEM])
+static size_t keys_of(const struct indexed_item *item, struct secondary_key keys[MOST_ROWS])
 {
-    keys[0] = secondary_date_key(ALL_FEEDS, item->date, item->sequence);
-    keys[1] = secondary_date_key(item->feed, item->date, item->sequence);
-    keys[2] = secondary_link_key(item->link, item->feed, item->sequence);
-    return item->link ? ROWS_PER_ITEM : ROWS_PER_ITEM - 1;
+    size_t count = 0;
+    keys[count++] = secondary_date_key(ALL_FEEDS, item->date, item->sequence);
+    keys[count++] = secondary_date_key(item->feed, item->date, item->sequence);
+    if (item->link)
+        keys[count++] = secondary_link_key(item->link, item->feed, item->sequence);
+    if (item->published > item->date) {
+        keys[count++] = secondary_postdated_key(ALL_FEEDS, item->published, item->sequence);
+        keys[count++] = secondary_postdated_key(item->feed, item->published, item->sequence);
+    }
+    return count;
 }
 
 bool secondary_has_key(const struct indexed_item *item, struct secondary_key key)
 {
-    struct secondary_key keys[ROWS_PER_ITEM];
+    struct secondary_key keys[MOST_ROWS];
     for (size_t i = keys_of(item, keys); i-- > 0;)
         if (compare_keys(&keys[i], &key) == 0)
             return true;
@@ -64,7 +71,7 @@ uint64_t secondary_count(struct index_txn *txn)
 
 void secondary_add(struct index_txn *txn, const struct indexed_item *items, size_t count)
 {
-    struct secondary_key *keys = memory_zeroed((ROWS_PER_ITEM * count + 1) * sizeof *keys);
+    struct secondary_key *keys = memory_zeroed((MOST_ROWS * count + 1) * sizeof *keys);
     size_t key_count = 0;
     for (size_t i = 0; i < count; i++)
         key_count += keys_of(&items[i], keys + key_count);

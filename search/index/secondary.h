@@ -10,11 +10,12 @@
 struct indexed_item {
     uint64_t sequence, feed;
     int64_t date;
-    uint64_t link; /* its hash, or 0 */
+    uint64_t link;     /* its hash, or 0 */
+    int64_t published; /* or DATE_ABSENT */
 };
 
 enum {
-    ROWS_PER_ITEM = 3,
+    ROWS_PER_ITEM = 3, /* and two more if it is postdated */
     ALL_FEEDS = 0,
 };
 
@@ -30,6 +31,14 @@ static inline struct secondary_key secondary_date_key(uint64_t feed, int64_t dat
     return (struct secondary_key){feed, (uint64_t)date ^ HIGH_BIT, sequence};
 }
 
+/* A postdated item was published after it arrived, by its own account. Its `date` is its arrival, so it has
+ * rows by `published` as well, in groups of their own. */
+static inline struct secondary_key secondary_postdated_key(uint64_t feed, int64_t published,
+                                                           uint64_t sequence)
+{
+    return secondary_date_key(feed | HIGH_BIT >> 1, published, sequence);
+}
+
 static inline int64_t secondary_date(struct secondary_key key)
 {
     return (int64_t)(key.order ^ HIGH_BIT);
@@ -43,6 +52,11 @@ static inline struct secondary_key secondary_link_key(uint64_t link, uint64_t fe
 static inline bool secondary_is_by_link(struct secondary_key key)
 {
     return key.group & HIGH_BIT;
+}
+
+static inline bool secondary_is_postdated(struct secondary_key key)
+{
+    return !secondary_is_by_link(key) && key.group & HIGH_BIT >> 1;
 }
 
 /* Whether the item has this row. */

@@ -37,7 +37,8 @@ def test_an_item_lasts_as_long_as_its_latest_event(tidings, site):
     tidings.refresh(feed)
     let_pass(tidings, 20)
     wait_for(lambda: tidings.feed(feed)["items"] == 1)
-    assert [(item["event"], item["title"]) for item in tidings.items(updates=True)] == [("updated", "edited")]
+    assert [(item["event"], item["title"]) for item in tidings.items(updates=True)] == [
+        ("new", "edited"), ("updated", "edited")]
     assert run("check", "--data", tidings.data).returncode == 0
 
     let_pass(tidings, 20)

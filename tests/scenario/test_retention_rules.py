@@ -1,5 +1,7 @@
 """A feed's own retention, keep-latest, and what a feed's items take."""
 import json
+import time
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -108,3 +110,53 @@ def test_bytes_follow_a_feeds_items(tidings, site):
     entry.content = " ".join(str(number**3) for number in range(2000))
     large = tidings.refresh(feed)["bytes"]
     assert feed["bytes"] == 0 < small < 1000 < large < len(entry.content)
+
+
+def edit(tidings, feed, entry, title):
+    entry.title, entry.updated = title, int(time.time() + tidings.clock)
+    tidings.refresh(feed)
+
+
+@pytest.mark.parametrize("rule", ["keep-days", "the feed's own"])
+def test_an_edit_renews_an_item_in_every_list(tidings, site, rule):
+    source = site.feed(entries=["draft"] + [f"other {n}" for n in range(300)])
+    feed = tidings.subscribe(source, tags=["news"])
+    output = tidings.post("/v1/outputs", {"title": "all"}).expect(201)["urls"]["json"]
+    key = tidings.items()[0]["key"]
+    if rule == "keep-days":
+        tidings.settings["keep_days"] = 5
+    else:
+        keep(tidings, feed, 5).expect(200)
+    tidings.restart(advance=3 * DAY)
+    edit(tidings, feed, source.entries[-1], "edited")
+
+    pass_days(tidings, 3, until=["edited"])
+
+    link = source.entries[-1].link
+    for filters in {"feed": feed["id"]}, {"tag": "news"}, {"q": "edited"}, {"key": key}, {"url": link}:
+        assert tidings.titles(**filters) == ["edited"], filters
+        for order in "received", "published":
+            page = tidings.get("/v1/items", order=order, **filters).expect(200)
+            assert [item["key"] for item in page["items"]] == [key], filters
+    assert [item["title"] for item in tidings.get(urlsplit(output).path).json["items"]] == ["edited"]
+    pass_days(tidings, 3, until=[])
+    assert tidings.feed(feed)["bytes"] == 0
+
+
+@pytest.mark.settings(keep_days=2, keep_latest=1)
+def test_keep_latest_spares_an_item_but_not_its_edit_events(tidings, site):
+    source = site.feed(entries=["v0"])
+    feed = tidings.subscribe(source)
+    for version in range(1, 5):
+        edit(tidings, feed, source.entries[0], f"v{version}")
+    tidings.restart(advance=3 * DAY)
+    wait_for(lambda: tidings.titles(updates=True) == ["v4"])
+    assert tidings.items()[0]["revision"] == 5
+
+    edit(tidings, feed, source.entries[0], "v5")
+    source.add_entry("later")
+    tidings.refresh(feed)
+    pass_days(tidings, 1, until=["v5", "later"])
+    pass_days(tidings, 2, until=["later"])
+    tidings.delete(f"/v1/feeds/{feed['id']}").expect(204)
+    pass_days(tidings, 0, until=[])

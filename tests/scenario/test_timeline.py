@@ -330,3 +330,22 @@ def test_every_node_of_a_cluster_gives_the_same_answers(tmp_path, closing, site)
         assert node.get(f"/v1/items/{newest['key']}").expect(200) == newest
         assert node.titles(url="http://www.news.test/2024", tag=["2002", "2021"]) == ["Year 2024"] * 2
         assert node.titles(q="site:news.test title:202* NOT 2024", fields="title") == ["Year 2021"]
+
+
+@pytest.mark.parametrize("others", [0, 300], ids=["in memory", "in the index's file"])
+def test_since_passes_the_same_items_in_either_order(tidings, site, others):
+    now = int(time.time())
+    source = site.feed()
+    for title, published in ("next week", now + 7 * DAY), ("tomorrow", now + DAY), ("undated", None):
+        source.add_entry(title, published=published)
+    feed = tidings.subscribe(source)
+    tidings.subscribe(site.feed(entries=[f"other {n}" for n in range(others)]))
+    tidings.restart(advance=3 * DAY)
+    source.add_entry("today", published=now + 3 * DAY)
+    tidings.refresh(feed)
+    wait_until_indexed(tidings)
+
+    since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now + 2 * DAY))
+    for filters in {}, {"feed": feed["id"]}, {"subscriber": "default"}, {"q": "text"}:
+        assert titles(in_log_order(tidings, since=since, **filters)) == ["next week", "today"]
+        assert titles(timeline(tidings, limit=1, since=since, **filters)) == ["today", "next week"]

@@ -3,6 +3,8 @@ import fcntl
 import gzip
 import resource
 import struct
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +16,7 @@ SAMPLE = ROOT / "tests" / "stores" / "format-1-polled.mdb.gz"
 
 @pytest.fixture
 def old_site():
-    with SAMPLE.open() as turn:
+    with Path(tempfile.gettempdir(), "tidings-sample-site.lock").open("a") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
         site = open_site()
         yield site
