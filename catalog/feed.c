@@ -62,6 +62,12 @@ void feed_want_poll(struct feed *feed, int64_t when)
         feed->poll.wanted_at = when;
 }
 
+void feed_forget_validators(struct feed *feed)
+{
+    feed->poll.etag = feed->poll.last_modified = "";
+    feed->poll.body_hash = 0;
+}
+
 void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now)
 {
     if (activity->newest_date > now) /* a wrong clock wrote it */
@@ -81,6 +87,15 @@ bool credentials_are_set(const struct credentials *credentials)
 {
     return !string_is_empty(credentials->username) || !string_is_empty(credentials->password) ||
            credentials->header_count;
+}
+
+bool credentials_equal(const struct credentials *a, const struct credentials *b)
+{
+    bool equal = string_equal(a->username, b->username) && string_equal(a->password, b->password) &&
+                 a->header_count == b->header_count;
+    for (size_t i = 0; equal && i < a->header_count; i++)
+        equal = string_equal(a->headers[i], b->headers[i]);
+    return equal;
 }
 
 void feed_prompt_poll(const struct poll_policy *policy, struct feed *feed, int64_t now)

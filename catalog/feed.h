@@ -114,15 +114,24 @@ struct feed_activity {
     int64_t usual_gap;    /* a moving mean of the time between items; 0 until there are two */
 };
 
+/* What a merged feed's job is doing (items/handover.h). The store keeps these numbers. */
+enum handover_kind {
+    HANDOVER_NONE,
+    HANDOVER_MERGING,
+    HANDOVER_UNDOING,
+    HANDOVER_KINDS,
+};
+
 struct feed {
     uint64_t id;
     const char *url;         /* canonical */
     enum document_kind kind; /* DOCUMENT_ANY until a poll has succeeded */
     int64_t created_at;
     uint64_t merged_into;
+    enum handover_kind handover;
     bool listed;            /* a subscription to it was confirmed once; until then the API does not show it */
     bool blocked;           /* by a rule for its domain */
-    bool private;           /* it belongs to one subscription */
+    bool private;           /* it belongs to one subscriber */
     int64_t fixed_interval; /* an admin's, in place of the schedule's; or 0 */
     bool has_keep;          /* an admin has set `keep` in place of keep-days */
     int64_t keep;           /* 0: for ever */
@@ -156,6 +165,9 @@ bool feed_is_asked_for(const struct feed *feed);
 /* Brings the next poll forward to `when`, unless it is wanted sooner already. */
 void feed_want_poll(struct feed *feed, int64_t when);
 
+/* The next poll must bring the whole document, changed or not. */
+void feed_forget_validators(struct feed *feed);
+
 /* A push asks for a poll: at once, or when the gap since the last such poll has passed. */
 void feed_prompt_poll(const struct poll_policy *policy, struct feed *feed, int64_t now);
 
@@ -163,3 +175,4 @@ void feed_prompt_poll(const struct poll_policy *policy, struct feed *feed, int64
 void feed_note_item(struct feed_activity *activity, int64_t published, bool backfill, int64_t now);
 
 bool credentials_are_set(const struct credentials *credentials);
+bool credentials_equal(const struct credentials *a, const struct credentials *b);

@@ -92,4 +92,5 @@ void feed_layout(struct codec *codec, void *value)
     codec_bool(codec, &feed->failure_is_announced);
     codec_bool(codec, &feed->has_keep);
     codec_i64(codec, &feed->keep);
+    CODEC_ENUM(codec, feed->handover, HANDOVER_KINDS);
 }

@@ -137,6 +137,21 @@ uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after
     return next_id(txn, &feeds_merged_tree, KEY(target, after + 1));
 }
 
+/* While a job moves them, feeds may be merged into one that is merged itself. */
+uint64_t feeds_fetched_for(struct txn *txn, uint64_t id)
+{
+    for (struct feed feed; record_get(txn, &feeds_tree, KEY(id), feed_layout, &feed) && feed.merged_into;)
+        id = feed.merged_into;
+    return id;
+}
+
+bool feeds_leads_to(struct txn *txn, uint64_t id, uint64_t other)
+{
+    for (struct feed feed; id != other && record_get(txn, &feeds_tree, KEY(id), feed_layout, &feed);)
+        id = feed.merged_into;
+    return id == other;
+}
+
 struct feed feeds_create(struct txn *txn, const char *url, bool private)
 {
     struct feed feed;
@@ -152,7 +167,7 @@ struct feed feeds_create(struct txn *txn, const char *url, bool private)
 
 static struct due_slot slot_of(const struct feed *feed)
 {
-    int64_t due_at = feed_is_asked_for(feed) ? DUE_AT_ONCE : feed->poll.plan.next_at;
+    int64_t due_at = feed->handover ? 0 : feed_is_asked_for(feed) ? DUE_AT_ONCE : feed->poll.plan.next_at;
     return (struct due_slot){due_at ? feed_host(feed) : NO_KEY, due_at};
 }
 
@@ -238,10 +253,12 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     tree_delete(txn, &activity_tree, KEY(id));
     tree_delete(txn, &memos_tree, KEY(id));
     history_delete(txn, id);
+    windows_delete(txn, id);
     struct feed source;
     for (uint64_t next = 0;
          (next = feeds_next_merged_into(txn, id, next)) && feeds_get(txn, next, &source);) {
         source.merged_into = 0;
+        source.handover = HANDOVER_NONE;
         feeds_reconcile(txn, &source);
     }
 }
@@ -289,7 +306,9 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
     catalog_hooks(txn)->reconcile_retention(txn, feed);
     feed->poll.plan = catalog_hooks(txn)->plan_poll(&txn_policy(txn)->poll, feed, txn_now(txn));
     flush_if_wanted_sooner(txn, &before.poll, &feed->poll);
-    if (!feed->listed && !feed->readers.subscriptions && !feed->merged_into && !feed->activity.items)
+    /* A merged feed remembers where its address leads, but a private address is looked up by nobody. */
+    bool is_signpost = feed->merged_into && (!feed->private || feed->handover);
+    if (!feed->listed && !feed->readers.subscriptions && !is_signpost && !feed->activity.items)
         erase(txn, &before, feed->id);
     else if (record_update(txn, &feeds_tree, KEY(feed->id), feed_layout, feed))
         reindex(txn, &before, feed);

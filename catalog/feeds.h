@@ -22,6 +22,12 @@ uint64_t feeds_next_failing(struct txn *txn, uint64_t after);
 uint64_t feeds_next_on_host(struct txn *txn, const char *host, uint64_t after); /* of the feed's own URL */
 uint64_t feeds_next_merged_into(struct txn *txn, uint64_t target, uint64_t after);
 
+/* The feed that is fetched for this one: itself, unless it is merged. */
+uint64_t feeds_fetched_for(struct txn *txn, uint64_t id);
+
+/* Whether the feed is `other`, or has merged into it. */
+bool feeds_leads_to(struct txn *txn, uint64_t id, uint64_t other);
+
 /* What the `feed_hosts_tree` keys of a domain and all below it start with. */
 struct key feeds_domain_prefix(struct bytes domain);
 

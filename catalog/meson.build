@@ -1,5 +1,6 @@
 sources += files(
   'activity.c',
+  'addresses.c',
   'authors.c',
   'dispatcher.c',
   'domains.c',

@@ -1,5 +1,6 @@
 /* A subscription's life: made, confirmed or dropped by its first fetch, changed, moved and removed. */
 #include "base/memory.h"
+#include "catalog/addresses.h"
 #include "catalog/feed_events.h"
 #include "catalog/feeds.h"
 #include "catalog/notice.h"
@@ -156,8 +157,8 @@ void subscriptions_confirm_early(struct txn *txn, struct feed *feed)
     resolve(txn, feed, NULL, true);
 }
 
-/* A merge leaves the windows open, since the old feed's items still get their edits. Undoing one closes all
- * but the one on `to`. */
+/* A merge leaves the windows open, since the old feed's items still get their edits. Undoing one closes
+ * those on the feeds that do not go back with it. */
 static void move_windows(struct txn *txn, struct subscription *subscription, uint64_t to, bool undoing)
 {
     struct window whole = {subscription->feed, 0, WINDOW_OPEN};
@@ -172,7 +173,7 @@ static void move_windows(struct txn *txn, struct subscription *subscription, uin
             continue;
         if (window.until == WINDOW_OPEN && window.feed == to)
             has_to = true;
-        else if (window.until == WINDOW_OPEN && undoing)
+        else if (window.until == WINDOW_OPEN && undoing && !windows_lead_to(txn, window.feed, to))
             window.until = head;
         if (window.until > window.since)
             windows[kept++] = window;
@@ -183,21 +184,16 @@ static void move_windows(struct txn *txn, struct subscription *subscription, uin
     subscription->window_count = kept;
 }
 
-void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uint64_t home)
+void subscription_move(struct txn *txn, struct subscription *subscription, struct feed *from, struct feed *to,
+                       bool undoing)
 {
-    bool followed = feed_is_followed(to);
-    struct subscription subscription;
-    for (struct scan scan = scan_of(txn, &feed_subscriptions_tree, KEY(from->id)); scan_next(&scan);) {
-        if (!load_row(txn, &scan.row, &subscription) || (home && subscription.home != home))
-            continue;
-        subscription_detach(txn, from, &subscription);
-        if (!subscription.tentative && (feed_was_read(from) || subscription.window_count))
-            move_windows(txn, &subscription, to->id, home != 0);
-        if (subscription.tentative && followed)
-            confirm(txn, to, &subscription, false);
-        else
-            subscription_attach(txn, to, &subscription);
-    }
+    subscription_detach(txn, from, subscription);
+    if (!subscription->tentative && (feed_was_read(from) || subscription->window_count))
+        move_windows(txn, subscription, to->id, undoing);
+    if (subscription->tentative && !undoing && feed_is_followed(to))
+        confirm(txn, to, subscription, false);
+    else
+        subscription_attach(txn, to, subscription);
 }
 
 static void subscribe_again(struct txn *txn, const struct subscribe_command *command, uint64_t id,
@@ -229,17 +225,21 @@ static void subscribe_again(struct txn *txn, const struct subscribe_command *com
     feeds_reconcile(txn, &feed);
 }
 
-/* Finds the stored feed that a new subscription joins, and sets the subscription's `home`. A merged feed is
- * followed again if nobody follows its target. */
-static bool find_feed(struct txn *txn, struct subscription *subscription, struct feed *feed)
+/* Finds the stored feed that a new subscription joins, and sets the subscription's `home`. If that is merged
+ * into a feed that nobody follows, it is polled itself, to see where its address leads now. */
+static bool find_feed(struct txn *txn, struct subscription *subscription,
+                      const struct credentials *credentials, struct feed *feed)
 {
-    struct feed target;
-    subscription->home = subscription->private ? 0 : feeds_find(txn, subscription->url);
-    if (!subscription->home || !feeds_get(txn, subscription->home, feed))
+    struct feed_seeker seeker = {subscriber_hash(subscription->subscriber),
+                                 .credentials = subscription->private ? credentials : NULL};
+    struct feed found, target;
+    if (!addresses_find_feed(txn, subscription->url, &seeker, &found))
         return false;
-    if (feed->merged_into && feeds_get(txn, feed->merged_into, &target) && feed_is_followed(&target))
-        *feed = target;
-    feed->merged_into = 0;
+    subscription->home = found.id;
+    bool joins_target = found.merged_into && found.handover != HANDOVER_UNDOING &&
+                        feeds_get(txn, found.merged_into, &target) &&
+                        (feed_is_followed(&target) || confirmed_on(txn, &target, subscription->subscriber));
+    *feed = joins_target ? target : found;
     return true;
 }
 
@@ -278,7 +278,7 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
     };
     struct feed feed = {.url = command->url};
     uint64_t existing = subscription_find(txn, &subscription);
-    bool known = !existing && find_feed(txn, &subscription, &feed);
+    bool known = !existing && find_feed(txn, &subscription, &command->changes.credentials, &feed);
     if (known)
         existing = confirmed_on(txn, &feed, command->subscriber);
     if (existing) {

@@ -82,10 +82,11 @@ bool selection_has(struct txn *txn, struct selection selection, uint64_t feed)
                      (selection.subscriber ? 3 : 2) * NUMBER_SIZE, &row);
 }
 
-bool selection_received(struct txn *txn, struct selection selection, uint64_t feed, uint64_t sequence)
+bool selection_reads(struct txn *txn, struct selection selection, struct window stretch)
 {
+    uint64_t feed = stretch.feed;
     struct audience audience = selection_audience(selection);
-    if (windows_hold(txn, audience, feed, sequence))
+    if (windows_hold(txn, audience, stretch))
         return true;
     /* A subscription without windows has all of its feed. In both trees, a key ends with its id. */
     struct scan scan = selection.tag

@@ -93,8 +93,8 @@ static inline struct audience selection_audience(struct selection selection)
     return (struct audience){.subscriber = selection.subscriber, .tag = selection.tag};
 }
 
-/* Whether that event came to the selection: unlike selection_has(), this knows when a merge moved it. */
-bool selection_received(struct txn *txn, struct selection selection, uint64_t feed, uint64_t sequence);
+/* Whether those events come to the selection: unlike selection_has(), this knows when a merge moved it. */
+bool selection_reads(struct txn *txn, struct selection selection, struct window stretch);
 
 /* Each feed of the selection, in no order and perhaps twice, and then 0. `*position` starts as 0. */
 uint64_t selection_next(struct txn *txn, struct selection selection, uint64_t *position);
@@ -159,7 +159,7 @@ void subscriptions_confirm_early(struct txn *txn, struct feed *feed);
  * nobody else follows the feed. */
 void subscriptions_resolve(struct txn *txn, struct feed *feed, const struct error *error);
 
-/* Moves subscriptions: all for a merge, or to undo one, those whose `home` it is. They keep what they had of
- * `from`. Tentative ones are confirmed if `to` is followed, and otherwise wait for a poll of it, which is
- * asked for. */
-void subscriptions_move(struct txn *txn, struct feed *from, struct feed *to, uint64_t home);
+/* Moves a subscription for a merge, or back to undo one. It keeps what it had of `from`. A tentative one is
+ * confirmed if `to` is followed, and otherwise waits for a poll of it. */
+void subscription_move(struct txn *txn, struct subscription *subscription, struct feed *from, struct feed *to,
+                       bool undoing);

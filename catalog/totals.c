@@ -69,6 +69,7 @@ void totals_layout(struct codec *codec, void *value)
     codec_u64(codec, &totals->metadata_changes);
     codec_bool(codec, &totals->counts_bytes);
     codec_u64(codec, &totals->purges);
+    codec_u64(codec, &totals->migrated_to);
 }
 
 struct totals *txn_totals(struct txn *txn)

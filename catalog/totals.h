@@ -48,6 +48,7 @@ struct totals {
     uint64_t metadata_changes;  /* while it stays the same, so does every feed's title */
     uint64_t examined;          /* the last that it looked at, if that is later: the rest were spared */
     bool counts_bytes;          /* feeds have their `bytes`, or a job is counting them. Format 1 had none */
+    uint64_t migrated_to;       /* the format that a migration has reached, or is on its way to */
     uint64_t items;
     uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
 

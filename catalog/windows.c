@@ -11,14 +11,20 @@ static struct window window_of(const struct row *row)
     return (struct window){key_number(row->key, 3), key_number(row->key, 5), key_number(row->value, 0)};
 }
 
-bool windows_hold(struct txn *txn, struct audience audience, uint64_t feed, uint64_t sequence)
+bool windows_hold(struct txn *txn, struct audience audience, struct window stretch)
 {
-    for (struct scan scan = scan_of(txn, &windows_tree, KEY(AUDIENCE(audience), feed)); scan_next(&scan);) {
+    for (struct scan scan = scan_of(txn, &windows_tree, KEY(AUDIENCE(audience), stretch.feed));
+         scan_next(&scan);) {
         struct window window = window_of(&scan.row);
-        if (window.since < sequence && sequence <= window.until)
+        if (window.since <= stretch.since && stretch.until <= window.until)
             return true;
     }
     return false;
+}
+
+bool windows_lead_to(struct txn *txn, uint64_t feed, uint64_t other)
+{
+    return feed == other || windows_hold(txn, (struct audience){.feed = feed}, window_at(other, WINDOW_OPEN));
 }
 
 bool windows_exist(struct txn *txn, struct audience audience, uint64_t feed, uint64_t subscription)
@@ -75,14 +81,29 @@ void row_delete(void *txn, const struct tree *tree, struct bytes key, struct byt
 
 void windows_follow_merge(struct txn *txn, const struct feed *feed)
 {
-    struct audience audience = {.feed = feed->id};
-    uint64_t head = txn_totals(txn)->head;
     if (!feed->merged_into) {
-        for (struct scan scan = scan_of(txn, &windows_tree, KEY(AUDIENCE(audience))); scan_next(&scan);)
-            if (window_of(&scan.row).until == WINDOW_OPEN)
-                tree_put(txn, &windows_tree, scan.row.key, KEY(head));
-    } else if (feed->listed && !windows_hold(txn, audience, feed->merged_into, WINDOW_OPEN)) {
-        struct window window = {feed->merged_into, feed_was_read(feed) ? head : 0, WINDOW_OPEN};
+        windows_return(txn, feed->id, feed->id);
+    } else if (feed->handover != HANDOVER_MERGING && !windows_lead_to(txn, feed->id, feed->merged_into)) {
+        struct audience audience = {.feed = feed->id};
+        bool has_had_items = feed_was_read(feed) || windows_next_feed(txn, audience, 0);
+        struct window window = {feed->merged_into, has_had_items ? txn_totals(txn)->head : 0, WINDOW_OPEN};
         window_visit_rows(audience, 0, window, row_put, txn);
     }
+}
+
+void windows_return(struct txn *txn, uint64_t feed, uint64_t other)
+{
+    struct audience audience = {.feed = feed};
+    for (struct scan scan = scan_of(txn, &windows_tree, KEY(AUDIENCE(audience))); scan_next(&scan);) {
+        struct window window = window_of(&scan.row);
+        if (window.until == WINDOW_OPEN && !windows_lead_to(txn, window.feed, other))
+            tree_put(txn, &windows_tree, scan.row.key, KEY(txn_totals(txn)->head));
+    }
+}
+
+void windows_delete(struct txn *txn, uint64_t feed)
+{
+    struct audience audience = {.feed = feed};
+    for (struct scan scan = scan_of(txn, &windows_tree, KEY(AUDIENCE(audience))); scan_next(&scan);)
+        window_visit_rows(audience, 0, window_of(&scan.row), row_delete, txn);
 }

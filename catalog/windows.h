@@ -18,8 +18,18 @@ struct audience {
     uint64_t subscriber, tag, feed;
 };
 
-/* Whether one of the audience's windows holds that event of the feed. */
-bool windows_hold(struct txn *txn, struct audience audience, uint64_t feed, uint64_t sequence);
+/* The stretch of one event; with WINDOW_OPEN, of those that are still to come. */
+static inline struct window window_at(uint64_t feed, uint64_t sequence)
+{
+    return (struct window){feed, sequence - 1, sequence};
+}
+
+/* Whether one of the audience's windows holds the whole stretch. */
+bool windows_hold(struct txn *txn, struct audience audience, struct window stretch);
+
+/* Whether the readers of `feed` go where those of `other` go: it is that feed, or has merged into it. This
+ * stays true when `other` merges into a third, so it says who returns when that merge is undone. */
+bool windows_lead_to(struct txn *txn, uint64_t feed, uint64_t other);
 
 /* Whether the audience has a window on the feed: through that subscription, or with 0 at all. */
 bool windows_exist(struct txn *txn, struct audience audience, uint64_t feed, uint64_t subscription);
@@ -43,3 +53,10 @@ row_visitor row_put, row_delete;
 /* Inside a command. Those who read by the id of a merged feed get a window on its target. Once the feed is no
  * longer merged, their windows close. */
 void windows_follow_merge(struct txn *txn, const struct feed *feed);
+
+/* The readers of a merged feed return to `other`: closes their windows on all feeds that do not lead there.
+ */
+void windows_return(struct txn *txn, uint64_t feed, uint64_t other);
+
+/* For a feed that is erased. */
+void windows_delete(struct txn *txn, uint64_t feed);

@@ -30,6 +30,7 @@ sources += files(
   'compact.c',
   'help.c',
   'parse.c',
+  'schema/migration.c',
   'schema/rewind.c',
   'schema/schema.c',
   'schema/start.c',

@@ -3,6 +3,7 @@
 #include "delivery/trees.h"
 #include "items/event_log.h"
 #include "items/fields.h"
+#include "items/view.h"
 
 #include <inttypes.h>
 
@@ -74,26 +75,28 @@ static void put_list(struct txn *txn, uint64_t webhook, struct batch_list list)
 }
 
 /* Of an item that has been deleted, only the `deleted` event is left to show. */
-static bool load_event(struct txn *txn, const struct batch_entry *entry, struct event *event,
-                       struct item *item)
+static bool load_event(struct txn *txn, const struct filter *filter, const struct batch_entry *entry,
+                       struct event *event, struct item *item)
 {
     return event_log_get(txn, entry->sequence, event, item) &&
+           (!event_has_item(event) || view_event(filter, txn, event, item)) &&
            (!item->deleted || event->kind == EVENT_DELETED);
 }
 
-bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, bool with_extensions)
+bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const struct item_filter *given)
 {
+    struct filter filter = filter_of(txn_arena(txn), given);
     struct event event;
     struct item item;
     for (size_t i = 0; i < list.count; i++)
-        if (!uses_of(txn, &list.entries[i]) && !load_event(txn, &list.entries[i], &event, &item))
+        if (!uses_of(txn, &list.entries[i]) && !load_event(txn, &filter, &list.entries[i], &event, &item))
             return false;
 
     struct buffer json = {0};
     for (struct batch_entry *entry = list.entries; entry < list.entries + list.count; entry++) {
         json.size = 0;
-        if (!uses_of(txn, entry) && load_event(txn, entry, &event, &item)) {
-            event_log_write_json(txn, &json, &event, &item, with_extensions ? ALL_FIELDS : DEFAULT_FIELDS);
+        if (!uses_of(txn, entry) && load_event(txn, &filter, entry, &event, &item)) {
+            event_log_write_json(txn, &json, &event, &item, filter.extensions ? ALL_FIELDS : DEFAULT_FIELDS);
             entry->hash = bytes_hash(buffer_bytes(&json), 0);
         }
         retain(txn, entry, buffer_bytes(&json));

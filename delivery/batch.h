@@ -3,6 +3,7 @@
  * counted, and a batch is only a list of such copies. Any thread may read. */
 #pragma once
 
+#include "items/filter_table.h"
 #include "storage/verify.h"
 
 struct batch_entry {
@@ -28,7 +29,7 @@ bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body)
 
 /* An event that has changed since its hash was taken is copied as it is now. False, with nothing written, if
  * an event has been removed from the log. */
-bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, bool with_extensions);
+bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const struct item_filter *given);
 
 /* Turns a whole body into a list, so that it can be divided or put in another format. */
 void batch_split_whole_body(struct txn *txn, uint64_t webhook);

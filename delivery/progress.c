@@ -44,7 +44,7 @@ static void note_gap(struct txn *txn, struct webhook *webhook, uint64_t reached)
 
 static bool stage(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
 {
-    if (!batch_put(txn, webhook->id, command->list, webhook->filter.extensions))
+    if (!batch_put(txn, webhook->id, command->list, &webhook->filter))
         return false;
     webhook->batch =
         (struct webhook_batch){.reached = command->reached, .staged_at = txn_now(txn), .gap = webhook->gap};

@@ -31,7 +31,8 @@ static uint64_t last_stored_by(struct txn *txn, uint64_t low, int64_t instant)
 {
     for (uint64_t high = txn_totals(txn)->head; low < high;) {
         uint64_t middle = high - (high - low) / 2, sequence = event_log_skip_holes(txn, middle, true);
-        if (sequence <= high && event_log_received_at(txn, sequence) <= instant)
+        struct event event;
+        if (sequence <= high && event_log_get(txn, sequence, &event, NULL) && event.received_at <= instant)
             low = sequence;
         else
             high = middle - 1;

@@ -7,6 +7,7 @@
 #include "catalog/tokens.h"
 #include "catalog/trees.h"
 #include "items/feed_event_log.h"
+#include "items/inherited.h"
 #include "items/pruning.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
@@ -39,8 +40,7 @@ static bool end_polling(struct txn *txn, struct feed *feed)
     struct feed_poll *poll = &feed->poll;
     if (!feed_is_asked_for(feed) && !*poll->etag && !*poll->last_modified && !poll->body_hash)
         return false;
-    poll->etag = poll->last_modified = "";
-    poll->body_hash = 0;
+    feed_forget_validators(feed);
     feeds_refuse_waiters(txn, feed, &(struct error){ERROR_CONFLICT, "the feed is being deleted; try again"});
     feeds_reconcile(txn, feed);
     return true;
@@ -74,6 +74,15 @@ static bool forget_id(struct txn *txn, uint64_t feed)
     return true;
 }
 
+static bool disinherit(struct txn *txn, uint64_t feed)
+{
+    struct inherited inherited = {0};
+    if (!inherited_next(txn, feed, &inherited))
+        return false;
+    inherited_remove(txn, feed, inherited.sequence);
+    return true;
+}
+
 static bool remove_feed_event(struct txn *txn, uint64_t subscriber, uint64_t feed)
 {
     uint64_t sequence = first_under(txn, &feed_event_index_tree, KEY(subscriber, feed));
@@ -89,7 +98,7 @@ static bool erase_feed(struct txn *txn, uint64_t id)
     if (!feeds_get(txn, id, &feed))
         return false;
     if (end_subscription(txn, &feed) || end_polling(txn, &feed) || remove_event(txn, id) ||
-        forget_id(txn, id) || remove_feed_event(txn, 0, id))
+        forget_id(txn, id) || disinherit(txn, id) || remove_feed_event(txn, 0, id))
         return true;
     pruning_put(txn, (struct feed_pruning){.feed = id});
     feeds_delete(txn, &feed);

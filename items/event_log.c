@@ -88,7 +88,7 @@ int64_t event_log_body_size(struct txn *txn, uint64_t item)
     return (int64_t)blob_measure(txn, &bodies_tree, item).size;
 }
 
-void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
+static void add_own_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
 {
     size_t end = out->size, unpacked_size = version_size(&item->version);
     struct bytes body = blob_get(txn, &bodies_tree, item->sequence);
@@ -103,6 +103,18 @@ void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item
         end += size;
     }
     out->size = end;
+}
+
+void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
+{
+    struct item own, stand_in;
+    if (!item->stand_in) {
+        add_own_fields(txn, out, item, fields);
+    } else if (event_log_get_item(txn, item->sequence, &own) &&
+               event_log_get_item(txn, item->stand_in, &stand_in)) {
+        add_own_fields(txn, out, &own, fields & FIELD_BIT(ENTRY_ID));
+        add_own_fields(txn, out, &stand_in, fields & ~FIELD_BIT(ENTRY_ID));
+    }
 }
 
 /* The key follows from the item's identity rather than its place, so it survives a restore from a backup. */
@@ -184,10 +196,15 @@ void event_log_put_item(struct txn *txn, const struct item *item, struct bytes b
     if (body.size)
         blob_replace(txn, &bodies_tree, item->sequence, body);
     record_put(txn, &event_log_tree, KEY(item->sequence), log_row_layout, &row);
+    event_log_widen_span(txn, item->sequence, item->version.published);
+}
+
+void event_log_widen_span(struct txn *txn, uint64_t sequence, int64_t published)
+{
     struct span span;
-    if (event_log_span(txn, item->sequence, &span)) {
-        span_widen(&span, item->version.published);
-        record_update(txn, &spans_tree, KEY(item->sequence / SPAN_EVENTS), span_layout, &span);
+    if (event_log_span(txn, sequence, &span)) {
+        span_widen(&span, published);
+        record_update(txn, &spans_tree, KEY(sequence / SPAN_EVENTS), span_layout, &span);
     }
 }
 

@@ -130,6 +130,9 @@ uint64_t event_log_append_of_feed(struct txn *txn, uint64_t feed);
 /* Stores a change to an item that is no event. `body` is empty if that stays as it is. */
 void event_log_put_item(struct txn *txn, const struct item *item, struct bytes body);
 
+/* The item may from now on be shown with that date. */
+void event_log_widen_span(struct txn *txn, uint64_t sequence, int64_t published);
+
 /* Removes an edit, or a `new` event with its item. The feed's own indexes are the caller's. */
 void event_log_remove(struct txn *txn, uint64_t sequence, enum event_kind kind);
 

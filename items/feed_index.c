@@ -106,19 +106,47 @@ uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct acti
     return tree_number(txn, &item_ids_tree, KEY(feed, id_hash));
 }
 
-/* Adds the sequences of the rows at or below a key that share its first `prefix_size` bytes. */
-static size_t gather_back(struct txn *txn, uint64_t feed, struct fallback_key key, size_t prefix_size,
-                          uint64_t *sequences, size_t capacity)
+/* Adds the sequences of the rows below a place that share its first `prefix_size` bytes, and moves it on. */
+static size_t gather_below(struct txn *txn, uint64_t feed, struct index_place *place, size_t prefix_size,
+                           uint64_t *sequences, size_t capacity)
 {
     size_t count = 0;
     struct row row;
-    for (uint64_t below = UINT64_MAX;
-         count < capacity && tree_seek_back(txn, &fallback_keys_tree, FALLBACK_KEY_KEY(feed, key, below - 1),
-                                            prefix_size, &row);) {
-        key = (struct fallback_key){(int64_t)key_number(row.key, 1), key_number(row.key, 2)};
-        below = sequences[count++] = key_number(row.key, 3);
+    while (count < capacity &&
+           tree_seek_back(txn, &fallback_keys_tree, FALLBACK_KEY_KEY(feed, place->key, place->sequence - 1),
+                          prefix_size, &row)) {
+        place->key = (struct fallback_key){(int64_t)key_number(row.key, 1), key_number(row.key, 2)};
+        place->sequence = sequences[count++] = key_number(row.key, 3);
     }
     return count;
+}
+
+/* The same from a key on, whose own rows are included. */
+static size_t gather_back(struct txn *txn, uint64_t feed, struct fallback_key key, size_t prefix_size,
+                          uint64_t *sequences, size_t capacity)
+{
+    return gather_below(txn, feed, &(struct index_place){key, UINT64_MAX}, prefix_size, sequences, capacity);
+}
+
+size_t feed_index_walk(struct txn *txn, uint64_t feed, struct index_place *place, uint64_t *sequences,
+                       size_t capacity)
+{
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    if (activity.tail_count) {
+        feed_index_flush(txn, feed, &activity);
+        activity_put(txn, feed, &activity);
+    }
+    if (!place->sequence)
+        *place = (struct index_place){{-1, UINT64_MAX}, UINT64_MAX};
+    return gather_below(txn, feed, place, FEED_SIZE, sequences, capacity);
+}
+
+size_t feed_index_find_by_date(struct txn *txn, uint64_t feed, int64_t date, uint64_t *sequences,
+                               size_t capacity)
+{
+    return gather_back(txn, feed, (struct fallback_key){date, UINT64_MAX}, 2 * sizeof(uint64_t), sequences,
+                       capacity);
 }
 
 size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
@@ -141,8 +169,7 @@ size_t feed_index_find_latest_dated(struct txn *txn, uint64_t feed, uint64_t *se
     /* DATE_ABSENT sorts just above all dates, so a feed that has none shows its undated ones. */
     size_t count =
         gather_back(txn, feed, (struct fallback_key){INT64_MAX, UINT64_MAX}, FEED_SIZE, sequences, capacity);
-    return count + gather_back(txn, feed, (struct fallback_key){DATE_ABSENT, UINT64_MAX},
-                               2 * sizeof(uint64_t), sequences + count, capacity - count);
+    return count + feed_index_find_by_date(txn, feed, DATE_ABSENT, sequences + count, capacity - count);
 }
 
 /* Collects the events above `low` and below `high`. */

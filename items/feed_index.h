@@ -25,6 +25,16 @@ void feed_index_relist(struct txn *txn, uint64_t feed, uint64_t sequence);
 void feed_index_move(struct txn *txn, uint64_t feed, struct activity *activity, uint64_t sequence,
                      struct fallback_key from, struct fallback_key to);
 
+/* How far feed_index_walk() has got. It starts zeroed. */
+struct index_place {
+    struct fallback_key key;
+    uint64_t sequence;
+};
+
+/* All the feed's items and seen ids, a few at a time: first the undated ones, then the latest dates. */
+size_t feed_index_walk(struct txn *txn, uint64_t feed, struct index_place *place, uint64_t *sequences,
+                       size_t capacity);
+
 /* The rest may be called on any snapshot. */
 
 static inline uint64_t tail_sequence(uint64_t entry)
@@ -40,7 +50,10 @@ uint64_t feed_index_find_by_id(struct txn *txn, uint64_t feed, const struct acti
 size_t feed_index_find_by_fallback(struct txn *txn, uint64_t feed, const struct activity *activity,
                                    struct fallback_key fallback_key, uint64_t *sequences, size_t capacity);
 
-/* The items and seen ids with the latest dates, without those that are still in the tail. */
+/* These two leave out the items that are still in the tail. They find those of one date, and those with the
+ * latest dates. */
+size_t feed_index_find_by_date(struct txn *txn, uint64_t feed, int64_t date, uint64_t *sequences,
+                               size_t capacity);
 size_t feed_index_find_latest_dated(struct txn *txn, uint64_t feed, uint64_t *sequences, size_t capacity);
 
 #define FALLBACK_KEY_KEY(feed, fallback_key, sequence)                                                       \

@@ -1,10 +1,9 @@
 #include "items/filter.h"
 
 #include "base/url/link.h"
-#include "catalog/feeds.h"
 #include "catalog/subscription_index.h"
 #include "items/feed_event_log.h"
-#include "items/twins.h"
+#include "items/view.h"
 
 struct filter filter_of(struct arena *arena, const struct item_filter *given)
 {
@@ -56,21 +55,21 @@ uint64_t filter_next_feed(const struct filter *filter, struct txn *txn, struct f
     return 0;
 }
 
-static bool admits_feed(const struct filter *filter, struct txn *txn, uint64_t feed, uint64_t sequence)
+bool filter_admits_feed(const struct filter *filter, struct txn *txn, struct window stretch)
 {
     for (size_t i = 0; i < filter->feed_count; i++)
-        if (filter->feeds[i] == feed)
+        if (filter->feeds[i] == stretch.feed)
             return true;
     for (size_t i = 0; i < filter->feed_count; i++)
-        if (windows_hold(txn, (struct audience){.feed = filter->feeds[i]}, feed, sequence))
+        if (windows_hold(txn, (struct audience){.feed = filter->feeds[i]}, stretch))
             return true;
     return !filter->feed_count;
 }
 
-static bool admits_key(const struct filter *filter, const struct item *item)
+bool filter_admits_key(const struct filter *filter, struct item_key key)
 {
     for (size_t i = 0; i < filter->key_count; i++)
-        if (item_has_key(item, filter->keys[i]))
+        if (filter->keys[i].feed == key.feed && filter->keys[i].id_hash == key.id_hash)
             return true;
     return !filter->key_count;
 }
@@ -79,14 +78,14 @@ static bool selects_event(const struct filter *filter, struct txn *txn, const st
 {
     for (size_t i = 0; i < filter->selection_count; i++)
         if (selection_has(txn, filter->selections[i], event->feed) ||
-            windows_hold(txn, selection_audience(filter->selections[i]), event->feed, event->sequence))
+            windows_hold(txn, selection_audience(filter->selections[i]),
+                         window_at(event->feed, event->sequence)))
             return true;
     return !filter->selection_count;
 }
 
 static bool shows_event(const struct filter *filter, const struct event *event, const struct item *item)
 {
-
     if (item->deleted)
         return filter->updates && event->sequence == item->last_sequence;
     return event_is_edit(event) ? filter->updates : !(filter->skip_backfill && item->backfill);
@@ -99,37 +98,6 @@ static bool admits_dates(const struct filter *filter, int64_t earliest, int64_t 
         return true;
     return latest != DATE_ABSENT && earliest <= latest && latest >= filter->since &&
            (filter->until == DATE_ABSENT || earliest < filter->until);
-}
-
-/* Whether the item came to the filter's readers when it was new, and not with a feed that a merge gave them
- * later. */
-static bool was_received(const struct filter *filter, struct txn *txn, const struct item *item)
-{
-    bool selected = !filter->selection_count;
-    for (size_t i = 0; i < filter->selection_count && !selected; i++)
-        selected = selection_received(txn, filter->selections[i], item->feed, item->sequence);
-    return selected && admits_key(filter, item) && admits_feed(filter, txn, item->feed, item->sequence);
-}
-
-/* The feed that is fetched for the item. Twins with the same source get the same edits. */
-static uint64_t source_of(struct txn *txn, const struct item *item)
-{
-    struct feed feed;
-    return feeds_get(txn, item->feed, &feed) && feed.merged_into ? feed.merged_into : item->feed;
-}
-
-/* Whether the filter's readers get this article from the other feed of a merge. */
-static bool twin_stands_in(const struct filter *filter, struct txn *txn, const struct event *event,
-                           const struct item *item)
-{
-    for (struct item twin = {0}; twins_next(txn, item->sequence, &twin);) {
-        bool does_as_well = event_is_edit(event) ? source_of(txn, &twin) == source_of(txn, item)
-                                                 : !(filter->skip_backfill && twin.backfill);
-        if (does_as_well && was_received(filter, txn, &twin) &&
-            (twin.sequence < item->sequence || !was_received(filter, txn, item)))
-            return true;
-    }
-    return false;
 }
 
 /* By the subscription as it was, since after `unsubscribed` there is none to ask. */
@@ -151,23 +119,26 @@ static bool selects_subscription(const struct filter *filter, const struct feed_
 static bool shows_feed_event(const struct filter *filter, struct txn *txn, const struct event *event)
 {
     struct feed_event stored;
-    if (!filter->feed_events || !admits_feed(filter, txn, event->feed, event->sequence) ||
+    if (!filter->feed_events || !filter_admits_feed(filter, txn, window_at(event->feed, event->sequence)) ||
         !feed_event_log_get(txn, event->sequence, &stored))
         return false;
     return *stored.subscriber ? selects_subscription(filter, &stored) : selects_event(filter, txn, event);
 }
 
-enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
-                                const struct item *item)
+enum filter_result filter_judge(const struct filter *filter, struct txn *txn, struct event *event,
+                                struct item *item)
 {
     if (!event_has_item(event))
         return shows_feed_event(filter, txn, event) ? FILTER_PASSES : FILTER_FAILS;
-    if (!admits_feed(filter, txn, event->feed, event->sequence) || !shows_event(filter, event, item) ||
-        !admits_key(filter, item) || !admits_dates(filter, item->version.published, item->version.published))
+    if ((event_is_edit(event) && !filter->updates) ||
+        !filter_admits_feed(filter, txn, window_at(event->feed, event->sequence)))
         return FILTER_FAILS;
     if (!selects_event(filter, txn, event))
         return FILTER_OTHER_FEED;
-    return twin_stands_in(filter, txn, event, item) ? FILTER_FAILS : FILTER_PASSES;
+    bool passes = view_event(filter, txn, event, item) && shows_event(filter, event, item) &&
+                  filter_admits_key(filter, (struct item_key){item->feed, item->id_hash}) &&
+                  admits_dates(filter, item->version.published, item->version.published);
+    return passes ? FILTER_PASSES : FILTER_FAILS;
 }
 
 bool filter_admits_span(const struct filter *filter, const struct span *span)

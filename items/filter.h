@@ -47,9 +47,14 @@ enum filter_result {
     FILTER_FAILS,
 };
 
-/* Ignores `expression`, `link` and `unique`. */
-enum filter_result filter_judge(const struct filter *filter, struct txn *txn, const struct event *event,
-                                const struct item *item);
+/* Ignores `expression`, `link` and `unique`. After a merge, it may change the event and its item into what
+ * the filter's readers are shown: see view.h. */
+enum filter_result filter_judge(const struct filter *filter, struct txn *txn, struct event *event,
+                                struct item *item);
+
+/* By `feed` alone, and by `key` alone. */
+bool filter_admits_feed(const struct filter *filter, struct txn *txn, struct window stretch);
+bool filter_admits_key(const struct filter *filter, struct item_key key);
 
 /* False if no event of the span can pass. */
 bool filter_admits_span(const struct filter *filter, const struct span *span);

@@ -49,6 +49,7 @@ static struct comparison compare(const struct pairing *pairing, const struct can
                            .has_time_of_day = (int64_t)theirs[CLUE_DATE] % (DAY / SECOND) != 0};
     for (unsigned clue = 0; clue < CLUES; clue++) {
         bool agrees = ours[clue] == theirs[clue] || ours[clue] == fingerprint_narrow(theirs[clue]) ||
+                      fingerprint_narrow(ours[clue]) == theirs[clue] ||
                       ours[clue] == listing->evidence.clues[clue];
         c.has |= theirs[clue] ? 1U << clue : 0;
         if (ours[clue] && theirs[clue])
@@ -152,7 +153,8 @@ static bool decoded_otherwise(const struct comparison *c)
            (c->distinctive & ASCII || (c->distinctive & DATE && c->has_time_of_day));
 }
 
-/* A new domain or new software. It counts only if it holds for most of the document. */
+/* A new domain or new software. It counts only if it holds for most of the document, or if the feed is known
+ * to have moved. */
 static bool changed_wholesale(const struct comparison *c)
 {
     bool same_words =
@@ -166,6 +168,22 @@ static bool (*const rules[])(const struct comparison *c) = {
     nothing_differs, only_the_id_differs, id_agrees,         bare_key_agrees,   date_and_place_agree,
     link_agrees,     date_and_text_agree, decoded_otherwise, changed_wholesale,
 };
+
+/* What must hold besides a rule, where the two come from different feeds. Many sites have an id such as "1"
+ * or a first post called "Hello world", and a stranger can guess the id, link and date of a coming article.
+ */
+static bool is_credible(const struct comparison *c)
+{
+    return !c->identity->across_feeds ||
+           (!all(c->differ, LINK | DATE) && (!c->candidate->may_be_planted || c->agree & (TITLE | TEXT)));
+}
+
+void identity_add_candidate(struct arena *arena, struct identity_case *identity, struct candidate *candidate)
+{
+    identity->candidates =
+        arena_extend(arena, identity->candidates, identity->candidate_count, sizeof(struct candidate *));
+    identity->candidates[identity->candidate_count++] = candidate;
+}
 
 static void pair(struct pairing *pairing, struct candidate *candidate)
 {
@@ -184,8 +202,9 @@ size_t identity_pair_unchanged(const struct identity_case *identity)
             if (!found || found->taken || (found->id_hash != pairing->listing->id_hash) != by_alias)
                 continue;
             struct comparison comparison = compare(pairing, found);
+            comparison.identity = identity;
             bool has_no_clue = !((comparison.has & ~(unsigned)DATE) | comparison.differ);
-            if (has_no_clue || nothing_differs(&comparison)) {
+            if ((has_no_clue || nothing_differs(&comparison)) && is_credible(&comparison)) {
                 pair(pairing, found);
                 left--;
             }
@@ -336,7 +355,7 @@ static void consider(const struct matcher *matcher, struct shortlist *list, stru
     size_t rule = 0;
     while (rule < COUNT_OF(rules) && !rules[rule](&comparison))
         rule++;
-    if (rule == COUNT_OF(rules))
+    if (rule == COUNT_OF(rules) || !is_credible(&comparison))
         return;
     list->pairs[list->count++] =
         (struct pair){list->pairing, candidate, rule, __builtin_popcount(comparison.agree)};
@@ -370,8 +389,15 @@ static void propose_pairs(struct matcher *matcher, struct pairing *pairing)
     }
 }
 
+static int oldest_first(const void *left, const void *right)
+{
+    const struct candidate *a = *(struct candidate *const *)left, *b = *(struct candidate *const *)right;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
 void identity_pair_changed(struct arena *arena, const struct identity_case *identity)
 {
+    qsort(identity->candidates, identity->candidate_count, sizeof(struct candidate *), oldest_first);
     struct matcher matcher = {arena, identity, .pairs = NULL};
     count_holders(&matcher);
     for (size_t i = 0; i < identity->pairing_count; i++)
@@ -395,6 +421,6 @@ void identity_pair_changed(struct arena *arena, const struct identity_case *iden
     if (wholesale >= WHOLESALE_ENTRIES && 2 * wholesale > identity->pairing_count)
         return;
     for (struct pair *next = matcher.pairs; next < end; next++)
-        if (next->pairing && rules[next->rule] == changed_wholesale)
+        if (next->pairing && rules[next->rule] == changed_wholesale && !next->candidate->is_foreign)
             next->pairing->match = NULL;
 }

@@ -15,6 +15,8 @@ struct candidate {
     /* Set for what format 1 pruned or deleted, of which only this and the id are known. */
     struct fallback_key bare_key;
     uint64_t ascii_hash; /* see `struct listing` */
+    bool is_foreign;     /* another feed has read it, so its id and link may be of another site */
+    bool may_be_planted; /* a stranger may have published it ahead of the real article, to hide that */
     bool taken;          /* it has an entry, or must not get one */
 };
 
@@ -41,11 +43,14 @@ struct pairing {
 struct identity_case {
     struct pairing *pairings;
     size_t pairing_count;
-    struct candidate **candidates; /* oldest first; those that are taken too */
+    struct candidate **candidates; /* those that are taken too */
     size_t candidate_count;
     bool polled;
-    bool several; /* the document has more than one entry */
+    bool several;      /* the document has more than one entry */
+    bool across_feeds; /* the entries are of one feed and the candidates of another, as in a merge */
 };
+
+void identity_add_candidate(struct arena *arena, struct identity_case *identity, struct candidate *candidate);
 
 /* Pairs the entries that their id leads to an item from which nothing differs: nearly all, in most documents.
  * It does not read `candidates`. Returns how many are left. */

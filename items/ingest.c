@@ -8,7 +8,9 @@
 #include "items/body.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/handover.h"
 #include "items/match.h"
+#include "items/relay.h"
 #include "items/retention.h"
 #include "items/revision.h"
 #include "items/rewrites.h"
@@ -22,6 +24,7 @@ struct intake {
     uint64_t feed;
     enum item_via via;
     bool backfill;
+    bool is_foreign; /* the entries come from another feed */
     struct activity activity;
     struct revision revision;
     struct ingest_result result;
@@ -140,12 +143,17 @@ static bool is_backfill(const struct intake *intake, const struct prepared_entry
     bool is_pushed_edit = intake->via == VIA_PUSH && version->published != DATE_ABSENT &&
                           version->modified > version->published + DAY;
     struct feed feed;
+    struct item lent;
+    if (entry->inherited && entry->inherited->is_vouched_for &&
+        event_log_get_item(intake->txn, entry->inherited->sequence, &lent) && lent.backfill)
+        return true;
     return intake->backfill ||
            ((is_pushed_edit || entry->is_behind_known) && feeds_get(intake->txn, intake->feed, &feed) &&
             version->published < feed.created_at);
 }
 
-static void add_item(struct intake *intake, const struct prepared_entry *entry)
+/* Returns its sequence, or 0 if a tombstone keeps it out. */
+static uint64_t add_item(struct intake *intake, const struct prepared_entry *entry)
 {
     struct txn *txn = intake->txn;
     int64_t now = txn_now(txn);
@@ -155,7 +163,7 @@ static void add_item(struct intake *intake, const struct prepared_entry *entry)
         if (!item_outlives_tombstone(&entry->version, holder.seen_id.deleted_at, now)) {
             holder.seen_id.listed_at = now;
             holder_put(txn, &holder);
-            return;
+            return 0;
         }
         seen_id_forget(txn, &holder.seen_id);
         id_is_used = false;
@@ -166,6 +174,7 @@ static void add_item(struct intake *intake, const struct prepared_entry *entry)
         .id_hash = entry->listing.id_hash,
         .revision = 1,
         .backfill = is_backfill(intake, entry),
+        .is_foreign = intake->is_foreign,
         .pushed_at = pushed ? now : 0,
         .pushed_fields = pushed ? version_fields(&entry->version) : 0,
         .version = entry->version,
@@ -181,6 +190,7 @@ static void add_item(struct intake *intake, const struct prepared_entry *entry)
     stats_count_item(txn, item.version.published, item.backfill, intake->via);
     intake->result.items.added++;
     intake->result.news += !item.backfill;
+    return item.sequence;
 }
 
 static void revise_item(struct intake *intake, const struct item *stored, const struct prepared_entry *entry)
@@ -193,6 +203,7 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
     if (revision->edit.kind == EDIT_NONE)
         return;
 
+    item->is_foreign = intake->is_foreign;
     feed_index_move(txn, intake->feed, &intake->activity, item->sequence, version_key(&stored->version),
                     version_key(&item->version));
     struct bytes body = revision_body(revision, txn_arena(txn));
@@ -245,14 +256,13 @@ static void note_other_id(struct intake *intake, const struct prepared_entry *en
     set_alias(intake, entry->sequence, &holder, entry->listing.id_hash);
 }
 
-static void apply_entry(struct intake *intake, const struct prepared_entry *entry)
+static void apply_entry(struct intake *intake, struct prepared_entry *entry)
 {
     struct holder holder;
     uint64_t id_hash = entry->listing.id_hash;
-    bool has_text = entry->body.size || entry->members.size;
+    bool has_text = prepared_entry_has_text(entry);
     if (!holder_get(intake->txn, entry->sequence, &holder)) {
-        if (has_text)
-            add_item(intake, entry);
+        entry->sequence = has_text ? add_item(intake, entry) : 0;
         intake->result.outdated |= !has_text; /* its seen id has been forgotten since */
         return;
     }
@@ -320,8 +330,15 @@ static void catch_up(struct intake *intake, const struct ingest *ingest)
         edited = event_log_get(txn, since[i], &event, NULL) && event_is_edit(&event);
     intake->result.outdated |= edited && ingest->has_left_out;
     struct match_scope scope = {intake->feed, intake->via, ingest->several, ingest->known,
-                                ingest->has_own_items};
+                                .has_own_items = ingest->has_own_items};
     match_entries(txn, &scope, ingest->entries, ingest->entry_count);
+}
+
+static void intake_end(struct intake *intake)
+{
+    activity_put(intake->txn, intake->feed, &intake->activity);
+    retention_note_items(intake->txn, intake->feed);
+    revision_free(&intake->revision);
 }
 
 struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest,
@@ -329,17 +346,65 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
 {
     struct intake intake = {txn, feed, via, backfill, .result = ingest->so_far};
     catch_up(&intake, ingest);
+    if (ingest->memo.size)
+        tree_put(txn, &memos_tree, KEY(feed), ingest->memo);
+    if (!ingest->entry_count && !ingest->deletion_count)
+        return intake.result;
+    inherited_match(txn, feed, feed, ingest);
+    for (size_t i = 0; i < ingest->deletion_count; i++)
+        relay_tombstone(txn, feed, &ingest->deletions[i]);
+
+    uint64_t head = txn_totals(txn)->head;
     activity_get(txn, feed, &intake.activity);
     for (size_t i = 0; i < ingest->deletion_count; i++)
         apply_deletion(&intake, &ingest->deletions[i]);
     for (size_t i = 0; i < ingest->entry_count; i++)
         apply_entry(&intake, &ingest->entries[i]);
-    if (ingest->entry_count || ingest->deletion_count) {
-        activity_put(txn, feed, &intake.activity);
-        retention_note_items(txn, feed);
-    }
-    if (ingest->memo.size)
-        tree_put(txn, &memos_tree, KEY(feed), ingest->memo);
-    revision_free(&intake.revision);
+    intake_end(&intake);
+    relay_ingest(txn, feed, ingest, via, head);
+    handover_note_items(txn, feed, head);
     return intake.result;
+}
+
+static struct intake intake_for_copy(struct txn *txn, uint64_t feed, enum item_via via)
+{
+    struct intake intake = {txn, feed, via, .is_foreign = true};
+    activity_get(txn, feed, &intake.activity);
+    return intake;
+}
+
+uint64_t ingest_add_copy(struct txn *txn, uint64_t feed, const struct prepared_entry *entry,
+                         enum item_via via, bool backfill)
+{
+    struct intake intake = intake_for_copy(txn, feed, via);
+    intake.backfill = backfill;
+    uint64_t sequence = add_item(&intake, entry);
+    intake_end(&intake);
+    return sequence;
+}
+
+void ingest_revise_copy(struct txn *txn, const struct item *copy, const struct prepared_entry *entry,
+                        enum item_via via)
+{
+    struct intake intake = intake_for_copy(txn, copy->feed, via);
+    struct item stored = *copy;
+    stored.pushed_at = 0; /* an edit that waited for a recent push to age would never be offered again */
+    revise_item(&intake, &stored, entry);
+    intake_end(&intake);
+}
+
+void ingest_delete_copy(struct txn *txn, const struct item *copy, int64_t when, enum item_via via)
+{
+    struct intake intake = intake_for_copy(txn, copy->feed, via);
+    delete_item(&intake, copy->sequence, when);
+    intake_end(&intake);
+}
+
+void ingest_announce_copy(struct txn *txn, const struct item *copy, enum item_via via)
+{
+    struct intake intake = intake_for_copy(txn, copy->feed, via);
+    struct item item = *copy;
+    item.revision++;
+    append(&intake, EVENT_UPDATED, &item, NO_KEY);
+    intake_end(&intake);
 }

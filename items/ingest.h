@@ -17,7 +17,14 @@ struct prepared_entry {
     uint64_t sequence; /* of the item or seen id that it stands for; 0 if there is none so far */
     bool minor_edit_is_silent;
     bool is_behind_known; /* it is listed after all the entries that are known, and is older than them */
+
+    const struct inherited *inherited; /* set by the writer: another feed's item that it is a copy of */
 };
+
+static inline bool prepared_entry_has_text(const struct prepared_entry *entry)
+{
+    return entry->body.size || entry->members.size;
+}
 
 struct deletion {
     uint64_t id_hash;
@@ -64,3 +71,16 @@ void ingest_layout(struct codec *codec, void *value);
  * afterwards. With `backfill`, all new items are backfill. */
 struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest,
                                   enum item_via via, bool backfill);
+
+/* For relay.h: changes to one copy of an article, which are not passed on to the others. */
+
+/* Returns the new item's sequence, or 0 if a tombstone keeps it out. */
+uint64_t ingest_add_copy(struct txn *txn, uint64_t feed, const struct prepared_entry *entry,
+                         enum item_via via, bool backfill);
+void ingest_revise_copy(struct txn *txn, const struct item *copy, const struct prepared_entry *entry,
+                        enum item_via via);
+void ingest_delete_copy(struct txn *txn, const struct item *copy, int64_t when, enum item_via via);
+
+/* Adds an `updated` event, and changes nothing else: some readers have an earlier version from another feed.
+ */
+void ingest_announce_copy(struct txn *txn, const struct item *copy, enum item_via via);

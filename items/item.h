@@ -33,7 +33,10 @@ struct item {
     uint64_t revision;
     uint64_t silent_changes; /* how often its fields changed with no event */
     bool backfill;
-    bool deleted; /* `version.modified` is then the tombstone's date */
+    bool deleted;      /* `version.modified` is then the tombstone's date */
+    bool is_foreign;   /* a merge gave it another feed's version, whose id and link may not be this feed's */
+    bool is_lent;      /* some of its readers have gone back to another feed: see view.h */
+    uint64_t stand_in; /* not stored: the sequence of the item whose text a reader is shown, or 0 */
     int64_t pushed_at;
     uint64_t pushed_fields; /* those that a push set, and no poll since */
     struct version version;

@@ -119,6 +119,10 @@ static void item_layout(struct codec *codec, struct item *item, bool tagged)
     codec_u64(codec, &item->silent_changes);
     codec_u64(codec, &item->id_reused_by);
     codec_i64(codec, &item->edited_at);
+    codec_bool(codec, &item->is_foreign);
+    codec_bool(codec, &item->is_lent);
+    if (!codec->out)
+        item->stand_in = 0;
 }
 
 void log_row_layout(struct codec *codec, void *value)

@@ -2,13 +2,12 @@
 
 #include "base/memory.h"
 #include "base/table.h"
+#include "items/copies.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/fields.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
-
-#include <stdlib.h>
 
 enum {
     MOST_PER_KEY = 32,
@@ -63,6 +62,7 @@ static void describe_item(const struct lookup *lookup, const struct item *item, 
     candidate->id_hash = item->id_hash;
     candidate->evidence = match_evidence(lookup->txn, item);
     candidate->read_by_parser_1 = item->version.parser == 1;
+    candidate->is_foreign = item->is_foreign;
     if (item->deleted)
         candidate->bare_key = item->version.format_1_key;
     if (lookup->encoding_in_doubt && candidate->read_by_parser_1 && !item->deleted) {
@@ -81,7 +81,8 @@ static void describe_seen_id(const struct seen_id *seen_id, struct loaded *loade
     loaded->candidate = (struct candidate){.id_hash = seen_id->id_hash,
                                            .evidence = seen_id->evidence,
                                            .read_by_parser_1 = seen_id->parser <= 1,
-                                           .bare_key = seen_id->format_1_key};
+                                           .bare_key = seen_id->format_1_key,
+                                           .is_foreign = seen_id->is_foreign};
     loaded->id_reused_by = seen_id->id_reused_by;
 }
 
@@ -103,14 +104,14 @@ static struct loaded *load(struct lookup *lookup, uint64_t sequence)
 
     struct candidate *candidate = &loaded->candidate;
     candidate->sequence = sequence;
-    candidate->taken = sequence <= lookup->scope->after || loaded->may_be_own;
+    uint64_t from_feed = lookup->scope->from_feed;
+    candidate->taken = sequence <= lookup->scope->after || loaded->may_be_own ||
+                       (from_feed && copies_in_feed(lookup->txn, sequence, from_feed));
+    candidate->is_foreign |= from_feed != 0;
     if (candidate->bare_key.hash)
         candidate->evidence.clues[CLUE_DATE] = date_clue(candidate->bare_key.date);
     table_put(&lookup->loaded, sequence, loaded);
-    struct identity_case *identity = &lookup->identity;
-    identity->candidates = arena_extend(&lookup->arena, identity->candidates, identity->candidate_count,
-                                        sizeof(struct candidate *));
-    identity->candidates[identity->candidate_count++] = candidate;
+    identity_add_candidate(&lookup->arena, &lookup->identity, candidate);
     return loaded;
 }
 
@@ -153,6 +154,18 @@ static void find_by_keys(struct lookup *lookup, struct pairing *pairing)
             pairing->by_bare_key = bare++ ? NULL : found[i];
 }
 
+/* Another site has other links, and so other keys. */
+static void find_by_date(struct lookup *lookup, const struct listing *listing)
+{
+    uint64_t sequences[MOST_PER_KEY];
+    int64_t date = evidence_key(&listing->evidence).date;
+    size_t count = date == DATE_ABSENT ? 0
+                                       : feed_index_find_by_date(lookup->txn, lookup->scope->feed, date,
+                                                                 sequences, MOST_PER_KEY);
+    for (size_t i = 0; i < count; i++)
+        load(lookup, sequences[i]);
+}
+
 static void find_latest(struct lookup *lookup)
 {
     struct txn *txn = lookup->txn;
@@ -177,12 +190,6 @@ static bool has_untaken(const struct identity_case *identity)
     return false;
 }
 
-static int oldest_first(const void *left, const void *right)
-{
-    const struct candidate *a = *(struct candidate *const *)left, *b = *(struct candidate *const *)right;
-    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
-}
-
 static void match_changed(struct lookup *lookup)
 {
     struct identity_case *identity = &lookup->identity;
@@ -192,6 +199,8 @@ static void match_changed(struct lookup *lookup)
         if (pairing->match)
             continue;
         find_by_keys(lookup, pairing);
+        if (identity->across_feeds)
+            find_by_date(lookup, pairing->listing);
         all_have_ids &= pairing->listing->evidence.clues[CLUE_ID] || pairing->listing->id_is_link;
     }
     /* The usual push ends here: neither its id nor its key is known, and no rule for pushes needs more. */
@@ -200,7 +209,6 @@ static void match_changed(struct lookup *lookup)
     find_latest(lookup);
     if (!has_untaken(identity))
         return;
-    qsort(identity->candidates, identity->candidate_count, sizeof(struct candidate *), oldest_first);
     identity_pair_changed(&lookup->arena, identity);
 }
 
@@ -208,7 +216,9 @@ void match_entries(struct txn *txn, const struct match_scope *scope, struct prep
                    size_t count)
 {
     struct lookup lookup = {txn, scope,
-                            .identity = {.polled = scope->via == VIA_POLL, .several = scope->several}};
+                            .identity = {.polled = scope->via == VIA_POLL,
+                                         .several = scope->several,
+                                         .across_feeds = scope->from_feed != 0}};
     struct identity_case *identity = &lookup.identity;
     activity_get(txn, scope->feed, &lookup.activity);
     identity->pairings = ARENA_NEW(&lookup.arena, struct pairing, count);

@@ -11,8 +11,10 @@ struct match_scope {
     enum item_via via;
     bool several;   /* the whole document has more than one entry */
     uint64_t after; /* items up to this sequence have been ruled out already */
-    /* Some later items are this document's own. So one that came the same way matches only by its id. */
+    /* Earlier steps of this document have added items. Another of its entries must not be taken for one of
+     * those, so an item that came as this document does, by push or by poll, matches only by its id. */
     bool has_own_items;
+    uint64_t from_feed; /* not 0: the entries are the items of this other feed, which is merging */
 };
 
 /* Sets the `sequence` of each entry that has none and stands for an item or a seen id of the feed. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "items/body.h"
+#include "items/copies.h"
 #include "items/event_log.h"
 #include "items/match.h"
 #include "items/revision.h"
@@ -43,7 +44,8 @@ static enum effect effect_of(struct ingest *plan, struct txn *txn, enum item_via
     if (!entry->sequence)
         return source->skipped ? EFFECT_UNKNOWN : EFFECT_OTHER;
     if (!event_log_get_item(txn, entry->sequence, &item)) {
-        entry->members = BYTES(""); /* a seen id needs no text */
+        if (!copies_exist(txn, entry->sequence)) /* a seen id needs no text, but a copy of it may */
+            entry->members = BYTES("");
         return EFFECT_OTHER;
     }
     bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;

@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 #include "catalog/trees.h"
+#include "items/copies.h"
 #include "items/feed_index.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
-#include "items/twins.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -67,9 +67,20 @@ static void remove_event(struct txn *txn, uint64_t feed, uint64_t sequence, enum
     activity_put(txn, feed, &activity);
 }
 
+/* Whether a copy that may stand in for the item was edited later. That renews the article for those readers,
+ * so they must be able to go on with the copy. */
+static bool is_outlived(struct txn *txn, const struct item *item)
+{
+    for (struct copy copy = {0}; item->is_lent && copies_next(txn, item->sequence, &copy);)
+        if (copy.is_kept && copy.item.revision > 1 && copy.item.last_sequence > item->last_sequence)
+            return true;
+    return false;
+}
+
 static void remove_item(struct txn *txn, const struct item *item)
 {
     struct seen_id seen_id = seen_id_of(item, txn_now(txn));
+    seen_id.is_outlived = is_outlived(txn, item);
     seen_id_keep(txn, &seen_id);
     struct activity activity;
     activity_get(txn, item->feed, &activity);
@@ -79,7 +90,6 @@ static void remove_item(struct txn *txn, const struct item *item)
     txn_totals(txn)->items -= !item->deleted;
     remove_event(txn, item->feed, item->sequence, EVENT_NEW);
     tree_delete(txn, &spared_tree, KEY(item->feed, item->sequence));
-    twins_forget(txn, item->sequence);
 }
 
 /* `last` is the item's last event, which has gone if it was an edit. */

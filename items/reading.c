@@ -5,7 +5,6 @@
 #include "catalog/subscriptions.h"
 #include "items/event_log.h"
 #include "items/plan.h"
-#include "items/twins.h"
 
 enum {
     STEP_BYTES = 2 << 20,
@@ -49,13 +48,12 @@ static void step_apply(struct txn *txn, const void *value, struct outcome *outco
         subscriptions_confirm_early(txn, &feed);
         feeds_reconcile(txn, &feed);
     }
-    uint64_t next, head = txn_totals(txn)->head;
+    uint64_t next;
     bool alone = !event_log_of_feed(txn, feed.id, command->ingest.known, true, &next, 1);
     struct ingest part = command->ingest;
     part.so_far = (struct ingest_result){0};
     struct ingest_result result =
         ingest_apply(txn, feed.id, &part, command->via, polled && feed.poll.backfill);
-    twins_follow(txn, feed.id, head);
 
     union packed_result packed = {0};
     packed.added = result.items.added & 0xFFF;

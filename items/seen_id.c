@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "items/copies.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/inherited.h"
 #include "items/layout.h"
 #include "items/trees.h"
 
@@ -20,6 +22,8 @@ static void seen_id_layout(struct codec *codec, void *value)
     codec_u64(codec, &seen_id->id_reused_by);
     codec_u64(codec, &seen_id->parser);
     evidence_layout(codec, &seen_id->evidence, &(struct evidence){0});
+    codec_bool(codec, &seen_id->is_foreign);
+    codec_bool(codec, &seen_id->is_outlived);
 }
 
 struct seen_id seen_id_of(const struct item *item, int64_t now)
@@ -33,8 +37,16 @@ struct seen_id seen_id_of(const struct item *item, int64_t now)
         .parser = item->version.parser,
         .evidence = item->version.evidence,
         .format_1_key = item->version.format_1_key,
+        .is_foreign = item->is_foreign,
+        .deleted_at = item->deleted ? item->version.modified : 0,
         .listed_at = now,
     };
+}
+
+bool seen_id_differs(const struct seen_id *seen_id, const struct item *copy)
+{
+    const uint64_t *ours = seen_id->evidence.clues, *theirs = copy->version.evidence.clues;
+    return ours[CLUE_TITLE] != theirs[CLUE_TITLE] || ours[CLUE_TEXT] != theirs[CLUE_TEXT];
 }
 
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id)
@@ -73,4 +85,6 @@ void seen_id_forget(struct txn *txn, const struct seen_id *seen_id)
                 FALLBACK_KEY_KEY(seen_id->feed, seen_id_key(seen_id), seen_id->sequence));
     tree_delete(txn, &seen_ids_due_tree, KEY((uint64_t)seen_id->due_at, seen_id->sequence));
     tree_delete(txn, &seen_ids_tree, KEY(seen_id->sequence));
+    copies_forget(txn, seen_id->sequence, seen_id->feed);
+    inherited_forget(txn, seen_id->sequence);
 }

@@ -13,11 +13,13 @@ struct seen_id {
     uint64_t sequence;
     uint64_t feed;
     uint64_t id_hash, alias;
-    uint64_t id_reused_by; /* these four are as in `struct item` and its version */
+    uint64_t id_reused_by; /* these five are as in `struct item` and its version */
     uint64_t parser;
     struct evidence evidence;
     struct fallback_key format_1_key;
-    int64_t deleted_at; /* the tombstone's date, for an early tombstone */
+    bool is_foreign;
+    bool is_outlived;   /* it was lent, and a copy that stood in for it is still kept */
+    int64_t deleted_at; /* the date of a tombstone that it has had, or 0 */
     int64_t listed_at;  /* when the feed last listed it; at first, when this record was made */
     int64_t due_at;
 };
@@ -28,6 +30,9 @@ static inline struct fallback_key seen_id_key(const struct seen_id *seen_id)
 {
     return seen_id->format_1_key.hash ? seen_id->format_1_key : evidence_key(&seen_id->evidence);
 }
+
+/* Whether a copy of its article has another title or text. */
+bool seen_id_differs(const struct seen_id *seen_id, const struct item *copy);
 
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id);
 

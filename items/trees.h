@@ -8,8 +8,18 @@
     X(event_log, "log")                                                                                      \
     /* item's sequence -> its serialised fields, compressed, as a blob */                                    \
     X(bodies, "bodies")                                                                                      \
-    /* item's sequence, its twin's */                                                                        \
-    X(twins, "twins")                                                                                        \
+    /* an original's sequence, a copy's */                                                                   \
+    X(copies, "twins")                                                                                       \
+    /* a copy's sequence -> its original's */                                                                \
+    X(originals, "originals")                                                                                \
+    /* feed, an original's sequence -> that of the feed's copy, or its own */                                \
+    X(feed_copies, "feed_copies")                                                                            \
+    /* heir, sequence -> what it has inherited of that item */                                               \
+    X(inherited, "inherited")                                                                                \
+    /* heir, a hash of its id, link, date or words, sequence */                                              \
+    X(inherited_index, "inherited_index")                                                                    \
+    /* sequence, heir */                                                                                     \
+    X(heirs, "heirs")                                                                                        \
     /* sequence -> what an event without an item says */                                                     \
     X(feed_events, "feed_events")                                                                            \
     /* a subscriber's hash or 0, a feed or 0, sequence; both 0 for events that name no subscriber */         \

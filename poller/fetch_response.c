@@ -293,7 +293,8 @@ static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *
         .store = fetch->poller->options.store,
         .feed = fetch->feed.id,
         .via = VIA_POLL,
-        .mode = fetch->preview || leads_to_merge(fetch) ? READ_AT_ONCE : READ_CHANGES,
+        .mode =
+            fetch->preview || fetch->feed.merged_into || leads_to_merge(fetch) ? READ_AT_ONCE : READ_CHANGES,
         .source = {.body = decoded->body,
                    .url = fetch->chain.url,
                    .content_type = reply->content_type,

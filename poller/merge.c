@@ -1,33 +1,40 @@
 #include "poller/merge.h"
 
 #include "base/url/url.h"
+#include "catalog/addresses.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
-#include "items/twins.h"
+#include "catalog/trees.h"
+#include "items/handover.h"
 
-static bool find_by_url(struct txn *txn, const char *url, struct feed *feed)
+/* A private feed merges only with another of its subscriber's. */
+static struct feed_seeker seeker_of(struct txn *txn, const struct feed *feed)
 {
-    uint64_t id = feeds_find(txn, url);
-    return id && feeds_get(txn, id, feed);
+    struct row row;
+    struct feed_seeker seeker = {.credentials = feed->private ? &feed->credentials : NULL,
+                                 .except = feed->id};
+    if (feed->private && tree_seek(txn, &feed_subscriptions_tree, KEY(feed->id), sizeof feed->id, &row))
+        seeker.subscriber = key_number(row.key, 1);
+    return seeker;
 }
 
 bool merge_find_target(struct txn *txn, const struct feed *feed, const struct poll_redirects *redirects,
                        struct feed *target)
 {
-    if (feed->private)
-        return false;
+    struct feed_seeker seeker = seeker_of(txn, feed);
     /* The furthest along wins: those before it will merge into it too. */
     for (size_t i = redirects->permanent_count; i > 0; i--) {
-        if (!find_by_url(txn, redirects->permanent[i - 1], target))
-            continue;
-        if (target->id == feed->id)
+        const char *url = redirects->permanent[i - 1];
+        if (string_equal(url, feed->url))
             return false;
-        if (!target->merged_into && target->readers.active)
+        if (addresses_find_feed(txn, url, &seeker, target) && !target->merged_into && target->readers.active)
             return true;
     }
+    if (!*redirects->link)
+        return feed->private && addresses_find_feed(txn, feed->url, &seeker, target);
     /* A page has nothing of its own to keep, so it gives way even to a feed that nobody reads. */
-    return *redirects->link && find_by_url(txn, redirects->link, target) &&
-           (!target->merged_into || feeds_get(txn, target->merged_into, target)) && target->id != feed->id;
+    return addresses_find_feed(txn, redirects->link, &seeker, target) &&
+           feeds_get(txn, feeds_fetched_for(txn, target->id), target) && target->id != feed->id;
 }
 
 bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link)
@@ -36,51 +43,80 @@ bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link)
     return feed->private ? url_same_origin(feed->url, link) : !feeds_find(txn, link);
 }
 
-void merge_into(struct txn *txn, struct feed *feed, struct feed *target)
+static void hand_over(struct txn *txn, struct feed *feed, enum handover_kind kind)
 {
-    if (feed->merged_into == target->id)
-        return;
-    twins_merge(txn, feed, target->id);
-    subscriptions_move(txn, feed, target, 0);
-    feed->merged_into = target->id;
-    windows_follow_merge(txn, feed);
-    if (target->poll.failing_since) /* its address has just served a feed */
-        feed_want_poll(target, txn_now(txn));
-    feeds_reconcile(txn, target);
+    feed->handover = kind;
+    feeds_reconcile(txn, feed);
+    handover_begin(txn, feed->id);
+    if (!feeds_get(txn, feed->id, feed)) /* it was never listed, and has nothing left */
+        *feed = (struct feed){0};
+}
 
-    struct feed earlier;
-    for (uint64_t id = 0; (id = feeds_next_merged_into(txn, feed->id, id)) && feeds_get(txn, id, &earlier);) {
-        earlier.merged_into = target->id;
-        feeds_reconcile(txn, &earlier);
-    }
+void merge_into(struct txn *txn, struct feed *feed, uint64_t target)
+{
+    /* If it is ever polled again, it is to see what its own address serves. */
+    feed->poll.permanent_url = feed->poll.temporary_url = feed->poll.announced_url = "";
+    feed->poll.moves = 0;
+    feed_forget_validators(feed);
+    if (feed->merged_into == target && !feed->readers.subscriptions)
+        return;
+    feed->merged_into = target;
+    hand_over(txn, feed, HANDOVER_MERGING);
 }
 
 void merge_undo(struct txn *txn, struct feed *feed)
 {
-    struct feed target;
-    if (feeds_get(txn, feed->merged_into, &target)) {
-        subscriptions_move(txn, &target, feed, feed->id);
-        feeds_reconcile(txn, &target);
-        /* Its readers have been kept up to date, so what it lists now is news to them. */
-        feed->poll.backfill = !feed->readers.active;
-    }
-    feed->merged_into = 0;
+    feed->listed = true; /* it is about to inherit, and only erasure undoes that */
+    hand_over(txn, feed, HANDOVER_UNDOING);
 }
+
+/* The job's argument is the target, and its key the last feed that was looked at. */
+static bool merge_next_moved_feed(struct txn *txn, struct job *job)
+{
+    struct feed target, feed;
+    if (!feeds_get(txn, job->argument, &target) || target.merged_into || !feed_is_followed(&target) ||
+        !feeds_get(txn, feeds_next_with_url(txn, target.url, key_number(key_bytes(&job->next_key), 0)),
+                   &feed))
+        return false;
+    job->next_key.size = 0;
+    key_add(&job->next_key, KEY(feed.id));
+    if (feed.id != target.id && !feed.private && !feed.merged_into && feed_is_followed(&feed)) {
+        merge_into(txn, &feed, target.id);
+        job->extra_steps += JOB_STEPS / 4;
+    }
+    return true;
+}
+
+const struct job_type merge_moved_feeds_job = {merge_next_moved_feed};
+
+void merge_moved_feeds(struct txn *txn, const struct feed *target)
+{
+    uint64_t first = target->private ? 0 : feeds_next_with_url(txn, target->url, 0);
+    if (first && (first != target->id || feeds_next_with_url(txn, target->url, first)))
+        jobs_add(txn, &merge_moved_feeds_job, NO_KEY, target->id);
+}
+
+/* The job's rows are the target's subscriptions. */
+static bool try_next_original(struct txn *txn, struct job *job)
+{
+    uint64_t id;
+    struct subscription subscription;
+    struct feed original;
+    if (!job_next_row(txn, job, &feed_subscriptions_tree, &id))
+        return false;
+    if (subscriptions_get(txn, id, &subscription) && subscription.home != subscription.feed &&
+        feeds_get(txn, subscription.home, &original) && original.merged_into == subscription.feed &&
+        !original.private && !feed_is_asked_for(&original)) {
+        original.poll.asked++;
+        feeds_reconcile(txn, &original);
+    }
+    return true;
+}
+
+const struct job_type try_originals_job = {try_next_original};
 
 void merge_try_originals(struct txn *txn, uint64_t target)
 {
-    if (!feeds_next_merged_into(txn, target, 0))
-        return;
-    size_t count;
-    const uint64_t *ids = subscriptions_of_feed(txn, target, NULL, &count);
-    for (size_t i = 0; i < count; i++) {
-        struct subscription subscription;
-        struct feed original;
-        if (subscriptions_get(txn, ids[i], &subscription) && subscription.home != target &&
-            feeds_get(txn, subscription.home, &original) && original.merged_into == target &&
-            !feed_is_asked_for(&original)) {
-            original.poll.asked++;
-            feeds_reconcile(txn, &original);
-        }
-    }
+    if (feeds_next_merged_into(txn, target, 0))
+        jobs_add(txn, &try_originals_job, KEY(target), 0);
 }

@@ -8,7 +8,7 @@
 #include "catalog/hooks.h"
 #include "catalog/notice.h"
 #include "catalog/subscriptions.h"
-#include "items/twins.h"
+#include "items/handover.h"
 #include "poller/merge.h"
 #include "poller/schedule.h"
 
@@ -20,12 +20,6 @@
 enum {
     MAX_MOVES = 3, /* announced moves that are followed without a pause */
 };
-
-static void forget_validators(struct feed_poll *poll)
-{
-    poll->etag = poll->last_modified = "";
-    poll->body_hash = 0;
-}
 
 static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_report_command *command)
 {
@@ -108,9 +102,7 @@ static struct ingest_result store_document(struct txn *txn, struct feed *feed,
                                            const struct poll_document *document)
 {
     struct feed_poll *poll = &feed->poll;
-    uint64_t head = txn_totals(txn)->head;
     struct ingest_result result = ingest_apply(txn, feed->id, &document->ingest, VIA_POLL, poll->backfill);
-    twins_follow(txn, feed->id, head);
     feed->kind = document->kind;
     poll->ttl = document->ttl;
     poll->parser = document->parser;
@@ -119,31 +111,43 @@ static struct ingest_result store_document(struct txn *txn, struct feed *feed,
         poll->parsed_at = poll->unconditional_at = txn_now(txn);
     /* The store does not hold all that this response stands for, so the next poll must bring it again. */
     if (document->cut_short || result.deferred || result.outdated)
-        forget_validators(poll);
+        feed_forget_validators(feed);
     return result;
 }
 
+/* The document is the target's too. It is stored there first, so that both feeds' latest items are compared.
+ * Failing that, the target is polled. */
 static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
                         const struct poll_report_command *command, struct history_entry *entry)
 {
     entry->outcome = POLLED_MERGED;
     entry->detail = arena_format(txn_arena(txn), "its address leads to feed %" PRIu64, target->id);
-    /* If it is ever polled again, it is to see what its own address serves. */
-    feed->poll.permanent_url = feed->poll.temporary_url = feed->poll.announced_url = "";
-    feed->poll.moves = 0;
-    forget_validators(&feed->poll);
-    bool was_merged = feed->merged_into == target->id;
-    merge_into(txn, feed, target);
-    if (was_merged || !feed->listed || !feed_is_followed(target))
-        return;
-    /* The old feed's readers were owed this document, so it is stored for the target now. Failing that, the
-     * target is polled. */
-    uint64_t head = txn_totals(txn)->head;
-    if (!command->document.fits_any_feed ||
-        ingest_apply(txn, target->id, &command->document.ingest, VIA_POLL, false).deferred)
+    const struct poll_document *document = &command->document;
+    bool is_owed = feed->listed && !feed->merged_into && (feed_is_followed(feed) || feed_is_followed(target));
+    bool is_behind =
+        is_owed &&
+        (!document->fits_any_feed ||
+         ingest_apply(txn, target->id, &document->ingest, VIA_POLL, target->poll.backfill).deferred);
+    if (is_owed && feed_is_followed(feed))
+        handover_give_pruned(txn, feed, &document->ingest);
+    if (is_behind || target->poll.failing_since) /* its address has just served a feed */
         feed_want_poll(target, txn_now(txn));
-    twins_follow(txn, target->id, head);
     feeds_reconcile(txn, target);
+    merge_into(txn, feed, target->id);
+}
+
+/* Returns whether the poll can go on with its document. If not, the feed is polled again when its readers are
+ * back. */
+static bool undo_merge(struct txn *txn, struct feed *feed, const struct poll_report_command *command,
+                       struct history_entry *entry)
+{
+    entry->detail =
+        arena_format(txn_arena(txn), "its address no longer leads to feed %" PRIu64, feed->merged_into);
+    merge_undo(txn, feed);
+    if (feed->merged_into || !command->document.fits_any_feed)
+        return false;
+    feed->poll.wanted_at = 0;
+    return true;
 }
 
 /* True if it found an item that is news. */
@@ -152,8 +156,11 @@ static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_
 {
     struct feed target;
     bool merges = merge_find_target(txn, feed, &command->redirects, &target);
-    if (feed->merged_into && !(merges && target.id == feed->merged_into))
-        merge_undo(txn, feed);
+    if (feed->merged_into && !(merges && target.id == feed->merged_into)) {
+        if (!undo_merge(txn, feed, command, entry))
+            return false;
+        merges = merge_find_target(txn, feed, &command->redirects, &target);
+    }
     if (merges) {
         apply_merge(txn, feed, &target, command, entry);
         return false;
@@ -196,10 +203,12 @@ static void apply_poll(struct txn *txn, struct feed *feed, const struct poll_rep
         apply_failure(txn, feed, command);
     else
         found_new = apply_success(txn, feed, command, &entry);
+    if (!feed->id) /* a merge has left nothing of it */
+        return;
     history_add(txn, feed->id, entry);
     catalog_hooks(txn)->feed_polled(txn, feed, found_new);
-    /* Whoever waits for a feed that is moving waits for the next poll too. */
-    if (!feed->poll.moves) {
+    /* Whoever waits for a feed that is moving waits for the next poll too, or for the end of its merge. */
+    if (!feed->poll.moves && !feed->handover) {
         feed->poll.served = GREATER(feed->poll.served, command->asked);
         notice_send(txn, &(struct notice){NOTICE_SERVED, .feed = feed->id, .ticket = feed->poll.served});
     }
@@ -211,12 +220,17 @@ static void poll_report_apply(struct txn *txn, const void *value, struct outcome
     const struct poll_report_command *command = value;
     struct feed feed;
     /* In a cluster, the node that had the feed before may report after the one that has it. */
-    if (feeds_get(txn, command->feed, &feed) && feed.poll.last_at == command->previous_poll_at) {
+    if (feeds_get(txn, command->feed, &feed) && feed.poll.last_at == command->previous_poll_at &&
+        !feed.handover) {
+        bool was_followed = feed_is_followed(&feed);
         if (command->postponed)
             feed.poll.retry_at = GREATER(feed.poll.retry_at, command->retry_at);
         else
             apply_poll(txn, &feed, command);
-        feeds_reconcile(txn, &feed);
+        if (feed.id)
+            feeds_reconcile(txn, &feed);
+        if (!was_followed && feed_is_followed(&feed))
+            merge_moved_feeds(txn, &feed);
     }
     if (*command->held_host)
         feeds_hold_host(txn, bytes_of(command->held_host), command->retry_at);

@@ -172,13 +172,19 @@ static bool try_subscriptions(struct filter_lookup *lookup)
     return true;
 }
 
-static void try_windows(struct filter_lookup *lookup)
+/* The same for the readers that merges have brought to the feed. */
+static bool try_windows(struct filter_lookup *lookup)
 {
+    size_t tried = 0;
     for (struct audience audience = {0};
-         windows_next_audience(lookup->loaded->txn, lookup->loaded->event.feed, &audience);)
+         windows_next_audience(lookup->loaded->txn, lookup->loaded->event.feed, &audience);) {
+        if (++tried > lookup->filter_index->count)
+            return false;
         try_key(lookup, audience.feed         ? audience.feed
                         : audience.subscriber ? audience.subscriber
                                               : audience.tag);
+    }
+    return true;
 }
 
 struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded)
@@ -190,10 +196,9 @@ struct filter_index_entry *filter_index_match(struct filter_index *filter_index,
         return lookup.passed;
     try_key(&lookup, KEY_OF_EVERY_EVENT);
     try_key(&lookup, loaded->event.feed);
-    try_windows(&lookup);
     if (filter_index->on_words)
         try_words(&lookup);
-    if (filter_index->on_selections && !try_subscriptions(&lookup)) {
+    if (!try_windows(&lookup) || (filter_index->on_selections && !try_subscriptions(&lookup))) {
         size_t position = 0;
         for (const struct filter_link *link; (link = table_next(&filter_index->chains, &position));)
             try_chain(&lookup, link);

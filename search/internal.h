@@ -12,6 +12,7 @@
 
 enum {
     MOST_PENDING_ITEMS = 8192, /* a lookup goes through all of them */
+    MOST_STAND_INS = 256,      /* of the last one, with links or dates of their own */
 };
 
 /* The items whose rows will be written with the memtable. The list only grows, so a query that holds it may
@@ -19,7 +20,7 @@ enum {
 struct pending_items {
     atomic_uint holders;
     size_t count;
-    struct indexed_item items[MOST_PENDING_ITEMS];
+    struct indexed_item items[MOST_PENDING_ITEMS + MOST_STAND_INS];
 };
 
 struct pending_items *pending_items_hold(struct pending_items *pending);

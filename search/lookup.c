@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/rewrites.h"
+#include "items/view.h"
 #include "search/internal.h"
 
 enum {
@@ -17,10 +18,16 @@ int64_t lookup_date_of(const struct loaded_event *new_event)
 }
 
 bool lookup_describe(struct loaded_event *loaded, struct txn *txn, uint64_t sequence, bool with_link,
-                     struct indexed_item *item)
+                     uint64_t *position, struct indexed_item *item)
 {
-    if (!loaded_event_load(loaded, txn, sequence) || loaded->event.item != sequence || loaded->item.deleted)
+    if (*position == UINT64_MAX || !loaded_event_load(loaded, txn, sequence) ||
+        loaded->event.item != sequence)
         return false;
+    if (!view_next_stand_in(txn, &loaded->item, position, &loaded->item)) {
+        *position = UINT64_MAX;
+        if (loaded->item.deleted)
+            return false;
+    }
     *item = (struct indexed_item){sequence, loaded->item.feed, lookup_date_of(loaded),
                                   with_link ? loaded_event_link(loaded) : 0, loaded->item.version.published};
     return true;
@@ -37,10 +44,11 @@ struct tail_reader {
 static void add_to_tail(struct tail_reader *tail, uint64_t sequence)
 {
     struct indexed_item item;
-    if (!lookup_describe(&tail->loaded, tail->txn, sequence, tail->with_links, &item))
-        return;
-    tail->items = arena_extend(txn_arena(tail->txn), tail->items, tail->count, sizeof item);
-    tail->items[tail->count++] = item;
+    for (uint64_t position = 0;
+         lookup_describe(&tail->loaded, tail->txn, sequence, tail->with_links, &position, &item);) {
+        tail->items = arena_extend(txn_arena(tail->txn), tail->items, tail->count, sizeof item);
+        tail->items[tail->count++] = item;
+    }
 }
 
 /* The items that have arrived or changed, silently or not, after the event `indexed`. */

@@ -13,9 +13,10 @@ struct search;
 /* The date that a timeline sorts by: an undated item has that of its arrival, as does one from the future. */
 int64_t lookup_date_of(const struct loaded_event *new_event);
 
-/* Loads the item's `new` event, and says what it is indexed by. False if it is gone or deleted. */
+/* Loads the item's `new` event, and says what it is indexed by. Call it again for each version in which the
+ * item is shown to some reader (items/view.h), with `*position` 0 at first. False if none is left. */
 bool lookup_describe(struct loaded_event *loaded, struct txn *txn, uint64_t sequence, bool with_link,
-                     struct indexed_item *item);
+                     uint64_t *position, struct indexed_item *item);
 
 struct lookup {
     struct walk *walk;

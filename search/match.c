@@ -72,6 +72,15 @@ bool match_text(const struct filter *filter, struct loaded_event *loaded)
 
 enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded)
 {
-    enum filter_result result = filter_judge(filter, loaded->txn, &loaded->event, &loaded->item);
-    return result != FILTER_PASSES || match_text(filter, loaded) ? result : FILTER_FAILS;
+    struct event event = loaded->event;
+    struct item item = loaded->item;
+    enum filter_result result = filter_judge(filter, loaded->txn, &event, &item);
+    if (result != FILTER_PASSES)
+        return result;
+    if (!item.stand_in)
+        return match_text(filter, loaded) ? result : FILTER_FAILS;
+    struct loaded_event shown = {loaded->txn, event, .item = item};
+    bool matches = match_text(filter, &shown);
+    loaded_event_free(&shown);
+    return matches ? result : FILTER_FAILS;
 }

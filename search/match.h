@@ -31,5 +31,6 @@ void loaded_event_free(struct loaded_event *loaded);
 /* By the filter's link and words alone. */
 bool match_text(const struct filter *filter, struct loaded_event *loaded);
 
-/* By all but `unique`, which takes other events: see query_plan.h. */
+/* By all but `unique`, which takes other events: see query_plan.h. It leaves the event as it is, so
+ * that other filters can be tried on it. */
 enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded);

@@ -36,8 +36,9 @@ void items_query_write(struct txn *txn, const struct item_query *query, const st
         query->before_item(query->out, &cursor);
     }
     size_t json_start = query->out->size;
-    if (query->filter->extensions && item->version.sizes[ENTRY_EXTENSIONS])
-        event_log_write_json(txn, query->out, event, item, ALL_FIELDS);
+    bool has_extensions = query->filter->extensions && item->version.sizes[ENTRY_EXTENSIONS];
+    if (has_extensions || item->stand_in) /* the cache has only what most readers get */
+        event_log_write_json(txn, query->out, event, item, has_extensions ? ALL_FIELDS : DEFAULT_FIELDS);
     else
         item_cache_write(query->cache, txn, query->out, event, item);
     if (query->member_count && event_has_item(event))

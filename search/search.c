@@ -109,17 +109,28 @@ static bool is_sound(const struct txn *txn)
     return txn_is_sound(txn, &error);
 }
 
+static bool is_pending(const struct pending_items *pending, size_t from, const struct indexed_item *item)
+{
+    for (size_t i = from; i < pending->count; i++)
+        if (memcmp(&pending->items[i], item, sizeof *item) == 0)
+            return true;
+    return false;
+}
+
 /* Adds the item as it is now. What an earlier version added stays, since every hit is checked. */
 static void index_item(struct search *search, struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
 {
+    struct pending_items *pending = search->pending;
+    size_t first = pending->count;
     struct indexed_item item;
-    if (!lookup_describe(loaded, txn, sequence, true, &item))
-        return;
-    const struct words *words = loaded_event_words(loaded);
-    pthread_mutex_lock(&search->lock);
-    memtable_add_words(&search->memtable, sequence, words);
-    search->pending->items[search->pending->count++] = item;
-    pthread_mutex_unlock(&search->lock);
+    for (uint64_t position = 0; lookup_describe(loaded, txn, sequence, true, &position, &item);) {
+        const struct words *words = loaded_event_words(loaded);
+        pthread_mutex_lock(&search->lock);
+        memtable_add_words(&search->memtable, sequence, words);
+        if (pending->count < COUNT_OF(pending->items) && !is_pending(pending, first, &item))
+            pending->items[pending->count++] = item;
+        pthread_mutex_unlock(&search->lock);
+    }
 }
 
 /* Indexes one of the silent changes that came just before the next event, or else that event. */
@@ -150,7 +161,7 @@ static void index_next(struct search *search, struct loaded_event *loaded, struc
 static bool is_full(const struct search *search)
 {
     return memtable_size(&search->memtable) >= search->options.memory ||
-           search->pending->count == MOST_PENDING_ITEMS;
+           search->pending->count >= MOST_PENDING_ITEMS;
 }
 
 /* The log as one snapshot saw it. */

@@ -13,8 +13,11 @@ enum {
 static bool is_stale(struct loaded_event *loaded, struct txn *txn, struct secondary_key key)
 {
     struct indexed_item item;
-    return !lookup_describe(loaded, txn, key.sequence, secondary_is_by_link(key), &item) ||
-           !secondary_has_key(&item, key);
+    for (uint64_t position = 0;
+         lookup_describe(loaded, txn, key.sequence, secondary_is_by_link(key), &position, &item);)
+        if (secondary_has_key(&item, key))
+            return false;
+    return true;
 }
 
 /* The stale ones among the next rows, in the arena of `reading`. */

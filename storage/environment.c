@@ -18,7 +18,7 @@
 enum {
     /* Raise it for any change that an earlier release would misread. Layouts go on reading the records of
      * earlier formats, so an upgrade only adds the missing trees and writes this number. */
-    STORE_FORMAT = 2,
+    STORE_FORMAT = 3,
     MAX_READERS = 1024,
     MAP_LOCK_TIMEOUT_S = 5,
 };

@@ -21,7 +21,7 @@
 
 /* Raise it when a command would be applied differently. The nodes of a cluster must stay identical, so each
  * applies only commands of its own rules. */
-#define RULES_VERSION 2
+#define RULES_VERSION 3
 
 enum {
     SEED_SIZE = 32,

@@ -16,7 +16,7 @@ struct txn;
 struct verifier;
 
 enum {
-    MAX_TREES = 80,
+    MAX_TREES = 96,
 };
 
 /* One of LMDB's named databases: a sorted map from bytes to bytes. */

@@ -5,7 +5,6 @@
 #include "catalog/history.h"
 #include "catalog/queues.h"
 #include "items/feed_index.h"
-#include "items/twins.h"
 #include "storage/tree.h"
 #include "subscriber/lease_store.h"
 #include "subscriber/reconcile.h"
@@ -36,11 +35,9 @@ static void push_apply(struct txn *txn, const void *value, struct outcome *outco
         entry.status = 413;
     bool valid = entry.status == 204;
 
-    uint64_t head = txn_totals(txn)->head;
     struct ingest_result result = ingest_apply(txn, lease.feed, &command->ingest, VIA_PUSH, false);
     entry.items = result.items;
     outcome->number = result.outdated ? PUSH_OUTDATED : 0;
-    twins_follow(txn, lease.feed, head);
     if (valid)
         activity_note_push(txn, lease.feed);
     history_add(txn, lease.feed, entry);

@@ -10,6 +10,7 @@
 #include "catalog/sweep.h"
 #include "catalog/tokens.h"
 #include "catalog/trees.h"
+#include "cli/schema/migration.h"
 #include "cli/schema/rewind.h"
 #include "cli/schema/start.h"
 #include "cluster/message.h"
@@ -25,10 +26,13 @@
 #include "items/event_log.h"
 #include "items/feed_bytes.h"
 #include "items/feed_event_log.h"
+#include "items/handover.h"
 #include "items/pruning.h"
 #include "items/reading.h"
+#include "items/relay.h"
 #include "items/retention.h"
 #include "items/trees.h"
+#include "poller/merge.h"
 #include "poller/poll_report.h"
 #include "poller/schedule.h"
 #include "storage/trees.h"
@@ -73,25 +77,23 @@ static const struct command_type *const commands[] = {
 
 /* The same holds for jobs. */
 static const struct job_type *const jobs[] = {
-    &reconcile_feeds_job,
-    &recount_subscriber_job,
-    &end_subscriptions_job,
-    &rewind_feeds_job,
-    &rewind_holds_job,
-    &rewind_leases_job,
-    &rewind_webhooks_job,
-    &count_bytes_job,
-    &delete_feed_job,
-    &purge_job,
-    NULL,
+    &reconcile_feeds_job,   &recount_subscriber_job,
+    &end_subscriptions_job, &rewind_feeds_job,
+    &rewind_holds_job,      &rewind_leases_job,
+    &rewind_webhooks_job,   &count_bytes_job,
+    &delete_feed_job,       &purge_job,
+    &handover_job,          &relay_job,
+    &merge_moved_feeds_job, &try_originals_job,
+    &relink_copies_job,     &settle_merges_job,
+    &relist_items_job,      NULL,
 };
 
 static bool (*const periodic[])(struct store *) = {rewind_step, retention_step, NULL};
 
 static void (*const verifiers[])(struct verifier *) = {
-    feeds_verify,     subscriptions_verify,  leases_verify,
-    event_log_verify, feed_event_log_verify, pruning_verify,
-    tokens_verify,    webhooks_verify,       NULL,
+    feeds_verify,          subscriptions_verify, leases_verify, event_log_verify,
+    feed_event_log_verify, pruning_verify,       copies_verify, inherited_verify,
+    tokens_verify,         webhooks_verify,      NULL,
 };
 
 static const struct catalog_hooks hooks = {

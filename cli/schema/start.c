@@ -3,9 +3,9 @@
 #include "catalog/sweep.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
+#include "cli/schema/migration.h"
 #include "cluster/message.h"
 #include "items/event_log.h"
-#include "items/feed_bytes.h"
 #include "items/trees.h"
 #include "search/search.h"
 
@@ -25,7 +25,7 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
         event_log_open_epoch(txn);
     if (!txn_is_replicated(txn))
         position_forget(txn);
-    feed_bytes_begin_count(txn);
+    migration_begin(txn);
     if (policy_store(txn, &command->policy))
         sweep_feeds(txn, "");
     txn_changed(txn, CHANGED_JOBS); /* retention may be due */

@@ -152,12 +152,9 @@ void api_get_items(struct request *request)
     read_page(request, txn);
 }
 
-/* The event that shows the item: the one that brought it, or if that has been pruned its last edit. */
 static bool find_by_key(struct txn *txn, struct filter *filter, struct event *event, struct item *item)
 {
-    return item_key_find(txn, filter->keys[0], item) && !item->deleted &&
-           (event_log_get(txn, item->sequence, event, NULL) ||
-            event_log_get(txn, item->last_sequence, event, NULL)) &&
+    return item_key_find(txn, filter->keys[0], item) && event_log_get(txn, item->sequence, event, NULL) &&
            filter_judge(filter, txn, event, item) == FILTER_PASSES;
 }
 
@@ -170,7 +167,6 @@ void api_get_item(struct request *request)
     struct item_key key;
     reader.consumer.filter.keys = &key;
     reader.consumer.filter.key_count = 1;
-    reader.consumer.filter.updates = true;
 
     struct txn *txn = store_read(request->app->store);
     struct event event;

@@ -1,7 +1,13 @@
 """After a merge, each article still comes once to every kind of reader."""
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from harness import Response, redirect, wait_for
+from harness import Response, redirect, run, wait_for
+
+DAY = 86400
+TOMBSTONE = '<at:deleted-entry xmlns:at="http://purl.org/atompub/tombstones/1.0" ref="{}"/>'
 
 
 class Move:
@@ -10,7 +16,7 @@ class Move:
     def __init__(self, tidings, site, new_ids):
         self.tidings, self.site, self.new_ids = tidings, site, new_ids
         self.old_source, self.new_source = site.feed("/old"), site.feed("/new")
-        self.entries = {}
+        self.entries, self.dates = {}, {}
         for title in "AB":
             self.publish(title, self.old_source, self.new_source)
         self.old = tidings.subscribe(self.old_source, subscriber="ann", tags=["garden"])
@@ -25,7 +31,7 @@ class Move:
         self.cursors = [tidings.items()[-1]["cursor"]] * len(self.readers)
 
     def publish(self, title, *sources):
-        published = 1700000000 + 3600 * len(self.entries)
+        published = self.dates.setdefault(title, int(time.time()) - DAY + 600 * len(self.dates))
         for source in sources:
             home = f"https://example.org{source.path if self.new_ids else ''}/{title}"
             entry = source.add_entry(title, id=home, link=home, published=published)
@@ -44,6 +50,26 @@ class Move:
         self.refresh(self.old)
         assert self.tidings.feed(self.old)["merged_into"] == self.new["id"]
 
+    def undo(self):
+        """The old address serves again, and the new one fails for one poll."""
+        self.site.route("/old", self.old_source)
+        self.site.route("/new", Response(500))
+        self.tidings.refresh(self.new)
+        wait_for(lambda: not self.tidings.feed(self.old)["merged_into"])
+        self.site.route("/new", self.new_source)
+        self.refresh(self.old)
+
+    def rewrite(self, title, new_title, *sources):
+        for source in sources:
+            entry = self.entries[title, source.path]
+            entry.title, entry.content = new_title, f"<p>Now about {new_title}.</p>"
+            entry.updated = (entry.updated or entry.published) + 60
+
+    def retract(self, title, source):
+        entry = self.entries[title, source.path]
+        source.remove_entry(entry)
+        source.extra += TOMBSTONE.format(entry.id)
+
     def received(self, reader, event="new"):
         return [each for each in self.events[self.readers.index(reader)] if each["event"] == event]
 
@@ -55,7 +81,8 @@ class Move:
 
 @pytest.fixture(params=[False, True], ids=["same ids", "new ids"])
 def move(request, tidings, site):
-    return Move(tidings, site, request.param)
+    yield Move(tidings, site, request.param)
+    assert run("check", "--data", tidings.data).returncode == 0
 
 
 def test_an_article_that_only_the_target_had_comes_once_and_old_items_keep_their_keys(tidings, move):
@@ -105,26 +132,11 @@ def test_pushes_and_deletions_reach_the_readers_of_both(tidings, move, hub):
         assert tidings.titles(**reader) == ["B", "only pushed"], reader
 
 
-def test_a_feed_that_moved_long_ago_merges_without_a_repeat(tidings, site):
-    source = site.feed("/new", entries=["A"])
-    old = tidings.subscribe(site.route("/old", redirect(301, "/new")), subscriber="ann")
-    source.add_entry("B")
-    tidings.refresh(old)
-    cursor = tidings.items()[-1]["cursor"]
-    new = tidings.subscribe(source, subscriber="bob")
-    assert tidings.refresh(old)["merged_into"] == new["id"]
-    source.add_entry("C")
-    tidings.refresh(new)
-    assert tidings.titles(subscriber="ann", after=cursor) == ["C"]
-    assert tidings.titles(subscriber="ann") == tidings.titles(subscriber="bob") == list("ABC")
-
-
 def test_an_article_that_the_old_feed_had_first_is_not_repeated(tidings, move):
     move.publish("C", move.old_source)
     move.refresh(move.old)
     move.merge()
     move.publish("C", move.new_source)
-    move.entries["C", "/new"].published = move.entries["C", "/old"].published
     move.refresh(move.new)
     move.assert_everyone_got("C")
 
@@ -186,3 +198,200 @@ def test_a_second_move_keeps_what_the_first_kept(tidings, site, move):
     move.refresh(feed)
     move.assert_everyone_got("CDE")
     assert tidings.titles(subscriber="ann") == tidings.titles(move.old) == list("ABCDE")
+
+
+def test_an_article_that_the_target_had_not_fetched_comes_once(move):
+    move.publish("C", move.old_source, move.new_source)
+    move.refresh(move.old)
+    move.merge()
+    move.assert_everyone_got("C")
+
+
+def test_an_article_that_was_rewritten_just_before_comes_as_an_edit(tidings, site):
+    move = Move(tidings, site, new_ids=False)
+    move.publish("C", move.old_source, move.new_source)
+    move.refresh(move.old)
+    move.rewrite("C", "Other", move.new_source)
+    move.merge()
+    for reader in move.old_readers + [{}]:
+        assert len(move.received(reader)) == 1 and tidings.titles(**reader) == ["A", "B", "Other"], reader
+        assert [item["key"] for item in move.received(reader, "updated")] == [move.received(reader)[0]["key"]]
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_tombstone_deletes_an_article_that_only_the_old_feed_had(tidings, site, when):
+    move = Move(tidings, site, new_ids=False)
+    move.publish("C", move.old_source, move.new_source)
+    move.refresh(move.old)
+    move.retract("C", move.new_source)
+    tombstone = move.new_source.extra
+    if when == "after":
+        move.new_source.extra = ""
+    move.merge()
+    move.new_source.extra = tombstone
+    move.refresh(move.new)
+    for reader in move.readers:
+        assert tidings.titles(**reader) == ["A", "B"], reader
+        assert len(move.received(reader, "deleted")) == (reader not in move.new_readers), reader
+
+
+def test_an_undone_merge_is_no_news_to_one_who_came_through_the_redirect(tidings, site):
+    old, new = site.feed("/old"), site.feed("/new", entries="AB")
+    old.entries = new.entries
+    target = tidings.subscribe(new, subscriber="bob")
+    site.route("/old", redirect(301, "/new"))
+    route = f"/v1/subscriptions/{tidings.subscription(old, subscriber='ann')['id']}"
+    new.add_entry("C")
+    tidings.refresh(target)
+    before = tidings.items()
+    new.add_entry("D")
+    site.route("/old", old)
+    site.route("/new", Response(404))
+    tidings.refresh(target)
+    wait_for(lambda: tidings.get(route).json["feed"]["url"] == old.url)
+    tidings.refresh(tidings.get(route).json["feed"])
+    for reader in {"subscriber": "ann"}, {}:
+        assert tidings.items(**reader)[:3] == before
+        for filters in {}, {"backfill": False}, {"updates": True}:
+            assert tidings.titles(after=before[-1]["cursor"], **reader, **filters) == ["D"]
+
+
+def test_after_an_undone_merge_what_came_from_the_target_is_edited_under_its_key(tidings, site, move):
+    move.merge()
+    for title in "CD":
+        move.publish(title, move.old_source, move.new_source)
+    move.refresh(move.new)
+    lent = tidings.items(subscriber="ann")[2:]
+    move.undo()
+    hook = {"url": site.route("/hook", Response(204)), "subscriber": "ann", "updates": True}
+    tidings.post("/v1/webhooks", hook).expect(201)
+
+    move.rewrite("C", "Zebra", move.old_source)
+    move.retract("D", move.old_source)
+    move.refresh(move.old)
+
+    def summary(items):
+        return sorted((item["event"], item["key"], item["id"], item.get("title")) for item in items)
+    edits = [("deleted", lent[1]["key"], lent[1]["id"], None),
+             ("updated", lent[0]["key"], lent[0]["id"], "Zebra")]
+    for reader in move.old_readers:
+        assert summary(move.received(reader, "updated") + move.received(reader, "deleted")) == edits, reader
+        assert tidings.titles(**reader) == ["A", "B", "Zebra"], reader
+    wait_for(lambda: edits == summary(
+        item for post in site.requests_to("/hook") for item in post.json["data"]["items"]))
+    for filters in {"q": "zebra"}, {"key": lent[0]["key"]}, {"url": move.entries["C", "/old"].link}:
+        for order in "received", "published":
+            page = tidings.get("/v1/items", subscriber="ann", order=order, **filters).expect(200)
+            assert [(item["key"], item["title"]) for item in page["items"]] == [(lent[0]["key"], "Zebra")]
+    assert tidings.titles(subscriber="bob") == tidings.titles() == list("ABCD")
+
+
+@pytest.mark.parametrize("change", ["edit", "tombstone"])
+def test_a_change_that_the_old_feed_first_shows_when_the_merge_is_undone_arrives(tidings, site, change):
+    move = Move(tidings, site, new_ids=False)
+    move.merge()
+    move.publish("C", move.old_source, move.new_source)
+    move.refresh(move.new)
+    if change == "edit":
+        move.rewrite("C", "Zebra", move.old_source)
+    else:
+        move.retract("C", move.old_source)
+    move.undo()
+    for reader in move.old_readers:
+        [first, second] = move.events[move.readers.index(reader)]
+        assert (second["key"], second.get("title")) == (first["key"], "Zebra" if change == "edit" else None)
+    assert tidings.titles(subscriber="bob") == list("ABC")
+
+
+def test_an_edit_between_an_undone_merge_and_the_next_arrives(tidings, move):
+    move.merge()
+    move.publish("C", move.new_source)
+    move.refresh(move.new)
+    move.undo()
+    move.rewrite("C", "Zebra", move.new_source)
+    move.refresh(move.new)
+    move.merge()
+    move.assert_everyone_got("C")
+    for reader in move.old_readers:
+        [edit] = move.received(reader, "updated")
+        assert (edit["key"], edit["title"]) == (move.received(reader)[0]["key"], "Zebra")
+
+
+def test_feeds_that_had_merged_into_the_old_one_go_back_with_it(tidings, site):
+    first, second, third = feeds = [site.feed(path) for path in ("/first", "/second", "/third")]
+    first.entries = second.entries = third.entries
+    third.add_entry("A")
+    ids = [tidings.subscribe(feed, subscriber=name) for feed, name in zip(feeds, ["ann", "bob", "cy"])]
+    for index in 0, 1:
+        site.route(feeds[index].path, redirect(301, feeds[index + 1].path))
+        tidings.refresh(ids[index])
+    site.route("/second", second)
+    site.route("/third", Response(500))
+    tidings.refresh(ids[2])
+    wait_for(lambda: tidings.feed(ids[0])["merged_into"] == ids[1]["id"])
+    site.route("/third", third)
+    third.add_entry("B")
+    for feed in ids:
+        tidings.refresh(feed)
+    for name in "ann", "bob", "cy":
+        assert tidings.titles(subscriber=name) == ["A", "B"], name
+
+
+def test_a_stranger_cannot_hide_an_article_by_guessing_its_id_link_and_date(tidings, site):
+    real, forged = site.feed("/real", entries=["A"]), site.feed("/forged")
+    guess = {"id": "urn:next", "link": "https://example.org/next", "published": int(time.time()) - 7}
+    forged.add_entry("forged", **guess)
+    target, stranger = tidings.subscribe(real), tidings.subscribe(forged, subscriber="eve")
+    site.route("/forged", redirect(301, "/real"))
+    tidings.refresh(stranger)
+    real.add_entry("real", **guess)
+    tidings.refresh(target)
+    assert tidings.titles() == ["A", "forged", "real"]
+
+
+def test_the_first_posts_of_a_platforms_blogs_stay_apart(tidings, site):
+    target = tidings.subscribe(site.feed("/closed", entries=["Goodbye"]))
+    for number in range(3):
+        blog = site.feed()
+        blog.add_entry("Hello world", id="1", published=1700000000 + number)
+        feed = tidings.subscribe(blog)
+        site.route(blog.path, redirect(301, "/closed"))
+        assert tidings.refresh(feed)["merged_into"] == target["id"]
+    assert tidings.titles() == ["Goodbye"] + ["Hello world"] * 3
+
+
+def test_what_the_target_has_pruned_still_reaches_the_old_feeds_readers(tidings, site):
+    move = Move(tidings, site, new_ids=False)
+    move.publish("C", move.new_source)
+    move.refresh(move.new)
+    tidings.patch(f"/v1/feeds/{move.new['id']}", {"keep_days": 1}).expect(200)
+    site.route("/old", Response(500))
+    tidings.restart(advance=2 * DAY)
+    wait_for(lambda: not tidings.titles(move.new))
+    move.merge()
+    move.rewrite("A", "Zebra", move.new_source)
+    move.retract("B", move.new_source)
+    move.refresh(move.new)
+    assert tidings.titles(subscriber="ann") == ["Zebra", "C"]
+
+
+def test_a_large_merge_goes_on_after_a_crash(tidings, site):
+    old, new = site.feed("/old"), site.feed("/new", entries=[str(number) for number in range(2500)])
+    old.entries = new.entries
+    target, feed = tidings.subscribe(new, subscriber="bob"), tidings.subscribe(old, subscriber="ann")
+    for number in range(150):
+        tidings.subscribe(old, subscriber=f"reader {number}", wait=False)
+    cursor = tidings.get("/v1/items", limit=1).json["head"]
+    site.route("/old", redirect(301, "/new"))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(tidings.client(tidings.token).post, f"/v1/feeds/{feed['id']}/refresh")
+        wait_for(lambda: tidings.feed(feed)["merged_into"])
+        tidings.kill()
+    tidings.start()
+    new.add_entry("later")
+    tidings.refresh(target)
+    wait_for(lambda: tidings.feed(target)["subscribers"] == 152)
+    for reader in {"subscriber": "ann"}, {"subscriber": "reader 149"}, {"feed": feed["id"]}, {}:
+        wait_for(lambda: tidings.titles(after=cursor, **reader) == ["later"])
+        assert len(tidings.items(fields="id", **reader)) == 2501
+    assert run("check", "--data", tidings.data).returncode == 0

@@ -17,7 +17,7 @@ def rewrite(tidings, old, new):
     path.write_bytes(content.replace(old, new))
 
 
-@pytest.mark.parametrize("name", ["format-1"])
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
 def test_a_store_of_an_earlier_release_opens_whole(make_tidings, name):
     """Without allow-net, the guard keeps it from the loopback ports that the store names."""
     saved = json.loads((ROOT / "tests" / "stores" / f"{name}.json").read_text())
@@ -41,9 +41,9 @@ def test_a_store_of_an_earlier_release_opens_whole(make_tidings, name):
 
 def test_a_store_of_a_later_format_is_refused_and_left_alone(tidings):
     tidings.stop()
-    rewrite(tidings, b"format" + struct.pack(">Q", 2), b"format" + struct.pack(">Q", 3))
+    rewrite(tidings, b"format" + struct.pack(">Q", 3), b"format" + struct.pack(">Q", 4))
     before = (tidings.data / "data.mdb").read_bytes()
-    with pytest.raises(AssertionError, match="has format 3, .* written by a newer tidings"):
+    with pytest.raises(AssertionError, match="has format 4, .* written by a newer tidings"):
         tidings.start()
     assert (tidings.data / "data.mdb").read_bytes() == before
 

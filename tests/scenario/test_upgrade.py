@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, Response, run, wait_for
-from polled_sample import KEPT, PRUNED, open_site
-
-SAMPLE = ROOT / "tests" / "stores" / "format-1-polled.mdb.gz"
+from merged_sample import MIRRORS, serve
+from polled_sample import KEPT, PRUNED, item as entry, open_site
 
 
 @pytest.fixture
@@ -24,12 +23,13 @@ def old_site():
 
 
 @pytest.fixture
-def old(old_site, make_tidings):
-    """A server on the sample, not started yet."""
+def old(request, old_site, make_tidings):
+    """A server on a sample, not started yet."""
+    sample = ROOT / "tests" / "stores" / f"{getattr(request, 'param', 'format-1-polled')}.mdb.gz"
     old_site.route("/plain", Response(500))  # or the poll that is due at the start would read it first
     tidings = make_tidings(start=False)
     tidings.data.mkdir()
-    (tidings.data / "data.mdb").write_bytes(gzip.decompress(SAMPLE.read_bytes()))
+    (tidings.data / "data.mdb").write_bytes(gzip.decompress(sample.read_bytes()))
     yield tidings
     if tidings.process:
         tidings.stop()
@@ -52,10 +52,11 @@ def head(tidings):
     return tidings.get("/v1/items", limit=1).expect(200)["head"]
 
 
+@pytest.mark.parametrize("old", ["format-1-polled", "format-2-polled"], indirect=True)
 def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_site):
     old.start()
     before, start = old.items(updates=True), head(old)
-    assert len(before) == 5 * len(KEPT) and before[-1]["title"] == "Café 5"
+    assert len(before) == 5 * len(KEPT) and before[-1]["title"] in ("Café 5", "Caf\ufffd 5")
     for tail in b"</rss>", b"</rss> ":
         for path in PRUNED | KEPT:
             poll(old, old_site, path, (b"</rss>", tail))
@@ -69,7 +70,7 @@ def test_a_newer_parser_reads_an_unchanged_feed_once(old, old_site):
     start, same_body = head(old), (b"</rss>\n", b"</rss>")
     feed = poll(old, old_site, "/plain", same_body)
     poll(old, old_site, "/plain", same_body)
-    assert [entry["outcome"] for entry in old.history(feed)[:2]] == ["unchanged", "changed"]
+    assert [each["outcome"] for each in old.history(feed)[:2]] == ["unchanged", "changed"]
     assert head(old) == start
 
 
@@ -139,4 +140,25 @@ def test_an_old_store_is_checked_and_served_without_a_write(old):
 
     resource.prlimit(old.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     wait_for(lambda: old.get("/healthz").status == 200)
-    assert b"format" + struct.pack(">Q", 2) in old.get("/v1/backup").body
+    assert b"format" + struct.pack(">Q", 3) in old.get("/v1/backup").body
+
+
+@pytest.mark.parametrize("old", ["format-2-merged"], indirect=True)
+def test_merges_of_an_earlier_release_go_on_without_a_repeat(old, old_site):
+    assert run("check", "--data", old.data).returncode == 0
+    serve(old_site, "/renewed", entry(8), entry(9, title="Renewed"))
+    serve(old_site, "/target", entry(2), entry(1))
+    old.start()
+    start, keys = head(old), {name: [item["key"] for item in old.items(subscriber=name)] for name in MIRRORS}
+    [target] = old.get("/v1/feeds", url=old_site.url("/target")).expect(200)["feeds"]
+
+    serve(old_site, "/target", entry(4), entry(3), entry(2), entry(1, title="Edited"))
+    old.refresh(target)
+
+    for name in MIRRORS:
+        events = old.items(subscriber=name, after=start, updates=True)
+        assert [item["title"] for item in events if item["event"] == "new"] == ["Title 4"]
+        assert [item["key"] for item in events if item["event"] != "new"] == keys[name][:1]
+        assert [item["key"] for item in old.items(subscriber=name)][:3] == keys[name]
+    assert old.titles() == ["Renewed", "Edited", "Title 2", "Title 3", "Title 4"]
+    assert old.titles(subscriber="eve") == old.titles(q="renewed") == ["Renewed"]

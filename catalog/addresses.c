@@ -1,0 +1,60 @@
+#include "catalog/addresses.h"
+
+#include "base/url/url.h"
+#include "catalog/feeds.h"
+#include "catalog/subscriptions.h"
+
+enum {
+    SHORTEST_TOKEN = 16,
+};
+
+static struct bytes site_of(const char *url)
+{
+    struct bytes host = url_host(url);
+    return bytes_start_with(host, BYTES("www.")) ? bytes_skip(host, strlen("www.")) : host;
+}
+
+/* Whether the address has a query, or a path with what could be a token. */
+static bool may_be_secret(const char *url)
+{
+    struct url_parts parts = url_split(bytes_of(url));
+    size_t run = 0;
+    for (size_t i = 0; i < parts.path.size && run < SHORTEST_TOKEN; i++)
+        run = ascii_is_letter(parts.path.data[i]) || ascii_is_digit(parts.path.data[i]) ? run + 1 : 0;
+    return parts.query.size || run == SHORTEST_TOKEN;
+}
+
+/* Whether others may be given a feed in place of the address that it has moved to. They would see its URL and
+ * its earlier items. Anyone can redirect a site of their own to any address, and a paid feed whose token has
+ * expired may redirect to the free one. Such a feed instead merges into one that is made for the address. */
+static bool may_be_shared(const struct feed *moved, const char *url)
+{
+    return bytes_equal(site_of(moved->url), site_of(url)) && !may_be_secret(moved->url);
+}
+
+static bool suits(struct txn *txn, const struct feed *feed, const char *url, const struct feed_seeker *seeker)
+{
+    if (feed->id == seeker->except || feed->merged_into || feed->private != (seeker->credentials != NULL))
+        return false;
+    bool is_own =
+        seeker->subscriber && selection_has(txn, (struct selection){seeker->subscriber, 0}, feed->id);
+    if (feed->private)
+        return is_own && credentials_equal(&feed->credentials, seeker->credentials);
+    return !string_equal(feed->url, url) && (is_own || (feed_is_followed(feed) && may_be_shared(feed, url)));
+}
+
+bool addresses_find_feed(struct txn *txn, const char *url, const struct feed_seeker *seeker,
+                         struct feed *feed)
+{
+    uint64_t own = seeker->credentials ? 0 : feeds_find(txn, url);
+    bool has_own = own && own != seeker->except && feeds_get(txn, own, feed);
+    if (has_own && (feed->readers.subscriptions || feed->merged_into))
+        return true;
+    struct feed other;
+    for (uint64_t id = 0; (id = feeds_next_with_url(txn, url, id)) && feeds_get(txn, id, &other);)
+        if (suits(txn, &other, url, seeker)) {
+            *feed = other;
+            return true;
+        }
+    return has_own;
+}

@@ -1,0 +1,61 @@
+#include "cli/schema/migration.h"
+
+#include "catalog/feeds.h"
+#include "catalog/totals.h"
+#include "catalog/trees.h"
+#include "catalog/windows.h"
+#include "items/copies.h"
+#include "items/event_log.h"
+#include "items/feed_bytes.h"
+#include "items/feed_index.h"
+#include "items/handover.h"
+#include "items/pruning.h"
+#include "items/trees.h"
+
+/* Format 2 took an edited item off its feed's list when its `new` event was old enough to be pruned. The
+ * job's argument is the last event that can be one of those. */
+static bool relist_next_item(struct txn *txn, struct job *job)
+{
+    uint64_t sequence;
+    struct item item;
+    if (!job_next_row(txn, job, &event_log_tree, &sequence) || sequence > job->argument)
+        return false;
+    if (event_log_get_item(txn, sequence, &item) && sequence <= pruning_get(txn, item.feed).pruned)
+        feed_index_relist(txn, item.feed, sequence);
+    return true;
+}
+
+const struct job_type relist_items_job = {relist_next_item};
+
+/* Format 2 compared a target's new items with those of each merged feed. Merging that feed again makes the
+ * target inherit them instead. */
+static bool settle_next_merge(struct txn *txn, struct job *job)
+{
+    uint64_t id;
+    struct feed feed;
+    if (!job_next_row(txn, job, &feeds_merged_tree, &id))
+        return false;
+    if (feeds_get(txn, id, &feed) && !feed.handover) {
+        windows_follow_merge(txn, &feed); /* one that was never listed had no window */
+        feed.handover = HANDOVER_MERGING;
+        feeds_reconcile(txn, &feed);
+        handover_begin(txn, id);
+        job->extra_steps += feed.activity.items;
+    }
+    return true;
+}
+
+const struct job_type settle_merges_job = {settle_next_merge};
+
+void migration_begin(struct txn *txn)
+{
+    struct totals *totals = txn_totals(txn);
+    if (totals->migrated_to < 3) {
+        jobs_add(txn, &relink_copies_job, NO_KEY, 0);
+        jobs_add(txn, &settle_merges_job, NO_KEY, 0);
+        jobs_add(txn, &relist_items_job, NO_KEY,
+                 tree_count(txn, &retention_tree) ? totals->head : totals->pruned);
+        totals->migrated_to = 3;
+    }
+    feed_bytes_begin_count(txn);
+}

@@ -1,0 +1,209 @@
+#include "items/relay.h"
+
+#include "catalog/feeds.h"
+#include "items/event_log.h"
+#include "items/feed_index.h"
+#include "items/rewrites.h"
+#include "items/trees.h"
+#include "storage/blob.h"
+
+/* The item as an entry, for another feed. */
+static struct prepared_entry entry_of(struct txn *txn, const struct item *item)
+{
+    struct prepared_entry entry = {copy_listing(txn, &(struct copy){.is_kept = true, .item = *item}),
+                                   .version = item->version};
+    entry.version.evidence = entry.listing.evidence;
+    entry.version.format_1_key = (struct fallback_key){0};
+    entry.body = arena_bytes(txn_arena(txn), blob_get(txn, &bodies_tree, item->sequence));
+    return entry;
+}
+
+static enum item_via latest_via(struct txn *txn, const struct item *item)
+{
+    struct event event;
+    return event_log_get(txn, item->last_sequence, &event, NULL) ? event.via : VIA_POLL;
+}
+
+uint64_t relay_copy(struct txn *txn, uint64_t feed, const struct item *item, bool backfill)
+{
+    struct prepared_entry entry = entry_of(txn, item);
+    uint64_t copy = ingest_add_copy(txn, feed, &entry, latest_via(txn, item), backfill);
+    if (copy)
+        copies_link(txn, item->sequence, copy);
+    return copy;
+}
+
+/* Whether `item` is a later version of the article than `other`, where each feed has read it for itself. Two
+ * mirrors with links of their own may differ in every address, and that alone is no edit. */
+static bool supersedes(const struct item *item, const struct item *other)
+{
+    const struct version *ours = &item->version, *theirs = &other->version;
+    if (item->deleted || other->deleted)
+        return !other->deleted || (!item->deleted && ours->modified > theirs->modified);
+    bool dates_tell = ours->modified != DATE_ABSENT && theirs->modified != DATE_ABSENT &&
+                      ours->modified != theirs->modified;
+    if (dates_tell ? ours->modified < theirs->modified : item->last_sequence < other->last_sequence)
+        return false;
+    uint64_t differences = version_differences(theirs, ours) & version_fields(ours);
+    return differences & FIELD_BIT(ENTRY_URL)
+               ? differences & (FIELD_BIT(ENTRY_TITLE) | FIELD_BIT(ENTRY_CONTENT_HTML))
+               : differences;
+}
+
+static void pass_on(struct txn *txn, const struct item *item, const struct item *copy)
+{
+    if (item->deleted) {
+        ingest_delete_copy(txn, copy, item->version.modified, latest_via(txn, item));
+    } else {
+        struct prepared_entry entry = entry_of(txn, item);
+        ingest_revise_copy(txn, copy, &entry, latest_via(txn, item));
+    }
+}
+
+/* Whether it is a kept item of a feed that has merged into that one, or merges along with it. */
+static bool depends_on(struct txn *txn, const struct copy *copy, uint64_t feed)
+{
+    return copy->is_kept && feeds_leads_to(txn, copy->feed, feed);
+}
+
+/* The job's prefix is the next event, and the last of its item's copies that has been visited. Its argument
+ * is the last event. */
+static bool relay_step(struct txn *txn, struct job *job)
+{
+    uint64_t sequence = key_number(key_bytes(&job->next_key), 0);
+    struct copy copy = {.sequence = key_number(key_bytes(&job->next_key), 1)};
+    struct event event;
+    struct item item;
+    if (!event_log_get(txn, sequence, &event, &item) || !event_has_item(&event) ||
+        !copies_next(txn, item.sequence, &copy)) {
+        sequence++;
+        copy.sequence = 0;
+    } else if (copy.is_kept && copy.feed != item.feed) {
+        if (depends_on(txn, &copy, item.feed) && (event_is_edit(&event) || supersedes(&item, &copy.item)))
+            pass_on(txn, &item, &copy.item);
+        if (copy.item.is_lent) { /* some readers are shown this version in its place */
+            rewrites_add(txn, copy.sequence);
+            event_log_widen_span(txn, copy.sequence, item.version.published);
+        }
+    }
+    job->next_key.size = 0;
+    key_add(&job->next_key, KEY(sequence, copy.sequence));
+    return sequence <= job->argument;
+}
+
+const struct job_type relay_job = {relay_step};
+
+static void relay_events(struct txn *txn, uint64_t first, uint64_t last)
+{
+    struct event event;
+    while (first <= last && !(event_log_get(txn, first, &event, NULL) && copies_exist(txn, event.item)))
+        first++;
+    if (first <= last)
+        jobs_add(txn, &relay_job, KEY(first, 0), last);
+}
+
+/* Whether the item was edited after its readers had left its feed, so that they have not heard of that. */
+static bool changed_unheard(const struct item *lent, const struct inherited *inherited)
+{
+    return lent->last_sequence > inherited->as_of;
+}
+
+/* The readers of `feed` got the item from a feed that they no longer read, so its edits cannot reach them.
+ * Gives `feed` a copy in that version, with the event that tells them. */
+static void announce_in(struct txn *txn, uint64_t feed, const struct item *version, bool deleted)
+{
+    uint64_t head = txn_totals(txn)->head;
+    struct item copy;
+    if (!event_log_get_item(txn, relay_copy(txn, feed, version, version->backfill), &copy))
+        return;
+    if (deleted)
+        ingest_delete_copy(txn, &copy, DATE_ABSENT, VIA_POLL);
+    else
+        ingest_announce_copy(txn, &copy, VIA_POLL);
+    relay_events(txn, head + 1, txn_totals(txn)->head);
+}
+
+static bool needs_own_copy(struct txn *txn, uint64_t feed, const struct inherited *inherited)
+{
+    return inherited && inherited->is_vouched_for && !copies_in_feed(txn, inherited->sequence, feed);
+}
+
+void relay_pair(struct txn *txn, uint64_t feed, const struct item *ours, const struct item *theirs,
+                const struct inherited *inherited)
+{
+    bool is_later = supersedes(ours, theirs);
+    if (needs_own_copy(txn, feed, inherited) && (is_later || changed_unheard(theirs, inherited)))
+        announce_in(txn, feed, ours, ours->deleted);
+    else if (is_later)
+        relay_events(txn, ours->sequence, ours->sequence);
+}
+
+void relay_deletion(struct txn *txn, uint64_t feed, uint64_t theirs, const struct inherited *inherited,
+                    int64_t when)
+{
+    for (struct copy copy = {0}; copies_next(txn, theirs, &copy);) {
+        const struct item *item = &copy.item;
+        if (depends_on(txn, &copy, feed))
+            ingest_delete_copy(txn, item, when, VIA_POLL);
+        else if (copy.is_kept && copy.sequence == theirs && needs_own_copy(txn, feed, inherited) &&
+                 (item->deleted ? changed_unheard(item, inherited)
+                                : item_yields_to_tombstone(item, when, event_log_changed_at(txn, item))))
+            announce_in(txn, feed, item, true);
+    }
+}
+
+void relay_tombstone(struct txn *txn, uint64_t feed, const struct deletion *deletion)
+{
+    struct activity activity;
+    struct copy own;
+    activity_get(txn, feed, &activity);
+    if (!copy_get(txn, feed_index_find_by_id(txn, feed, &activity, deletion->id_hash), &own)) {
+        for (struct inherited each = {0}; inherited_next_with_id(txn, feed, deletion->id_hash, &each);)
+            relay_deletion(txn, feed, each.sequence, &each, deletion->when);
+    } else if (!own.is_kept && !own.seen_id.deleted_at && copies_exist(txn, own.sequence)) {
+        own.seen_id.deleted_at = txn_now(txn);
+        seen_id_put(txn, &own.seen_id);
+        relay_deletion(txn, feed, own.sequence, NULL, deletion->when);
+    }
+}
+
+/* The entry has just become an item, and is an article that the feed had inherited. */
+static void link_to_inherited(struct txn *txn, uint64_t feed, const struct prepared_entry *entry,
+                              enum item_via via)
+{
+    const struct inherited *inherited = entry->inherited;
+    copies_link(txn, inherited->sequence, entry->sequence);
+    inherited_remove(txn, feed, inherited->sequence);
+    struct item ours, theirs;
+    if (event_log_get_item(txn, inherited->sequence, &theirs) && theirs.is_lent &&
+        event_log_get_item(txn, entry->sequence, &ours) &&
+        (supersedes(&ours, &theirs) || (!theirs.deleted && changed_unheard(&theirs, inherited))))
+        ingest_announce_copy(txn, &ours, via);
+}
+
+/* The feed has pruned the entry's item, but merged feeds may keep theirs for longer. */
+static void revise_surviving_copies(struct txn *txn, uint64_t feed, const struct prepared_entry *entry,
+                                    enum item_via via)
+{
+    struct item own;
+    if (!prepared_entry_has_text(entry) || !copies_exist(txn, entry->sequence) ||
+        event_log_get_item(txn, entry->sequence, &own))
+        return;
+    for (struct copy copy = {0}; copies_next(txn, entry->sequence, &copy);)
+        if (copy.feed != feed && depends_on(txn, &copy, feed))
+            ingest_revise_copy(txn, &copy.item, entry, via);
+}
+
+void relay_ingest(struct txn *txn, uint64_t feed, const struct ingest *ingest, enum item_via via,
+                  uint64_t head)
+{
+    for (const struct prepared_entry *entry = ingest->entries; entry < ingest->entries + ingest->entry_count;
+         entry++) {
+        if (entry->inherited && entry->sequence)
+            link_to_inherited(txn, feed, entry, via);
+        else if (entry->sequence <= head)
+            revise_surviving_copies(txn, feed, entry, via);
+    }
+    if (tree_count(txn, &copies_tree))
+        relay_events(txn, head + 1, txn_totals(txn)->head);
+}
