@@ -74,12 +74,11 @@ bool filter_admits_key(const struct filter *filter, struct item_key key)
     return !filter->key_count;
 }
 
-static bool selects_event(const struct filter *filter, struct txn *txn, const struct event *event)
+static bool selects(const struct filter *filter, struct txn *txn, struct window stretch)
 {
     for (size_t i = 0; i < filter->selection_count; i++)
-        if (selection_has(txn, filter->selections[i], event->feed) ||
-            windows_hold(txn, selection_audience(filter->selections[i]),
-                         window_at(event->feed, event->sequence)))
+        if (selection_has(txn, filter->selections[i], stretch.feed) ||
+            windows_hold(txn, selection_audience(filter->selections[i]), stretch))
             return true;
     return !filter->selection_count;
 }
@@ -122,7 +121,8 @@ static bool shows_feed_event(const struct filter *filter, struct txn *txn, const
     if (!filter->feed_events || !filter_admits_feed(filter, txn, window_at(event->feed, event->sequence)) ||
         !feed_event_log_get(txn, event->sequence, &stored))
         return false;
-    return *stored.subscriber ? selects_subscription(filter, &stored) : selects_event(filter, txn, event);
+    return *stored.subscriber ? selects_subscription(filter, &stored)
+                              : selects(filter, txn, window_at(event->feed, event->sequence));
 }
 
 enum filter_result filter_judge(const struct filter *filter, struct txn *txn, struct event *event,
@@ -130,10 +130,14 @@ enum filter_result filter_judge(const struct filter *filter, struct txn *txn, st
 {
     if (!event_has_item(event))
         return shows_feed_event(filter, txn, event) ? FILTER_PASSES : FILTER_FAILS;
-    if ((event_is_edit(event) && !filter->updates) ||
-        !filter_admits_feed(filter, txn, window_at(event->feed, event->sequence)))
+    if (event_is_edit(event) && !filter->updates)
         return FILTER_FAILS;
-    if (!selects_event(filter, txn, event))
+    /* Those who have left a feed still get the edits of what it lent them, until they have another copy. */
+    struct window now = window_at(event->feed, event->sequence),
+                  arrival = window_at(event->feed, event->item);
+    if (!filter_admits_feed(filter, txn, now) && !(item->is_lent && filter_admits_feed(filter, txn, arrival)))
+        return FILTER_FAILS;
+    if (!selects(filter, txn, now) && !(item->is_lent && selects(filter, txn, arrival)))
         return FILTER_OTHER_FEED;
     bool passes = view_event(filter, txn, event, item) && shows_event(filter, event, item) &&
                   filter_admits_key(filter, (struct item_key){item->feed, item->id_hash}) &&

@@ -7,10 +7,12 @@
 #include "catalog/trees.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/key.h"
 #include "items/layout.h"
 #include "items/match.h"
 #include "items/relay.h"
 #include "items/rewrites.h"
+#include "items/trees.h"
 
 enum {
     BATCH = 250,   /* items that are paired together, as if they were one document */
@@ -22,6 +24,7 @@ enum {
 /* The store keeps these numbers. */
 enum stage {
     STAGE_PAIR_OWN,
+    STAGE_PAIR_TOMBSTONES,
     STAGE_PAIR_INHERITED,
     STAGE_FIND_MISSED,
     STAGE_LEND, /* undoing begins here */
@@ -174,6 +177,27 @@ static void pair_own(struct handover *handover)
     uint64_t sequences[BATCH];
     size_t count = feed_index_walk(handover->txn, handover->feed.id, &handover->place, sequences, BATCH);
     pair_sequences(handover, sequences, count);
+    if (count < BATCH)
+        enter(handover, STAGE_PAIR_TOMBSTONES);
+}
+
+/* The readers must not be shown an article whose tombstone came before it, and that the target still has. */
+static void pair_tombstones(struct handover *handover)
+{
+    struct txn *txn = handover->txn;
+    uint64_t feed = handover->feed.id;
+    struct scan scan = scan_from(txn, &item_ids_tree, KEY(feed, handover->place.key.hash), sizeof feed);
+    size_t count = 0;
+    for (struct seen_id tombstone; count < BATCH && scan_next(&scan); count++) {
+        struct item item;
+        uint64_t sequence = key_number(scan.row.value, 0);
+        handover->place.key.hash = key_number(scan.row.key, 1);
+        if (sequence >= FIRST_EARLY_TOMBSTONE && seen_id_get(txn, sequence, &tombstone) &&
+            item_key_find(txn, (struct item_key){handover->target.id, tombstone.id_hash}, &item) &&
+            !item_outlives_tombstone(&item.version, tombstone.deleted_at, txn_now(txn)))
+            copies_link(txn, item.sequence, sequence);
+    }
+    handover->work += count / 10;
     if (count < BATCH)
         enter(handover, STAGE_PAIR_INHERITED);
 }
@@ -375,6 +399,7 @@ static bool take_step(struct handover *handover)
 {
     static void (*const preparations[])(struct handover *) = {
         [STAGE_PAIR_OWN] = pair_own,
+        [STAGE_PAIR_TOMBSTONES] = pair_tombstones,
         [STAGE_PAIR_INHERITED] = pair_inherited,
         [STAGE_FIND_MISSED] = find_missed,
         [STAGE_LEND] = lend_latest,

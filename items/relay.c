@@ -102,14 +102,8 @@ static void relay_events(struct txn *txn, uint64_t first, uint64_t last)
         jobs_add(txn, &relay_job, KEY(first, 0), last);
 }
 
-/* Whether the item was edited after its readers had left its feed, so that they have not heard of that. */
-static bool changed_unheard(const struct item *lent, const struct inherited *inherited)
-{
-    return lent->last_sequence > inherited->as_of;
-}
-
-/* The readers of `feed` got the item from a feed that they no longer read, so its edits cannot reach them.
- * Gives `feed` a copy in that version, with the event that tells them. */
+/* The readers of `feed` got the item from a feed that they no longer read, so another feed's edit of it
+ * cannot reach them. Gives `feed` a copy in that version, with the event that tells them. */
 static void announce_in(struct txn *txn, uint64_t feed, const struct item *version, bool deleted)
 {
     uint64_t head = txn_totals(txn)->head;
@@ -131,10 +125,11 @@ static bool needs_own_copy(struct txn *txn, uint64_t feed, const struct inherite
 void relay_pair(struct txn *txn, uint64_t feed, const struct item *ours, const struct item *theirs,
                 const struct inherited *inherited)
 {
-    bool is_later = supersedes(ours, theirs);
-    if (needs_own_copy(txn, feed, inherited) && (is_later || changed_unheard(theirs, inherited)))
+    if (!supersedes(ours, theirs))
+        return;
+    if (needs_own_copy(txn, feed, inherited))
         announce_in(txn, feed, ours, ours->deleted);
-    else if (is_later)
+    else
         relay_events(txn, ours->sequence, ours->sequence);
 }
 
@@ -146,8 +141,7 @@ void relay_deletion(struct txn *txn, uint64_t feed, uint64_t theirs, const struc
         if (depends_on(txn, &copy, feed))
             ingest_delete_copy(txn, item, when, VIA_POLL);
         else if (copy.is_kept && copy.sequence == theirs && needs_own_copy(txn, feed, inherited) &&
-                 (item->deleted ? changed_unheard(item, inherited)
-                                : item_yields_to_tombstone(item, when, event_log_changed_at(txn, item))))
+                 !item->deleted && item_yields_to_tombstone(item, when, event_log_changed_at(txn, item)))
             announce_in(txn, feed, item, true);
     }
 }
@@ -167,7 +161,8 @@ void relay_tombstone(struct txn *txn, uint64_t feed, const struct deletion *dele
     }
 }
 
-/* The entry has just become an item, and is an article that the feed had inherited. */
+/* The entry has just become an item, and is an article that the feed had inherited. If that was lent, the
+ * item stands in for it from now on, so it must tell of any edit since the readers came over. */
 static void link_to_inherited(struct txn *txn, uint64_t feed, const struct prepared_entry *entry,
                               enum item_via via)
 {
@@ -177,7 +172,7 @@ static void link_to_inherited(struct txn *txn, uint64_t feed, const struct prepa
     struct item ours, theirs;
     if (event_log_get_item(txn, inherited->sequence, &theirs) && theirs.is_lent &&
         event_log_get_item(txn, entry->sequence, &ours) &&
-        (supersedes(&ours, &theirs) || (!theirs.deleted && changed_unheard(&theirs, inherited))))
+        (supersedes(&ours, &theirs) || (!theirs.deleted && theirs.last_sequence > inherited->as_of)))
         ingest_announce_copy(txn, &ours, via);
 }
 

@@ -102,13 +102,16 @@ static bool show_latest(const struct viewer *viewer, const struct item *known, s
     bool has_subscriptions = viewer->filter->selection_count || viewer->filter->feed_count;
     enum standing best = has_subscriptions ? standing_of(viewer, known) : READ_BEFORE;
     uint64_t revision = known->revision;
+    /* A copy that was never edited has nothing to tell, unless the item has changed since they left. */
+    bool is_unheard = !reads(viewer, window_at(known->feed, known->last_sequence));
     for (struct copy copy = {0}; copies_next(viewer->txn, known->sequence, &copy);) {
         if (!copy.is_kept && best != READ_NOW && has_moved_on(&copy.seen_id, known) &&
             reads_now(viewer, copy.feed))
             return false;
-        enum standing standing = copy.is_kept && copy.item.revision > 1 && copy.sequence != known->sequence
-                                     ? standing_of(viewer, &copy.item)
-                                     : UNREAD;
+        enum standing standing =
+            copy.is_kept && (copy.item.revision > 1 || is_unheard) && copy.sequence != known->sequence
+                ? standing_of(viewer, &copy.item)
+                : UNREAD;
         if (standing == UNREAD)
             continue;
         revision += copy.item.revision - 1;
@@ -128,6 +131,17 @@ static bool reads_both(const struct viewer *viewer, uint64_t known_feed, uint64_
            feeds_fetched_for(viewer->txn, feed) != feeds_fetched_for(viewer->txn, known_feed);
 }
 
+/* One edit may make an event for each of several copies, and that of the stand-in does for all. Whether the
+ * readers can do without this one, which is another copy's. */
+static bool stand_in_tells(const struct viewer *viewer, const struct item *shown, const struct event *edit)
+{
+    struct item stand_in;
+    return !reads(viewer, window_at(edit->feed, edit->sequence)) ||
+           (event_log_get_item(viewer->txn, shown->stand_in, &stand_in) &&
+            stand_in.last_sequence > edit->sequence &&
+            reads(viewer, window_at(stand_in.feed, stand_in.last_sequence)));
+}
+
 bool view_event(const struct filter *filter, struct txn *txn, struct event *event, struct item *item)
 {
     struct viewer viewer = {txn, filter};
@@ -143,13 +157,8 @@ bool view_event(const struct filter *filter, struct txn *txn, struct event *even
     struct item shown;
     if (!show_latest(&viewer, &known.item, &shown))
         return false;
-    /* One edit may make an event for each of several copies. That of the stand-in does for all. */
-    if (event_is_edit(event) && shown.stand_in != item->sequence) {
-        struct item stand_in;
-        if (event_log_get_item(txn, shown.stand_in, &stand_in) && stand_in.last_sequence > event->sequence &&
-            reads(&viewer, window_at(stand_in.feed, stand_in.last_sequence)))
-            return false;
-    }
+    if (event_is_edit(event) && shown.stand_in != item->sequence && stand_in_tells(&viewer, &shown, event))
+        return false;
     *item = shown;
     event->feed = known.feed;
     event->item = known.sequence;

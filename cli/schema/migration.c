@@ -1,6 +1,7 @@
 #include "cli/schema/migration.h"
 
 #include "catalog/feeds.h"
+#include "catalog/subscription_index.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 #include "catalog/windows.h"
@@ -47,6 +48,22 @@ static bool settle_next_merge(struct txn *txn, struct job *job)
 
 const struct job_type settle_merges_job = {settle_next_merge};
 
+/* Format 2 did not list a subscriber's subscriptions that wait for their first fetch. */
+static bool list_next_tentative(struct txn *txn, struct job *job)
+{
+    uint64_t id;
+    struct subscription subscription;
+    if (!job_next_row(txn, job, &subscriptions_tree, &id))
+        return false;
+    if (record_get(txn, &subscriptions_tree, KEY(id), subscription_layout, &subscription) &&
+        subscription.tentative)
+        tree_put(txn, &tentative_list_tree, KEY(subscriber_hash(subscription.subscriber), id),
+                 KEY(subscription.feed));
+    return true;
+}
+
+const struct job_type list_tentative_job = {list_next_tentative};
+
 void migration_begin(struct txn *txn)
 {
     struct totals *totals = txn_totals(txn);
@@ -55,6 +72,7 @@ void migration_begin(struct txn *txn)
         jobs_add(txn, &settle_merges_job, NO_KEY, 0);
         jobs_add(txn, &relist_items_job, NO_KEY,
                  tree_count(txn, &retention_tree) ? totals->head : totals->pruned);
+        jobs_add(txn, &list_tentative_job, NO_KEY, 0);
         totals->migrated_to = 3;
     }
     feed_bytes_begin_count(txn);

@@ -77,15 +77,25 @@ static const struct command_type *const commands[] = {
 
 /* The same holds for jobs. */
 static const struct job_type *const jobs[] = {
-    &reconcile_feeds_job,   &recount_subscriber_job,
-    &end_subscriptions_job, &rewind_feeds_job,
-    &rewind_holds_job,      &rewind_leases_job,
-    &rewind_webhooks_job,   &count_bytes_job,
-    &delete_feed_job,       &purge_job,
-    &handover_job,          &relay_job,
-    &merge_moved_feeds_job, &try_originals_job,
-    &relink_copies_job,     &settle_merges_job,
-    &relist_items_job,      NULL,
+    &reconcile_feeds_job,
+    &recount_subscriber_job,
+    &end_subscriptions_job,
+    &rewind_feeds_job,
+    &rewind_holds_job,
+    &rewind_leases_job,
+    &rewind_webhooks_job,
+    &count_bytes_job,
+    &delete_feed_job,
+    &purge_job,
+    &handover_job,
+    &relay_job,
+    &merge_moved_feeds_job,
+    &try_originals_job,
+    &relink_copies_job,
+    &settle_merges_job,
+    &relist_items_job,
+    &list_tentative_job,
+    NULL,
 };
 
 static bool (*const periodic[])(struct store *) = {rewind_step, retention_step, NULL};

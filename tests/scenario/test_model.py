@@ -4,17 +4,26 @@ import pytest
 import model
 from model import invariants
 
-WITHOUT = ["redirect", "pass_days", "renew"]  # merges and retention do not hold yet
-
 
 @pytest.mark.parametrize("seed", range(1, 7))
 def test_one_server(tmp_path, seed):
-    model.check_seed(seed, 100, tmp_path, without=WITHOUT)
+    model.check_seed(seed, 100, tmp_path)
+
+
+@pytest.mark.parametrize("script", [
+    "subscribe:cyd:news:1 retract:ann:news:1 subscribe:bob:news:0 fetch:bob:news:0"
+    + " publish:ann:news:2" * 5 + " redirect:ann:news:0",
+    "subscribe:ann:news:4 subscribe:bob:news:3 redirect:ann:news:1 redirect:cyd:news:3 redirect:ann:news:0"
+    " publish:cyd:news:3 come_back:cyd:news:5 push:cyd:news:4+come_back:ann:news:4 edit:ann:news:0"
+    " redirect:ann:news:2+come_back:cyd:news:1",
+], ids=["a tombstone before its entry, and then a merge", "the target edits an item that it has lent"])
+def test_a_script_that_found_a_fault(tmp_path, script):
+    model.check_script(model.Script.parse(script), tmp_path)
 
 
 def test_a_cluster(tmp_path):
     """A killed node's share of the feeds waits for seconds, so kills are left to the long trial."""
-    model.check_seed(7, 60, tmp_path, nodes=3, without=[*WITHOUT, "kill"])
+    model.check_seed(7, 60, tmp_path, nodes=3, without=["kill"])
 
 
 def test_a_failure_is_shortened_to_a_script_that_shows_it_again(tmp_path, monkeypatch):
