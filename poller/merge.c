@@ -37,6 +37,16 @@ bool merge_find_target(struct txn *txn, const struct feed *feed, const struct po
            feeds_get(txn, feeds_fetched_for(txn, target->id), target) && target->id != feed->id;
 }
 
+bool merge_reached_target(const struct feed *feed, const struct poll_redirects *redirects,
+                          const struct feed *target)
+{
+    const char *address = feed_permanent_url(target);
+    for (size_t i = 0; i < redirects->permanent_count; i++)
+        if (string_equal(redirects->permanent[i], address))
+            return true;
+    return string_equal(*redirects->link ? redirects->link : feed->url, address);
+}
+
 bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link)
 {
     /* Credentials go to the origin of the feed's URL, which a page must not be able to change. */

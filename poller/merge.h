@@ -3,7 +3,7 @@
  * This decides when feeds merge and part again, and items/handover.h carries that out. A target is never a
  * merged feed itself, so there are no cycles.
  *
- * All but merge_find_target() runs inside a command. */
+ * All but the first two run inside a command. */
 #pragma once
 
 #include "poller/poll_report.h"
@@ -12,6 +12,12 @@
 /* The other feed that a successful poll has led to, if `feed` should merge into it. */
 bool merge_find_target(struct txn *txn, const struct feed *feed, const struct poll_redirects *redirects,
                        struct feed *target);
+
+/* Whether that poll went by way of the address that the target is fetched from, so that its document is the
+ * target's too. An address that the target has left, or that of a feed which merged into it, may serve
+ * anything. */
+bool merge_reached_target(const struct feed *feed, const struct poll_redirects *redirects,
+                          const struct feed *target);
 
 /* Whether a feed whose URL is a page may take the URL that the page links to as its own. */
 bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link);

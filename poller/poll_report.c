@@ -115,8 +115,8 @@ static struct ingest_result store_document(struct txn *txn, struct feed *feed,
     return result;
 }
 
-/* The document is the target's too. It is stored there first, so that both feeds' latest items are compared.
- * Failing that, the target is polled. */
+/* If the document is the target's too, it is stored there first, so that both feeds' latest items are
+ * compared. Failing that, the target is polled. */
 static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
                         const struct poll_report_command *command, struct history_entry *entry)
 {
@@ -124,12 +124,13 @@ static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
     entry->detail = arena_format(txn_arena(txn), "its address leads to feed %" PRIu64, target->id);
     const struct poll_document *document = &command->document;
     bool is_owed = feed->listed && !feed->merged_into && (feed_is_followed(feed) || feed_is_followed(target));
-    bool is_behind =
-        is_owed &&
-        (!document->fits_any_feed ||
-         ingest_apply(txn, target->id, &document->ingest, VIA_POLL, target->poll.backfill).deferred);
-    if (is_owed && feed_is_followed(feed))
-        handover_give_pruned(txn, feed, &document->ingest);
+    bool is_behind = is_owed;
+    if (is_owed && document->fits_any_feed && merge_reached_target(feed, &command->redirects, target)) {
+        is_behind =
+            ingest_apply(txn, target->id, &document->ingest, VIA_POLL, target->poll.backfill).deferred;
+        if (feed_is_followed(feed))
+            handover_give_pruned(txn, feed, &document->ingest);
+    }
     if (is_behind || target->poll.failing_since) /* its address has just served a feed */
         feed_want_poll(target, txn_now(txn));
     feeds_reconcile(txn, target);

@@ -349,6 +349,31 @@ def test_a_stranger_cannot_hide_an_article_by_guessing_its_id_link_and_date(tidi
     assert tidings.titles() == ["A", "forged", "real"]
 
 
+def test_a_page_that_links_to_a_merged_feed_cannot_write_into_its_target(tidings, site):
+    target = tidings.subscribe(site.feed("/real", entries=["A"]), subscriber="bob")
+    own = site.feed("/own")
+    stranger = tidings.subscribe(own, subscriber="eve")
+    site.route("/own", redirect(301, "/real"))
+    tidings.refresh(stranger)
+    own.add_entry("forged")
+    site.route("/own", own)
+    page = b'<html><head><link rel="alternate" type="application/atom+xml" href="/own"></head></html>'
+    url = site.route("/page", Response(200, page, {"Content-Type": "text/html"}))
+    route = f"/v1/subscriptions/{tidings.subscription(url, subscriber='mal', wait=False)['id']}"
+    wait_for(lambda: tidings.get(route).json["feed"]["id"] == target["id"])
+    assert tidings.titles(subscriber="bob") == ["A"]
+
+
+def test_an_address_that_the_target_has_left_cannot_write_into_it(tidings, site):
+    site.feed("/real", entries=["A"])
+    target = tidings.subscribe(site.route("/left", redirect(301, "/real")), subscriber="bob")
+    stranger = tidings.subscribe(site.feed("/own"), subscriber="eve")
+    site.feed("/left", entries=["forged"])
+    site.route("/own", redirect(301, "/left"))
+    assert tidings.refresh(stranger)["merged_into"] == target["id"]
+    assert tidings.titles(subscriber="bob") == ["A"]
+
+
 def test_the_first_posts_of_a_platforms_blogs_stay_apart(tidings, site):
     target = tidings.subscribe(site.feed("/closed", entries=["Goodbye"]))
     for number in range(3):
