@@ -297,6 +297,8 @@ static void subscribe_apply(struct txn *txn, const void *value, struct outcome *
     if (!known) {
         feed = feeds_create(txn, command->url, subscription.private);
         subscription.home = feed.id;
+    } else if (!feed.private && subscription.home == feed.id && !string_equal(feed.url, command->url)) {
+        addresses_adopt_move(txn, &feed);
     }
     /* Nobody who asked for https is led to http. */
     feed.poll.scheme_guessed = command->scheme_guessed && (!known || feed.poll.scheme_guessed);

@@ -273,6 +273,16 @@ static void give_if_missed(struct handover *handover, const struct event *event,
 /* Undoing: the readers keep what they got from the target, and from any feed that the target had merged with.
  */
 
+void handover_mark_lent(struct txn *txn, struct item item)
+{
+    if (item.is_lent)
+        return;
+    item.is_lent = true;
+    event_log_put_item(txn, &item, NO_KEY);
+    if (copies_exist(txn, item.sequence)) /* the index must have their words under it too */
+        rewrites_add(txn, item.sequence);
+}
+
 static void lend(struct handover *handover, uint64_t sequence)
 {
     struct txn *txn = handover->txn;
@@ -283,12 +293,8 @@ static void lend(struct handover *handover, uint64_t sequence)
         struct inherited inherited = inherited_of(txn, &copy, true);
         inherited_add(txn, handover->feed.id, &inherited);
     }
-    if (copy.is_kept && !copy.item.is_lent) {
-        copy.item.is_lent = true;
-        event_log_put_item(txn, &copy.item, NO_KEY);
-        if (copies_exist(txn, sequence))
-            rewrites_add(txn, sequence);
-    }
+    if (copy.is_kept)
+        handover_mark_lent(txn, copy.item);
     handover->work++;
 }
 

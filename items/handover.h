@@ -20,5 +20,8 @@ void handover_begin(struct txn *txn, uint64_t feed);
 /* After the feed has had events above `head`. If it is merged, its target must learn of those too. */
 void handover_note_items(struct txn *txn, uint64_t feed, uint64_t head);
 
+/* From now on, a copy may stand in for the item: see view.h. */
+void handover_mark_lent(struct txn *txn, struct item item);
+
 /* For the schema. */
 extern const struct job_type handover_job;

@@ -32,13 +32,26 @@ static bool was_received(const struct viewer *viewer, const struct copy *copy)
            filter_admits_feed(viewer->filter, viewer->txn, arrival) && reads(viewer, arrival);
 }
 
+/* Whether a merged feed's copy says something else than the target's item, which those readers follow in its
+ * own right. It may be a stranger's, dated or deleted so that the target's version cannot replace it. */
+static bool contradicts(const struct viewer *viewer, const struct copy *copy, const struct item *item)
+{
+    const uint64_t *theirs = copy->is_kept ? copy->item.version.evidence.clues : copy->seen_id.evidence.clues,
+                   *ours = item->version.evidence.clues;
+    return (fingerprint_narrow(theirs[CLUE_TITLE]) != fingerprint_narrow(ours[CLUE_TITLE]) ||
+            fingerprint_narrow(theirs[CLUE_TEXT]) != fingerprint_narrow(ours[CLUE_TEXT])) &&
+           copy->feed != item->feed && !(copy->is_kept && copy->item.is_lent) && !item->deleted &&
+           feeds_leads_to(viewer->txn, copy->feed, item->feed) &&
+           reads(viewer, (struct window){item->feed, 0, WINDOW_OPEN});
+}
+
 /* The copy that they know the article by: the first that they received, and did not skip as backfill. */
-static bool find_known(const struct viewer *viewer, uint64_t sequence, struct copy *known)
+static bool find_known(const struct viewer *viewer, const struct item *item, struct copy *known)
 {
     bool found = false;
-    for (struct copy copy = {0}; copies_next(viewer->txn, sequence, &copy);) {
+    for (struct copy copy = {0}; copies_next(viewer->txn, item->sequence, &copy);) {
         bool skipped = viewer->filter->skip_backfill && copy.is_kept && copy.item.backfill;
-        if ((found && skipped) || !was_received(viewer, &copy))
+        if ((found && skipped) || !was_received(viewer, &copy) || contradicts(viewer, &copy, item))
             continue;
         *known = copy;
         found = true;
@@ -146,7 +159,7 @@ bool view_event(const struct filter *filter, struct txn *txn, struct event *even
 {
     struct viewer viewer = {txn, filter};
     struct copy known;
-    if (!copies_exist(txn, item->sequence) || !find_known(&viewer, item->sequence, &known))
+    if (!copies_exist(txn, item->sequence) || !find_known(&viewer, item, &known))
         return true;
     bool is_known = known.sequence == item->sequence;
     if (!known.is_kept || (!is_known && !event_is_edit(event)))

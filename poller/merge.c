@@ -53,6 +53,17 @@ bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link)
     return feed->private ? url_same_origin(feed->url, link) : !feeds_find(txn, link);
 }
 
+void merge_prepare_target(struct txn *txn, struct feed *target, const struct poll_redirects *redirects)
+{
+    bool by_own_url = target->private || !*target->poll.permanent_url ||
+                      feeds_find(txn, target->poll.permanent_url) ||
+                      string_equal(redirects->link, target->url);
+    for (size_t i = 0; i < redirects->permanent_count; i++)
+        by_own_url |= string_equal(redirects->permanent[i], target->url);
+    if (!by_own_url && merge_reached_target(target, redirects, target))
+        addresses_adopt_move(txn, target);
+}
+
 static void hand_over(struct txn *txn, struct feed *feed, enum handover_kind kind)
 {
     feed->handover = kind;

@@ -22,6 +22,9 @@ bool merge_reached_target(const struct feed *feed, const struct poll_redirects *
 /* Whether a feed whose URL is a page may take the URL that the page links to as its own. */
 bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link);
 
+/* A target that was found by the address that it has moved to takes that as its own. */
+void merge_prepare_target(struct txn *txn, struct feed *target, const struct poll_redirects *redirects);
+
 /* These two save the feed, and load it again as the first steps of the job have left it. */
 void merge_into(struct txn *txn, struct feed *feed, uint64_t target);
 void merge_undo(struct txn *txn, struct feed *feed);

@@ -122,6 +122,7 @@ static void apply_merge(struct txn *txn, struct feed *feed, struct feed *target,
 {
     entry->outcome = POLLED_MERGED;
     entry->detail = arena_format(txn_arena(txn), "its address leads to feed %" PRIu64, target->id);
+    merge_prepare_target(txn, target, &command->redirects);
     const struct poll_document *document = &command->document;
     bool is_owed = feed->listed && !feed->merged_into && (feed_is_followed(feed) || feed_is_followed(target));
     bool is_behind = is_owed;

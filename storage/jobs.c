@@ -38,7 +38,7 @@ static bool take_steps(struct txn *txn, uint64_t id, struct stored_job *stored, 
         return false;
     }
     if (txn->is_short_of_room && !txn->replicated)
-        steps = 1;
+        steps = steps > 0;
     bool unfinished = true;
     for (uint64_t taken = 0; unfinished && taken + stored->job.extra_steps < steps; taken++)
         unfinished = type->step(txn, &stored->job);
@@ -49,7 +49,8 @@ static bool take_steps(struct txn *txn, uint64_t id, struct stored_job *stored, 
     return unfinished;
 }
 
-uint64_t jobs_add(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument)
+static uint64_t add(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument,
+                    uint64_t first_steps)
 {
     struct stored_job stored = {schema_job_number(txn->environment->schema, type),
                                 {.prefix_size = prefix.size, .argument = argument}};
@@ -60,7 +61,17 @@ uint64_t jobs_add(struct txn *txn, const struct job_type *type, struct bytes pre
     uint64_t id =
         1 + (tree_seek_back(txn, &jobs_tree, KEY(UINT64_MAX), 0, &last) ? key_number(last.key, 0) : 0);
     record_put(txn, &jobs_tree, KEY(id), job_layout, &stored);
-    return take_steps(txn, id, &stored, JOB_STEPS) ? id : 0;
+    return take_steps(txn, id, &stored, first_steps) ? id : 0;
+}
+
+uint64_t jobs_add(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument)
+{
+    return add(txn, type, prefix, argument, JOB_STEPS);
+}
+
+void jobs_queue(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument)
+{
+    add(txn, type, prefix, argument, jobs_are_waiting(txn) ? 0 : JOB_STEPS);
 }
 
 bool jobs_are_waiting(struct txn *txn)

@@ -40,3 +40,6 @@ extern const struct command_type job_command_type;
  * and load them from the store. Returns 0 if they were all, and else the job's id, which is above all
  * others'. */
 uint64_t jobs_add(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument);
+
+/* The same for a job that must not begin before all earlier ones have ended. */
+void jobs_queue(struct txn *txn, const struct job_type *type, struct bytes prefix, uint64_t argument);

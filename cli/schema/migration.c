@@ -48,6 +48,24 @@ static bool settle_next_merge(struct txn *txn, struct job *job)
 
 const struct job_type settle_merges_job = {settle_next_merge};
 
+/* Format 2 did not mark the items that a target had lent when a merge was undone. They are among those that
+ * have a copy in a feed which is fetched again. */
+static bool mark_next_lent(struct txn *txn, struct job *job)
+{
+    uint64_t original;
+    if (!job_next_row(txn, job, &feed_copies_tree, &original))
+        return false;
+    struct audience readers = {.feed = key_number(key_bytes(&job->next_key), 0)};
+    struct item item;
+    for (uint64_t lender = 0; (lender = windows_next_feed(txn, readers, lender));)
+        if (!windows_lead_to(txn, readers.feed, lender) &&
+            event_log_get_item(txn, copies_in_feed(txn, original, lender), &item))
+            handover_mark_lent(txn, item);
+    return true;
+}
+
+const struct job_type mark_lent_job = {mark_next_lent};
+
 /* Format 2 did not list a subscriber's subscriptions that wait for their first fetch. */
 static bool list_next_tentative(struct txn *txn, struct job *job)
 {
@@ -69,7 +87,8 @@ void migration_begin(struct txn *txn)
     struct totals *totals = txn_totals(txn);
     if (totals->migrated_to < 3) {
         jobs_add(txn, &relink_copies_job, NO_KEY, 0);
-        jobs_add(txn, &settle_merges_job, NO_KEY, 0);
+        jobs_queue(txn, &settle_merges_job, NO_KEY, 0);
+        jobs_queue(txn, &mark_lent_job, NO_KEY, 0);
         jobs_add(txn, &relist_items_job, NO_KEY,
                  tree_count(txn, &retention_tree) ? totals->head : totals->pruned);
         jobs_add(txn, &list_tentative_job, NO_KEY, 0);

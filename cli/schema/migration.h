@@ -8,4 +8,4 @@
 void migration_begin(struct txn *txn);
 
 /* For the schema. */
-extern const struct job_type relist_items_job, settle_merges_job, list_tentative_job;
+extern const struct job_type relist_items_job, settle_merges_job, list_tentative_job, mark_lent_job;

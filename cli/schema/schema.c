@@ -1,5 +1,6 @@
 #include "cli/schema/schema.h"
 
+#include "catalog/addresses.h"
 #include "catalog/authors.h"
 #include "catalog/domains.h"
 #include "catalog/feed_overrides.h"
@@ -95,6 +96,8 @@ static const struct job_type *const jobs[] = {
     &settle_merges_job,
     &relist_items_job,
     &list_tentative_job,
+    &mark_lent_job,
+    &rehome_job,
     NULL,
 };
 

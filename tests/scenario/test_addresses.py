@@ -22,6 +22,22 @@ def test_the_address_that_a_feed_has_moved_to_gives_that_feed(tidings, site):
     assert feed_count(tidings) == 1 and tidings.titles() == tidings.titles(subscriber="bob") == ["A"]
 
 
+@pytest.mark.parametrize("path", ["/new", "/older"])
+def test_only_those_who_asked_for_the_old_address_go_back_to_it(tidings, site, path):
+    source = site.feed("/new", entries=["A"])
+    site.route("/older", redirect(301, "/new"))
+    tidings.subscribe(site.route("/old", redirect(301, "/new")), subscriber="ann")
+    feed = tidings.subscribe(site.url(path), subscriber="bob")
+    site.feed("/old", entries=["of the old address"]).entries += source.entries
+    site.route("/new", Response(404))
+    tidings.refresh(feed)
+    wait_for(lambda: tidings.titles(subscriber="ann") == ["A", "of the old address"])
+    site.route("/new", source)
+    source.add_entry("B")
+    tidings.refresh(feed)
+    assert tidings.titles(subscriber="bob") == ["A", "B"]
+
+
 @pytest.mark.parametrize("host, path", [("127.0.0.2", "/old"), ("127.0.0.1", "/old?token=1"),
                                         ("127.0.0.1", "/0123456789abcdef/feed")])
 def test_a_feed_of_another_site_or_with_a_token_merges_instead(tidings, site, make_site, host, path):

@@ -420,3 +420,19 @@ def test_a_large_merge_goes_on_after_a_crash(tidings, site):
         wait_for(lambda: tidings.titles(after=cursor, **reader) == ["later"])
         assert len(tidings.items(fields="id", **reader)) == 2501
     assert run("check", "--data", tidings.data).returncode == 0
+
+
+@pytest.mark.parametrize("trick", ["a later date", "a tombstone"])
+def test_a_strangers_copy_that_resists_the_targets_version_hides_nothing(tidings, site, trick):
+    real, forged = site.feed("/real"), site.feed("/forged")
+    guess = {"id": "urn:next", "link": "https://example.org/next", "published": int(time.time()) - 700}
+    entry = forged.add_entry("forged", updated=guess["published"] + 500, **guess)
+    target, stranger = tidings.subscribe(real), tidings.subscribe(forged, subscriber="eve")
+    if trick == "a tombstone":
+        forged.entries, forged.extra = [], TOMBSTONE.format(entry.id)
+        tidings.refresh(stranger)
+    real.add_entry("real", **guess)
+    tidings.refresh(target)
+    site.route("/forged", redirect(301, "/real"))
+    tidings.refresh(stranger)
+    assert tidings.titles()[-1:] == ["real"]
