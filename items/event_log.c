@@ -237,7 +237,7 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
     } else {
         event_log_put_item(txn, item, body);
     }
-    struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via}, *item};
+    struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), .via = via}, *item};
     append_row(txn, &row);
 }
 

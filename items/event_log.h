@@ -24,6 +24,7 @@ struct event {
     uint64_t item; /* the sequence of its item's `new` event; 0 if it is about no item */
     int64_t received_at;
     enum item_via via;
+    struct item_change change; /* zeroed for all but EVENT_UPDATED */
 };
 
 static inline bool event_has_item(const struct event *event)

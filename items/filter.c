@@ -17,6 +17,7 @@ struct filter filter_of(struct arena *arena, const struct item_filter *given)
         .until = given->until,
         .skip_backfill = given->skip_backfill,
         .updates = given->updates,
+        .skip_minor = given->skip_minor,
         .extensions = given->extensions,
         .feed_events = given->feed_events,
     };
@@ -87,7 +88,9 @@ static bool shows_event(const struct filter *filter, const struct event *event, 
 {
     if (item->deleted)
         return filter->updates && event->sequence == item->last_sequence;
-    return event_is_edit(event) ? filter->updates : !(filter->skip_backfill && item->backfill);
+    if (event_is_edit(event))
+        return filter->updates && !(filter->skip_minor && event->change.is_minor);
+    return !(filter->skip_backfill && item->backfill);
 }
 
 /* Whether any date from `earliest` to `latest` will do. */

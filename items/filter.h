@@ -18,6 +18,7 @@ struct filter {
     int64_t since, until;
     bool skip_backfill;
     bool updates;
+    bool skip_minor;
     bool extensions; /* write items with that field */
     bool feed_events;
 };

@@ -25,6 +25,7 @@ const struct filter_row filter_table[] = {
     {"unique", FILTER_TYPE_BOOL, MEMBER(unique)},
     {"feed_events", FILTER_TYPE_BOOL, MEMBER(feed_events)},
     {"extensions", FILTER_TYPE_BOOL, MEMBER(extensions)},
+    {"minor", FILTER_TYPE_NEGATED_BOOL, MEMBER(skip_minor)},
 };
 
 const size_t filter_table_size = COUNT_OF(filter_table);

@@ -26,6 +26,7 @@ struct item_filter {
     int64_t since, until; /* since <= date_published < until */
     bool skip_backfill;
     bool updates;
+    bool skip_minor;
     bool feed_events;
     const char *url;
     bool unique;

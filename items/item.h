@@ -84,6 +84,12 @@ struct item_edit {
     bool deferred; /* the entry differs in more, but must not overwrite a recent push yet */
 };
 
+/* What an `updated` event says of its edit. */
+struct item_change {
+    uint64_t fields; /* those that it changed; 0 if the event was stored before format 3 */
+    bool is_minor;   /* no reader would care */
+};
+
 /* When the stored version and the entry came. A date that is later than its arrival counts as its arrival. */
 struct arrivals {
     int64_t stored, now;

@@ -140,4 +140,10 @@ void log_row_layout(struct codec *codec, void *value)
         item_layout(codec, &row->item, tagged);
     else
         codec_u64(codec, &row->event.item);
+    if (row->event.kind == EVENT_UPDATED) {
+        codec_u64(codec, &row->event.change.fields);
+        codec_bool(codec, &row->event.change.is_minor);
+    } else if (!codec->out) {
+        row->event.change = (struct item_change){0};
+    }
 }

@@ -9,7 +9,8 @@
 
 #define PAGING "limit after"
 #define ITEM_FORM "fields extensions"
-#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q updates feed_events"
+#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q"
+#define EVENT_FILTERS "updates minor feed_events"
 
 /* The table is searched in order, so the busiest routes come first. */
 // clang-format off
@@ -27,10 +28,12 @@ const struct route routes[] = {
 
     {"GET",    "/v1/items",                 SCOPE_READ,  api_get_items, .quick = true,
                                             .arguments = PAGING " before wait order "
-                                                         ITEM_FORM " " ITEM_FILTERS},
+                                                         ITEM_FORM " " ITEM_FILTERS
+                                                         " " EVENT_FILTERS},
     {"GET",    "/v1/items/{key}",           SCOPE_READ,  api_get_item, .quick = true, .arguments = ITEM_FORM},
     {"GET",    "/v1/stream",                SCOPE_READ,  api_get_stream, .quick = true,
-                                                         .arguments = "after " ITEM_FORM " " ITEM_FILTERS},
+                                                         .arguments = "after " ITEM_FORM " " ITEM_FILTERS
+                                                         " " EVENT_FILTERS},
     {"POST",   "/v1/webhooks",              SCOPE_WRITE, api_save_webhook, .arguments = ""},
     {"GET",    "/v1/webhooks",              SCOPE_WRITE, api_list_webhooks, .arguments = PAGING},
     {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, api_get_webhook, .arguments = ""},

@@ -18,6 +18,7 @@ const struct flag filter_flags[] = {
      "24h, 7d or 2w."},
     {"until", "TIME", "Only items published before this time, written as for --since."},
     {"updates", NULL, "Include an item again when it is edited or deleted."},
+    {"no-minor", NULL, "With --updates, leave out edits that no reader would care about. Default for chats."},
     {0},
 };
 
@@ -72,11 +73,17 @@ static const struct filter_flag {
     bool value;
     bool repeats; /* else only the last one counts */
 } filters[] = {
-    {"feed", "feed", as_feed_id, .repeats = true}, {"subscriber", "subscriber", .convert = as_given},
-    {"tag", "tag", as_given, .repeats = true},     {"search", "q", .convert = as_given},
-    {"since", "since", .convert = as_time},        {"until", "until", .convert = as_time},
-    {"no-backfill", "backfill", .value = false},   {"backfill", "backfill", .value = true},
+    {"feed", "feed", as_feed_id, .repeats = true},
+    {"subscriber", "subscriber", .convert = as_given},
+    {"tag", "tag", as_given, .repeats = true},
+    {"search", "q", .convert = as_given},
+    {"since", "since", .convert = as_time},
+    {"until", "until", .convert = as_time},
+    {"no-backfill", "backfill", .value = false},
+    {"backfill", "backfill", .value = true},
     {"updates", "updates", .value = true},
+    {"no-minor", "minor", .value = false},
+    {"minor", "minor", .value = true},
 };
 
 static bool add_filter(struct remote *remote, json_t *members, const struct filter_flag *filter,

@@ -130,6 +130,7 @@ static const struct flag webhook_flags[] = {
     {"header", "'NAME: VALUE'", "Send this header with each request. May be repeated."},
     {"after", "CURSOR", "Start after this cursor. 0 is the start of the log. Default: its end."},
     BACKFILL_FLAG,
+    {"minor", NULL, "With --updates, send minor edits to a chat too."},
     {0},
 };
 

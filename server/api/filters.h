@@ -8,6 +8,7 @@
 /* How one kind of record, such as a webhook, takes filters. */
 struct filter_form {
     bool skip_backfill; /* unless `backfill` is given */
+    bool skip_minor;    /* unless `minor` is given */
     const char *url_as; /* the name of the filter `url`, where the record has a `url` of its own */
 };
 

@@ -234,7 +234,11 @@ static void read_body(struct request *request, struct txn *txn, const struct web
     read_format(request, &current->target, command);
     command->target.every = (int64_t)field_number(request, "every", 1, MAX_EVERY_S, 0) * SECOND;
     command->target.paused = field_bool(request, "paused", false);
-    command->filter_rows = filters_from_body(request, txn, &filter_form, &command->filter);
+    const struct format *format =
+        format_find((command->parts & WEBHOOK_FORMAT ? &command->target : &current->target)->format);
+    struct filter_form form = filter_form;
+    form.skip_minor = format && format->chat.size;
+    command->filter_rows = filters_from_body(request, txn, &form, &command->filter);
     read_position(request, txn, command);
 }
 
