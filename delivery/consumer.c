@@ -165,6 +165,7 @@ void consumer_start_over(struct consumer *consumer, uint64_t owner)
 {
     consumer->job.owner = owner;
     consumer->is_behind = false;
+    consumer->page.unique = (struct unique_progress){0};
     consumer->hold = (struct thin_hold){0};
 }
 

@@ -1,5 +1,6 @@
 #include "items/filter.h"
 
+#include "base/clock.h"
 #include "base/url/link.h"
 #include "catalog/subscription_index.h"
 #include "items/feed_event_log.h"
@@ -15,6 +16,7 @@ struct filter filter_of(struct arena *arena, const struct item_filter *given)
         .unique = given->unique,
         .since = given->since,
         .until = given->until,
+        .max_age = (int64_t)given->max_age * SECOND,
         .skip_backfill = given->skip_backfill,
         .updates = given->updates,
         .skip_minor = given->skip_minor,
@@ -102,6 +104,18 @@ static bool admits_dates(const struct filter *filter, int64_t earliest, int64_t 
            (filter->until == DATE_ABSENT || earliest < filter->until);
 }
 
+/* An edit goes by its item's arrival, so a reader that got the item also gets a late correction. */
+static bool admits_age(const struct filter *filter, struct txn *txn, const struct event *event,
+                       const struct item *item)
+{
+    if (!filter->max_age || item->version.published == DATE_ABSENT)
+        return true;
+    struct event arrival = *event;
+    if (event_is_edit(event) && !event_log_get(txn, item->sequence, &arrival, NULL))
+        return true;
+    return item->version.published >= arrival.received_at - filter->max_age;
+}
+
 /* By the subscription as it was, since after `unsubscribed` there is none to ask. */
 static bool selects_subscription(const struct filter *filter, const struct feed_event *event)
 {
@@ -144,7 +158,8 @@ enum filter_result filter_judge(const struct filter *filter, struct txn *txn, st
         return FILTER_OTHER_FEED;
     bool passes = view_event(filter, txn, event, item) && shows_event(filter, event, item) &&
                   filter_admits_key(filter, (struct item_key){item->feed, item->id_hash}) &&
-                  admits_dates(filter, item->version.published, item->version.published);
+                  admits_dates(filter, item->version.published, item->version.published) &&
+                  admits_age(filter, txn, event, item);
     return passes ? FILTER_PASSES : FILTER_FAILS;
 }
 

@@ -14,8 +14,9 @@ struct filter {
     size_t feed_count, key_count, selection_count;
     const struct expression *expression; /* for `words`, or NULL: see search/match.h */
     uint64_t link;                       /* a link_hash(), or 0: likewise */
-    bool unique;                         /* see search/query_plan.h */
+    enum uniqueness unique;              /* see search/unique.h */
     int64_t since, until;
+    int64_t max_age; /* a duration, or 0 */
     bool skip_backfill;
     bool updates;
     bool skip_minor;

@@ -22,10 +22,11 @@ const struct filter_row filter_table[] = {
     {"tag", FILTER_TYPE_TAGS, MEMBER(tags)},
     {"key", FILTER_TYPE_KEYS, MEMBER(keys)},
     {"url", FILTER_TYPE_URL, MEMBER(url)},
-    {"unique", FILTER_TYPE_BOOL, MEMBER(unique)},
+    {"unique", FILTER_TYPE_UNIQUENESS, MEMBER(unique)},
     {"feed_events", FILTER_TYPE_BOOL, MEMBER(feed_events)},
     {"extensions", FILTER_TYPE_BOOL, MEMBER(extensions)},
     {"minor", FILTER_TYPE_NEGATED_BOOL, MEMBER(skip_minor)},
+    {"max_age", FILTER_TYPE_SECONDS, MEMBER(max_age)},
 };
 
 const size_t filter_table_size = COUNT_OF(filter_table);
@@ -52,6 +53,17 @@ static void bool_layout(struct codec *codec, void *value)
     codec_bool(codec, value);
 }
 
+static void seconds_layout(struct codec *codec, void *value)
+{
+    codec_u64(codec, value);
+}
+
+static void uniqueness_layout(struct codec *codec, void *value)
+{
+    enum uniqueness *unique = value;
+    CODEC_ENUM(codec, *unique, UNIQUE_KINDS);
+}
+
 static const struct {
     size_t size;
     codec_layout *layout;
@@ -65,6 +77,8 @@ static const struct {
     [FILTER_TYPE_TIME] = {sizeof(int64_t), time_layout},
     [FILTER_TYPE_BOOL] = {sizeof(bool), bool_layout},
     [FILTER_TYPE_NEGATED_BOOL] = {sizeof(bool), bool_layout},
+    [FILTER_TYPE_SECONDS] = {sizeof(uint64_t), seconds_layout},
+    [FILTER_TYPE_UNIQUENESS] = {sizeof(enum uniqueness), uniqueness_layout},
 };
 
 static struct filter_list list_of(struct arena *arena, const char *value)

@@ -17,7 +17,15 @@ struct filter_list {
     bool is_array; /* it was given as a JSON array, and is shown as one */
 };
 
-/* As a user gave it. Empty strings and lists, false and DATE_ABSENT filter nothing. */
+/* The store keeps these numbers. */
+enum uniqueness {
+    UNIQUE_OFF,
+    UNIQUE_LINK,
+    UNIQUE_STORY, /* by link, and by title too */
+    UNIQUE_KINDS,
+};
+
+/* As a user gave it. Empty strings and lists, 0, false and DATE_ABSENT filter nothing. */
 struct item_filter {
     struct filter_list feeds, tags, keys;
     const char *subscriber;
@@ -29,8 +37,9 @@ struct item_filter {
     bool skip_minor;
     bool feed_events;
     const char *url;
-    bool unique;
-    bool extensions; /* no filter, but it travels with them: items come with that field */
+    enum uniqueness unique;
+    uint64_t max_age; /* in seconds */
+    bool extensions;  /* no filter, but it travels with them: items come with that field */
 };
 
 #define ITEM_FILTER_NONE ((struct item_filter){.since = DATE_ABSENT, .until = DATE_ABSENT})
@@ -45,6 +54,8 @@ enum filter_type {
     FILTER_TYPE_TIME,
     FILTER_TYPE_BOOL,
     FILTER_TYPE_NEGATED_BOOL, /* the member holds the opposite of what the user says */
+    FILTER_TYPE_SECONDS,
+    FILTER_TYPE_UNIQUENESS,
 };
 
 struct filter_row {

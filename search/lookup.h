@@ -4,14 +4,21 @@
  * checks each item. A lookup belongs to its walk's thread, and lives in the arena of that transaction. */
 #pragma once
 
+#include "base/clock.h"
+#include "search/feed_set.h"
 #include "search/index/secondary.h"
 #include "search/match.h"
-#include "search/walk.h"
 
 struct search;
 
 /* The date that a timeline sorts by: an undated item has that of its arrival, as does one from the future. */
 int64_t lookup_date_of(const struct loaded_event *new_event);
+
+#define STORY_PERIOD (4 * DAY)
+
+/* A story is indexed as if it were a link. That changes with each STORY_PERIOD, so a lookup never meets a
+ * title's distant past. 0 if `story` is. */
+uint64_t lookup_story_link(uint64_t story, int64_t arrived_at);
 
 /* Loads the item's `new` event, and says what it is indexed by. Call it again for each version in which the
  * item is shown to some reader (items/view.h), with `*position` 0 at first. False if none is left. */
@@ -29,8 +36,8 @@ struct lookup {
     } unwritten[2]; /* those in memory, and those of the tail */
 };
 
-/* `search` may be NULL. Without `with_links`, the tail's items have none. Returns NULL if the tail is longer
- * than the walk's effort allows, unless the walk is patient. */
+/* `search` may be NULL. Without `with_links`, the tail's items have no link or story. Returns NULL if the
+ * tail is longer than the walk's effort allows, unless the walk is patient. */
 struct lookup *lookup_open(struct search *search, struct walk *walk, bool with_links);
 
 /* NULL is fine. */
@@ -49,9 +56,24 @@ struct link_search {
     uint64_t link;
     uint64_t before;      /* only items with a lower sequence */
     uint64_t except_feed; /* or 0 */
+    const struct filter *filter;
+    struct feed_set *feeds; /* the filter's, which searches in one transaction share */
+    int64_t reserve;        /* the effort that is to be left */
     bool (*accept)(void *context, uint64_t sequence);
     void *context;
 };
 
-/* Offers the items that may have the link, in no order and perhaps twice. True as soon as one is accepted. */
-bool lookup_find_link(struct lookup *lookup, const struct link_search *wanted);
+/* How far a search has got. It starts zeroed, and holds in later transactions too. */
+struct link_position {
+    uint64_t feed, sequence;
+};
+
+enum link_result {
+    LINK_ACCEPTED,
+    LINK_NONE_LEFT,
+    LINK_UNFINISHED, /* the effort is spent; `*position` has moved on */
+};
+
+/* Offers the items that may have the link and pass the filter, until one is accepted. */
+enum link_result lookup_find_link(struct lookup *lookup, const struct link_search *wanted,
+                                  struct link_position *position);

@@ -2,6 +2,7 @@
 
 #include "base/url/link.h"
 #include "catalog/feed_metadata.h"
+#include "search/text/story.h"
 
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                    struct error *error)
@@ -40,6 +41,13 @@ uint64_t loaded_event_link(struct loaded_event *loaded)
         loaded->link = link_hash(bytes_of(stored_text(&arena, item_field(fields_of(loaded), ENTRY_URL))));
     arena_free(&arena);
     return loaded->link;
+}
+
+uint64_t loaded_event_story(struct loaded_event *loaded)
+{
+    if (!event_has_item(&loaded->event))
+        return 0;
+    return story_hash(stored_escaped_text(item_field(fields_of(loaded), ENTRY_TITLE)));
 }
 
 const struct words *loaded_event_words(struct loaded_event *loaded)

@@ -26,11 +26,13 @@ bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t se
 const struct words *loaded_event_words(struct loaded_event *loaded);
 /* The link_hash() of its item's url. */
 uint64_t loaded_event_link(struct loaded_event *loaded);
+/* The story_hash() of its item's title. */
+uint64_t loaded_event_story(struct loaded_event *loaded);
 void loaded_event_free(struct loaded_event *loaded);
 
 /* By the filter's link and words alone. */
 bool match_text(const struct filter *filter, struct loaded_event *loaded);
 
-/* By all but `unique`, which takes other events: see query_plan.h. It leaves the event as it is, so
+/* By all but `unique`, which takes other events: see unique.h. It leaves the event as it is, so
  * that other filters can be tried on it. */
 enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded);

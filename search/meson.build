@@ -1,5 +1,6 @@
 sources += files(
   'feed_merge.c',
+  'feed_set.c',
   'filter_index.c',
   'finder.c',
   'index/compaction.c',
@@ -14,6 +15,8 @@ sources += files(
   'search.c',
   'sweep.c',
   'text/expression.c',
+  'text/story.c',
   'text/words.c',
   'timeline.c',
+  'unique.c',
 )

@@ -73,12 +73,21 @@ static enum visit_result visit(const struct item_query *query, const struct load
     return result;
 }
 
+static enum query_verdict judge(struct query_plan *plan, struct item_page *page)
+{
+    enum query_verdict verdict = match_text(plan->filter, &plan->loaded) ? QUERY_PASSES : QUERY_FAILS;
+    if (verdict == QUERY_PASSES && plan->filter->unique)
+        verdict = unique_judge(plan, &page->unique);
+    query_plan_charge_for_text(plan, &plan->loaded);
+    return verdict;
+}
+
 /* Adds the event that the plan has admitted, if it passes. False if it was not dealt with, so the call ends.
  */
 static bool offer(struct query_plan *plan, const struct item_query *query, struct item_page *page,
                   uint64_t events_left)
 {
-    enum query_verdict verdict = query_plan_judge(plan);
+    enum query_verdict verdict = judge(plan, page);
     if (verdict != QUERY_PASSES)
         return verdict == QUERY_FAILS;
     if (is_full(query, page)) {

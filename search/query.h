@@ -4,6 +4,7 @@
 #pragma once
 
 #include "search/timeline.h"
+#include "search/unique.h"
 
 struct item_cache;
 struct search;
@@ -47,6 +48,7 @@ struct item_page {
     uint64_t reached;      /* the last event that was dealt with; head + 1 to go back from the end */
     uint64_t known_pruned; /* going forward: that keep-days has come this far is no loss to the reader */
     struct timeline_position reached_by_date; /* the same with `by_date`; at first TIMELINE_START */
+    struct unique_progress unique;            /* for the event after that */
     enum {
         PAGE_UNFINISHED, /* the effort is spent: call again */
         PAGE_FULL,       /* going back, only if another item follows */

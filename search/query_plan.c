@@ -57,8 +57,15 @@ static bool list_named_events(struct named_events *named)
             return false;
     if (filter->key_count)
         return true;
-    struct link_search wanted = {filter->link, UINT64_MAX, .accept = add_events_of, .context = named};
-    return plan->search && query_plan_lookup(plan) && !lookup_find_link(plan->lookup, &wanted) &&
+    struct link_search wanted = {.link = filter->link,
+                                 .before = UINT64_MAX,
+                                 .filter = filter,
+                                 .feeds = &plan->feeds,
+                                 .reserve = plan->walk.effort / 2,
+                                 .accept = add_events_of,
+                                 .context = named};
+    return plan->search && query_plan_lookup(plan) &&
+           lookup_find_link(plan->lookup, &wanted, &(struct link_position){0}) == LINK_NONE_LEFT &&
            !lookup_has_failed(plan->lookup);
 }
 
@@ -151,40 +158,8 @@ bool query_plan_admits(struct query_plan *plan, uint64_t sequence)
     return result == FILTER_PASSES;
 }
 
-static void charge_for_text(struct query_plan *plan, const struct loaded_event *loaded)
+void query_plan_charge_for_text(struct query_plan *plan, const struct loaded_event *loaded)
 {
     if (loaded->has_fields)
         plan->walk.effort -= 1 + (int64_t)(loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
-}
-
-static bool came_earlier(void *context, uint64_t sequence)
-{
-    struct query_plan *plan = context;
-    struct loaded_event *earlier = &plan->earlier;
-    bool passes = loaded_event_load(earlier, plan->walk.txn, sequence) &&
-                  match_event(plan->filter, earlier) == FILTER_PASSES &&
-                  loaded_event_link(earlier) == loaded_event_link(&plan->loaded);
-    charge_for_text(plan, earlier);
-    return passes;
-}
-
-static enum query_verdict judge_uniqueness(struct query_plan *plan)
-{
-    const struct item *item = &plan->loaded.item;
-    struct link_search wanted = {loaded_event_link(&plan->loaded), item->sequence, item->feed, came_earlier,
-                                 plan};
-    if (!wanted.link)
-        return QUERY_PASSES;
-    if (query_plan_lookup(plan) && lookup_find_link(plan->lookup, &wanted))
-        return QUERY_FAILS;
-    return plan->lookup && !lookup_has_failed(plan->lookup) ? QUERY_PASSES : QUERY_UNDECIDED;
-}
-
-enum query_verdict query_plan_judge(struct query_plan *plan)
-{
-    enum query_verdict verdict = match_text(plan->filter, &plan->loaded) ? QUERY_PASSES : QUERY_FAILS;
-    if (verdict == QUERY_PASSES && plan->filter->unique)
-        verdict = judge_uniqueness(plan);
-    charge_for_text(plan, &plan->loaded);
-    return verdict;
 }

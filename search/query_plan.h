@@ -1,4 +1,4 @@
-/* Chooses which events a query has to look at, and judges them. Each index that suits the filter rules out
+/* Chooses which events a query has to look at. Each index that suits the filter rules out
  * stretches of the log: the spans' dates, the feeds' own lists, the items that a key or link names, and the
  * search index. A plan belongs to one call of a query, and lives in its transaction. */
 #pragma once
@@ -10,7 +10,7 @@ struct query_plan {
     struct walk walk;
     const struct filter *filter;
     struct search *search;      /* or NULL */
-    struct loaded_event loaded; /* the event that query_plan_judge() was last asked about */
+    struct loaded_event loaded; /* the event that query_plan_admits() was last asked about */
 
     struct feed_merge merge;
     struct finder *finder; /* or NULL */
@@ -20,6 +20,7 @@ struct query_plan {
     bool is_at_hole;       /* the last event that was asked for is gone, and so may be many more */
     struct ranks named;    /* the events of the items that a key or link names; NULL values if not known */
     struct loaded_event earlier; /* for `unique` */
+    struct feed_set feeds;       /* for lookups by link */
 };
 
 /* Set `walk`, `filter` and `search`, and zero the rest. Prepares query_plan_seek() for ranks from `first` on.
@@ -41,8 +42,8 @@ bool query_plan_admits(struct query_plan *plan, uint64_t sequence);
 enum query_verdict {
     QUERY_PASSES,
     QUERY_FAILS,
-    QUERY_UNDECIDED, /* `unique` needs a lookup, and there is none: end the call, and ask again in the next */
+    QUERY_UNDECIDED, /* `unique` needs more effort than is left: end the call, and ask again in the next */
 };
 
-/* Tests the rest, for the event that query_plan_admits() has just let through. */
-enum query_verdict query_plan_judge(struct query_plan *plan);
+/* Takes the cost of reading the event's text, if that was needed, off the walk's effort. */
+void query_plan_charge_for_text(struct query_plan *plan, const struct loaded_event *loaded);

@@ -9,7 +9,7 @@
 
 #define PAGING "limit after"
 #define ITEM_FORM "fields extensions"
-#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until q"
+#define ITEM_FILTERS "feed[] tag[] key[] url unique subscriber backfill since until max_age q"
 #define EVENT_FILTERS "updates minor feed_events"
 
 /* The table is searched in order, so the busiest routes come first. */

@@ -15,6 +15,7 @@ foreach path : [
   'unit/poller/poll_report_test.c',
   'unit/poller/schedule_test.c',
   'unit/search/expression_test.c',
+  'unit/search/lookup_test.c',
   'unit/search/run_test.c',
   'unit/server/why_test.c',
   'unit/storage/codec_test.c',

@@ -17,23 +17,38 @@ const struct flag filter_flags[] = {
      "Only items published from this time on: 2026-03-05, 2026-03-05T10:00:00Z, or so long ago, as in 30m, "
      "24h, 7d or 2w."},
     {"until", "TIME", "Only items published before this time, written as for --since."},
+    {"max-age", "DURATION", "Leave out items that were older than this when they arrived, as in 12h or 2d."},
+    {"unique", "link|story",
+     "Leave out an item whose link another feed had first. With story, also one whose title another feed had "
+     "in "
+     "the three days before."},
     {"updates", NULL, "Include an item again when it is edited or deleted."},
     {"no-minor", NULL, "With --updates, leave out edits that no reader would care about. Default for chats."},
     {0},
 };
 
-static const char *as_given(struct remote *remote, const char *given)
+static json_t *as_given(struct remote *remote, const char *given)
 {
     (void)remote;
-    return given;
+    return json_string_nocheck(given);
 }
 
-static const char *as_feed_id(struct remote *remote, const char *given)
+static json_t *as_feed_id(struct remote *remote, const char *given)
 {
     json_t *feed = lookup_feed(remote, given);
-    const char *id = feed ? arena_string(&remote->invocation->arena, bytes_of(reply_text(feed, "id"))) : NULL;
+    json_t *id = feed ? json_string_nocheck(reply_text(feed, "id")) : NULL;
     json_decref(feed);
     return id;
+}
+
+static json_t *as_uniqueness(struct remote *remote, const char *given)
+{
+    if (string_equal(given, "link"))
+        return json_true();
+    if (string_equal(given, "story"))
+        return json_string(given);
+    remote_misused(remote, "--unique takes link or story");
+    return NULL;
 }
 
 bool duration_from_flag(const char *given, int64_t *duration)
@@ -53,15 +68,25 @@ bool duration_from_flag(const char *given, int64_t *duration)
     return false;
 }
 
-/* Turns an age such as 24h into a time. The server judges any other text. */
-static const char *as_time(struct remote *remote, const char *given)
+static json_t *as_max_age(struct remote *remote, const char *given)
 {
     int64_t age;
+    if (duration_from_flag(given, &age))
+        return json_integer(age / SECOND);
+    remote_misused(remote, "--max-age takes a length of time, such as 30m, 6h or 1d");
+    return NULL;
+}
+
+/* Turns an age such as 24h into a time. The server judges any other text. */
+static json_t *as_time(struct remote *remote, const char *given)
+{
+    (void)remote;
+    int64_t age;
     if (!duration_from_flag(given, &age))
-        return given;
+        return json_string_nocheck(given);
     struct buffer time = {0};
     clock_format(&time, GREATER(clock_now() - age, SECOND));
-    const char *text = arena_string(&remote->invocation->arena, buffer_bytes(&time));
+    json_t *text = json_string(buffer_string(&time));
     buffer_free(&time);
     return text;
 }
@@ -69,7 +94,7 @@ static const char *as_time(struct remote *remote, const char *given)
 static const struct filter_flag {
     const char *flag, *parameter;
     /* Gives NULL for a failure. A flag that takes no value has none, and stands for `value`. */
-    const char *(*convert)(struct remote *remote, const char *given);
+    json_t *(*convert)(struct remote *remote, const char *given);
     bool value;
     bool repeats; /* else only the last one counts */
 } filters[] = {
@@ -79,6 +104,8 @@ static const struct filter_flag {
     {"search", "q", .convert = as_given},
     {"since", "since", .convert = as_time},
     {"until", "until", .convert = as_time},
+    {"max-age", "max_age", .convert = as_max_age},
+    {"unique", "unique", .convert = as_uniqueness},
     {"no-backfill", "backfill", .value = false},
     {"backfill", "backfill", .value = true},
     {"updates", "updates", .value = true},
@@ -89,10 +116,9 @@ static const struct filter_flag {
 static bool add_filter(struct remote *remote, json_t *members, const struct filter_flag *filter,
                        const char *given)
 {
-    const char *text = filter->convert ? filter->convert(remote, given) : "";
-    if (!text)
+    json_t *value = filter->convert ? filter->convert(remote, given) : json_boolean(filter->value);
+    if (!value)
         return false;
-    json_t *value = filter->convert ? json_string_nocheck(text) : json_boolean(filter->value);
     json_t *earlier = filter->repeats ? json_object_get(members, filter->parameter) : NULL;
     if (json_is_array(earlier))
         json_array_append_new(earlier, value);
@@ -117,6 +143,16 @@ json_t *filters_as_json(struct remote *remote)
     return members;
 }
 
+/* NULL for an array. */
+static const char *query_value(struct arena *arena, const json_t *value)
+{
+    if (json_is_integer(value))
+        return arena_format(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    return json_string_value(value);
+}
+
 const char *filters_as_query(struct remote *remote, const char *target)
 {
     json_t *members = filters_as_json(remote);
@@ -125,9 +161,7 @@ const char *filters_as_query(struct remote *remote, const char *target)
     for (void *each = json_object_iter(members); each; each = json_object_iter_next(members, each)) {
         const char *name = json_object_iter_key(each);
         json_t *value = json_object_iter_value(each);
-        const char *single =
-            json_is_boolean(value) ? (json_is_true(value) ? "true" : "false") : json_string_value(value);
-        target = remote_query(remote, target, name, single);
+        target = remote_query(remote, target, name, query_value(&remote->invocation->arena, value));
         for (size_t i = 0; i < json_array_size(value); i++)
             target = remote_query(remote, target, name, json_string_value(json_array_get(value, i)));
     }

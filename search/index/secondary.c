@@ -29,6 +29,8 @@ static size_t keys_of(const struct indexed_item *item, struct secondary_key keys
     keys[count++] = secondary_date_key(item->feed, item->date, item->sequence);
     if (item->link)
         keys[count++] = secondary_link_key(item->link, item->feed, item->sequence);
+    if (item->story)
+        keys[count++] = secondary_link_key(item->story, item->feed, item->sequence);
     if (item->published > item->date) {
         keys[count++] = secondary_postdated_key(ALL_FEEDS, item->published, item->sequence);
         keys[count++] = secondary_postdated_key(item->feed, item->published, item->sequence);

@@ -11,15 +11,17 @@ struct indexed_item {
     uint64_t sequence, feed;
     int64_t date;
     uint64_t link;     /* its hash, or 0 */
+    uint64_t story;    /* its lookup_story_link(), or 0 */
     int64_t published; /* or DATE_ABSENT */
 };
 
 enum {
-    ROWS_PER_ITEM = 3, /* and two more if it is postdated */
+    ROWS_PER_ITEM = 4, /* at most, but for the two more of a postdated one */
     ALL_FEEDS = 0,
 };
 
-/* By date: the group is a feed or ALL_FEEDS, and the order a date. By link: a link, and a feed. */
+/* By date: the group is a feed or ALL_FEEDS, and the order a date. By link: a link or a story,
+ * and a feed. */
 struct secondary_key {
     uint64_t group, order, sequence;
 };

@@ -30,7 +30,7 @@ struct expression_parser {
     size_t phrases, prefixes;
 };
 
-/* Straight quotes, and the curly ones that phones put in their rank. */
+/* Straight quotes, and the curly ones that phones put in their place. */
 static bool is_quote(uint32_t code_point)
 {
     return code_point == '"' || (code_point >= 0x201C && code_point <= 0x201E);
@@ -109,6 +109,7 @@ static struct phrase *phrase_of(struct expression_parser *parser, struct bytes t
     if (words.count) {
         phrase = ARENA_NEW(parser->arena, struct phrase, 1);
         *phrase = (struct phrase){.number = parser->phrases++, .field = field};
+        phrase->path = arena_bytes(parser->arena, buffer_bytes(&words.path));
         if (starred)
             phrase->prefix = arena_bytes(parser->arena, bytes_of(words_spelling(&words, words.count - 1)));
         phrase->count = words.count - (phrase->prefix.size > 0);
@@ -186,13 +187,25 @@ static bool read_operator(struct expression_parser *parser)
     return true;
 }
 
-/* A field's name with nothing right after its colon is a word. */
+/* Moves past the spaces after a field's colon. False if nothing follows that could be searched for there. */
+static bool skip_to_operand(struct bytes *text)
+{
+    bool spaced = false;
+    while (skip_one(text, is_space))
+        spaced = true;
+    if (!text->size || !spaced)
+        return text->size;
+    struct bytes rest = *text, word = take_until(&rest, ends_word);
+    return text->data[0] != ')' && text->data[0] != '-' && !bytes_equal(word, BYTES("OR")) &&
+           !bytes_equal(word, BYTES("AND")) && !bytes_equal(word, BYTES("NOT"));
+}
+
+/* A field's name without an operand is a word. */
 static enum search_field read_field(struct expression_parser *parser)
 {
     for (enum search_field field = 0; field < SEARCH_FIELDS && parser->has_operators; field++) {
         struct bytes name = bytes_of(field_names[field]), rest = bytes_skip(parser->text, name.size);
-        if (name.size && rest.size && bytes_start_with_any_case(parser->text, name) &&
-            !skip_one(&rest, is_space)) {
+        if (name.size && bytes_start_with_any_case(parser->text, name) && skip_to_operand(&rest)) {
             parser->text = rest;
             return field;
         }
@@ -252,7 +265,7 @@ bool expression_parse(struct arena *arena, struct bytes text, bool has_operators
 static bool stands_at(const struct phrase *phrase, const struct words *words, size_t at)
 {
     for (size_t i = 0; i < phrase->count; i++)
-        if (words->hashes[at + i] != phrase->hashes[i])
+        if (!words_has_at(words, at + i, phrase->hashes[i]))
             return false;
     return !phrase->prefix.size ||
            strncmp(words_spelling(words, at + phrase->count), phrase->prefix.data, phrase->prefix.size) == 0;
@@ -264,7 +277,7 @@ static bool contains(const struct words *words, const struct phrase *phrase)
     size_t length = phrase->count + (phrase->prefix.size > 0);
     for (size_t at = range.first; at + length <= range.end; at++)
         if (stands_at(phrase, words, at))
-            return true;
+            return !phrase->path.size || bytes_start_with(buffer_bytes(&words->path), phrase->path);
     return false;
 }
 

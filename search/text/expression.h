@@ -1,6 +1,6 @@
 /* Reads what people type into a search box (`q`): words, "a phrase", a prefix*, field:word, OR, AND, NOT or
  * -word, and brackets. No text is a syntax error: a quote or bracket that is not closed ends with the text,
- * an operator that lacks a side is passed over, and punctuation only separates words. Pure. */
+ * an operator that lacks a side is passed over, and most punctuation only separates words. Pure. */
 #pragma once
 
 #include "base/arena.h"
@@ -20,6 +20,7 @@ struct phrase {
     uint64_t *hashes;
     size_t count;
     struct bytes prefix; /* unless empty, one more word follows, which begins so */
+    struct bytes path;   /* for a site: how the link's path begins, as in `struct words` */
 
     /* An item that has the phrase has a term in each of these. With none, no index can find it. */
     struct term_range terms[PHRASE_MAX_TERMS];

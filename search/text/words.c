@@ -19,6 +19,9 @@ enum {
     LONGEST_ENTITY = 32,
     CYRILLIC_I = 0x438,
     COMBINING_BREVE = 0x306,
+    SHARP_SIGN = 0x266F,
+    FULLWIDTH_NUMBER_SIGN = 0xFF03,
+    FULLWIDTH_PLUS = 0xFF0B,
 };
 
 /* How many high bits of a hash are decided by a word's first N letters. */
@@ -53,9 +56,24 @@ static const struct {
     {0x127, "h"}, {0x131, "i"}, {0x142, "l"}, {0x153, "oe"},
 };
 
+/* Letters that Arabic, Persian and Urdu keyboards each write in their own way, in rising order. */
+static const struct {
+    uint32_t variant, letter;
+} arabic_variants[] = {
+    {0x629, 0x647}, /* teh marbuta: heh */
+    {0x649, 0x64A}, /* alef maksura: yeh */
+    {0x671, 0x627}, /* alef wasla: alef */
+    {0x6A9, 0x643}, /* keheh: kaf */
+    {0x6AA, 0x643}, /* swash kaf */
+    {0x6C1, 0x647}, /* heh goal */
+    {0x6C3, 0x647}, /* teh marbuta goal */
+    {0x6CC, 0x64A}, /* Farsi yeh */
+    {0x6D5, 0x647}, /* ae, which is what remains of a Persian heh with yeh above */
+};
+
 /* Elements that may stand in the middle of a word. */
-static const char *const inline_elements[] = {"a",   "b",    "i",    "em",   "strong", "span", "u",  "s",
-                                              "wbr", "code", "mark", "abbr", "small",  "ins",  "del"};
+static const char *const inline_elements[] = {"a",   "b",    "i",    "em",   "strong", "span", "u",   "s",
+                                              "wbr", "code", "mark", "abbr", "small",  "ins",  "del", "ruby"};
 
 #define IN_RANGES(ranges, code_point) in_ranges(ranges, COUNT_OF(ranges), code_point)
 
@@ -72,6 +90,7 @@ void words_free(struct words *words)
     free(words->hashes);
     free(words->starts);
     buffer_free(&words->spellings);
+    buffer_free(&words->path);
     *words = (struct words){0};
 }
 
@@ -101,9 +120,11 @@ struct tokeniser {
         IN_CHARACTER, /* of an unspaced script: only marks can follow */
     } state;
     uint64_t hash;
+    uint64_t signs; /* of the word, as in HASH_SIGNS */
     uint32_t last_letter;
     size_t start, letters;                 /* of the word: in `spellings`, and how many it has so far */
     uint64_t leading[LEADING_LETTERS + 1]; /* the hash after its first N letters */
+    struct buffer *readings;               /* gathers the ruby readings of HTML, unless it is NULL */
 };
 
 /* Replaces the bits after the first `kept` with the high bits of `rest`. */
@@ -129,12 +150,14 @@ static inline void end_word(struct tokeniser *tokeniser)
         return;
     struct words *words = tokeniser->words;
     uint64_t hash = words_mix(tokeniser->hash, tokeniser->hash >> 32);
-    if (tokeniser->state == IN_CHARACTER)
+    if (tokeniser->state == IN_CHARACTER) {
         add_hash(words, hash | HASH_IS_WORD | HASH_IS_CHARACTER);
-    else
-        add_word(words, (with_leading_letters(tokeniser, hash) | HASH_IS_WORD) & ~HASH_IS_CHARACTER,
-                 words->spellings.size - tokeniser->start);
+    } else {
+        hash = with_leading_letters(tokeniser, hash) & ~(HASH_IS_CHARACTER | HASH_SIGNS);
+        add_word(words, hash | HASH_IS_WORD | tokeniser->signs, words->spellings.size - tokeniser->start);
+    }
     tokeniser->state = BETWEEN_WORDS;
+    tokeniser->signs = 0;
 }
 
 static inline void enter_word(struct tokeniser *tokeniser)
@@ -183,6 +206,23 @@ static void add_mark(struct tokeniser *tokeniser, uint32_t mark)
         extend_word(tokeniser, mark);
 }
 
+static uint32_t usual_variant(uint32_t letter)
+{
+    for (size_t i = 0; i < COUNT_OF(arabic_variants) && letter >= arabic_variants[i].variant; i++)
+        if (letter == arabic_variants[i].variant)
+            return arabic_variants[i].letter;
+    return letter;
+}
+
+/* Unicode keeps each script's digits in a row from zero to nine. Some such rows adjoin. */
+static uint32_t ascii_digit_of(int32_t digit)
+{
+    int32_t first = digit;
+    while (utf8proc_category(first - 1) == UTF8PROC_CATEGORY_ND)
+        first--;
+    return '0' + (uint32_t)(digit - first) % 10;
+}
+
 static void add_folded_letter(struct tokeniser *tokeniser, uint32_t letter)
 {
     for (size_t i = 0;
@@ -197,7 +237,7 @@ static void add_folded_letter(struct tokeniser *tokeniser, uint32_t letter)
     else if (IN_RANGES(unspaced_scripts, letter))
         add_character(tokeniser, letter);
     else
-        add_letter(tokeniser, letter);
+        add_letter(tokeniser, usual_variant(letter));
 }
 
 /* Takes what is decomposed and folded already. */
@@ -206,6 +246,8 @@ static void add_folded(struct tokeniser *tokeniser, int32_t code_point)
     utf8proc_category_t category = utf8proc_category(code_point);
     if (category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME)
         add_mark(tokeniser, (uint32_t)code_point);
+    else if (category == UTF8PROC_CATEGORY_ND)
+        add_letter(tokeniser, ascii_digit_of(code_point));
     else if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO)
         add_folded_letter(tokeniser, (uint32_t)code_point);
     else
@@ -230,12 +272,56 @@ static void add_code_point(struct tokeniser *tokeniser, uint32_t code_point)
         add_folded(tokeniser, parts[i]);
 }
 
-/* Each of the next four reads one thing at the start of `text`, and returns its length. */
-
-static size_t read_utf8(struct tokeniser *tokeniser, struct bytes text)
+/* Moves past a plus or a sharp, in any of their forms, and returns it as ASCII. Else 0. */
+static char take_sign(struct bytes *text)
 {
     uint32_t code_point;
-    size_t length = utf8_decode(text, &code_point);
+    size_t length = utf8_decode(*text, &code_point);
+    if (!length)
+        return 0;
+    bool is_plus = code_point == '+' || code_point == FULLWIDTH_PLUS;
+    if (!is_plus && code_point != '#' && code_point != SHARP_SIGN && code_point != FULLWIDTH_NUMBER_SIGN)
+        return 0;
+    *text = bytes_skip(*text, length);
+    return is_plus ? '+' : '#';
+}
+
+/* Each read_ function reads one thing at the start of `text`, and returns its length. */
+
+/* The signs that end a word, or 0 if there are none. They make a single letter another word: C++ is not C,
+ * but Disney+ is still Disney. One sign between two words, as in Ctrl+C or issue#5, only parts them. */
+static size_t read_signs(struct tokeniser *tokeniser, struct bytes text)
+{
+    struct bytes rest = text;
+    char sign = take_sign(&rest);
+    if (!sign || tokeniser->state != IN_WORD)
+        return 0;
+    struct bytes after_second = rest;
+    bool is_double = sign == '+' && take_sign(&after_second) == '+';
+    const struct buffer *spellings = &tokeniser->words->spellings;
+    bool is_letter = tokeniser->letters == 1 && ascii_is_letter(spellings->data[spellings->size - 1]);
+    bool takes_version = is_letter && sign == '#';
+    if (is_double)
+        rest = after_second;
+    else if (rest.size && (ascii_is_letter(rest.data[0]) || (ascii_is_digit(rest.data[0]) && !takes_version)))
+        return 0;
+
+    if (is_letter)
+        for (int i = 0; i < 1 + is_double; i++)
+            extend_word(tokeniser, (uint32_t)sign);
+    else
+        tokeniser->signs |= is_double ? HASH_PLUS_PLUS : sign == '+' ? HASH_PLUS : HASH_SHARP;
+    end_word(tokeniser);
+    return text.size - rest.size;
+}
+
+static size_t read_character(struct tokeniser *tokeniser, struct bytes text)
+{
+    size_t length = read_signs(tokeniser, text);
+    if (length)
+        return length;
+    uint32_t code_point;
+    length = utf8_decode(text, &code_point);
     add_code_point(tokeniser, length ? code_point : ' ');
     return GREATER(length, 1);
 }
@@ -247,16 +333,32 @@ static size_t read_escape(struct tokeniser *tokeniser, struct bytes text)
     return bytes_start_with(text, BYTES("\\u")) ? 6 : 2;
 }
 
+/* A reading (<rt>) and the brackets around it (<rp>) stand between the characters of a word, so they are
+ * taken out of the text. The readings of one <ruby> together spell that word. */
+static size_t read_annotation(struct tokeniser *tokeniser, struct bytes text, bool is_reading)
+{
+    const char *end = memmem(text.data, text.size, is_reading ? "</rt>" : "</rp>", strlen("</rt>"));
+    size_t length = end ? (size_t)(end - text.data) + strlen("</rt>") : text.size;
+    if (is_reading)
+        buffer_add(tokeniser->readings, bytes_take(text, length));
+    return length;
+}
+
 static size_t read_tag(struct tokeniser *tokeniser, struct bytes text)
 {
     struct bytes name = bytes_skip(text, bytes_start_with(text, BYTES("</")) ? 2 : 1);
     size_t length = 0;
     while (length < name.size && (ascii_is_letter(name.data[length]) || ascii_is_digit(name.data[length])))
         length++;
-    bool is_inline = false;
+    name = bytes_take(name, length);
+    bool is_reading = bytes_equal(name, BYTES("rt"));
+    if (tokeniser->readings && text.data + 1 == name.data && (is_reading || bytes_equal(name, BYTES("rp"))))
+        return read_annotation(tokeniser, text, is_reading);
+    if (tokeniser->readings && bytes_equal(name, BYTES("ruby")))
+        buffer_add_char(tokeniser->readings, ' ');
+    bool is_inline = is_reading;
     for (size_t i = 0; i < COUNT_OF(inline_elements) && length && !is_inline; i++)
-        is_inline = inline_elements[i][0] == name.data[0] &&
-                    bytes_equal(bytes_take(name, length), bytes_of(inline_elements[i]));
+        is_inline = inline_elements[i][0] == name.data[0] && bytes_equal(name, bytes_of(inline_elements[i]));
     if (!is_inline)
         end_word(tokeniser);
     const char *end = memchr(text.data, '>', text.size);
@@ -297,22 +399,34 @@ static inline size_t read_ascii_word(struct tokeniser *tokeniser, struct bytes t
 }
 
 enum notation {
-    NOTATION_PLAIN,
+    NOTATION_QUERY,
     NOTATION_JSON,      /* the inside of a JSON string */
     NOTATION_JSON_HTML, /* ... that holds sanitised HTML */
 };
 
-static void tokenise(struct words *words, struct bytes text, enum notation notation)
+/* A query asks for the dot of `.net`, but not for that of `node.js`, which also finds "Node JS". */
+static size_t read_dot(struct tokeniser *tokeniser, struct bytes text, bool counts)
 {
-    struct tokeniser tokeniser = {.words = words};
-    while (text.size) {
+    end_word(tokeniser);
+    if (counts && text.size > 1 && ascii_is_letter(text.data[1]))
+        tokeniser->signs = HASH_AFTER_DOT;
+    return 1;
+}
+
+static void tokenise(struct words *words, struct bytes text, enum notation notation, struct buffer *readings)
+{
+    struct tokeniser tokeniser = {.words = words, .readings = readings};
+    for (const char *start = text.data; text.size;) {
         char c = text.data[0];
         size_t length = 1;
         if (is_ascii_word(c))
             length = read_ascii_word(&tokeniser, text);
-        else if (c & 0x80)
-            length = read_utf8(&tokeniser, text);
-        else if (c == '\\' && notation != NOTATION_PLAIN)
+        else if (c & 0x80 || c == '+' || c == '#')
+            length = read_character(&tokeniser, text);
+        else if (c == '.')
+            length = read_dot(&tokeniser, text,
+                              notation != NOTATION_QUERY || text.data == start || text.data[-1] == ' ');
+        else if (c == '\\' && notation != NOTATION_QUERY)
             length = read_escape(&tokeniser, text);
         else if (c == '<' && notation == NOTATION_JSON_HTML)
             length = read_tag(&tokeniser, text);
@@ -323,6 +437,11 @@ static void tokenise(struct words *words, struct bytes text, enum notation notat
         text = bytes_skip(text, length);
     }
     end_word(&tokeniser);
+}
+
+void words_add_stored(struct words *words, struct bytes escaped_text)
+{
+    tokenise(words, escaped_text, NOTATION_JSON, NULL);
 }
 
 struct term_range words_prefix_terms(const struct words *words, size_t index)
@@ -362,6 +481,18 @@ static struct bytes host_of(struct arena *arena, struct bytes url)
     return bytes_take(host, host.size - bytes_end_with(host, BYTES(".")));
 }
 
+static void set_path(struct words *words, struct bytes url)
+{
+    struct bytes path = url_split(url).path;
+    words->path.size = 0;
+    if (!path.data)
+        return;
+    struct bytes rest = bytes_skip(url, (size_t)(path.data - url.data));
+    url_add_unescaped(&words->path, bytes_skip(rest, bytes_start_with(rest, BYTES("/"))));
+    for (size_t i = 0; i < words->path.size; i++)
+        words->path.data[i] = ascii_lower(words->path.data[i]);
+}
+
 /* People also type an address, or *.example.org. */
 static void add_site_query(struct words *words, struct bytes text)
 {
@@ -371,6 +502,7 @@ static void add_site_query(struct words *words, struct bytes text)
     if (!url_is_web(text))
         text = bytes_of(arena_format(&arena, "//%.*s", BYTES_FORMAT(text)));
     add_label(words, host_of(&arena, text), SEARCH_SITE);
+    set_path(words, text);
     arena_free(&arena);
 }
 
@@ -382,7 +514,7 @@ void words_add_query(struct words *words, struct bytes text, enum search_field f
     else if (field == SEARCH_LANGUAGE)
         add_label(words, text, field);
     else
-        tokenise(words, text, NOTATION_PLAIN);
+        tokenise(words, text, NOTATION_QUERY, NULL);
 }
 
 static void add_site(struct words *words, struct bytes url)
@@ -390,6 +522,7 @@ static void add_site(struct words *words, struct bytes url)
     struct arena arena = {0};
     for (struct bytes host = host_of(&arena, url); host.size; bytes_cut(&host, '.'))
         add_label(words, host, SEARCH_SITE);
+    set_path(words, url);
     arena_free(&arena);
 }
 
@@ -402,10 +535,16 @@ static void add_language(struct words *words, struct bytes tag)
 
 static void add_value(struct words *words, struct stored_value value, enum notation notation)
 {
-    if (value.json.size) {
-        tokenise(words, stored_escaped_text(value), notation);
+    if (!value.json.size)
+        return;
+    struct buffer readings = {0};
+    tokenise(words, stored_escaped_text(value), notation, &readings);
+    add_hash(words, MARK_END_OF_FIELD);
+    if (readings.size) {
+        tokenise(words, buffer_bytes(&readings), notation, NULL);
         add_hash(words, MARK_END_OF_FIELD);
     }
+    buffer_free(&readings);
 }
 
 /* The words from `first` on belong to the field. Returns where they end. */

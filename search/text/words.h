@@ -26,12 +26,16 @@ struct words {
     struct word_range {
         size_t first, end;
     } fields[SEARCH_FIELDS];
+    struct buffer path; /* what follows the site's host and first slash, decoded and in lower case */
 };
 
 void words_free(struct words *words);
 
 /* For an empty list: the words that a piece of a query stands for, in that field. */
 void words_add_query(struct words *words, struct bytes text, enum search_field field);
+
+/* For an empty list: the words of the inside of a stored JSON string. */
+void words_add_stored(struct words *words, struct bytes escaped_text);
 
 /* Replaces the list with an item's words. No phrase matches across two values. An item that names no language
  * is in `feed_language`. */
@@ -45,6 +49,19 @@ static inline const char *words_spelling(const struct words *words, size_t index
 
 #define HASH_IS_WORD (UINT64_C(1) << 63)
 #define HASH_IS_CHARACTER UINT64_C(1)
+
+/* The signs that a word is written with, as in Disney+, Notepad++ and .NET. They are no part of its term. */
+#define HASH_PLUS UINT64_C(4)
+#define HASH_PLUS_PLUS UINT64_C(8)
+#define HASH_SHARP UINT64_C(16)
+#define HASH_AFTER_DOT UINT64_C(32)
+#define HASH_SIGNS (HASH_PLUS | HASH_PLUS_PLUS | HASH_SHARP | HASH_AFTER_DOT)
+
+/* Whether the word is the wanted one, with at least its signs. */
+static inline bool words_has_at(const struct words *words, size_t index, uint64_t wanted)
+{
+    return (words->hashes[index] & (wanted | ~HASH_SIGNS)) == wanted;
+}
 
 static inline uint64_t words_mix(uint64_t hash, uint64_t value)
 {

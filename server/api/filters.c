@@ -8,12 +8,19 @@
 
 #include <jansson.h>
 
+#define LONGEST_AGE UINT32_MAX /* in seconds */
+
+static const char *const uniqueness_names[UNIQUE_KINDS] = {"false", "true", "story"};
+
 /* The readers of input.h for one of the two places that filters come from. */
 struct filter_source {
     struct filter_list (*list)(struct request *request, const char *name);
     const char *(*text)(struct request *request, const char *name, size_t max_size);
     int64_t (*time)(struct request *request, const char *name);
     bool (*flag)(struct request *request, const char *name, bool fallback);
+    uint64_t (*number)(struct request *request, const char *name, uint64_t least, uint64_t most,
+                       uint64_t fallback);
+    enum uniqueness (*uniqueness)(struct request *request, const char *name);
 };
 
 static struct filter_list argument_list(struct request *request, const char *name)
@@ -39,8 +46,25 @@ static struct filter_list field_list(struct request *request, const char *name)
     return list;
 }
 
-static const struct filter_source from_query = {argument_list, argument_text, argument_time, argument_bool};
-static const struct filter_source from_body = {field_list, field_text, field_time, field_bool};
+static enum uniqueness argument_uniqueness(struct request *request, const char *name)
+{
+    return argument_choice(request, name, uniqueness_names, UNIQUE_KINDS, UNIQUE_OFF);
+}
+
+static enum uniqueness field_uniqueness(struct request *request, const char *name)
+{
+    json_t *value = field_value(request, name);
+    if (json_is_string(value) && string_equal(json_string_value(value), uniqueness_names[UNIQUE_STORY]))
+        return UNIQUE_STORY;
+    if (value && !json_is_boolean(value))
+        request_fail(request, ERROR_INVALID, "\"%s\" must be true, false or \"story\"", name);
+    return json_is_true(value) ? UNIQUE_LINK : UNIQUE_OFF;
+}
+
+static const struct filter_source from_query = {argument_list, argument_text,   argument_time,
+                                                argument_bool, argument_number, argument_uniqueness};
+static const struct filter_source from_body = {field_list, field_text,   field_time,
+                                               field_bool, field_number, field_uniqueness};
 
 static const char *name_in(const struct filter_form *form, const struct filter_row *row)
 {
@@ -91,6 +115,12 @@ static struct item_filter read_filters(struct request *request, const struct fil
             break;
         case FILTER_TYPE_NEGATED_BOOL:
             *(bool *)member = !source->flag(request, name, !*(bool *)member);
+            break;
+        case FILTER_TYPE_SECONDS:
+            *(uint64_t *)member = source->number(request, name, 1, LONGEST_AGE, 0);
+            break;
+        case FILTER_TYPE_UNIQUENESS:
+            *(enum uniqueness *)member = source->uniqueness(request, name);
             break;
         }
     }
@@ -164,6 +194,22 @@ static void put_date(struct buffer *out, const char *name, int64_t date)
     json_put_time(out, name, date == DATE_ABSENT ? 0 : date ? date : 1);
 }
 
+static void put_seconds(struct buffer *out, const char *name, uint64_t seconds)
+{
+    if (seconds)
+        json_put_number(out, name, (int64_t)seconds);
+    else
+        json_put_null(out, name);
+}
+
+static void put_uniqueness(struct buffer *out, const char *name, enum uniqueness unique)
+{
+    if (unique == UNIQUE_STORY)
+        json_put_string(out, name, uniqueness_names[unique]);
+    else
+        json_put_bool(out, name, unique == UNIQUE_LINK);
+}
+
 void filters_write_json(struct buffer *out, const struct filter_form *form, const struct item_filter *filter)
 {
     for (const struct filter_row *row = filter_table; row < filter_table + filter_table_size; row++) {
@@ -186,6 +232,12 @@ void filters_write_json(struct buffer *out, const struct filter_form *form, cons
         case FILTER_TYPE_BOOL:
         case FILTER_TYPE_NEGATED_BOOL:
             json_put_bool(out, name, *(const bool *)member == (row->type == FILTER_TYPE_BOOL));
+            break;
+        case FILTER_TYPE_SECONDS:
+            put_seconds(out, name, *(const uint64_t *)member);
+            break;
+        case FILTER_TYPE_UNIQUENESS:
+            put_uniqueness(out, name, *(const enum uniqueness *)member);
             break;
         }
     }

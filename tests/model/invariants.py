@@ -1,5 +1,6 @@
 """What must hold for each tenant after every turn. Deliveries take a moment, so each may come true late."""
 from collections import Counter
+from datetime import datetime
 from typing import Callable, Iterable
 
 from harness import fetch
@@ -26,6 +27,12 @@ def _names(items: Iterable[Json]) -> set[str]:
 
 def _show(items: Iterable[Json]) -> list[str]:
     return sorted(f"{item.get('title', item['id'])} as {item['key']}" for item in items)
+
+
+def _age(item: Json) -> int:
+    """In whole seconds, when it arrived."""
+    arrived, published = (datetime.fromisoformat(item[name]) for name in ("received_at", "date_published"))
+    return int((arrived - published).total_seconds())
 
 
 def _check_same(way: str, got: list[Json], wanted: list[Json]) -> None:
@@ -130,6 +137,19 @@ def views_agree(world: World, tenant: Tenant) -> None:
         later = [each for each in listing if each["date_published"] >= since]
         _check_same("since", read_forward(client, since=since)[0], later)
         _check_same("since in the timeline", read_backward(client, since=since, order="published"), later)
+
+
+@invariant
+def narrower_filters_agree(world: World, tenant: Tenant) -> None:
+    """An article's link and title are its own, so `unique` must not hide it behind its other copies."""
+    client, listing = tenant.client, tenant.listing
+    _check_same("unique=story", read_forward(client, unique="story")[0], listing)
+    for item in listing[:1]:
+        path = item["url"].rpartition("x")[0] + "x"
+        others = [each for each in listing if not each["url"].startswith(path)]
+        _check_same("leaving out a path", read_forward(client, q=f"-site:{path}")[0], others)
+        young = [each for each in listing if _age(each) <= _age(item)]
+        _check_same("max_age", read_forward(client, max_age=_age(item) + 1)[0], young)
 
 
 @invariant

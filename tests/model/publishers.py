@@ -39,7 +39,7 @@ class Article:
     def entry(self, feed: Feed, thin: bool) -> Entry:
         """An edit leaves nothing of the title and the text but what searches look for."""
         text = f"<p>{self.colour} " + " ".join(f"{self.name}r{self.revision}w{n}" for n in range(8)) + "</p>"
-        return Entry(feed, f"story {self.name}r{self.revision}", f"urn:{self.name}",
+        return Entry(feed, f"story of the day: {self.name}r{self.revision}", f"urn:{self.name}",
                      f"https://example.org/{self.name}", None if thin else text, self.published, self.updated)
 
     def tombstone(self) -> str:

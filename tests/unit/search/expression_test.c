@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "search/match.h"
+#include "search/text/story.h"
 
 #include <setjmp.h>
 
@@ -77,6 +78,112 @@ static void case_accents_and_forms_are_ignored(void **state)
         {"don't", "don’t", true},       {"🎉", "done🎉", true},
     };
     check(examples, COUNT_OF(examples), ENTRY_TITLE);
+}
+
+static void keyboards_and_digits_of_any_script_agree(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"\u0643\u062A\u0627\u0628", "\u06A9\u062A\u0627\u0628", true},
+        {"\u06A9\u062A\u0627*", "\u0643\u062A\u0627\u0628\u064A", true},
+        {"\u0639\u0644\u06CC", "\u0639\u0644\u064A", true},
+        {"\u0645\u0648\u0633\u06CC", "\u0645\u0648\u0633\u0649", true},
+        {"\u062E\u0627\u0646\u0647", "\u062E\u0627\u0646\u06C0", true},
+        {"\u0643\u0644", "\uFB90\uFEDE", true},
+        {"\u06A9\u0644", "\u06AF\u0644", false},
+        {"1403", "\u06F1\u06F4\u06F0\u06F3", true},
+        {"\u0661\u0669", "19", true},
+        {"\u0661\u0669", "\u06F1\u06F9", true},
+        {"18", "\u06F1\u06F9", false},
+        {"2567", "ปี๒๕๖๗", true},
+        {"20", "२०", true},
+    };
+    check(examples, COUNT_OF(examples), ENTRY_TITLE);
+}
+
+static void signs_belong_to_names(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"c++", "New in C++.", true},
+        {"c++", "Vitamin C", false},
+        {"c++", "C#", false},
+        {"c#", "C#, F#", true},
+        {"c#", "Vitamin C", false},
+        {"f#", "F♯ minor", true},
+        {"c", "C++ and C#", false},
+        {"c", "C/C++", true},
+        {"c*", "C++", true},
+        {"c++", "C++20", true},
+        {"c++20", "C++ 20", true},
+        {"c#", "C#9", true},
+        {"c++", "Ｃ＋＋入門", true},
+        {"-c++", "Vitamin C", true},
+        {"c++*", "C++Now", true},
+        {"disney+", "Disney+ grows", true},
+        {"disney+", "Disney grows", false},
+        {"\"disney grows\"", "Disney+ grows", true},
+        {"notepad++", "Notepad+", false},
+        {"notepad", "Notepad++", true},
+        {"5", "5+ ways", true},
+        {"a+b", "a b", true},
+        {"x", "x+1", true},
+        {"issue#5", "issue 5", true},
+        {"#rust", "Rust", true},
+        {".net", "ASP.NET", true},
+        {".net", "On .NET", true},
+        {".net", "Up. Net income", false},
+        {"net", ".NET", true},
+        {"node.js", "Node JS", true},
+    };
+    check(examples, COUNT_OF(examples), ENTRY_TITLE);
+}
+
+static void a_space_may_follow_a_fields_colon(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"title: a", "a b", true},       {"author: a", "author a", false}, {"-title:  a", "a b", false},
+        {"title: \"a b\"", "a b", true}, {"title: (c OR b)", "a b", true}, {"title: ", "title", true},
+        {"tag: OR c", "tag", true},      {"(a tag: ) b", "a b tag", true}, {"tag: -a", "tag", true},
+    };
+    check(examples, COUNT_OF(examples), ENTRY_TITLE);
+}
+
+static void ruby_readings_stand_apart(void **state)
+{
+    (void)state;
+    const char *ruby = "<p>この<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt lang=\"ja\">じ</rt></ruby>を"
+                       "<ruby>読<rt><b>よ</b></rt></ruby>む</p>";
+    const struct example examples[] = {
+        {"この漢字を読む", ruby, true}, {"かんじ", ruby, true},  {"漢かん", ruby, false},
+        {"じよ", ruby, false},          {"むかん", ruby, false}, {"rt", ruby, false},
+        {"b", "<ruby>a<rt>b", true},
+    };
+    check(examples, COUNT_OF(examples), ENTRY_CONTENT_HTML);
+}
+
+static void titles_of_one_story_have_one_hash(void **state)
+{
+    (void)state;
+    static const struct example pairs[] = {
+        {"Storm closes the café, again", "STORM closes the cafe again! - The Daily Post", true},
+        {"Storm closes the harbour again | Post", "Storm closes the harbour again — Herald", true},
+        {"Storm closes the harbour - Post", "Storm closes the harbour - Post", false},
+        {"Storm closes the harbour again", "Storm closes the harbour again today", false},
+        {"Storm closes the harbour again", "Again storm closes the harbour", false},
+        {"Live - storm closes the harbour again", "Live: storm closes the harbour again", true},
+        {"How we built our house - part 1 - Post", "How we built our house - part 2 - Post", false},
+        {"What is new in C++", "What is new in C#", false},
+        {"台風で東京の港が再び閉鎖｜新聞", "台風で、東京の港が再び閉鎖", true},
+        {"今日の天気", "今日の天気", false},
+        {"", "", false},
+    };
+    for (const struct example *pair = pairs; pair < pairs + COUNT_OF(pairs); pair++) {
+        uint64_t hash = story_hash(bytes_of(pair->q));
+        if ((hash && hash == story_hash(bytes_of(pair->text))) != pair->matches)
+            fail_msg("%s should %sbe the story of %s", pair->q, pair->matches ? "" : "not ", pair->text);
+    }
 }
 
 static void unspaced_scripts_match_any_stretch(void **state)
@@ -174,6 +281,17 @@ static void sites_and_languages_take_in_those_below_them(void **state)
         {"site:https://example.org/", "http://example.org./x", true},
         {"SITE:*.example.org", "http://www.example.org", true},
         {"site:bücher.test", "http://xn--bcher-kva.test/", true},
+        {"site:example.org/shorts", "https://www.example.org/shorts/1", true},
+        {"site:example.org/shorts", "https://example.org/watch?v=/shorts", false},
+        {"site:example.org/shorts", "https://a.test/shorts/1", false},
+        {"site:example.org/shorts", "https://example.org", false},
+        {"-site:example.org/shorts", "https://example.org/watch", true},
+        {"site: https://example.org/R/c/*", "http://example.org:81/r/C/1", true},
+        {"site:example.org/r/c/", "http://example.org/r/cpp", false},
+        {"site:example.org/bücher", "http://example.org/b%C3%BCcher/1", true},
+        {"site:example.org/?cat=2", "http://example.org?cat=2&p=1", true},
+        {"site:example.org/?cat=2", "http://example.org/?cat=3", false},
+        {"site:(a.test/x OR example.org/y)", "http://example.org/x", false},
         {"org", "https://example.org/", false},
     };
     check(links, COUNT_OF(links), ENTRY_URL);
@@ -253,6 +371,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(case_accents_and_forms_are_ignored),
+        cmocka_unit_test(keyboards_and_digits_of_any_script_agree),
+        cmocka_unit_test(signs_belong_to_names),
+        cmocka_unit_test(a_space_may_follow_a_fields_colon),
+        cmocka_unit_test(ruby_readings_stand_apart),
+        cmocka_unit_test(titles_of_one_story_have_one_hash),
         cmocka_unit_test(unspaced_scripts_match_any_stretch),
         cmocka_unit_test(operators_combine),
         cmocka_unit_test(brackets_and_keywords_nest),
