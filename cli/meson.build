@@ -1,5 +1,6 @@
 sources += files(
   'check/check.c',
+  'check/proxy.c',
   'check/public_url.c',
   'check/stand_in.c',
   'check/store.c',

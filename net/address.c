@@ -70,7 +70,7 @@ static struct address first_of_range(struct address address, unsigned bits)
     return address;
 }
 
-static bool cidr_parse(struct bytes text, struct cidr *range)
+bool cidr_parse(struct bytes text, struct cidr *range)
 {
     bool has_length = bytes_find(text, BYTES("/"));
     struct bytes start = bytes_cut(&text, '/');
@@ -107,6 +107,14 @@ bool cidr_contains(const struct cidr *range, const struct address *address)
            memcmp(first.bytes, range->first.bytes, sizeof first.bytes) == 0;
 }
 
+bool cidr_list_contains(const struct cidr_list *list, const struct address *address)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (cidr_contains(&list->ranges[i], address))
+            return true;
+    return false;
+}
+
 struct address_text cidr_format(const struct cidr *range)
 {
     struct address_text out = address_format(&range->first);
@@ -114,4 +122,12 @@ struct address_text cidr_format(const struct cidr *range)
     snprintf(out.text + size, sizeof out.text - size, "/%u",
              range->bits - (address_is_ipv4(&range->first) ? MAPPED_BITS : 0));
     return out;
+}
+
+bool host_is_within(struct bytes host, struct bytes domain)
+{
+    host.size -= bytes_end_with(host, BYTES("."));
+    domain.size -= bytes_end_with(domain, BYTES("."));
+    return bytes_end_with(host, domain) &&
+           (host.size == domain.size || host.data[host.size - domain.size - 1] == '.');
 }

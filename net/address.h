@@ -32,11 +32,17 @@ bool address_from_socket(const struct sockaddr *socket, struct address *address)
 bool address_is_ipv4(const struct address *address);
 struct address_text address_format(const struct address *address);
 
-/* Comma-separated CIDRs; a bare address is a range of one. NULL is the empty list. Fails with ERROR_INVALID.
- */
+/* A bare address is a range of one. */
+bool cidr_parse(struct bytes text, struct cidr *range);
+
+/* Comma-separated CIDRs. NULL is the empty list. Fails with ERROR_INVALID. */
 bool cidr_list_parse(struct arena *arena, const char *text, struct cidr_list *list, struct error *error);
 bool cidr_contains(const struct cidr *range, const struct address *address);
+bool cidr_list_contains(const struct cidr_list *list, const struct address *address);
 struct address_text cidr_format(const struct cidr *range);
+
+/* Whether a canonical host is that domain, or below it. A dot at the end of either makes no difference. */
+bool host_is_within(struct bytes host, struct bytes domain);
 
 /* Whether `host` may be reached at `address`: it is public, or within `allowed`. An IPv6 address that stands
  * for an IPv4 one is judged as that. Fails with ERROR_ADDRESS_REFUSED, naming the way out. */

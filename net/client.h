@@ -1,7 +1,7 @@
 /* Polls, hub requests and webhooks go to servers that strangers choose, which may be slow, hostile or easily
  * overloaded. So all go through one HTTP client, which applies the address guard, domain blocks and each
  * host's limits, and bounds the memory that bodies take. It follows no redirects: callers do, so that every
- * hop passes every check.
+ * hop passes every check. It repeats a request in one case: by HTTP/1.1, after HTTP/2 has failed.
  *
  * Any thread may call. The files in net/loop/ do the work: the client's thread decides when each request
  * starts and calls its `done`, and further threads run the https transfers. */
@@ -39,6 +39,8 @@ struct net_options {
     const char *ca_file;          /* trusted besides the system's authorities */
     const char *source_addresses; /* comma-separated */
     const char *proxies;          /* URLs, comma-separated */
+    const char *egress_proxy;     /* a URL */
+    const char *no_proxy;         /* domains and CIDRs, comma-separated */
     const char *contact_url;
     uint64_t host_connections;
     double host_rate;     /* 0: no limit */
@@ -71,7 +73,7 @@ struct net_reply {
      * a pause) or ERROR_UNAVAILABLE (cancelled). The detail names the host but never the path or credentials.
      */
     struct error error;
-    int64_t status;   /* 0 if none came */
+    int64_t status;   /* 0 if none came, or if a proxy answered in the site's place */
     int64_t duration; /* without the time in the queue */
     /* From Retry-After, at most `retry_after_max` ahead. Always set for a poll's 429 and ERROR_TOLD_TO_WAIT.
      */
@@ -85,7 +87,7 @@ struct net_reply {
     int64_t expires_in; /* from Expires, counted from the reply's own Date; 0 if past, negative if absent */
 
     const char *cookies; /* the request's jar, with what this reply has set; "" if it is empty */
-    bool http2_failed;   /* the error is one of HTTP/2, so HTTP/1.1 may work */
+    bool downgraded;     /* this is the reply to a second try by HTTP/1.1, after HTTP/2 had failed */
     bool broke_off;      /* the error came during a 2xx's body, of which `body` has all that arrived */
     const char *rate_limit_remaining, *rate_limit_reset_after; /* X-RateLimit-* */
 };
@@ -102,7 +104,6 @@ struct net_request {
     const char *username, *password; /* Basic authentication, unless both are empty */
     bool digest;                     /* send those only once the server asks, by Digest if it offers that */
     const char *cookies;             /* a jar: "" or an earlier reply's. NULL: cookies are ignored */
-    bool http1;                      /* do not use HTTP/2 */
 
     size_t max_size;  /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
     int64_t timeout;  /* 0: the client's */
@@ -117,7 +118,10 @@ struct net_request {
      * request. The reply is the callee's, to free on any thread. */
     void (*done)(struct net_request *request, struct net_reply *reply);
 
+    /* The rest is the client's own. */
     TAILQ_ENTRY(net_request) queue;
+    bool downgraded;
+    int64_t first_duration; /* of the try by HTTP/2 */
 };
 
 /* Fails with ERROR_INVALID and the setting's name. Call it before other threads use libcurl or OpenSSL. */
@@ -149,8 +153,18 @@ bool net_reply_redirect(const struct net_reply *reply, struct arena *arena, cons
 /* The number of egress routes: each source address (or the system's choice), then each proxy. At least 1. */
 size_t net_egress_count(const struct net *net);
 
-/* "from 192.0.2.7", "through proxy 1" or "directly". */
-const char *net_egress_name(const struct net *net, size_t route);
+/* False if, for this URL, the route is the same as the first: all source addresses lead to `egress-proxy`. */
+bool net_egress_is_distinct(const struct net *net, size_t route, const char *url);
+
+/* "from 192.0.2.7", "through proxy 1", "through egress-proxy" or "directly". */
+const char *net_egress_name(const struct net *net, size_t route, const char *url);
+
+/* Whether `egress-proxy`, which must be set, answers and accepts its credentials. It waits, and troubles no
+ * site. */
+bool net_probe_egress_proxy(struct net *net, struct error *error);
+
+/* The name of a variable such as https_proxy that is set, or NULL. The client obeys none of them. */
+const char *net_ignored_proxy_variable(void);
 
 /* How many requests for one host to keep sent at a time: enough to use its limits, and few enough that hardly
  * any are queued.

@@ -76,20 +76,12 @@ static const struct special_range *special_range_of(const struct address *addres
     return NULL;
 }
 
-static bool is_listed(const struct cidr_list *list, const struct address *address)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (cidr_contains(&list->ranges[i], address))
-            return true;
-    return false;
-}
-
 bool address_guard(const struct cidr_list *allowed, struct bytes host, const struct address *address,
                    struct error *error)
 {
     struct address real = unwrap(address);
     const struct special_range *special = special_range_of(&real);
-    if (!special || is_listed(allowed, &real))
+    if (!special || cidr_list_contains(allowed, &real))
         return true;
 
     struct address_text text = address_format(&real), range = cidr_format(&special->range);

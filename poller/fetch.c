@@ -103,7 +103,8 @@ static size_t browser_egress(const struct fetch *fetch)
 static bool egress_is_usable(const struct fetch *fetch, size_t egress)
 {
     if (egress != browser_egress(fetch))
-        return egress < browser_egress(fetch);
+        return egress < browser_egress(fetch) &&
+               net_egress_is_distinct(fetch->poller->options.net, egress, fetch->chain.url);
     /* The browser command is given a URL and nothing else, so it is no use to a feed that needs credentials.
      */
     return fetch->poller->browser && fetch->browser_retry && !fetch->browser_used && !fetch->feed.private &&
@@ -114,7 +115,7 @@ static const char *egress_name(const struct fetch *fetch)
 {
     return fetch->egress == browser_egress(fetch)
                ? "through the browser"
-               : net_egress_name(fetch->poller->options.net, fetch->egress);
+               : net_egress_name(fetch->poller->options.net, fetch->egress, fetch->chain.url);
 }
 
 static bool take_next_egress(struct fetch *fetch)
@@ -230,7 +231,7 @@ static void note_route(struct fetch *fetch)
                                      BYTES_FORMAT(url_authority(chain->url))));
     if (fetch->reply && fetch->reply->broke_off)
         add_note(fetch, "the reply broke off, but only after the end of the feed");
-    if (fetch->http1)
+    if (fetch->downgraded)
         add_note(fetch, "fetched by HTTP/1.1, since HTTP/2 failed");
     if (fetch->egress)
         add_note(fetch, arena_format(&fetch->arena, "fetched %s", egress_name(fetch)));
@@ -288,7 +289,7 @@ static void act_on(struct fetch *fetch, enum fetch_result result)
     if (result == FETCH_STORING)
         return;
     const struct net_reply *reply = fetch->reply;
-    bool egress_failed = fetch->first_denial && reply && (reply->status == 407 || reply->status >= 500);
+    bool egress_failed = fetch->first_denial && reply && reply->status >= 500;
     fetch->denied = result == FETCH_DENIED || egress_failed;
     /* Not even a Retry-After at the address that a feed has announced may hold up the feed itself. */
     bool announced = fetch->chain.taken.announced;
@@ -362,19 +363,11 @@ static void keep_cookies(struct fetch *fetch, const struct net_reply *reply)
     fetch->chain.revisitable = fetch->chain.visited_count;
 }
 
-/* Whether the same request is worth sending again in another form, which this then picks. */
-static bool adapt_request(struct fetch *fetch, const struct net_reply *reply)
+static bool asks_for_digest(const struct net_request *sent, const struct net_reply *reply)
 {
-    const struct net_request *sent = &fetch->request;
     bool has_account = !string_is_empty(sent->username) || !string_is_empty(sent->password);
-    if (reply->http2_failed && !sent->http1 && reply->error.code == ERROR_FETCH_FAILED)
-        fetch->http1 = true;
-    else if (reply->status == 401 && has_account && !sent->digest &&
-             strcasestr(reply->www_authenticate, "Digest "))
-        fetch->report.digest = true;
-    else
-        return false;
-    return true;
+    return reply->status == 401 && has_account && !sent->digest &&
+           strcasestr(reply->www_authenticate, "Digest ");
 }
 
 static void request_done(struct net_request *request, struct net_reply *reply)
@@ -387,7 +380,9 @@ static void request_done(struct net_request *request, struct net_reply *reply)
     fetch->report.duration += reply->duration;
     fetch->contacted |= code != ERROR_TOLD_TO_WAIT && code != ERROR_DOMAIN_BLOCKED;
     keep_cookies(fetch, reply);
-    if (adapt_request(fetch, reply)) {
+    fetch->downgraded |= reply->downgraded;
+    if (asks_for_digest(request, reply)) {
+        fetch->report.digest = true;
         attempt(fetch);
     } else if (code && !reply->broke_off) {
         request_failed(fetch, reply);

@@ -45,7 +45,7 @@ struct fetch {
     bool browser_used;
     bool contacted;      /* a request has left */
     const char *cookies; /* the jar, which lasts for this fetch */
-    bool http1;          /* HTTP/2 has failed */
+    bool downgraded;     /* a request was repeated by HTTP/1.1 */
 
     struct net_request request;
     struct net_reply *reply;

@@ -87,7 +87,6 @@ void fetch_build_request(struct fetch *fetch)
         .digest = fetch->report.digest,
         /* Cookies ignore ports and schemes, and one that credentials have earned is as good as they are. */
         .cookies = !feed->private || url_same_origin(fetch->chain.url, feed->url) ? fetch->cookies : NULL,
-        .http1 = fetch->http1,
         .max_size = fetch->poller->options.max_size,
         .egress = fetch->egress,
         .urgent = feed_is_asked_for(feed),

@@ -84,6 +84,7 @@ static enum status run_check(struct invocation *invocation)
     check_store(&report, &settings);
     struct net *net = check_settings(&report, &settings);
     if (net) {
+        check_proxy(&report, &settings, net);
         check_public_url(&report, &settings, net);
         net_stop(net);
     }
@@ -104,7 +105,8 @@ const struct command check_command = {
     .summary = "Check the settings, the store and the public URL",
     .description =
         "Takes the settings of serve and checks them, every index of the store against its records, "
-        "that public-url leads back to this server, and that the published addresses' reverse and "
+        "that egress-proxy answers, that public-url leads back to this server, and that the published "
+        "addresses' reverse and "
         "forward DNS agree. It changes nothing, and works whether or not the server is running.",
     .examples = "tidings check --config /etc/tidings/tidings.conf",
     .flags = {config_flags, check_flags},

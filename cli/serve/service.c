@@ -48,6 +48,11 @@ static bool start_client(struct service *service, struct error *error)
     service->settings.net.context = service->store;
     /* The rest is for the store, the index, the listeners and the log. */
     service->settings.net.descriptors = server_spare_files(service->server) / 4 * 3;
+    const char *variable = net_ignored_proxy_variable();
+    if (variable)
+        log_warn(&service->settings.log,
+                 "proxy variables in the environment are ignored: the settings are egress-proxy and no-proxy",
+                 LOG_TEXT("variable", variable));
     service->net = net_start(&service->settings.net, error);
     return service->net;
 }

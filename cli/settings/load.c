@@ -192,7 +192,7 @@ static void derive(struct settings *settings, struct arena *arena)
     const char *public_url = settings->server.public_url;
     if (!settings->net.contact_url && public_url)
         settings->net.contact_url = arena_format(arena, "%s/fetcher", public_url);
-    if (!settings->publish_ip)
+    if (!settings->publish_ip && string_is_empty(settings->net.egress_proxy))
         settings->publish_ip = settings->net.source_addresses;
     if (!settings->workers)
         settings->workers = processor_count();

@@ -71,6 +71,12 @@ static const struct setting fetching[] = {
      .help = "The most redirects that one poll, or one request to a hub, follows."},
     {"retry-after-default", &duration_type, INTO(net.retry_after_default), "10m",
      .help = "How long a host is left alone after it answers 429 without a Retry-After header."},
+    {"egress-proxy", &proxy_type, INTO(net.egress_proxy),
+     .help = "The proxy that every outgoing request goes through. It must keep names that lead into private "
+             "networks out itself. Proxy variables in the environment are ignored."},
+    {"no-proxy", &host_list_type, INTO(net.no_proxy),
+     .help = "Hosts, domains and ranges that are reached directly, and not through egress-proxy. Private "
+             "ones still need allow-net."},
     {"source-address", &ip_list_type, INTO(net.source_addresses),
      .help = "Local addresses to send from. A first try uses the first, and retries use the others."},
     {"proxy", &url_list_type, INTO(net.proxies),
@@ -78,7 +84,7 @@ static const struct setting fetching[] = {
              "networks itself."},
     {"publish-ip", &cidr_list_type, INTO(publish_ip),
      .help = "The ranges that publishers are told requests come from, in the lists that /fetcher links to. "
-             "Without it, those of source-address."},
+             "Without it, those of source-address, unless egress-proxy is set."},
     {"browser-command", &command_type, INTO(poller.browser_command),
      .help = "A program that takes a URL and prints the feed. It is the last retry of a failed poll, for "
              "domains whose rule allows it."},

@@ -227,6 +227,8 @@ const struct setting_type address_type = {"HOST:PORT", .read = read_text};
 const struct setting_type command_type = {"COMMAND", .read = read_text};
 const struct setting_type url_type = {"URL", .read = read_url};
 const struct setting_type base_url_type = {"URL", .read = read_base_url};
+const struct setting_type proxy_type = {"URL", .read = read_text};
+const struct setting_type host_list_type = {"HOST,...", read_text, .repeats = true};
 const struct setting_type url_list_type = {"URL,...", read_text, .repeats = true};
 const struct setting_type ip_list_type = {"IP,...", read_ips, .repeats = true};
 const struct setting_type cidr_list_type = {"CIDR,...", read_cidrs, .repeats = true};

@@ -30,5 +30,6 @@ struct setting_type {
 extern const struct setting_type number_type, size_type, duration_type, days_type, rate_type;
 extern const struct setting_type switch_type, log_level_type, log_format_type;
 extern const struct setting_type text_type, file_type, folder_type, address_type, command_type;
-extern const struct setting_type url_type, base_url_type, url_list_type, ip_list_type, cidr_list_type;
+extern const struct setting_type url_type, base_url_type, proxy_type, host_list_type, url_list_type,
+    ip_list_type, cidr_list_type;
 extern const struct setting_type hub_rule_type;

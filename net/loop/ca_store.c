@@ -45,6 +45,8 @@ void ca_store_apply(struct ca_store *authorities, CURL *easy)
 {
     curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, NULL);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, NULL);
     curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, share_store);
     curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, authorities);
 }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/url/url.h"
+#include "net/loop/downgrades.h"
 #include "net/loop/host_queues.h"
 #include "net/loop/tls_threads.h"
 
@@ -13,6 +14,7 @@
 
 /* How soon a changed rule reaches the requests that are already queued. */
 #define RULES_REREAD_US (SECOND / 5 * 1000)
+#define PROBE_TIMEOUT (10 * SECOND)
 
 enum {
     MAX_TLS_THREADS = 16,
@@ -37,6 +39,7 @@ struct net {
     /* Only the client's thread uses these. */
     struct host_queues hosts[NET_PURPOSES];
     struct transfer_list spooled; /* ended, but waiting for memory. They keep their slots meanwhile */
+    struct downgrades downgrades;
     int64_t rules_read_us;
 };
 
@@ -86,7 +89,7 @@ bool net_may_reach(const struct net *net, const char *url, struct error *error)
 bool net_may_hand_on(const struct net *net, const char *url, struct error *error)
 {
     struct bytes host = url_host(url);
-    if (!bytes_equal(host, BYTES("localhost")) && !bytes_end_with(host, BYTES(".localhost")))
+    if (!host_is_within(host, BYTES("localhost")))
         return net_may_reach(net, url, error);
     struct address loopback = address_from_ipv4((unsigned char[]){127, 0, 0, 1});
     return address_guard(&net->setup.allowed, host, &loopback, error);
@@ -120,7 +123,8 @@ static bool is_permitted(struct net *net, const struct net_request *request, con
         return error_set(error, ERROR_DOMAIN_BLOCKED,
                          "the domain %s is blocked; an admin can lift that with DELETE /v1/domains/%s",
                          rule->blocked_domain, rule->blocked_domain);
-    return !net->setup.routes.list[request->egress].proxy || net_may_hand_on(net, request->url, error);
+    return !egress_route_to(&net->setup.egress, request->egress, request->url)->proxy ||
+           net_may_hand_on(net, request->url, error);
 }
 
 /* On the wall clock. */
@@ -146,12 +150,39 @@ static bool start_request(void *context, struct net_host *host, struct net_reque
         return false;
     }
     struct transfer *transfer = transfer_create(&net->setup, request, host);
-    if (bytes_start_with(bytes_of(request->url), BYTES("https:")) ||
+    const struct proxy *proxy = transfer->route->proxy;
+    transfer->http1 = request->downgraded || downgrades_have(&net->downgrades, request->url, clock_steady());
+    if (bytes_start_with(bytes_of(request->url), BYTES("https:")) || (proxy && proxy->tls) ||
         request_class_of(request) == REQUEST_SLOW)
         tls_threads_add(net->tls_threads, host->key, transfer);
     else
         transfer_loop_add(&net->loop, transfer);
     return true;
+}
+
+static struct host_limits limits_for(const struct net *net, const struct net_request *request)
+{
+    if (!has_host_limits(request->purpose))
+        return (struct host_limits){.connections = UINT64_MAX};
+    struct host_rule rule = rule_for(net, request);
+    return limits_of(net, rule.connections, rule.rate);
+}
+
+static void enqueue(struct net *net, struct net_request *request)
+{
+    struct bytes name = request->purpose == NET_POLL ? url_host(request->url) : url_authority(request->url);
+    host_queues_add(&net->hosts[request->purpose], name, limits_for(net, request), request);
+}
+
+/* Whether the request is to be made again by HTTP/1.1. A POST without an answer may have been received, but
+ * its sender would have to repeat it anyway. One that got its status has no error, and is not repeated. */
+static bool falls_back(struct net *net, const struct transfer *transfer)
+{
+    const struct net_reply *reply = &transfer->reply->public;
+    if (!transfer->http2_failed || transfer->http1)
+        return false;
+    downgrades_add(&net->downgrades, transfer->request->url, clock_steady());
+    return reply->error.code == ERROR_FETCH_FAILED && !reply->retry_at;
 }
 
 static void finish_request(struct net *net, struct transfer *transfer)
@@ -160,8 +191,16 @@ static void finish_request(struct net *net, struct transfer *transfer)
     struct net_reply *reply = &transfer->reply->public;
     struct net_host *host = transfer->host;
     struct host_queues *hosts = &net->hosts[request->purpose];
+    bool again = falls_back(net, transfer);
     free(transfer);
     host_queues_done(hosts, host, request);
+    if (again) {
+        request->downgraded = true;
+        request->first_duration = reply->duration;
+        net_reply_free(reply);
+        enqueue(net, request);
+        return;
+    }
 
     bool holds = holds_host(request, reply->status) && reply->retry_at > clock_now();
     if (holds)
@@ -200,14 +239,6 @@ static void finish_requests(struct net *net, struct transfer_list *ended)
     }
 }
 
-static struct host_limits limits_for(const struct net *net, const struct net_request *request)
-{
-    if (!has_host_limits(request->purpose))
-        return (struct host_limits){.connections = UINT64_MAX};
-    struct host_rule rule = rule_for(net, request);
-    return limits_of(net, rule.connections, rule.rate);
-}
-
 static void reread_rules(struct net *net, struct host_queues *hosts)
 {
     size_t position = 0;
@@ -235,9 +266,7 @@ static bool take_inbox(struct net *net)
 
     for (struct net_request *request; (request = TAILQ_FIRST(&arrived));) {
         TAILQ_REMOVE(&arrived, request, queue);
-        struct bytes name =
-            request->purpose == NET_POLL ? url_host(request->url) : url_authority(request->url);
-        host_queues_add(&net->hosts[request->purpose], name, limits_for(net, request), request);
+        enqueue(net, request);
     }
     return !stopping;
 }
@@ -317,7 +346,7 @@ static bool set_up(struct transfer_setup *setup, struct arena *arena, struct err
                             : arena_format(arena, NET_PRODUCT " (+%s)", options->contact_url);
     if (!cidr_list_parse(arena, options->allow_net, &setup->allowed, error))
         return error_set(error, ERROR_INVALID, "allow-net: %s", error->detail);
-    return egress_parse(arena, options->source_addresses, options->proxies, &setup->routes, error) &&
+    return egress_parse(arena, options, &setup->egress, error) &&
            ca_store_open(&setup->authorities, options->ca_file, error);
 }
 
@@ -380,6 +409,9 @@ void net_stop(struct net *net)
 
 void net_send(struct net *net, struct net_request *request)
 {
+    request->downgraded = false;
+    request->first_duration = 0;
+
     /* The wake is under the lock: once the request is done, its owner may stop the client. */
     pthread_mutex_lock(&net->lock);
     if (TAILQ_EMPTY(&net->inbox))
@@ -415,12 +447,48 @@ struct net_reply *net_fetch(struct net *net, const struct net_request *request)
 
 size_t net_egress_count(const struct net *net)
 {
-    return net->setup.routes.count;
+    return net->setup.egress.count;
 }
 
-const char *net_egress_name(const struct net *net, size_t route)
+bool net_egress_is_distinct(const struct net *net, size_t route, const char *url)
 {
-    return net->setup.routes.list[route].name;
+    const struct egress *egress = &net->setup.egress;
+    return !route || egress_route_to(egress, route, url) != egress_route_to(egress, 0, url);
+}
+
+const char *net_egress_name(const struct net *net, size_t route, const char *url)
+{
+    return egress_route_to(&net->setup.egress, route, url)->name;
+}
+
+/* The proxy is asked for a tunnel to itself. It need not grant that: a refusal also shows that it works. */
+bool net_probe_egress_proxy(struct net *net, struct error *error)
+{
+    struct buffer url = {0};
+    buffer_format(&url, "http://%s/", net->setup.egress.probe.proxy->authority);
+    struct net_request request = {.purpose = NET_CHECK,
+                                  .url = buffer_string(&url),
+                                  .timeout = PROBE_TIMEOUT,
+                                  .egress = EGRESS_PROBE,
+                                  .trusted = true};
+    struct net_reply *reply = net_fetch(net, &request);
+    enum proxy_fault fault = CONTAINER_OF(reply, struct reply, public)->proxy_fault;
+    bool answers = fault != PROXY_UNUSABLE && fault != PROXY_UNAUTHORIZED;
+    if (!answers)
+        *error = reply->error;
+    net_reply_free(reply);
+    buffer_free(&url);
+    return answers;
+}
+
+const char *net_ignored_proxy_variable(void)
+{
+    static const char *const names[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
+                                        "HTTP_PROXY",  "all_proxy",   "ALL_PROXY"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!string_is_empty(getenv(names[i])))
+            return names[i];
+    return NULL;
 }
 
 void net_status(struct net *net, struct net_status *status)

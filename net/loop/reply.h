@@ -4,6 +4,7 @@
 
 #include "net/client.h"
 #include "net/loop/body.h"
+#include "net/loop/proxy.h"
 
 #include <curl/curl.h>
 
@@ -11,6 +12,7 @@ struct reply {
     struct net_reply public;
     struct body body;
     struct arena arena;
+    enum proxy_fault proxy_fault;
 };
 
 struct reply *reply_create(struct body_budgets *budgets);

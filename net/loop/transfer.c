@@ -48,6 +48,13 @@ static curl_socket_t open_socket(void *argument, curlsocktype type, struct curl_
     return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
 }
 
+static int note_connection(void *transfer, char *peer, char *local, int peer_port, int local_port)
+{
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    ((struct transfer *)transfer)->connected = true;
+    return CURL_PREREQFUNC_OK;
+}
+
 static size_t count_header(char *data, size_t one, size_t size, void *argument)
 {
     (void)data, (void)one;
@@ -108,8 +115,10 @@ static void bound_dns_cache(CURL *easy, struct connection_pool *pool)
 static void set_route(CURL *easy, const struct egress_route *route)
 {
     /* Both are always set, or the environment's proxy variables would decide what the guard gets to see. */
-    curl_easy_setopt(easy, CURLOPT_PROXY, route->proxy ? route->proxy : "");
+    curl_easy_setopt(easy, CURLOPT_PROXY, route->proxy ? route->proxy->url : "");
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+    if (route->proxy && route->proxy->always_tunnels)
+        curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);
     if (route->source_address) {
         /* Not as "host!ADDRESS": libcurl 8.14 ignores that form when it picks a connection to reuse. */
         curl_easy_setopt(easy, CURLOPT_INTERFACE, route->source_address);
@@ -152,7 +161,7 @@ static void set_request(struct transfer *transfer)
         set_cookies(easy, request->cookies);
     if (request->digest)
         curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_DIGEST | CURLAUTH_BASIC);
-    if (request->http1)
+    if (transfer->http1)
         curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     if (request->body.data) {
         add_header(transfer, "Expect:");
@@ -178,6 +187,8 @@ static void set_callbacks(struct transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->message);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, note_connection);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, count_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
@@ -187,11 +198,11 @@ static void set_callbacks(struct transfer *transfer)
 struct transfer *transfer_create(struct transfer_setup *setup, struct net_request *request,
                                  struct net_host *host)
 {
-
     struct transfer *transfer = memory_zeroed(sizeof *transfer);
     transfer->setup = setup;
     transfer->request = request;
     transfer->host = host;
+    transfer->route = egress_route_to(&setup->egress, request->egress, request->url);
     transfer->reply = reply_create(&setup->budgets);
     return transfer;
 }
@@ -199,7 +210,7 @@ struct transfer *transfer_create(struct transfer_setup *setup, struct net_reques
 void transfer_start(struct transfer *transfer, struct sockets *sockets)
 {
     struct transfer_setup *setup = transfer->setup;
-    const struct egress_route *route = &setup->routes.list[transfer->request->egress];
+    const struct egress_route *route = transfer->route;
     transfer->pool =
         &sockets->pools[transfer->request->trusted || route->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED];
     transfer->started_us = clock_steady_us();
@@ -266,37 +277,64 @@ static bool is_broken_connection(CURLcode result)
            result == CURLE_HTTP2_STREAM;
 }
 
-static void explain_failure(const struct transfer *transfer, CURLcode result, struct error *error)
+static void explain_failure(const struct transfer *transfer, CURLcode result, struct proxy_verdict verdict,
+                            struct error *error)
 {
-    if (transfer->refusal.code && !transfer->socket_opened) {
+    const struct proxy *proxy = transfer->route->proxy;
+    const char *url = transfer->request->url;
+    struct buffer cause = {0};
+    add_cause(&cause, transfer, result);
+    if (transfer->refusal.code && !transfer->socket_opened)
         *error = transfer->refusal;
-    } else if (result == CURLE_FILESIZE_EXCEEDED) {
+    else if (verdict.fault)
+        proxy_explain(proxy, verdict, url, buffer_string(&cause), error);
+    else if (result == CURLE_FILESIZE_EXCEEDED)
         decode_refuse_size(error, transfer->request->max_size);
-    } else {
-        struct buffer cause = {0};
-        add_cause(&cause, transfer, result);
+    else if (proxy && proxy_forwards(proxy, url)) /* either of the two may have broken off */
+        error_set(error, ERROR_FETCH_FAILED, "the request to %.*s through %s failed: %s",
+                  BYTES_FORMAT(url_authority(url)), proxy->name, buffer_string(&cause));
+    else
         error_set(error, ERROR_FETCH_FAILED, "the request to %.*s failed: %s",
-                  BYTES_FORMAT(url_authority(transfer->request->url)), buffer_string(&cause));
-        buffer_free(&cause);
-    }
+                  BYTES_FORMAT(url_authority(url)), buffer_string(&cause));
+    buffer_free(&cause);
+}
+
+/* Whether all that was wanted had arrived before the error. For a POST that is the status: to call it a
+ * failure would have the POST sent again. */
+static bool is_harmless(const struct transfer *transfer, CURLcode result)
+{
+    if (result == CURLE_FILESIZE_EXCEEDED)
+        return !needs_whole_body(transfer);
+    return transfer->truncated || (transfer->request->body.data && status_of(transfer) >= 200 &&
+                                   (transfer->http2_failed || is_broken_connection(result)));
 }
 
 void transfer_end(struct transfer *transfer, CURLcode result)
 {
     const struct net_options *options = &transfer->setup->options;
+    const struct net_request *request = transfer->request;
     struct net_reply *reply = &transfer->reply->public;
-    reply->status = status_of(transfer);
-    reply->duration = (clock_steady_us() - transfer->started_us) / 1000;
-    if (transfer->truncated || (result == CURLE_FILESIZE_EXCEEDED && !needs_whole_body(transfer)))
+    transfer->http2_failed = result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM;
+    if (is_harmless(transfer, result))
         result = CURLE_OK;
+    struct proxy_verdict verdict = {0};
+    if (transfer->route->proxy)
+        verdict = proxy_judge(transfer->route->proxy, transfer->easy, request->url, result,
+                              transfer->socket_opened && !transfer->connected);
+
+    /* A proxy's own 403 or 404 must not pass for the site's word that a feed or a chat is gone. */
+    transfer->reply->proxy_fault = verdict.fault;
+    reply->status = verdict.fault ? 0 : status_of(transfer);
+    reply->duration = request->first_duration + (clock_steady_us() - transfer->started_us) / 1000;
+    reply->downgraded = request->downgraded;
     if (reply->status)
         reply_read_headers(transfer->reply, transfer->easy, options->retry_after_max);
-    if (transfer->request->purpose == NET_POLL && reply->status == 429 && !reply->retry_at)
+    if (request->purpose == NET_POLL && reply->status == 429 && !reply->retry_at)
         reply->retry_at = clock_now() + LESSER(options->retry_after_default, options->retry_after_max);
-    if (result != CURLE_OK && !reply->error.code)
-        explain_failure(transfer, result, &reply->error);
-    body_complete(&transfer->reply->body, &reply->body, &reply->error);
-    reply->http2_failed = result == CURLE_HTTP2 || result == CURLE_HTTP2_STREAM;
+    if ((result != CURLE_OK || verdict.fault) && !reply->error.code)
+        explain_failure(transfer, result, verdict, &reply->error);
+    if (!verdict.fault)
+        body_complete(&transfer->reply->body, &reply->body, &reply->error);
     reply->broke_off = reply->status / 100 == 2 && reply->body.size && is_broken_connection(result);
 
     curl_multi_remove_handle(transfer->pool->multi, transfer->easy);

@@ -13,7 +13,7 @@
 struct transfer_setup {
     struct net_options options;
     struct cidr_list allowed;
-    struct egress_routes routes;
+    struct egress egress;
     struct ca_store authorities;
     struct body_budgets budgets;
     const char *user_agent;
@@ -26,6 +26,8 @@ struct transfer {
     struct transfer_setup *setup;
     struct net_request *request;
     struct net_host *host;
+    const struct egress_route *route;
+    bool http1; /* HTTP/2 is not to be used; for the client to set */
     struct reply *reply;
     TAILQ_ENTRY(transfer) link;
 
@@ -34,7 +36,9 @@ struct transfer {
     struct curl_slist *headers;
     size_t header_bytes;
     bool socket_opened; /* so the guard let an address through */
-    bool truncated;     /* the body's start is all that was wanted */
+    bool connected;     /* the connection was ready for the request, with any tunnel and handshake */
+    bool http2_failed;
+    bool truncated; /* the body's start is all that was wanted */
     struct error refusal;
     char message[CURL_ERROR_SIZE];
 

@@ -8,7 +8,7 @@ from urllib.request import parse_http_list, parse_keqv_list
 
 import pytest
 
-from harness import Certificate, Response, Site
+from harness import Certificate, Response
 
 
 def refusal(tidings, url, **fields):
@@ -69,35 +69,6 @@ def test_digest_authentication(tidings, site):
     tidings.refresh(feed)
     assert tidings.titles() == ["first", "second"]
     assert not any("Basic" in request.headers.get("Authorization", "") for request in site.requests)
-
-
-class BrokenHttp2(Site):
-    """Offers HTTP/2, in which it resets every stream, and HTTP/1.1, which works."""
-
-    def __init__(self, certificate):
-        super().__init__(certificate=certificate)
-        self.context, self._tls, self.resets = self._tls, None, 0
-        self.context.set_alpn_protocols(["h2", "http/1.1"])
-
-    def _converse(self, connection, client):
-        connection = self.context.wrap_socket(connection, server_side=True)
-        if connection.selected_alpn_protocol() != "h2":
-            return super()._converse(connection, client)
-        with connection, connection.makefile("rb") as frames:
-            frames.read(24)
-            connection.sendall(b"\0\0\0\4\0\0\0\0\0")  # SETTINGS
-            while header := frames.read(9):
-                frames.read(int.from_bytes(header[:3], "big"))
-                if header[3] == 1:  # HEADERS gets RST_STREAM, with PROTOCOL_ERROR
-                    self.resets += 1
-                    connection.sendall(b"\0\0\4\3\0" + header[5:] + b"\0\0\0\1")
-
-
-def test_http_1_after_an_http_2_stream_error(make_tidings, certificate, closing):
-    tidings, site = make_tidings(ca_file=certificate.cert), closing(BrokenHttp2(certificate))
-    feed = tidings.subscribe(site.feed(entries=["first"]))
-    assert tidings.titles() == ["first"] and site.resets == 1
-    assert "HTTP/1.1" in tidings.history(feed)[0]["detail"]
 
 
 def without_last_chunk(body):

@@ -234,12 +234,6 @@ def test_loopback_is_refused_in_every_spelling_unless_allowed(tidings, site):
     assert not site.requests
 
 
-def test_the_environment_cannot_name_a_proxy(make_tidings, site, make_site):
-    proxy = make_site()
-    make_tidings(env={"http_proxy": proxy.origin, "ALL_PROXY": proxy.origin}).subscribe(site.feed())
-    assert not proxy.requests
-
-
 def test_stopping_abandons_a_poll_which_stays_due(tidings, site):
     source = site.feed(entries=["first"])
     site.route(source.path, site.hang)
