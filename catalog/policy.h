@@ -53,7 +53,8 @@
 
 #define LEASE_POLICY(X) \
     X(int64_t, length, duration, "lease-length", "10d", .least = "1s", \
-      .help = "The lease that hubs are asked for, and that is assumed where a hub names none.") \
+      .help = "The lease that hubs are asked for, and that is assumed where a hub names none. A longer " \
+              "one is still renewed within this time.") \
     X(int64_t, verify_timeout, duration, "verify-timeout", "8s", \
       .help = "How long a hub has to verify a request before it is asked again. It doubles with each try.") \
     X(int64_t, retry_first, duration, "lease-retry-first", "3s", \

@@ -80,7 +80,7 @@ static enum delivery_step step_after(const struct message *message, const struct
     }
     if (status / 100 == 2)
         return DELIVERY_ACKNOWLEDGED;
-    if (status == 413 && message->can_shrink)
+    if ((status == 413 || callback_refuses_size(message, status)) && message->can_shrink)
         return DELIVERY_TOO_LARGE;
     if (status == 410)
         return is_lease ? DELIVERY_ENDED : DELIVERY_GONE;

@@ -12,6 +12,7 @@
 enum {
     VERIFICATION_TIMEOUT =
         10 * SECOND, /* strangers can ask for one, so it must not hold a connection for long */
+    LARGE_PUSH = 1 << 20,
 };
 
 static const char *hex_of(struct arena *arena, const unsigned char *raw, size_t size)
@@ -47,6 +48,10 @@ void callback_write_verification(struct message *message)
     }
     if (lease->state == OUTPUT_LEASE_SUBSCRIBING)
         buffer_format(&url, "&hub.lease_seconds=%" PRId64, lease->duration / SECOND);
+    if (lease->verify_token.size) {
+        buffer_add_string(&url, "&hub.verify_token=");
+        url_add_escaped(&url, lease->verify_token);
+    }
     message->request.url = arena_string(message->arena, buffer_bytes(&url));
     message->request.timeout = LESSER(message->request.timeout, VERIFICATION_TIMEOUT);
     message->request.urgent = false;
@@ -66,6 +71,13 @@ bool callback_is_pushed_whole(struct txn *txn, const struct webhook *webhook, st
         return false;
     *output = topic.output;
     return topic.format->pushed_whole;
+}
+
+/* Flask-WebSub answers 400 past 1 MiB. FreshRSS stops reading at 3 MiB, and cannot parse what it has read. */
+bool callback_refuses_size(const struct message *message, int64_t status)
+{
+    return message->request.purpose == NET_CALLBACK && message->request.body.size > LARGE_PUSH &&
+           (status == 400 || status == 422);
 }
 
 void callback_write_push(struct message *message)

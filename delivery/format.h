@@ -48,5 +48,8 @@ void standard_put_gap(struct buffer *out, const struct webhook_gap *gap);
 void callback_write_push(struct message *message);
 void callback_write_verification(struct message *message);
 
+/* Whether the message is a push, and a status other than 413 most likely means that it is too large. */
+bool callback_refuses_size(const struct message *message, int64_t status);
+
 /* Whether the webhook's next message is a push that must repeat the earlier items of `*output`. */
 bool callback_is_pushed_whole(struct txn *txn, const struct webhook *webhook, struct output *output);

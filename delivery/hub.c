@@ -109,6 +109,7 @@ void hub_grant(struct txn *txn, struct webhook *request)
     lease->target = request->target;
     lease->lease = request->lease;
     lease->lease.state = OUTPUT_LEASE_ACTIVE;
+    lease->lease.verify_token = BYTES("");
     lease->lease.expires_at = txn_now(txn) + lease->lease.duration;
     lease->filter = output.filter;
     lease->next_attempt_at = 0;

@@ -14,6 +14,7 @@ enum {
     HUB_MAX_LEASES = 100,   /* of one output */
     HUB_MAX_REQUESTS = 200, /* that await verification, for one output */
     HUB_MAX_SECRET = 199,
+    HUB_MAX_VERIFY_TOKEN = 1024,
 };
 
 /* Stores a request to subscribe or unsubscribe. ERROR_NOT_FOUND without the output; ERROR_OVERLOADED. */

@@ -1,5 +1,6 @@
 sources += files(
   'answer.c',
+  'article.c',
   'batch.c',
   'callback.c',
   'chat_text.c',
@@ -7,6 +8,7 @@ sources += files(
   'consumer.c',
   'delivery.c',
   'dispatcher.c',
+  'episode.c',
   'format.c',
   'hub.c',
   'message.c',
@@ -21,4 +23,5 @@ sources += files(
   'topic.c',
   'watch.c',
   'webhooks.c',
+  'xml_writer.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "catalog/totals.h"
+#include "delivery/format.h"
 #include "delivery/hub.h"
 #include "items/event_log.h"
 
@@ -72,8 +73,10 @@ static void finish_message(struct txn *txn, struct webhook *webhook, uint64_t re
 static void shrink_message(struct txn *txn, struct webhook *webhook, uint64_t count)
 {
     struct webhook_batch *batch = &webhook->batch;
+    /* A push that repeated an output's earlier items sheds those before its own item loses anything. */
+    bool is_alone = count == 1 && !callback_is_pushed_whole(txn, webhook, &(struct output){0});
     batch->most_events = (count + 1) / 2;
-    if (count == 1 && batch->truncation + 1 < TRUNCATIONS)
+    if (is_alone && batch->truncation + 1 < TRUNCATIONS)
         batch->truncation++;
     webhook_renew_batch(txn, webhook);
 }

@@ -3,10 +3,9 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
-#include "catalog/feed_metadata.h"
-#include "catalog/feeds.h"
-#include "parser/date.h"
-#include "parser/html/characters.h"
+#include "delivery/article.h"
+#include "delivery/episode.h"
+#include "delivery/xml_writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,98 +18,21 @@ enum {
     MOST_ORIGINS = 16,
 };
 
-/* An item's values. Absent text is "". */
-struct article {
-    const char *id, *url, *title, *summary, *content_html, *language;
-    const char *source_title, *source_page;
-    int64_t published, updated;
-    struct stored_value authors, tags, attachments;
-};
-
-/* The origins in the id of an item that came from an output; empty for any other item. */
-static struct bytes origins_of(struct stored_value item)
-{
-    struct bytes id = stored_escaped_text(stored_member(item, "id"));
-    if (!bytes_start_with(id, BYTES(ENTRY_ID_PREFIX)))
-        return BYTES("");
-    id = bytes_skip(id, strlen(ENTRY_ID_PREFIX));
-    size_t start = 0;
-    while (start < id.size && id.data[start] != ':')
-        start++;
-    size_t end = start;
-    while (end < id.size && (id.data[end] == ':' || ascii_hex_value(id.data[end]) >= 0))
-        end++;
-    return bytes_skip(bytes_take(id, end), start);
-}
-
 bool syndication_would_loop(struct stored_value item, uint64_t origin)
 {
     char own[ORIGIN_SIZE + 1];
     snprintf(own, sizeof own, ":%016" PRIx64, origin);
-    struct bytes origins = origins_of(item);
+    struct bytes origins = article_origins(item);
     return origins.size >= (size_t)MOST_ORIGINS * ORIGIN_SIZE || bytes_find(origins, bytes_of(own));
 }
 
-static int64_t date_of(struct stored_value item, const char *name, int64_t otherwise)
+static const struct article *read_articles(const struct syndicated_feed *feed)
 {
-    int64_t date;
-    return date_parse(stored_escaped_text(stored_member(item, name)), &date) ? date : otherwise;
+    struct article *articles = ARENA_NEW(feed->arena, struct article, feed->count + 1);
+    for (size_t i = 0; i < feed->count; i++)
+        articles[i] = article_read(feed, i);
+    return articles;
 }
-
-static bool is_address(const char *page, const char *address)
-{
-    struct bytes rest = bytes_of(page);
-    return bytes_equal(bytes_cut(&rest, '#'), bytes_of(address));
-}
-
-/* Some feeds give their own address as their home page. */
-static const char *home_page_of(struct txn *txn, uint64_t source)
-{
-    const char *page = feed_metadata_get(txn, source).fields[FEED_HOME_PAGE_URL];
-    struct feed feed;
-    bool safe = page && feeds_get(txn, source, &feed) && !is_address(page, feed.url) &&
-                !is_address(page, feed.poll.permanent_url) && !is_address(page, feed.poll.temporary_url);
-    return safe ? page : "";
-}
-
-static struct article read_article(const struct syndicated_feed *feed, size_t index)
-{
-    const struct syndicated_item *item = &feed->items[index];
-    struct stored_value json = item->json;
-    struct article article = {
-        .id = arena_format(feed->arena, ENTRY_ID_PREFIX "%.*s:%016" PRIx64 "%.*s", BYTES_FORMAT(item->key),
-                           feed->origin, BYTES_FORMAT(origins_of(json))),
-        .url = stored_text(feed->arena, stored_member(json, "url")),
-        .title = stored_text(feed->arena, stored_member(json, "title")),
-        .summary = stored_text(feed->arena, stored_member(json, "summary")),
-        .content_html = stored_text(feed->arena, stored_member(json, "content_html")),
-        .language = stored_text(feed->arena, stored_member(json, "language")),
-        .source_title = stored_text(feed->arena, stored_member(json, "feed_title")),
-        .source_page = home_page_of(feed->txn, item->source),
-        .published = date_of(json, "date_published", date_of(json, "received_at", 0)),
-        .authors = stored_member(json, "authors"),
-        .tags = stored_member(json, "tags"),
-        .attachments = stored_member(json, "attachments"),
-    };
-    article.updated = GREATER(article.published, date_of(json, "date_modified", article.published));
-    return article;
-}
-
-/* Each %s of the markup takes a string, which is escaped; that also drops what XML cannot hold. */
-__attribute__((format(printf, 2, 3))) static void add_xml(struct buffer *out, const char *markup, ...)
-{
-    va_list texts;
-    va_start(texts, markup);
-    for (const char *mark; (mark = strstr(markup, "%s")); markup = mark + strlen("%s")) {
-        buffer_add(out, (struct bytes){markup, (size_t)(mark - markup)});
-        html_add_text(out, bytes_of(va_arg(texts, const char *)), HTML_ESCAPE | HTML_QUOTE);
-    }
-    buffer_add_string(out, markup);
-    va_end(texts);
-}
-
-/* Adds nothing for an empty text. */
-#define ADD_XML_IF(out, markup, text) (*(text) ? add_xml(out, markup, text) : (void)0)
 
 static void add_date(struct buffer *out, const char *element, void (*format)(struct buffer *, int64_t),
                      int64_t date)
@@ -120,20 +42,6 @@ static void add_date(struct buffer *out, const char *element, void (*format)(str
     buffer_format(out, "</%s>\n", element);
 }
 
-/* An attachment, as both XML formats give it. */
-struct enclosure {
-    const char *url, *type, *length;
-};
-
-static struct enclosure read_enclosure(struct arena *arena, struct stored_value attachment)
-{
-    return (struct enclosure){
-        stored_text(arena, stored_member(attachment, "url")),
-        stored_text(arena, stored_member(attachment, "mime_type")),
-        arena_format(arena, "%" PRIu64, stored_number(stored_member(attachment, "size_in_bytes"))),
-    };
-}
-
 /* Atom demands an author, so the source stands in for one. */
 static void add_atom_authors(struct buffer *out, const struct syndicated_feed *feed,
                              const struct article *article)
@@ -141,10 +49,10 @@ static void add_atom_authors(struct buffer *out, const struct syndicated_feed *f
     size_t start = out->size;
     for (struct stored_value list = article->authors, author; stored_next(&list, &author);) {
         const char *name = stored_text(feed->arena, stored_member(author, "name"));
-        ADD_XML_IF(out, "<author><name>%s</name></author>\n", name);
+        XML_ADD_IF(out, "<author><name>%s</name></author>\n", name);
     }
     if (out->size == start)
-        add_xml(out, "<author><name>%s</name></author>\n",
+        xml_add(out, "<author><name>%s</name></author>\n",
                 *article->source_title ? article->source_title : feed->title);
 }
 
@@ -152,116 +60,167 @@ static void add_atom_entry(struct buffer *out, const struct syndicated_feed *fee
                            const struct article *article)
 {
     buffer_add_string(out, "<entry");
-    ADD_XML_IF(out, " xml:lang=\"%s\"", article->language);
-    add_xml(out, ">\n<id>%s</id>\n<title>%s</title>\n", article->id, article->title);
-    ADD_XML_IF(out, "<link rel=\"alternate\" href=\"%s\"/>\n", article->url);
+    XML_ADD_IF(out, " xml:lang=\"%s\"", article->language);
+    xml_add(out, ">\n<id>%s</id>\n<title>%s</title>\n", article->id, article->title);
+    XML_ADD_IF(out, "<link rel=\"alternate\" href=\"%s\"/>\n", article->url);
+    XML_ADD_IF(out, "<link rel=\"related\" href=\"%s\"/>\n", article->external_url);
+    XML_ADD_IF(out, "<link rel=\"replies\" type=\"text/html\" href=\"%s\"/>\n", article->comments_url);
     add_date(out, "published", clock_format, article->published);
     add_date(out, "updated", clock_format, article->updated);
     add_atom_authors(out, feed, article);
     for (struct stored_value list = article->tags, tag; stored_next(&list, &tag);)
-        add_xml(out, "<category term=\"%s\"/>\n", stored_text(feed->arena, tag));
-    for (struct stored_value list = article->attachments, attachment; stored_next(&list, &attachment);) {
-        struct enclosure file = read_enclosure(feed->arena, attachment);
-        add_xml(out, "<link rel=\"enclosure\" href=\"%s\" type=\"%s\" length=\"%s\"/>\n", file.url, file.type,
-                file.length);
+        xml_add(out, "<category term=\"%s\"/>\n", stored_text(feed->arena, tag));
+    for (size_t i = 0; i < article->enclosure_count; i++) {
+        const struct enclosure *file = &article->enclosures[i];
+        xml_add(out, "<link rel=\"enclosure\" href=\"%s\" type=\"%s\"", file->url, file->type);
+        XML_ADD_IF(out, " title=\"%s\"", file->title);
+        buffer_format(out, " length=\"%" PRIu64 "\"/>\n", file->size);
     }
-    ADD_XML_IF(out, "<summary>%s</summary>\n", article->summary);
+    episode_write(out, feed->arena, article);
+    XML_ADD_IF(out, "<summary>%s</summary>\n", article->summary);
     if (*article->content_html || !*article->url) /* an entry needs content or a link */
-        add_xml(out, "<content type=\"html\">%s</content>\n", article->content_html);
+        xml_add(out, "<content type=\"html\">%s</content>\n", article->content_html);
     buffer_add_string(out, "<source>");
-    ADD_XML_IF(out, "<title>%s</title>", article->source_title);
-    ADD_XML_IF(out, "<link rel=\"alternate\" href=\"%s\"/>", article->source_page);
+    XML_ADD_IF(out, "<title>%s</title>", article->source_title);
+    XML_ADD_IF(out, "<link rel=\"alternate\" href=\"%s\"/>", article->source_page);
     buffer_add_string(out, "</source>\n</entry>\n");
 }
 
 static void write_atom(struct buffer *out, const struct syndicated_feed *feed)
 {
-    struct buffer entries = {0};
+    const struct article *articles = read_articles(feed);
+    const char *cover = episode_cover(articles, feed->count);
     int64_t updated = feed->changed_at;
-    for (size_t i = 0; i < feed->count; i++) {
-        struct article article = read_article(feed, i);
-        add_atom_entry(&entries, feed, &article);
-        updated = GREATER(updated, date_of(feed->items[i].json, "received_at", 0));
-    }
-    add_xml(out, XML_DECLARATION "<feed xmlns=\"" ATOM_NAMESPACE "\">\n<id>%s</id>\n<title>%s</title>\n",
-            feed->id, feed->title);
+    for (size_t i = 0; i < feed->count; i++)
+        updated = GREATER(updated, article_date(feed->items[i].json, "received_at", 0));
+    buffer_add_string(out, XML_DECLARATION "<feed xmlns=\"" ATOM_NAMESPACE "\"" EPISODE_NAMESPACES ">\n");
+    xml_add(out, "<id>%s</id>\n<title>%s</title>\n", feed->id, feed->title);
     add_date(out, "updated", clock_format, updated);
-    add_xml(out, "<author><name>%s</name></author>\n", feed->title);
-    add_xml(out, "<link rel=\"self\" type=\"application/atom+xml\" href=\"%s\"/>\n", feed->url);
+    xml_add(out, "<author><name>%s</name></author>\n", feed->title);
+    xml_add(out, "<link rel=\"self\" type=\"application/atom+xml\" href=\"%s\"/>\n", feed->url);
     if (feed->hub)
-        add_xml(out, "<link rel=\"hub\" href=\"%s\"/>\n", feed->hub);
-    buffer_add(out, buffer_bytes(&entries));
+        xml_add(out, "<link rel=\"hub\" href=\"%s\"/>\n", feed->hub);
+    if (*cover)
+        xml_add(out, "<logo>%s</logo>\n<itunes:image href=\"%s\"/>\n", cover, cover);
+    for (size_t i = 0; i < feed->count; i++)
+        add_atom_entry(out, feed, &articles[i]);
     buffer_add_string(out, "</feed>\n");
-    buffer_free(&entries);
 }
 
 /* A description is HTML, and an item needs that or a title. */
 static void add_rss_description(struct buffer *out, const struct article *article)
 {
     struct buffer summary = {0};
-    add_xml(&summary, "%s", article->summary);
+    xml_add(&summary, "%s", article->summary);
     if (*article->content_html || summary.size || !*article->title)
-        add_xml(out, "<description>%s</description>\n",
+        xml_add(out, "<description>%s</description>\n",
                 *article->content_html ? article->content_html : buffer_string(&summary));
     buffer_free(&summary);
+}
+
+/* RSS has room for one. Media RSS takes the rest. */
+static void add_rss_enclosures(struct buffer *out, const struct article *article)
+{
+    for (size_t i = 0; i < article->enclosure_count; i++) {
+        const struct enclosure *file = &article->enclosures[i];
+        xml_add(out, "<%s url=\"%s\" type=\"%s\"", i ? "media:content" : "enclosure", file->url, file->type);
+        if (!i || file->size)
+            buffer_format(out, " %s=\"%" PRIu64 "\"", i ? "fileSize" : "length", file->size);
+        if (i && file->seconds)
+            buffer_format(out, " duration=\"%" PRIu64 "\"", file->seconds);
+        buffer_add_string(out, "/>\n");
+    }
 }
 
 static void add_rss_item(struct buffer *out, const struct syndicated_feed *feed,
                          const struct article *article)
 {
-    add_xml(out, "<item>\n<guid isPermaLink=\"false\">%s</guid>\n", article->id);
-    ADD_XML_IF(out, "<title>%s</title>\n", article->title);
-    ADD_XML_IF(out, "<link>%s</link>\n", article->url);
+    xml_add(out, "<item>\n<guid isPermaLink=\"false\">%s</guid>\n", article->id);
+    XML_ADD_IF(out, "<title>%s</title>\n", article->title);
+    XML_ADD_IF(out, "<link>%s</link>\n", article->url);
+    XML_ADD_IF(out, "<comments>%s</comments>\n", article->comments_url);
     add_date(out, "pubDate", clock_format_http, article->published);
     add_date(out, "atom:updated", clock_format, article->updated);
     for (struct stored_value list = article->authors, author; stored_next(&list, &author);) {
         const char *name = stored_text(feed->arena, stored_member(author, "name"));
-        ADD_XML_IF(out, "<dc:creator>%s</dc:creator>\n", name);
+        XML_ADD_IF(out, "<dc:creator>%s</dc:creator>\n", name);
     }
     for (struct stored_value list = article->tags, tag; stored_next(&list, &tag);)
-        add_xml(out, "<category>%s</category>\n", stored_text(feed->arena, tag));
-    struct stored_value attachments = article->attachments, first;
-    if (stored_next(&attachments, &first)) {
-        struct enclosure file = read_enclosure(feed->arena, first);
-        add_xml(out, "<enclosure url=\"%s\" type=\"%s\" length=\"%s\"/>\n", file.url, file.type, file.length);
-    }
+        xml_add(out, "<category>%s</category>\n", stored_text(feed->arena, tag));
+    add_rss_enclosures(out, article);
+    episode_write(out, feed->arena, article);
     add_rss_description(out, article);
-    if (*article->source_page) /* <source> needs a URL */
-        add_xml(out, "<source url=\"%s\">%s</source>\n", article->source_page, article->source_title);
-    else
-        ADD_XML_IF(out, "<dc:source>%s</dc:source>\n", article->source_title);
+    /* RSS's own <source> demands the address of the source's feed, which may be a secret. */
+    XML_ADD_IF(out, "<dc:source>%s</dc:source>\n", article->source_title);
+    buffer_add_string(out, "<atom:source>");
+    XML_ADD_IF(out, "<atom:title>%s</atom:title>", article->source_title);
+    XML_ADD_IF(out, "<atom:link rel=\"alternate\" href=\"%s\"/>", article->source_page);
+    buffer_add_string(out, "</atom:source>\n");
     buffer_add_string(out, "</item>\n");
 }
 
 static void write_rss(struct buffer *out, const struct syndicated_feed *feed)
 {
-    add_xml(out,
+    const struct article *articles = read_articles(feed);
+    const char *cover = episode_cover(articles, feed->count);
+    xml_add(out,
             XML_DECLARATION "<rss version=\"2.0\" xmlns:atom=\"" ATOM_NAMESPACE
-                            "\" xmlns:dc=\"http://purl.org/dc/elements/1.1/\">\n"
+                            "\" xmlns:dc=\"http://purl.org/dc/elements/1.1/\"" EPISODE_NAMESPACES ">\n"
                             "<channel>\n<title>%s</title>\n<link>%s</link>\n<description>%s</description>\n",
             feed->title, feed->url, feed->title);
-    add_xml(out, "<atom:link rel=\"self\" type=\"application/rss+xml\" href=\"%s\"/>\n", feed->url);
+    xml_add(out, "<atom:link rel=\"self\" type=\"application/rss+xml\" href=\"%s\"/>\n", feed->url);
     if (feed->hub)
-        add_xml(out, "<atom:link rel=\"hub\" href=\"%s\"/>\n", feed->hub);
-    for (size_t i = 0; i < feed->count; i++) {
-        struct article article = read_article(feed, i);
-        add_rss_item(out, feed, &article);
-    }
+        xml_add(out, "<atom:link rel=\"hub\" href=\"%s\"/>\n", feed->hub);
+    if (*cover)
+        xml_add(out,
+                "<image><url>%s</url><title>%s</title><link>%s</link></image>\n<itunes:image href=\"%s\"/>\n",
+                cover, feed->title, feed->url, cover);
+    for (size_t i = 0; i < feed->count; i++)
+        add_rss_item(out, feed, &articles[i]);
     buffer_add_string(out, "</channel>\n</rss>\n");
+}
+
+static void put_unless_empty(struct buffer *out, const char *name, const char *text)
+{
+    if (*text)
+        json_put_string(out, name, text);
+}
+
+static void add_json_attachments(struct buffer *out, const struct article *article)
+{
+    json_open_array(out, "attachments");
+    for (size_t i = 0; i < article->enclosure_count; i++) {
+        const struct enclosure *file = &article->enclosures[i];
+        json_open_object(out, NULL);
+        json_put_string(out, "url", file->url);
+        json_put_string(out, "mime_type", file->type);
+        put_unless_empty(out, "title", file->title);
+        if (file->size)
+            json_put_number(out, "size_in_bytes", (int64_t)file->size);
+        if (file->seconds)
+            json_put_number(out, "duration_in_seconds", (int64_t)file->seconds);
+        json_close_object(out);
+    }
+    json_close_array(out);
 }
 
 static void add_json_item(struct buffer *out, const struct article *article, struct stored_value item)
 {
-    static const char *const copied[] = {"url",     "external_url", "title",         "content_html",
-                                         "summary", "image",        "date_modified", "authors",
-                                         "tags",    "language",     "attachments"};
+    static const char *const copied[] = {"title",         "content_html", "summary",
+                                         "date_modified", "authors",      "tags"};
     json_open_object(out, NULL);
     json_put_string(out, "id", article->id);
+    put_unless_empty(out, "url", article->url);
+    put_unless_empty(out, "external_url", article->external_url);
     for (size_t i = 0; i < COUNT_OF(copied); i++) {
         struct stored_value value = stored_member(item, copied[i]);
         if (value.json.size)
             json_put_raw(out, copied[i], value.json);
     }
+    put_unless_empty(out, "image", article->image);
+    put_unless_empty(out, "language", article->language);
+    if (article->enclosure_count)
+        add_json_attachments(out, article);
     if (!*article->content_html) /* an item needs one or the other */
         json_put_string(out, "content_text", article->summary);
     json_put_time(out, "date_published", article->published ? article->published : 1);
@@ -274,10 +233,12 @@ static void add_json_item(struct buffer *out, const struct article *article, str
 
 static void write_json(struct buffer *out, const struct syndicated_feed *feed)
 {
+    const struct article *articles = read_articles(feed);
     json_open_object(out, NULL);
     json_put_string(out, "version", "https://jsonfeed.org/version/1.1");
     json_put_string(out, "title", feed->title);
     json_put_string(out, "feed_url", feed->url);
+    put_unless_empty(out, "icon", episode_cover(articles, feed->count));
     if (feed->hub) {
         json_open_array(out, "hubs");
         json_open_object(out, NULL);
@@ -287,10 +248,8 @@ static void write_json(struct buffer *out, const struct syndicated_feed *feed)
         json_close_array(out);
     }
     json_open_array(out, "items");
-    for (size_t i = 0; i < feed->count; i++) {
-        struct article article = read_article(feed, i);
-        add_json_item(out, &article, feed->items[i].json);
-    }
+    for (size_t i = 0; i < feed->count; i++)
+        add_json_item(out, &articles[i], feed->items[i].json);
     json_close_array(out);
     json_close_object(out);
 }

@@ -108,8 +108,9 @@ static uint64_t hash_of(const struct syndicated_feed *feed)
     uint64_t hash = bytes_hash(bytes_of(topic_links(feed->arena, feed)), (uint64_t)feed->changed_at);
     for (const struct syndicated_item *item = feed->items; item < feed->items + feed->count; item++) {
         hash = bytes_hash(item->json.json, hash);
-        hash =
-            bytes_hash(bytes_of(feed_metadata_get(feed->txn, item->source).fields[FEED_HOME_PAGE_URL]), hash);
+        struct feed_metadata source = feed_metadata_get(feed->txn, item->source);
+        hash = bytes_hash(bytes_of(source.fields[FEED_HOME_PAGE_URL]), hash);
+        hash = bytes_hash(bytes_of(source.fields[FEED_ICON]), hash);
     }
     return hash;
 }

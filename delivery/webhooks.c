@@ -59,6 +59,7 @@ void output_lease_layout(struct codec *codec, void *value)
     codec_bytes(codec, &lease->secret);
     codec_i64(codec, &lease->duration);
     codec_i64(codec, &lease->expires_at);
+    codec_bytes(codec, &lease->verify_token);
 }
 
 static void webhook_layout(struct codec *codec, void *value)

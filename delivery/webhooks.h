@@ -63,6 +63,7 @@ struct output_lease {
     const char *topic;
     struct bytes secret;
     int64_t duration, expires_at;
+    struct bytes verify_token; /* of PubSubHubbub 0.3, which the verification must give back */
 };
 
 /* Where and how to deliver, as the owner has set it. */

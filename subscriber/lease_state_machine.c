@@ -212,20 +212,26 @@ static void on_reply(struct transition *step)
     report(step, LEASE_ACCEPTED, arena_format(step->arena, "%s will verify", hub_name(step)));
 }
 
+/* A hub may grant years and yet drop the lease unannounced, so no more than the length asked for counts. */
+static void plan_renewal(struct transition *step, int64_t length)
+{
+    int64_t share =
+        RENEW_FROM + (RENEW_UNTIL - RENEW_FROM) * (int64_t)step->event->jitter / LEASE_JITTER_RANGE;
+    enter(step, LEASE_ESTABLISHED, step->now + LESSER(length, step->policy->length) * share / 1000);
+}
+
 static void on_subscribe(struct transition *step)
 {
     struct lease *lease = step->lease;
     uint64_t seconds = LESSER(step->event->seconds, (uint64_t)(LONGEST_LEASE / SECOND));
     int64_t length = seconds ? (int64_t)seconds * SECOND : step->policy->length;
-    int64_t share =
-        RENEW_FROM + (RENEW_UNTIL - RENEW_FROM) * (int64_t)step->event->jitter / LEASE_JITTER_RANGE;
 
     lease->expires_at = step->now + length;
     lease->failures = 0;
     lease->state = lease->silent ? PUSH_SILENT : PUSH_ACTIVE;
     lease->last_error =
         lease->silent ? "the hub has not pushed since a poll found an item that it missed" : "";
-    enter(step, LEASE_ESTABLISHED, step->now + length * share / 1000);
+    plan_renewal(step, length);
     report(step, LEASE_VERIFIED,
            arena_format(step->arena, "%s %s %s%s", hub_name(step),
                         seconds ? "granted" : "named no length; assuming", duration_text(step, length),
@@ -323,6 +329,9 @@ static void on_poll(struct transition *step)
     struct lease *lease = step->lease;
     if (lease->phase == LEASE_REFETCHING)
         enter(step, LEASE_QUEUED, step->now);
+    /* The renewal may have been planned under a longer lease-length. */
+    if (lease->phase == LEASE_ESTABLISHED && lease->next_at - step->now > step->policy->length)
+        plan_renewal(step, step->policy->length);
 
     bool watched = lease->state == PUSH_ACTIVE || (lease->state == PUSH_SILENT && lease->hub_count > 1);
     if (step->event->found_new && watched && is_live(step) && !lease->silent_at &&

@@ -148,6 +148,10 @@ static void read_lease(struct request *request, struct output_lease *lease)
         request_fail(request, ERROR_INVALID, "send a form whose hub.mode is subscribe or unsubscribe");
     if (!*lease->topic)
         request_fail(request, ERROR_INVALID, "hub.topic is required");
+    lease->verify_token = form_value(request, "hub.verify_token");
+    if (lease->verify_token.size > HUB_MAX_VERIFY_TOKEN)
+        request_fail(request, ERROR_INVALID, "hub.verify_token is longer than the limit of %d bytes",
+                     HUB_MAX_VERIFY_TOKEN);
     if (lease->state == OUTPUT_LEASE_UNSUBSCRIBING)
         return;
 

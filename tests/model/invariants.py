@@ -2,6 +2,7 @@
 from collections import Counter
 from datetime import datetime
 from typing import Callable, Iterable
+from xml.etree import ElementTree
 
 from harness import fetch
 from harness.tidings import Json
@@ -157,6 +158,10 @@ def output_agrees(world: World, tenant: Tenant) -> None:
     have = sorted(item["title"] for item in fetch(tenant.output).expect(200)["items"])
     want = sorted(item["title"] for item in tenant.listing[-OUTPUT_LENGTH:])
     assert have == want, f"the output has {have}, and the listing {want}"
+    for format, path in ("atom", "{*}entry/{*}title"), ("rss", "channel/item/title"):
+        document = ElementTree.fromstring(fetch(tenant.output.removesuffix("json") + format).body)
+        have = sorted(title.text or "" for title in document.findall(path))
+        assert have == want, f"the output's {format} has {have}, and the listing {want}"
 
 
 @invariant

@@ -221,3 +221,30 @@ def test_leases_work_in_a_cluster_and_outlive_its_nodes(tmp_path, closing, site)
         assert all(push_with(callback, node.folder.name) for callback in callbacks)
         node.stop()
     assert [len(callback.verifications) for callback in callbacks] == [1] * 3
+
+
+def test_a_verification_gives_back_the_verify_token_of_its_request(topic):
+    callback = topic.subscribed(verify_token="a b&ä")
+    assert callback.ask(verify_token="x" * 1025).status == 400
+    assert callback.ask().status == 202
+    wait_for(lambda: len(callback.verifications) == 2)
+    assert callback.ask("unsubscribe", verify_token="bye").status == 202
+    wait_for(lambda: not topic.leases())
+    assert [each.query.get("hub.verify_token") for each in callback.verifications] == ["a b&ä", None, "bye"]
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+def test_a_json_push_that_is_too_large_sheds_the_earlier_items_and_keeps_its_own(topic, site, status):
+    text = "word " * 80000
+    for number in range(3):
+        topic.source.add_entry(f"large {number}", content=text)
+    topic.publish()
+    callback = topic.subscribed("json")
+    path = callback.url.removeprefix(site.origin)
+    accept = site.routes[path]
+    site.route(path, lambda request: Response(status) if len(request.body) > 2 ** 20 else accept(request))
+    for title in "new", "newer":
+        topic.source.add_entry(title, content="<p>Whole</p>")
+        topic.publish()
+        [item] = push_with(callback, title).json["items"]
+        assert item["content_html"] == "<p>Whole</p>"

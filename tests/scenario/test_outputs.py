@@ -1,4 +1,5 @@
 """Outputs: filters as Atom, RSS and JSON feeds, read by other people's readers."""
+import json
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 import feedparser
 import pytest
 
-from harness import fetch, wait_for
+from harness import Response, fetch, run, wait_for
 
 ATOM = "{http://www.w3.org/2005/Atom}"
 TITLE = 'AT&T <script>alert("東京")</script> ]]>'
@@ -82,6 +83,7 @@ def test_each_format_has_what_its_specification_demands_and_no_feeds_address(out
     assert all(channel.findtext(name) for name in ("title", "link", "description"))
     assert all(item.find("title") is not None or item.find("description") is not None
                for item in channel.iter("item"))
+    assert not channel.findall("item/source"), "its url would have to be the feed's address"
     assert {TITLE, "1 &lt; 2"} <= {element.text for element in channel.iter()}
 
     feed = fetch(output["urls"]["json"]).json
@@ -176,3 +178,76 @@ def test_outputs_that_follow_themselves_and_each_other_make_no_loop(make_tidings
         each.refresh(feed)
     assert (first.titles(), second.titles()) == (["one"] * 3 + ["two"] * 3, ["one"] * 2 + ["two"] * 2)
     assert titles(outputs[0]) == titles(outputs[1]) == ["two", "one"]
+
+
+SHOW = """<rss version="2.0" xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"
+  xmlns:podcast="https://podcastindex.org/namespace/1.0" xmlns:psc="http://podlove.org/simple-chapters">
+<channel><title>Show</title><link>https://show.example/</link><itunes:image href="https://show.example/{}"/>
+<item><guid>2</guid><title>Two</title><enclosure url="https://show.example/2.mp3" type="audio/mpeg"/></item>
+<item><guid>1</guid><title>One</title><comments>https://show.example/1#talk</comments>
+  <enclosure url="https://show.example/1.jpg" type="image/jpeg" length="3"/>
+  <enclosure url="https://show.example/1.mp3" type="mp3" length="7"/>
+  <itunes:duration>1:02:03</itunes:duration><itunes:season>2</itunes:season>
+  <podcast:episode>4.5</podcast:episode><itunes:episodeType>Bonus</itunes:episodeType>
+  <itunes:explicit>no</itunes:explicit><podcast:chapters url="https://show.example/1.json"/>
+  <psc:chapters><psc:chapter start="1:01:01.001" title="Q&amp;A" href="https://show.example/q"/>
+  </psc:chapters>
+  <podcast:transcript url="https://show.example/1.vtt" type="text/vtt" language="en"/>
+  <podcast:person role="guest" img="https://show.example/ann.png">Ann &amp; Co</podcast:person>
+</item></channel></rss>"""
+
+
+@pytest.mark.parametrize("format", ["atom", "rss"])
+def test_a_podcast_app_gets_audio_duration_and_artwork(tidings, site, tmp_path, format):
+    source = tidings.subscribe(site.route("/show", Response(200, SHOW.format("show.png"))))
+    url = create(tidings)["urls"][format]
+    feed = feedparser.parse(url)
+    one, two = sorted(feed.entries, key=lambda entry: entry.title)
+    assert not feed.bozo and feed.feed.image.href == two.image.href == "https://show.example/show.png"
+    assert one.enclosures[0] == {"href": "https://show.example/1.mp3", "type": "audio/mpeg", "length": "7"}
+    assert one.itunes_duration == "3723"
+    assert one.image.href == one.media_thumbnail[0]["url"] == "https://show.example/1.jpg"
+
+    (tmp_path / "output").write_bytes(fetch(url).body)
+    copy, original = (next(item for item in items if item["title"] == "One")
+                      for items in (json.loads(run("parse", tmp_path / "output").stdout)["items"],
+                                    tidings.items()))
+    assert len(original["podcast"]) == 8 and len(copy["attachments"]) == 2
+    assert all(copy[name] == original[name] for name in ("podcast", "image", "comments_url"))
+
+    site.route("/show", Response(200, SHOW.format("new.png")))
+    tidings.refresh(source)
+    assert feedparser.parse(url, etag=feed.etag).feed.image.href == "https://show.example/new.png"
+
+
+def test_addresses_and_media_types_are_mended_or_left_out(tidings, site):
+    addresses = {"https://a.example/a b|[1]?q=100%&r=%41#x#y":
+                 "https://a.example/a%20b%7C%5B1%5D?q=100%25&r=%41#x%23y",
+                 "https://bücher.example/ü": "https://xn--bcher-kva.example/%C3%BC",
+                 "http://[2001:db8::1]:81/@a": "http://[2001:db8::1]:81/@a",
+                 "https://a b.example/": None, "https://a.example:port/": None}
+    types = {"mp3": "audio/mpeg", "audio/*": "audio/mpeg", "mpeg/audio": "audio/mpeg",
+             "audio/ogg;": "audio/ogg", 'audio/ogg; codecs="opus"': 'audio/ogg; codecs="opus"',
+             "audio/mp4, audio/aac": "audio/mp4"}
+    items = [{"id": given, "title": given, "url": given, "image": given, "attachments": [{"url": given}]}
+             for given in addresses]
+    items += [{"id": given, "title": given, "language": "en_GB",
+               "attachments": [{"url": "https://a.example/a.mp3", "mime_type": given}]} for given in types]
+    body = json.dumps({"version": "https://jsonfeed.org/version/1.1", "items": items})
+    tidings.subscribe(site.route("/careless", Response(200, body)))
+    urls = create(tidings)["urls"]
+
+    atom, rss = (ElementTree.fromstring(fetch(urls[format]).body) for format in ("atom", "rss"))
+    entries = {entry.findtext(f"{ATOM}title"): entry for entry in atom.iter(f"{ATOM}entry")}
+    items = {item.findtext("title"): item for item in rss.iter("item")}
+    objects = {item["title"]: item for item in fetch(urls["json"]).json["items"]}
+    for given, valid in addresses.items():
+        assert items[given].findtext("link") == valid
+        assert objects[given].get("url") == objects[given].get("image") == valid
+        for element in entries[given], items[given]:
+            shown = {child.get("href") or child.get("url") for child in element} - {None}
+            assert shown == {valid} - {None}
+    for given, valid in types.items():
+        assert {entries[given].find(f"{ATOM}link").get("type"), items[given].find("enclosure").get("type"),
+                objects[given]["attachments"][0]["mime_type"]} == {valid}
+        assert objects[given]["language"] == "en-GB"

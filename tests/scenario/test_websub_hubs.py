@@ -77,6 +77,17 @@ def test_the_lease_is_what_the_hub_last_granted_or_else_what_was_asked_for(tidin
     assert len(hub.asked) == 1
 
 
+def test_a_lease_of_years_is_renewed_within_lease_length_even_if_that_is_lowered(tidings, site, hub):
+    hub.lease_seconds = 3650 * DAY
+    feed = tidings.wait_for_push_state(tidings.subscribe(site.feed(hub=hub)))
+    tidings.restart(advance=8 * DAY)
+    wait_for(lambda: len(hub.asked) == 2 and hub.asked[1].verified_at)
+    tidings.restart(lease_length="1d")
+    tidings.refresh(feed)
+    tidings.restart(advance=0.8 * DAY)
+    wait_for(lambda: len(hub.asked) == 3)
+
+
 def test_a_short_lease_is_renewed_again_and_again_without_a_gap(tidings, site, hub):
     hub.lease_seconds = 4
     feed = tidings.subscribe(site.feed(hub=hub))

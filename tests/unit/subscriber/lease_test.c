@@ -242,7 +242,8 @@ static void renewal_is_between_half_and_four_fifths_even_if_the_refetch_never_en
         int64_t length = lengths[seed % COUNT_OF(lengths)], verified_at = world.now;
         verify(&world, (uint64_t)(length / SECOND));
         wait_until_asked(&world);
-        assert_in_range(world.now - verified_at, length / 2, length * 4 / 5);
+        int64_t trusted = LESSER(length, world.policy.length);
+        assert_in_range(world.now - verified_at, trusted / 2, trusted * 4 / 5);
         assert_int_equal(world.lease.state, PUSH_ACTIVE);
         arena_free(&world.arena);
     }
