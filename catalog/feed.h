@@ -86,6 +86,8 @@ struct feed_poll {
         *announced_url; /* where the document says that it has moved; tried first until it serves a feed */
     uint64_t moves;     /* announcements in a row that were followed at once */
 
+    int64_t empty_since; /* when a poll for backfill found no entries; 0 once a poll has found some */
+
     bool slow;           /* it was never polled, or its last poll took long: see WORK_SLOW_POLL */
     bool backfill;       /* what the next successful poll finds is backfill */
     bool scheme_guessed; /* its URL was given without https, so the search for it may also try http */

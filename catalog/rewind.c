@@ -16,9 +16,9 @@ static void rewind_poll(struct feed_poll *poll, const struct poll_policy *policy
             *deadlines[i] = GREATER(*deadlines[i] - ahead, now);
     if (poll->retry_at > now + policy->retry_after_max) /* from its host's hold, with no poll to date it */
         poll->retry_at = 0;
-    int64_t *const past[] = {&poll->last_at,    &poll->last_success_at,  &poll->failing_since,
-                             &poll->parsed_at,  &poll->unconditional_at, &poll->wanted_at,
-                             &poll->prompted_at};
+    int64_t *const past[] = {&poll->last_at,     &poll->last_success_at,  &poll->failing_since,
+                             &poll->parsed_at,   &poll->unconditional_at, &poll->wanted_at,
+                             &poll->prompted_at, &poll->empty_since};
     for (size_t i = 0; i < COUNT_OF(past); i++)
         *past[i] = LESSER(*past[i], now);
 }

@@ -127,6 +127,16 @@ static void put_key(struct buffer *out, const struct item *item)
     buffer_add_char(out, '"');
 }
 
+static void put_change(struct buffer *out, const struct item_change *change)
+{
+    json_open_array(out, "changed");
+    for (size_t field = 0; field < ENTRY_FIELDS; field++)
+        if (change->fields & FIELD_BIT(field))
+            json_put_string(out, NULL, field_table[field].name);
+    json_close_array(out);
+    json_put_bool(out, "minor", change->is_minor);
+}
+
 void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
                           const struct item *item, uint64_t fields)
 {
@@ -141,6 +151,8 @@ void event_log_write_json(struct txn *txn, struct buffer *out, const struct even
     json_put_id(out, "feed", event->feed);
     json_put_optional(out, "feed_title", feed_metadata_get(txn, event->feed).fields[FEED_TITLE]);
     json_put_string(out, "event", event_kind_names[event->kind]);
+    if (event->change.fields)
+        put_change(out, &event->change);
     json_put_number(out, "revision", (int64_t)item->revision);
     json_put_string(out, "via", item_via_names[event->via]);
     json_put_time(out, "received_at", event->received_at);
@@ -226,9 +238,10 @@ uint64_t event_log_append_of_feed(struct txn *txn, uint64_t feed)
 }
 
 void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
-                      enum item_via via)
+                      enum item_via via, struct item_change change)
 {
     uint64_t sequence = ++txn_totals(txn)->head;
+    change.follows = item->last_sequence;
     item->last_sequence = sequence;
     item->edited_at = 0;
     if (kind == EVENT_NEW) {
@@ -237,7 +250,7 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
     } else {
         event_log_put_item(txn, item, body);
     }
-    struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), .via = via}, *item};
+    struct log_row row = {{sequence, kind, item->feed, item->sequence, txn_now(txn), via, change}, *item};
     append_row(txn, &row);
 }
 

@@ -121,9 +121,9 @@ bool event_log_can_follow(struct txn *txn, uint64_t sequence, bool feed_events, 
 /* Inside a command. */
 
 /* Appends an event for the item, and stores the item as it now is. Sets its `last_sequence`, and for
- * EVENT_NEW its `sequence`. The feed's own indexes are the caller's. */
+ * EVENT_NEW its `sequence`. `change` is for EVENT_UPDATED. The feed's own indexes are the caller's. */
 void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, struct bytes body,
-                      enum item_via via);
+                      enum item_via via, struct item_change change);
 
 /* Appends an EVENT_OF_FEED, and returns its sequence. */
 uint64_t event_log_append_of_feed(struct txn *txn, uint64_t feed);

@@ -36,6 +36,7 @@ struct comparison {
     unsigned agree, differ;
     unsigned distinctive; /* it agrees, and no other entry or candidate has it */
     bool id_was_reused;   /* several candidates have the entry's id */
+    bool ids_are_steady;  /* see `struct matcher` */
     bool has_time_of_day;
 };
 
@@ -71,14 +72,13 @@ static bool all(unsigned set, unsigned clues)
     return (set & clues) == clues;
 }
 
-/* The rules. */
+/* The rules. The table after them gives their order, and the reason for each. */
 
 static bool nothing_differs(const struct comparison *c)
 {
     return (c->agree & ~(unsigned)DATE) && !c->differ;
 }
 
-/* It comes before the id's rule for feeds that number their entries by position. */
 static bool only_the_id_differs(const struct comparison *c)
 {
     return c->differ == ID && all(c->agree, DATE | LINK) && (c->distinctive & TEXT);
@@ -133,10 +133,40 @@ static bool link_agrees(const struct comparison *c)
 
 static bool date_and_text_agree(const struct comparison *c)
 {
-    return c->identity->polled && c->agree & DATE && c->distinctive & TEXT && !(c->differ & (TITLE | LINK));
+    return c->agree & DATE && c->distinctive & TEXT && !(c->differ & (TITLE | LINK));
 }
 
-/* By format 1's own rules, for what it left no evidence of. */
+/* Alone in its document and with a mere day for a date, it may be the same advert for another town. */
+static bool only_the_address_is_new(const struct comparison *c)
+{
+    return c->differ & LINK && c->agree & DATE && c->distinctive & TEXT &&
+           c->pairing->listing->has_long_text && (c->has_time_of_day || c->identity->several);
+}
+
+/* Whether the feed shows that its entries have links or enclosures of their own. A feed of one status line
+ * does not. */
+static bool has_others(const struct comparison *c)
+{
+    return c->identity->several || (!(c->has & ID) && c->identity->candidate_count > 1);
+}
+
+static bool only_date_or_id_is_new(const struct comparison *c)
+{
+    /* Without an id, the place alone says which article it is, as in link_agrees(). */
+    unsigned may_differ = ID | DATE | (c->has & ID || !c->identity->several ? 0 : TEXT);
+    return c->distinctive & (LINK | ENCLOSURE) && c->agree & TITLE && !(c->differ & ~may_differ) &&
+           has_others(c);
+}
+
+static bool story_develops(const struct comparison *c)
+{
+    const struct listing *listing = c->pairing->listing;
+    int64_t gap = (int64_t)(listing->evidence.clues[CLUE_DATE] - c->candidate->evidence.clues[CLUE_DATE]);
+    bool is_own_id =
+        c->has & c->agree & ID && !c->id_was_reused && !listing->id_is_counter && c->ids_are_steady;
+    return is_own_id && c->differ & DATE && gap > -DAY / SECOND && gap < DAY / SECOND;
+}
+
 static bool bare_key_agrees(const struct comparison *c)
 {
     struct fallback_key ours = c->candidate->bare_key, theirs = c->pairing->listing->format_1_key;
@@ -153,21 +183,61 @@ static bool decoded_otherwise(const struct comparison *c)
            (c->distinctive & ASCII || (c->distinctive & DATE && c->has_time_of_day));
 }
 
-/* A new domain or new software. It counts only if it holds for most of the document, or if the feed is known
- * to have moved. */
 static bool changed_wholesale(const struct comparison *c)
 {
     bool same_words =
         (c->distinctive & TEXT && !(c->differ & TITLE)) || (c->distinctive & TITLE && c->agree & DATE);
     bool next_issue = c->differ & DATE && c->differ & (ID | LINK) && !(c->distinctive & LINK);
-    return c->identity->polled && same_words && !next_issue;
+    return same_words && !next_issue;
 }
 
-/* The earlier a pair's rule, the sooner it is served. */
-static bool (*const rules[])(const struct comparison *c) = {
-    nothing_differs, only_the_id_differs, id_agrees,         bare_key_agrees,   date_and_place_agree,
-    link_agrees,     date_and_text_agree, decoded_otherwise, changed_wholesale,
+enum limit {
+    /* A push lists too little of the feed to show that a value is distinctive, or that an entry has left. */
+    POLLS = 1 << 0,
+    /* Another feed's items have never been in this document, and its ids and dates are no guide to these. */
+    ONE_FEED = 1 << 1,
+    /* It must hold for most of the document, unless the feed is known to have moved. */
+    WHOLESALE = 1 << 2,
 };
+
+/* Pairs are made in this order, one to one. So an item that is still listed goes to its own entry first, and
+ * the later rules find only items that have left the document. docs/identity.md has an example of each. */
+static const struct rule {
+    bool (*holds)(const struct comparison *c);
+    unsigned limits;
+} rules[] = {
+    /* Most entries are as they were. */
+    {nothing_differs, 0},
+    /* Ids are made up on each fetch, or are places in the list. So this comes before the id is trusted. */
+    {only_the_id_differs, 0},
+    /* An id is meant to name one article, but publishers reuse them. */
+    {id_agrees, 0},
+    /* Store format 1 left no evidence of what it pruned or deleted, so its own rule still applies to those.
+     */
+    {bare_key_agrees, 0},
+    /* Two articles seldom share a date, an address and words. */
+    {date_and_place_agree, 0},
+    /* Where there is no id, the link serves as one. */
+    {link_agrees, 0},
+    /* Some feeds have no links, and no steady ids. */
+    {date_and_text_agree, POLLS},
+    /* A slug is corrected, or follows a new headline. */
+    {only_the_address_is_new, POLLS | ONE_FEED},
+    /* A post is dated anew and its id holds the date, or a release is built again. */
+    {only_date_or_id_is_new, POLLS | ONE_FEED},
+    /* A newsroom rewrites all of a story within hours, and keeps only its id. */
+    {story_develops, ONE_FEED},
+    /* Parser 1 guessed at doubtful charsets, so all the words that it stored may differ. */
+    {decoded_otherwise, 0},
+    /* A new domain or new software changes every id and link at once. */
+    {changed_wholesale, POLLS | WHOLESALE},
+};
+
+static bool applies(const struct rule *rule, const struct comparison *c)
+{
+    return !(rule->limits & POLLS && !c->identity->polled) &&
+           !(rule->limits & ONE_FEED && c->identity->across_feeds) && rule->holds(c);
+}
 
 /* What must hold besides a rule, where the two come from different feeds. Many sites have an id such as "1"
  * or a first post called "Hello world", and a stranger can guess the id, link and date of a coming article.
@@ -236,6 +306,7 @@ struct matcher {
     struct table holders; /* of the values that unpaired entries have */
     struct pair *pairs;
     size_t pair_count;
+    bool ids_are_steady; /* the feed shows that it gives each article an id of its own */
 };
 
 static struct holders *holders_of(struct matcher *matcher, unsigned clue, uint64_t value, bool make)
@@ -351,9 +422,10 @@ static void consider(const struct matcher *matcher, struct shortlist *list, stru
             return;
     struct comparison comparison = compare(list->pairing, candidate);
     comparison.identity = matcher->identity;
+    comparison.ids_are_steady = matcher->ids_are_steady;
     weigh(&comparison, &list->lookups);
     size_t rule = 0;
-    while (rule < COUNT_OF(rules) && !rules[rule](&comparison))
+    while (rule < COUNT_OF(rules) && !applies(&rules[rule], &comparison))
         rule++;
     if (rule == COUNT_OF(rules) || !is_credible(&comparison))
         return;
@@ -395,10 +467,23 @@ static int oldest_first(const void *left, const void *right)
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
+/* Not if most ids have come with other dates, as when they start again or another site's feed is served. A
+ * hub pushes an edit alone, so there it is enough that the feed has other items. */
+static bool are_ids_steady(const struct identity_case *identity)
+{
+    size_t moved = 0;
+    for (size_t i = 0; i < identity->pairing_count; i++) {
+        const struct pairing *pairing = &identity->pairings[i];
+        moved += pairing->by_id && !pairing->match && !(compare(pairing, pairing->by_id).agree & DATE);
+    }
+    return identity->polled || identity->several ? 2 * moved <= identity->pairing_count
+                                                 : identity->candidate_count > 1;
+}
+
 void identity_pair_changed(struct arena *arena, const struct identity_case *identity)
 {
     qsort(identity->candidates, identity->candidate_count, sizeof(struct candidate *), oldest_first);
-    struct matcher matcher = {arena, identity, .pairs = NULL};
+    struct matcher matcher = {arena, identity, .ids_are_steady = are_ids_steady(identity)};
     count_holders(&matcher);
     for (size_t i = 0; i < identity->pairing_count; i++)
         if (!identity->pairings[i].match)
@@ -416,11 +501,11 @@ void identity_pair_changed(struct arena *arena, const struct identity_case *iden
             continue;
         }
         pair(next->pairing, next->candidate);
-        wholesale += rules[next->rule] == changed_wholesale;
+        wholesale += (rules[next->rule].limits & WHOLESALE) != 0;
     }
     if (wholesale >= WHOLESALE_ENTRIES && 2 * wholesale > identity->pairing_count)
         return;
     for (struct pair *next = matcher.pairs; next < end; next++)
-        if (next->pairing && rules[next->rule] == changed_wholesale && !next->candidate->is_foreign)
+        if (next->pairing && rules[next->rule].limits & WHOLESALE && !next->candidate->is_foreign)
             next->pairing->match = NULL;
 }

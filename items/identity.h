@@ -20,10 +20,15 @@ struct candidate {
     bool taken;          /* it has an entry, or must not get one */
 };
 
+enum {
+    LONG_TEXT = 50,       /* characters: two articles are unlikely to share so many by chance */
+    COUNTER_LIMIT = 1000, /* an id below this may be a place in the list, or come round again */
+};
+
 /* An entry of the document. */
 struct listing {
     uint64_t id_hash;
-    bool id_is_link;
+    bool id_is_link, id_is_counter, has_long_text;
     struct evidence evidence;
     struct evidence frozen; /* as parser 1 read the entry */
     struct fallback_key format_1_key;

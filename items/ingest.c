@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "catalog/feeds.h"
 #include "catalog/trees.h"
+#include "items/backfill.h"
 #include "items/body.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
@@ -15,15 +16,17 @@
 #include "items/revision.h"
 #include "items/rewrites.h"
 #include "items/seen_id.h"
+#include "items/template.h"
 #include "items/trees.h"
 
 #include <inttypes.h>
+
+#define NO_CHANGE ((struct item_change){0})
 
 struct intake {
     struct txn *txn;
     uint64_t feed;
     enum item_via via;
-    bool backfill;
     bool is_foreign; /* the entries come from another feed */
     struct activity activity;
     struct revision revision;
@@ -38,10 +41,11 @@ static void count_body(struct intake *intake, uint64_t replaced, struct bytes bo
             (int64_t)body.size - (replaced ? event_log_body_size(intake->txn, replaced) : 0);
 }
 
-static void append(struct intake *intake, enum event_kind kind, struct item *item, struct bytes body)
+static void append(struct intake *intake, enum event_kind kind, struct item *item, struct bytes body,
+                   struct item_change change)
 {
     count_body(intake, kind == EVENT_NEW ? 0 : item->sequence, body);
-    event_log_append(intake->txn, kind, item, body, intake->via);
+    event_log_append(intake->txn, kind, item, body, intake->via, change);
     feed_index_add_event(intake->txn, &intake->activity, item);
 }
 
@@ -136,24 +140,8 @@ static struct bytes give_own_id(struct intake *intake, struct item *item, struct
     return body;
 }
 
-/* An article from before the feed was followed is no news, even if it turns up later. */
-static bool is_backfill(const struct intake *intake, const struct prepared_entry *entry)
-{
-    const struct version *version = &entry->version;
-    bool is_pushed_edit = intake->via == VIA_PUSH && version->published != DATE_ABSENT &&
-                          version->modified > version->published + DAY;
-    struct feed feed;
-    struct item lent;
-    if (entry->inherited && entry->inherited->is_vouched_for &&
-        event_log_get_item(intake->txn, entry->inherited->sequence, &lent) && lent.backfill)
-        return true;
-    return intake->backfill ||
-           ((is_pushed_edit || entry->is_behind_known) && feeds_get(intake->txn, intake->feed, &feed) &&
-            version->published < feed.created_at);
-}
-
 /* Returns its sequence, or 0 if a tombstone keeps it out. */
-static uint64_t add_item(struct intake *intake, const struct prepared_entry *entry)
+static uint64_t add_item(struct intake *intake, const struct prepared_entry *entry, bool backfill)
 {
     struct txn *txn = intake->txn;
     int64_t now = txn_now(txn);
@@ -173,14 +161,14 @@ static uint64_t add_item(struct intake *intake, const struct prepared_entry *ent
         .feed = intake->feed,
         .id_hash = entry->listing.id_hash,
         .revision = 1,
-        .backfill = is_backfill(intake, entry),
+        .backfill = backfill,
         .is_foreign = intake->is_foreign,
         .pushed_at = pushed ? now : 0,
         .pushed_fields = pushed ? version_fields(&entry->version) : 0,
         .version = entry->version,
     };
     struct bytes body = entry->body.size ? entry->body : body_pack(txn_arena(txn), entry->members);
-    append(intake, EVENT_NEW, &item, id_is_used ? give_own_id(intake, &item, body) : body);
+    append(intake, EVENT_NEW, &item, id_is_used ? give_own_id(intake, &item, body) : body, NO_CHANGE);
     if (id_is_used) {
         *holder.id_reused_by = item.sequence;
         holder_put(txn, &holder);
@@ -208,7 +196,7 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
                     version_key(&item->version));
     struct bytes body = revision_body(revision, txn_arena(txn));
     if (revision->edit.kind == EDIT_REVISION) {
-        append(intake, EVENT_UPDATED, item, body);
+        append(intake, EVENT_UPDATED, item, body, revision_change(revision, stored, entry->template));
         count_living(intake, stored->deleted);
         intake->result.items.updated++;
         return;
@@ -256,13 +244,14 @@ static void note_other_id(struct intake *intake, const struct prepared_entry *en
     set_alias(intake, entry->sequence, &holder, entry->listing.id_hash);
 }
 
-static void apply_entry(struct intake *intake, struct prepared_entry *entry)
+static void apply_entry(struct intake *intake, const struct backfill_case *document,
+                        struct prepared_entry *entry)
 {
     struct holder holder;
     uint64_t id_hash = entry->listing.id_hash;
     bool has_text = prepared_entry_has_text(entry);
     if (!holder_get(intake->txn, entry->sequence, &holder)) {
-        entry->sequence = has_text ? add_item(intake, entry) : 0;
+        entry->sequence = has_text ? add_item(intake, entry, backfill_holds(document, entry)) : 0;
         intake->result.outdated |= !has_text; /* its seen id has been forgotten since */
         return;
     }
@@ -287,7 +276,7 @@ static bool delete_item(struct intake *intake, uint64_t sequence, int64_t when)
     struct buffer id = {0};
     event_log_add_fields(txn, &id, &item, FIELD_BIT(ENTRY_ID));
     item_delete(&item, when, txn_now(txn));
-    append(intake, EVENT_DELETED, &item, body_pack(txn_arena(txn), buffer_bytes(&id)));
+    append(intake, EVENT_DELETED, &item, body_pack(txn_arena(txn), buffer_bytes(&id)), NO_CHANGE);
     buffer_free(&id);
     count_living(intake, -1);
     intake->result.items.deleted++;
@@ -344,22 +333,32 @@ static void intake_end(struct intake *intake)
 struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct ingest *ingest,
                                   enum item_via via, bool backfill)
 {
-    struct intake intake = {txn, feed, via, backfill, .result = ingest->so_far};
+    struct intake intake = {txn, feed, via, .result = ingest->so_far};
     catch_up(&intake, ingest);
     if (ingest->memo.size)
         tree_put(txn, &memos_tree, KEY(feed), ingest->memo);
     if (!ingest->entry_count && !ingest->deletion_count)
         return intake.result;
+    if (!ingest->known) /* no plan has looked at the document */
+        template_find(txn, ingest, via, txn_now(txn), 0);
     inherited_match(txn, feed, feed, ingest);
     for (size_t i = 0; i < ingest->deletion_count; i++)
         relay_tombstone(txn, feed, &ingest->deletions[i]);
 
     uint64_t head = txn_totals(txn)->head;
     activity_get(txn, feed, &intake.activity);
+    struct backfill_case document = {txn,
+                                     feed,
+                                     via,
+                                     .is_first_fetch = backfill,
+                                     .several = ingest->several,
+                                     .is_archive = ingest->is_archive ||
+                                                   backfill_is_archive(txn, feed, ingest, txn_now(txn)),
+                                     .newest_date = intake.activity.counts.newest_date};
     for (size_t i = 0; i < ingest->deletion_count; i++)
         apply_deletion(&intake, &ingest->deletions[i]);
     for (size_t i = 0; i < ingest->entry_count; i++)
-        apply_entry(&intake, &ingest->entries[i]);
+        apply_entry(&intake, &document, &ingest->entries[i]);
     intake_end(&intake);
     relay_ingest(txn, feed, ingest, via, head);
     handover_note_items(txn, feed, head);
@@ -377,8 +376,7 @@ uint64_t ingest_add_copy(struct txn *txn, uint64_t feed, const struct prepared_e
                          enum item_via via, bool backfill)
 {
     struct intake intake = intake_for_copy(txn, feed, via);
-    intake.backfill = backfill;
-    uint64_t sequence = add_item(&intake, entry);
+    uint64_t sequence = add_item(&intake, entry, backfill);
     intake_end(&intake);
     return sequence;
 }
@@ -400,11 +398,12 @@ void ingest_delete_copy(struct txn *txn, const struct item *copy, int64_t when, 
     intake_end(&intake);
 }
 
-void ingest_announce_copy(struct txn *txn, const struct item *copy, enum item_via via)
+void ingest_announce_copy(struct txn *txn, const struct item *copy, struct item_change change,
+                          enum item_via via)
 {
     struct intake intake = intake_for_copy(txn, copy->feed, via);
     struct item item = *copy;
     item.revision++;
-    append(&intake, EVENT_UPDATED, &item, NO_KEY);
+    append(&intake, EVENT_UPDATED, &item, NO_KEY, change);
     intake_end(&intake);
 }

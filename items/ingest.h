@@ -7,6 +7,14 @@
 #include "items/item.h"
 #include "storage/command.h"
 
+/* What is known, besides its dates, of whether an entry is later than the stored version. */
+enum entry_order {
+    ORDER_BY_DATES,
+    ORDER_AFTER_POLLS, /* it is of the feed's own latest poll, and so later than what earlier polls stored */
+    ORDER_AFTER_ALL,   /* another copy of the article has had this edit, although its date went back */
+    ENTRY_ORDERS,
+};
+
 struct prepared_entry {
     struct listing listing;
     struct version version;
@@ -14,8 +22,10 @@ struct prepared_entry {
     struct bytes members, body;
 
     /* What was decided on a snapshot. */
-    uint64_t sequence; /* of the item or seen id that it stands for; 0 if there is none so far */
-    bool minor_edit_is_silent;
+    uint64_t sequence;    /* of the item or seen id that it stands for; 0 if there is none so far */
+    uint64_t template;    /* the signature of an edit that most of its document has, or 0: see template.h */
+    bool churn_is_silent; /* most of its document has churned: see revision_is_churn() */
+    enum entry_order order;
     bool is_behind_known; /* it is listed after all the entries that are known, and is older than them */
 
     const struct inherited *inherited; /* set by the writer: another feed's item that it is a copy of */
@@ -34,7 +44,8 @@ struct deletion {
 struct ingest_result {
     struct item_counts items;
     uint64_t news; /* of the added items, those that are no backfill */
-    /* An edit had to wait for a recent push to age. The same body must be read again later. */
+    /* An edit had to wait for a recent push to age, or an entry for its date to stay (doubles.h). The same
+     * body must be read again later. */
     bool deferred;
     /* Entries were left out as unchanged, but items have been edited since. They must be offered again. */
     bool outdated;
@@ -48,6 +59,7 @@ struct ingest {
 
     /* About the whole document. */
     bool several;       /* it has more than one entry */
+    bool is_archive;    /* see backfill.h */
     uint64_t known;     /* it has been compared with the feed's events up to this one */
     bool has_left_out;  /* entries that changed nothing then */
     bool has_own_items; /* events after `known` may come from its earlier parts */
@@ -83,4 +95,5 @@ void ingest_delete_copy(struct txn *txn, const struct item *copy, int64_t when, 
 
 /* Adds an `updated` event, and changes nothing else: some readers have an earlier version from another feed.
  */
-void ingest_announce_copy(struct txn *txn, const struct item *copy, enum item_via via);
+void ingest_announce_copy(struct txn *txn, const struct item *copy, struct item_change change,
+                          enum item_via via);

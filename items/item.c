@@ -147,6 +147,8 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
         return (struct item_edit){.kind = again ? EDIT_REVISION : EDIT_NONE, .take = again ? ALL_BUT_ID : 0};
     }
     int order = compare_dates(entry, &stored->version, via, arrivals);
+    if (order < 0 && arrivals.are_in_order)
+        order = 0;
     uint64_t differences = version_differences(&stored->version, entry);
     uint64_t offered = fields_offered(stored, entry, via, order > 0);
     struct item_edit edit = {.take = offered};

@@ -88,11 +88,17 @@ struct item_edit {
 struct item_change {
     uint64_t fields; /* those that it changed; 0 if the event was stored before format 3 */
     bool is_minor;   /* no reader would care */
+
+    /* These are not served. They are for judging the same edit in the article's other copies. */
+    uint64_t template; /* the signature that made it minor (change.h), or 0 */
+    uint64_t follows;  /* the sequence of the item's previous event */
+    bool is_backdated; /* it replaced a version with a later modified date */
 };
 
 /* When the stored version and the entry came. A date that is later than its arrival counts as its arrival. */
 struct arrivals {
     int64_t stored, now;
+    bool are_in_order; /* the entry is known to be the later version, whatever its dates say */
 };
 
 struct item_edit item_judge(const struct item_policy *policy, const struct item *stored,

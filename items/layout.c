@@ -31,7 +31,12 @@ void evidence_layout(struct codec *codec, struct evidence *evidence, const struc
 void listing_details_layout(struct codec *codec, struct listing *listing)
 {
     evidence_layout(codec, &listing->frozen, &listing->evidence);
-    codec_bool(codec, &listing->id_is_link);
+    uint64_t flags = (listing->id_is_link ? 1U : 0) | (listing->id_is_counter ? 2U : 0) |
+                     (listing->has_long_text ? 4U : 0);
+    codec_u64(codec, &flags);
+    listing->id_is_link = flags & 1;
+    listing->id_is_counter = flags & 2;
+    listing->has_long_text = flags & 4;
     fallback_key_layout(codec, &listing->format_1_key);
     codec_u64(codec, &listing->ascii_hash);
 }
@@ -125,6 +130,15 @@ static void item_layout(struct codec *codec, struct item *item, bool tagged)
         item->stand_in = 0;
 }
 
+static void change_layout(struct codec *codec, struct item_change *change)
+{
+    codec_u64(codec, &change->fields);
+    codec_bool(codec, &change->is_minor);
+    codec_u64(codec, &change->template);
+    codec_u64(codec, &change->follows);
+    codec_bool(codec, &change->is_backdated);
+}
+
 void log_row_layout(struct codec *codec, void *value)
 {
     struct log_row *row = value;
@@ -140,10 +154,8 @@ void log_row_layout(struct codec *codec, void *value)
         item_layout(codec, &row->item, tagged);
     else
         codec_u64(codec, &row->event.item);
-    if (row->event.kind == EVENT_UPDATED) {
-        codec_u64(codec, &row->event.change.fields);
-        codec_bool(codec, &row->event.change.is_minor);
-    } else if (!codec->out) {
+    if (row->event.kind == EVENT_UPDATED)
+        change_layout(codec, &row->event.change);
+    else if (!codec->out)
         row->event.change = (struct item_change){0};
-    }
 }

@@ -1,8 +1,11 @@
 sources += files(
+  'backfill.c',
   'body.c',
   'cache.c',
+  'change.c',
   'copies.c',
   'cursor.c',
+  'doubles.c',
   'erasure.c',
   'event_log.c',
   'evidence.c',
@@ -19,6 +22,7 @@ sources += files(
   'item.c',
   'key.c',
   'layout.c',
+  'look.c',
   'match.c',
   'memo.c',
   'plan.c',
@@ -30,6 +34,7 @@ sources += files(
   'revision.c',
   'rewrites.c',
   'seen_id.c',
+  'template.c',
   'verify.c',
   'view.c',
 )

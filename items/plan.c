@@ -2,36 +2,17 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "items/backfill.h"
 #include "items/body.h"
 #include "items/copies.h"
 #include "items/event_log.h"
 #include "items/match.h"
 #include "items/revision.h"
-
-enum {
-    /* The fewest entries whose minor edits show a habit of the feed rather than a correction. */
-    HABIT_ENTRIES = 3,
-};
-
-/* A feed that lengthens its list shows old articles at its end. */
-static void mark_entries_behind_known(struct ingest *all, const struct entry **sources)
-{
-    const struct entry *last_known = NULL;
-    int64_t oldest_known = INT64_MAX;
-    for (size_t i = 0; i < all->entry_count; i++) {
-        if (all->entries[i].sequence && (!last_known || sources[i] > last_known))
-            last_known = sources[i];
-        if (all->entries[i].sequence && sources[i]->published != DATE_ABSENT)
-            oldest_known = LESSER(oldest_known, sources[i]->published);
-    }
-    for (size_t i = 0; i < all->entry_count && oldest_known != INT64_MAX; i++)
-        all->entries[i].is_behind_known = sources[i] > last_known && sources[i]->published != DATE_ABSENT &&
-                                          sources[i]->published < oldest_known;
-}
+#include "items/template.h"
 
 enum effect {
     EFFECT_NONE,
-    EFFECT_MINOR_EDIT,
+    EFFECT_CHURN,
     EFFECT_OTHER,
     EFFECT_UNKNOWN, /* it was skipped, and its text is needed */
 };
@@ -53,8 +34,8 @@ static enum effect effect_of(struct ingest *plan, struct txn *txn, enum item_via
         return id_is_known && memo_entry_is_stored(source, &item) ? EFFECT_NONE : EFFECT_UNKNOWN;
     revision_plan(revision, txn, &item, entry, via, clock_now());
     plan->so_far.deferred |= revision->edit.deferred;
-    if (revision->is_minor)
-        return EFFECT_MINOR_EDIT;
+    if (revision_is_churn(revision))
+        return EFFECT_CHURN;
     return revision->edit.kind == EDIT_NONE && id_is_known ? EFFECT_NONE : EFFECT_OTHER;
 }
 
@@ -64,7 +45,7 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
 {
     bool is_complete = true;
     struct revision revision = {0};
-    size_t count = plan->entry_count, minor_edits = 0;
+    size_t count = plan->entry_count, churned = 0;
     plan->entry_count = 0;
     for (size_t i = 0; i < count; i++) {
         enum effect effect = effect_of(plan, txn, via, &revision, &plan->entries[i], sources[i]);
@@ -72,16 +53,16 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
             memo_forget(memo, sources[i]);
             is_complete = false;
         }
-        minor_edits += effect == EFFECT_MINOR_EDIT;
+        churned += effect == EFFECT_CHURN;
         if (effect != EFFECT_NONE)
             plan->entries[plan->entry_count++] = plan->entries[i];
     }
     revision_free(&revision);
     plan->has_left_out = plan->entry_count < count;
 
-    bool is_habit = via == VIA_POLL && minor_edits >= HABIT_ENTRIES && 2 * minor_edits > count;
+    bool is_habit = via == VIA_POLL && churned >= HABIT_ENTRIES && 2 * churned > count;
     for (size_t i = 0; i < plan->entry_count; i++)
-        plan->entries[i].minor_edit_is_silent = is_habit;
+        plan->entries[i].churn_is_silent = is_habit;
     return is_complete;
 }
 
@@ -115,10 +96,15 @@ bool plan_make(struct arena *arena, struct txn *txn, const struct plan_scope *sc
 
     match_entries(txn, &(struct match_scope){scope->feed, scope->via, .several = plan->several},
                   plan->entries, count);
-    if (scope->via == VIA_POLL)
-        mark_entries_behind_known(plan, sources);
+    if (scope->via == VIA_POLL) {
+        backfill_mark_behind_known(plan, sources);
+        for (size_t i = 0; i < count; i++)
+            plan->entries[i].order = ORDER_AFTER_POLLS;
+    }
     if (!scope->keeps_unchanged && !leave_out_unchanged(plan, txn, scope->via, sources, memo))
         return false;
+    plan->is_archive = backfill_is_archive(txn, scope->feed, plan, clock_now());
+    template_find(txn, plan, scope->via, clock_now(), count - plan->entry_count);
     compress_new_entries(arena, plan);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "items/body.h"
 #include "items/fields.h"
 #include "items/layout.h"
+#include "items/look.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encod
     struct prepared_entry prepared = {.version = item_version(entry), .members = entry->members};
     struct item_fields fields = {0};
     item_fields_view(&fields, entry->members, &prepared.version);
+    uint64_t number;
     struct bytes own_id = bytes_of(entry->own_id), enclosure = item_enclosure(&fields);
     struct evidence evidence =
         evidence_of(own_id, bytes_of(entry->url), enclosure, entry->fingerprints, entry->published);
@@ -20,6 +22,8 @@ struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encod
     prepared.listing = (struct listing){
         .id_hash = item_id_hash(entry->id),
         .id_is_link = own_id.size && !evidence.clues[CLUE_ID],
+        .id_is_counter = bytes_to_number(own_id, &number) && number < COUNTER_LIMIT,
+        .has_long_text = look_is_as_long_as(item_field(&fields, ENTRY_CONTENT_HTML), LONG_TEXT),
         .evidence = evidence,
         .frozen = frozen ? evidence_of(own_id, bytes_of(frozen->url), enclosure, frozen->fingerprints,
                                        frozen->published)
@@ -87,7 +91,9 @@ static void prepared_entry_layout(struct codec *codec, void *value)
     codec_bytes(codec, &entry->members);
     codec_bytes(codec, &entry->body);
     codec_u64(codec, &entry->sequence);
-    codec_bool(codec, &entry->minor_edit_is_silent);
+    codec_u64(codec, &entry->template);
+    codec_bool(codec, &entry->churn_is_silent);
+    CODEC_ENUM(codec, entry->order, ENTRY_ORDERS);
     codec_bool(codec, &entry->is_behind_known);
 }
 
@@ -114,4 +120,5 @@ void ingest_layout(struct codec *codec, void *value)
     codec_bool(codec, &ingest->so_far.deferred);
     codec_bool(codec, &ingest->so_far.outdated);
     codec_bytes(codec, &ingest->memo);
+    codec_bool(codec, &ingest->is_archive);
 }

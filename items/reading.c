@@ -1,8 +1,10 @@
 #include "items/reading.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
+#include "items/doubles.h"
 #include "items/event_log.h"
 #include "items/plan.h"
 
@@ -145,6 +147,12 @@ static void store_in_steps(const struct reading *reading, struct arena *arena, s
     take_step(progress);
 }
 
+/* True if the same body must be read again later. */
+static bool remove_doubles(const struct reading *reading, struct document *document)
+{
+    return doubles_remove(document, reading->via == VIA_POLL ? clock_now() : 0);
+}
+
 /* False if the body cannot be parsed. If it can, `error` is set only where the store could not be read. No
  * snapshot is held while the parser runs. */
 static bool parse_and_plan(const struct reading *reading, struct arena *arena, struct document *document,
@@ -161,8 +169,10 @@ static bool parse_and_plan(const struct reading *reading, struct arena *arena, s
     }
     bool planned = false;
     while (!planned && document_read(arena, &source, document, error)) {
+        bool deferred = remove_doubles(reading, document);
         struct txn *txn = store_read(reading->store);
         planned = plan_make(arena, txn, &scope, document, &memo, plan);
+        plan->so_far.deferred |= deferred;
         error->code = ERROR_NONE;
         txn_is_sound(txn, error);
         txn_end(txn);
@@ -182,7 +192,9 @@ void read_into_feed(struct reading *reading)
                           : parse_and_plan(reading, &arena, &document, &plan, &error);
     if (reading->accept(reading, parsed ? &document : NULL, &error) && parsed) {
         if (at_once) {
+            bool deferred = remove_doubles(reading, &document);
             plan = ingest_prepare(&arena, &document);
+            plan.so_far.deferred = deferred;
             reading->commit(reading->context, &plan, NULL);
         } else if (error.code) {
             reading->commit(reading->context, NULL, &error);

@@ -1,6 +1,7 @@
 #include "items/relay.h"
 
 #include "catalog/feeds.h"
+#include "items/change.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/rewrites.h"
@@ -50,12 +51,15 @@ static bool supersedes(const struct item *item, const struct item *other)
                : differences;
 }
 
-static void pass_on(struct txn *txn, const struct item *item, const struct item *copy)
+static void pass_on(struct txn *txn, const struct event *event, const struct item *item,
+                    const struct item *copy)
 {
     if (item->deleted) {
         ingest_delete_copy(txn, copy, item->version.modified, latest_via(txn, item));
     } else {
         struct prepared_entry entry = entry_of(txn, item);
+        entry.template = event->change.template;
+        entry.order = event->change.is_backdated ? ORDER_AFTER_ALL : ORDER_BY_DATES;
         ingest_revise_copy(txn, copy, &entry, latest_via(txn, item));
     }
 }
@@ -80,7 +84,7 @@ static bool relay_step(struct txn *txn, struct job *job)
         copy.sequence = 0;
     } else if (copy.is_kept && copy.feed != item.feed) {
         if (depends_on(txn, &copy, item.feed) && (event_is_edit(&event) || supersedes(&item, &copy.item)))
-            pass_on(txn, &item, &copy.item);
+            pass_on(txn, &event, &item, &copy.item);
         if (copy.item.is_lent) { /* some readers are shown this version in its place */
             rewrites_add(txn, copy.sequence);
             event_log_widen_span(txn, copy.sequence, item.version.published);
@@ -102,18 +106,30 @@ static void relay_events(struct txn *txn, uint64_t first, uint64_t last)
         jobs_add(txn, &relay_job, KEY(first, 0), last);
 }
 
+/* What `ours` changes for readers who had `theirs` when they came over from its feed. */
+static struct item_change change_since(struct txn *txn, const struct item *theirs,
+                                       const struct inherited *inherited, const struct item *ours)
+{
+    struct item_change change = {0};
+    if (theirs->last_sequence <= inherited->as_of)
+        change = change_between_copies(txn, theirs, ours, 0);
+    return change.fields ? change : change_of_everything(ours);
+}
+
 /* The readers of `feed` got the item from a feed that they no longer read, so another feed's edit of it
- * cannot reach them. Gives `feed` a copy in that version, with the event that tells them. */
-static void announce_in(struct txn *txn, uint64_t feed, const struct item *version, bool deleted)
+ * cannot reach them. Gives `feed` a copy in that version, with the event that tells them of
+ * the `change`, or with NULL of its deletion. */
+static void announce_in(struct txn *txn, uint64_t feed, const struct item *version,
+                        const struct item_change *change)
 {
     uint64_t head = txn_totals(txn)->head;
     struct item copy;
     if (!event_log_get_item(txn, relay_copy(txn, feed, version, version->backfill), &copy))
         return;
-    if (deleted)
-        ingest_delete_copy(txn, &copy, DATE_ABSENT, VIA_POLL);
+    if (change)
+        ingest_announce_copy(txn, &copy, *change, VIA_POLL);
     else
-        ingest_announce_copy(txn, &copy, VIA_POLL);
+        ingest_delete_copy(txn, &copy, DATE_ABSENT, VIA_POLL);
     relay_events(txn, head + 1, txn_totals(txn)->head);
 }
 
@@ -127,10 +143,14 @@ void relay_pair(struct txn *txn, uint64_t feed, const struct item *ours, const s
 {
     if (!supersedes(ours, theirs))
         return;
-    if (needs_own_copy(txn, feed, inherited))
-        announce_in(txn, feed, ours, ours->deleted);
-    else
+    if (!needs_own_copy(txn, feed, inherited)) {
         relay_events(txn, ours->sequence, ours->sequence);
+    } else if (ours->deleted) {
+        announce_in(txn, feed, ours, NULL);
+    } else {
+        struct item_change change = change_since(txn, theirs, inherited, ours);
+        announce_in(txn, feed, ours, &change);
+    }
 }
 
 void relay_deletion(struct txn *txn, uint64_t feed, uint64_t theirs, const struct inherited *inherited,
@@ -142,7 +162,7 @@ void relay_deletion(struct txn *txn, uint64_t feed, uint64_t theirs, const struc
             ingest_delete_copy(txn, item, when, VIA_POLL);
         else if (copy.is_kept && copy.sequence == theirs && needs_own_copy(txn, feed, inherited) &&
                  !item->deleted && item_yields_to_tombstone(item, when, event_log_changed_at(txn, item)))
-            announce_in(txn, feed, item, true);
+            announce_in(txn, feed, item, NULL);
     }
 }
 
@@ -173,7 +193,7 @@ static void link_to_inherited(struct txn *txn, uint64_t feed, const struct prepa
     if (event_log_get_item(txn, inherited->sequence, &theirs) && theirs.is_lent &&
         event_log_get_item(txn, entry->sequence, &ours) &&
         (supersedes(&ours, &theirs) || (!theirs.deleted && theirs.last_sequence > inherited->as_of)))
-        ingest_announce_copy(txn, &ours, via);
+        ingest_announce_copy(txn, &ours, change_since(txn, &theirs, inherited, &ours), via);
 }
 
 /* The feed has pruned the entry's item, but merged feeds may keep theirs for longer. */
@@ -184,9 +204,11 @@ static void revise_surviving_copies(struct txn *txn, uint64_t feed, const struct
     if (!prepared_entry_has_text(entry) || !copies_exist(txn, entry->sequence) ||
         event_log_get_item(txn, entry->sequence, &own))
         return;
+    struct prepared_entry foreign = *entry;
+    foreign.order = ORDER_BY_DATES; /* another feed's poll may have been ahead of this one's */
     for (struct copy copy = {0}; copies_next(txn, entry->sequence, &copy);)
         if (copy.feed != feed && depends_on(txn, &copy, feed))
-            ingest_revise_copy(txn, &copy.item, entry, via);
+            ingest_revise_copy(txn, &copy.item, &foreign, via);
 }
 
 void relay_ingest(struct txn *txn, uint64_t feed, const struct ingest *ingest, enum item_via via,

@@ -4,6 +4,7 @@
 #include "base/url/url.h"
 #include "catalog/policy.h"
 #include "items/body.h"
+#include "items/change.h"
 #include "items/event_log.h"
 #include "items/match.h"
 #include "storage/tree.h"
@@ -86,6 +87,21 @@ static void load_texts(struct revision *revision, struct txn *txn, const struct 
         txn_fail(txn, "an entry's body");
 }
 
+bool revision_is_churn(const struct revision *revision)
+{
+    uint64_t edited = revision->edited & ~fields_with_trait(FIELD_CHURNS);
+    return revision->edit.kind == EDIT_REVISION && !revision->revives &&
+           edited == fields_that(revision, edited, differ_only_in_queries);
+}
+
+/* One poll follows another, whatever the publisher's clock says. But a poll may well be staler than a push,
+ * or than what another feed has read. */
+static bool is_later_anyway(const struct prepared_entry *entry, const struct item *stored)
+{
+    bool was_polled = !stored->is_foreign && !(stored->pushed_fields & FIELD_BIT(ENTRY_DATE_MODIFIED));
+    return entry->order == ORDER_AFTER_ALL || (entry->order == ORDER_AFTER_POLLS && was_polled);
+}
+
 void revision_plan(struct revision *revision, struct txn *txn, const struct item *stored,
                    const struct prepared_entry *entry, enum item_via via, int64_t now)
 {
@@ -95,7 +111,6 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
     struct item_edit *edit = &revision->edit;
     uint64_t differences = version_differences(&stored->version, version);
     *edit = (struct item_edit){0};
-    revision->is_minor = false;
     if (!differences && !stored->deleted && stored->version.parser >= version->parser &&
         !item_awaits_poll(stored))
         return;
@@ -111,12 +126,11 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
         if (unchanged & FIELD_BIT(field))
             item->version.fingerprints[field] = version->fingerprints[field];
 
-    struct arrivals arrivals = {event_log_changed_at(txn, stored), now};
+    struct arrivals arrivals = {event_log_changed_at(txn, stored), now, is_later_anyway(entry, stored)};
     *edit = item_judge(policy, item, version, via, arrivals);
-    uint64_t edited = edit->take & differences & ~unchanged & ~fields_with_trait(FIELD_MINOR_EDIT);
-    revision->is_minor = edit->kind == EDIT_REVISION && !stored->deleted &&
-                         edited == fields_that(revision, edited, differ_only_in_queries);
-    if (revision->is_minor && entry->minor_edit_is_silent)
+    revision->edited = edit->take & differences & ~unchanged;
+    revision->revives = stored->deleted;
+    if (entry->churn_is_silent && revision_is_churn(revision))
         edit->kind = EDIT_SILENT;
     if (edit->kind != EDIT_NONE)
         item_revise(item, version, *edit, via, now);
@@ -125,6 +139,29 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
         if (unwanted & FIELD_BIT(field))
             item->version.sizes[field] = stored->version.sizes[field];
     edit->take &= ~unwanted;
+}
+
+static struct versions versions_of(const struct revision *revision)
+{
+    return (struct versions){&revision->stored, &revision->entry, revision->edit.take, revision->edited};
+}
+
+uint64_t revision_signature(const struct revision *revision)
+{
+    struct versions versions = versions_of(revision);
+    return revision->edit.kind == EDIT_REVISION ? change_signature(&versions) : 0;
+}
+
+struct item_change revision_change(const struct revision *revision, const struct item *stored,
+                                   uint64_t template)
+{
+    if (revision->revives)
+        return change_of_everything(&revision->item);
+    struct versions versions = versions_of(revision);
+    struct item_change change = change_of(&versions, template);
+    int64_t modified = revision->item.version.modified;
+    change.is_backdated = modified != DATE_ABSENT && modified < stored->version.modified;
+    return change;
 }
 
 struct bytes revision_body(const struct revision *revision, struct arena *arena)

@@ -1,6 +1,7 @@
 #include "items/view.h"
 
 #include "catalog/feeds.h"
+#include "items/change.h"
 #include "items/copies.h"
 
 struct viewer {
@@ -145,14 +146,32 @@ static bool reads_both(const struct viewer *viewer, uint64_t known_feed, uint64_
 }
 
 /* One edit may make an event for each of several copies, and that of the stand-in does for all. Whether the
- * readers can do without this one, which is another copy's. */
+ * readers can do without this one, which is another copy's. A minor edit does not do for a major one. */
 static bool stand_in_tells(const struct viewer *viewer, const struct item *shown, const struct event *edit)
 {
     struct item stand_in;
-    return !reads(viewer, window_at(edit->feed, edit->sequence)) ||
-           (event_log_get_item(viewer->txn, shown->stand_in, &stand_in) &&
-            stand_in.last_sequence > edit->sequence &&
-            reads(viewer, window_at(stand_in.feed, stand_in.last_sequence)));
+    struct event latest;
+    if (!reads(viewer, window_at(edit->feed, edit->sequence)))
+        return true;
+    return event_log_get_item(viewer->txn, shown->stand_in, &stand_in) &&
+           stand_in.last_sequence > edit->sequence &&
+           reads(viewer, window_at(stand_in.feed, stand_in.last_sequence)) &&
+           !(viewer->filter->skip_minor && !edit->change.is_minor &&
+             event_log_get(viewer->txn, stand_in.last_sequence, &latest, NULL) && latest.change.is_minor);
+}
+
+/* An event's change is measured from its own copy's previous version. Readers who were shown the known copy
+ * until then must also hear of all in which the two differ. */
+static void measure_from_known(struct txn *txn, struct event *edit, const struct item *known,
+                               const struct item *shown)
+{
+    struct item_change *change = &edit->change;
+    bool was_shown = change->follows != edit->item && change->follows > known->last_sequence;
+    if (!change->fields || edit->item == known->sequence || was_shown || shown->deleted)
+        return;
+    struct item_change whole = change_between_copies(txn, known, shown, change->template);
+    change->fields |= whole.fields;
+    change->is_minor &= whole.is_minor;
 }
 
 bool view_event(const struct filter *filter, struct txn *txn, struct event *event, struct item *item)
@@ -172,6 +191,7 @@ bool view_event(const struct filter *filter, struct txn *txn, struct event *even
         return false;
     if (event_is_edit(event) && shown.stand_in != item->sequence && stand_in_tells(&viewer, &shown, event))
         return false;
+    measure_from_known(txn, event, &known.item, &shown);
     *item = shown;
     event->feed = known.feed;
     event->item = known.sequence;

@@ -64,6 +64,7 @@ struct entry {
 
     uint64_t source; /* a hash of its bytes; 0 if it cannot be skipped next time */
     uint64_t id_key; /* equal for entries that share an id */
+    bool shares_id;  /* another entry of the document has its `id_key` */
     /* If this is set, the entry has nothing but what a known entry has. */
     const struct known_entry *skipped;
 };

@@ -28,8 +28,8 @@ enum field_type {
 enum field_trait {
     FIELD_NO_EDIT = 1 << 0,    /* a change in it alone is ignored */
     FIELD_ON_REQUEST = 1 << 1, /* it is served only to those who ask for it */
-    FIELD_MINOR_EDIT =
-        1 << 2, /* a change in it is stored with no event if most of a polled document has one */
+    FIELD_CHURNS = 1 << 2,     /* a change in it makes no event if most of a polled document has one */
+    FIELD_MINOR = 1 << 3,      /* a change in it alone is a minor edit */
 };
 
 /* X(tag, name in JSON, type, the first parser version that gives its present fingerprint, traits)
@@ -43,14 +43,14 @@ enum field_trait {
     X(DATE_PUBLISHED, "date_published", TYPE_DATE, 1, FIELD_NO_EDIT)                                         \
     X(DATE_MODIFIED, "date_modified", TYPE_DATE, 1, FIELD_NO_EDIT)                                           \
     X(AUTHORS, "authors", TYPE_AUTHORS, 1, 0)                                                                \
-    X(TAGS, "tags", TYPE_TAGS, 1, 0)                                                                         \
+    X(TAGS, "tags", TYPE_TAGS, 1, FIELD_MINOR)                                                               \
     X(ATTACHMENTS, "attachments", TYPE_ATTACHMENTS, 1, 0)                                                    \
-    X(IMAGE, "image", TYPE_URL, 1, 0)                                                                        \
-    X(LANGUAGE, "language", TYPE_LINE, 1, 0)                                                                 \
+    X(IMAGE, "image", TYPE_URL, 1, FIELD_MINOR)                                                              \
+    X(LANGUAGE, "language", TYPE_LINE, 1, FIELD_MINOR)                                                       \
     X(COMMENTS_URL, "comments_url", TYPE_PAGE_URL, 2, 0)                                                     \
     X(EXTERNAL_URL, "external_url", TYPE_URL, 2, 0)                                                          \
     X(PODCAST, "podcast", TYPE_PODCAST, 2, 0)                                                                \
-    X(EXTENSIONS, "extensions", TYPE_EXTENSIONS, 2, FIELD_ON_REQUEST | FIELD_MINOR_EDIT)
+    X(EXTENSIONS, "extensions", TYPE_EXTENSIONS, 2, FIELD_ON_REQUEST | FIELD_CHURNS | FIELD_MINOR)
 
 #define FIELD_TAG(tag, name, type, since, traits) ENTRY_##tag,
 enum entry_field {

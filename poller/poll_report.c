@@ -152,6 +152,17 @@ static bool undo_merge(struct txn *txn, struct feed *feed, const struct poll_rep
     return true;
 }
 
+/* A document without entries does not use up the backfill: see items/backfill.h. */
+static void note_emptiness(struct feed_poll *poll, const struct poll_report_command *command)
+{
+    const struct ingest *ingest = &command->document.ingest;
+    bool has_document = command->outcome == POLLED_CHANGED;
+    if (has_document && (ingest->entry_count || ingest->has_left_out))
+        poll->empty_since = 0;
+    else if (poll->backfill && (has_document || poll->empty_since))
+        poll->empty_since = command->started_at;
+}
+
 /* True if it found an item that is news. */
 static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_report_command *command,
                           struct history_entry *entry)
@@ -177,6 +188,7 @@ static bool apply_success(struct txn *txn, struct feed *feed, const struct poll_
     if (moving) {
         feed_want_poll(feed, txn_now(txn));
     } else {
+        note_emptiness(&feed->poll, command);
         feed->poll.backfill = false;
         subscriptions_resolve(txn, feed, NULL);
     }

@@ -5,6 +5,7 @@
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 #include "catalog/windows.h"
+#include "delivery/format.h"
 #include "items/copies.h"
 #include "items/event_log.h"
 #include "items/feed_bytes.h"
@@ -82,6 +83,16 @@ static bool list_next_tentative(struct txn *txn, struct job *job)
 
 const struct job_type list_tentative_job = {list_next_tentative};
 
+/* Format 2 had no filter `minor`, so its chats get the default. */
+static void quieten_chats(struct txn *txn)
+{
+    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
+        if (format_of(&webhook)->chat.size) {
+            webhook.filter.skip_minor = true;
+            webhooks_put(txn, &webhook);
+        }
+}
+
 void migration_begin(struct txn *txn)
 {
     struct totals *totals = txn_totals(txn);
@@ -92,6 +103,7 @@ void migration_begin(struct txn *txn)
         jobs_add(txn, &relist_items_job, NO_KEY,
                  tree_count(txn, &retention_tree) ? totals->head : totals->pruned);
         jobs_add(txn, &list_tentative_job, NO_KEY, 0);
+        quieten_chats(txn);
         totals->migrated_to = 3;
     }
     feed_bytes_begin_count(txn);

@@ -116,6 +116,7 @@ bool identity_separate(struct arena *arena, struct document *document, struct id
         if (entry->skipped)
             return false;
         entry->source = 0;
+        entry->shares_id = true;
         set_id(arena, entry, arena_format(arena, "%s#%016" PRIx64, entry->id, identities[i].keys[levels[i]]),
                bytes_skip(entry->members, entry->sizes[ENTRY_ID]));
         repairs->counts[REPAIR_SHARED_ID] += *entry->own_id != '\0';

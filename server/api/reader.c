@@ -20,7 +20,7 @@ static void read_fields(struct reader *reader)
     const char *fields = argument_text(request, "fields", MAX_TITLE);
     if (!fields)
         return;
-    const char *known = "key cursor event feed feed_title revision via received_at backfill";
+    const char *known = "key cursor event changed minor feed feed_title revision via received_at backfill";
     for (size_t i = 0; i < ENTRY_FIELDS; i++)
         known = arena_format(&request->arena, "%s %s", known, field_table[i].name);
     for (struct bytes rest = bytes_of(arena_format(&request->arena, "%s,key,cursor,event", fields));

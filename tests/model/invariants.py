@@ -99,10 +99,8 @@ def old_items_go(world: World, tenant: Tenant) -> None:
         assert not (kept := old & _names(tenant.listing)), f"it still lists {kept}"
 
 
-@invariant
-def changes_arrive(world: World, tenant: Tenant) -> None:
-    """Whoever keeps a copy by reading `updates` has what is listed, and nothing that was deleted."""
-    copy = {name_of(event): event for event in tenant.updates.items}
+def _check_copy(world: World, tenant: Tenant, events: list[Json]) -> None:
+    copy = {name_of(event): event for event in events}
     listing = {name_of(item): item for item in tenant.listing}
     for name in tenant.news() & copy.keys():
         title, fetched = copy[name].get("title"), tenant.fetched.get(name)
@@ -110,6 +108,22 @@ def changes_arrive(world: World, tenant: Tenant) -> None:
             assert title == listing[name]["title"], f"its copy has {title}, for {_show([listing[name]])}"
         elif fetched and fetched.deleted and not world.may_be_pruned(tenant, fetched):
             assert copy[name]["event"] == "deleted", f"it was not told that {name} was deleted"
+
+
+@invariant
+def changes_arrive(world: World, tenant: Tenant) -> None:
+    """Whoever keeps a copy by reading `updates` has what is listed, and nothing that was deleted."""
+    _check_copy(world, tenant, tenant.updates.items)
+
+
+@invariant
+def only_tags_are_minor(world: World, tenant: Tenant) -> None:
+    """So a reader who leaves out minor edits still has every title."""
+    for edit in (event for event in tenant.updates.items if event["event"] == "updated"):
+        has_new_words = bool({"title", "content_html"} & set(edit["changed"]))
+        assert edit["minor"] != has_new_words, f"{_show([edit])} has minor={edit['minor']}: {edit['changed']}"
+    assert not any(event.get("minor") for event in tenant.major_updates.items), "minor=false gave a minor one"
+    _check_copy(world, tenant, tenant.major_updates.items)
 
 
 @invariant

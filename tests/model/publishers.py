@@ -35,12 +35,14 @@ class Article:
     updated: int
     revision: int = 1
     deleted: bool = False
+    tag: int = 0  # a new one is a minor edit
 
     def entry(self, feed: Feed, thin: bool) -> Entry:
         """An edit leaves nothing of the title and the text but what searches look for."""
         text = f"<p>{self.colour} " + " ".join(f"{self.name}r{self.revision}w{n}" for n in range(8)) + "</p>"
         return Entry(feed, f"story of the day: {self.name}r{self.revision}", f"urn:{self.name}",
-                     f"https://example.org/{self.name}", None if thin else text, self.published, self.updated)
+                     f"https://example.org/{self.name}", None if thin else text, self.published, self.updated,
+                     extra=f'<category term="t{self.tag}"/>')
 
     def tombstone(self) -> str:
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.updated))
@@ -80,6 +82,12 @@ class Publication:
             if not (old := self.articles[place]).deleted:
                 self.articles[place] = replace(old, revision=old.revision + 1, updated=self.calendar.now(),
                                                deleted=deleted)
+
+    def retag(self, age: int) -> None:
+        with self._lock:
+            place = -1 - age % len(self.listed())
+            if not (old := self.articles[place]).deleted:
+                self.articles[place] = replace(old, tag=old.tag + 1, updated=self.calendar.now())
 
     def listed(self) -> list[Article]:
         return self.articles[-LISTED:]

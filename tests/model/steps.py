@@ -67,6 +67,11 @@ def edit(cast: Cast) -> None:
     cast.publication.revise(cast.number)
 
 
+@step(5, Races.KILLS_TOO)
+def retag(cast: Cast) -> None:
+    cast.publication.retag(cast.number)
+
+
 @step(3, Races.KILLS_TOO)
 def retract(cast: Cast) -> None:
     cast.publication.revise(cast.number, deleted=True)

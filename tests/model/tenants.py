@@ -29,6 +29,7 @@ class Tenant:
 
         head = client.get("/v1/items", limit=1).expect(200)["head"]
         self.pages, self.updates = Cursor(client, head), Cursor(client, head, updates=True)
+        self.major_updates = Cursor(client, head, updates=True, minor=False)
         self.stream = Stream(client, self.pages)
         self.webhook, self.picky = Webhook(client, site, uptime), Webhook(client, site, uptime, q="-red")
         self.output: str = client.post("/v1/outputs", {}).expect(201)["urls"]["json"]
@@ -85,6 +86,7 @@ class Tenant:
             self.queries.setdefault(name, set(self._turns_queries))
             self.later_queries.setdefault(name, set(self._turns_queries))
         self.renewed.update(dict.fromkeys(map(name_of, self.updates.read()), day))
+        self.major_updates.read()
         self.passed |= set(map(name_of, self.listing)) - set(map(name_of, self.pages.items))
 
     def news(self) -> set[str]:

@@ -77,7 +77,7 @@ def test_nothing_waits_for_a_time_that_a_wrong_clock_stored(make_tidings, site, 
     held = tidings.subscribe(held_source, boost=True)
     throttling.route(held_source.path, Response(429, headers={"Retry-After": "1"}))
     tidings.post("/v1/webhooks", {"url": endpoint.route("/hook", Response(500))}).expect(201)
-    source.add_entry("ahead")
+    source.add_entry("ahead", published=time() + YEAR)
     wait_for(lambda: tidings.feed(held)["poll"]["last_status"] == 429)
     wait_for(lambda: "webhook failed" in tidings.log)
     tidings.stop()

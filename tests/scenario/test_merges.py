@@ -436,3 +436,37 @@ def test_a_strangers_copy_that_resists_the_targets_version_hides_nothing(tidings
     site.route("/forged", redirect(301, "/real"))
     tidings.refresh(stranger)
     assert tidings.titles()[-1:] == ["real"]
+
+
+def changes(move, reader):
+    return [(edit["changed"], edit["minor"]) for edit in move.received(reader, "updated")]
+
+
+def test_copies_hear_what_an_edit_changed_and_whether_it_is_minor(tidings, site):
+    move = Move(tidings, site, new_ids=False)
+    move.publish("C", move.old_source, move.new_source)
+    move.refresh(move.old)
+    move.merge()
+    for entry in move.new_source.entries:
+        entry.content += "<p>Thanks for reading.</p>"
+    move.refresh(move.new)
+    entry.extra = '<category term="news"/>'
+    move.refresh(move.new)
+    entry.title, entry.updated = "Zebra", entry.published - 60
+    move.refresh(move.new)
+    for reader in move.readers:
+        assert changes(move, reader) == [(["content_html"], True)] * 3 + [
+            (["tags"], True), (["title", "date_modified"], False)], reader
+
+
+def test_a_stand_ins_first_edit_is_measured_from_what_its_readers_had(tidings, move):
+    move.merge()
+    move.publish("C", move.old_source, move.new_source)
+    move.refresh(move.new)
+    move.undo()
+    for tag in "one", "two":
+        move.entries["C", "/old"].extra = f'<category term="{tag}"/>'
+        move.refresh(move.old)
+    first = (["url", "tags"], False) if move.new_ids else (["tags"], True)
+    for reader in move.old_readers:
+        assert changes(move, reader) == [first, (["tags"], True)], reader

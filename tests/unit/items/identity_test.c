@@ -35,6 +35,10 @@ static const struct example {
     {"no link, by push", "a.txd", "b.txd", "-", true},
     {"a new domain", "aAtxd bBuye cCvzf", "iItxd jJuye kKvzf lLwqg", "012-", false},
     {"two are a coincidence", "aAtxd bBuye", "iItxd jJuye", "--", false},
+    {"a new date and id", "aAtxd bBuye", "iAtxf bBuye", "01", false},
+    {"a new date, id and text", "aAtxd bBuye", "iAtzf bBuye", "-1", false},
+    {"a story develops", "aAtxd bBuye", "aCvzf bBuye", "01", false},
+    {"but not all at once", "aAtxd bBuye", "aCvzf bDwqg", "--", false},
     {"the next day's bulletins", "aAtx1 bBuy1 cCvz1", "iItx2 jJuy2 kKvz2", "---", false},
 };
 

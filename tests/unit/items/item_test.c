@@ -107,7 +107,7 @@ static void each_entry_leaves_the_right_item(void **state)
         struct version entry = version_of(cases[i].entry), wanted = version_of(cases[i].result);
         bool differs = version_differences(&item.version, &wanted);
         struct item_edit edit = item_judge(&(struct item_policy){.push_shield = HOUR}, &item, &entry,
-                                           cases[i].via, (struct arrivals){NOW, NOW});
+                                           cases[i].via, (struct arrivals){NOW, NOW, false});
         if (edit.kind != EDIT_NONE)
             item_revise(&item, &entry, edit, cases[i].via, NOW);
         if (version_differences(&item.version, &wanted) || (edit.kind == EDIT_REVISION) != differs ||
@@ -118,7 +118,7 @@ static void each_entry_leaves_the_right_item(void **state)
 
 static struct item_edit judge_poll(const struct item *item, const struct version *entry)
 {
-    return item_judge(&(struct item_policy){0}, item, entry, VIA_POLL, (struct arrivals){NOW, NOW});
+    return item_judge(&(struct item_policy){0}, item, entry, VIA_POLL, (struct arrivals){NOW, NOW, false});
 }
 
 static void a_later_parser_makes_no_edit_and_hides_none(void **state)
