@@ -24,23 +24,47 @@ static int64_t bounded_wait(double milliseconds)
 }
 
 /* Discord, Telegram and Matrix each have a member for it. */
-static int64_t wait_asked_in_body(struct bytes body)
+static int64_t wait_asked_in_body(const json_t *body)
 {
-    json_t *json = json_loadb(body.data, body.size, 0, NULL);
-    double seconds = json_number_value(json_object_get(json, "retry_after")) +
-                     json_number_value(json_object_get(json_object_get(json, "parameters"), "retry_after")) +
-                     json_number_value(json_object_get(json, "retry_after_ms")) / SECOND;
-    json_decref(json);
+    double seconds = json_number_value(json_object_get(body, "retry_after")) +
+                     json_number_value(json_object_get(json_object_get(body, "parameters"), "retry_after")) +
+                     json_number_value(json_object_get(body, "retry_after_ms")) / SECOND;
     return bounded_wait(seconds * SECOND);
+}
+
+static int64_t wait_asked_in_header(const struct net_reply *reply)
+{
+    int64_t wait = reply->retry_at - clock_now();
+    return GREATER(wait, 0);
+}
+
+struct rate_notice answer_rate_notice(const struct format *format, const struct net_reply *reply)
+{
+    struct rate_notice notice = {0};
+    if (!format->chat.size)
+        return notice;
+    json_t *body = json_loadb(reply->body.data, reply->body.size, 0, NULL);
+    if (string_equal(reply->rate_limit_remaining, "0"))
+        notice.spent_for = bounded_wait(strtod(reply->rate_limit_reset_after, NULL) * SECOND);
+    if (reply->status == 429) {
+        int64_t in_header = wait_asked_in_header(reply), in_body = wait_asked_in_body(body);
+        notice.wait = in_header || in_body ? GREATER(in_header, in_body) : format->pace.period;
+    }
+    if (format->host_pace.period) {
+        notice.is_global =
+            !string_is_empty(reply->rate_limit_global) || json_is_true(json_object_get(body, "global"));
+        if (!bytes_to_number(bytes_of(json_string_value(json_object_get(body, "channel_id"))),
+                             &notice.channel))
+            notice.channel = 0;
+    }
+    json_decref(body);
+    return notice;
 }
 
 static int64_t wait_asked(const struct format *format, const struct net_reply *reply)
 {
-    int64_t wait = GREATER(reply->retry_at - clock_now(), 0);
-    if (!format->chat.size || reply->status != 429)
-        return wait;
-    int64_t in_body = wait_asked_in_body(reply->body);
-    return wait || in_body ? GREATER(wait, in_body) : format->pace.period;
+    return format->chat.size && reply->status == 429 ? answer_rate_notice(format, reply).wait
+                                                     : wait_asked_in_header(reply);
 }
 
 static int64_t backoff(const struct delivery_options *options, uint64_t failures)
@@ -86,7 +110,7 @@ static enum delivery_step step_after(const struct message *message, const struct
         return is_lease ? DELIVERY_ENDED : DELIVERY_GONE;
     if (is_chat && (status == 401 || status == 403 || status == 404))
         return DELIVERY_GONE;
-    return is_chat && (status == 400 || status == 413) ? DELIVERY_REJECTED : DELIVERY_FAILED;
+    return is_chat && (status == 400 || status == 413 || status == 422) ? DELIVERY_REJECTED : DELIVERY_FAILED;
 }
 
 void answer_read(const struct message *message, const struct net_reply *reply, uint64_t failures,
@@ -96,6 +120,7 @@ void answer_read(const struct message *message, const struct net_reply *reply, u
     report->status = reply->status;
     report->count = message->count;
     report->reached = message->reached;
+    report->is_probe = message->is_probe;
     if (report->step == DELIVERY_ACKNOWLEDGED || report->step == DELIVERY_VERIFIED)
         return;
     report->error = describe_failure(message, reply);
@@ -104,18 +129,4 @@ void answer_read(const struct message *message, const struct net_reply *reply, u
     int64_t least = report->step == DELIVERY_GONE ? GONE_RETRY : backoff(options, failures);
     int64_t asked = wait_asked(message->format, reply);
     report->pause = GREATER(least, asked);
-}
-
-void pacer_count(struct pacer *pacer, const struct message *message, const struct net_reply *reply,
-                 int64_t now)
-{
-    const struct format_pace *pace = &message->format->pace;
-    if (!pace->gap)
-        return;
-    pacer->refilled_at = GREATER(pacer->refilled_at, now) + pace->period;
-    pacer->next_at = GREATER(now + pace->gap, pacer->refilled_at - (pace->burst - 1) * pace->period);
-    if (string_equal(reply->rate_limit_remaining, "0")) {
-        int64_t reset_at = now + bounded_wait(strtod(reply->rate_limit_reset_after, NULL) * SECOND);
-        pacer->next_at = GREATER(pacer->next_at, reset_at);
-    }
 }

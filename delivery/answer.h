@@ -5,15 +5,16 @@
 #include "delivery/message.h"
 #include "delivery/progress.h"
 
+/* What a chat's answer says about its pace. Begins zeroed. */
+struct rate_notice {
+    int64_t wait;      /* that a 429 asks for */
+    bool is_global;    /* that wait is for all of the host's channels */
+    int64_t spent_for; /* this message was the last that the channel takes for so long */
+    uint64_t channel;  /* the id of the channel that took the message, if the answer names it */
+};
+
+struct rate_notice answer_rate_notice(const struct format *format, const struct net_reply *reply);
+
 /* Fills in the report's step and what belongs to it. `failures` are those in a row before this answer. */
 void answer_read(const struct message *message, const struct net_reply *reply, uint64_t failures,
                  const struct delivery_options *options, struct delivery_command *report);
-
-/* The messages that a chat has had lately, on the steady clock. Begins zeroed. */
-struct pacer {
-    int64_t next_at;     /* the earliest time for the next one */
-    int64_t refilled_at; /* when the whole burst is allowed again */
-};
-
-void pacer_count(struct pacer *pacer, const struct message *message, const struct net_reply *reply,
-                 int64_t now);

@@ -102,7 +102,12 @@ bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const 
         retain(txn, entry, buffer_bytes(&json));
     }
     buffer_free(&json);
-    put_list(txn, webhook, list);
+
+    struct batch_list earlier = batch_get(txn, webhook), whole = {.count = earlier.count + list.count};
+    whole.entries = ARENA_NEW(txn_arena(txn), struct batch_entry, whole.count);
+    for (size_t i = 0; i < whole.count; i++)
+        whole.entries[i] = i < earlier.count ? earlier.entries[i] : list.entries[i - earlier.count];
+    put_list(txn, webhook, whole);
     return true;
 }
 

@@ -27,8 +27,8 @@ bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body)
 
 /* Inside a command. */
 
-/* An event that has changed since its hash was taken is copied as it is now. False, with nothing written, if
- * an event has been removed from the log. */
+/* Adds to the batch, or begins one. An event that has changed since its hash was taken is copied as it is
+ * now. False, with nothing written, if an event has been removed from the log. */
 bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const struct item_filter *given);
 
 /* Turns a whole body into a list, so that it can be divided or put in another format. */

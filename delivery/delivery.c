@@ -55,6 +55,7 @@ void delivery_status(struct delivery *delivery, struct delivery_status *status)
         .long_polls = (uint64_t)delivery->consumers[CONSUMER_LONG_POLL],
         .webhook_successes = delivery->webhook_successes,
         .webhook_failures = delivery->webhook_failures,
+        .webhook_skips = delivery->webhook_skips,
     };
     int64_t now = clock_now();
     struct txn *txn = store_read(delivery->options.store);

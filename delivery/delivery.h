@@ -55,6 +55,7 @@ struct delivery_status {
     uint64_t webhook_lag;                         /* the most events that any webhook is behind */
     int64_t webhook_delay;                        /* how long the oldest unacknowledged batch has waited */
     uint64_t webhook_successes, webhook_failures; /* attempts since this process started */
+    uint64_t webhook_skips;                       /* likewise, events that were given up */
 };
 
 void delivery_status(struct delivery *delivery, struct delivery_status *status);

@@ -14,7 +14,6 @@ enum {
     GRACE = SECOND,         /* for attempts in flight at a stop */
     LONGEST_SLEEP = MINUTE, /* since the wall clock may jump */
     TIMER_STEP = 10,
-    HOST_SHARES = 16, /* the callbacks of one host get at most one of so many parts of the slots */
 };
 
 TAILQ_HEAD(sender_queue, sender);
@@ -25,8 +24,8 @@ struct slots {
     struct sender_queue first_attempts, retries;
 };
 
-/* A push keeps its slot while it waits for its host's limits, so a host that hangs could otherwise take them
- * all. */
+/* An attempt keeps its slot while it waits for its host's limits, so a host that has limits could otherwise
+ * take them all. */
 struct host_share {
     size_t taken;
     struct sender_queue waiting;
@@ -45,7 +44,8 @@ struct webhook_dispatcher {
 
     struct table senders;
     struct table host_shares; /* of the hosts that have any slot */
-    int64_t due_at;           /* no sender is due sooner */
+    struct pacers pacers;
+    int64_t due_at; /* no sender is due sooner */
     struct slots webhook_slots,
         lease_slots; /* apart, so that strangers' callbacks cannot hold up a user's webhooks */
 };
@@ -60,6 +60,11 @@ bool webhook_dispatcher_owns(struct store *store, uint64_t id)
 bool webhook_dispatcher_is_closing(const struct webhook_dispatcher *dispatcher)
 {
     return dispatcher->closing;
+}
+
+struct pacers *webhook_dispatcher_pacers(struct webhook_dispatcher *dispatcher)
+{
+    return &dispatcher->pacers;
 }
 
 /* Under the lock, which also covers the wake-up: once it is released, the dispatcher may be freed. */
@@ -148,7 +153,7 @@ static bool take_host_share(struct sender *sender)
         TAILQ_INIT(&share->waiting);
         table_put(&dispatcher->host_shares, sender->host, share);
     }
-    if (share->taken >= GREATER(dispatcher->delivery->options.webhook_concurrency / HOST_SHARES, 2))
+    if (share->taken >= sender->host_slots)
         return wait_in(sender, &share->waiting);
     share->taken++;
     return true;
@@ -178,7 +183,7 @@ bool webhook_dispatcher_take_slot(struct sender *sender)
     bool retrying = sender->failures > 0;
     if (!has_free_slot(sender->dispatcher, slots, retrying))
         return wait_in(sender, retrying ? &slots->retries : &slots->first_attempts);
-    if (sender->is_lease && !take_host_share(sender))
+    if (sender->host_slots && !take_host_share(sender))
         return false;
     slots->taken++;
     slots->retrying += retrying;
@@ -189,7 +194,7 @@ void webhook_dispatcher_return_slot(struct sender *sender)
 {
     slots_of(sender)->taken--;
     slots_of(sender)->retrying -= sender->failures > 0;
-    if (sender->is_lease)
+    if (sender->host_slots)
         return_host_share(sender);
 }
 
@@ -341,6 +346,7 @@ void webhook_dispatcher_stop(struct webhook_dispatcher *dispatcher)
     pthread_join(dispatcher->thread, NULL);
     table_free(&dispatcher->senders);
     table_free(&dispatcher->host_shares);
+    pacers_free(&dispatcher->pacers);
     pthread_mutex_destroy(&dispatcher->lock);
     wakeup_destroy(&dispatcher->wakeup);
     free(dispatcher);

@@ -25,13 +25,21 @@ static void write_slack(struct message *message)
     json_close_object(body);
 }
 
-/* Without `wait`, Discord answers before it has saved the message. */
+/* The address that users copy names no version of the API, and so gets one that counts waits in milliseconds.
+ * Without `wait`, Discord answers before it has saved the message. */
+static const char *discord_url(struct arena *arena, const char *url)
+{
+    struct url_parts parts = url_split(bytes_of(url));
+    bool waits = url_query_value(parts.query, "wait").data;
+    if (fnmatch("/api/?(v+([0-9])/)webhooks/*", parts.path.data, FNM_EXTMATCH) == 0)
+        url = arena_format(arena, "%.*s/api/v10%s", (int)(parts.path.data - url), url,
+                           strstr(parts.path.data, "/webhooks/"));
+    return waits ? url : arena_format(arena, "%s%cwait=true", url, strchr(url, '?') ? '&' : '?');
+}
+
 static void write_discord(struct message *message)
 {
-    const char *url = message->request.url;
-    if (!url_query_value(url_split(bytes_of(url)).query, "wait").data)
-        message->request.url =
-            arena_format(message->arena, "%s%cwait=true", url, strchr(url, '?') ? '&' : '?');
+    message->request.url = discord_url(message->arena, message->request.url);
     struct buffer *body = open_body(message, "content");
     json_put_raw(body, "allowed_mentions", BYTES("{\"parse\":[]}"));
     json_close_object(body);
@@ -55,7 +63,7 @@ static void write_matrix(struct message *message)
         arena_format(message->arena, "%.*s/%s%s", path_end, url, message->id, url + path_end);
     message->request.method = "PUT";
     struct buffer *body = open_body(message, "body");
-    json_put_string(body, "msgtype", "m.notice");
+    json_put_string(body, "msgtype", "m.text");
     json_put_raw(body, "m.mentions", BYTES("{}"));
     json_close_object(body);
 }
@@ -73,17 +81,18 @@ static void write_telegram(struct message *message)
 const struct format formats[] = {
     {"tidings",  .write = standard_write},
     {"slack",    write_slack,    {4000, .escapes_html = true},     .pace = {.gap = SECOND}},
-    {"discord",  write_discord,  {2000, .escapes_markdown = true}, .pace = {.gap = SECOND}},
+    /* A channel takes 30 a minute, and the host 50 a second. */
+    {"discord",  write_discord,  {2000, .escapes_markdown = true}, {SECOND, 2500, 5}, .host_pace = {0, 25, 5}},
     /* A body of 4,096 bytes would become an attachment. */
     {"ntfy",     write_ntfy,     {4095, .counts_bytes = true},     {SECOND, 5 * SECOND, 50},
-                 "*://*/?*", "https://ntfy.sh/TOPIC"},
+                 .url_pattern = "*://*/?*", "https://ntfy.sh/TOPIC"},
     /* An event has 65,536 bytes, which must also hold JSON's escapes and what the server adds. */
     {"matrix",   write_matrix,   {24000, .counts_bytes = true, .breaks_mentions = true}, {.gap = SECOND},
-                 "*/rooms/?*/send/m.room.message?([?]*)",
+                 .url_pattern = "*/rooms/?*/send/m.room.message?([?]*)",
                  "https://HOST/_matrix/client/v3/rooms/ROOM/send/m.room.message"},
     /* A group takes 20 a minute. */
     {"telegram", write_telegram, {4096, .breaks_mentions = true},  {SECOND, 4 * SECOND, 5},
-                 "*/sendMessage[?]?(*&)chat_id=[!&]*", "https://api.telegram.org/botTOKEN/sendMessage?chat_id=CHAT"},
+                 .url_pattern = "*/sendMessage[?]?(*&)chat_id=[!&]*", "https://api.telegram.org/botTOKEN/sendMessage?chat_id=CHAT"},
     {0},
 };
 // clang-format on
@@ -105,6 +114,13 @@ const struct format *format_of(const struct webhook *webhook)
         return webhook->lease.state == OUTPUT_LEASE_ACTIVE ? &hub_push : &hub_verification;
     const struct format *format = format_find(webhook->target.format);
     return format ? format : formats;
+}
+
+struct bytes format_channel(const struct format *format, const char *url)
+{
+    struct bytes whole = bytes_of(url);
+    return format->write == write_discord ? bytes_cut(&whole, '?')
+                                          : whole; /* threads share their channel's pace */
 }
 
 bool format_check_url(const struct format *format, const char *url, struct error *error)

@@ -23,8 +23,9 @@ struct format {
     const char *name;
     void (*write)(struct message *message);
     struct chat_rules chat;
-    struct format_pace pace;
-    const char *url_pattern; /* what its URLs look like, for fnmatch(); NULL: anything */
+    struct format_pace pace;      /* of one channel */
+    struct format_pace host_pace; /* of all channels together */
+    const char *url_pattern;      /* what its URLs look like, for fnmatch(); NULL: anything */
     const char *url_example;
 };
 
@@ -34,6 +35,9 @@ extern const struct format formats[];
 /* "" is the default. NULL if there is none of that name. */
 const struct format *format_find(const char *name);
 const struct format *format_of(const struct webhook *webhook);
+
+/* The part of a URL that is the same for all webhooks that post to one channel. */
+struct bytes format_channel(const struct format *format, const char *url);
 
 /* Fails with ERROR_INVALID if the URL cannot be one of the format's service. The error does not repeat it. */
 bool format_check_url(const struct format *format, const char *url, struct error *error);

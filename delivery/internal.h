@@ -20,5 +20,5 @@ struct delivery {
     struct thin_pushes *thin;
     struct webhook_dispatcher *dispatcher; /* NULL once it has stopped */
     atomic_int_fast64_t consumers[CONSUMER_KINDS];
-    atomic_uint_fast64_t webhook_successes, webhook_failures;
+    atomic_uint_fast64_t webhook_successes, webhook_failures, webhook_skips;
 };

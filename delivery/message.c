@@ -124,20 +124,27 @@ static void write_from_list(struct message *message)
         txn_fail(message->txn, "a webhook's batch is missing");
         return;
     }
+    for (size_t i = 1; i < list.count; i++)
+        if (list.entries[i].sequence == batch->refusals.probe) {
+            list = (struct batch_list){&list.entries[i], 1};
+            message->is_probe = true;
+            message->reached = batch->refusals.probe;
+        }
+    enum truncation truncation = message->is_probe ? TRUNCATE_NOTHING : batch->truncation;
     message->count = batch->most_events ? LESSER(batch->most_events, list.count) : list.count;
     message->events = ARENA_NEW(txn_arena(message->txn), struct message_event, message->count);
     for (size_t i = 0; i < message->count; i++) {
         const struct batch_entry *entry = &list.entries[i];
         struct stored_value json = {batch_entry_json(message->txn, entry)};
         message->events[i] = (struct message_event){entry->feed, entry->sequence,
-                                                    truncate_item(message->arena, json, batch->truncation)};
+                                                    truncate_item(message->arena, json, truncation)};
     }
     if (message->count < list.count) /* the format may put this in the body */
         message->reached = list.entries[message->count - 1].sequence;
     message->format->write(message);
     if (message->count < list.count)
         message->reached = list.entries[message->count - 1].sequence;
-    message->can_shrink = message->count > 1 || batch->truncation + 1 < TRUNCATIONS;
+    message->can_shrink = message->count > 1 || (!message->is_probe && truncation + 1 < TRUNCATIONS);
 }
 
 struct message message_next(struct arena *arena, const struct delivery *delivery, struct txn *txn,

@@ -31,6 +31,7 @@ struct message {
     struct net_request request;
     size_t count;     /* of the events; a format lowers it to the number that it had room for */
     uint64_t reached; /* the webhook's position once it is acknowledged */
+    bool is_probe;    /* it is the event `reached` alone, ahead of its turn: see refusals.h */
     bool can_shrink;
     const char *challenge; /* what a callback must answer to confirm; NULL if nothing is asked */
     const char **secrets;  /* what must not be repeated from the reply */

@@ -3,14 +3,12 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "delivery/format.h"
+#include "delivery/headlines.h"
 #include "delivery/hub.h"
+#include "delivery/refusals.h"
 #include "items/event_log.h"
 
 #include <inttypes.h>
-
-enum {
-    REJECTIONS_BEFORE_SKIP = 3,
-};
 
 static void command_layout(struct codec *codec, void *value)
 {
@@ -27,19 +25,27 @@ static void command_layout(struct codec *codec, void *value)
     codec_string(codec, &command->error);
     codec_i64(codec, &command->pause);
     codec_part(codec, covered_edits_layout, &command->covered);
+    codec_bool(codec, &command->is_probe);
+}
+
+/* Moves the place from which the log is read next. That lies after the batch, if there is one. */
+static uint64_t read_on_to(struct webhook *webhook, uint64_t reached)
+{
+    uint64_t *place = webhook->batch.number ? &webhook->batch.reached : &webhook->position;
+    return *place = GREATER(*place, reached);
 }
 
 static void note_gap(struct txn *txn, struct webhook *webhook, uint64_t reached)
 {
     uint64_t pruned = event_log_pruned(txn, webhook->filter.feed_events),
              unreported = webhook->gap.unreported ? webhook->gap.events : 0;
-    webhook->position = GREATER(webhook->position, reached);
-    uint64_t known = GREATER(webhook->position, webhook->known_pruned);
+    reached = read_on_to(webhook, reached);
+    uint64_t known = GREATER(reached, webhook->known_pruned);
     if (pruned > known) {
         webhook->gap = (struct webhook_gap){txn_now(txn), unreported + pruned - known, true};
         webhook->known_pruned = pruned;
         /* Items that retention has spared are still owed to it. */
-        webhook->position = GREATER(webhook->position, event_log_start(txn));
+        read_on_to(webhook, event_log_start(txn));
     }
 }
 
@@ -47,16 +53,23 @@ static bool stage(struct txn *txn, struct webhook *webhook, const struct deliver
 {
     if (!batch_put(txn, webhook->id, command->list, &webhook->filter))
         return false;
-    webhook->batch =
-        (struct webhook_batch){.reached = command->reached, .staged_at = txn_now(txn), .gap = webhook->gap};
-    webhook->gap.unreported = false;
+    if (webhook->filter.updates && format_of(webhook)->chat.size)
+        for (size_t i = 0; i < command->list.count; i++)
+            headlines_remember(txn, &command->list.entries[i]);
+    if (webhook->batch.number) { /* the chat has refused all of it, and now there is something new to try */
+        webhook->batch.refusals.wants_events = false;
+        webhook->next_attempt_at = 0;
+    } else {
+        webhook->batch = (struct webhook_batch){.staged_at = txn_now(txn), .gap = webhook->gap};
+        webhook->gap.unreported = false;
+    }
+    webhook->batch.reached = command->reached;
     webhook->covered = command->covered;
     webhook_renew_batch(txn, webhook);
     return true;
 }
 
-/* Moves past the message, whether it was delivered or skipped. */
-static void finish_message(struct txn *txn, struct webhook *webhook, uint64_t reached)
+static void finish_message(struct txn *txn, struct webhook *webhook, uint64_t reached, bool skipped)
 {
     struct webhook_batch *batch = &webhook->batch;
     batch_remove_through(txn, webhook->id, reached);
@@ -65,6 +78,7 @@ static void finish_message(struct txn *txn, struct webhook *webhook, uint64_t re
     if (batch->truncation) /* one large item says nothing of those after it */
         batch->most_events = 0;
     batch->truncation = TRUNCATE_NOTHING;
+    refusals_move_on(txn, webhook, reached, skipped);
     webhook_renew_batch(txn, webhook);
     webhook->failures = 0;
     webhook->failing_since = webhook->next_attempt_at = 0;
@@ -81,24 +95,54 @@ static void shrink_message(struct txn *txn, struct webhook *webhook, uint64_t co
     webhook_renew_batch(txn, webhook);
 }
 
+static void note_failure(struct txn *txn, struct webhook *webhook, int64_t next_attempt_at)
+{
+    webhook->next_attempt_at = next_attempt_at;
+    if (!webhook->failures++)
+        webhook->failing_since = txn_now(txn);
+}
+
+/* A change ends the wait after a failure, even one that came just before the answer. But an endpoint that has
+ * asked for a slower pace gets it. */
+static void wait_after_failure(struct txn *txn, struct webhook *webhook,
+                               const struct delivery_command *command)
+{
+    bool waits = webhook->version == command->version || command->status == 429;
+    note_failure(txn, webhook, waits ? txn_now(txn) + command->pause : 0);
+}
+
+static void take_refusal(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
+{
+    switch (refusals_judge(txn, webhook, command)) {
+    case REFUSAL_TRY_ANOTHER: /* the search counts as one failure, so that it does not lengthen the waits */
+        if (!webhook->failures)
+            note_failure(txn, webhook, 0);
+        webhook->next_attempt_at = 0;
+        break;
+    case REFUSAL_WAIT:
+        wait_after_failure(txn, webhook, command);
+        break;
+    case REFUSAL_SKIP:
+        finish_message(txn, webhook, command->reached, true);
+    }
+}
+
 static void take_answer(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
 {
     int64_t now = txn_now(txn);
+    webhook->batch.refusals.wants_events = false;
     if (command->step == DELIVERY_ACKNOWLEDGED) {
         webhook->last_success_at = now;
-        finish_message(txn, webhook, command->reached);
+        if (command->is_probe)
+            refusals_take_probe(txn, webhook, command->reached);
+        else
+            finish_message(txn, webhook, command->reached, false);
     } else if (command->step == DELIVERY_TOO_LARGE) {
         shrink_message(txn, webhook, command->count);
-    } else if (command->step == DELIVERY_REJECTED && ++webhook->batch.rejections >= REJECTIONS_BEFORE_SKIP) {
-        webhook->skipped++;
-        finish_message(txn, webhook, command->reached);
+    } else if (command->step == DELIVERY_REJECTED) {
+        take_refusal(txn, webhook, command);
     } else {
-        /* A change ends the wait after a failure, even one that came just before the answer. But an endpoint
-         * that has asked for a slower pace gets it. */
-        bool waits = webhook->version == command->version || command->status == 429;
-        webhook->next_attempt_at = waits ? now + command->pause : 0;
-        if (!webhook->failures++)
-            webhook->failing_since = now;
+        wait_after_failure(txn, webhook, command);
     }
     webhook->gone = command->step == DELIVERY_GONE;
     webhook->last_attempt_at = now;
@@ -117,7 +161,7 @@ static bool take_step(struct txn *txn, struct webhook *webhook, const struct del
         webhooks_remove(txn, webhook);
         return true;
     case DELIVERY_ADVANCED:
-        webhook->position = GREATER(webhook->position, command->reached);
+        read_on_to(webhook, command->reached);
         break;
     case DELIVERY_OVERTAKEN:
         note_gap(txn, webhook, command->reached);
@@ -158,10 +202,14 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
 {
     const struct delivery_command *command = value;
     struct webhook webhook;
-    if (!webhooks_get(txn, command->webhook, &webhook))
+    if (!webhooks_get(txn, command->webhook, &webhook)) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no webhook %" PRIu64, command->webhook);
-    else if (!is_current(&webhook, command) || !take_step(txn, &webhook, command))
+        return;
+    }
+    uint64_t skipped = webhook.skipped;
+    if (!is_current(&webhook, command) || !take_step(txn, &webhook, command))
         error_set(&outcome->error, ERROR_CONFLICT, "webhook %" PRIu64 " has changed", webhook.id);
+    outcome->number = webhook.skipped > skipped;
 }
 
 const struct command_type delivery_command_type = {sizeof(struct delivery_command), command_layout,

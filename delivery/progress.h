@@ -17,7 +17,7 @@ enum delivery_step {
     DELIVERY_TOO_LARGE, /* the next message is smaller */
     DELIVERY_FAILED,    /* with `error`; to be tried again after `pause` */
     DELIVERY_GONE,      /* a failure that says that the endpoint is no more */
-    DELIVERY_REJECTED,  /* a failure that blames the message, which is skipped after a few */
+    DELIVERY_REJECTED,  /* a chat's refusal, which may or may not be about the message: see refusals.h */
 
     /* Of leases. */
     DELIVERY_VERIFIED, /* the callback has confirmed the request */
@@ -26,7 +26,7 @@ enum delivery_step {
 };
 
 /* What became of a webhook as it was at `version` and `position`, with that `batch` or none. ERROR_CONFLICT
- * if it has moved on since; ERROR_NOT_FOUND. */
+ * if it has moved on since; ERROR_NOT_FOUND. Gives `number` 1 if an event was skipped. */
 struct delivery_command {
     uint64_t webhook, version, position, batch;
     enum delivery_step step;
@@ -37,5 +37,6 @@ struct delivery_command {
     const char *error;
     int64_t pause;
     struct covered_edits covered; /* with `list` */
+    bool is_probe;                /* the message was the event `reached` alone, ahead of its turn */
 };
 extern const struct command_type delivery_command_type;

@@ -2,6 +2,7 @@
 
 #include "catalog/subscriptions.h"
 #include "delivery/batch.h"
+#include "delivery/headlines.h"
 #include "delivery/outputs.h"
 #include "items/fields.h"
 
@@ -37,6 +38,7 @@ static bool is_of_feed(struct txn *txn, const struct batch_entry *entry, const v
 
 void delivery_purge_feed(struct txn *txn, uint64_t feed)
 {
+    headlines_forget_feed(txn, feed);
     if (batches_may_hold_feed(txn, feed))
         purge_batches(txn, is_of_feed, &feed);
 }

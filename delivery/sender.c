@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
+#include "catalog/domains.h"
 #include "catalog/owner.h"
 #include "delivery/format.h"
 #include "delivery/topic.h"
@@ -16,6 +17,7 @@ enum {
      * events for a gap. */
     SAVE_INTERVAL = 30 * SECOND,
     SAVE_DELAY = SAVE_INTERVAL / 2,
+    HOST_SHARES = 16, /* the callbacks of one host get at most one of so many parts of the slots */
 };
 
 /* The reading of an output's earlier items, for a push that must repeat them. */
@@ -25,11 +27,12 @@ struct whole_push {
     struct syndicated_feed earlier;
 };
 
-/* A lease must also wake when it expires. 0 is never. */
+/* It must also wake when its lease expires, or its refused batch is due. 0 is never. */
 static void wake_at(struct sender *sender, int64_t instant)
 {
-    if (sender->expires_at && (!instant || sender->expires_at < instant))
-        instant = sender->expires_at;
+    int64_t latest = sender->is_lease ? sender->expires_at : sender->retry_at;
+    if (latest && (!instant || latest < instant))
+        instant = latest;
     if (instant)
         webhook_dispatcher_wake_at(sender, instant);
 }
@@ -39,6 +42,11 @@ static void on_reported(void *context, const struct outcome *outcome)
     struct sender *sender = context;
     enum error_code code = outcome->error.code;
     sender->report_refused = code && code != ERROR_CONFLICT && code != ERROR_NOT_FOUND;
+    if (!code && outcome->number) {
+        sender->delivery->webhook_skips++;
+        log_warn(sender->delivery->options.log, "webhook skipped an item that its chat refuses",
+                 LOG_NUMBER("webhook", sender->id));
+    }
     webhook_dispatcher_end_operation(sender);
 }
 
@@ -73,7 +81,8 @@ static void report_reply(struct sender *sender, const struct net_reply *reply)
     const struct log *log = delivery->options.log;
     struct delivery_command *report = &sender->report;
     answer_read(&sender->message, reply, sender->failures, &delivery->options, report);
-    pacer_count(&sender->pacer, &sender->message, reply, clock_steady());
+    struct rate_notice notice = answer_rate_notice(sender->message.format, reply);
+    pacing_finish(&sender->pacing, webhook_dispatcher_pacers(sender->dispatcher), &notice, clock_steady());
     const char *error = reply->error.code ? reply->error.detail
                                           : arena_format(&sender->attempt_arena, "the endpoint answered %d",
                                                          (int)reply->status);
@@ -197,11 +206,31 @@ static void finish_whole_push(struct sender *sender)
     txn_end(txn);
 }
 
+/* For a domain with limits: enough to use them, and few enough that none waits long in the HTTP client. */
+static size_t host_slots_of(const struct sender *sender, struct txn *txn, const struct webhook *webhook)
+{
+    size_t slots = sender->delivery->options.webhook_concurrency;
+    if (sender->is_lease)
+        return GREATER(slots / HOST_SHARES, 2);
+    struct domain rule = domains_rule(txn, url_host(webhook->target.url));
+    size_t by_rate = rule.rate > 0 ? 2 + (size_t)LESSER(rule.rate, (double)slots) : 0;
+    return rule.connections && (!by_rate || rule.connections < by_rate) ? rule.connections : by_rate;
+}
+
 static void begin_attempt(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
+    struct pacers *pacers = webhook_dispatcher_pacers(sender->dispatcher);
+    int64_t now = clock_steady(), turn = pacing_turn(&sender->pacing, pacers, now);
+    if (turn > now) {
+        wake_at(sender, clock_now() + turn - now);
+        return;
+    }
     sender->failures = webhook->failures;
+    sender->host = bytes_hash(url_authority(webhook->target.url), sender->is_lease);
+    sender->host_slots = host_slots_of(sender, txn, webhook);
     if (!webhook_dispatcher_take_slot(sender))
         return;
+    pacing_start(&sender->pacing, pacers, now);
     sender->report = step_of(sender, webhook, DELIVERY_FAILED);
     struct output output;
     if (callback_is_pushed_whole(txn, webhook, &output))
@@ -285,6 +314,7 @@ static void stage_batch(struct sender *sender, struct txn *txn, const struct web
     struct consumer *consumer = &sender->consumer;
     sender->report = step_of(sender, webhook, DELIVERY_STAGED);
     sender->read_at = 0;
+    sender->position = GREATER(sender->position, webhook->batch.reached);
     collection_begin(&sender->collection, consumer, webhook, sender->position);
     if (!consumer_read(consumer, txn)) {
         save_position_if_due(sender, txn, webhook);
@@ -299,15 +329,18 @@ static void stage_batch(struct sender *sender, struct txn *txn, const struct web
 /* A chat's pace also holds back the next batch, so that what comes meanwhile shares a message. */
 static void proceed(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    int64_t now = clock_now(),
-            not_before = GREATER(webhook->next_attempt_at, now + sender->pacer.next_at - clock_steady());
+    int64_t now = clock_now(), not_before = now + sender->pacing.rests_until - clock_steady();
+    bool adds_to_batch = webhook->batch.refusals.wants_events && now < webhook->next_attempt_at;
+    sender->retry_at = adds_to_batch ? GREATER(webhook->next_attempt_at, not_before) : 0;
+    if (!adds_to_batch)
+        not_before = GREATER(not_before, webhook->next_attempt_at);
     if (webhook->target.paused)
         return;
     if (sender->expires_at && now >= sender->expires_at)
         report(sender, webhook, DELIVERY_ENDED);
     else if (now < not_before)
         wake_at(sender, not_before);
-    else if (webhook->batch.number || webhook->lease.state != OUTPUT_LEASE_ACTIVE)
+    else if ((webhook->batch.number && !adds_to_batch) || webhook->lease.state != OUTPUT_LEASE_ACTIVE)
         begin_attempt(sender, txn, webhook);
     else if (now < sender->read_at)
         wake_at(sender, sender->read_at);
@@ -325,9 +358,10 @@ static void load_changes(struct sender *sender, const struct webhook *webhook)
     consumer_start_over(&sender->consumer, owner_of_token(webhook->filter.subscriber, webhook->token));
     if (webhook->seek_version > sender->version)
         sender->position = 0;
+    pacing_aim(&sender->pacing, webhook);
     if (!sender->version) { /* a chat's pace holds across a restart */
         int64_t rested = GREATER(clock_now() - webhook->last_attempt_at, 0);
-        sender->pacer.next_at = clock_steady() + format_of(webhook)->pace.gap - rested;
+        sender->pacing.rests_until = clock_steady() + format_of(webhook)->pace.gap - rested;
     }
     sender->version = webhook->version;
     sender->expires_at = webhook->lease.expires_at;
@@ -424,8 +458,7 @@ struct sender *sender_new(struct webhook_dispatcher *dispatcher, struct delivery
     *sender = (struct sender){.dispatcher = dispatcher,
                               .delivery = delivery,
                               .id = webhook->id,
-                              .is_lease = webhook->lease.output != 0,
-                              .host = bytes_hash(url_authority(webhook->target.url), 0)};
+                              .is_lease = webhook->lease.output != 0};
     consumer_open(&sender->consumer, &type, delivery, 0, NULL, &sender->error);
     return sender;
 }

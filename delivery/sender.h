@@ -4,16 +4,15 @@
  */
 #pragma once
 
-#include "delivery/answer.h"
 #include "delivery/collect.h"
 #include "delivery/dispatcher.h"
+#include "delivery/pace.h"
 
 struct sender {
     struct webhook_dispatcher *dispatcher;
     struct delivery *delivery;
     uint64_t id;
     bool is_lease;
-    uint64_t host; /* of a lease: the hash of its callback's host and port */
 
     /* The dispatcher's. */
     bool busy, ready; /* under its lock */
@@ -25,6 +24,7 @@ struct sender {
     uint64_t version;
     struct arena filter_arena;
     int64_t expires_at; /* of a lease; else 0 */
+    int64_t retry_at;   /* of a refused batch, while it looks for events to add to that; else 0 */
 
     /* Its place in the log. A worker has these while the sender is busy reading. */
     struct consumer consumer;
@@ -40,7 +40,9 @@ struct sender {
     struct message message;
     struct net_reply *reply;
     uint64_t failures; /* before it */
-    struct pacer pacer;
+    uint64_t host;     /* a hash of its host and port */
+    size_t host_slots; /* the most that attempts to that host may hold; 0: any number */
+    struct pacing pacing;
     struct delivery_command report;
     bool report_refused; /* the store could not write: it is offered again */
 };
@@ -61,6 +63,8 @@ bool webhook_dispatcher_owns(struct store *store, uint64_t id);
 
 /* Any thread may call. */
 bool webhook_dispatcher_is_closing(const struct webhook_dispatcher *dispatcher);
+
+struct pacers *webhook_dispatcher_pacers(struct webhook_dispatcher *dispatcher);
 
 /* Schedules its next step. Any thread may call. */
 void webhook_dispatcher_wake(struct sender *sender);

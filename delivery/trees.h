@@ -17,6 +17,8 @@
     /* id -> output */                                                                                       \
     X(outputs, "outputs")                                                                                    \
     /* output, lease -> nothing */                                                                           \
-    X(output_leases, "output_leases")
+    X(output_leases, "output_leases")                                                                        \
+    /* feed, the hash of an item's key -> headline */                                                        \
+    X(headlines, "headlines")
 
 DELIVERY_TREES(TREE_DECLARE)

@@ -39,6 +39,24 @@ static void gap_layout(struct codec *codec, struct webhook_gap *gap)
     codec_bool(codec, &gap->unreported);
 }
 
+static void refusals_layout(struct codec *codec, void *value)
+{
+    struct webhook_refusals *refusals = value;
+    codec_u64(codec, &refusals->refused_to);
+    codec_u64(codec, &refusals->probe);
+    codec_u64(codec, &refusals->accepted);
+    codec_bool(codec, &refusals->wants_events);
+}
+
+static void skip_layout(struct codec *codec, void *value)
+{
+    struct webhook_skip *skip = value;
+    codec_i64(codec, &skip->at);
+    codec_u64(codec, &skip->feed);
+    codec_string(codec, &skip->key);
+    codec_string(codec, &skip->error);
+}
+
 static void sequence_layout(struct codec *codec, void *value)
 {
     codec_u64(codec, value);
@@ -94,13 +112,15 @@ static void webhook_layout(struct codec *codec, void *value)
     gap_layout(codec, &webhook->batch.gap);
     codec_u64(codec, &webhook->batch.most_events);
     CODEC_ENUM(codec, webhook->batch.truncation, TRUNCATIONS);
-    codec_u64(codec, &webhook->batch.rejections);
+    codec_u64(codec, &(uint64_t){0}); /* unused */
     codec_bool(codec, &webhook->gone);
     codec_u64(codec, &webhook->skipped);
     codec_u64(codec, &webhook->known_pruned);
     codec_u64(codec, &webhook->url_version);
     codec_u64(codec, &webhook->changed_after);
     codec_part(codec, covered_edits_layout, &webhook->covered);
+    codec_part(codec, refusals_layout, &webhook->batch.refusals);
+    codec_part(codec, skip_layout, &webhook->last_skipped);
 }
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
@@ -180,7 +200,6 @@ void webhook_renew_batch(struct txn *txn, struct webhook *webhook)
     batch_split_whole_body(txn, webhook->id);
     if (batch_get(txn, webhook->id).count) {
         webhook->batch.number = 1 + txn_random_below(txn, UINT64_MAX);
-        webhook->batch.rejections = 0;
     } else {
         webhook->position = GREATER(webhook->position, webhook->batch.reached);
         webhook_drop_batch(txn, webhook);
@@ -224,6 +243,11 @@ static void change_target(struct webhook_target *target, const struct webhook_ta
     target->paused = (parts & WEBHOOK_PAUSED ? given : target)->paused;
 }
 
+static bool is_worded_otherwise(const struct webhook_target *a, const struct webhook_target *b)
+{
+    return !string_equal(a->format, b->format) || !string_equal(a->template, b->template);
+}
+
 static void change_webhook(struct txn *txn, struct webhook *webhook, const struct webhook_command *command)
 {
     struct webhook_target before = webhook->target, *target = &webhook->target;
@@ -233,8 +257,13 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
         webhook->url_version = webhook->version + 1;
     if (target->every != before.every)
         webhook->digests_from = txn_now(txn);
-    if (!string_equal(target->format, before.format) || !string_equal(target->template, before.template))
+    if (is_worded_otherwise(target, &before) ||
+        (webhook->batch.refusals.refused_to && !string_equal(target->url, before.url))) {
+        /* What was refused before says nothing about these messages. */
+        webhook->batch.refusals = (struct webhook_refusals){0};
+        webhook->batch.most_events = 0;
         webhook_renew_batch(txn, webhook);
+    }
     if (command->parts & WEBHOOK_POSITION) {
         webhook_drop_batch(txn, webhook);
         webhook->position = command->position;

@@ -29,15 +29,31 @@ enum truncation {
     TRUNCATIONS,
 };
 
+/* What is known of the events that a chat has refused, as sequences or 0: see refusals.h. */
+struct webhook_refusals {
+    uint64_t refused_to; /* each event of the batch up to this one has been refused alone */
+    uint64_t probe;      /* the next message is this event, ahead of its turn */
+    uint64_t accepted;   /* the latest probe that the chat took */
+    bool wants_events;   /* it has refused them all, so new ones join the batch as probes */
+};
+
+/* The latest event that was given up. */
+struct webhook_skip {
+    int64_t at; /* 0: there is none */
+    uint64_t feed;
+    const char *key; /* of its item, if it has one */
+    const char *error;
+};
+
 /* Events that were set aside for delivery (batch.h). They are sent as one message or several. */
 struct webhook_batch {
     uint64_t number;  /* random, and drawn anew whenever the next message is another; 0: there is no batch */
     uint64_t reached; /* the webhook's position once all of it is acknowledged */
     int64_t staged_at;
     struct webhook_gap gap; /* for the next message to report */
-    uint64_t most_events;   /* in a message, after a 413; 0: no limit */
+    uint64_t most_events;   /* in a message, after a 413 or a refusal; 0: no limit */
     enum truncation truncation;
-    uint64_t rejections; /* of the next message, by a chat's 400 */
+    struct webhook_refusals refusals;
 };
 
 /* Edits that a webhook is not sent, because the item's `new` event waited for them and so showed their text.
@@ -104,7 +120,8 @@ struct webhook {
 
     uint64_t failures; /* in a row */
     bool gone;         /* the last answer said that the endpoint is no more */
-    uint64_t skipped;  /* messages */
+    uint64_t skipped;  /* events */
+    struct webhook_skip last_skipped;
     int64_t last_attempt_at, last_success_at, failing_since, next_attempt_at;
     int64_t last_status;
     const char *last_error;

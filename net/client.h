@@ -59,8 +59,8 @@ struct net_options {
 enum net_purpose {
     NET_POLL,     /* host limits by name, whatever the port; a 429 pauses all polls of the host */
     NET_HUB,      /* host limits by name and port; a Retry-After on a 429 or 503 pauses the hub */
-    NET_WEBHOOK,  /* no limits: the caller bounds them */
-    NET_CHECK,    /* no limits either */
+    NET_WEBHOOK,  /* only the limits that its domain's rule names: the caller bounds the rest */
+    NET_CHECK,    /* no limits */
     NET_CALLBACK, /* to an address that a stranger may have given: host limits by name and port, and no holds
                    */
     NET_PURPOSES,
@@ -89,7 +89,7 @@ struct net_reply {
     const char *cookies; /* the request's jar, with what this reply has set; "" if it is empty */
     bool downgraded;     /* this is the reply to a second try by HTTP/1.1, after HTTP/2 had failed */
     bool broke_off;      /* the error came during a 2xx's body, of which `body` has all that arrived */
-    const char *rate_limit_remaining, *rate_limit_reset_after; /* X-RateLimit-* */
+    const char *rate_limit_remaining, *rate_limit_reset_after, *rate_limit_global; /* X-RateLimit-* */
 };
 
 /* The caller owns it, usually as a member of a larger struct. It and all it points to must last until `done`

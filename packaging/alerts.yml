@@ -73,6 +73,12 @@ groups:
         annotations:
           summary: A webhook has not acknowledged a batch for 15 minutes. GET /v1/webhooks says which.
 
+      - alert: TidingsWebhookSkipped
+        expr: increase(tidings_webhook_skipped_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A chat has refused an item for good. GET /v1/webhooks names it in status.last_skipped.
+
       - alert: TidingsSearchBehind
         expr: tidings_search_failing == 1 or tidings_search_lag_events > 100000
         for: 30m

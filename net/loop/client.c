@@ -162,9 +162,11 @@ static bool start_request(void *context, struct net_host *host, struct net_reque
 
 static struct host_limits limits_for(const struct net *net, const struct net_request *request)
 {
-    if (!has_host_limits(request->purpose))
+    if (request->purpose == NET_CHECK)
         return (struct host_limits){.connections = UINT64_MAX};
     struct host_rule rule = rule_for(net, request);
+    if (!has_host_limits(request->purpose))
+        return (struct host_limits){rule.connections ? rule.connections : UINT64_MAX, GREATER(rule.rate, 0)};
     return limits_of(net, rule.connections, rule.rate);
 }
 

@@ -27,6 +27,7 @@ static const struct {
     {"WWW-Authenticate", offsetof(struct net_reply, www_authenticate), true},
     {"X-RateLimit-Remaining", offsetof(struct net_reply, rate_limit_remaining), false},
     {"X-RateLimit-Reset-After", offsetof(struct net_reply, rate_limit_reset_after), false},
+    {"X-RateLimit-Global", offsetof(struct net_reply, rate_limit_global), false},
 };
 
 static const char **header_field(struct net_reply *reply, size_t index)

@@ -149,6 +149,8 @@ static const struct metric metrics[] = {
     {"webhook_lag_seconds", "gauge", "How long the oldest unacknowledged batch has waited.",
      SECONDS(delivery.webhook_delay)},
     {"webhook_attempts_total", "counter", "Webhook attempts by outcome.", .write = write_deliveries},
+    {"webhook_skipped_total", "counter", "Items that were given up because a chat refused them.",
+     COUNT(delivery.webhook_skips)},
 
     {"http_replies_total", "counter", "Replies by class of status.", .write = write_replies},
     {"http_connections", "gauge", "Open connections.", COUNT(server.connections)},

@@ -6,6 +6,7 @@
 #include "delivery/chat_text.h"
 #include "delivery/consumer.h"
 #include "delivery/format.h"
+#include "delivery/headlines.h"
 #include "server/api/common.h"
 #include "server/api/credentials.h"
 #include "server/api/filters.h"
@@ -67,6 +68,23 @@ static const char *state_of(const struct webhook *webhook)
     return webhook->gone ? "gone" : webhook->failures ? "failing" : "ok";
 }
 
+static void put_skip(struct buffer *out, struct txn *txn, const struct webhook_skip *skip)
+{
+    if (!skip->at) {
+        json_put_null(out, "last_skipped");
+        return;
+    }
+    struct headline headline = headlines_get(txn, skip->feed, bytes_of(skip->key));
+    json_open_object(out, "last_skipped");
+    json_put_time(out, "at", skip->at);
+    json_put_id(out, "feed", skip->feed);
+    json_put_optional(out, "key", skip->key);
+    json_put_optional(out, "title", headline.title);
+    json_put_optional(out, "url", headline.url);
+    json_put_string(out, "error", skip->error);
+    json_close_object(out);
+}
+
 static void put_status(struct request *request, struct txn *txn, const struct webhook *webhook)
 {
     struct buffer *out = &request->out;
@@ -75,6 +93,7 @@ static void put_status(struct request *request, struct txn *txn, const struct we
     json_put_number(out, "lag", (int64_t)lag_of(request, txn, webhook));
     json_put_number(out, "failures", (int64_t)webhook->failures);
     json_put_number(out, "skipped", (int64_t)webhook->skipped);
+    put_skip(out, txn, &webhook->last_skipped);
     json_put_optional(out, "last_error", webhook->last_error);
     put_number_or_null(out, "last_status", webhook->last_status);
     json_put_time(out, "last_attempt_at", webhook->last_attempt_at);

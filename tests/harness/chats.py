@@ -3,7 +3,7 @@ import html
 import json
 import re
 import time
-from typing import Any
+from typing import Any, Callable
 
 from .server import Request, Response, Server
 
@@ -30,7 +30,8 @@ class Chat(Server):
         self.messages: list[str] = []
         self.violations: list[str] = []
         self.answers: list[Response] = []  # given first, one a request
-        self._times: list[float] = []
+        self.refuses: Callable[[Request], bool] = lambda request: False  # with 400, which is no violation
+        self._times: dict[str, list[float]] = {}  # by channel
         self.url = self.origin + self.path + self.query
 
     @property
@@ -42,19 +43,27 @@ class Chat(Server):
             return None  # the sender was killed
         if self.answers:
             return self.answers.pop(0)
-        now = time.monotonic()
+        if self.refuses(request):
+            return Response(400, "refused")
+        now, times = time.monotonic(), self._times.setdefault(self.channel_of(request), [])
         try:
             for count, seconds in self.windows:
-                if len(self._times) >= count and now - self._times[-count] < seconds:
+                if len(times) >= count and now - times[-count] < seconds:
                     self.violations.append("too fast")
                     return self.too_many(1)
             text = self.read(request)
         except (AssertionError, ValueError, KeyError) as error:
             self.violations.append(repr(error))
             return Response(400, "invalid_payload")
-        self._times.append(now)
+        times.append(now)
         if text is not None:
             self.messages.append(text)
+        return self.accept(request)
+
+    def channel_of(self, request: Request) -> str:
+        return ""
+
+    def accept(self, request: Request) -> Response:
         return Response(200, "ok")
 
     def read(self, request: Request) -> str | None:
@@ -64,8 +73,11 @@ class Chat(Server):
         """The service's 429."""
         return Response(429, "rate_limited", {"Retry-After": str(round(seconds))})
 
+    def serves(self, path: str) -> bool:
+        return path.startswith(self.path)
+
     def body(self, request: Request, method: str = "POST") -> Any:
-        assert request.method == method and request.path.startswith(self.path), "wrong address"
+        assert request.method == method and self.serves(request.path), "wrong address"
         assert request.headers.get_content_type() == "application/json"
         return request.json
 
@@ -82,7 +94,21 @@ class Slack(Chat):
 
 
 class Discord(Chat):
-    format, path, windows = "discord", f"/api/webhooks/1/{SECRET}", [(5, 2)]
+    format, path, windows = "discord", f"/api/webhooks/1/{SECRET}", [(5, 2), (30, 60)]
+
+    def address(self, channel: int, webhook: int = 0) -> str:
+        return f"{self.origin}/api/webhooks/{channel + 1000 * webhook}/{SECRET}"
+
+    def serves(self, path: str) -> bool:
+        assert path.startswith("/api/v10/"), "other versions count waits in milliseconds"
+        assert sum(each.started > time.monotonic() - 1 for each in self.requests) <= 50, "the global limit"
+        return bool(re.fullmatch(rf"/api/v10/webhooks/\d+/{SECRET}", path))
+
+    def channel_of(self, request: Request) -> str:
+        return str(int(request.path.split("/")[-2]) % 1000)
+
+    def accept(self, request: Request) -> Response:
+        return _json(200, {"channel_id": self.channel_of(request)})
 
     def read(self, request: Request) -> str:
         body = self.body(request)
@@ -121,7 +147,7 @@ class Matrix(Chat):
         body = self.body(request, "PUT")
         assert request.headers["Authorization"] == self.headers["Authorization"]
         assert re.fullmatch(r"/[\w.~-]+", request.path.removeprefix(self.path)), "no transaction id"
-        assert len(request.body) < 64000 and (body["msgtype"], body["m.mentions"]) == ("m.notice", {})
+        assert len(request.body) < 64000 and (body["msgtype"], body["m.mentions"]) == ("m.text", {})
         assert "@room" not in body["body"] and "formatted_body" not in body
         if request.path in self._transactions:
             assert self._transactions[request.path] == request.body, "a transaction id was used again"

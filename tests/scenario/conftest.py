@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, Certificate, Hub, Nginx, Port, Site, Tidings  # noqa: E402
+from harness.chats import Slack  # noqa: E402
 
 
 @pytest.fixture
@@ -106,3 +107,23 @@ def pytest_runtest_makereport(item):
     if report.failed:
         for server in getattr(item, "servers", []):
             report.sections.append((f"log of {server.folder.name}", server.log[-20000:]))
+
+
+@pytest.fixture
+def chat(request, closing):
+    """A stand-in for Slack, or for the chat that the test names. It must see no rule broken."""
+    stand_in = closing(getattr(request, "param", Slack)())
+    yield stand_in
+    assert not stand_in.violations
+
+
+@pytest.fixture
+def publish(tidings, site, hub):
+    """publish("title", ...) pushes new entries of one feed together, and returns them."""
+    tidings.subscribe(site.feed(hub=hub, title="The Times"))
+
+    def push(*titles, **fields):
+        entries = [site.add_entry(title, **fields) for title in titles]
+        hub.publish(*reversed(entries)).expect(204)
+        return entries
+    return push

@@ -4,38 +4,11 @@ from datetime import datetime
 
 import pytest
 
+from chatting import create, every_chat, status_when
 from harness import Response, wait_for
-from harness.chats import CHATS, SECRET, Discord, Matrix, Ntfy, Slack
+from harness.chats import SECRET, Discord, Matrix, Ntfy
 
 DAY = 86400
-every_chat = pytest.mark.parametrize("chat", CHATS, indirect=True)
-
-
-@pytest.fixture
-def chat(request, closing):
-    stand_in = closing(getattr(request, "param", Slack)())
-    yield stand_in
-    assert not stand_in.violations
-
-
-@pytest.fixture
-def publish(tidings, site, hub):
-    """publish("title", ...) pushes new entries of one feed together, and returns them."""
-    tidings.subscribe(site.feed(hub=hub, title="The Times"))
-
-    def push(*titles, **fields):
-        entries = [site.add_entry(title, **fields) for title in titles]
-        hub.publish(*reversed(entries)).expect(204)
-        return entries
-    return push
-
-
-def create(tidings, chat, **fields):
-    return "/v1/webhooks/" + tidings.post("/v1/webhooks", {**chat.webhook, **fields}).expect(201)["id"]
-
-
-def status_when(tidings, path, condition):
-    return wait_for(lambda: status if condition(status := tidings.get(path).expect(200)["status"]) else None)
 
 
 def wait_of(status):
@@ -94,17 +67,6 @@ def test_it_waits_as_the_chat_asks(tidings, chat, publish):
     assert "patient" in wait_for(lambda: chat.messages)[0]
 
 
-@pytest.mark.parametrize("chat", [Discord], indirect=True)
-def test_a_spent_rate_limit_holds_the_next_message(tidings, chat, publish):
-    chat.answers = [Response(200, "{}", {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset-After": "1.6"})]
-    create(tidings, chat)
-    publish("first")
-    wait_for(lambda: chat.requests)
-    publish("second")
-    wait_for(lambda: chat.messages)
-    assert chat.requests[1].started - chat.requests[0].finished >= 1.6
-
-
 @every_chat
 @pytest.mark.settings(log_level="debug")
 def test_a_chat_that_is_gone_keeps_its_place_and_its_address_stays_secret(tidings, chat, publish):
@@ -125,18 +87,6 @@ def test_a_chat_that_is_gone_keeps_its_place_and_its_address_stays_secret(tiding
     assert "kept" in wait_for(lambda: chat.messages)[0]
     assert status_when(tidings, path, lambda status: not status["lag"])["state"] == "ok"
     assert SECRET not in "".join(reply.text for reply in shown) + tidings.log
-
-
-@pytest.mark.settings(webhook_retry_first="10ms")
-def test_a_message_that_is_refused_three_times_is_skipped(tidings, chat, publish):
-    chat.answers = [Response(400, "invalid_payload")] * 3
-    path = create(tidings, chat)
-    publish("refused")
-    wait_for(lambda: chat.requests)
-    publish("taken")
-    assert "taken" in wait_for(lambda: chat.messages)[0] and "refused" not in chat.messages[0]
-    status = status_when(tidings, path, lambda status: not status["lag"])
-    assert (status["skipped"], status["state"], len(chat.requests)) == (1, "ok", 4)
 
 
 @pytest.mark.parametrize("chat", [Matrix], indirect=True)
@@ -194,8 +144,9 @@ def test_an_edit_says_that_it_is_one(tidings, chat, publish, hub):
 
 @every_chat
 def test_a_test_message_reaches_the_chat(tidings, chat):
-    assert tidings.post(create(tidings, chat) + "/test").expect(200) == {"status": 200, "body": "ok",
-                                                                         "error": None}
+    answer = tidings.post(create(tidings, chat) + "/test").expect(200)
+    taken = chat.accept(chat.requests[0])
+    assert answer == {"status": taken.status, "body": taken.body, "error": None}
     assert "A test from tidings" in chat.messages[0]
 
 

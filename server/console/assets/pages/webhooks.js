@@ -140,7 +140,7 @@ function summary(webhook) {
     digest && html.small(`A digest every ${duration(webhook.every)}, next `, moment(digest)),
     errorLine(error, next && [' · next try ', moment(next)]),
     gap && errorLine(`Retention overtook it: ${counted(gap.events, 'event')} missed`),
-    skipped > 0 && errorLine(`The chat refused ${counted(skipped, 'message')} for good`),
+    skipped > 0 && errorLine(`The chat refused ${counted(skipped, 'item')} for good`),
   ];
 }
 
