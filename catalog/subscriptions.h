@@ -7,6 +7,8 @@
 #include "catalog/windows.h"
 #include "storage/command.h"
 
+#define DEFAULT_SUBSCRIBER "default"
+
 enum tier {
     TIER_FREE,
     TIER_PRO,

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "base/utf8.h"
+#include "catalog/feeds.h"
+#include "catalog/subscriptions.h"
 #include "delivery/batch.h"
 #include "delivery/format.h"
 
@@ -116,6 +118,31 @@ static struct stored_value truncate_item(struct arena *arena, struct stored_valu
     return item;
 }
 
+/* After a merge, the subscription is on the feed that is fetched in this one's place. */
+static const char *own_feed_title(struct txn *txn, const char *subscriber, uint64_t feed)
+{
+    subscriber = string_is_empty(subscriber) ? DEFAULT_SUBSCRIBER : subscriber;
+    size_t count;
+    uint64_t *ids = subscriptions_of_feed(txn, feed, subscriber, &count);
+    if (!count)
+        ids = subscriptions_of_feed(txn, feeds_fetched_for(txn, feed), subscriber, &count);
+    struct subscription subscription;
+    for (size_t i = 0; i < count; i++)
+        if (subscriptions_get(txn, ids[i], &subscription) && !string_is_empty(subscription.title))
+            return subscription.title;
+    return "";
+}
+
+/* Looks up all that a chat's text needs besides the event, so that writing it needs no store. */
+static void add_names(const struct message *message, struct message_event *event)
+{
+    const struct item_filter *filter = &message->webhook->filter;
+    event->feed_title = own_feed_title(message->txn, filter->subscriber, event->feed);
+    if (filter->updates)
+        event->former =
+            headlines_get(message->txn, event->feed, stored_escaped_text(stored_member(event->json, "key")));
+}
+
 static void write_from_list(struct message *message)
 {
     const struct webhook_batch *batch = &message->webhook->batch;
@@ -137,7 +164,9 @@ static void write_from_list(struct message *message)
         const struct batch_entry *entry = &list.entries[i];
         struct stored_value json = {batch_entry_json(message->txn, entry)};
         message->events[i] = (struct message_event){entry->feed, entry->sequence,
-                                                    truncate_item(message->arena, json, truncation)};
+                                                    .json = truncate_item(message->arena, json, truncation)};
+        if (message->format->chat.size)
+            add_names(message, &message->events[i]);
     }
     if (message->count < list.count) /* the format may put this in the body */
         message->reached = list.entries[message->count - 1].sequence;

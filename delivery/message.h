@@ -4,6 +4,7 @@
 #pragma once
 
 #include "delivery/delivery.h"
+#include "delivery/headlines.h"
 #include "delivery/syndication.h"
 #include "delivery/webhooks.h"
 #include "items/fields.h"
@@ -12,6 +13,10 @@
 struct message_event {
     uint64_t feed, sequence;
     struct stored_value json;
+
+    /* For a chat; else NULL. */
+    const char *feed_title; /* the one that the webhook's subscriber gave it, if any */
+    struct headline former; /* of the item, in case it is now deleted */
 };
 
 struct message {

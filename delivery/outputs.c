@@ -30,6 +30,7 @@ static void output_layout(struct codec *codec, void *value)
     codec_raw(codec, output->secret, sizeof output->secret);
     codec_string(codec, &output->title);
     codec_part(codec, item_filter_layout, &output->filter);
+    codec_string(codec, &output->name);
 }
 
 bool outputs_get(struct txn *txn, uint64_t id, struct output *output)
@@ -72,6 +73,8 @@ static void command_layout(struct codec *codec, void *value)
     codec_string(codec, &command->title);
     codec_u64(codec, &command->filter_rows);
     codec_part(codec, item_filter_layout, &command->filter);
+    codec_bool(codec, &command->has_name);
+    codec_string(codec, &command->name);
 }
 
 static struct output create_output(struct txn *txn, uint64_t token)
@@ -98,18 +101,39 @@ static void refilter_leases(struct txn *txn, const struct output *output)
     }
 }
 
+/* 0 if there is none. */
+static uint64_t id_of_name(struct txn *txn, uint64_t token, const char *name)
+{
+    for (struct output output = {0}; *name && outputs_next(txn, output.id, &output);)
+        if (output.token == token && string_equal(output.name, name))
+            return output.id;
+    return 0;
+}
+
+static bool find_or_create(struct txn *txn, const struct output_command *command, struct output *output,
+                           struct outcome *outcome)
+{
+    uint64_t id = command->id ? command->id : id_of_name(txn, command->token, command->name);
+    if (!id) {
+        if (!delivery_has_room(txn, command->filter.subscriber, &outcome->error))
+            return false;
+        *output = create_output(txn, command->token);
+        outcome->number = 1;
+        return true;
+    }
+    if (!outputs_get(txn, id, output))
+        return error_set(&outcome->error, ERROR_NOT_FOUND, "there is no output %" PRIu64, id);
+    uint64_t namesake = id_of_name(txn, output->token, command->name);
+    return !namesake || namesake == id ||
+           error_set(&outcome->error, ERROR_CONFLICT, "output %" PRIu64 " already has that `name`", namesake);
+}
+
 static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct output_command *command = value;
     struct output output;
-    if (!command->id && !delivery_has_room(txn, command->filter.subscriber, &outcome->error))
+    if (!find_or_create(txn, command, &output, outcome))
         return;
-    if (!command->id) {
-        output = create_output(txn, command->token);
-    } else if (!outputs_get(txn, command->id, &output)) {
-        error_set(&outcome->error, ERROR_NOT_FOUND, "there is no output %" PRIu64, command->id);
-        return;
-    }
     outcome->id = output.id;
     if (command->remove) {
         outputs_remove(txn, output.id);
@@ -118,9 +142,11 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
     output.changed_at = txn_now(txn);
     if (*command->title)
         output.title = command->title;
+    if (command->has_name)
+        output.name = command->name;
     item_filter_change(&output.filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
     record_put(txn, &outputs_tree, KEY(output.id), output_layout, &output);
-    if (command->filter_rows)
+    if (command->filter_rows || !command->id)
         refilter_leases(txn, &output);
 }
 

@@ -15,6 +15,7 @@ struct output {
     int64_t created_at, changed_at;
     unsigned char secret[OUTPUT_SECRET_SIZE]; /* part of its addresses */
     const char *title;
+    const char *name; /* unique among the outputs of its token; or "" */
     struct item_filter filter;
 };
 
@@ -27,7 +28,9 @@ bool outputs_next_lease(struct txn *txn, uint64_t output, uint64_t after, struct
 /* A random number that stands for this store in the ids of entries. It is drawn with the first output. */
 uint64_t outputs_origin(struct txn *txn);
 
-/* Creates one if `id` is 0, and gives its `id`. Else changes or removes it (ERROR_NOT_FOUND). */
+/* Creates one if `id` is 0, and gives its `id` and `number` 1. But if the token has one of that name, that
+ * one gets all the settings. With an `id`, changes or removes it (ERROR_NOT_FOUND, or ERROR_CONFLICT for a
+ * name that is taken). */
 struct output_command {
     uint64_t id;
     bool remove;
@@ -35,6 +38,8 @@ struct output_command {
     const char *title; /* "": unchanged */
     uint64_t filter_rows;
     struct item_filter filter;
+    bool has_name;
+    const char *name;
 };
 extern const struct command_type output_command_type;
 

@@ -6,6 +6,7 @@
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "delivery/batch.h"
+#include "delivery/format.h"
 #include "delivery/purge.h"
 #include "delivery/trees.h"
 #include "items/event_log.h"
@@ -30,6 +31,9 @@ static void options_layout(struct codec *codec, void *value)
     codec_string(codec, &target->template);
     codec_i64(codec, &target->every);
     codec_bool(codec, &target->paused);
+    codec_string(codec, &target->body);
+    CODEC_ENUM(codec, target->escape, CUSTOM_ESCAPES);
+    codec_string(codec, &target->name);
 }
 
 static void gap_layout(struct codec *codec, struct webhook_gap *gap)
@@ -143,6 +147,15 @@ bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook)
     return false;
 }
 
+bool webhooks_find_named(struct txn *txn, uint64_t token, const char *name, struct webhook *webhook)
+{
+    for (uint64_t after = 0; !string_is_empty(name) && webhooks_next(txn, after, webhook);
+         after = webhook->id)
+        if (webhook->token == token && string_equal(webhook->target.name, name))
+            return true;
+    return false;
+}
+
 int64_t webhook_next_digest(const struct webhook *webhook, int64_t now)
 {
     int64_t every = webhook->target.every, elapsed = GREATER(now - webhook->digests_from, 0);
@@ -220,7 +233,7 @@ static void command_layout(struct codec *codec, void *value)
     codec_part(codec, item_filter_layout, &command->filter);
 }
 
-static void change_target(struct webhook_target *target, const struct webhook_target *given, uint64_t parts)
+void webhook_target_change(struct webhook_target *target, const struct webhook_target *given, uint64_t parts)
 {
     if (parts & WEBHOOK_URL) {
         /* Headers hold secrets that were meant for the old server. */
@@ -241,17 +254,21 @@ static void change_target(struct webhook_target *target, const struct webhook_ta
     target->template = (parts & WEBHOOK_TEMPLATE ? given : target)->template;
     target->every = (parts & WEBHOOK_EVERY ? given : target)->every;
     target->paused = (parts & WEBHOOK_PAUSED ? given : target)->paused;
+    target->body = (parts & WEBHOOK_BODY ? given : target)->body;
+    target->escape = (parts & WEBHOOK_ESCAPE ? given : target)->escape;
+    target->name = (parts & WEBHOOK_NAME ? given : target)->name;
 }
 
 static bool is_worded_otherwise(const struct webhook_target *a, const struct webhook_target *b)
 {
-    return !string_equal(a->format, b->format) || !string_equal(a->template, b->template);
+    return !string_equal(a->format, b->format) || !string_equal(a->template, b->template) ||
+           !string_equal(a->body, b->body) || a->escape != b->escape;
 }
 
 static void change_webhook(struct txn *txn, struct webhook *webhook, const struct webhook_command *command)
 {
     struct webhook_target before = webhook->target, *target = &webhook->target;
-    change_target(target, &command->target, command->parts);
+    webhook_target_change(target, &command->target, command->parts);
     item_filter_change(&webhook->filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
     if (!string_equal(target->url, before.url))
         webhook->url_version = webhook->version + 1;
@@ -281,22 +298,46 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
     webhooks_put_changed(txn, webhook);
 }
 
+static void create_or_replace(struct txn *txn, struct webhook_command command, struct outcome *outcome)
+{
+    struct webhook webhook;
+    if (webhooks_find_named(txn, command.token, command.target.name, &webhook)) {
+        command.parts = ~(uint64_t)(WEBHOOK_POSITION | WEBHOOK_SECRET);
+    } else if (delivery_has_room(txn, command.filter.subscriber, &outcome->error)) {
+        webhook = webhooks_create(txn, command.token);
+        outcome->number = 1;
+    } else {
+        return;
+    }
+    outcome->id = webhook.id;
+    change_webhook(txn, &webhook, &command);
+}
+
+/* The request was checked against a snapshot, and another change may have come since. */
+static bool may_change(struct txn *txn, const struct webhook *webhook, const struct webhook_command *command,
+                       struct error *error)
+{
+    struct webhook namesake;
+    if (webhooks_find_named(txn, webhook->token, command->target.name, &namesake) &&
+        namesake.id != webhook->id)
+        return error_set(error, ERROR_CONFLICT, "webhook %" PRIu64 " already has that `name`", namesake.id);
+    struct webhook_target target = webhook->target;
+    webhook_target_change(&target, &command->target, command->parts);
+    return format_check_body(txn_arena(txn), &target, error);
+}
+
 static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct webhook_command *command = value;
     struct webhook webhook;
-    if (!command->id && !delivery_has_room(txn, command->filter.subscriber, &outcome->error))
-        return;
-    if (!command->id) {
-        webhook = webhooks_create(txn, command->token);
-    } else if (!webhooks_get(txn, command->id, &webhook)) {
+    outcome->id = command->id;
+    if (!command->id)
+        create_or_replace(txn, *command, outcome);
+    else if (!webhooks_get(txn, command->id, &webhook))
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no webhook %" PRIu64, command->id);
-        return;
-    }
-    outcome->id = webhook.id;
-    if (command->remove)
+    else if (command->remove)
         webhooks_remove(txn, &webhook);
-    else
+    else if (may_change(txn, &webhook, command, &outcome->error))
         change_webhook(txn, &webhook, command);
 }
 

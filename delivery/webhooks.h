@@ -82,6 +82,15 @@ struct output_lease {
     struct bytes verify_token; /* of PubSubHubbub 0.3, which the verification must give back */
 };
 
+/* How the service behind the format `custom` reads text. The store keeps these numbers. */
+enum custom_escape {
+    CUSTOM_UNSET,
+    CUSTOM_MARKDOWN,
+    CUSTOM_HTML,
+    CUSTOM_NONE,
+    CUSTOM_ESCAPES,
+};
+
 /* Where and how to deliver, as the owner has set it. */
 struct webhook_target {
     const char *url; /* canonical */
@@ -92,8 +101,11 @@ struct webhook_target {
     size_t header_count;
     const char *format; /* see format_find() */
     const char *template;
+    const char *body; /* compact JSON: see chat_body.h */
+    enum custom_escape escape;
     int64_t every; /* between digests; 0: send at once */
     bool paused;
+    const char *name; /* unique among the webhooks of its token; or "" */
 };
 
 struct webhook {
@@ -133,6 +145,9 @@ bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook);
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook);
 bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *webhook);
 
+/* False for an empty name. */
+bool webhooks_find_named(struct txn *txn, uint64_t token, const char *name, struct webhook *webhook);
+
 /* For a webhook with `every`: the first instant after `now` at which a digest falls due. */
 int64_t webhook_next_digest(const struct webhook *webhook, int64_t now);
 
@@ -145,11 +160,19 @@ enum webhook_part {
     WEBHOOK_EVERY = 1 << 5,
     WEBHOOK_PAUSED = 1 << 6,
     WEBHOOK_SECRET = 1 << 7, /* draws a new one */
+    WEBHOOK_BODY = 1 << 8,
+    WEBHOOK_ESCAPE = 1 << 9,
+    WEBHOOK_NAME = 1 << 10,
 };
 
-/* Creates one if `id` is 0, at the log's end unless `parts` say otherwise, and gives its `id`. Else changes
- * or removes it (ERROR_NOT_FOUND). Any change ends the wait after a failure; a new position also drops the
- * batch. */
+/* Takes those parts from `given`. */
+void webhook_target_change(struct webhook_target *target, const struct webhook_target *given, uint64_t parts);
+
+/* Creates one if `id` is 0, at the log's end unless `parts` say otherwise, and gives its `id` and `number` 1.
+ * But if the token has one of that name, that one gets all the settings, and keeps its place and secret.
+ *
+ * With an `id`, changes or removes it (ERROR_NOT_FOUND, or ERROR_CONFLICT for a name that is taken). Any
+ * change ends the wait after a failure; a new position also drops the batch. */
 struct webhook_command {
     uint64_t id;
     bool remove;

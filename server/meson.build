@@ -26,6 +26,7 @@ sources += files(
   'api/subscriptions.c',
   'api/tokens.c',
   'api/waiters.c',
+  'api/webhook_input.c',
   'api/webhooks.c',
   'api/why.c',
   'console/files.c',

@@ -35,7 +35,7 @@ const struct route routes[] = {
                                                          .arguments = "after " ITEM_FORM " " ITEM_FILTERS
                                                          " " EVENT_FILTERS},
     {"POST",   "/v1/webhooks",              SCOPE_WRITE, api_save_webhook, .arguments = ""},
-    {"GET",    "/v1/webhooks",              SCOPE_WRITE, api_list_webhooks, .arguments = PAGING},
+    {"GET",    "/v1/webhooks",              SCOPE_WRITE, api_list_webhooks, .arguments = "subscriber " PAGING},
     {"GET",    "/v1/webhooks/{id}",         SCOPE_WRITE, api_get_webhook, .arguments = ""},
     {"PATCH",  "/v1/webhooks/{id}",         SCOPE_WRITE, api_save_webhook, .arguments = ""},
     {"DELETE", "/v1/webhooks/{id}",         SCOPE_WRITE, api_delete_webhook, .arguments = ""},

@@ -123,7 +123,8 @@ static bool manage_webhooks(struct remote *remote)
 
 static const struct flag webhook_flags[] = {
     {"format", "NAME",
-     "slack, discord, ntfy, matrix or telegram. Default: tidings, signed JSON for a program."},
+     "slack, discord, ntfy, matrix, telegram, teams or mattermost. Default: tidings, signed JSON for a "
+     "program."},
     {"template", "TEXT",
      "A chat's text for one item, with {title}, {url}, {feed_title}, {author} and {summary}."},
     {"every", "DURATION", "Gather items, and send a digest this often, as in 30m, 6h or 1d."},

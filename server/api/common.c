@@ -60,6 +60,14 @@ bool request_owns(const struct request *request, uint64_t token)
     return request_is_admin(request) || token == request->access.token;
 }
 
+const char *field_name(struct request *request)
+{
+    const char *name = field_text(request, "name", MAX_NAME);
+    if (name && (!*name || has_control_characters(name)))
+        request_fail(request, ERROR_INVALID, "`name` has 1 to %d bytes and no control characters", MAX_NAME);
+    return name;
+}
+
 bool has_control_characters(const char *text)
 {
     for (; *text; text++)

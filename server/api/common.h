@@ -1,10 +1,9 @@
 /* What the API's resources share: paged lists, the end of a command, and the rules for names. */
 #pragma once
 
+#include "catalog/subscriptions.h"
 #include "server/http/input.h"
 #include "storage/command.h"
-
-#define DEFAULT_SUBSCRIBER "default"
 
 /* A page of `{"<name>": [...], "next"}`:
  *
@@ -49,6 +48,9 @@ bool request_is_admin(const struct request *request);
 
 /* Whether the caller may see and change a webhook or an output that this token has made. */
 bool request_owns(const struct request *request, uint64_t token);
+
+/* The field `name` of a webhook or an output, or NULL. */
+const char *field_name(struct request *request);
 
 bool has_control_characters(const char *text);
 void sort_ids(uint64_t *ids, size_t count);

@@ -23,6 +23,7 @@ static void put_output(struct request *request, struct txn *txn, const struct ou
     struct buffer *out = &request->out;
     json_open_object(out, NULL);
     json_put_id(out, "id", output->id);
+    json_put_optional(out, "name", output->name);
     json_put_string(out, "title", output->title);
     json_open_object(out, "urls");
     for (struct topic topic = {*output, syndication_formats}; topic.format->name; topic.format++)
@@ -67,7 +68,9 @@ void api_list_outputs(struct request *request)
 
 static void read_body(struct request *request, struct txn *txn, struct output_command *command)
 {
-    body_read(request, filters_names(request, &filter_form, "title"));
+    body_read(request, filters_names(request, &filter_form, "name title"));
+    command->has_name = field_given(request, "name");
+    command->name = field_name(request);
     command->title = field_text(request, "title", MAX_TITLE);
     if (string_is_empty(command->title) && (!command->id || field_given(request, "title")))
         command->title = DEFAULT_TITLE;
@@ -79,15 +82,21 @@ static void read_body(struct request *request, struct txn *txn, struct output_co
                      "an output with `q` needs the search index, and this server runs with --search off");
 }
 
+struct saved {
+    uint64_t id;
+    bool created;
+};
+
 static void show_saved(struct request *request)
 {
-    show(request, *(const uint64_t *)request->state, *request->parameter ? 200 : 201);
+    const struct saved *saved = request->state;
+    show(request, saved->id, saved->created ? 201 : 200);
 }
 
 static void on_saved(void *context, const struct outcome *outcome)
 {
     struct request *request = context;
-    *(uint64_t *)request->state = outcome->id;
+    *(struct saved *)request->state = (struct saved){outcome->id, outcome->number != 0};
     continue_if_applied(request, outcome, show_saved);
 }
 
@@ -95,7 +104,7 @@ static void submit(struct request *request, bool remove)
 {
     struct output_command command = {
         .id = parameter_id(request), .remove = remove, .token = request->access.token};
-    request->state = ARENA_NEW(&request->arena, uint64_t, 1);
+    request->state = ARENA_NEW(&request->arena, struct saved, 1);
     struct txn *txn = store_read(request->app->store);
     struct output current;
     if ((!*request->parameter || find(request, txn, command.id, &current)) && !remove)

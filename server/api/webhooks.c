@@ -2,31 +2,17 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/url/url.h"
 #include "catalog/totals.h"
-#include "delivery/chat_text.h"
 #include "delivery/consumer.h"
 #include "delivery/format.h"
 #include "delivery/headlines.h"
 #include "server/api/common.h"
-#include "server/api/credentials.h"
-#include "server/api/filters.h"
 #include "server/api/handlers.h"
-
-#define HIDDEN_PATH "/…"
+#include "server/api/webhook_input.h"
 
 enum {
-    MAX_EVERY_S = 31 * 24 * 3600,
     TEST_REPLY_SHOWN = 1024,
-};
-
-static const struct filter_form filter_form = {.skip_backfill = true, .url_as = "item_url"};
-
-static const struct {
-    const char *name;
-    enum webhook_part part;
-} fields[] = {
-    {"url", WEBHOOK_URL},           {"headers", WEBHOOK_HEADERS}, {"format", WEBHOOK_FORMAT},
-    {"template", WEBHOOK_TEMPLATE}, {"every", WEBHOOK_EVERY},     {"paused", WEBHOOK_PAUSED},
 };
 
 static bool find(struct request *request, struct txn *txn, uint64_t id, struct webhook *webhook)
@@ -119,15 +105,19 @@ static void put_webhook(struct request *request, struct txn *txn, const struct w
     struct buffer *out = &request->out;
     json_open_object(out, NULL);
     json_put_id(out, "id", webhook->id);
+    json_put_optional(out, "name", webhook->target.name);
     json_put_string(out, "url", shown_url(&request->arena, &webhook->target));
     if (with_secret)
         standard_put_secret(out, webhook);
     json_put_string(out, "format", format_of(webhook)->name);
     json_put_optional(out, "template", webhook->target.template);
+    json_put_raw(out, "body",
+                 bytes_of(string_is_empty(webhook->target.body) ? "null" : webhook->target.body));
+    json_put_optional(out, "escape", custom_escape_names[webhook->target.escape]);
     put_number_or_null(out, "every", webhook->target.every / SECOND);
     json_put_bool(out, "paused", webhook->target.paused);
     json_put_string(out, "after", event_log_cursor(txn, webhook->position).text);
-    filters_write_json(out, &filter_form, &webhook->filter);
+    filters_write_json(out, &webhook_filter_form, &webhook->filter);
     json_put_id(out, "token_id", webhook->token);
     json_put_time(out, "created_at", webhook->created_at);
     put_status(request, txn, webhook);
@@ -150,10 +140,12 @@ void api_get_webhook(struct request *request)
 
 void api_list_webhooks(struct request *request)
 {
+    const char *subscriber = request_subscriber(request, argument_text(request, "subscriber", MAX_NAME));
     struct list_page page = page_open(request, "webhooks");
     struct txn *txn = store_read(request->app->store);
     for (struct webhook webhook = {.id = page.after}; webhooks_next(txn, webhook.id, &webhook);) {
-        if (!request_owns(request, webhook.token))
+        if (!request_owns(request, webhook.token) ||
+            (subscriber && !string_equal(webhook.filter.subscriber, subscriber)))
             continue;
         if (!page_admits(&page, webhook.id))
             break;
@@ -163,120 +155,25 @@ void api_list_webhooks(struct request *request)
     reply_from(request, txn, 200);
 }
 
-static void read_url(struct request *request, struct webhook_target *target)
-{
-    const char *text = field_text(request, "url", URL_MAX_SIZE);
-    struct url_address address;
-    struct error error;
-    target->trusted = request_is_admin(request);
-    if (!text) {
-        request_fail(request, ERROR_INVALID, "`url` is required");
-    } else if (bytes_end_with(bytes_of(text), BYTES(HIDDEN_PATH))) {
-        request_fail(request, ERROR_INVALID,
-                     "`url` lacks its secret part; give the whole address, or leave `url` out to keep it");
-    } else if (!url_canonical(&request->arena, bytes_of(text), &address, &error)) {
-        /* The error would quote it, and it may be a secret. */
-        request_fail(request, error.code,
-                     "`url` must be an http or https address with a valid host and port");
-    } else if (!target->trusted && !net_may_reach(request->app->net, address.url, &error)) {
-        request_fail(request, error.code, "url: %s", error.detail);
-    } else {
-        target->url = address.url;
-        target->username = address.username;
-        target->password = address.password;
-    }
-}
-
-static void read_headers(struct request *request, struct webhook_target *target)
-{
-    target->headers =
-        credentials_read_headers(request, field_value(request, "headers"), "headers", &target->header_count);
-    for (size_t i = 0; i < target->header_count; i++)
-        if (bytes_start_with_any_case(bytes_of(target->headers[i]), BYTES("webhook-")))
-            request_fail(request, ERROR_INVALID,
-                         "\"headers\" cannot set webhook-*, which carry a delivery's id and signature");
-}
-
-/* `current` is the stored target, whose parts count where the request gives none. */
-static void read_format(struct request *request, const struct webhook_target *current,
-                        struct webhook_command *command)
-{
-    struct webhook_target *given = &command->target;
-    const char **names = NULL;
-    unsigned count = 0;
-    for (; formats[count].name; count++) {
-        names = arena_extend(&request->arena, names, count, sizeof *names);
-        names[count] = formats[count].name;
-    }
-    const struct format *format = &formats[field_choice(request, "format", names, count, 0)];
-    given->format = format == formats ? "" : format->name;
-    given->template = field_text(request, "template", MAX_TEMPLATE);
-    if (!(command->parts & WEBHOOK_FORMAT))
-        format = format_find(current->format);
-    if (request->error.code || !format)
-        return;
-    given->secret_url = format->chat.size != 0;
-    if (!format_check_url(format, (command->parts & WEBHOOK_URL ? given : current)->url, &request->error) ||
-        string_is_empty(given->template))
-        return;
-    if (format->chat.size)
-        chat_check_template(given->template, &request->error);
-    else
-        request_fail(request, ERROR_INVALID, "`template` is for chats; set `format` too");
-}
-
-static void read_position(struct request *request, struct txn *txn, struct webhook_command *command)
-{
-    const char *after = field_text(request, "after", MAX_NAME);
-    struct error error;
-    if (!after)
-        return;
-    command->parts |= WEBHOOK_POSITION;
-    if (!event_log_read_cursor(txn, bytes_of(after), &command->position, &error) ||
-        (!event_log_cursor_is_from_oldest(bytes_of(after)) &&
-         !event_log_can_follow(txn, command->position, command->filter.feed_events, &error)))
-        request_fail(request, error.code, "after: %s", error.detail);
-}
-
-static void read_body(struct request *request, struct txn *txn, const struct webhook *current,
-                      struct webhook_command *command)
-{
-    body_read(request,
-              filters_names(request, &filter_form, "url after format template headers every paused"));
-    command->parts = command->id ? 0 : WEBHOOK_URL;
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (field_given(request, fields[i].name))
-            command->parts |= fields[i].part;
-    if (command->parts & WEBHOOK_URL)
-        read_url(request, &command->target);
-    read_headers(request, &command->target);
-    read_format(request, &current->target, command);
-    command->target.every = (int64_t)field_number(request, "every", 1, MAX_EVERY_S, 0) * SECOND;
-    command->target.paused = field_bool(request, "paused", false);
-    const struct format *format =
-        format_find((command->parts & WEBHOOK_FORMAT ? &command->target : &current->target)->format);
-    struct filter_form form = filter_form;
-    form.skip_minor = format && format->chat.size;
-    command->filter_rows = filters_from_body(request, txn, &form, &command->filter);
-    read_position(request, txn, command);
-}
-
 struct change {
     struct webhook_command command;
     uint64_t id;
+    bool created;
 };
 
 static void show_changed(struct request *request)
 {
     const struct change *change = request->state;
-    bool created = !change->command.id;
+    bool created = change->created;
     show(request, change->id, created || change->command.parts & WEBHOOK_SECRET, created ? 201 : 200);
 }
 
 static void on_applied(void *context, const struct outcome *outcome)
 {
     struct request *request = context;
-    ((struct change *)request->state)->id = outcome->id;
+    struct change *change = request->state;
+    change->id = outcome->id;
+    change->created = outcome->number != 0;
     continue_if_applied(request, outcome, show_changed);
 }
 
@@ -293,7 +190,7 @@ static void submit(struct request *request, struct webhook_command wanted)
     struct webhook current = {0};
     if ((!*request->parameter || find(request, txn, command->id, &current)) && !command->remove &&
         !command->parts)
-        read_body(request, txn, &current, command);
+        webhook_input_read(request, txn, &current, command);
     txn_is_sound(txn, &request->error);
     txn_end(txn);
     if (!request_refused(request))

@@ -1,4 +1,4 @@
-"""Stand-ins for five chats. Each refuses what its service's documents say that it refuses."""
+"""Stand-ins for chats. Each refuses what its service's documents say that it refuses."""
 import html
 import json
 import re
@@ -19,6 +19,13 @@ def _units(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
+def _from_markdown(text: str) -> str:
+    """What a member reads. Nothing in an address is markup, not even a backslash."""
+    assert not re.search(r"[*_~`|\[<]|^[>#-]", re.sub(r"https?://[^\s<]+|\\.", "x", text), re.M), "markup"
+    text = re.sub(r"(https?://[^\s<]+)|\\(\W|_)", lambda found: found[1] or found[2], text)
+    return text.replace("\u200b", "")
+
+
 class Chat(Server):
     """`messages` are the texts as a member reads them. `violations` are the rules that a request broke."""
     format, path, query = "", "", ""
@@ -28,6 +35,8 @@ class Chat(Server):
     def __init__(self) -> None:
         super().__init__()
         self.messages: list[str] = []
+        self.bodies: list[Any] = []  # the JSON of each
+        self.pinged: list[str] = []  # whom the messages have notified
         self.violations: list[str] = []
         self.answers: list[Response] = []  # given first, one a request
         self.refuses: Callable[[Request], bool] = lambda request: False  # with 400, which is no violation
@@ -79,6 +88,7 @@ class Chat(Server):
     def body(self, request: Request, method: str = "POST") -> Any:
         assert request.method == method and self.serves(request.path), "wrong address"
         assert request.headers.get_content_type() == "application/json"
+        self.bodies.append(request.json)
         return request.json
 
 
@@ -112,11 +122,18 @@ class Discord(Chat):
 
     def read(self, request: Request) -> str:
         body = self.body(request)
-        assert request.query["wait"] == "true" and body["allowed_mentions"] == {"parse": []}
-        assert 0 < len(body["content"].strip()) <= 2000, "size"
-        assert not re.search(r"[*_~`|\[<]|^[>#-]", re.sub(r"https?://\S+|\\.", "x", body["content"]),
-                             re.M), "markup"
-        return re.sub(r"\\(\W|_)", r"\1", body["content"])
+        content, embeds, allowed = body.get("content", ""), body.get("embeds", []), body["allowed_mentions"]
+        assert request.query["wait"] == "true" and (content.strip() or embeds), "an empty message"
+        assert len(content) <= 2000 and len(embeds) <= 10, "size"
+        for embed in embeds:
+            assert len(embed.get("title", "")) <= 256 and len(embed.get("description", "")) <= 4096, "size"
+            assert all(embed[name]["url"] for name in ("image", "thumbnail") if name in embed)
+        assert sum(len(embed.get("title", "") + embed.get("description", "")) for embed in embeds) <= 6000
+        self.pinged += re.findall("@everyone|@here", content) if "everyone" in allowed["parse"] else []
+        for mark, id in re.findall(r"<@([!&]?)(\d+)>", content):
+            kind = "roles" if mark == "&" else "users"
+            self.pinged += [id] if kind in allowed["parse"] or id in allowed.get(kind, []) else []
+        return _from_markdown(re.sub(r"^(<@[!&]?\d+> )+", "", content))
 
     def too_many(self, seconds: float) -> Response:
         return _json(429, {"message": "You are being rate limited.", "retry_after": seconds})
@@ -128,6 +145,8 @@ class Ntfy(Chat):
     def read(self, request: Request) -> str:
         assert (request.method, request.path) == ("POST", self.path)
         assert 0 < len(request.body) < 4096, "it became an attachment"
+        push = json.dumps([request.body.decode(), request.headers.get("Click")], ensure_ascii=False)
+        assert len(re.sub("[<>&]", "u0026_", push).encode()) < 3700, "the browser's subscription was removed"
         assert request.headers.get("Click", "").isascii() and "markdown" not in str(request.headers).lower()
         return request.body.decode()
 
@@ -147,8 +166,10 @@ class Matrix(Chat):
         body = self.body(request, "PUT")
         assert request.headers["Authorization"] == self.headers["Authorization"]
         assert re.fullmatch(r"/[\w.~-]+", request.path.removeprefix(self.path)), "no transaction id"
-        assert len(request.body) < 64000 and (body["msgtype"], body["m.mentions"]) == ("m.text", {})
-        assert "@room" not in body["body"] and "formatted_body" not in body
+        assert len(request.body) < 64000 and body["msgtype"] == "m.text", "no notification"
+        self.pinged += body["m.mentions"].get("user_ids", [])
+        self.pinged += ["@room"] if body["m.mentions"].get("room") else []
+        assert "@room" in self.pinged or "@room" not in body["body"], "older clients would notify everyone"
         if request.path in self._transactions:
             assert self._transactions[request.path] == request.body, "a transaction id was used again"
             return None
@@ -165,13 +186,57 @@ class Telegram(Chat):
 
     def read(self, request: Request) -> str:
         body = self.body(request)
-        assert str(body["chat_id"]) == "-1001" and "parse_mode" not in body
+        assert str(body["chat_id"]) == "-1001" and body.get("parse_mode", "HTML") == "HTML"
         assert 0 < _units(body["text"].strip()) <= 4096, "size"
-        assert not re.search(r"@\w", re.sub(r"https?://\S+", "", body["text"])), "a mention"
+        assert not re.search(r"\B@\w", re.sub(r"https?://\S+", "", body["text"])), "a mention"
         return str(body["text"]).replace("\u200b", "")
 
     def too_many(self, seconds: float) -> Response:
         return _json(429, {"ok": False, "error_code": 429, "parameters": {"retry_after": round(seconds)}})
 
 
-CHATS = [Slack, Discord, Ntfy, Matrix, Telegram]
+class Teams(Chat):
+    format, path, windows = "teams", f"/workflows/{SECRET}/triggers/manual/paths/invoke", [(4, 1)]
+
+    def read(self, request: Request) -> str:
+        body = self.body(request)
+        [attachment] = body["attachments"]
+        assert body["type"] == "message" and len(request.body) < 24000, "size"
+        assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+        assert attachment["content"]["type"] == "AdaptiveCard" and attachment["content"]["version"]
+        return "\n".join(map(self._read_block, attachment["content"]["body"]))
+
+    def _read_block(self, block: Any) -> str:
+        if block["type"] == "TextBlock":
+            return _from_markdown(block["text"])
+        for run in block["inlines"]:
+            assert run["type"] == "TextRun" and run["text"]
+            assert "://" not in run["text"] or run["selectAction"]["url"], "an address that is no link"
+        return "".join(run["text"] for run in block["inlines"])
+
+    def accept(self, request: Request) -> Response:
+        return Response(202, "")
+
+
+class Mattermost(Chat):
+    format, path = "mattermost", f"/hooks/{SECRET}"
+
+    def read(self, request: Request) -> str:
+        text = self.body(request)["text"]
+        assert 0 < len(text) <= 16383 and "<" not in text, "size, or markup of Slack's"
+        self.pinged += re.findall(r"(?<![a-z0-9])@\w+", html.unescape(re.sub(r"https?://\S+|\\&", "", text)))
+        return _from_markdown(text).replace("&lt;", "<")
+
+
+class Postmark(Chat):
+    """A mail API, for the format `custom`."""
+    format, path, headers = "custom", "/email", {"X-Postmark-Server-Token": SECRET}
+
+    def read(self, request: Request) -> str:
+        body = self.body(request)
+        assert request.headers["X-Postmark-Server-Token"] == SECRET and body["From"] and body["To"]
+        assert len(body["Subject"]) <= 2000 and "\n" not in body["Subject"]
+        return str(body["TextBody"])
+
+
+CHATS = [Slack, Discord, Ntfy, Matrix, Telegram, Teams, Mattermost]

@@ -80,6 +80,20 @@ def nothing_lost(world: World, tenant: Tenant) -> None:
 
 
 @invariant
+def a_chat_loses_nothing(world: World, tenant: Tenant) -> None:
+    if not (chat := tenant.chat):
+        return
+    status = tenant.client.get(chat.path).expect(200)["status"]
+    assert not status["skipped"], f"its chat skipped {status['last_skipped']}"
+    if chat.in_order:
+        assert not status["lag"], f"its chat is behind: {status}"
+        articles, sent = world.articles(), {word.rpartition("r")[0] for word in chat.words}
+        lost = {name for name in (_names(tenant.pages.items) & tenant.news()) - chat.earlier - sent
+                if not articles[name].deleted and not world.may_be_pruned(tenant, articles[name])}
+        assert not lost, f"its chat never got {lost}"
+
+
+@invariant
 def listing_is_current(world: World, tenant: Tenant) -> None:
     articles, listing = world.articles(), {name_of(item): item for item in tenant.listing}
     for name in tenant.fetched.keys() - tenant.excused:

@@ -87,7 +87,8 @@ class Webhook:
         self._uptime = uptime
         self._messages: dict[str, int | None] = {}
         url = site.route(f"/webhook-{len(site.routes)}", self._receive)
-        made = client.post("/v1/webhooks", {"url": url, "backfill": True, **fields}).expect(201)
+        self.fields = {"name": url, "url": url, "backfill": True, **fields}
+        made = client.post("/v1/webhooks", self.fields).expect(201)
         self.path = f"/v1/webhooks/{made['id']}"
 
     def _receive(self, request: Request) -> Response | None:
@@ -100,3 +101,23 @@ class Webhook:
             self.items += request.json["data"]["items"]
         self.answering.wait()
         return Response(204)
+
+
+class Chat:
+    """It answers 400 to everything while it is out of order, and keeps the words that it took."""
+
+    def __init__(self, client: Client, site: Site, earlier: set[str]) -> None:
+        self.earlier = earlier  # the articles that came before it
+        self.words: set[str] = set()
+        self.in_order = False
+        fields = {"url": site.route(f"/chat-{len(site.routes)}", self._receive), "format": "mattermost",
+                  "template": "{title}", "backfill": True}
+        self.path = f"/v1/webhooks/{client.post('/v1/webhooks', fields).expect(201)['id']}"
+
+    def _receive(self, request: Request) -> Response | None:
+        if len(request.body) < int(request.headers["Content-Length"]):
+            return None  # the sender was killed
+        if not self.in_order:
+            return Response(400)
+        self.words |= set(request.json["text"].split())
+        return Response(200)

@@ -6,7 +6,8 @@ from typing import Callable, Sequence, TypeVar
 
 from harness import Reply, wait_for
 
-from .publishers import COLOURS, DAY, Article, Mirror, Publication, render
+from .publishers import COLOURS, DAY, Article, Mirror, Publication, name_of, render
+from .readers import Chat
 from .tenants import QUERIES, Tenant
 from .world import LEAP, World
 
@@ -193,6 +194,24 @@ def refilter_in_flight(cast: Cast) -> None:
     refilter(cast)
     cast.world.settle()
     tenant.picky.answering.set()
+
+
+@step(1, Races.OTHER_STEPS)
+def run_setup_again(cast: Cast) -> None:
+    client = cast.tenant.client
+    client.post("/v1/webhooks", {**cast.tenant.webhook.fields, "after": "0"}).expect(200)
+    client.post("/v1/outputs", {"name": "all"}).expect(200)
+
+
+@step(2, Races.NOTHING)
+def break_or_mend_chat(cast: Cast) -> None:
+    """A tenant's chat begins out of order."""
+    tenant = cast.tenant
+    if tenant.chat:
+        tenant.chat.in_order = not tenant.chat.in_order
+        tenant.client.patch(tenant.chat.path, {}).expect(200)
+    else:
+        tenant.chat = Chat(tenant.client, cast.world.site, set(map(name_of, tenant.pages.items)))
 
 
 # The admin, and fate

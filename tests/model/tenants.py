@@ -6,7 +6,7 @@ from harness import Site, Tidings
 from harness.tidings import Json
 
 from .publishers import Article, Publication, name_of
-from .readers import Cursor, Stream, Webhook, read_forward
+from .readers import Chat, Cursor, Stream, Webhook, read_forward
 
 # What the picky webhook may search for, and the colour that passes.
 QUERIES = {"red": "red", "blue": "blue", "-red": "blue", "-blue": "red"}
@@ -32,7 +32,8 @@ class Tenant:
         self.major_updates = Cursor(client, head, updates=True, minor=False)
         self.stream = Stream(client, self.pages)
         self.webhook, self.picky = Webhook(client, site, uptime), Webhook(client, site, uptime, q="-red")
-        self.output: str = client.post("/v1/outputs", {}).expect(201)["urls"]["json"]
+        self.output: str = client.post("/v1/outputs", {"name": "all"}).expect(201)["urls"]["json"]
+        self.chat: Chat | None = None
         self.listing: list[Json] = []  # all that it can read now
 
         # By the names of articles.

@@ -23,6 +23,7 @@ def test_a_feeds_text_stays_text(tidings, chat, publish):
     title = "<!channel> <@U1> @everyone @room *bold* _it_ `code` [a](b) ||x|| AT&T \\ {url} 東京"
     [entry] = publish(title, link="https://example.org/@ann/a_b_c?x=1&y=2")
     assert wait_for(lambda: chat.messages) == [f"The Times: {title}\n{entry.link}"]
+    assert not chat.pinged
 
 
 @every_chat
@@ -31,7 +32,7 @@ def test_a_burst_becomes_a_few_messages_within_size_and_pace(tidings, chat, publ
     entries = publish(*(f"😀 {number}" for number in range(100)))
     wait_for(lambda: entries[-1].link in "".join(chat.messages))
     assert re.findall(r"http\S+", "\n".join(chat.messages)) == [entry.link for entry in entries]
-    assert len(chat.messages) <= 4
+    assert len(chat.messages) <= 5
 
 
 @every_chat

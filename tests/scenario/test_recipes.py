@@ -8,7 +8,9 @@ import sys
 
 import pytest
 
+from chatting import only
 from harness import ROOT, Response, fetch, wait_for
+from harness.chats import SECRET, Discord, Postmark, Teams
 from harness.program import environment
 
 TOMBSTONE = '<at:deleted-entry xmlns:at="http://purl.org/atompub/tombstones/1.0" ref="{}"/>'
@@ -30,6 +32,48 @@ def start(tidings, tmp_path):
             stack.callback(process.kill)
             return process
         yield start_recipe
+
+
+@only(Discord)
+def test_youtube_to_discord(tidings, site, hub, chat, start):
+    feed = site.feed(hub=hub, title="Ann's_channel", entries=["old"])
+    for _ in range(2):
+        assert start("youtube.sh", FEED_URL=feed.url, CHAT_URL=chat.url, ROLE_ID="42").wait() == 0
+    assert len(tidings.get("/v1/webhooks").json["webhooks"]) == 1
+    media = ('<group xmlns="http://search.yahoo.com/mrss/"><thumbnail url="https://i.example/a_b.jpg"/>'
+             '<description>All about it</description></group>')
+    short = feed.add_entry("Short", link="https://www.youtube.com/shorts/c")
+    video = feed.add_entry("Hi @everyone", link="https://www.youtube.com/watch?v=a_b", content=None,
+                           extra=media)
+    hub.publish(video, short).expect(204)
+
+    assert wait_for(lambda: chat.messages) == ["Ann's_channel has a new video"] and chat.pinged == ["42"]
+    assert chat.bodies[0]["embeds"] == [{
+        "title": "Hi @\u200beveryone", "url": video.link, "description": "All about it",
+        "image": {"url": "https://i.example/a_b.jpg"},
+        "timestamp": tidings.items(q="everyone")[0]["date_published"]}]
+
+
+@only(Teams)
+def test_status_pages_to_teams(tidings, site, chat, start):
+    feed = site.feed(entries=["old"])
+    assert start("status.sh", FEED_URL=feed.url, CHAT_URL=chat.url, SERVICE="Mail").wait() == 0
+    [followed] = tidings.get("/v1/feeds").json["feeds"]
+    incident = feed.add_entry("Outage", content="<p>Investigating</p>")
+    tidings.refresh(followed)
+    assert wait_for(lambda: chat.messages) == [f"Mail: Outage\nInvestigating\n{incident.link}"]
+    incident.content, incident.updated = "<p>Resolved</p>" + incident.content, incident.published + 1
+    tidings.refresh(followed)
+    assert wait_for(lambda: chat.messages[1:]) == [
+        f"Mail: Updated: Outage\nResolved\nInvestigating\n{incident.link}"]
+
+
+@only(Postmark)
+def test_mail(chat, publish, start):
+    assert start("mail.sh", MAIL_URL=chat.url, MAIL_TOKEN=SECRET, MAIL_TO="ann@example.com").wait() == 0
+    _, comet = publish("A planet", 'A "comet"', content="<p>One &amp; all</p><p>Two</p>")
+    assert wait_for(lambda: chat.messages) == [f"One & all\n\nTwo\n\n{comet.link}"]
+    assert (chat.bodies[0]["To"], chat.bodies[0]["Subject"]) == ("ann@example.com", 'The Times: A "comet"')
 
 
 @pytest.mark.settings(webhook_retry_first="50ms", webhook_retry_max="200ms")
