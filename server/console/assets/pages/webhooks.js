@@ -20,6 +20,9 @@ const FORMATS = {
   ntfy: { words: 'ntfy', help: 'The topic’s address.' },
   matrix: { words: 'Matrix', help: '…/rooms/ROOM/send/m.room.message, with “Bearer TOKEN” under More.' },
   telegram: { words: 'Telegram', help: '…/botTOKEN/sendMessage?chat_id=CHAT' },
+  teams: { words: 'Teams', help: 'A workflow’s address.' },
+  mattermost: { words: 'Mattermost', help: 'An incoming webhook’s address.' },
+  custom: { words: 'Another service', help: 'Its body and escape are set through the API.' },
 };
 const PACES = { 0: 'At once', 3600: 'Hourly digest', 86400: 'Daily digest', 604800: 'Weekly digest' };
 
