@@ -84,7 +84,7 @@ static int64_t tally_total(const struct tally *tally, int64_t sign)
     return total;
 }
 
-/* Of which words have gained and which have lost, but not by how much. */
+/* A hash of which words were added and which were removed, however often. */
 static uint64_t tally_hash(const struct tally *tally, uint64_t hash)
 {
     for (size_t i = 0; i < tally->size; i++)
@@ -112,7 +112,7 @@ static void tally_discount_title(struct tally *tally, const struct tally *title)
 struct difference {
     struct tally words;
     struct tally links;      /* whole addresses */
-    struct tally link_words; /* the parts of their hosts and paths */
+    struct tally link_words; /* the words in those addresses */
 };
 
 static void add_links(struct difference *difference, const struct look *look, int64_t gain)

@@ -36,7 +36,7 @@ struct comparison {
     unsigned agree, differ;
     unsigned distinctive; /* it agrees, and no other entry or candidate has it */
     bool id_was_reused;   /* several candidates have the entry's id */
-    bool ids_are_steady;  /* see `struct matcher` */
+    bool ids_are_steady;  /* see are_ids_steady() */
     bool has_time_of_day;
 };
 
@@ -212,8 +212,7 @@ static const struct rule {
     {only_the_id_differs, 0},
     /* An id is meant to name one article, but publishers reuse them. */
     {id_agrees, 0},
-    /* Store format 1 left no evidence of what it pruned or deleted, so its own rule still applies to those.
-     */
+    /* Store format 1 kept no clues of the items that it pruned or deleted, so its own rule finds those. */
     {bare_key_agrees, 0},
     /* Two articles seldom share a date, an address and words. */
     {date_and_place_agree, 0},

@@ -22,7 +22,7 @@ struct candidate {
 
 enum {
     LONG_TEXT = 50,       /* characters: two articles are unlikely to share so many by chance */
-    COUNTER_LIMIT = 1000, /* an id below this may be a place in the list, or come round again */
+    COUNTER_LIMIT = 1000, /* a smaller number in an id may be a place in the list, or come round again */
 };
 
 /* An entry of the document. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/url/link.h"
+#include "base/url/url.h"
 #include "base/utf8.h"
 #include "parser/html/characters.h"
 #include "parser/html/tokenizer.h"
@@ -20,24 +21,37 @@ static bool is_picture(struct bytes media_type)
     return bytes_start_with(media_type, BYTES("image/"));
 }
 
+/* Such as /download?id=7 or /play.php?id=7, where only the query says which file is meant. */
+static bool is_script(struct bytes address)
+{
+    static const char *const endings[] = {".php", ".asp", ".aspx", ".ashx", ".jsp", ".cgi", ".html"};
+    struct bytes path = url_split(address).path;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (bytes_end_with(path, bytes_of(endings[i])))
+            return true;
+    while (path.size && ascii_is_letter(path.data[path.size - 1]))
+        path.size--;
+    return bytes_end_with(path, BYTES("/"));
+}
+
 /* A page's query may say which page it is. A file's is a signature, or serves to get past caches. */
-static void add_link(struct look *look, struct bytes address, bool is_file)
+static void add_link(struct look *look, struct bytes address, bool is_media)
 {
     if (!address.size)
         return;
     struct bytes type = media_type_of(address);
     if (is_picture(type))
         return;
-    is_file |= !bytes_equal(type, BYTES("application/octet-stream"));
+    bool is_file = !bytes_equal(type, BYTES("application/octet-stream")) || (is_media && !is_script(address));
     link_add_comparable(&look->links, is_file ? bytes_cut(&address, '?') : address);
     buffer_add_char(&look->links, '\n');
 }
 
-static void add_attribute(struct look *look, const struct html_token *token, struct bytes name, bool is_file)
+static void add_attribute(struct look *look, const struct html_token *token, struct bytes name, bool is_media)
 {
     struct buffer address = {0};
     html_add_text(&address, html_attribute_value(token, name), HTML_DECODE);
-    add_link(look, buffer_bytes(&address), is_file);
+    add_link(look, buffer_bytes(&address), is_media);
     buffer_free(&address);
 }
 
@@ -143,12 +157,10 @@ static bool is_blank(uint32_t c)
         NO_BREAK_SPACE = 0xA0,
         SOFT_HYPHEN = 0xAD,
         EN_QUAD = 0x2000,
-        ZERO_WIDTH_SPACE = 0x200B
-    };
-    enum {
+        ZERO_WIDTH_SPACE = 0x200B,
         NARROW_SPACE = 0x202F,
         IDEOGRAPHIC_SPACE = 0x3000,
-        BYTE_ORDER_MARK = 0xFEFF
+        BYTE_ORDER_MARK = 0xFEFF,
     };
     return c <= ' ' || c == NO_BREAK_SPACE || c == SOFT_HYPHEN || (c >= EN_QUAD && c <= ZERO_WIDTH_SPACE) ||
            c == NARROW_SPACE || c == IDEOGRAPHIC_SPACE || c == BYTE_ORDER_MARK;

@@ -13,6 +13,7 @@
 enum effect {
     EFFECT_NONE,
     EFFECT_CHURN,
+    EFFECT_PRUNED, /* only its seen id is left, so nothing shows how it has changed */
     EFFECT_OTHER,
     EFFECT_UNKNOWN, /* it was skipped, and its text is needed */
 };
@@ -27,7 +28,7 @@ static enum effect effect_of(struct ingest *plan, struct txn *txn, enum item_via
     if (!event_log_get_item(txn, entry->sequence, &item)) {
         if (!copies_exist(txn, entry->sequence)) /* a seen id needs no text, but a copy of it may */
             entry->members = BYTES("");
-        return EFFECT_OTHER;
+        return EFFECT_PRUNED;
     }
     bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;
     if (source->skipped)
@@ -45,7 +46,7 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
 {
     bool is_complete = true;
     struct revision revision = {0};
-    size_t count = plan->entry_count, churned = 0;
+    size_t count = plan->entry_count, churned = 0, pruned = 0;
     plan->entry_count = 0;
     for (size_t i = 0; i < count; i++) {
         enum effect effect = effect_of(plan, txn, via, &revision, &plan->entries[i], sources[i]);
@@ -54,13 +55,14 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
             is_complete = false;
         }
         churned += effect == EFFECT_CHURN;
+        pruned += effect == EFFECT_PRUNED;
         if (effect != EFFECT_NONE)
             plan->entries[plan->entry_count++] = plan->entries[i];
     }
     revision_free(&revision);
     plan->has_left_out = plan->entry_count < count;
 
-    bool is_habit = via == VIA_POLL && churned >= HABIT_ENTRIES && 2 * churned > count;
+    bool is_habit = via == VIA_POLL && churned >= HABIT_ENTRIES && 2 * churned > count - pruned;
     for (size_t i = 0; i < plan->entry_count; i++)
         plan->entries[i].churn_is_silent = is_habit;
     return is_complete;

@@ -8,12 +8,20 @@
 
 #include <stdlib.h>
 
+/* Such as "7" or "headline-7": its only digits are a small number at its end. */
+static bool is_counter(struct bytes id)
+{
+    while (id.size && !ascii_is_digit(id.data[0]))
+        id = bytes_skip(id, 1);
+    uint64_t number;
+    return bytes_to_number(id, &number) && number < COUNTER_LIMIT;
+}
+
 struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encoding_in_doubt)
 {
     struct prepared_entry prepared = {.version = item_version(entry), .members = entry->members};
     struct item_fields fields = {0};
     item_fields_view(&fields, entry->members, &prepared.version);
-    uint64_t number;
     struct bytes own_id = bytes_of(entry->own_id), enclosure = item_enclosure(&fields);
     struct evidence evidence =
         evidence_of(own_id, bytes_of(entry->url), enclosure, entry->fingerprints, entry->published);
@@ -22,7 +30,7 @@ struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encod
     prepared.listing = (struct listing){
         .id_hash = item_id_hash(entry->id),
         .id_is_link = own_id.size && !evidence.clues[CLUE_ID],
-        .id_is_counter = bytes_to_number(own_id, &number) && number < COUNTER_LIMIT,
+        .id_is_counter = is_counter(own_id),
         .has_long_text = look_is_as_long_as(item_field(&fields, ENTRY_CONTENT_HTML), LONG_TEXT),
         .evidence = evidence,
         .frozen = frozen ? evidence_of(own_id, bytes_of(frozen->url), enclosure, frozen->fingerprints,

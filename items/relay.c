@@ -117,8 +117,8 @@ static struct item_change change_since(struct txn *txn, const struct item *their
 }
 
 /* The readers of `feed` got the item from a feed that they no longer read, so another feed's edit of it
- * cannot reach them. Gives `feed` a copy in that version, with the event that tells them of
- * the `change`, or with NULL of its deletion. */
+ * cannot reach them. Gives `feed` a copy in that version, with an event that tells them of `change`, or
+ * of the item's deletion if that is NULL. */
 static void announce_in(struct txn *txn, uint64_t feed, const struct item *version,
                         const struct item_change *change)
 {

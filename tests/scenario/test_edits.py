@@ -43,6 +43,9 @@ EDITS = {
     "the link": ({}, {"link": "https://site.example/moved"}, "url", False),
     "the author": ({}, {"extra": "<author><name>Ann</name></author>"}, "authors", False),
     "another recording": (enclosure("1.mp3"), enclosure("2.mp3"), "attachments", False),
+    "a script's query": (enclosure("get.php?id=1"), enclosure("get.php?id=2"), "attachments", False),
+    "a download's query": (enclosure("download?id=1"), enclosure("download?id=2"), "attachments", False),
+    "a signed stream": (enclosure("e17?key=a"), enclosure("e17?key=b"), "attachments", True),
 }
 
 

@@ -117,8 +117,10 @@ def rewrite(entry, later):
     (2, "a81f03c2", 23 * HOUR, "updated"),
     (2, "a81f03c2", 25 * HOUR, "news"),
     (2, "7", HOUR, "news"),
+    (2, "headline-7", HOUR, "news"),
+    (2, "story-48213", HOUR, "updated"),
     (0, "latest", HOUR, "news"),
-], ids=["within a day", "later", "a counter", "alone"])
+], ids=["within a day", "later", "a counter", "a named counter", "a large number", "alone"])
 def test_a_developing_story_keeps_only_its_id(tidings, site, others, id, later, result):
     blog = Blog(tidings, site, others)
     entry = blog.add("walker", id=id, published=NOON)

@@ -97,3 +97,18 @@ def test_under_a_steady_load_the_file_stops_growing(tidings, site):
         sizes.append((tidings.data / "data.mdb").stat().st_size)
     a_month = 100 * 10_000
     assert sizes[-1] - sizes[3] < a_month / 2
+
+
+def test_pruned_entries_do_not_turn_new_signatures_into_edits(tidings, site):
+    source = site.feed(entries="ABCD")
+    feed = tidings.subscribe(source)
+    let_pass(tidings, 40)
+    wait_for(lambda: tidings.feed(feed)["items"] == 0)
+    for title in "EFG":
+        source.add_entry(title)
+    for key in "ab":
+        for entry in source.entries:
+            entry.extra = f'<link rel="enclosure" href="https://cdn.example/{entry.title}.mp3?key={key}"/>'
+        tidings.refresh(feed)
+    assert [(item["event"], item["attachments"][0]["url"][-1]) for item in tidings.items(updates=True)] == [
+        ("new", "b")] * 3
