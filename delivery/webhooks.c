@@ -125,6 +125,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_part(codec, covered_edits_layout, &webhook->covered);
     codec_part(codec, refusals_layout, &webhook->batch.refusals);
     codec_part(codec, skip_layout, &webhook->last_skipped);
+    codec_bool(codec, &webhook->minor_was_given);
 }
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
@@ -219,6 +220,15 @@ void webhook_renew_batch(struct txn *txn, struct webhook *webhook)
     }
 }
 
+/* Until its owner sets `minor`, a webhook has the default of whichever format it has. */
+static void default_minor(struct webhook *webhook, const struct webhook_command *command)
+{
+    bool is_given = command->filter_rows & filter_row_bit("minor");
+    webhook->minor_was_given = is_given || (command->id && webhook->minor_was_given);
+    if (!webhook->minor_was_given)
+        webhook->filter.skip_minor = format_of(webhook)->chat.size != 0;
+}
+
 static void command_layout(struct codec *codec, void *value)
 {
     struct webhook_command *command = value;
@@ -270,6 +280,7 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
     struct webhook_target before = webhook->target, *target = &webhook->target;
     webhook_target_change(target, &command->target, command->parts);
     item_filter_change(&webhook->filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
+    default_minor(webhook, command);
     if (!string_equal(target->url, before.url))
         webhook->url_version = webhook->version + 1;
     if (target->every != before.every)

@@ -118,6 +118,7 @@ struct webhook {
     int64_t created_at;
     struct webhook_target target;
     struct item_filter filter;
+    bool minor_was_given;
     struct output_lease lease;
     int64_t digests_from; /* digests fall due at whole multiples of `every` after this */
 

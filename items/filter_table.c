@@ -31,6 +31,14 @@ const struct filter_row filter_table[] = {
 
 const size_t filter_table_size = COUNT_OF(filter_table);
 
+uint64_t filter_row_bit(const char *name)
+{
+    for (size_t i = 0; i < filter_table_size; i++)
+        if (string_equal(filter_table[i].name, name))
+            return UINT64_C(1) << i;
+    return 0;
+}
+
 static void list_layout(struct codec *codec, void *value)
 {
     struct filter_list *list = value;

@@ -67,6 +67,9 @@ struct filter_row {
 extern const struct filter_row filter_table[];
 extern const size_t filter_table_size;
 
+/* That filter's bit in a set of rows. */
+uint64_t filter_row_bit(const char *name);
+
 static inline void *filter_member(const struct item_filter *filter, const struct filter_row *row)
 {
     return (char *)filter + row->offset;

@@ -143,6 +143,14 @@ def test_a_chat_leaves_out_minor_edits_unless_it_asks_for_them(tidings, site):
     assert tidings.patch(f"/v1/webhooks/{chat['id']}", {"minor": None}).expect(200)["minor"] is False
 
 
+@pytest.mark.parametrize("given, as_chat", [({}, False), ({"minor": True}, True)])
+def test_minor_follows_the_format_until_it_is_given(tidings, site, given, as_chat):
+    hook = tidings.post("/v1/webhooks", {"url": site.url("/hook"), **given}).expect(201)
+    tidings.restart()
+    for format, minor in ("slack", as_chat), ("tidings", True):
+        assert tidings.patch(f"/v1/webhooks/{hook['id']}", {"format": format}).expect(200)["minor"] is minor
+
+
 def test_a_program_gets_every_edit_and_a_chat_those_that_matter(tidings, site):
     source = site.feed(entries=["retagged", "tpyo"])
     feed = tidings.subscribe(source)

@@ -63,6 +63,17 @@ def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_sit
         assert (old.items(updates=True), head(old)) == (before, start)
 
 
+@pytest.mark.parametrize("old", ["format-2-chats"], indirect=True)
+def test_old_chats_leave_out_minor_edits_and_old_programs_do_not(old):
+    old.start()
+    hooks = old.get("/v1/webhooks").expect(200)["webhooks"]
+    assert [(hook["format"], hook["updates"], hook["minor"]) for hook in hooks] == [
+        ("tidings", True, True), ("slack", True, False), ("discord", True, False)]
+    old.patch(f"/v1/webhooks/{hooks[1]['id']}", {"minor": True}).expect(200)
+    old.restart()
+    assert [hook["minor"] for hook in old.get("/v1/webhooks").expect(200)["webhooks"]] == [True, True, False]
+
+
 def test_a_newer_parser_reads_an_unchanged_feed_once(old, old_site):
     old.start()
     [due] = old.get("/v1/feeds", url=old_site.url("/plain")).expect(200)["feeds"]
