@@ -17,11 +17,11 @@ static void stats_bucket_layout(struct codec *codec, void *value)
 {
     struct stats_bucket *bucket = value;
     codec_i64(codec, &bucket->start);
-    numbers_layout(codec, bucket->items, VIAS);
+    numbers_layout(codec, bucket->items, NEWS_VIAS);
     codec_u64(codec, &bucket->backfill);
     numbers_layout(codec, bucket->successes, HISTORY_KINDS);
     numbers_layout(codec, bucket->failures, HISTORY_KINDS);
-    for (size_t via = 0; via < VIAS; via++)
+    for (size_t via = 0; via < NEWS_VIAS; via++)
         numbers_layout(codec, bucket->delays[via], DELAY_BUCKETS);
 }
 
@@ -134,7 +134,7 @@ struct stats_bucket *stats_current(struct txn *txn)
 void stats_count_item(struct txn *txn, int64_t published, bool backfill, enum item_via via)
 {
     struct stats_bucket *bucket = stats_current(txn);
-    if (backfill) {
+    if (backfill || via == VIA_IMPORT) {
         bucket->backfill++;
         return;
     }

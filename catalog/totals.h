@@ -18,18 +18,20 @@ enum {
 enum item_via {
     VIA_POLL,
     VIA_PUSH,
+    VIA_IMPORT, /* from an archive: it only adds what a feed lacks, as backfill */
     VIAS,
+    NEWS_VIAS = VIA_IMPORT, /* those that statistics count, since they can bring news */
 };
 
 /* What happened in one period. */
 struct stats_bucket {
     int64_t start;
-    uint64_t items[VIAS]; /* new ones, backfill aside */
+    uint64_t items[NEWS_VIAS]; /* new ones, backfill aside */
     uint64_t backfill;
     uint64_t successes[HISTORY_KINDS], failures[HISTORY_KINDS];
     /* From publication to arrival. Bucket n counts delays under 2^n seconds; the last, all that are longer.
      */
-    uint64_t delays[VIAS][DELAY_BUCKETS];
+    uint64_t delays[NEWS_VIAS][DELAY_BUCKETS];
 };
 
 /* How the store notices that the clock has gone back. */

@@ -66,7 +66,8 @@ static bool was_lent_as_backfill(struct txn *txn, const struct inherited *inheri
 bool backfill_holds(const struct backfill_case *document, const struct prepared_entry *entry)
 {
     struct txn *txn = document->txn;
-    if (document->is_first_fetch || was_lent_as_backfill(txn, entry->inherited))
+    if (document->is_first_fetch || document->via == VIA_IMPORT ||
+        was_lent_as_backfill(txn, entry->inherited))
         return true;
     int64_t published = entry->version.published;
     bool polled = document->via == VIA_POLL;

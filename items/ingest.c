@@ -255,6 +255,8 @@ static void apply_entry(struct intake *intake, const struct backfill_case *docum
         intake->result.outdated |= !has_text; /* its seen id has been forgotten since */
         return;
     }
+    if (intake->via == VIA_IMPORT)
+        return;
     if (holder.is_item)
         revise_item(intake, &holder.item, entry);
     else

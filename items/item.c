@@ -8,7 +8,7 @@
 /* A date that is ahead by less is put down to a wrong time zone, which leaves a feed's dates in order. */
 #define SKEW DAY
 
-const char *const item_via_names[VIAS] = {[VIA_POLL] = "poll", [VIA_PUSH] = "push"};
+const char *const item_via_names[VIAS] = {[VIA_POLL] = "poll", [VIA_PUSH] = "push", [VIA_IMPORT] = "import"};
 
 struct version item_version(const struct entry *entry)
 {

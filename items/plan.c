@@ -68,6 +68,17 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
     return is_complete;
 }
 
+/* An import changes nothing that is stored, and says nothing of what the feed lists now. */
+static void keep_only_unknown(struct ingest *plan)
+{
+    size_t count = plan->entry_count;
+    plan->entry_count = plan->deletion_count = 0;
+    plan->memo = BYTES("");
+    for (size_t i = 0; i < count; i++)
+        if (!plan->entries[i].sequence)
+            plan->entries[plan->entry_count++] = plan->entries[i];
+}
+
 static void compress_new_entries(struct arena *arena, struct ingest *plan)
 {
     for (struct prepared_entry *entry = plan->entries; entry < plan->entries + plan->entry_count; entry++)
@@ -103,7 +114,9 @@ bool plan_make(struct arena *arena, struct txn *txn, const struct plan_scope *sc
         for (size_t i = 0; i < count; i++)
             plan->entries[i].order = ORDER_AFTER_POLLS;
     }
-    if (!scope->keeps_unchanged && !leave_out_unchanged(plan, txn, scope->via, sources, memo))
+    if (scope->via == VIA_IMPORT)
+        keep_only_unknown(plan);
+    else if (!scope->keeps_unchanged && !leave_out_unchanged(plan, txn, scope->via, sources, memo))
         return false;
     plan->is_archive = backfill_is_archive(txn, scope->feed, plan, clock_now());
     template_find(txn, plan, scope->via, clock_now(), count - plan->entry_count);

@@ -25,6 +25,8 @@ enum reading_mode {
 struct reading {
     struct store *store;
     uint64_t feed;
+    /* VIA_IMPORT, which needs READ_ALL, stores only the entries that the feed lacks, as backfill. It changes
+     * no stored item and ignores tombstones. The caller's command passes it on to ingest_apply(). */
     enum item_via via;
     enum reading_mode mode;
     struct document_source source;

@@ -190,7 +190,7 @@ static void link_to_inherited(struct txn *txn, uint64_t feed, const struct prepa
     copies_link(txn, inherited->sequence, entry->sequence);
     inherited_remove(txn, feed, inherited->sequence);
     struct item ours, theirs;
-    if (event_log_get_item(txn, inherited->sequence, &theirs) && theirs.is_lent &&
+    if (via != VIA_IMPORT && event_log_get_item(txn, inherited->sequence, &theirs) && theirs.is_lent &&
         event_log_get_item(txn, entry->sequence, &ours) &&
         (supersedes(&ours, &theirs) || (!theirs.deleted && theirs.last_sequence > inherited->as_of)))
         ingest_announce_copy(txn, &ours, change_since(txn, &theirs, inherited, &ours), via);
@@ -218,9 +218,9 @@ void relay_ingest(struct txn *txn, uint64_t feed, const struct ingest *ingest, e
          entry++) {
         if (entry->inherited && entry->sequence)
             link_to_inherited(txn, feed, entry, via);
-        else if (entry->sequence <= head)
+        else if (entry->sequence <= head && via != VIA_IMPORT)
             revise_surviving_copies(txn, feed, entry, via);
     }
-    if (tree_count(txn, &copies_tree))
+    if (via != VIA_IMPORT && tree_count(txn, &copies_tree))
         relay_events(txn, head + 1, txn_totals(txn)->head);
 }

@@ -37,10 +37,10 @@ static void add_counts(uint64_t *sums, const uint64_t *counts, size_t size)
 static void add_bucket(struct stats_bucket *sum, const struct stats_bucket *bucket)
 {
     sum->backfill += bucket->backfill;
-    add_counts(sum->items, bucket->items, VIAS);
+    add_counts(sum->items, bucket->items, NEWS_VIAS);
     add_counts(sum->successes, bucket->successes, HISTORY_KINDS);
     add_counts(sum->failures, bucket->failures, HISTORY_KINDS);
-    for (size_t via = 0; via < VIAS; via++)
+    for (size_t via = 0; via < NEWS_VIAS; via++)
         add_counts(sum->delays[via], bucket->delays[via], DELAY_BUCKETS);
 }
 
@@ -76,7 +76,7 @@ static void put_bucket(struct buffer *out, const char *name, const struct stats_
     json_put_time(out, "start", bucket->start);
 
     json_open_object(out, "items");
-    put_counts(out, item_via_names, bucket->items, VIAS);
+    put_counts(out, item_via_names, bucket->items, NEWS_VIAS);
     json_put_number(out, "backfill", (int64_t)bucket->backfill);
     json_close_object(out);
 
@@ -89,7 +89,7 @@ static void put_bucket(struct buffer *out, const char *name, const struct stats_
     json_close_object(out);
 
     json_open_object(out, "median_delay_s");
-    for (size_t via = 0; via < VIAS; via++)
+    for (size_t via = 0; via < NEWS_VIAS; via++)
         put_median(out, item_via_names[via], bucket->delays[via]);
     json_close_object(out);
     json_close_object(out);
