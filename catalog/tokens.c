@@ -46,6 +46,17 @@ bool tokens_next(struct txn *txn, uint64_t after, struct token *token)
            record_decode(txn, row.value, token_layout, token);
 }
 
+bool tokens_have_same_owner(struct txn *txn, uint64_t first, uint64_t second)
+{
+    struct token a = {.scope = SCOPE_ADMIN, .subscriber = ""}, b = a;
+    if (first == second)
+        return true;
+    if ((first && !tokens_get(txn, first, &a)) || (second && !tokens_get(txn, second, &b)))
+        return false;
+    return string_equal(a.subscriber, b.subscriber) &&
+           (*a.subscriber || (a.scope == SCOPE_ADMIN && b.scope == SCOPE_ADMIN));
+}
+
 static void command_layout(struct codec *codec, void *value)
 {
     struct token_command *command = value;

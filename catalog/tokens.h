@@ -36,6 +36,10 @@ bool tokens_get(struct txn *txn, uint64_t id, struct token *token);
 bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token);
 bool tokens_next(struct txn *txn, uint64_t after, struct token *token);
 
+/* Tokens have one owner if they are bound to the same subscriber, or are both admins that are bound to none.
+ * The id 0 is the server's own admin token. */
+bool tokens_have_same_owner(struct txn *txn, uint64_t first, uint64_t second);
+
 /* Adds one, and gives its `id`. With a `token.id` it gives that token the new hash, or removes it with its
  * webhooks (ERROR_NOT_FOUND); the watchers see both as CHANGED_TOKENS. */
 struct token_command {

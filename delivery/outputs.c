@@ -1,5 +1,6 @@
 #include "delivery/outputs.h"
 
+#include "catalog/tokens.h"
 #include "delivery/purge.h"
 #include "delivery/trees.h"
 
@@ -105,7 +106,7 @@ static void refilter_leases(struct txn *txn, const struct output *output)
 static uint64_t id_of_name(struct txn *txn, uint64_t token, const char *name)
 {
     for (struct output output = {0}; *name && outputs_next(txn, output.id, &output);)
-        if (output.token == token && string_equal(output.name, name))
+        if (string_equal(output.name, name) && tokens_have_same_owner(txn, output.token, token))
             return output.id;
     return 0;
 }
@@ -140,6 +141,8 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
         return;
     }
     output.changed_at = txn_now(txn);
+    if (!command->id)
+        output.token = command->token;
     if (*command->title)
         output.title = command->title;
     if (command->has_name)

@@ -11,11 +11,11 @@ enum {
 
 struct output {
     uint64_t id;
-    uint64_t token; /* the one that made it */
+    uint64_t token; /* the one that made it, or last replaced it */
     int64_t created_at, changed_at;
     unsigned char secret[OUTPUT_SECRET_SIZE]; /* part of its addresses */
     const char *title;
-    const char *name; /* unique among the outputs of its token; or "" */
+    const char *name; /* unique among the outputs of its token's owner; or "" */
     struct item_filter filter;
 };
 
@@ -28,9 +28,9 @@ bool outputs_next_lease(struct txn *txn, uint64_t output, uint64_t after, struct
 /* A random number that stands for this store in the ids of entries. It is drawn with the first output. */
 uint64_t outputs_origin(struct txn *txn);
 
-/* Creates one if `id` is 0, and gives its `id` and `number` 1. But if the token has one of that name, that
- * one gets all the settings. With an `id`, changes or removes it (ERROR_NOT_FOUND, or ERROR_CONFLICT for a
- * name that is taken). */
+/* Creates one if `id` is 0, and gives its `id` and `number` 1. But if the token's owner has one of that
+ * name, that one gets the token and all the settings. With an `id`, changes or removes it (ERROR_NOT_FOUND,
+ * or ERROR_CONFLICT for a name that is taken). */
 struct output_command {
     uint64_t id;
     bool remove;

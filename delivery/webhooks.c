@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "catalog/notice.h"
+#include "catalog/tokens.h"
 #include "catalog/totals.h"
 #include "delivery/batch.h"
 #include "delivery/format.h"
@@ -152,7 +153,7 @@ bool webhooks_find_named(struct txn *txn, uint64_t token, const char *name, stru
 {
     for (uint64_t after = 0; !string_is_empty(name) && webhooks_next(txn, after, webhook);
          after = webhook->id)
-        if (webhook->token == token && string_equal(webhook->target.name, name))
+        if (string_equal(webhook->target.name, name) && tokens_have_same_owner(txn, webhook->token, token))
             return true;
     return false;
 }
@@ -314,6 +315,7 @@ static void create_or_replace(struct txn *txn, struct webhook_command command, s
     struct webhook webhook;
     if (webhooks_find_named(txn, command.token, command.target.name, &webhook)) {
         command.parts = ~(uint64_t)(WEBHOOK_POSITION | WEBHOOK_SECRET);
+        webhook.token = command.token;
     } else if (delivery_has_room(txn, command.filter.subscriber, &outcome->error)) {
         webhook = webhooks_create(txn, command.token);
         outcome->number = 1;

@@ -105,12 +105,12 @@ struct webhook_target {
     enum custom_escape escape;
     int64_t every; /* between digests; 0: send at once */
     bool paused;
-    const char *name; /* unique among the webhooks of its token; or "" */
+    const char *name; /* unique among the webhooks of its token's owner; or "" */
 };
 
 struct webhook {
     uint64_t id;
-    uint64_t token;         /* the one that made it */
+    uint64_t token;         /* the one that made it, or last replaced it */
     uint64_t version;       /* counts the changes that its sender did not make */
     uint64_t seek_version;  /* the version in which its owner last set the position */
     uint64_t url_version;   /* likewise, its URL */
@@ -146,7 +146,7 @@ bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook);
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook);
 bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *webhook);
 
-/* False for an empty name. */
+/* Among those of the token's owner. False for an empty name. */
 bool webhooks_find_named(struct txn *txn, uint64_t token, const char *name, struct webhook *webhook);
 
 /* For a webhook with `every`: the first instant after `now` at which a digest falls due. */
@@ -170,7 +170,8 @@ enum webhook_part {
 void webhook_target_change(struct webhook_target *target, const struct webhook_target *given, uint64_t parts);
 
 /* Creates one if `id` is 0, at the log's end unless `parts` say otherwise, and gives its `id` and `number` 1.
- * But if the token has one of that name, that one gets all the settings, and keeps its place and secret.
+ * But if the token's owner has one of that name, that one gets the token and all the settings, and keeps its
+ * place and secret.
  *
  * With an `id`, changes or removes it (ERROR_NOT_FOUND, or ERROR_CONFLICT for a name that is taken). Any
  * change ends the wait after a failure; a new position also drops the batch. */

@@ -8,8 +8,8 @@ import pytest
 from harness import Response, wait_for
 
 
-def client_of(tidings, subscriber):
-    token = tidings.post("/v1/tokens", {"scope": "write", "subscriber": subscriber}).expect(201)
+def client_of(tidings, subscriber, scope="write"):
+    token = tidings.post("/v1/tokens", {"scope": scope, "subscriber": subscriber}).expect(201)
     return tidings.client(token["token"])
 
 
@@ -52,6 +52,28 @@ def test_a_name_is_unique_for_its_owner(tidings, site, kind):
     assert "name" in bob.patch(other, {"name": "news"}).expect(409)["detail"]
     assert bob.patch(other, {"name": "sport"}).expect(200)["name"] == "sport"
     assert bob.patch(other, {"name": None}).expect(200)["name"] is None
+
+
+@pytest.mark.parametrize("kind", ["webhooks", "outputs"])
+@pytest.mark.parametrize("subscriber, scope", [("ann", "write"), (None, "admin")])
+def test_a_name_passes_to_its_owners_next_token(tidings, site, kind, subscriber, scope):
+    path, fields = f"/v1/{kind}", {"name": "news", "url": site.url("/hook")}
+    old, new = (client_of(tidings, subscriber, scope) for _ in range(2))
+    made = old.post(path, fields).expect(201)
+    other = new.post(path, {**fields, "name": "sport"}).expect(201)
+    new.patch(f"{path}/{other['id']}", {"name": "news"}).expect(409)
+    again = new.post(path, fields).expect(200)
+    assert (again["id"], again["token_id"]) == (made["id"], other["token_id"])
+    tidings.delete(f"/v1/tokens/{made['token_id']}").expect(204)
+    new.get(f"{path}/{made['id']}").expect(200)
+    tidings.post(path, fields).expect(201 if subscriber else 200)
+
+
+@pytest.mark.parametrize("kind", ["webhooks", "outputs"])
+def test_a_name_gives_no_hold_on_anothers(tidings, site, kind):
+    owners = [("ann", "admin"), ("bob", "admin"), (None, "write"), (None, "write")]
+    for client in tidings, *(client_of(tidings, *owner) for owner in owners):
+        client.post(f"/v1/{kind}", {"name": "news", "url": site.url("/hook")}).expect(201)
 
 
 def test_webhooks_are_listed_by_subscriber(tidings, site):
