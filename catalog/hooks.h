@@ -21,6 +21,8 @@ struct catalog_hooks {
     void (*log_feed_event)(struct txn *txn, const struct feed_event *event);
     /* Whatever the token has made must stop reading items. */
     void (*token_removed)(struct txn *txn, uint64_t token);
+    /* Nothing may be remembered of an item that has left the log. It is named by its `new` event. */
+    void (*item_removed)(struct txn *txn, uint64_t item);
     /* No batch that waits for delivery may keep anything of the feed, or of the subscriber. */
     void (*feed_erased)(struct txn *txn, uint64_t feed);
     void (*subscriber_purged)(struct txn *txn, const char *name);

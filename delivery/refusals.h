@@ -1,6 +1,6 @@
 /* A chat answers 400 to an item that it will never take, and also to everything while the chat itself is out
- * of order. The answer does not say which it is. These rules find out, so
- * that no item is lost that could be delivered:
+ * of order. The answer does not say which it is. These rules find out, so that no item is lost that could be
+ * delivered:
  *
  * 1. A refused message is halved, down to the batch's first event.
  * 2. If that is refused alone, later events are sent ahead of it, one at a time, as probes.

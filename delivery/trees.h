@@ -19,6 +19,8 @@
     /* output, lease -> nothing */                                                                           \
     X(output_leases, "output_leases")                                                                        \
     /* feed, the hash of an item's key -> headline */                                                        \
-    X(headlines, "headlines")
+    X(headlines, "headlines")                                                                                \
+    /* the item that a headline was taken from, and the headline's key -> nothing */                         \
+    X(item_headlines, "item_headlines")
 
 DELIVERY_TREES(TREE_DECLARE)

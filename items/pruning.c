@@ -1,6 +1,7 @@
 #include "items/pruning.h"
 
 #include "base/memory.h"
+#include "catalog/hooks.h"
 #include "catalog/trees.h"
 #include "items/copies.h"
 #include "items/feed_index.h"
@@ -90,6 +91,7 @@ static void remove_item(struct txn *txn, const struct item *item)
     txn_totals(txn)->items -= !item->deleted;
     remove_event(txn, item->feed, item->sequence, EVENT_NEW);
     tree_delete(txn, &spared_tree, KEY(item->feed, item->sequence));
+    catalog_hooks(txn)->item_removed(txn, item->sequence);
 }
 
 /* `last` is the item's last event, which has gone if it was an edit. */

@@ -16,6 +16,7 @@
 #include "cli/schema/start.h"
 #include "cluster/message.h"
 #include "cluster/trees.h"
+#include "delivery/headlines.h"
 #include "delivery/hub.h"
 #include "delivery/outputs.h"
 #include "delivery/progress.h"
@@ -116,6 +117,7 @@ static const struct catalog_hooks hooks = {
     .plan_poll = schedule_next,
     .feed_polled = leases_note_poll,
     .log_feed_event = feed_event_log_append,
+    .item_removed = headlines_forget_item,
     .feed_erased = delivery_purge_feed,
     .subscriber_purged = delivery_purge_subscriber,
     .token_removed = delivery_purge_token,

@@ -78,3 +78,16 @@ def test_an_item_that_is_to_blame_does_not_hold_back_one_that_was_not(tidings, c
     tidings.restart(advance=3600)
     assert status_when(tidings, path, lambda status: not status["lag"])["skipped"] == 1
     assert titles(chat) == ["fine"]
+
+
+@pytest.mark.settings(keep_days=30, keep_latest=0)
+def test_retention_takes_the_title_and_link_with_the_item(tidings, chat, publish):
+    chat.refuses = lambda request: b"blocked" in request.body
+    path = create(tidings, chat, template="{title}")
+    publish("blocked", "fine")
+    status_when(tidings, path, lambda status: status["skipped"] and not status["lag"])
+    tidings.restart(advance=29 * 86400)
+    assert tidings.get(path).json["status"]["last_skipped"]["title"] == "blocked"
+    tidings.restart(advance=2 * 86400)
+    status = status_when(tidings, path, lambda status: status["last_skipped"]["title"] is None)
+    assert status["last_skipped"]["url"] is None
