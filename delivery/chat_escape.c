@@ -148,10 +148,22 @@ static bool starts_with_entity(struct bytes text)
     return text.data[0] == '&' && end > 1 && end < text.size && text.data[end] == ';';
 }
 
-static bool is_markdown(struct bytes rest, char previous)
+/* As the dot of "1. FC Köln" does at the start of a line. */
+static bool ends_list_number(struct bytes text, size_t at)
 {
-    return is_one_of(rest.data[0], "\\*_~`|[]<") || (previous == '\n' && is_one_of(rest.data[0], ">#-")) ||
-           starts_with_entity(rest);
+    if (!is_one_of(text.data[at], ".)") || !bytes_start_with(bytes_skip(text, at + 1), BYTES(" ")))
+        return false;
+    size_t start = at;
+    while (start && ascii_is_digit(text.data[start - 1]))
+        start--;
+    return start < at && (!start || text.data[start - 1] == '\n');
+}
+
+static bool is_markdown(struct bytes text, size_t at, char previous)
+{
+    return is_one_of(text.data[at], "\\*_~`|[]<") ||
+           (previous == '\n' && is_one_of(text.data[at], ">#-+=")) || ends_list_number(text, at) ||
+           starts_with_entity(bytes_skip(text, at));
 }
 
 /* Returns the size of the character. */
@@ -161,7 +173,7 @@ static size_t add_character(struct buffer *out, struct bytes text, size_t at, un
     char previous = at ? text.data[at - 1] : '\n';
     const char *entity = entity_of(rest.data[0], escapes);
     size_t size = character_size(rest, &(uint32_t){0});
-    if (!entity && escapes & ESCAPE_MARKDOWN && is_markdown(rest, previous))
+    if (!entity && escapes & ESCAPE_MARKDOWN && is_markdown(text, at, previous))
         buffer_add_char(out, '\\');
     buffer_add(out, entity ? bytes_of(entity) : bytes_take(rest, size));
     /* The @ of a mail address calls no one. */

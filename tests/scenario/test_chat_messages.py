@@ -120,6 +120,12 @@ def test_custom_escapes_as_its_owner_says(custom, escape, text):
     assert got == {"text": text, "link": link}
 
 
+def test_a_feeds_lines_make_no_list_or_heading(custom):
+    assert custom(["{title}", "{text}"], "markdown", "1. FC Köln won 2. leg",
+                  content="<p>+ a<br>===<br>12) b<br>1.5 c</p>") == [
+        "1\\. FC Köln won 2. leg", "\\+ a\n\\===\n12\\) b\n1.5 c"]
+
+
 def test_shortening_counts_escapes_and_cuts_no_address(custom):
     assert custom(["{title:6}", "{title:20}"], "markdown", "a___ https://example.org/long") == [
         "a\\_\\_…", "a\\_\\_\\_ …"]
