@@ -1,6 +1,7 @@
 #include "search/unique.h"
 
 #include "base/memory.h"
+#include "catalog/windows.h"
 
 #include <stdlib.h>
 
@@ -23,14 +24,23 @@ static bool is_recent(const struct repeat_search *search, const struct loaded_ev
            llabs(search->date - lookup_date_of(earlier)) <= STORY_LIFE;
 }
 
+/* Whether the item came while its feed took the place of `merged`. To readers, the two are then one feed. */
+static bool came_in_place_of(struct txn *txn, const struct item *item, uint64_t merged)
+{
+    return windows_hold(txn, (struct audience){.feed = merged}, window_at(item->feed, item->sequence));
+}
+
 static bool is_repeated(void *context, uint64_t sequence)
 {
     const struct repeat_search *search = context;
     struct query_plan *plan = search->plan;
     struct loaded_event *earlier = &plan->earlier;
+    const struct item *item = &plan->loaded.item;
     bool passes =
         loaded_event_load(earlier, plan->walk.txn, sequence) &&
         filter_judge(plan->filter, earlier->txn, &earlier->event, &earlier->item) == FILTER_PASSES &&
+        !came_in_place_of(earlier->txn, item, earlier->item.feed) &&
+        !came_in_place_of(earlier->txn, &earlier->item, item->feed) &&
         ((search->link && loaded_event_link(earlier) == search->link) ||
          (search->story && is_recent(search, earlier) && loaded_event_story(earlier) == search->story)) &&
         match_text(plan->filter, earlier);

@@ -106,8 +106,8 @@ const struct command check_command = {
     .description =
         "Takes the settings of serve and checks them, every index of the store against its records, "
         "that egress-proxy answers, that public-url leads back to this server, and that the published "
-        "addresses' reverse and "
-        "forward DNS agree. It changes nothing, and works whether or not the server is running.",
+        "addresses' reverse and forward DNS agree. It changes nothing, and works whether or not the server "
+        "is running.",
     .examples = "tidings check --config /etc/tidings/tidings.conf",
     .flags = {config_flags, check_flags},
     .takes_settings = true,

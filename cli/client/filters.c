@@ -20,8 +20,7 @@ const struct flag filter_flags[] = {
     {"max-age", "DURATION", "Leave out items that were older than this when they arrived, as in 12h or 2d."},
     {"unique", "link|story",
      "Leave out an item whose link another feed had first. With story, also one whose title another feed had "
-     "in "
-     "the three days before."},
+     "in the three days before."},
     {"updates", NULL, "Include an item again when it is edited or deleted."},
     {"no-minor", NULL, "With --updates, leave out edits that no reader would care about. Default for chats."},
     {0},

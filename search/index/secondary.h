@@ -16,7 +16,7 @@ struct indexed_item {
 };
 
 enum {
-    ROWS_PER_ITEM = 4, /* at most, but for the two more of a postdated one */
+    ROWS_PER_ITEM = 4, /* at most; a postdated item has two more */
     ALL_FEEDS = 0,
 };
 

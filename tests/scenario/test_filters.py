@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness import Response, fetch, wait_for
+from harness import Response, fetch, redirect, wait_for
 
 DAY = 86400
 STORM = "Storm closes the harbour again"
@@ -105,3 +105,34 @@ def test_a_crowd_of_equal_items_changes_no_answer(tidings, site):
         assert tidings.titles(unique=True, **filters) == [f"{STORM} - first", f"{STORM} - second"]
         assert tidings.titles(url=link, **filters) == [f"{STORM} - first"]
     assert tidings.get("/v1/items", unique="story", limit=1).expect(200)["items"][0]["title"] == STORM
+
+
+def test_a_feed_that_has_moved_does_not_repeat_itself(tidings, site):
+    """Many podcasts give each episode the show's page as its link."""
+    old_source, new_source, other = site.feed("/old"), site.feed("/new"), site.feed()
+
+    def publish(number, *sources):
+        for source in sources:
+            source.add_entry(f"{STORM} - {number}", id=f"urn:{number}", link="https://show.test/",
+                             content=f"episode {number}", published=int(start) + 60 * number)
+
+    start = time.time() - DAY
+    publish(1, old_source, new_source)
+    old = tidings.subscribe(old_source, subscriber="ann")
+    new = tidings.subscribe(new_source, subscriber="bob")
+    site.route("/old", redirect(301, "/new"))
+    tidings.refresh(old)
+    assert tidings.feed(old)["merged_into"] == new["id"]
+    publish(2, old_source, new_source)
+    tidings.refresh(new)
+
+    site.route("/old", old_source)
+    site.route("/new", Response(500))
+    tidings.refresh(new)
+    wait_for(lambda: not tidings.feed(old)["merged_into"])
+    publish(3, old_source)
+    tidings.refresh(old)
+    publish(4, other)
+    tidings.subscribe(other, subscriber="ann")
+    for unique in True, "story":
+        assert tidings.titles(unique=unique, subscriber="ann") == [f"{STORM} - {n}" for n in (1, 2, 3)]
