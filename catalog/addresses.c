@@ -5,24 +5,16 @@
 #include "catalog/subscription_index.h"
 #include "catalog/trees.h"
 
-enum {
-    SHORTEST_TOKEN = 16,
-};
-
 static struct bytes site_of(const char *url)
 {
     struct bytes host = url_host(url);
     return bytes_start_with(host, BYTES("www.")) ? bytes_skip(host, strlen("www.")) : host;
 }
 
-/* Whether the address has a query, or a path with what could be a token. */
 static bool may_be_secret(const char *url)
 {
     struct url_parts parts = url_split(bytes_of(url));
-    size_t run = 0;
-    for (size_t i = 0; i < parts.path.size && run < SHORTEST_TOKEN; i++)
-        run = ascii_is_letter(parts.path.data[i]) || ascii_is_digit(parts.path.data[i]) ? run + 1 : 0;
-    return parts.query.size || run == SHORTEST_TOKEN;
+    return parts.query.size || url_path_has_token(parts.path);
 }
 
 /* Whether others may be given a feed in place of the address that it has moved to. They would see its

@@ -137,10 +137,14 @@ static const char *text_of(struct arena *arena, struct stored_value object, cons
     return stored_text(arena, stored_member(object, name));
 }
 
-static bool is_address(const char *page, const char *address)
+/* Whether the page is that address, or lies in its folder where that has a token. */
+static bool reveals(const char *page, const char *address)
 {
-    struct bytes rest = bytes_of(page);
-    return bytes_equal(bytes_cut(&rest, '#'), bytes_of(address));
+    struct bytes rest = bytes_of(page), whole = bytes_of(address), path = url_split(whole).path;
+    const char *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
+    if (slash && url_path_has_token(bytes_take(path, (size_t)(slash - path.data))))
+        return bytes_start_with(rest, bytes_take(whole, (size_t)(slash - whole.data)));
+    return bytes_equal(bytes_cut(&rest, '#'), whole);
 }
 
 /* Some feeds give their own address, which may be a secret, as that of their home page or picture. */
@@ -149,8 +153,8 @@ static const char *source_address(const struct syndicated_feed *feed, uint64_t i
     const char *address = feed_metadata_get(feed->txn, id).fields[field];
     struct feed source;
     bool safe = !string_is_empty(address) && feeds_get(feed->txn, id, &source) &&
-                !is_address(address, source.url) && !is_address(address, source.poll.permanent_url) &&
-                !is_address(address, source.poll.temporary_url);
+                !reveals(address, source.url) && !reveals(address, source.poll.permanent_url) &&
+                !reveals(address, source.poll.temporary_url);
     return safe ? article_address(feed->arena, address) : "";
 }
 

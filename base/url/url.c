@@ -190,3 +190,12 @@ void url_add_unescaped(struct buffer *out, struct bytes text)
         }
     }
 }
+
+bool url_path_has_token(struct bytes path)
+{
+    const size_t shortest = 16;
+    size_t run = 0;
+    for (size_t i = 0; i < path.size && run < shortest; i++)
+        run = ascii_is_letter(path.data[i]) || ascii_is_digit(path.data[i]) ? run + 1 : 0;
+    return run == shortest;
+}

@@ -68,6 +68,9 @@ struct bytes url_host(const char *url);
 /* Of a canonical URL: host and port as they are written there. */
 struct bytes url_authority(const char *url);
 
+/* Whether a path has what could be a secret: 16 letters and digits in a row. */
+bool url_path_has_token(struct bytes path);
+
 /* Whether two canonical URLs have the same scheme, host and port. */
 bool url_same_origin(const char *a, const char *b);
 

@@ -9,6 +9,7 @@ import itertools
 import random
 import re
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable
 
@@ -134,11 +135,12 @@ class Workload:
                 future.result()
 
     def _publish(self, feed: Feed, feed_id: str, route: str, chance: random.Random) -> None:
+        start = int(time.time())  # an older date would make an entry backfill, which webhooks leave out
         for number in itertools.count():
             title = f"entry {number}"
             text = f"<p>{title} {chance.randbytes(chance.choice([20, 500, 6000])).hex(' ', 4)}</p>"
             entry = Entry(feed, title, f"urn:{feed_id}:{number}", f"{feed.url}/{number}", text,
-                          published=1700000000 + number)
+                          published=start + number)
             self.offered.add(entry.id)
             if route != "push":
                 feed.entries = [entry]

@@ -251,3 +251,13 @@ def test_addresses_and_media_types_are_mended_or_left_out(tidings, site):
         assert {entries[given].find(f"{ATOM}link").get("type"), items[given].find("enclosure").get("type"),
                 objects[given]["attachments"][0]["mime_type"]} == {valid}
         assert objects[given]["language"] == "en-GB"
+
+
+def test_an_output_does_not_show_the_folder_of_a_secret_address(tidings, site):
+    token = "0123456789abcdef"
+    source = site.feed(f"/{token}/feed", extra='<icon>icon.png</icon><link href="."/>')
+    source.add_entry("A", id="urn:a", link="https://example.org/a")
+    tidings.subscribe(source)
+    for url in tidings.post("/v1/outputs", {}).expect(201)["urls"].values():
+        body = tidings.get(url.removeprefix(tidings.url)).expect(200).text
+        assert "example.org/a" in body and token not in body
