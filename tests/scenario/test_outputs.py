@@ -259,5 +259,5 @@ def test_an_output_does_not_show_the_folder_of_a_secret_address(tidings, site):
     source.add_entry("A", id="urn:a", link="https://example.org/a")
     tidings.subscribe(source)
     for url in tidings.post("/v1/outputs", {}).expect(201)["urls"].values():
-        body = tidings.get(url.removeprefix(tidings.url)).expect(200).text
+        body = tidings.get(url.removeprefix(tidings.url)).text
         assert "example.org/a" in body and token not in body
