@@ -92,6 +92,7 @@ struct feed_poll {
     bool backfill;       /* what the next successful poll finds is backfill */
     bool scheme_guessed; /* its URL was given without https, so the search for it may also try http */
     bool digest;         /* its server takes Digest, so the password is not sent before it asks */
+    bool accepts_html;   /* its server answers 406 unless Accept names text/html */
 };
 
 struct feed_push {

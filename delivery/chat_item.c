@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "delivery/chat_escape.h"
 #include "parser/html/convert.h"
+#include "parser/html/paragraphs.h"
 
 /* In bytes. */
 enum {
@@ -51,55 +52,24 @@ static bool is_deletion(const struct chat_item *item)
     return string_equal(member(item, "event"), "deleted");
 }
 
-static void add_without_tags(struct buffer *out, struct bytes html)
-{
-    struct buffer plain = {0};
-    text_add_plain(&plain, &(struct field_text){.source = html, .format = TEXT_HTML});
-    utf8_add_printable(out, buffer_bytes(&plain));
-    buffer_free(&plain);
-}
-
 static const char *read_summary(struct chat_item *item)
 {
     const char *summary = one_line(item, member(item, "summary"));
     if (*summary)
         return summary;
     struct buffer text = {0};
-    add_without_tags(&text, utf8_take(bytes_of(member(item, "content_html")), READ_FOR_LINE));
-    return take_text(item, &text);
-}
-
-/* Takes the next line off sanitised HTML, and says what separates it from the one after. */
-static struct bytes take_line(struct bytes *html, const char **separator)
-{
-    static const struct {
-        const char *tag, *separator;
-    } ends[] = {{"</p>", "\n\n"},  {"</h", "\n\n"},   {"</blockquote>", "\n\n"}, {"</pre>", "\n\n"},
-                {"</ul>", "\n\n"}, {"</ol>", "\n\n"}, {"</div>", "\n"},          {"</li>", "\n"},
-                {"</tr>", "\n"},   {"<br", "\n"}};
-    size_t size = 1;
-    *separator = NULL;
-    for (; size < html->size && !*separator; size += !*separator)
-        for (size_t i = 0; html->data[size] == '<' && i < COUNT_OF(ends); i++)
-            if (bytes_start_with(bytes_skip(*html, size), bytes_of(ends[i].tag)))
-                *separator = ends[i].separator;
-    struct bytes line = bytes_take(*html, size);
-    *html = bytes_skip(*html, size);
-    return line;
+    struct bytes html = utf8_take(bytes_of(member(item, "content_html")), READ_FOR_LINE);
+    text_add_plain(&text, &(struct field_text){.source = html, .format = TEXT_HTML});
+    return one_line(item, take_text(item, &text));
 }
 
 static const char *read_text(struct chat_item *item)
 {
-    struct buffer text = {0};
-    for (struct bytes html = utf8_take(bytes_of(member(item, "content_html")), READ_FOR_TEXT); html.size;) {
-        const char *separator;
-        size_t before = text.size;
-        add_without_tags(&text, take_line(&html, &separator));
-        if (text.size > before)
-            buffer_add_string(&text, separator);
-        else if (!bytes_end_with(buffer_bytes(&text), BYTES("\n\n")))
-            buffer_add_char(&text, '\n');
-    }
+    struct buffer plain = {0}, text = {0};
+    html_add_paragraphs(&plain, utf8_take(bytes_of(member(item, "content_html")), READ_FOR_TEXT));
+    for (struct bytes lines = buffer_bytes(&plain); lines.size; buffer_add_char(&text, '\n'))
+        utf8_add_printable(&text, bytes_cut(&lines, '\n'));
+    buffer_free(&plain);
     const char *whole = take_text(item, &text);
     return *whole ? whole : read_summary(item);
 }

@@ -20,6 +20,7 @@ sources += files(
   'html/embeds.c',
   'html/formulas.c',
   'html/guess.c',
+  'html/paragraphs.c',
   'html/sanitise.c',
   'html/tokenizer.c',
   'html/walker.c',

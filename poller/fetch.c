@@ -384,6 +384,9 @@ static void request_done(struct net_request *request, struct net_reply *reply)
     if (asks_for_digest(request, reply)) {
         fetch->report.digest = true;
         attempt(fetch);
+    } else if (reply->status == 406 && !fetch->report.accepts_html) {
+        fetch->report.accepts_html = true;
+        attempt(fetch);
     } else if (code && !reply->broke_off) {
         request_failed(fetch, reply);
     } else if (net_reply_is_redirect(reply)) {
@@ -485,7 +488,8 @@ static void begin(struct fetch *fetch, struct txn *txn)
                                                  .started_at = now,
                                                  .previous_poll_at = feed->poll.last_at,
                                                  .asked = feed->poll.asked,
-                                                 .digest = feed->poll.digest};
+                                                 .digest = feed->poll.digest,
+                                                 .accepts_html = feed->poll.accepts_html};
     fetch->unconditional = feed->poll.parser < PARSER_VERSION ||
                            now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
     if (feed->kind == DOCUMENT_ANY)

@@ -6,6 +6,10 @@
 
 #include <inttypes.h>
 
+/* Some servers send a page in place of the feed if text/html is named at all, so it is named only after a
+ * 406.
+ */
+#define ACCEPT_HTML ", text/html;q=0.6"
 #define ACCEPT_HEADER                                                                                        \
     "Accept: application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml;q=0.9, "  \
     "application/xml;q=0.9, text/xml;q=0.9, application/json;q=0.8, */*;q=0.5"
@@ -70,7 +74,7 @@ void fetch_build_request(struct fetch *fetch)
         add_header(&headers, credentials.headers[i]);
     if (!fetch->preview || fetch->browser_agent) /* a preview has no subscribers or id to tell of */
         add_header(&headers, user_agent_header(fetch));
-    add_header(&headers, ACCEPT_HEADER);
+    add_header(&headers, fetch->report.accepts_html ? ACCEPT_HEADER ACCEPT_HTML : ACCEPT_HEADER);
     add_header(&headers, DECODE_ACCEPT_HEADER);
     if (fetch_is_conditional(fetch) && *feed->poll.etag)
         add_header(&headers, arena_format(&fetch->arena, "If-None-Match: %s", feed->poll.etag));

@@ -30,6 +30,7 @@ static const char *status_meaning(const struct fetch *fetch, int64_t status)
         {401, " (unauthorized): it needs other credentials, which a subscription gives in `auth`"},
         {403, " (forbidden)"},
         {404, " (not found)"},
+        {406, " (not acceptable)"},
         {410, " (gone)"},
         {429, " (too many requests)"},
         {451, " (unavailable for legal reasons)"},

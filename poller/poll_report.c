@@ -34,6 +34,7 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_r
     poll->retry_at = command->retry_at;
     poll->egress = command->next_egress;
     poll->digest = command->digest;
+    poll->accepts_html = command->accepts_html && !command->code;
     if (command->next_egress)
         feed_want_poll(feed, command->retry_at);
     if (!command->code) {
@@ -308,6 +309,7 @@ static void poll_report_layout(struct codec *codec, void *value)
     codec_part(codec, redirects_layout, &command->redirects);
     codec_part(codec, response_layout, &command->response);
     codec_part(codec, document_layout, &command->document);
+    codec_bool(codec, &command->accepts_html);
 }
 
 const struct command_type poll_report_command_type = {sizeof(struct poll_report_command), poll_report_layout,

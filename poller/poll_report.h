@@ -53,9 +53,9 @@ struct poll_report_command {
     const char *detail;   /* the error, or what was unusual about the success */
 
     int64_t retry_at;
-    const char *held_host; /* the one that answered 429, or "" */
-    uint64_t next_egress;  /* not 0: try again by this egress route, as soon as the wait is over */
-    bool digest;           /* as in struct feed_poll */
+    const char *held_host;     /* the one that answered 429, or "" */
+    uint64_t next_egress;      /* not 0: try again by this egress route, as soon as the wait is over */
+    bool digest, accepts_html; /* as in struct feed_poll */
 
     struct poll_redirects redirects;
     struct poll_response response;

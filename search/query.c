@@ -4,11 +4,25 @@
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "items/cache.h"
+#include "parser/html/paragraphs.h"
 
 enum {
     BYTES_WRITTEN_PER_EFFORT = 1024,
+    HTML_CONVERTED_PER_EFFORT = 128,
     MOST_RESERVED = 1 << 20,
 };
+
+static void put_content_text(struct buffer *out, struct stored_value html)
+{
+    if (!html.json.size)
+        return;
+    struct arena arena = {0};
+    struct buffer text = {0};
+    html_add_paragraphs(&text, bytes_of(stored_text(&arena, html)));
+    json_put_bytes(out, "content_text", buffer_bytes(&text));
+    buffer_free(&text);
+    arena_free(&arena);
+}
 
 /* Cuts the object that `out` ends with down to the query's members. */
 static void keep_members(const struct item_query *query, size_t start)
@@ -22,6 +36,8 @@ static void keep_members(const struct item_query *query, size_t start)
         if (value.json.size)
             json_put_raw(&kept, query->members[i], value.json);
     }
+    if (query->with_text)
+        put_content_text(&kept, stored_member(object, "content_html"));
     json_close_object(&kept);
     out->size = start;
     buffer_add(out, buffer_bytes(&kept));
@@ -98,6 +114,9 @@ static bool offer(struct query_plan *plan, const struct item_query *query, struc
         size_t start = query->out->size;
         items_query_write(plan->walk.txn, query, &plan->loaded.event, &plan->loaded.item);
         plan->walk.effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
+        if (query->with_text && event_has_item(&plan->loaded.event))
+            plan->walk.effort -=
+                plan->loaded.item.version.sizes[ENTRY_CONTENT_HTML] / HTML_CONVERTED_PER_EFFORT;
         enum visit_result result = query->visit ? visit(query, &plan->loaded, start) : VISIT_KEEPS;
         if (result == VISIT_STOPS)
             page->state = PAGE_FULL;

@@ -37,6 +37,7 @@ struct item_query {
     void (*after_item)(struct buffer *out);
     const char **members; /* if there are any, an item's object has only these */
     size_t member_count;
+    bool with_text; /* and `content_text`, which is made from the item's HTML */
 
     /* If set, is shown each event that has been added to `out`, and its JSON there. Not with frames. */
     enum visit_result (*visit)(void *context, const struct loaded_event *loaded, struct bytes json);

@@ -33,6 +33,7 @@ sources += files(
   'console/stats.c',
   'http/admission.c',
   'http/connections.c',
+  'http/cors.c',
   'http/gzip.c',
   'http/input.c',
   'http/intake.c',

@@ -20,7 +20,7 @@ const struct route routes[] = {
     {"GET",    "/websub/{token}",           SCOPE_NONE,  callback_verify, .public = true, .quick = true},
     {"GET",    "/healthz",                  SCOPE_NONE,  api_get_health, .public = true, .quick = true,
                                                          .local = true},
-    {"GET",    "/outputs/{name}",           SCOPE_NONE,  topics_get, .public = true},
+    {"GET",    "/outputs/{name}",           SCOPE_NONE,  topics_get, .public = true, .any_origin = true},
     {"POST",   "/hub",                      SCOPE_NONE,  topics_subscribe, .public = true},
     {"GET",    "/fetcher",                  SCOPE_NONE,  fetcher_page, .public = true, .local = true},
     {"GET",    "/.well-known/ip_list.txt",  SCOPE_NONE,  fetcher_ip_list_text, .public = true, .local = true},
@@ -87,7 +87,7 @@ const struct route routes[] = {
     {"GET",    "/v1/backup",                SCOPE_ADMIN, api_get_backup, .arguments = ""},
     {"GET",    "/v1/stats",                 SCOPE_ADMIN, console_get_stats, .arguments = "period"},
     {"GET",    "/v1/cluster",               SCOPE_ADMIN, api_get_cluster, .arguments = "", .local = true},
-    {"GET",    "/v1/openapi.json",          SCOPE_READ,  api_get_openapi, .arguments = ""},
+    {"GET",    "/v1/openapi.json",          SCOPE_NONE,  api_get_openapi, .local = true, .any_origin = true},
     {"GET",    "/metrics",                  SCOPE_METRICS, api_get_metrics, .arguments = "", .local = true},
 
     {"GET",    "/",                         SCOPE_NONE,  console_get_file, .quick = true, .local = true},

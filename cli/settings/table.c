@@ -22,6 +22,10 @@ static const struct setting basics[] = {
     {"public-url", &base_url_type, INTO(server.public_url),
      .help = "How hubs reach this server. It may have a path, which a proxy may keep or strip. Without it "
              "tidings only polls."},
+    {"cors-origin", &origin_list_type, INTO(server.cors_origins),
+     .help =
+         "The origins, such as https://app.example, whose pages may call the API from a browser; * for all. "
+         "They still need a token."},
     {"tls-cert", &file_type, INTO(server.tls_cert),
      .help = "Serve HTTPS with this PEM certificate chain. SIGHUP reads it again."},
     {"tls-key", &file_type, INTO(server.tls_key), .help = "The private key of tls-cert, as PEM."},

@@ -208,6 +208,44 @@ static bool read_ips(const struct setting *setting, struct arena *arena, const c
     return read_text(setting, arena, text, member, error);
 }
 
+/* Respells an origin as a browser sends it. Apps and extensions have schemes of their own, which stay as they
+ * are written. */
+static bool read_origin(struct arena *arena, struct bytes *origin, struct error *error)
+{
+    if (bytes_equal(*origin, BYTES("*")))
+        return true;
+    struct url_parts parts = url_split(*origin);
+    bool has_path = parts.path.size && !bytes_equal(parts.path, BYTES("/"));
+    if (parts.userinfo.data)
+        return error_set(error, ERROR_INVALID, "an origin has no user or password");
+    if (!parts.scheme.size || !parts.host.size || bytes_find(parts.host, BYTES("*")) || has_path ||
+        parts.query.data || parts.fragment.data)
+        return error_set(error, ERROR_INVALID,
+                         "\"%.*s\" is not an origin; give a scheme and a host without a path, as in "
+                         "https://app.example:8443, or * for all",
+                         BYTES_FORMAT(*origin));
+    if (url_is_web(*origin)) {
+        struct url_address address;
+        if (!url_canonical(arena, *origin, &address, error))
+            return false;
+        *origin = bytes_of(address.url);
+    }
+    origin->size -= bytes_end_with(*origin, BYTES("/"));
+    return true;
+}
+
+static bool read_origins(const struct setting *setting, struct arena *arena, const char *text, void *member,
+                         struct error *error)
+{
+    for (struct bytes rest = bytes_of(text); rest.size;) {
+        struct bytes origin = bytes_trim(bytes_cut(&rest, ','));
+        if (!read_origin(arena, &origin, error) ||
+            !read_text(setting, arena, arena_string(arena, origin), member, error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_hub_rule(const struct setting *setting, struct arena *arena, const char *text, void *member,
                           struct error *error)
 {
@@ -232,4 +270,5 @@ const struct setting_type host_list_type = {"HOST,...", read_text, .repeats = tr
 const struct setting_type url_list_type = {"URL,...", read_text, .repeats = true};
 const struct setting_type ip_list_type = {"IP,...", read_ips, .repeats = true};
 const struct setting_type cidr_list_type = {"CIDR,...", read_cidrs, .repeats = true};
+const struct setting_type origin_list_type = {"ORIGIN,...", read_origins, .repeats = true};
 const struct setting_type hub_rule_type = {"RULE", read_hub_rule, .repeats = true};

@@ -32,4 +32,4 @@ extern const struct setting_type switch_type, log_level_type, log_format_type;
 extern const struct setting_type text_type, file_type, folder_type, address_type, command_type;
 extern const struct setting_type url_type, base_url_type, proxy_type, host_list_type, url_list_type,
     ip_list_type, cidr_list_type;
-extern const struct setting_type hub_rule_type;
+extern const struct setting_type origin_list_type, hub_rule_type;

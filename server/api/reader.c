@@ -20,7 +20,8 @@ static void read_fields(struct reader *reader)
     const char *fields = argument_text(request, "fields", MAX_TITLE);
     if (!fields)
         return;
-    const char *known = "key cursor event changed minor feed feed_title revision via received_at backfill";
+    const char *known =
+        "key cursor event changed minor feed feed_title revision via received_at backfill content_text";
     for (size_t i = 0; i < ENTRY_FIELDS; i++)
         known = arena_format(&request->arena, "%s %s", known, field_table[i].name);
     for (struct bytes rest = bytes_of(arena_format(&request->arena, "%s,key,cursor,event", fields));
@@ -30,6 +31,7 @@ static void read_fields(struct reader *reader)
             request_fail(request, ERROR_INVALID,
                          "\"fields\" names \"%.40s\", which no item has; there are: %s", name, known);
         add_member(reader, name);
+        reader->consumer.query.with_text |= string_equal(name, "content_text");
         reader->consumer.filter.extensions |= string_equal(name, field_table[ENTRY_EXTENSIONS].name);
     }
 }

@@ -209,8 +209,14 @@ bool admission_check(struct exchange *exchange, const char *method, const char *
 {
     struct request *request = &exchange->request;
     exchange->head = string_equal(method, "HEAD");
-    struct route_match match = match_path(exchange, exchange->head ? "GET" : method, path);
+    const char *asked_about = cors_preflight_method(request, method);
+    method = asked_about ? asked_about : method;
+    struct route_match match = match_path(exchange, string_equal(method, "HEAD") ? "GET" : method, path);
     exchange->route = match.route;
+    if (asked_about) {
+        cors_answer_preflight(exchange);
+        return false;
+    }
     if (needs_token(exchange, match.route) && !authenticate(exchange))
         return false;
     if (!match.path_is_known)

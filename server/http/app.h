@@ -8,6 +8,7 @@ struct server_options {
     const char *listen;          /* HOST:PORT, [IPv6]:PORT or :PORT */
     const char *callback_listen; /* the same, for the public routes alone; may be empty */
     const char *public_url;      /* may be empty */
+    const char *cors_origins;    /* each as a browser sends it, or *; separated by commas; may be empty */
     const char *tls_cert, *tls_key;
 
     size_t max_push, max_opml, max_body; /* bytes */

@@ -203,6 +203,15 @@ void admission_check_again(struct request *request);
 /* After admission_check(): whether what other nodes have done lately could change the answer. */
 bool admission_needs_catch_up(struct exchange *exchange);
 
+/* cors.c. For a preflight, the method that the browser asks about; else NULL. */
+const char *cors_preflight_method(struct request *request, const char *method);
+
+/* Replies, or refuses by `request.error`. The exchange has the route that is asked about, if there is one. */
+void cors_answer_preflight(struct exchange *exchange);
+
+/* For every reply, errors too: a page that cannot read a 401 sees only a network failure. */
+void cors_add_headers(struct exchange *exchange);
+
 /* request.c: as request_continue(), but by pool_offer(). */
 bool request_offer(struct request *request, request_handler *next);
 

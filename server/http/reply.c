@@ -194,6 +194,7 @@ enum MHD_Result reply_send(struct exchange *exchange)
                   LOG_TEXT("route", exchange->route ? exchange->route->path : NULL),
                   LOG_NUMBER("status", exchange->status), LOG_NUMBER("ms", server->now - exchange->began));
 
+    cors_add_headers(exchange);
     if (exchange->status == 204 && !exchange->header_count && !server->stop_by)
         return MHD_queue_response(connection->http, 204, server->no_content);
     struct MHD_Response *response = make_response(exchange);

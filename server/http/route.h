@@ -20,9 +20,10 @@ struct route {
      * name[]. */
     const char *arguments;
     enum body_kind body;
-    bool public; /* callback-listen serves it too */
-    bool quick;  /* the handler may run on the event loop; all others run on the pool */
-    bool local;  /* it is about this node, so in a cluster it does not wait for the node to catch up */
+    bool public;     /* callback-listen serves it too */
+    bool quick;      /* the handler may run on the event loop; all others run on the pool */
+    bool local;      /* it is about this node, so in a cluster it does not wait for the node to catch up */
+    bool any_origin; /* pages in a browser may read it, whatever cors-origin says */
 
     /* Optional. Runs on the event loop before a large or chunked body is read, and sets `error` to refuse it.
      * In a cluster it runs for every request, and one that it accepts does not wait for the node to catch up.

@@ -6,11 +6,10 @@ from harness.routes import ROUTES
 # Written out here, so that a wrong row in the table fails a test. Any other route is for admins.
 PUBLIC = {"GET /websub/{token}", "POST /websub/{token}", "GET /healthz", "GET /fetcher",
           "GET /.well-known/ip_list.txt", "GET /.well-known/ip_list.json", "GET /outputs/{name}", "POST /hub"}
-CONSOLE = {"GET /", "GET /console/{file*}"}
+OPEN = PUBLIC | {"GET /", "GET /console/{file*}", "GET /v1/openapi.json"}
 READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}",
         "GET /v1/opml", "GET /v1/items/{key}",
-        "GET /v1/feeds", "GET /v1/feeds/{id}", "GET /v1/feeds/{id}/history", "GET /v1/token",
-        "GET /v1/openapi.json"}
+        "GET /v1/feeds", "GET /v1/feeds/{id}", "GET /v1/feeds/{id}/history", "GET /v1/token"}
 WRITE = READ | {"POST /v1/refresh", "POST /v1/discover",
                 "POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
                 "POST /v1/opml", "POST /v1/feeds/{id}/refresh", "POST /v1/webhooks", "GET /v1/webhooks",
@@ -28,7 +27,7 @@ def client_with(tidings):
 def admitted(client, refusal):
     """The routes that let the client past. The unknown parameter keeps their handlers from running."""
     statuses = {str(route): client.request(route.method, route.filled("999"), unknown=1).status
-                for route in ROUTES if str(route) not in PUBLIC | CONSOLE}
+                for route in ROUTES if str(route) not in OPEN}
     assert set(statuses.values()) <= {400, refusal}
     return {route for route, status in statuses.items() if status == 400}
 
@@ -40,7 +39,7 @@ def test_every_route_demands_its_scope(tidings, client_with):
     assert admitted(client_with(scope="write"), 403) == WRITE
     assert admitted(client_with(scope="metrics"), 403) == {"GET /metrics"}
     assert admitted(client_with(scope="admin", subscriber="ann"), 403) == WRITE
-    assert admitted(client_with(scope="admin"), 403) == {str(route) for route in ROUTES} - PUBLIC - CONSOLE
+    assert admitted(client_with(scope="admin"), 403) == {str(route) for route in ROUTES} - OPEN
 
     stranger = tidings.client(None).get("/v1/no-such-route")
     assert stranger.status == 401 and stranger.headers["WWW-Authenticate"].startswith("Bearer")
@@ -101,7 +100,7 @@ def test_a_bound_token_learns_nothing_of_another_subscriber(tidings, site, clien
               "host": ["127.0.0.1"], "q": ["secret", "title:secr*", "site:127.0.0.1"],
               "tag": ["secret", ["secret", "other"]], "push": ["none"], "failing": [False]}
 
-    for route in (route for route in ROUTES if str(route) in WRITE - {"GET /v1/openapi.json"}):
+    for route in (route for route in ROUTES if str(route) in WRITE):
         if "subscriber" in route.arguments:
             for name in "secret-bob", "nobody":
                 assert ann.request(route.method, route.path, subscriber=name).status == 403, route

@@ -120,3 +120,23 @@ def test_expires_slows_the_pace_as_max_age_does(tidings, site):
     assert 7100 < interval(Expires=date(2), **{"Cache-Control": "public"}) <= 7200
     assert interval(Expires=date(2), **{"Cache-Control": "max-age=600"}) == 600
     assert interval(Expires=date(2), **{"Cache-Control": "no-cache"}) == 60
+
+
+def test_text_html_is_named_only_to_a_site_that_demands_it(tidings, site):
+    def names_html(request):
+        return "text/html" in request.headers["Accept"]
+    strict, eager = site.feed(entries=["strict"]), site.feed(entries=["eager"])
+    page = Response(200, f'<html><link rel="alternate" type="application/atom+xml" href="{strict.url}">')
+    home = site.route("/", lambda request: page if names_html(request) else Response(406))
+    site.route(strict.path, lambda request: strict(request) if names_html(request) else Response(406))
+    site.route(eager.path, lambda request: page if names_html(request) else eager(request))
+    assert tidings.post("/v1/discover", {"url": home}).expect(200)["feeds"][0]["url"] == strict.url
+    feed = tidings.subscribe(strict)
+    tidings.subscribe(eager)
+    assert tidings.titles() == ["strict", "eager"]
+
+    site.requests.clear()
+    tidings.refresh(feed)
+    assert [request.status for request in site.requests] == [304]
+    site.route(strict.path, Response(406))
+    assert "406" in tidings.refresh(feed)["poll"]["last_error"]

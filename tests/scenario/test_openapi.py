@@ -34,12 +34,35 @@ def closed(schema):
 
 
 def test_the_served_document_is_valid_openapi(tidings, node_modules, tmp_path):
-    served = tidings.get("/v1/openapi.json")
+    served = tidings.client(None).get("/v1/openapi.json")
     assert served.expect(200) == DOCUMENT
     (tmp_path / "openapi.json").write_bytes(served.body)
     checked = subprocess.run([node_modules / ".bin" / "validate-api", tmp_path / "openapi.json"],
                              capture_output=True, text=True)
     assert checked.returncode == 0 and json.loads(checked.stdout)["valid"], checked.stdout + checked.stderr
+
+
+def test_a_generated_client_needs_only_the_required_fields(node_modules, tmp_path):
+    """openapi-typescript makes a field with a `default` required, so no request's schema may have one."""
+    needed = {"POST /v1/webhooks": {"url": "u"}, "POST /v1/subscriptions": {"url": "u"},
+              "POST /v1/discover": {"url": "u"}, "POST /v1/tokens": {"scope": "read"},
+              "POST /v1/refresh": {"urls": []}}
+    lines = ['import type {operations} from "./api";',
+             "type Body<O extends {requestBody?: {content: {'application/json': unknown}}}> =",
+             "    NonNullable<O['requestBody']>['content']['application/json'];"]
+    for name, operation in OPERATIONS.items():
+        if "application/json" in resolved(operation.get("requestBody", {})).get("content", {}):
+            id = operation["operationId"]
+            lines.append(f"const {id}: Body<operations['{id}']> = {json.dumps(needed.get(name, {}))};")
+    lines += ["const pause: Body<operations['changeWebhook']> = {paused: true};",
+              "// @ts-expect-error", "const withoutUrl: Body<operations['createWebhook']> = {paused: true};",
+              "// @ts-expect-error", "const misspelt: Body<operations['changeWebhook']> = {pawsed: true};"]
+    (tmp_path / "client.ts").write_text("\n".join(lines))
+    for tool, *arguments in (["openapi-typescript", ROOT / "server/api/openapi.json", "-o", "api.ts"],
+                             ["tsc", "--noEmit", "--strict", "--skipLibCheck", "--lib", "es5", "client.ts"]):
+        ran = subprocess.run([node_modules / ".bin" / tool, *arguments], cwd=tmp_path, capture_output=True,
+                             text=True)
+        assert ran.returncode == 0, ran.stdout + ran.stderr
 
 
 def test_it_describes_the_route_table():
@@ -48,7 +71,7 @@ def test_it_describes_the_route_table():
                {each["name"] for each in map(resolved, operation["parameters"]) if each["in"] == "query"})
         for name, operation in OPERATIONS.items()}
     assert described == {str(route): (route.scope, route.arguments) for route in ROUTES
-                         if route.scope or route.public}
+                         if route.scope or route.public or route.path.startswith("/v1/")}
 
 
 def test_it_describes_real_requests_and_replies(tidings, site, hub):
