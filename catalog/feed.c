@@ -22,6 +22,13 @@ const char *const push_state_names[PUSH_STATES] = {
     [PUSH_SILENT] = "silent", [PUSH_DENIED] = "denied", [PUSH_FAILED] = "failed",
 };
 
+const char *const archive_state_names[ARCHIVE_STATES] = {
+    [ARCHIVE_NONE] = "none",
+    [ARCHIVE_RUNNING] = "running",
+    [ARCHIVE_DONE] = "done",
+    [ARCHIVE_FAILED] = "failed",
+};
+
 const char *feed_fetch_url(const struct feed *feed, int64_t now)
 {
     if (!string_is_empty(feed->poll.temporary_url) && now < feed->poll.temporary_until)
@@ -32,6 +39,12 @@ const char *feed_fetch_url(const struct feed *feed, int64_t now)
 const char *feed_permanent_url(const struct feed *feed)
 {
     return string_is_empty(feed->poll.permanent_url) ? feed->url : feed->poll.permanent_url;
+}
+
+bool feed_has_address(const struct feed *feed, const char *url)
+{
+    return string_equal(url, feed->url) || string_equal(url, feed->poll.permanent_url) ||
+           string_equal(url, feed->poll.temporary_url);
 }
 
 struct bytes feed_host(const struct feed *feed)

@@ -107,6 +107,30 @@ struct feed_push {
     const char *hub_override, *topic_override;
 };
 
+/* The store keeps these numbers. */
+enum archive_state {
+    ARCHIVE_NONE,
+    ARCHIVE_RUNNING,
+    ARCHIVE_DONE,
+    ARCHIVE_FAILED,
+    ARCHIVE_STATES,
+};
+
+extern const char *const archive_state_names[ARCHIVE_STATES];
+
+/* The latest walk through its older pages: see feed_archive.h. */
+struct feed_archive {
+    enum archive_state state;
+    uint64_t pages; /* read so far, not counting the feed's own document */
+    const char *last_error;
+
+    uint64_t ticket; /* of the refresh that it begins with */
+    const char *url; /* the page to read next; "" before that refresh is served, and after the end */
+    int64_t due_at;
+    uint64_t failures; /* at that page */
+    uint64_t turn;     /* grows with each request for a page, so that a late report can be told */
+};
+
 /* What changes with every item. It is stored apart, so that a push leaves the rest of the feed alone. */
 struct feed_activity {
     uint64_t items;
@@ -144,6 +168,7 @@ struct feed {
     struct feed_readers readers;
     struct feed_poll poll;
     struct feed_push push;
+    struct feed_archive archive;
     struct feed_activity activity;
 };
 
@@ -152,6 +177,9 @@ const char *feed_fetch_url(const struct feed *feed, int64_t now);
 
 /* The same, but for a refresh, which does not trust a temporary redirect. */
 const char *feed_permanent_url(const struct feed *feed);
+
+/* Whether the canonical URL is its own, or one that its polls are known to be redirected to. */
+bool feed_has_address(const struct feed *feed, const char *url);
 
 /* The host whose limits its next poll waits for. */
 struct bytes feed_host(const struct feed *feed);

@@ -71,6 +71,19 @@ static void push_layout(struct codec *codec, void *value)
     codec_string(codec, &push->topic_override);
 }
 
+static void archive_layout(struct codec *codec, void *value)
+{
+    struct feed_archive *archive = value;
+    CODEC_ENUM(codec, archive->state, ARCHIVE_STATES);
+    codec_u64(codec, &archive->pages);
+    codec_string(codec, &archive->last_error);
+    codec_u64(codec, &archive->ticket);
+    codec_string(codec, &archive->url);
+    codec_i64(codec, &archive->due_at);
+    codec_u64(codec, &archive->failures);
+    codec_u64(codec, &archive->turn);
+}
+
 void feed_layout(struct codec *codec, void *value)
 {
     struct feed *feed = value;
@@ -95,4 +108,5 @@ void feed_layout(struct codec *codec, void *value)
     codec_bool(codec, &feed->has_keep);
     codec_i64(codec, &feed->keep);
     CODEC_ENUM(codec, feed->handover, HANDOVER_KINDS);
+    codec_part(codec, archive_layout, &feed->archive);
 }

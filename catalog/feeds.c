@@ -5,6 +5,7 @@
 #include "base/url/url.h"
 #include "catalog/activity.h"
 #include "catalog/domains.h"
+#include "catalog/feed_archive.h"
 #include "catalog/feed_events.h"
 #include "catalog/feed_metadata.h"
 #include "catalog/history.h"
@@ -185,6 +186,7 @@ static void requeue(struct txn *txn, const struct feed *before, const struct fee
         from = nowhere;
     }
     due_queue_move(txn, queue_of(after), id, from, slot_of(after));
+    due_queue_move(txn, WORK_SLOW_POLL, id | WORK_ARCHIVE_PAGE, archive_slot(before), archive_slot(after));
 }
 
 static void index_address(struct txn *txn, const struct feed *feed, bool present)
@@ -252,6 +254,7 @@ static void erase(struct txn *txn, const struct feed *stored, uint64_t id)
     txn_totals(txn)->metadata_changes++;
     tree_delete(txn, &activity_tree, KEY(id));
     tree_delete(txn, &memos_tree, KEY(id));
+    tree_delete(txn, &archive_marks_tree, KEY(id));
     history_delete(txn, id);
     windows_delete(txn, id);
     struct feed source;
@@ -300,6 +303,7 @@ void feeds_reconcile(struct txn *txn, struct feed *feed)
     if (feed->merged_into || before.merged_into)
         windows_follow_merge(txn, feed);
 
+    archive_reconcile(txn, &before, feed);
     feed_events_note_change(txn, &before, feed);
     feed->move_is_indexed = !string_is_empty(feed->poll.permanent_url);
     catalog_hooks(txn)->reconcile_lease(txn, feed);
@@ -349,6 +353,10 @@ static void verify_feed(struct verifier *verifier, const struct feed *feed)
             verify_fault(verifier, "feed %" PRIu64 " is merged into one that does not exist", feed->id);
     }
     due_queue_verify_slot(verifier, queue_of(feed), "feed", feed->id, slot_of(feed));
+    if (*feed->archive.url)
+        verify_row(verifier, &archive_marks_tree, KEY(feed->id), "feed", feed->id);
+    due_queue_verify_slot(verifier, WORK_SLOW_POLL, "archive page", feed->id | WORK_ARCHIVE_PAGE,
+                          archive_slot(feed));
 }
 
 void feeds_verify(struct verifier *verifier)
@@ -369,5 +377,5 @@ void feeds_verify(struct verifier *verifier)
         verify_count(verifier, arena_format(txn_arena(txn), "feeds with push %s", push_state_names[state]),
                      totals->feeds_by_state[state], counted.feeds_by_state[state]);
     VERIFY_NO_STRAYS(verifier, &feed_urls_tree, &feed_hosts_tree, &feed_states_tree, &feeds_failing_tree,
-                     &feeds_merged_tree, &feed_metadata_tree);
+                     &feeds_merged_tree, &feed_metadata_tree, &archive_marks_tree);
 }

@@ -5,6 +5,7 @@ sources += files(
   'dispatcher.c',
   'domains.c',
   'feed.c',
+  'feed_archive.c',
   'feed_events.c',
   'feed_layout.c',
   'feed_metadata.c',

@@ -12,3 +12,7 @@ enum work_kind {
                        behind it */
     WORK_KINDS,
 };
+
+/* A feed's id with this bit stands for the next page of its archive. That waits in WORK_SLOW_POLL under the
+ * page's own host, so it shares that host's limits and holds with polls. */
+#define WORK_ARCHIVE_PAGE (UINT64_C(1) << 62)

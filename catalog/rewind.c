@@ -38,6 +38,7 @@ static bool rewind_feed(struct txn *txn, struct job *job)
         activity_note_push(txn, id);
     if (!feed.poll.last_at)
         feed.created_at = LESSER(feed.created_at, now);
+    feed.archive.due_at = LESSER(feed.archive.due_at, now);
     rewind_poll(&feed.poll, &txn_policy(txn)->poll, now);
     feeds_reconcile(txn, &feed);
     return true;

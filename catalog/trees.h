@@ -10,6 +10,8 @@
     X(feed_metadata, "feed_metadata")                                                                        \
     /* id -> its memo (items/memo.h) */                                                                      \
     X(memos, "memos")                                                                                        \
+    /* id -> the marks of the pages that its running walk has read (feed_archive.h) */                       \
+    X(archive_marks, "archive_marks")                                                                        \
     /* 128 bits of the URL's SHA-256, a byte for its role, id */                                             \
     X(feed_urls, "feed_urls")                                                                                \
     /* the host's labels backwards, each with a dot, a NUL, id */                                            \

@@ -17,7 +17,8 @@
     X(FEED_AUTHORS, "authors", METADATA_JSON, 16384)                                                         \
     X(FEED_TAGS, "tags", METADATA_JSON, 16384)                                                               \
     X(FEED_PODCAST, "podcast", METADATA_JSON, 65536)                                                         \
-    X(FEED_EXTENSIONS, "extensions", METADATA_JSON_ON_REQUEST, 65536)
+    X(FEED_EXTENSIONS, "extensions", METADATA_JSON_ON_REQUEST, 65536)                                        \
+    X(FEED_NEXT_URL, "next_url", METADATA_URL, URL_MAX_SIZE)
 
 /* Text that is too long is cut. Any other value that is too long is dropped. */
 enum metadata_kind {

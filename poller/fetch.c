@@ -45,7 +45,10 @@ static void report(struct fetch *fetch)
     fetch->report.digest &= fetch->report.status != 403 && fetch->report.status != 404;
     if (fetch->contacted)
         dispatcher_release(fetch->task);
-    STORE_SUBMIT(fetch->poller->options.store, poll_report, &fetch->report, reported, fetch);
+    if (fetch->page)
+        fetch_page_submit(fetch, reported);
+    else
+        STORE_SUBMIT(fetch->poller->options.store, poll_report, &fetch->report, reported, fetch);
 }
 
 /* The commit may come before report_late() has freed the reply. The later of the two ends the fetch. */
@@ -144,6 +147,10 @@ static void look_up_rule(struct fetch *fetch, struct txn *txn)
 
 static void attempt_new_address(struct fetch *fetch)
 {
+    if (fetch->page && !fetch_page_admits_address(fetch)) {
+        report_failure(fetch, POLLED_FAILED);
+        return;
+    }
     struct txn *txn = store_read(fetch->poller->options.store);
     look_up_rule(fetch, txn);
     txn_end(txn);
@@ -466,7 +473,7 @@ static void keep_feed(struct arena *arena, struct feed *feed)
     for (size_t i = 0; i < feed->credentials.header_count; i++)
         headers[i] = arena_string(arena, bytes_of(feed->credentials.headers[i]));
     feed->credentials.headers = headers;
-    feed->poll.last_error = NULL;
+    feed->poll.last_error = feed->archive.last_error = feed->archive.url = NULL;
     feed->push = (struct feed_push){0};
 }
 
@@ -477,8 +484,9 @@ static bool user_is_asking(const struct feed *feed)
     return !feed->poll.last_at || (feed_is_asked_for(feed) && !feed->merged_into);
 }
 
-/* `fetch->feed` is set, and may still point into memory that is not the fetch's. */
-static void begin(struct fetch *fetch, struct txn *txn)
+/* `fetch->feed` is set, and may still point into memory that is not the fetch's. `page_url` is NULL for a
+ * poll. */
+static void begin(struct fetch *fetch, struct txn *txn, const char *page_url)
 {
     struct feed *feed = &fetch->feed;
     int64_t now = clock_now();
@@ -490,11 +498,14 @@ static void begin(struct fetch *fetch, struct txn *txn)
                                                  .asked = feed->poll.asked,
                                                  .digest = feed->poll.digest,
                                                  .accepts_html = feed->poll.accepts_html};
-    fetch->unconditional = feed->poll.parser < PARSER_VERSION ||
+    fetch->unconditional = page_url || feed->poll.parser < PARSER_VERSION ||
                            now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional;
-    if (feed->kind == DOCUMENT_ANY)
+    if (feed->kind == DOCUMENT_ANY && !page_url)
         fetch->discovery = discovery_new(&fetch->arena, feed, user_is_asking(feed));
-    redirect_chain_begin(&fetch->chain, &fetch->arena, feed, now);
+    if (page_url)
+        redirect_chain_begin_at(&fetch->chain, &fetch->arena, page_url);
+    else
+        redirect_chain_begin(&fetch->chain, &fetch->arena, feed, now);
     look_up_rule(fetch, txn);
     fetch->egress = egress_is_usable(fetch, feed->poll.egress) ? feed->poll.egress : 0;
     attempt(fetch);
@@ -505,8 +516,8 @@ void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dis
     struct fetch *fetch = memory_zeroed(sizeof *fetch);
     fetch->poller = poller;
     fetch->task = task;
-    if (feeds_get(txn, id, &fetch->feed))
-        begin(fetch, txn);
+    if (feeds_get(txn, id & ~WORK_ARCHIVE_PAGE, &fetch->feed))
+        begin(fetch, txn, id & WORK_ARCHIVE_PAGE ? fetch_page_begin(fetch, txn) : NULL);
     else
         fetch_end(fetch, false);
 }
@@ -518,6 +529,6 @@ void fetch_start_preview(struct poller *poller, const struct feed *feed, struct 
     fetch->preview = preview;
     fetch->feed = *feed;
     struct txn *txn = store_read(poller->options.store);
-    begin(fetch, txn);
+    begin(fetch, txn, NULL);
     txn_end(txn);
 }

@@ -33,6 +33,7 @@ struct fetch {
     struct poller *poller;
     struct dispatcher_task *task;
     struct preview *preview; /* in place of a task: what is found goes there, and not to the store */
+    struct fetch_page *page; /* set if it is for an older page of the feed, and so no poll */
     struct arena arena;
     struct feed feed;   /* as it was at the start */
     bool unconditional; /* it is time to read the feed whatever its validators and hash say */
@@ -67,6 +68,7 @@ static inline bool status_is_final(int64_t status)
     return status == 404 || status == 410;
 }
 
+/* `id` is a feed's, perhaps with WORK_ARCHIVE_PAGE. */
 void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task);
 void fetch_start_preview(struct poller *poller, const struct feed *feed, struct preview *preview);
 
@@ -84,6 +86,18 @@ bool preview_is_closed(const struct preview *preview);
 
 /* The fetch's last call. `error` says why nothing was found, if nothing was. */
 void preview_end(struct preview *preview, const struct error *error, bool reached_site);
+
+/* fetch_page.c */
+
+/* Sets `fetch->page`, and returns its address. */
+const char *fetch_page_begin(struct fetch *fetch, struct txn *txn);
+
+/* False, with the fetch's error set, if the walk has been at the chain's address or read that document. */
+bool fetch_page_admits_address(struct fetch *fetch);
+bool fetch_page_admits_document(struct fetch *fetch, const struct document *document);
+
+/* Submits what `fetch->report` says of the page. */
+void fetch_page_submit(struct fetch *fetch, command_done *done);
 
 /* fetch_request.c */
 

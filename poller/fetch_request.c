@@ -93,8 +93,8 @@ void fetch_build_request(struct fetch *fetch)
         .cookies = !feed->private || url_same_origin(fetch->chain.url, feed->url) ? fetch->cookies : NULL,
         .max_size = fetch->poller->options.max_size,
         .egress = fetch->egress,
-        .urgent = feed_is_asked_for(feed),
-        .slow = feed->poll.slow,
+        .urgent = !fetch->page && feed_is_asked_for(feed),
+        .slow = fetch->page || feed->poll.slow,
         .own_account = feed->private,
     };
 }

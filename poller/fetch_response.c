@@ -39,7 +39,10 @@ static const char *status_meaning(const struct fetch *fetch, int64_t status)
         {503, " (service unavailable)"},
         {504, " (gateway timeout)"},
     };
-    if (status == 401 && credentials_are_set(&fetch->feed.credentials) && !fetch_sends_credentials(fetch))
+    bool withheld = credentials_are_set(&fetch->feed.credentials) && !fetch_sends_credentials(fetch);
+    if (status == 401 && withheld && fetch->page)
+        return " (unauthorized): the feed's credentials are not sent to another origin";
+    if (status == 401 && withheld)
         return " (unauthorized): credentials do not follow a redirect to another origin, so subscribe to the "
                "address that it leads to";
     for (size_t i = 0; i < COUNT_OF(meanings); i++)
@@ -204,6 +207,18 @@ struct changed_body {
     enum fetch_result result;
 };
 
+/* The link to the next page is made canonical here, since a command may not: see url_with_ascii_host(). */
+static struct feed_metadata metadata_to_store(struct fetch *fetch, const struct document *document)
+{
+    struct feed_metadata metadata = document->metadata;
+    const char **next_url = &metadata.fields[FEED_NEXT_URL];
+    struct url_address address;
+    bool is_usable =
+        **next_url && url_canonical(&fetch->arena, bytes_of(*next_url), &address, &(struct error){0});
+    *next_url = is_usable ? address.url : "";
+    return metadata_within_limits(&fetch->arena, &metadata);
+}
+
 static void note_document(struct fetch *fetch, const struct changed_body *body,
                           const struct document *document)
 {
@@ -215,7 +230,7 @@ static void note_document(struct fetch *fetch, const struct changed_body *body,
     fetch->report.detail = document->repairs;
     fetch->report.document = (struct poll_document){
         .kind = document->kind,
-        .metadata = metadata_within_limits(&fetch->arena, &document->metadata),
+        .metadata = metadata_to_store(fetch, document),
         .moved_to = move_target(fetch, document),
         .ttl = document->ttl,
         .parser = PARSER_VERSION,
@@ -257,6 +272,8 @@ static enum fetch_result judge_document(struct fetch *fetch, const struct change
         preview_add(fetch->preview, lasting_address(fetch), fetch->chain.url, document);
         return FETCH_SUCCESS;
     }
+    if (fetch->page && !fetch_page_admits_document(fetch, document))
+        return FETCH_FAILED;
     note_document(fetch, body, document);
     return FETCH_STORING;
 }
@@ -281,6 +298,13 @@ static bool leads_to_merge(const struct fetch *fetch)
     return merges;
 }
 
+static enum reading_mode mode_of(const struct fetch *fetch)
+{
+    if (fetch->page)
+        return READ_ALL;
+    return fetch->preview || fetch->feed.merged_into || leads_to_merge(fetch) ? READ_AT_ONCE : READ_CHANGES;
+}
+
 static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *reply,
                                    const struct decoded *decoded)
 {
@@ -293,9 +317,8 @@ static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *
     body.reading = (struct reading){
         .store = fetch->poller->options.store,
         .feed = fetch->feed.id,
-        .via = VIA_POLL,
-        .mode =
-            fetch->preview || fetch->feed.merged_into || leads_to_merge(fetch) ? READ_AT_ONCE : READ_CHANGES,
+        .via = fetch->page ? VIA_IMPORT : VIA_POLL,
+        .mode = mode_of(fetch),
         .source = {.body = decoded->body,
                    .url = fetch->chain.url,
                    .content_type = reply->content_type,

@@ -2,6 +2,7 @@
 
 #include "base/url/url.h"
 #include "catalog/addresses.h"
+#include "catalog/feed_archive.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
 #include "catalog/trees.h"
@@ -79,6 +80,7 @@ void merge_into(struct txn *txn, struct feed *feed, uint64_t target)
     feed->poll.permanent_url = feed->poll.temporary_url = feed->poll.announced_url = "";
     feed->poll.moves = 0;
     feed_forget_validators(feed);
+    archive_pass_on(txn, feed, target);
     if (feed->merged_into == target && !feed->readers.subscriptions)
         return;
     feed->merged_into = target;

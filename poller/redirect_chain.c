@@ -59,6 +59,12 @@ void redirect_chain_begin(struct redirect_chain *chain, struct arena *arena, con
     start_at_or_after(chain, START_ANNOUNCED);
 }
 
+void redirect_chain_begin_at(struct redirect_chain *chain, struct arena *arena, const char *url)
+{
+    *chain = (struct redirect_chain){.arena = arena, .starts = {"", "", "", url}};
+    start_at_or_after(chain, START_ORIGINAL);
+}
+
 bool redirect_chain_fall_back(struct redirect_chain *chain)
 {
     chain->fell_back = true;

@@ -32,6 +32,9 @@ struct redirect_chain {
 void redirect_chain_begin(struct redirect_chain *chain, struct arena *arena, const struct feed *feed,
                           int64_t now);
 
+/* Starts at an address that has no other to fall back to. */
+void redirect_chain_begin_at(struct redirect_chain *chain, struct arena *arena, const char *url);
+
 /* Starts again from an older address; false if there is none left. */
 bool redirect_chain_fall_back(struct redirect_chain *chain);
 

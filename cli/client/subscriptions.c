@@ -112,6 +112,14 @@ static json_t *look_before(struct remote *remote, const char *url, json_t *field
     return subscriber ? lookup_own_subscription(remote, url, subscriber) : NULL;
 }
 
+static bool start_archive(struct remote *remote, json_t *subscription)
+{
+    const char *feed = remote_record(remote, "/v1/feeds", reply_text(subscription, "feed.id"));
+    const char *target = arena_format(&remote->invocation->arena, "%s/archive", feed);
+    json_t *started = remote_call(remote, &(struct remote_request){.method = "POST", .target = target});
+    return started && json_object_set_new(subscription, "feed", started) == 0;
+}
+
 static bool add_one(struct remote *remote, const char *url)
 {
     json_t *fields = wanted_fields(remote->invocation);
@@ -128,9 +136,14 @@ static bool add_one(struct remote *remote, const char *url)
         after = json_object_size(fields) ? remote_call_with(remote, "PATCH", target, fields)
                                          : json_incref(before);
     }
-    bool done = after != NULL;
-    if (done)
+    bool archives = invocation_flag(remote->invocation, "archive");
+    bool done = after && (!archives || start_archive(remote, after));
+    if (after)
         print_added(remote, url, existed ? before : NULL, after);
+    if (done && archives && !remote->json)
+        terminal_line(stdout,
+                      "Any older pages are read in the background; 'tidings why %s' shows how that ends.",
+                      reply_text(after, "feed.id"));
     json_decref(fields);
     json_decref(before);
     json_decref(after);
@@ -150,6 +163,7 @@ static const struct flag add_flags[] = {
     {"tag", "TAG", "A tag to filter items by. May be repeated. Together they replace any earlier tags."},
     {"boost", NULL, "Poll it at the boosted pace."},
     {"no-boost", NULL, "End the boost of a subscription that exists."},
+    {"archive", NULL, "Also read the feed's older pages, and store their entries as backfill."},
     {"no-wait", NULL, "Return at once, before the feed has been fetched."},
     {0},
 };

@@ -17,6 +17,8 @@ static const struct {
     {"lease ends", "push.expires_at"},
     {"last push", "push.last_push_at"},
     {"push error", "push.last_error"},
+    {"archive", "archive.state"},
+    {"archive error", "archive.last_error"},
     {"merged into", "merged_into"},
 };
 

@@ -3,6 +3,7 @@
 #include "catalog/addresses.h"
 #include "catalog/authors.h"
 #include "catalog/domains.h"
+#include "catalog/feed_archive.h"
 #include "catalog/feed_overrides.h"
 #include "catalog/feeds.h"
 #include "catalog/hooks.h"
@@ -35,6 +36,7 @@
 #include "items/retention.h"
 #include "items/trees.h"
 #include "poller/merge.h"
+#include "poller/page_report.h"
 #include "poller/poll_report.h"
 #include "poller/schedule.h"
 #include "storage/trees.h"
@@ -74,7 +76,8 @@ static const struct command_type *const commands[] = {
     &ping_command_type,         &ingest_step_command_type,
     &output_command_type,       &hub_intent_command_type,
     &rewind_command_type,       &delete_feed_command_type,
-    &purge_command_type,        NULL,
+    &purge_command_type,        &archive_command_type,
+    &page_report_command_type,  NULL,
 };
 
 /* The same holds for jobs. */

@@ -104,6 +104,7 @@ static enum format_outcome read_page(struct builder *builder, const struct docum
                     (struct field_text){.source = bytes_of(page.refresh)});
     } else if (is_new ? document->hub_count > 0 : source->expected == DOCUMENT_PAGE) {
         document->kind = DOCUMENT_PAGE;
+        document->metadata.fields[FEED_NEXT_URL] = ""; /* the next article is no page of this one */
         page_add_entry(builder, &page, source->body, text);
     } else {
         return FORMAT_OTHER;

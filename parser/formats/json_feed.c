@@ -11,7 +11,7 @@ enum {
 };
 
 #define FEED_MEMBERS                                                                                         \
-    "version title description home_page_url feed_url language icon favicon author authors hubs"
+    "version title description home_page_url feed_url next_url language icon favicon author authors hubs"
 
 struct json_feed_member {
     const char *name;
@@ -157,6 +157,8 @@ static void read_feed(struct builder *builder, json_t *feed)
     extensions_add_members(draft, feed);
     builder_add_link(builder, BYTES("self"), builder->base,
                      member_of(builder, draft, feed, "feed_url").source);
+    builder_add_link(builder, BYTES("next"), builder->base,
+                     member_of(builder, draft, feed, "next_url").source);
     const json_t *hub;
     for (size_t i = 0; (hub = element_of(feed, "hubs", i)); i++) {
         struct bytes type = member_of(builder, draft, hub, "type").source;

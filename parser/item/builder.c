@@ -50,7 +50,7 @@ void builder_restart(struct builder *builder)
     clear_draft(builder, &builder->entry, &builder->entry_arena);
     builder->entries.size = builder->identities.size = builder->used = builder->used_by_extensions = 0;
     builder->used_by_bases = builder->skipping.cost = builder->skipping.context = 0;
-    builder->is_feed_file = false;
+    builder->is_feed_file = builder->has_next_link = false;
 }
 
 static const char *keep(struct builder *builder, struct bytes text)
@@ -209,9 +209,16 @@ void builder_add_link(struct builder *builder, struct bytes relations, struct by
     struct document *document = builder->document;
     bool is_self = !*document->self && scan_has_word(relations, BYTES("self"));
     bool is_hub = document->hub_count < MAX_HUBS && scan_has_word(relations, BYTES("hub"));
-    struct bytes url = is_self || is_hub ? resolve(builder, base, reference) : BYTES("");
+    const char **next_url = &document->metadata.fields[FEED_NEXT_URL];
+    bool is_next = !builder->has_next_link && scan_has_word(relations, BYTES("next"));
+    bool is_archive = !**next_url && scan_has_word(relations, BYTES("prev-archive"));
+    struct bytes url =
+        is_self || is_hub || is_next || is_archive ? resolve(builder, base, reference) : BYTES("");
     if (!url_is_web(url) || url.size > URL_MAX_SIZE)
         return;
+    if (is_next || is_archive)
+        *next_url = keep(builder, url);
+    builder->has_next_link |= is_next;
     if (is_self)
         document->self = keep(builder, url);
     for (size_t i = 0; i < document->hub_count; i++)

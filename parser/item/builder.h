@@ -24,6 +24,7 @@ struct builder {
     size_t limit, used;                /* the items' total size, in bytes */
     size_t used_by_extensions; /* counted apart: past the limit they are dropped, and the items stay */
     size_t used_by_bases;      /* likewise, for each use of xml:base */
+    bool has_next_link;        /* so `next_url` is settled: a prev-archive only stands in for one */
     struct skipping skipping;
 };
 
@@ -44,7 +45,7 @@ void builder_append(struct builder *builder, const struct entry *entry, const st
 
 void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when);
 
-/* Records the link if `relations`, a list separated by spaces, includes hub or self. */
+/* Records the link if `relations`, a list separated by spaces, includes hub, self, next or prev-archive. */
 void builder_add_link(struct builder *builder, struct bytes relations, struct bytes base,
                       struct bytes reference);
 

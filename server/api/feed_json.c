@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "catalog/feed_metadata.h"
+#include "catalog/feeds.h"
 #include "catalog/queues.h"
 #include "catalog/subscriptions.h"
 #include "server/api/why.h"
@@ -74,6 +75,19 @@ static void write_push(struct buffer *out, struct txn *txn, const struct why_fac
     json_close_object(out);
 }
 
+/* A merged feed shows its target's walk, which is the one that a request for it starts. */
+static void write_archive(struct buffer *out, struct txn *txn, const struct feed *feed)
+{
+    struct feed target;
+    if (feed->merged_into && feeds_get(txn, feeds_fetched_for(txn, feed->id), &target))
+        feed = &target;
+    json_open_object(out, "archive");
+    json_put_string(out, "state", archive_state_names[feed->archive.state]);
+    json_put_number(out, "pages", (int64_t)feed->archive.pages);
+    json_put_optional(out, "last_error", feed->archive.last_error);
+    json_close_object(out);
+}
+
 void feed_json_open(struct request *request, const char *name, struct txn *txn, const struct feed *feed)
 {
     struct buffer *out = &request->out;
@@ -108,6 +122,7 @@ void feed_json_open(struct request *request, const char *name, struct txn *txn, 
     json_put_id(out, "merged_into", feed->merged_into);
     write_poll(out, &facts);
     write_push(out, txn, &facts);
+    write_archive(out, txn, feed);
 }
 
 void feed_json_write(struct request *request, const char *name, struct txn *txn, const struct feed *feed)

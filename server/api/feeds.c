@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/url/url.h"
+#include "catalog/feed_archive.h"
 #include "catalog/feed_overrides.h"
 #include "catalog/feeds.h"
 #include "catalog/history.h"
@@ -25,7 +26,7 @@ static bool may_touch_feed(struct request *request)
 
 /* Skips the access check: the caller passed it on arrival, and a merge may have moved their subscription
  * since. */
-static void show_feed(struct request *request)
+static void show_feed_as(struct request *request, unsigned status)
 {
     struct txn *txn = store_read(request->app->store);
     struct feed feed;
@@ -33,7 +34,12 @@ static void show_feed(struct request *request)
         feed_json_write(request, NULL, txn, &feed);
     else
         request_fail(request, ERROR_NOT_FOUND, "there is no such feed");
-    reply_from(request, txn, 200);
+    reply_from(request, txn, status);
+}
+
+static void show_feed(struct request *request)
+{
+    show_feed_as(request, 200);
 }
 
 void api_get_feed(struct request *request)
@@ -119,6 +125,27 @@ void api_refresh_feed(struct request *request)
     struct refresh_command command = {parameter_id(request)};
     if (may_touch_feed(request))
         REQUEST_SUBMIT(request, refresh, &command, on_refresh_asked, request);
+}
+
+static void show_started_archive(struct request *request)
+{
+    show_feed_as(request, 202);
+}
+
+static void on_archive_asked(void *context, const struct outcome *outcome)
+{
+    if (outcome->error.code == ERROR_DOMAIN_BLOCKED)
+        reply_error_as(context, 409, &outcome->error);
+    else
+        continue_if_applied(context, outcome, show_started_archive);
+}
+
+void api_archive_feed(struct request *request)
+{
+    body_read(request, "");
+    struct archive_command command = {parameter_id(request)};
+    if (may_touch_feed(request))
+        REQUEST_SUBMIT(request, archive, &command, on_archive_asked, request);
 }
 
 static void write_history_entry(struct buffer *out, const struct history_entry *entry)

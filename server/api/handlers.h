@@ -7,8 +7,8 @@ request_handler api_subscribe, api_list_subscriptions, api_get_subscription, api
     api_remove_subscription;
 request_handler api_list_subscribers, api_get_subscriber, api_put_subscriber, api_remove_subscriber,
     api_purge_subscriber;
-request_handler api_list_feeds, api_get_feed, api_change_feed, api_get_history, api_refresh_feed, api_ping,
-    api_delete_feed;
+request_handler api_list_feeds, api_get_feed, api_change_feed, api_get_history, api_refresh_feed,
+    api_archive_feed, api_ping, api_delete_feed;
 request_handler api_discover;
 request_handler api_import_opml, api_export_opml;
 request_handler api_list_domains, api_get_domain, api_put_domain, api_remove_domain;

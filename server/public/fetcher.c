@@ -34,12 +34,17 @@ static const char opening[] =
     "<code>/index.xml</code>, <code>/rss.xml</code> and <code>/atom.xml</code>. It never makes this "
     "discovery by "
     "itself. A <code>&lt;link rel=\"alternate\"&gt;</code> in the page spares you the guesses.</p>\n"
+    "<p>When a subscriber asks for a feed's archive, it reads the feed's older pages, by their links "
+    "<code>next</code> or <code>prev-archive</code>. It asks for one page at a time and at most 1,000, and "
+    "stops "
+    "at a page that is missing or leads back. It never starts this by itself.</p>\n"
     "<h2>Its user agent</h2>\n";
 
 static const char blocking[] =
     "<h2>robots.txt does not apply</h2>\n"
     "<p>Tidings does not read <code>robots.txt</code>. That file is for crawlers, and Tidings asks only for "
-    "addresses that a person has given it and for their feeds, as a browser does.</p>\n"
+    "addresses that a person has given it and for their feeds with their older pages, as a browser "
+    "does.</p>\n"
     "<h2>How to slow it down or block it</h2>\n"
     "<p>Answer 429 with <code>Retry-After</code> to pause all requests to your host, or 503 with "
     "<code>Retry-After</code> to pause one feed.</p>\n"

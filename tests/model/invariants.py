@@ -182,6 +182,13 @@ def narrower_filters_agree(world: World, tenant: Tenant) -> None:
 
 
 @invariant
+def text_agrees(world: World, tenant: Tenant) -> None:
+    """Also where another copy of an article stands in for it."""
+    for item in read_forward(tenant.client, fields="content_html,content_text")[0]:
+        assert f"<p>{item['content_text']}</p>" == item["content_html"], item
+
+
+@invariant
 def output_agrees(world: World, tenant: Tenant) -> None:
     have = sorted(item["title"] for item in fetch(tenant.output).expect(200)["items"])
     want = sorted(item["title"] for item in tenant.listing[-OUTPUT_LENGTH:])

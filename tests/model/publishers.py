@@ -9,7 +9,8 @@ from typing import Any, Iterable
 from harness import Entry, Feed, Hub, Request, Response, Site, redirect
 
 DAY = 86400
-LISTED = 6  # a document has only the latest articles
+LISTED = 6  # a document has only the latest articles, and links to older ones
+PAGE = 2  # of those
 MIRRORS = 3
 COLOURS = ["red", "blue"]
 TOMBSTONES = "http://purl.org/atompub/tombstones/1.0"
@@ -96,13 +97,17 @@ class Publication:
         return {article.name for article in self.articles}
 
 
-def render(feed: Feed, articles: list[Article], thin: bool = False) -> bytes:
-    feed = replace(feed, extra="".join(article.tombstone() for article in articles if article.deleted))
+def render(feed: Feed, articles: list[Article], thin: bool = False, older: int = 0) -> bytes:
+    link = f'<link rel="next" href="?before={older}"/>' if older else ""
+    feed = replace(feed, extra=link + "".join(article.tombstone() for article in articles if article.deleted))
     return feed.render(article.entry(feed, thin) for article in reversed(articles) if not article.deleted)
 
 
-def _answer(feed: Feed, publication: Publication) -> Response:
-    return Response(200, render(feed, publication.listed()), {"Content-Type": feed.content_type})
+def _answer(feed: Feed, publication: Publication, request: Request) -> Response:
+    before = int(request.query.get("before", 0))
+    articles = publication.articles[:before or None]
+    older = max(len(articles) - (PAGE if before else LISTED), 0)
+    return Response(200, render(feed, articles[older:], older=older), {"Content-Type": feed.content_type})
 
 
 class Mirror:
@@ -122,7 +127,7 @@ class Mirror:
         state = self.state
         if isinstance(state, Mirror):
             return redirect(301, state.url)
-        return _answer(self.feed, self.publication) if state == "serves" else Response(404)
+        return _answer(self.feed, self.publication, request) if state == "serves" else Response(404)
 
 
 def public(name: str, calendar: Calendar, site: Site, hub: Hub) -> Publication:
@@ -146,4 +151,4 @@ class Paywall:
         self.open.wait()
         credentials = base64.b64decode(request.headers.get("Authorization", "").removeprefix("Basic "))
         publication = self.publications.get(credentials.decode().partition(":")[0])
-        return _answer(Feed(self.url, "/paywall"), publication) if publication else Response(401)
+        return _answer(Feed(self.url, "/paywall"), publication, request) if publication else Response(401)

@@ -6,7 +6,7 @@ from typing import Callable, Sequence, TypeVar
 
 from harness import Reply, wait_for
 
-from .publishers import COLOURS, DAY, Article, Mirror, Publication, name_of, render
+from .publishers import COLOURS, DAY, LISTED, PAGE, Article, Mirror, Publication, name_of, render
 from .readers import Chat
 from .tenants import QUERIES, Tenant
 from .world import LEAP, World
@@ -174,6 +174,28 @@ def fetch(cast: Cast) -> None:
         if reply.status == 200 and not reply.json["poll"]["last_error"]:
             still_listed = {article.name for article in cast.publication.listed()}
             cast.tenant.note_fetched([article for article in listed if article.name in still_listed])
+
+
+@step(3, Races.NOTHING)
+def read_archive(cast: Cast) -> None:
+    """The publication grows by a page, and the tenant asks for all of it. Only the first page may alert."""
+    if following := cast.tenant.following.get(cast.publication):
+        world, client, publication = cast.world, cast.tenant.client, cast.publication
+        while len(publication.articles) <= LISTED + PAGE:
+            publish(cast)
+            fetch(cast)
+        world.settle()
+        head = world.admin.get("/v1/items", limit=1).expect(200)["head"]
+        path = f"/v1/feeds/{client.get(following.path).expect(200)['feed']['id']}"
+        client.post(f"{path}/archive").expect(202)
+        wait_for(lambda: bool(client.get(path).expect(200)["archive"]["state"] != "running"))
+        for event in world.admin.items(after=head, updates=True):
+            assert event["via"] != "import" or (event["event"], event["backfill"]) == ("new", True), event
+        feed = client.get(following.path).expect(200)["feed"]
+        if not feed["poll"]["last_error"] and feed["archive"]["state"] == "done":
+            assert feed["archive"]["pages"] == (len(publication.articles) - LISTED + PAGE - 1) // PAGE
+            cast.tenant.note_fetched([article for article in publication.articles
+                                      if not article.deleted and article.name not in cast.tenant.fetched])
 
 
 @step(4, Races.OTHER_STEPS)

@@ -10,7 +10,7 @@ OPEN = PUBLIC | {"GET /", "GET /console/{file*}", "GET /v1/openapi.json"}
 READ = {"GET /v1/items", "GET /v1/stream", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}",
         "GET /v1/opml", "GET /v1/items/{key}",
         "GET /v1/feeds", "GET /v1/feeds/{id}", "GET /v1/feeds/{id}/history", "GET /v1/token"}
-WRITE = READ | {"POST /v1/refresh", "POST /v1/discover",
+WRITE = READ | {"POST /v1/refresh", "POST /v1/feeds/{id}/archive", "POST /v1/discover",
                 "POST /v1/subscriptions", "PATCH /v1/subscriptions/{id}", "DELETE /v1/subscriptions/{id}",
                 "POST /v1/opml", "POST /v1/feeds/{id}/refresh", "POST /v1/webhooks", "GET /v1/webhooks",
                 "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}",
