@@ -70,6 +70,23 @@ struct bytes utf8_take(struct bytes text, size_t size)
     return bytes_take(text, size);
 }
 
+static bool is_blank(uint32_t c)
+{
+    utf8proc_category_t category = utf8proc_category((int32_t)c);
+    return (c < 0x80 && ascii_is_space((char)c)) || category == UTF8PROC_CATEGORY_ZS ||
+           category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP ||
+           category == UTF8PROC_CATEGORY_CF;
+}
+
+size_t utf8_blank_prefix(struct bytes text)
+{
+    size_t at = 0;
+    uint32_t code_point;
+    for (size_t length; (length = utf8_decode(bytes_skip(text, at), &code_point)) && is_blank(code_point);)
+        at += length;
+    return at;
+}
+
 static bool is_control(uint32_t c)
 {
     return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||

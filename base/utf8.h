@@ -22,6 +22,10 @@ size_t utf8_add_valid(struct buffer *out, struct bytes text);
 /* At most `size` bytes, cut between characters. */
 struct bytes utf8_take(struct bytes text, size_t size);
 
+/* The length of the characters at its start that cannot be seen: white space of any script, no-break spaces,
+ * and marks of zero width. */
+size_t utf8_blank_prefix(struct bytes text);
+
 /* Adds `text` so that it is safe on a terminal or in a line of a log: control characters and direction
  * overrides become spaces, and invalid bytes U+FFFD. */
 void utf8_add_printable(struct buffer *out, struct bytes text);

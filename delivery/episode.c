@@ -16,13 +16,18 @@ static const char *address_of(struct arena *arena, struct stored_value object, c
 }
 
 /* Apple takes only whole numbers from 1. Podcasting 2.0 also takes 0, and an episode such as 4.5. */
-static void add_number(struct buffer *out, struct stored_value podcast, const char *name)
+static void add_number(struct buffer *out, struct stored_value podcast, const char *name,
+                       const char *attribute, const char *label)
 {
     struct stored_value number = stored_member(podcast, name);
     if (stored_number(number))
         buffer_format(out, "<itunes:%s>%" PRIu64 "</itunes:%s>\n", name, stored_number(number), name);
-    if (number.json.size)
-        buffer_format(out, "<podcast:%s>%.*s</podcast:%s>\n", name, BYTES_FORMAT(number.json), name);
+    if (!number.json.size)
+        return;
+    buffer_format(out, "<podcast:%s", name);
+    if (*label)
+        xml_add(out, " %s=\"%s\"", attribute, label);
+    buffer_format(out, ">%.*s</podcast:%s>\n", BYTES_FORMAT(number.json), name);
 }
 
 static void add_chapters(struct buffer *out, struct arena *arena, struct stored_value list)
@@ -53,6 +58,8 @@ static void add_transcript(struct buffer *out, struct arena *arena, struct store
         return;
     xml_add(out, "<podcast:transcript url=\"%s\" type=\"%s\"", url, *type ? type : "text/plain");
     XML_ADD_IF(out, " language=\"%s\"", language);
+    const char *relation = text_of(arena, transcript, "rel");
+    XML_ADD_IF(out, " rel=\"%s\"", relation);
     buffer_add_string(out, "/>\n");
 }
 
@@ -70,8 +77,8 @@ static void add_person(struct buffer *out, struct arena *arena, struct stored_va
 
 static void add_podcast(struct buffer *out, struct arena *arena, struct stored_value podcast)
 {
-    add_number(out, podcast, "season");
-    add_number(out, podcast, "episode");
+    add_number(out, podcast, "season", "name", text_of(arena, podcast, "season_name"));
+    add_number(out, podcast, "episode", "display", text_of(arena, podcast, "episode_display"));
     const char *type = text_of(arena, podcast, "type");
     if (string_equal(type, "full") || string_equal(type, "trailer") || string_equal(type, "bonus"))
         xml_add(out, "<itunes:episodeType>%s</itunes:episodeType>\n", type);

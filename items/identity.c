@@ -51,7 +51,8 @@ static struct comparison compare(const struct pairing *pairing, const struct can
     for (unsigned clue = 0; clue < CLUES; clue++) {
         bool agrees = ours[clue] == theirs[clue] || ours[clue] == fingerprint_narrow(theirs[clue]) ||
                       fingerprint_narrow(ours[clue]) == theirs[clue] ||
-                      ours[clue] == listing->evidence.clues[clue];
+                      ours[clue] == listing->evidence.clues[clue] ||
+                      ours[clue] == listing->frozen.clues[clue];
         c.has |= theirs[clue] ? 1U << clue : 0;
         if (ours[clue] && theirs[clue])
             *(agrees ? &c.agree : &c.differ) |= 1U << clue;
@@ -376,9 +377,12 @@ static void count_holders(struct matcher *matcher)
 static void weigh(struct comparison *c, const struct lookups *lookups)
 {
     for (unsigned clue = 0; clue <= CLUE_ASCII; clue++) {
-        const struct holders *holders = c->candidate->read_by_parser_1 && lookups->frozen[clue]
-                                            ? lookups->frozen[clue]
-                                            : lookups->own[clue];
+        /* Parser 2 read most clues as parser 1 did, such as a link that is still wrapped. */
+        bool is_frozen =
+            c->candidate->read_by_parser_1 ||
+            (clue < CLUES && c->candidate->evidence.clues[clue] == c->pairing->listing->frozen.clues[clue]);
+        const struct holders *holders =
+            is_frozen && lookups->frozen[clue] ? lookups->frozen[clue] : lookups->own[clue];
         if (clue == CLUE_ID && !holders)
             holders = lookups->own[CLUE_LINK];
         if (holders && holders->entries == 1 && holders->candidates <= 1)

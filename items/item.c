@@ -58,6 +58,10 @@ static bool has_same_source(const struct version *stored, const struct version *
     uint64_t ours = stored->fingerprints[field];
     if (ours == entry->fingerprints[field] || field_table[field].since > stored->parser)
         return true;
+    /* Since parser 3, the high half also holds details that earlier parsers did not read. */
+    if ((stored->parser < 3) != (entry->parser < 3) &&
+        fingerprint_narrow(ours) == fingerprint_narrow(entry->fingerprints[field]))
+        return true;
     bool is_narrow = ours && ours <= UINT32_MAX;
     if (!is_narrow && stored->parser >= entry->parser)
         return false;

@@ -147,7 +147,10 @@ static void find_by_keys(struct lookup *lookup, struct pairing *pairing)
 {
     const struct listing *listing = pairing->listing;
     struct candidate *found[MOST_PER_KEY];
-    find_by_key(lookup, evidence_key(&listing->evidence), found);
+    struct fallback_key key = evidence_key(&listing->evidence), frozen = evidence_key(&listing->frozen);
+    find_by_key(lookup, key, found);
+    if (!fallback_key_equal(key, frozen))
+        find_by_key(lookup, frozen, found);
     size_t count = find_by_key(lookup, listing->format_1_key, found), bare = 0;
     for (size_t i = 0; i < count; i++)
         if (found[i]->bare_key.hash && !found[i]->taken)

@@ -26,6 +26,8 @@ struct prepared_entry ingest_prepare_entry(const struct entry *entry, bool encod
     struct evidence evidence =
         evidence_of(own_id, bytes_of(entry->url), enclosure, entry->fingerprints, entry->published);
     const struct frozen_reading *frozen = entry->frozen;
+    if (frozen && frozen->enclosure)
+        enclosure = bytes_of(frozen->enclosure);
     prepared.version.evidence = evidence;
     prepared.listing = (struct listing){
         .id_hash = item_id_hash(entry->id),

@@ -1,6 +1,7 @@
 #include "items/revision.h"
 
 #include "base/url/link.h"
+#include "base/url/redirector.h"
 #include "base/url/url.h"
 #include "catalog/policy.h"
 #include "items/body.h"
@@ -27,10 +28,12 @@ static struct bytes take_address(struct buffer *out, struct bytes *rest)
  */
 static uint64_t hash_with_plain_addresses(struct bytes text, bool without_queries)
 {
-    struct buffer out = {0}, address = {0};
+    struct buffer out = {0}, address = {0}, target = {0};
     while (text.size) {
         struct bytes rest = take_address(&out, &text);
-        address.size = 0;
+        address.size = target.size = 0;
+        if (without_queries && redirector_add_target(&target, rest)) /* as parser 2 stored it */
+            rest = buffer_bytes(&target);
         if (without_queries && url_is_web(rest))
             rest = bytes_cut(&rest, '?');
         for (const char *escape; (escape = bytes_find(rest, BYTES("&amp;")));) {
@@ -43,6 +46,7 @@ static uint64_t hash_with_plain_addresses(struct bytes text, bool without_querie
     uint64_t hash = bytes_hash(buffer_bytes(&out), 0);
     buffer_free(&out);
     buffer_free(&address);
+    buffer_free(&target);
     return hash;
 }
 

@@ -21,6 +21,7 @@ struct frozen_reading {
     uint64_t fingerprints[FROZEN_FIELDS];
     int64_t published, modified;
     const char *url;
+    const char *enclosure; /* the first attachment's address; NULL if it is the same as the entry's */
 };
 
 /* An entry of an earlier document, which need not be read again. See item/skipping.h. */

@@ -6,7 +6,7 @@
 
 /* Items carry the version of the parser that read them. Raise it in a release that reads more, or otherwise,
  * from the same source: stored items then take the new reading at their feed's next poll, with no event. */
-#define PARSER_VERSION 2
+#define PARSER_VERSION 3
 
 /* Picks the function in item/fields.c that writes the value and computes its fingerprint. */
 enum field_type {

@@ -13,6 +13,12 @@
 /* A title or tag that plain OPML would alter is also written, percent-encoded, in this namespace. */
 #define OWN_NAMESPACE "urn:tidings:opml"
 
+/* Of Miniflux, FreshRSS, Feeder and others, without their prefixes. */
+#define FILTER_ATTRIBUTES                                                                                    \
+    "blocklistRules keeplistRules blockFilterEntryRules keepFilterEntryRules filtersActionRead "             \
+    "blockedWords filter filters"
+#define DISABLED_ATTRIBUTES "disabled isDisabled paused muted"
+
 enum {
     DEFAULT_NESTING = 256,
     /* Each outline gets all folders above it as tags. A file may make this many tags, plus one for each of
@@ -25,6 +31,7 @@ struct opml_level {
     const char *folder; /* its name, if it is an outline that may be a folder; else NULL */
     bool has_outlines;
     bool may_be_feed; /* if it holds no outlines, report it as a feed without a URL */
+    bool in_feed;     /* it is a feed's outline, or inside one */
 };
 
 struct opml_reader {
@@ -34,6 +41,7 @@ struct opml_reader {
     struct buffer text;
     struct table tags; /* of the outline being read */
     size_t tag_count, tag_limit;
+    bool has_blocklist;
 };
 
 static struct opml_level *levels_of(const struct opml_reader *reader, size_t *count)
@@ -110,18 +118,77 @@ static void add_feed(struct opml_reader *reader, const struct xml_element *eleme
     table_free(&reader->tags);
 }
 
-static struct opml_level read_outline(struct opml_reader *reader, const struct xml_element *element)
+static void add_ignored(struct opml_reader *reader, struct bytes url, const char *title,
+                        enum opml_setting setting)
 {
-    struct bytes name = xml_attribute(element, BYTES("title")), url = xml_attribute(element, BYTES("xmlUrl"));
+    struct opml *opml = reader->opml;
+    opml->ignored = arena_extend(reader->arena, opml->ignored, opml->ignored_count, sizeof *opml->ignored);
+    opml->ignored[opml->ignored_count++] =
+        (struct opml_ignored){arena_string(reader->arena, url), title, setting};
+}
+
+static void note_settings(struct opml_reader *reader, const struct xml_element *element, struct bytes url,
+                          const char *title)
+{
+    bool found[OPML_SETTINGS] = {0};
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        struct xml_attribute attribute = xml_attribute_at(element, i);
+        struct bytes value = bytes_trim(attribute.value);
+        bool is_off = scan_has_word(BYTES("false no 0"), value), is_on = value.size && !is_off;
+        found[OPML_FILTERS] |= is_on && scan_has_word(BYTES(FILTER_ATTRIBUTES), attribute.name);
+        found[OPML_DISABLED] |= (is_on && scan_has_word(BYTES(DISABLED_ATTRIBUTES), attribute.name)) ||
+                                (is_off && scan_has_word(BYTES("enabled active"), attribute.name));
+    }
+    for (enum opml_setting setting = 0; setting < OPML_SETTINGS; setting++)
+        if (found[setting])
+            add_ignored(reader, url, title, setting);
+}
+
+static bool says_feed(struct bytes type)
+{
+    return scan_has_word(BYTES("rss atom feed"), type);
+}
+
+/* A link may lead to a feed or to its site. But under a feed it is one of its episodes, and OPML takes a link
+ * to another list as an inclusion. */
+static struct bytes address_of(const struct xml_element *element, struct bytes type, bool in_feed)
+{
+    struct bytes address = xml_attribute(element, BYTES("xmlUrl")),
+                 url = xml_attribute(element, BYTES("url"));
+    bool is_link =
+        !in_feed && bytes_equal_any_case(type, BYTES("link")) && !bytes_end_with(url, BYTES(".opml"));
+    return !address.size && (says_feed(type) || is_link) ? url : address;
+}
+
+/* An empty folder, a note or a playlist is no loss, but a feed whose address is missing or misplaced is. */
+static bool looks_like_feed(const struct xml_element *element, struct bytes type, bool in_feed)
+{
+    if (says_feed(type))
+        return true;
+    if (in_feed || scan_has_word(BYTES("folder podcast-episode"), type))
+        return false;
+    bool has_address = scan_has_word(BYTES("link include podcast"), type);
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        struct xml_attribute attribute = xml_attribute_at(element, i);
+        struct bytes value = bytes_trim(attribute.value);
+        has_address |= url_is_web(value) || (value.size && scan_contains(attribute.name, BYTES("url")));
+    }
+    return has_address;
+}
+
+static struct opml_level read_outline(struct opml_reader *reader, const struct xml_element *element,
+                                      bool in_feed)
+{
+    struct bytes name = xml_attribute(element, BYTES("title")), type = xml_attribute(element, BYTES("type"));
     const char *title = label_of(reader, name.size ? name : xml_attribute(element, BYTES("text")));
-    struct bytes type = xml_attribute(element, BYTES("type"));
-    bool says_feed = scan_has_word(BYTES("rss atom feed"), type);
-    if (!url.size && says_feed)
-        url = xml_attribute(element, BYTES("url"));
+    struct bytes url = address_of(element, type, in_feed);
+    if (url.size || !in_feed)
+        note_settings(reader, element, url, title);
     if (!url.size)
-        return (struct opml_level){title, .may_be_feed = !bytes_equal_any_case(type, BYTES("folder"))};
+        return (struct opml_level){title, .may_be_feed = looks_like_feed(element, type, in_feed),
+                                   .in_feed = in_feed};
     add_feed(reader, element, url, title);
-    return (struct opml_level){0};
+    return (struct opml_level){.in_feed = true};
 }
 
 static void on_start(void *context, const struct xml_element *element)
@@ -133,7 +200,10 @@ static void on_start(void *context, const struct xml_element *element)
         struct opml_level *levels = levels_of(reader, &depth);
         if (depth)
             levels[depth - 1].has_outlines = true;
-        level = read_outline(reader, element);
+        level = read_outline(reader, element, depth && levels[depth - 1].in_feed);
+    } else if (bytes_equal(element->name, BYTES("blocked")) && !reader->has_blocklist) {
+        reader->has_blocklist = true; /* Feeder's, for all feeds */
+        add_ignored(reader, BYTES(""), "", OPML_FILTERS);
     }
     buffer_add(&reader->levels, (struct bytes){(const char *)&level, sizeof level});
 }
@@ -160,6 +230,7 @@ static void on_restart(void *context)
     struct opml_reader *reader = context;
     *reader->opml = (struct opml){0};
     reader->levels.size = reader->tag_count = 0;
+    reader->has_blocklist = false;
 }
 
 bool opml_read(struct arena *arena, struct bytes body, const char *content_type, size_t max_nesting,

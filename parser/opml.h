@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 struct opml_outline {
-    const char *url; /* as written; "" for an outline that is neither a folder nor has an xmlUrl */
+    const char *url; /* as written; "" for an outline that looks like a feed, but has no xmlUrl */
     const char *title;
     const char **tags; /* its folders from the outside in, then its categories; distinct */
     size_t tag_count;
@@ -17,9 +17,23 @@ struct opml_outline {
     size_t line;       /* its number in a plain list; else 0 */
 };
 
+/* Other readers' settings, which tidings does not import, but which change what their user sees. */
+enum opml_setting {
+    OPML_FILTERS,
+    OPML_DISABLED,
+    OPML_SETTINGS,
+};
+
+struct opml_ignored {
+    const char *url, *title; /* a folder has no URL, and the whole file has neither: they are "" */
+    enum opml_setting setting;
+};
+
 struct opml {
     struct opml_outline *outlines; /* in document order, duplicates included */
     size_t count;
+    struct opml_ignored *ignored;
+    size_t ignored_count;
     const char *repairs;
     bool cut_short; /* the file's end is missing */
     bool is_plain;  /* it has addresses alone, and says nothing of titles, tags and boosts */

@@ -1,1 +1,1 @@
-sources += files('canonical.c', 'link.c', 'url.c')
+sources += files('canonical.c', 'link.c', 'redirector.c', 'url.c')

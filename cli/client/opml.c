@@ -69,6 +69,13 @@ static void print_outcome(json_t *outcome, bool dry_run)
         terminal_line(stdout, "%s: %s", reply_text_or(outline, "url", reply_text(outline, "title")),
                       reply_text(outline, "detail"));
     }
+    json_t *ignored = reply_member(outcome, "ignored");
+    for (size_t i = 0; i < json_array_size(ignored); i++) {
+        json_t *note = json_array_get(ignored, i);
+        terminal_line(stdout, "Note on %s: %s",
+                      reply_text_or(note, "url", reply_text_or(note, "title", "the file")),
+                      reply_text(note, "detail"));
+    }
     printf("%lld added, %lld existing, %zu rejected", reply_number(outcome, "added"),
            reply_number(outcome, "existing"), json_array_size(rejected));
     if (reply_member(outcome, "removed"))
@@ -144,7 +151,8 @@ const struct command import_command = {
     .description =
         "Subscribes to every feed of an OPML file, with its folders as tags, or of a list with one URL a "
         "line and # comments. It names each entry "
-        "that was rejected. The server fetches the feeds within its limits for each host. With --sync, a "
+        "that was rejected, and each whose filters or disabled mark it ignores. The server fetches the feeds "
+        "within its limits for each host. With --sync, a "
         "subscription matches by its first or its present address; "
         "if the file is empty, cut short or partly rejected, nothing is removed and the command fails.",
     .examples = "tidings import subscriptions.opml --subscriber ada\n"

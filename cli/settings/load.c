@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/table.h"
+#include "base/utf8.h"
 #include "cli/common/file.h"
 #include "cli/schema/schema.h"
 #include "cli/settings/settings.h"
@@ -57,6 +58,23 @@ static bool read_defaults(struct loader *loader)
     return true;
 }
 
+/* Text that is pasted from a page has no-break spaces and unseen marks. Around a name, a value, a list's
+ * element or a comment's #, they become plain spaces. In quotes, or in the middle of a value such as a path,
+ * they stay. */
+static struct bytes with_plain_spaces(struct arena *arena, struct bytes line)
+{
+    char *plain = memcpy(arena_allocate(arena, line.size + 1), line.data, line.size);
+    bool quoted = false;
+    for (size_t at = 0, end; at < line.size; at = GREATER(end, at + 1)) {
+        end = at + utf8_blank_prefix(bytes_skip(line, at));
+        quoted ^= plain[at] == '"';
+        bool is_at_edge = !at || end == line.size || strchr("=,", plain[at - 1]) || strchr("=,#", plain[end]);
+        if (is_at_edge && !quoted)
+            memset(plain + at, ' ', end - at);
+    }
+    return (struct bytes){plain, line.size};
+}
+
 /* A value ends at a # that follows white space, unless it stands in quotes. */
 static struct bytes bare_value(struct bytes text)
 {
@@ -75,7 +93,7 @@ static struct bytes bare_value(struct bytes text)
 
 static bool read_line(struct loader *loader, struct bytes line, const char *origin)
 {
-    line = bytes_trim(line);
+    line = bytes_trim(with_plain_spaces(loader->arena, line));
     if (!line.size || line.data[0] == '#')
         return true;
     size_t length = 0;
@@ -116,9 +134,7 @@ static bool read_config(struct loader *loader)
     struct buffer file = {0};
     bool done = file_read(path, LARGEST_CONFIG, &file, loader->error) ||
                 error_set(loader->error, ERROR_INVALID, "config: %s", loader->error->detail);
-    struct bytes rest = buffer_bytes(&file), byte_order_mark = BYTES("\xEF\xBB\xBF");
-    if (bytes_start_with(rest, byte_order_mark))
-        rest = bytes_skip(rest, byte_order_mark.size);
+    struct bytes rest = buffer_bytes(&file);
     for (size_t number = 1; done && rest.size; number++)
         done = read_line(loader, cut_line(&rest), arena_format(loader->arena, "%s:%zu", path, number));
     buffer_free(&file);

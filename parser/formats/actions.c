@@ -2,6 +2,7 @@
 
 #include "base/url/url.h"
 #include "parser/item/media.h"
+#include "parser/item/pictures.h"
 #include "parser/text/scan.h"
 
 #define IANA_RELATIONS "http://www.iana.org/assignments/relation/"
@@ -218,12 +219,21 @@ static enum draft_reading reading_of_media(const struct syndication_frame *frame
     return frame->vocabulary == VOCABULARY_MEDIA && media_is_avatar(url) ? READING_FROZEN : frame->reading;
 }
 
+static void offer_picture(struct syndication *reader, const struct syndication_frame *frame,
+                          enum draft_rank rank, struct field_text url, const struct xml_element *element)
+{
+    draft_offer_to(reader->draft, frame->reading, DRAFT_IMAGE, rank, url);
+    if (frame->reading != READING_FROZEN)
+        pictures_add(reader->draft, url, xml_attribute(element, BYTES("width")),
+                     xml_attribute(element, BYTES("height")));
+}
+
 static bool start_image(struct syndication *reader, struct syndication_frame *frame,
                         const struct xml_element *element)
 {
     struct field_text url = first_url(frame, element);
     frame->reading = reading_of_media(frame, url.source);
-    draft_offer_to(reader->draft, frame->reading, DRAFT_IMAGE, frame->rank, url);
+    offer_picture(reader, frame, frame->rank, url, element);
     return start_value(reader, frame, element);
 }
 
@@ -248,11 +258,34 @@ static bool start_media(struct syndication *reader, struct syndication_frame *fr
     };
     frame->reading = reading_of_media(frame, attachment.url.source);
     attachment.is_avatar = frame->reading == READING_FROZEN;
+    size_t count = reader->draft->attachment_count;
     draft_add_attachment(reader->draft, attachment);
+    frame->attachment = reader->draft->attachment_count > count ? count + 1 : 0;
     if (is_image(&attachment) ||
         bytes_equal_any_case(xml_attribute(element, BYTES("medium")), BYTES("image")))
-        draft_offer_to(reader->draft, frame->reading, DRAFT_IMAGE, RANK_LOW, attachment.url);
+        offer_picture(reader, frame, RANK_LOW, attachment.url, element);
     return false;
+}
+
+static void end_media_description(struct syndication *reader, const struct syndication_frame *frame,
+                                  struct field_text text)
+{
+    end_value(reader, frame, text);
+    const struct syndication_frame *parent = frame - 1;
+    if (!parent->attachment)
+        return;
+    text.source = arena_bytes(reader->draft->arena, text.source);
+    reader->draft->attachments[parent->attachment - 1].description = text;
+}
+
+static bool start_numbering(struct syndication *reader, struct syndication_frame *frame,
+                            const struct xml_element *element)
+{
+    bool is_season = frame->rule->field == DRAFT_SEASON;
+    struct bytes label = xml_attribute(element, is_season ? BYTES("name") : BYTES("display"));
+    draft_offer(reader->draft, is_season ? DRAFT_SEASON_NAME : DRAFT_EPISODE_DISPLAY, frame->rank,
+                (struct field_text){label, .format = TEXT_WITH_REFERENCES});
+    return start_value(reader, frame, element);
 }
 
 static bool start_author(struct syndication *reader, struct syndication_frame *frame,
@@ -363,6 +396,8 @@ const struct element_actions *element_actions(enum element_meaning meaning)
         [MEANS_KEYWORDS] = {start_value, end_keywords},
         [MEANS_ENCLOSURE] = {start_enclosure, NULL},
         [MEANS_MEDIA] = {start_media, NULL},
+        [MEANS_MEDIA_DESCRIPTION] = {start_prose, end_media_description},
+        [MEANS_NUMBERING] = {start_numbering, end_value},
         [MEANS_CHAPTERS] = {start_chapters, NULL},
         [MEANS_CHAPTER] = {podcast_start_record, podcast_end_record},
         [MEANS_TRANSCRIPT] = {podcast_start_record, podcast_end_record},

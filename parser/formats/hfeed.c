@@ -98,7 +98,7 @@ static void open_level(struct hfeed *reader, struct hfeed_element *level, const 
     const struct hfeed_element *parent = level - 1;
     *level = (struct hfeed_element){*token, parent->root, .enclosing = parent->enclosing,
                                     .in_entry = parent->in_entry};
-    struct bytes classes = html_attribute_value(token, BYTES("class"));
+    struct bytes classes = token->classes;
     bool is_author = false;
     for (size_t i = 0; classes.size && i < COUNT_OF(properties); i++) {
         if (properties[i].root != parent->root || parent->enclosing & 1u << i ||
@@ -154,11 +154,10 @@ static struct field_text value_of(struct hfeed *reader, const struct hfeed_prope
     struct field_text text = {attribute_of(reader, token, names), TEXT_PLAIN, reader->base};
     if (text.source.data)
         return text;
-    struct field_text markup = {content, TEXT_HTML, reader->base};
     if (is_prose)
-        return markup;
+        return (struct field_text){content, TEXT_HTML, reader->base};
     reader->value.size = 0;
-    text_add_plain(&reader->value, &markup);
+    text_add_literal(&reader->value, content);
     bool is_fallback_text = property->class[0] == 'u' && !url_scheme(buffer_bytes(&reader->value)).data;
     text.source = is_fallback_text ? BYTES("") : buffer_bytes(&reader->value); /* as inside <audio> */
     return text;
@@ -178,12 +177,37 @@ static void add_author(struct hfeed *reader, struct entry_draft *draft, const st
     draft_offer_author(draft, RANK_BEST, author);
 }
 
+/* Ids depend on a name's literal text, which has its hidden parts and ruby readings, but not its emoji. */
+static void offer_name(struct hfeed *reader, struct entry_draft *draft, const struct hfeed_property *property,
+                       const struct html_token *token, struct bytes content)
+{
+    struct field_text name = value_of(reader, property, token, content);
+    if (bytes_find(content, BYTES("<"))) {
+        struct buffer shown = {0};
+        text_add_plain(&shown, &(struct field_text){content, .format = TEXT_HTML});
+        bool is_attribute =
+            html_attribute_value(token, BYTES("value")).size || html_element_is(token->element, "abbr");
+        if (!is_attribute && !bytes_equal(buffer_bytes(&shown), name.source)) {
+            draft_offer_to(draft, READING_FROZEN, DRAFT_TITLE, property->rank, name);
+            draft_offer_to(draft, READING_CURRENT, DRAFT_TITLE, property->rank,
+                           (struct field_text){.source = buffer_bytes(&shown)});
+            name.source = BYTES("");
+        }
+        buffer_free(&shown);
+    }
+    draft_offer(draft, DRAFT_TITLE, property->rank, name);
+}
+
 static void use_property(struct hfeed *reader, const struct hfeed_property *property,
                          const struct hfeed_element *level, struct bytes content)
 {
     struct entry_draft *draft = level[-1].in_entry ? &reader->builder->entry : &reader->builder->feed;
     if (property->use == USE_AUTHOR) {
         add_author(reader, draft, &level->start, content);
+        return;
+    }
+    if (property->use == USE_FIELD && property->field == DRAFT_TITLE) {
+        offer_name(reader, draft, property, &level->start, content);
         return;
     }
     struct field_text text = value_of(reader, property, &level->start, content);

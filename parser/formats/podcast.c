@@ -10,6 +10,7 @@ enum member_kind {
     MEMBER_TEXT,
     MEMBER_URL,
     MEMBER_TIME,
+    MEMBER_DETAIL, /* text that parser 2 did not read: see fingerprint_detail(). It comes last */
 };
 
 enum {
@@ -39,7 +40,8 @@ static const struct podcast_record {
                           true,
                           {{"url", "url", MEMBER_URL},
                            {"mime_type", "type", MEMBER_TEXT},
-                           {"language", "language", MEMBER_TEXT}}},
+                           {"language", "language", MEMBER_TEXT},
+                           {"rel", "rel", MEMBER_DETAIL}}},
     [MEANS_CHAPTER] = {DRAFT_CHAPTER_LIST,
                        NULL,
                        true,
@@ -74,16 +76,30 @@ bool podcast_start_record(struct syndication *reader, struct syndication_frame *
                           const struct xml_element *element)
 {
     const struct podcast_record *record = &records[frame->rule->meaning];
-    reader->record.size = 0;
+    reader->record.size = reader->record_detail = 0;
     json_open_object(&reader->record, NULL);
     for (size_t i = 0; i < MAX_MEMBERS && record->members[i].name; i++) {
         const struct podcast_member *member = &record->members[i];
         struct field_text text = {xml_attribute(element, bytes_of(member->attribute)), .base = frame->base};
+        if (member->kind == MEMBER_DETAIL)
+            reader->record_detail = reader->record.size;
         if (!put_member(reader, member->name, member->kind, text) && !i && record->needs_first)
             frame->rank = RANK_NONE;
     }
     capture_value(&reader->capture);
     return true;
+}
+
+/* Of the finished record. */
+static uint64_t fingerprint_record(struct syndication *reader, uint64_t seed)
+{
+    struct bytes members = bytes_take(buffer_bytes(&reader->record), reader->record.size - strlen("}"));
+    size_t cut = reader->record_detail ? reader->record_detail : members.size;
+    struct buffer bare = {0};
+    buffer_format(&bare, "%.*s}", BYTES_FORMAT(bytes_take(members, cut)));
+    uint64_t fingerprint = fingerprint_text(&reader->record_value, buffer_bytes(&bare), seed);
+    buffer_free(&bare);
+    return fingerprint + fingerprint_detail(&reader->record_value, bytes_skip(members, cut), fingerprint);
 }
 
 void podcast_end_record(struct syndication *reader, const struct syndication_frame *frame,
@@ -92,8 +108,7 @@ void podcast_end_record(struct syndication *reader, const struct syndication_fra
     const struct podcast_record *record = &records[frame->rule->meaning];
     bool has_text = record->text && put_member(reader, record->text, MEMBER_TEXT, text);
     json_close_object(&reader->record);
-    struct bytes json = buffer_bytes(&reader->record);
     if (record->needs_first ? frame->rank != RANK_NONE : has_text)
-        draft_add_json(reader->draft, record->list, json,
-                       fingerprint_text(&reader->record_value, json, record->list));
+        draft_add_json(reader->draft, record->list, buffer_bytes(&reader->record),
+                       fingerprint_record(reader, record->list));
 }

@@ -15,6 +15,7 @@ struct syndication_frame {
     enum element_scope scope;        /* of its children */
     enum draft_rank rank;
     enum draft_reading reading; /* that it and its children are offered to */
+    size_t attachment;          /* of a media:content: its number in the draft, from 1; else 0 */
     const char *uri;
     enum vocabulary vocabulary;
     struct bytes base, language; /* in force inside it */
@@ -50,6 +51,7 @@ struct syndication {
     struct buffer author_text; /* RSS has no elements inside an author */
     bool guid_may_be_link;
     struct buffer record, record_value; /* the open element of podcast.c, as JSON */
+    size_t record_detail;               /* where its MEMBER_DETAIL starts; 0 if it has none */
 };
 
 struct element_actions {

@@ -65,6 +65,8 @@ enum element_meaning {
     MEANS_KEYWORDS,
     MEANS_ENCLOSURE,
     MEANS_MEDIA,
+    MEANS_MEDIA_DESCRIPTION,
+    MEANS_NUMBERING, /* an episode or a season, which may have a label */
     MEANS_CHAPTERS,
     MEANS_CHAPTER,
     MEANS_TRANSCRIPT,

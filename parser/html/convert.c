@@ -2,10 +2,9 @@
 
 #include "base/memory.h"
 #include "parser/html/characters.h"
-#include "parser/html/formulas.h"
+#include "parser/html/display.h"
 #include "parser/html/guess.h"
 #include "parser/html/sanitise.h"
-#include "parser/html/walker.h"
 
 /* An open MathML element, as plain text shows it: 10^3, x_i, (a+b)/2. */
 struct linear_math {
@@ -31,16 +30,13 @@ static void open_linear_math(struct buffer *out, struct linear_math *open, const
     buffer_add_string(out, is_root ? "√(" : open->is_bracketed ? "(" : "");
 }
 
-static void add_without_tags(struct buffer *out, struct bytes html)
+static void add_without_tags(struct buffer *out, struct bytes html, enum display_mode mode)
 {
-    struct formula_filter formulas = {.html = html};
     struct linear_math math[HTML_MAX_DEPTH + 2], *open = math;
     *open = (struct linear_math){.marks = ""};
-    struct html_walker walker;
-    html_walk_start(&walker, html);
-    for (struct html_token token; html_walk(&walker, &token);) {
-        if (!formula_filter_passes(&formulas, &token, walker.depth))
-            continue;
+    struct display display;
+    display_start(&display, html, mode);
+    for (struct html_token token; display_next(&display, &token);) {
         if (token.kind == HTML_TEXT)
             html_add_text(out, token.source, HTML_DECODE);
         else if (token.element->traits & HTML_BLOCK)
@@ -52,6 +48,7 @@ static void add_without_tags(struct buffer *out, struct bytes html)
         else if (token.element->traits & HTML_MATH && open > math && (open--)->is_bracketed)
             buffer_add_char(out, ')');
     }
+    display_free(&display);
 }
 
 static void squeeze_space(struct buffer *out, size_t start)
@@ -83,9 +80,16 @@ void text_add_plain(struct buffer *out, const struct field_text *text)
 {
     size_t start = out->size;
     if (is_html(text))
-        add_without_tags(out, text->source);
+        add_without_tags(out, text->source, DISPLAY_WORDS);
     else
         html_add_text(out, text->source, decoding_of(text));
+    squeeze_space(out, start);
+}
+
+void text_add_literal(struct buffer *out, struct bytes html)
+{
+    size_t start = out->size;
+    add_without_tags(out, html, DISPLAY_LITERAL);
     squeeze_space(out, start);
 }
 

@@ -21,5 +21,8 @@ struct field_text {
 /* White space is trimmed, and each run of it becomes one space. */
 void text_add_plain(struct buffer *out, const struct field_text *text);
 
+/* The same for HTML, but heeding no class or style: see DISPLAY_LITERAL. */
+void text_add_literal(struct buffer *out, struct bytes html);
+
 /* `limit` is as for html_sanitise(). */
 void text_add_html(struct buffer *out, const struct field_text *text, size_t limit);

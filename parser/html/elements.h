@@ -19,6 +19,7 @@ enum html_trait {
     HTML_MEDIA = 1 << 11,    /* may be loaded lazily */
     HTML_PLAYER = 1 << 12,   /* embeds another page, and becomes a link to it */
     HTML_LISTING = 1 << 13,  /* keeps a class that names its programming language */
+    HTML_PLAYBACK = 1 << 14, /* needs controls, since nothing else can start it */
 };
 
 /* Groups of elements whose end tag may be implied, and the containers (lists, tables) at which that stops. */
@@ -33,6 +34,8 @@ enum html_family {
     HTML_ROW_GROUP = 1 << 7,
     HTML_TABLE = 1 << 8,
     HTML_FORMULA = 1 << 9,
+    HTML_RUBY = 1 << 10,
+    HTML_READING = 1 << 11, /* of a ruby */
 };
 
 struct html_element {

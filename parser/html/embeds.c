@@ -46,7 +46,7 @@ struct embed_sources embed_sources_of(const struct html_token *token)
 /* Counters, and the frame that WordPress hides behind a quotation that links to the same page. */
 static bool is_invisible(const struct html_token *token)
 {
-    struct bytes style = html_attribute_value(token, BYTES("style"));
+    struct bytes style = token->style;
     while (style.size) {
         struct bytes value = bytes_cut(&style, ';'), property = bytes_trim(bytes_cut(&value, ':'));
         if (scan_has_word(BYTES("clip"), property) ||

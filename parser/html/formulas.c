@@ -43,7 +43,7 @@ static const struct formula_filter *surveyed(struct formula_filter *filter)
 
 static bool has_class(const struct html_token *token, struct bytes names)
 {
-    struct bytes classes = html_attribute_value(token, BYTES("class"));
+    struct bytes classes = token->classes;
     for (struct bytes class; (class = scan_word(&classes)).size;)
         if (scan_has_word(names, class))
             return true;

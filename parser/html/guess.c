@@ -12,7 +12,8 @@ bool guess_is_markup(struct bytes text)
         if (token.kind == HTML_TEXT)
             continue;
         unsigned traits = token.element->traits;
-        if (traits & (HTML_UNKNOWN | HTML_RAW | HTML_HIDDEN) && !(traits & HTML_MATH))
+        bool is_known = traits & HTML_MATH || token.element->family & (HTML_RUBY | HTML_READING);
+        if (traits & (HTML_UNKNOWN | HTML_RAW | HTML_HIDDEN) && !is_known)
             return false;
         evident = evident || token.kind == HTML_END || token.self_closing;
     }

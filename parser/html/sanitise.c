@@ -2,9 +2,8 @@
 
 #include "base/url/url.h"
 #include "parser/html/characters.h"
+#include "parser/html/display.h"
 #include "parser/html/embeds.h"
-#include "parser/html/formulas.h"
-#include "parser/html/walker.h"
 #include "parser/text/scan.h"
 
 #define GLOBAL_ATTRIBUTES "title lang dir"
@@ -66,6 +65,36 @@ bool html_add_safe_url(struct buffer *out, struct bytes base, struct bytes refer
     return out->size > start;
 }
 
+static struct bytes without_www(struct bytes host)
+{
+    return bytes_start_with_any_case(host, BYTES("www.")) ? bytes_skip(host, strlen("www.")) : host;
+}
+
+static bool is_in_authority(char c)
+{
+    return c != '/' && c != '?' && c != '#' && c != ':';
+}
+
+bool html_add_schemeless_url(struct buffer *out, struct bytes site, struct bytes reference)
+{
+    reference = bytes_trim(reference);
+    struct bytes rest = reference, host = scan_while(&rest, is_in_authority);
+    if (!bytes_find(host, BYTES(".")) || scan_peek(rest) == ':' || !url_is_web(site) ||
+        !bytes_equal_any_case(without_www(host), without_www(url_split(site).host)))
+        return false;
+    struct buffer url = {0};
+    buffer_format(&url, "%.*s://%.*s", BYTES_FORMAT(url_scheme(site)), BYTES_FORMAT(reference));
+    bool is_safe = html_add_safe_url(out, site, buffer_bytes(&url));
+    buffer_free(&url);
+    return is_safe;
+}
+
+static bool add_url(struct sanitiser *sanitiser, struct bytes reference)
+{
+    return html_add_schemeless_url(&sanitiser->url, sanitiser->base, reference) ||
+           html_add_safe_url(&sanitiser->url, sanitiser->base, reference);
+}
+
 static bool is_inline_image(struct bytes url)
 {
     return scan_has_word(BYTES(INLINE_IMAGES), bytes_cut(&url, ';'));
@@ -92,7 +121,7 @@ static void add_source_set(struct sanitiser *sanitiser, struct bytes rest)
             url.size--;
         size_t start = set->size;
         buffer_add_string(set, start ? ", " : "");
-        if (!html_add_safe_url(set, sanitiser->base, url)) {
+        if (!add_url(sanitiser, url)) {
             set->size = start;
             continue;
         }
@@ -113,8 +142,7 @@ static void add_attribute(struct sanitiser *sanitiser, const struct html_element
     if (is_set || scan_has_word(BYTES(URL_ATTRIBUTES), name)) {
         if (is_set)
             add_source_set(sanitiser, value);
-        else if (!html_add_safe_url(&sanitiser->url, sanitiser->base, value) &&
-                 html_element_is(element, "img") && is_inline_image(value))
+        else if (!add_url(sanitiser, value) && html_element_is(element, "img") && is_inline_image(value))
             buffer_add(&sanitiser->url, value);
         value = buffer_bytes(&sanitiser->url);
         if (!value.size)
@@ -157,7 +185,7 @@ static bool is_in_language_name(char c)
 
 static void add_language_class(struct sanitiser *sanitiser, const struct html_token *token)
 {
-    struct bytes classes = html_attribute_value(token, BYTES("class"));
+    struct bytes classes = token->classes;
     for (struct bytes class; (class = scan_word(&classes)).size;) {
         struct bytes rest = class;
         if (scan_take(&rest, BYTES("language-")) && scan_while(&rest, is_in_language_name).size &&
@@ -199,6 +227,8 @@ static void add_start_tag(struct sanitiser *sanitiser, const struct html_token *
     struct html_attribute attribute;
     for (struct bytes rest = token->attributes; html_next_attribute(&rest, &attribute);)
         add_once(sanitiser, element, attribute, &written);
+    if (element->traits & HTML_PLAYBACK)
+        add_once(sanitiser, element, (struct html_attribute){BYTES("controls"), BYTES("")}, &written);
     if (element->traits & HTML_LISTING)
         add_language_class(sanitiser, token);
     buffer_add_char(sanitiser->out, '>');
@@ -277,13 +307,12 @@ static void add_token(struct sanitiser *sanitiser, const struct html_token *toke
 
 void html_sanitise(struct buffer *out, struct bytes html, struct bytes base, size_t limit)
 {
-    struct html_walker walker;
-    html_walk_start(&walker, html);
-    struct sanitiser sanitiser = {out, base, .limit = limit, .walker = &walker};
-    struct formula_filter formulas = {.html = html};
-    for (struct html_token token; out->size <= limit && html_walk(&walker, &token);)
-        if (formula_filter_passes(&formulas, &token, walker.depth))
-            add_token(&sanitiser, &token);
+    struct display display;
+    display_start(&display, html, DISPLAY_HTML);
+    struct sanitiser sanitiser = {out, base, .limit = limit, .walker = &display.walker};
+    for (struct html_token token; out->size <= limit && display_next(&display, &token);)
+        add_token(&sanitiser, &token);
+    display_free(&display);
     buffer_free(&sanitiser.value);
     buffer_free(&sanitiser.url);
 }

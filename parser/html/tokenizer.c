@@ -88,6 +88,17 @@ static bool is_prose(struct bytes name)
            bytes_find(name, BYTES("\\"));
 }
 
+static void note_attribute(struct html_token *tag, struct html_attribute attribute)
+{
+    char first = ascii_lower(scan_peek(attribute.name));
+    if (first == 'c' && !tag->classes.data && bytes_equal_any_case(attribute.name, BYTES("class")))
+        tag->classes = attribute.value;
+    else if (first == 's' && !tag->style.data && bytes_equal_any_case(attribute.name, BYTES("style")))
+        tag->style = attribute.value;
+    else if (first == 'h' && bytes_equal_any_case(attribute.name, BYTES("hidden")))
+        tag->is_hidden = !bytes_equal_any_case(attribute.value, BYTES("until-found"));
+}
+
 /* False if there is nothing to report: the input ends inside a tag. */
 static bool take_tag(struct html_tokenizer *tokenizer, struct html_token *token)
 {
@@ -101,15 +112,17 @@ static bool take_tag(struct html_tokenizer *tokenizer, struct html_token *token)
         return true;
     }
     for (struct html_attribute attribute; html_next_attribute(&rest, &attribute);)
-        continue;
+        note_attribute(token, attribute);
     attributes = scan_taken(attributes, rest);
     bool complete = scan_take(&rest, BYTES(">"));
     tokenizer->rest = rest;
     if (!complete)
         return unknown || !bytes_find(attributes, BYTES("=")); /* "if a<b then" is text too */
 
-    *token = (struct html_token){kind, .element = element, .attributes = attributes,
-                                 .self_closing = bytes_end_with(attributes, BYTES("/"))};
+    token->kind = kind;
+    token->element = element;
+    token->attributes = attributes;
+    token->self_closing = bytes_end_with(attributes, BYTES("/"));
     /* A browser would run on after <script src="x"/>, but text that was meant as XHTML does not. */
     bool empty = token->self_closing && (!(element->traits & HTML_CODE) || attributes.size > 1);
     if (kind == HTML_START && element->traits & HTML_RAW && !empty)

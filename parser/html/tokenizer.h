@@ -20,6 +20,9 @@ struct html_token {
     struct bytes attributes;
     struct bytes raw; /* the content of a raw element, which is one token with its end tag */
     bool self_closing;
+    /* The attributes that are asked of every tag, noted while its end is sought. */
+    bool is_hidden;
+    struct bytes classes, style;
 };
 
 struct html_tokenizer {

@@ -119,7 +119,9 @@ static struct identity read_frozen(struct builder *builder, struct entry *entry)
     *frozen = (struct frozen_reading){.published = before.published,
                                       .modified = before.modified,
                                       .url = keep(builder, draft.values[DRAFT_URL].url)};
-    memcpy(frozen->fingerprints, before.fingerprints, sizeof frozen->fingerprints);
+    if (writer->frozen_enclosure)
+        frozen->enclosure = keep(builder, bytes_of(writer->frozen_enclosure));
+    memcpy(frozen->fingerprints, writer->bare_fingerprints, sizeof frozen->fingerprints);
     entry->frozen = frozen;
     return identity_of(&writer->scratch, &draft, frozen->fingerprints);
 }
@@ -154,7 +156,7 @@ static void add_entry(struct builder *builder)
     fields_write(writer, draft, &entry, builder->limit - builder->used);
     struct identity identity = draft->frozen || writer->differs_from_frozen
                                    ? read_frozen(builder, &entry)
-                                   : identity_of(&writer->scratch, draft, entry.fingerprints);
+                                   : identity_of(&writer->scratch, draft, writer->bare_fingerprints);
     if (is_empty(&entry) && !draft->values[DRAFT_ID].rank)
         return;
     builder->used += sizeof entry + writer->out.size - entry.sizes[ENTRY_EXTENSIONS];

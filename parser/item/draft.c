@@ -1,5 +1,6 @@
 #include "parser/item/draft.h"
 
+#include "base/url/redirector.h"
 #include "parser/date.h"
 #include "parser/html/sanitise.h"
 #include "parser/text/scan.h"
@@ -16,13 +17,9 @@ static struct field_text copy_text(struct entry_draft *draft, struct field_text 
     return text;
 }
 
-void draft_resolve(struct buffer *url, const struct field_text *text)
+/* Templates escape a URL and then put it in CDATA, or escape it twice. No site means "&amp;" in a query. */
+static void unescape_query(struct buffer *url)
 {
-    url->size = 0;
-    html_add_safe_url(url, text->base, text->source);
-
-    /* Templates escape a URL and then put it in CDATA, or escape it twice. No site means "&amp;" in a query.
-     */
     struct bytes rest = buffer_bytes(url);
     url->size = scan_until(&rest, '?').size;
     while (rest.size) {
@@ -33,13 +30,22 @@ void draft_resolve(struct buffer *url, const struct field_text *text)
     }
 }
 
-static struct bytes safe_url(struct entry_draft *draft, const struct field_text *text)
+void draft_resolve(struct buffer *url, const struct field_text *text)
 {
-    struct buffer url = {0};
-    draft_resolve(&url, text);
-    struct bytes result = copy(draft, buffer_bytes(&url));
-    buffer_free(&url);
-    return result;
+    url->size = 0;
+    html_add_safe_url(url, text->base, text->source);
+    unescape_query(url);
+}
+
+bool draft_resolve_schemeless(struct buffer *url, const struct entry_draft *draft,
+                              const struct field_text *text)
+{
+    url->size = 0;
+    if (!html_add_schemeless_url(url, text->base, text->source) &&
+        !html_add_schemeless_url(url, draft->feed->values[DRAFT_URL].url, text->source))
+        return false;
+    unescape_query(url);
+    return true;
 }
 
 /* Some templates write a CDATA section and then escape it. */
@@ -98,6 +104,31 @@ static void offer_date(struct entry_draft *draft, enum draft_field field, struct
         keep_value(draft, READING_CURRENT, field, current);
 }
 
+/* Identity knows an entry by the link that is served, and by that of the frozen reading. So a link that is
+ * only in the current reading is not mended: items that parser 2 read would have a third. */
+static void offer_url(struct entry_draft *draft, enum draft_reading reading, enum draft_field field,
+                      struct draft_value literal)
+{
+    struct buffer url = {0};
+    draft_resolve(&url, &literal.text);
+    literal.url = copy(draft, buffer_bytes(&url));
+    struct draft_value mended = literal;
+    url.size = 0;
+    bool is_link = field == DRAFT_URL || field == DRAFT_EXTERNAL_URL;
+    if (literal.url.size && reading == READING_BOTH &&
+        ((is_link && redirector_add_target(&url, literal.url)) ||
+         draft_resolve_schemeless(&url, draft, &literal.text)))
+        mended.url = copy(draft, buffer_bytes(&url));
+    buffer_free(&url);
+
+    if (field == DRAFT_URL && mended.url.data != literal.url.data) {
+        keep_value(draft, READING_FROZEN, field, literal);
+        keep_value(draft, READING_CURRENT, field, mended);
+    } else if (mended.url.size) {
+        keep_value(draft, reading, field, mended);
+    }
+}
+
 void draft_offer_to(struct entry_draft *draft, enum draft_reading reading, enum draft_field field,
                     enum draft_rank rank, struct field_text text)
 {
@@ -109,16 +140,12 @@ void draft_offer_to(struct entry_draft *draft, enum draft_reading reading, enum 
 
     struct draft_value value = {text, .rank = rank};
     enum field_type type = (size_t)field < ENTRY_FIELDS ? field_table[field].type : TYPE_LINE;
-    if (type == TYPE_DATE) {
+    if (type == TYPE_DATE)
         offer_date(draft, field, value);
-        return;
-    }
-    if (type == TYPE_URL || type == TYPE_PAGE_URL) {
-        value.url = safe_url(draft, &text);
-        if (!value.url.size)
-            return;
-    }
-    keep_value(draft, reading, field, value);
+    else if (type == TYPE_URL || type == TYPE_PAGE_URL)
+        offer_url(draft, reading, field, value);
+    else
+        keep_value(draft, reading, field, value);
 }
 
 void draft_drop_doubtful_date(struct entry_draft *draft)
@@ -196,7 +223,8 @@ void draft_add_attachment(struct entry_draft *draft, struct draft_attachment att
                                   copy(draft, attachment.size),
                                   copy(draft, attachment.duration),
                                   attachment.secondary,
-                                  attachment.is_avatar};
+                                  attachment.is_avatar,
+                                  .description = {.source = BYTES("")}};
 }
 
 void draft_add_json(struct entry_draft *draft, enum draft_list list, struct bytes json, uint64_t fingerprint)

@@ -24,7 +24,9 @@ enum draft_field {
     DRAFT_TTL,                             /* in minutes */
     DRAFT_MOVED_TO,
     DRAFT_EPISODE, /* this and the rest are parts of `podcast` */
+    DRAFT_EPISODE_DISPLAY,
     DRAFT_SEASON,
+    DRAFT_SEASON_NAME,
     DRAFT_PODCAST_GUID,
     DRAFT_PODCAST_TYPE,
     DRAFT_EXPLICIT,
@@ -77,8 +79,14 @@ struct draft_author {
 struct draft_attachment {
     struct field_text url;
     struct bytes type, title, size, duration;
-    bool secondary; /* listed after the others */
-    bool is_avatar; /* so it is only in the frozen reading */
+    bool secondary;                /* listed after the others */
+    bool is_avatar;                /* so it is only in the frozen reading */
+    struct field_text description; /* serves for a missing title */
+};
+
+struct draft_picture {
+    struct field_text url;
+    uint32_t width, height; /* 0 if unknown */
 };
 
 struct draft_json {
@@ -100,6 +108,8 @@ struct entry_draft {
     size_t tag_count;
     struct draft_attachment *attachments;
     size_t attachment_count;
+    struct draft_picture *pictures; /* those whose size is known: see pictures.h */
+    size_t picture_count;
     struct draft_json lists[DRAFT_LISTS];
 };
 
@@ -126,3 +136,8 @@ void draft_add_json(struct entry_draft *draft, enum draft_list list, struct byte
 
 /* Replaces `url` with the absolute, safe URL that a field stands for; empty if there is none. */
 void draft_resolve(struct buffer *url, const struct field_text *text);
+
+/* The same for an address that starts with the host of the feed or of its home page, and lacks only its
+ * scheme. For any other it returns false. */
+bool draft_resolve_schemeless(struct buffer *url, const struct entry_draft *draft,
+                              const struct field_text *text);

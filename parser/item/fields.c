@@ -8,9 +8,14 @@
 #include "parser/item/fingerprint.h"
 #include "parser/item/frozen.h"
 #include "parser/item/media.h"
+#include "parser/item/pictures.h"
 #include "parser/text/scan.h"
 
 #include <stdlib.h>
+
+enum {
+    DESCRIBED_ATTACHMENTS = 32, /* only so many lend a description to another with the same address */
+};
 
 /* Each put_ function writes the value of one member and returns its fingerprint, or writes nothing and
  * returns 0 if the entry has none. */
@@ -20,22 +25,59 @@ static uint64_t fingerprint_of(struct field_writer *writer, struct bytes source,
     return fingerprint_text(&writer->scratch, source, seed);
 }
 
-static struct bytes as_plain(struct field_writer *writer, const struct field_text *text)
+static void add_detail(struct field_writer *writer, struct bytes source, uint64_t seed)
 {
+    writer->details += fingerprint_detail(&writer->scratch, source, seed);
+}
+
+enum conversion {
+    TO_LINE,
+    TO_SUMMARY,
+    TO_HTML,
+};
+
+/* Empty if nothing of it shows. The frozen reading asks no more than that, and gets "?" for any HTML. */
+static struct bytes convert(struct field_writer *writer, const struct field_text *source, enum conversion to)
+{
+    struct field_text text = *source;
+    if (text.format == TEXT_EITHER)
+        text.format = guess_is_markup(text.source) ? TEXT_HTML : TEXT_WITH_REFERENCES;
+    bool is_html = text.format == TEXT_HTML || text.format == TEXT_HTML_IF_TAGGED;
+    bool showed = is_html && frozen_html_shows(&writer->scratch, text.source, to == TO_HTML);
+    if (writer->is_frozen && is_html)
+        return showed ? BYTES("?") : BYTES("");
+    if (to != TO_LINE && source->format != TEXT_EITHER)
+        text = guess_format(&writer->decoded, text);
+
     writer->text.size = 0;
-    text_add_plain(&writer->text, text);
-    return buffer_bytes(&writer->text);
+    if (to == TO_HTML)
+        text_add_html(&writer->text, &text, writer->limit);
+    else
+        text_add_plain(&writer->text, &text);
+    struct bytes shown = buffer_bytes(&writer->text);
+    /* HTML that was cut off at the limit is not trimmed, so that the builder sees it exceed the limit. */
+    if (shown.size <= writer->limit)
+        shown = bytes_trim(shown);
+    writer->differs_from_frozen |= is_html && showed != (shown.size > 0);
+    return shown;
 }
 
 static struct bytes as_label(struct field_writer *writer, struct bytes source)
 {
-    return as_plain(writer, &(struct field_text){source, .format = TEXT_EITHER});
+    return convert(writer, &(struct field_text){source, .format = TEXT_EITHER}, TO_LINE);
 }
 
 static struct bytes as_url(struct field_writer *writer, const struct field_text *text)
 {
     draft_resolve(&writer->text, text);
     return buffer_bytes(&writer->text);
+}
+
+/* As as_url(), but it also takes "example.com/a" on that site. */
+static struct bytes as_address(struct field_writer *writer, const struct field_text *text)
+{
+    return draft_resolve_schemeless(&writer->text, writer->draft, text) ? buffer_bytes(&writer->text)
+                                                                        : as_url(writer, text);
 }
 
 static bool put_unless_empty(struct field_writer *writer, const char *name, struct bytes text)
@@ -47,7 +89,13 @@ static bool put_unless_empty(struct field_writer *writer, const char *name, stru
 
 static uint64_t put_url(struct field_writer *writer, const struct draft_value *value)
 {
-    return put_unless_empty(writer, NULL, value->url) ? fingerprint_of(writer, value->text.source, 0) : 0;
+    const struct field_text *larger =
+        value == &writer->draft->values[DRAFT_IMAGE] ? pictures_larger(writer->draft) : NULL;
+    if (larger && put_unless_empty(writer, NULL, as_address(writer, larger)))
+        add_detail(writer, larger->source, 0);
+    else if (!put_unless_empty(writer, NULL, value->url))
+        return 0;
+    return fingerprint_of(writer, value->text.source, 0);
 }
 
 /* WordPress links to #respond until a post has its first comment, and then to #comments. */
@@ -61,7 +109,7 @@ static uint64_t put_page_url(struct field_writer *writer, const struct draft_val
 /* RSS and Atom escape the same title differently, so the fingerprint is taken after decoding references. */
 static uint64_t put_line(struct field_writer *writer, const struct draft_value *value)
 {
-    if (!put_unless_empty(writer, NULL, as_plain(writer, &value->text)))
+    if (!put_unless_empty(writer, NULL, convert(writer, &value->text, TO_LINE)))
         return 0;
     writer->text.size = 0;
     bool is_plain = value->text.format == TEXT_PLAIN || value->text.format == TEXT_WITH_REFERENCES;
@@ -69,33 +117,15 @@ static uint64_t put_line(struct field_writer *writer, const struct draft_value *
     return fingerprint_of(writer, buffer_bytes(&writer->text), 0);
 }
 
-static struct bytes as_html(struct field_writer *writer, const struct field_text *text)
-{
-    writer->text.size = 0;
-    text_add_html(&writer->text, text, writer->limit);
-    struct bytes html = buffer_bytes(&writer->text);
-    /* HTML that was cut off at the limit is not trimmed, so that the builder sees it exceed the limit. */
-    return html.size > writer->limit ? html : bytes_trim(html);
-}
-
 /* False if nothing of it shows. */
-static bool put_prose(struct field_writer *writer, const struct field_text *source, bool with_tags)
+static bool put_prose(struct field_writer *writer, const struct field_text *source, enum conversion to)
 {
-    if (!source->source.size)
-        return false;
-    bool is_labelled_html = source->format == TEXT_HTML || source->format == TEXT_HTML_IF_TAGGED;
-    bool showed = is_labelled_html && frozen_html_shows(&writer->scratch, source->source, with_tags);
-    if (writer->is_frozen && is_labelled_html)
-        return put_unless_empty(writer, NULL, showed ? BYTES("?") : BYTES(""));
-    struct field_text text = guess_format(&writer->decoded, *source);
-    bool shows = put_unless_empty(writer, NULL, with_tags ? as_html(writer, &text) : as_plain(writer, &text));
-    writer->differs_from_frozen |= is_labelled_html && shows != showed;
-    return shows;
+    return source->source.size && put_unless_empty(writer, NULL, convert(writer, source, to));
 }
 
 static uint64_t put_html(struct field_writer *writer, const struct draft_value *value)
 {
-    return put_prose(writer, &value->text, true) ? fingerprint_of(writer, value->text.source, 0) : 0;
+    return put_prose(writer, &value->text, TO_HTML) ? fingerprint_of(writer, value->text.source, 0) : 0;
 }
 
 static uint64_t put_content(struct field_writer *writer, const struct draft_value *value)
@@ -114,7 +144,7 @@ static uint64_t put_summary(struct field_writer *writer, const struct draft_valu
         return 0;
     uint64_t fingerprint = fingerprint_of(writer, value->text.source, 0);
     bool repeats_content = fingerprint == writer->entry->fingerprints[ENTRY_CONTENT_HTML];
-    return !repeats_content && put_prose(writer, &value->text, false) ? fingerprint : 0;
+    return !repeats_content && put_prose(writer, &value->text, TO_SUMMARY) ? fingerprint : 0;
 }
 
 static uint64_t put_date(struct field_writer *writer, const struct draft_value *value)
@@ -197,19 +227,49 @@ static uint64_t put_tags(struct field_writer *writer, const struct draft_value *
     return end_list(writer, &list);
 }
 
+/* A file may be listed both as an enclosure and as media, and only the media has a description. */
+static const struct field_text *description_of(const struct entry_draft *draft,
+                                               const struct draft_attachment *attachment)
+{
+    for (size_t i = 0;
+         !attachment->description.source.size && i < LESSER(draft->attachment_count, DESCRIBED_ATTACHMENTS);
+         i++)
+        if (draft->attachments[i].description.source.size &&
+            bytes_equal(draft->attachments[i].url.source, attachment->url.source))
+            return &draft->attachments[i].description;
+    return &attachment->description;
+}
+
+/* Identity compares the first attachment's address. Parsers 1 and 2 always took it literally, and parser 1
+ * even took an avatar's, which says nothing about the article. */
+static void note_enclosure(struct field_writer *writer, const struct draft_attachment *first)
+{
+    if (first->is_avatar) {
+        writer->frozen_enclosure = "";
+    } else if (draft_resolve_schemeless(&writer->text, writer->draft, &first->url)) {
+        writer->differs_from_frozen = true;
+        writer->frozen_enclosure = arena_string(writer->draft->arena, as_url(writer, &first->url));
+    }
+}
+
 static void put_attachment(struct field_writer *writer, struct list_state *list,
                            struct draft_attachment attachment)
 {
     if (!list->first && !attachment.duration.size)
         attachment.duration = writer->draft->values[DRAFT_DURATION].text.source;
     uint64_t fingerprint = fingerprint_of(writer, attachment.url.source, 0);
-    struct bytes url = as_url(writer, &attachment.url);
+    if (!list->first)
+        note_enclosure(writer, &attachment);
+    struct bytes url = as_address(writer, &attachment.url);
     if (!url.size || !is_new_element(writer, list, fingerprint))
         return;
     json_open_object(&writer->out, NULL);
     json_put_bytes(&writer->out, "url", url);
     json_put_bytes(&writer->out, "mime_type", attachment.type.size ? attachment.type : media_type_of(url));
-    put_unless_empty(writer, "title", as_label(writer, attachment.title));
+    const struct field_text *description = description_of(writer->draft, &attachment);
+    if (!put_unless_empty(writer, "title", as_label(writer, attachment.title)) &&
+        put_unless_empty(writer, "title", convert(writer, description, TO_LINE)))
+        add_detail(writer, description->source, fingerprint);
     int64_t size = media_size(attachment.size), seconds = media_seconds(attachment.duration);
     if (size)
         json_put_number(&writer->out, "size_in_bytes", size);
@@ -279,6 +339,13 @@ static void put_lower_case(struct field_writer *writer, const char *name, struct
     put_unless_empty(writer, name, buffer_bytes(&writer->text));
 }
 
+static void put_podcast_label(struct field_writer *writer, const char *name, enum draft_field part)
+{
+    const struct field_text *text = &writer->draft->values[part].text;
+    if (put_unless_empty(writer, name, convert(writer, text, TO_LINE)))
+        add_detail(writer, text->source, bytes_hash(bytes_of(name), 0));
+}
+
 static bool has_podcast_parts(const struct entry_draft *draft)
 {
     bool found = false;
@@ -307,6 +374,8 @@ static uint64_t put_podcast(struct field_writer *writer, const struct draft_valu
     put_unless_empty(writer, "chapters_url", as_url(writer, &parts[DRAFT_CHAPTERS_URL].text));
     struct bytes scalars = bytes_skip(buffer_bytes(&writer->out), start);
     uint64_t fingerprint = scalars.size > strlen("{") ? fingerprint_of(writer, scalars, 0) : 0;
+    put_podcast_label(writer, "episode_display", DRAFT_EPISODE_DISPLAY);
+    put_podcast_label(writer, "season_name", DRAFT_SEASON_NAME);
     fingerprint += put_json_list(writer, "chapters", DRAFT_CHAPTER_LIST);
     fingerprint += put_json_list(writer, "transcripts", DRAFT_TRANSCRIPT_LIST);
     fingerprint += put_json_list(writer, "funding", DRAFT_FUNDING_LIST);
@@ -347,6 +416,7 @@ void fields_write(struct field_writer *writer, const struct entry_draft *draft, 
     writer->entry = entry;
     writer->limit = limit;
     writer->differs_from_frozen = entry->content_is_summary = false;
+    writer->frozen_enclosure = NULL;
     entry->published = instant_of(publication_date(draft));
     entry->modified = instant_of(&draft->values[DRAFT_DATE_MODIFIED]);
     for (size_t field = ENTRY_ID + 1; field < ENTRY_FIELDS; field++) {
@@ -357,7 +427,10 @@ void fields_write(struct field_writer *writer, const struct entry_draft *draft, 
         buffer_add_string(&writer->out, field_table[field].name);
         buffer_add(&writer->out, BYTES("\":"));
         size_t value_start = writer->out.size;
-        entry->fingerprints[field] = put_type[field_table[field].type](writer, value);
+        writer->details = 0;
+        uint64_t fingerprint = put_type[field_table[field].type](writer, value);
+        writer->bare_fingerprints[field] = fingerprint;
+        entry->fingerprints[field] = fingerprint ? fingerprint + writer->details : 0;
         if (writer->out.size > value_start)
             buffer_add_char(&writer->out, ',');
         else

@@ -12,12 +12,17 @@ struct field_writer {
     struct buffer out;
     /* Set it to get the fingerprints that parser 1 gave. `out` is then of no use. */
     bool is_frozen;
-    /* Whether parser 1 would have found other fields present than the last fields_write() did. */
+    /* Whether parser 1 would have found other fields present than the last fields_write() did, or another
+     * address for the first attachment. */
     bool differs_from_frozen;
+    /* The last entry's fingerprints without any fingerprint_detail(). Ids are derived from these. */
+    uint64_t bare_fingerprints[ENTRY_FIELDS];
+    const char *frozen_enclosure; /* as `enclosure` in `struct frozen_reading`; in the draft's arena */
 
     const struct entry_draft *draft;
     struct entry *entry;
     size_t limit;
+    uint64_t details; /* of the field being written */
     struct buffer text, scratch, decoded;
     struct table listed;
 };

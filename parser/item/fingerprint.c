@@ -25,3 +25,8 @@ uint64_t fingerprint_number(uint64_t number, uint64_t seed)
     uint64_t little_endian = htole64(number);
     return bytes_hash((struct bytes){(const char *)&little_endian, sizeof little_endian}, seed);
 }
+
+uint64_t fingerprint_detail(struct buffer *scratch, struct bytes source, uint64_t seed)
+{
+    return source.size ? fingerprint_text(scratch, source, seed) << 32 : 0;
+}

@@ -9,3 +9,7 @@
 uint64_t fingerprint_text(struct buffer *scratch, struct bytes source, uint64_t seed);
 
 uint64_t fingerprint_number(uint64_t number, uint64_t seed);
+
+/* What to add to a field's fingerprint for a detail that parser 2 did not read, such as a picture's
+ * description. It leaves the low half alone, by which earlier parsers' items are compared. 0 for no text. */
+uint64_t fingerprint_detail(struct buffer *scratch, struct bytes source, uint64_t seed);

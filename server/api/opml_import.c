@@ -64,6 +64,31 @@ static void write_rejected(struct import *import)
     json_close_array(out);
 }
 
+static void write_ignored(struct import *import)
+{
+    static const struct {
+        const char *name, *detail;
+    } settings[OPML_SETTINGS] = {
+        [OPML_FILTERS] = {"filters",
+                          "another reader's filters are not imported; filter with q when you read"},
+        [OPML_DISABLED] =
+            {"disabled",
+             "it is marked as disabled, but is imported like the others; remove it if you do not want it"},
+    };
+    const struct opml *list = &import->plan.list;
+    struct buffer *out = &import->request->out;
+    json_open_array(out, "ignored");
+    for (size_t i = 0; i < list->ignored_count; i++) {
+        const struct opml_ignored *each = &list->ignored[i];
+        json_open_object(out, NULL);
+        write_outline(import->request, &(struct opml_outline){.url = each->url, .title = each->title});
+        json_put_string(out, "setting", settings[each->setting].name);
+        json_put_string(out, "detail", settings[each->setting].detail);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
 static void write_changes(struct import *import)
 {
     static const char *const names[] = {
@@ -96,6 +121,7 @@ static void finish(struct import *import)
     json_put_number(out, "added", counts[IMPORT_ADD]);
     json_put_number(out, "existing", counts[IMPORT_KEEP] + counts[IMPORT_UPDATE]);
     write_rejected(import);
+    write_ignored(import);
     json_put_optional(out, "repairs", import->plan.list.repairs);
     if (import->sync) {
         json_put_number(out, "updated", counts[IMPORT_UPDATE]);

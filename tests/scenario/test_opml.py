@@ -42,6 +42,47 @@ def test_a_list_as_readers_write_it(tidings, site):
     wait_for(lambda: sorted(tidings.titles()) == ["one", "two"])
 
 
+def test_empty_folders_and_episodes_do_not_stop_a_sync(tidings, site):
+    show, linked = site.feed(), site.feed()
+    tidings.subscribe(site.feed())
+    done = tidings.command("import", "-", "--sync", input=opml(f"""
+        <outline text="Empty"/><outline title="Also empty" type="" xmlUrl=""></outline>
+        <outline text="playlists"><outline type="podcast-playlist" title="All"/></outline>
+        <outline type="rss" text="Show" xmlUrl="{show.url}">
+            <outline type="podcast-episode" title="One" url="{site.url('/1')}"/>
+            <outline text="Season"><outline type="link" text="Two" url="{site.url('/2')}"/></outline>
+        </outline>
+        <outline type="link" text="Linked" url="{linked.url}"/>"""))
+    assert done.returncode == 0 and "2 added, 0 existing, 0 rejected, 0 updated, 1 removed" in done.stdout
+    assert [url for url, *_ in subscriptions(tidings, "default")] == [show.url, linked.url]
+
+
+def test_a_feed_whose_address_is_misplaced_still_stops_a_sync(tidings, site):
+    feed = site.feed()
+    tidings.subscribe(feed)
+    result = tidings.post("/v1/opml", sync=True, body=opml(f"""
+        <outline feedUrl="{feed.url}"/><outline text="{feed.url}"/><outline type="rss"/>
+        <outline type="link" url="{site.url('/more.opml')}"/>""")).expect(200)
+    assert (len(result["rejected"]), result["removed"]) == (4, 0)
+
+
+def test_the_report_names_the_settings_that_it_ignores(tidings, site):
+    one, two, three = (site.feed().url for _ in range(3))
+    body = opml(f"""
+        <outline text="News" frss:filtersActionRead="intitle:secret">
+            <outline xmlUrl="{one}" miniflux:blocklistRules="secret" miniflux:disabled="true"/>
+            <outline xmlUrl="{two}" miniflux:keeplistRules="" miniflux:disabled="false"/>
+        </outline>
+        <outline xmlUrl="{three}" isDisabled="1"/>
+        <feeder:settings><feeder:blocked pattern="a"/><feeder:blocked pattern="b"/></feeder:settings>""")
+    result = tidings.post("/v1/opml", body=body).expect(200)
+    assert result["added"] == 3 and "secret" not in str(result)
+    assert [(each["url"] or each["title"], each["setting"]) for each in result["ignored"]] == [
+        ("News", "filters"), (one, "filters"), (one, "disabled"), (three, "disabled"), ("", "filters")]
+    printed = tidings.command("import", "-", input=body).stdout
+    assert f"Note on {three}: it is marked as disabled" in printed and "Note on the file: another" in printed
+
+
 def test_what_is_no_list_is_refused(tidings, site):
     for body in b"", b"{}", site.feed().render():
         assert tidings.post("/v1/opml", body=body).expect(400)["detail"]

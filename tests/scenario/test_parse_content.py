@@ -54,7 +54,7 @@ def test_a_lazy_image_gets_its_real_address_once():
         '<img src="/a.jpg" data-lazy="true" data-orig-file="/b.jpg"><img src="/a.jpg">': PICTURE * 2,
         '<img src="/wait.gif" data-srcset="/a.jpg 1x">':
             '<img src="https://example.com/a.jpg" srcset="https://example.com/a.jpg 1x">',
-        '<video data-src="/a.mp4"></video>': '<video src="https://example.com/a.mp4"></video>',
+        '<video data-src="/a.mp4"></video>': '<video src="https://example.com/a.mp4" controls=""></video>',
         '<img data-src="javascript:a.b">': "<img>",
     }
     assert sanitised(list(expected)) == expected

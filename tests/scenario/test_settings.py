@@ -43,6 +43,16 @@ def test_a_config_file_may_have_comments_quotes_and_windows_line_ends(make_tidin
     assert tidings.subscribe(site.feed(), boost=True)["poll"]["interval_s"] == 90
 
 
+def test_unseen_characters_around_a_value_are_no_part_of_it(make_tidings, site, tmp_path):
+    config = tmp_path / "tidings.conf"
+    config.write_text("\u00a0# Pasted\n\u3000\ncontact-url\u00a0=\u00a0https://example.org/us\u200b\n"
+                      "publish-ip =\u202f192.0.2.0/24,\u00a0198.51.100.0/24\u00a0# ours\n", encoding="utf-8")
+    tidings = make_tidings(config=config)
+
+    assert "+https://example.org/us;" in user_agent(tidings, site)
+    assert tidings.get("/.well-known/ip_list.txt").text.split() == ["192.0.2.0/24", "198.51.100.0/24"]
+
+
 def test_a_list_grows_by_repetition_and_is_replaced_by_a_stronger_source(make_tidings, tmp_path):
     config = tmp_path / "tidings.conf"
     config.write_text("publish-ip = 192.0.2.0/24, 198.51.100.0/24\npublish-ip = 2001:db8::/32\n")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, Response, run, wait_for
+from meaning_sample import DOCUMENTS
 from merged_sample import MIRRORS, serve
 from polled_sample import KEPT, PRUNED, item as entry, open_site
 
@@ -61,6 +62,37 @@ def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_sit
         for path in PRUNED | KEPT:
             poll(old, old_site, path, (b"</rss>", tail))
         assert (old.items(updates=True), head(old)) == (before, start)
+
+
+def poll_meanings(tidings, site, documents):
+    for path, body in documents.items():
+        url = site.route(path, Response(200, body.encode()))
+        [feed] = tidings.get("/v1/feeds", url=url).expect(200)["feeds"]
+        assert tidings.refresh(feed)["poll"]["last_error"] is None
+
+
+@pytest.mark.parametrize("old", ["format-1-meaning", "format-2-meaning"], indirect=True)
+def test_old_items_take_what_their_authors_meant_with_no_event(old, old_site):
+    documents = {folder + path: body for folder in ("/kept", "/pruned") for path, body in DOCUMENTS.items()}
+    for path in documents:
+        old_site.route(path, Response(500))
+    old.start()
+    before, start = old.items(), head(old)
+    assert len(before) == 3 * len(DOCUMENTS)
+    documents["/kept/bing/ids"] = documents["/kept/bing/ids"].replace("tid=A", "tid=B")  # as on each fetch
+    poll_meanings(old, old_site, documents)
+    poll_meanings(old, old_site, {path: body + "\n" for path, body in documents.items()})
+    after = old.items()
+    assert old.items(after=start, updates=True) == [] and head(old) == start
+    assert [(item["id"], item["key"]) for item in after] == [(item["id"], item["key"]) for item in before]
+    assert [item for item in after if item in before] == []
+    assert len(old.items(q="site:news.example")) == 18
+
+    for path, word in (("/kept/pictures/ids", "Six"), ("/kept/pictures/ids", "700"),
+                       ("/kept/podcast/ids", "captions"), ("/kept/podcast/ids", "Spring")):
+        start, documents[path] = head(old), documents[path].replace(word, word + "0", 1)
+        poll_meanings(old, old_site, {path: documents[path]})
+        assert [item["event"] for item in old.items(after=start, updates=True)] == ["updated"]
 
 
 @pytest.mark.parametrize("old", ["format-2-chats"], indirect=True)

@@ -136,8 +136,8 @@ static void a_later_parser_makes_no_edit_and_hides_none(void **state)
     assert_int_equal(judge_poll(&item, &entry).kind, EDIT_REVISION);
 
     /* The title is another only because this parser takes it from a better source. */
-    entry.frozen =
-        &(struct frozen_reading){{[ENTRY_TITLE] = wide | 1, [ENTRY_CONTENT_HTML] = wide | 2}, UNDATED, 5, ""};
+    entry.frozen = &(struct frozen_reading){
+        {[ENTRY_TITLE] = wide | 1, [ENTRY_CONTENT_HTML] = wide | 2}, UNDATED, 5, .url = ""};
     struct item_edit edit = judge_poll(&item, &entry);
     assert_int_equal(edit.kind, EDIT_SILENT);
     item_revise(&item, &entry, edit, VIA_POLL, NOW);

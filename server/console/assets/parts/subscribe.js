@@ -76,7 +76,7 @@ function askForFeed(subscriber) {
   });
 }
 
-function reportImport({ added, existing, rejected, repairs }) {
+function reportImport({ added, existing, rejected, ignored, repairs }) {
   const unshown = rejected.length - REJECTIONS_SHOWN;
   reload();
   tell(
@@ -97,6 +97,8 @@ function reportImport({ added, existing, rejected, repairs }) {
           .map(({ url, title, detail }) => html.li(foreign(url || title || 'An outline'), errorLine(detail))),
       ),
     unshown > 0 && hint(`And ${number(unshown)} more, which \`tidings import\` lists.`),
+    ignored.some(({ setting }) => setting === 'filters') && hint("The other reader's filters were not imported."),
+    ignored.some(({ setting }) => setting === 'disabled') && hint('Feeds marked as disabled were imported too.'),
     repairs && hint('The file was damaged, and read as far as possible: ', repairs),
     added > 0 && hint('They are being fetched now, at the pace that each host allows.'),
   );
