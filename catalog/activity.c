@@ -26,6 +26,7 @@ static void activity_layout(struct codec *codec, void *value)
     codec_bytes(codec, &activity->pushes);
     rising_layout(codec, activity->tail, &activity->tail_count);
     codec_i64(codec, &activity->counts.bytes);
+    codec_bool(codec, &activity->has_imports);
 }
 
 void activity_get(struct txn *txn, uint64_t feed, struct activity *activity)

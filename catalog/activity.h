@@ -13,6 +13,7 @@ enum {
 struct activity {
     struct feed_activity counts;
     struct bytes pushes; /* the history of successful pushes, encoded by history.c */
+    bool has_imports;    /* it has had items from an archive */
     size_t tail_count;
     /* An event's sequence above 16 bits: for a `new` one, a byte each of its id hash and fallback key. */
     uint64_t tail[TAIL_EVENTS];

@@ -5,13 +5,17 @@
 #include "cli/settings/settings.h"
 
 const struct command *const commands[] = {
-    &serve_command,   &check_command,    &parse_command,
-    &status_command,  &discover_command, &add_command,
-    &remove_command,  &list_command,     &items_command,
-    &follow_command,  &why_command,      &refresh_command,
-    &import_command,  &export_command,   &webhook_command,
-    &output_command,  &token_command,    &backup_command,
-    &compact_command, &help_command,     NULL,
+    &serve_command,    &check_command,
+    &parse_command,    &status_command,
+    &discover_command, &add_command,
+    &remove_command,   &list_command,
+    &items_command,    &follow_command,
+    &why_command,      &refresh_command,
+    &import_command,   &item_import_command,
+    &export_command,   &webhook_command,
+    &output_command,   &token_command,
+    &backup_command,   &compact_command,
+    &help_command,     NULL,
 };
 
 const struct command *command_find(const char *name, struct error *error)

@@ -355,6 +355,7 @@ static void load_changes(struct sender *sender, const struct webhook *webhook)
     arena_reset(&sender->filter_arena);
     if (!match_compile(&sender->filter_arena, &webhook->filter, filter, &error))
         filter->expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
+    filter->skip_imports = webhook->lease.output != 0;
     consumer_start_over(&sender->consumer, owner_of_token(webhook->filter.subscriber, webhook->token));
     if (webhook->seek_version > sender->version)
         sender->position = 0;

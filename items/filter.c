@@ -92,7 +92,7 @@ static bool shows_event(const struct filter *filter, const struct event *event, 
         return filter->updates && event->sequence == item->last_sequence;
     if (event_is_edit(event))
         return filter->updates && !(filter->skip_minor && event->change.is_minor);
-    return !(filter->skip_backfill && item->backfill);
+    return !(filter->skip_backfill && item->backfill) && !(filter->skip_imports && event->via == VIA_IMPORT);
 }
 
 /* Whether any date from `earliest` to `latest` will do. */

@@ -18,6 +18,7 @@ struct filter {
     int64_t since, until;
     int64_t max_age; /* a duration, or 0 */
     bool skip_backfill;
+    bool skip_imports; /* for the subscribers of an output, who would take them for news */
     bool updates;
     bool skip_minor;
     bool extensions; /* write items with that field */

@@ -267,7 +267,7 @@ static void give_if_missed(struct handover *handover, const struct event *event,
         item->backfill && published != DATE_ABSENT && published <= handover->feed.activity.newest_date;
     if (handover->was_followed && !item->deleted && !is_known(handover, item) &&
         (follows_shared(handover, item->sequence) || (came_since_last_read(handover, event) && !is_archive)))
-        relay_copy(handover->txn, handover->feed.id, item, is_archive);
+        relay_copy(handover->txn, handover->feed.id, item, is_archive || event->via == VIA_IMPORT);
 }
 
 /* Undoing: the readers keep what they got from the target, and from any feed that the target had merged with.

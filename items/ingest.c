@@ -10,7 +10,7 @@
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/handover.h"
-#include "items/match.h"
+#include "items/imported.h"
 #include "items/relay.h"
 #include "items/retention.h"
 #include "items/revision.h"
@@ -29,6 +29,7 @@ struct intake {
     enum item_via via;
     bool is_foreign; /* the entries come from another feed */
     struct activity activity;
+    uint64_t imported_after; /* as in `struct item` */
     struct revision revision;
     struct ingest_result result;
 };
@@ -165,15 +166,23 @@ static uint64_t add_item(struct intake *intake, const struct prepared_entry *ent
         .is_foreign = intake->is_foreign,
         .pushed_at = pushed ? now : 0,
         .pushed_fields = pushed ? version_fields(&entry->version) : 0,
+        .origin = entry->origin,
+        .imported_after = intake->imported_after,
         .version = entry->version,
     };
+    uint64_t alias = item.origin == ORIGIN_READER ? imported_link_alias(&item.version.evidence) : 0;
+    item.alias = alias && !find_by_id(intake, alias) ? alias : 0;
     struct bytes body = entry->body.size ? entry->body : body_pack(txn_arena(txn), entry->members);
     append(intake, EVENT_NEW, &item, id_is_used ? give_own_id(intake, &item, body) : body, NO_CHANGE);
     if (id_is_used) {
         *holder.id_reused_by = item.sequence;
         holder_put(txn, &holder);
     }
-    feed_note_item(&intake->activity.counts, item.version.published, item.backfill, now);
+    if (item.alias)
+        tree_put(txn, &item_ids_tree, KEY(item.feed, item.alias), KEY(item.sequence));
+    intake->activity.has_imports |= intake->via == VIA_IMPORT;
+    if (intake->via != VIA_IMPORT || item.version.published != DATE_ABSENT) /* it says nothing of the pace */
+        feed_note_item(&intake->activity.counts, item.version.published, item.backfill, now);
     count_living(intake, 1);
     stats_count_item(txn, item.version.published, item.backfill, intake->via);
     intake->result.items.added++;
@@ -203,8 +212,10 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
     }
     count_body(intake, item->sequence, body);
     event_log_put_item(txn, item, body);
+    if (stored->origin != item->origin && !intake->is_foreign)
+        relay_item(txn, item->sequence);
     /* A signed enclosure changes on every poll, and no index holds it. */
-    if (body.size && (stored->version.parser != item->version.parser ||
+    if (body.size && (stored->origin != item->origin || stored->version.parser != item->version.parser ||
                       stored->version.published != item->version.published ||
                       stored->version.evidence.clues[CLUE_LINK] != item->version.evidence.clues[CLUE_LINK]))
         rewrites_add(txn, item->sequence);
@@ -216,6 +227,7 @@ static void renew_seen_id(struct intake *intake, struct seen_id *seen_id, const 
     struct fallback_key before = seen_id_key(seen_id);
     if (intake->via == VIA_POLL) {
         seen_id->evidence = entry->listing.evidence;
+        seen_id->origin = ORIGIN_FEED;
         seen_id->parser = entry->version.parser;
         seen_id->format_1_key = (struct fallback_key){0};
     }
@@ -325,6 +337,13 @@ static void catch_up(struct intake *intake, const struct ingest *ingest)
     match_entries(txn, &scope, ingest->entries, ingest->entry_count);
 }
 
+static void intake_begin(struct intake *intake)
+{
+    activity_get(intake->txn, intake->feed, &intake->activity);
+    if (intake->via == VIA_IMPORT)
+        intake->imported_after = imported_skip_back(intake->txn, intake->feed, UINT64_MAX);
+}
+
 static void intake_end(struct intake *intake)
 {
     activity_put(intake->txn, intake->feed, &intake->activity);
@@ -348,7 +367,7 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
         relay_tombstone(txn, feed, &ingest->deletions[i]);
 
     uint64_t head = txn_totals(txn)->head;
-    activity_get(txn, feed, &intake.activity);
+    intake_begin(&intake);
     struct backfill_case document = {txn,
                                      feed,
                                      via,
@@ -370,7 +389,7 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
 static struct intake intake_for_copy(struct txn *txn, uint64_t feed, enum item_via via)
 {
     struct intake intake = {txn, feed, via, .is_foreign = true};
-    activity_get(txn, feed, &intake.activity);
+    intake_begin(&intake);
     return intake;
 }
 

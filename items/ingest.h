@@ -20,6 +20,7 @@ struct prepared_entry {
     struct version version;
     /* Its serialised fields, either as they are or compressed. A new item's are compressed beforehand. */
     struct bytes members, body;
+    enum item_origin origin;
 
     /* What was decided on a snapshot. */
     uint64_t sequence;    /* of the item or seen id that it stands for; 0 if there is none so far */

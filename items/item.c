@@ -226,6 +226,31 @@ void item_revise(struct item *item, const struct version *entry, struct item_edi
     item->revision++;
 }
 
+struct item_edit item_adopt(struct item *item, const struct version *entry, enum item_via via, int64_t now)
+{
+    /* The other reader may have fetched the whole text from the site, and has noted when an undated entry
+     * came.
+     */
+    struct version *version = &item->version;
+    bool has_fuller_text = (entry->content_is_summary || version_is_thin(entry)) &&
+                           version->sizes[ENTRY_CONTENT_HTML] / 2 > entry->sizes[ENTRY_CONTENT_HTML];
+    uint64_t kept = (has_fuller_text ? CONTENT : 0) |
+                    (entry->published == DATE_ABSENT ? FIELD_BIT(ENTRY_DATE_PUBLISHED) : 0);
+    struct item_edit edit = {EDIT_SILENT, .take = ALL_BUT_ID & ~kept};
+    item_revise(item, entry, edit, via, now);
+    if (!version_is_thin(entry))
+        version->fingerprints[ENTRY_CONTENT_HTML] = entry->fingerprints[ENTRY_CONTENT_HTML];
+    version->evidence = entry->evidence;
+    item->origin = ORIGIN_FEED;
+    /* What the entry lacks must outlast the next polls, as a pushed field does. */
+    item->pushed_fields = version_fields(version) & ~version_fields(entry);
+    if (via == VIA_PUSH) {
+        item->pushed_at = now;
+        item->pushed_fields |= version_fields(entry) & ALL_BUT_ID;
+    }
+    return edit;
+}
+
 bool item_yields_to_tombstone(const struct item *item, int64_t when, int64_t arrived_at)
 {
     return when == DATE_ABSENT || LESSER(last_date(&item->version), arrived_at) / SECOND <= when / SECOND;

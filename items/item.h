@@ -22,6 +22,21 @@ struct version {
     const struct frozen_reading *frozen; /* of an entry, as in `struct entry`; never stored */
 };
 
+/* Whose version of an article this is. An imported one gives way to the feed's own, with no event, when the
+ * feed lists it. The store keeps these numbers. */
+enum item_origin {
+    ORIGIN_FEED,
+    ORIGIN_ARCHIVE, /* imported with the id that its feed gave it, or nearly that */
+    ORIGIN_DIGEST,  /* imported with a digest of that id */
+    ORIGIN_READER,  /* imported with an id of the other reader's own */
+    ITEM_ORIGINS,
+};
+
+static inline bool origin_hides_id(enum item_origin origin)
+{
+    return origin == ORIGIN_DIGEST || origin == ORIGIN_READER;
+}
+
 struct item {
     uint64_t sequence;      /* of its `new` event */
     uint64_t last_sequence; /* of its latest event that is kept */
@@ -39,6 +54,8 @@ struct item {
     uint64_t stand_in; /* not stored: the sequence of the item whose text a reader is shown, or 0 */
     int64_t pushed_at;
     uint64_t pushed_fields; /* those that a push set, and no poll since */
+    enum item_origin origin;
+    uint64_t imported_after; /* if it came by import: the feed's latest event before it that did not, or 0 */
     struct version version;
 };
 
@@ -107,6 +124,10 @@ struct item_edit item_judge(const struct item_policy *policy, const struct item 
 /* Makes the change that item_judge() chose, in all but the item's body. */
 void item_revise(struct item *item, const struct version *entry, struct item_edit edit, enum item_via via,
                  int64_t now);
+
+/* Makes the feed's version that of an imported item, in all but the item's body. It returns the silent edit
+ * that this is. */
+struct item_edit item_adopt(struct item *item, const struct version *entry, enum item_via via, int64_t now);
 
 /* Whether a tombstone of that date is meant for the item, whose version arrived at `arrived_at`. */
 bool item_yields_to_tombstone(const struct item *item, int64_t when, int64_t arrived_at);

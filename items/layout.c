@@ -126,6 +126,8 @@ static void item_layout(struct codec *codec, struct item *item, bool tagged)
     codec_i64(codec, &item->edited_at);
     codec_bool(codec, &item->is_foreign);
     codec_bool(codec, &item->is_lent);
+    CODEC_ENUM(codec, item->origin, ITEM_ORIGINS);
+    codec_u64(codec, &item->imported_after);
     if (!codec->out)
         item->stand_in = 0;
 }

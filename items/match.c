@@ -6,6 +6,7 @@
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/fields.h"
+#include "items/imported.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 
@@ -19,6 +20,7 @@ struct loaded {
     struct candidate candidate;
     uint64_t id_reused_by;
     bool may_be_own; /* see `has_own_items` */
+    enum item_origin origin;
 };
 
 struct lookup {
@@ -31,9 +33,9 @@ struct lookup {
     bool encoding_in_doubt;
 };
 
-/* Undoes what parser/item/identity.h adds to an id. */
-static struct bytes own_id_of(struct bytes id)
+struct bytes match_own_id(const char *stored)
 {
+    struct bytes id = bytes_of(stored);
     size_t suffix = strlen("#0123456789abcdef");
     if (id.size > suffix && id.data[id.size - suffix] == '#')
         id.size -= suffix;
@@ -48,7 +50,7 @@ struct evidence match_evidence(struct txn *txn, const struct item *item)
     struct item_fields fields = {0};
     item_fields_load(&fields, txn, item);
     struct evidence evidence =
-        evidence_of(own_id_of(bytes_of(stored_text(&arena, item_field(&fields, ENTRY_ID)))),
+        evidence_of(match_own_id(stored_text(&arena, item_field(&fields, ENTRY_ID))),
                     bytes_of(stored_text(&arena, item_field(&fields, ENTRY_URL))), item_enclosure(&fields),
                     item->version.fingerprints, item->version.published);
     item_fields_free(&fields);
@@ -72,6 +74,7 @@ static void describe_item(const struct lookup *lookup, const struct item *item, 
         item_fields_free(&fields);
     }
     loaded->id_reused_by = item->id_reused_by;
+    loaded->origin = item->origin;
     loaded->may_be_own =
         lookup->scope->has_own_items && (item->pushed_at != 0) == (lookup->scope->via == VIA_PUSH);
 }
@@ -84,6 +87,7 @@ static void describe_seen_id(const struct seen_id *seen_id, struct loaded *loade
                                            .bare_key = seen_id->format_1_key,
                                            .is_foreign = seen_id->is_foreign};
     loaded->id_reused_by = seen_id->id_reused_by;
+    loaded->origin = seen_id->origin;
 }
 
 /* NULL if the sequence is of no item, or of an early tombstone. */
@@ -105,8 +109,9 @@ static struct loaded *load(struct lookup *lookup, uint64_t sequence)
     struct candidate *candidate = &loaded->candidate;
     candidate->sequence = sequence;
     uint64_t from_feed = lookup->scope->from_feed;
-    candidate->taken = sequence <= lookup->scope->after || loaded->may_be_own ||
-                       (from_feed && copies_in_feed(lookup->txn, sequence, from_feed));
+    candidate->taken =
+        sequence <= lookup->scope->after || loaded->may_be_own ||
+        (from_feed ? copies_in_feed(lookup->txn, sequence, from_feed) != 0 : origin_hides_id(loaded->origin));
     candidate->is_foreign |= from_feed != 0;
     if (candidate->bare_key.hash)
         candidate->evidence.clues[CLUE_DATE] = date_clue(candidate->bare_key.date);
@@ -123,7 +128,8 @@ static void find_by_id(struct lookup *lookup, struct pairing *pairing)
     if (!loaded)
         return;
     pairing->by_id = &loaded->candidate;
-    if (loaded->may_be_own && loaded->candidate.sequence > lookup->scope->after)
+    if ((loaded->may_be_own || (origin_hides_id(loaded->origin) && !lookup->scope->from_feed)) &&
+        loaded->candidate.sequence > lookup->scope->after)
         loaded->candidate.taken = false;
     load(lookup, loaded->id_reused_by);
 }
@@ -169,16 +175,26 @@ static void find_by_date(struct lookup *lookup, const struct listing *listing)
         load(lookup, sequences[i]);
 }
 
+static void load_item_of_event(struct lookup *lookup, uint64_t sequence)
+{
+    struct event event;
+    if (!load(lookup, sequence) && event_log_get(lookup->txn, sequence, &event, NULL))
+        load(lookup, event.item);
+}
+
 static void find_latest(struct lookup *lookup)
 {
     struct txn *txn = lookup->txn;
     size_t reach = 2 * lookup->identity.pairing_count + LATEST_MARGIN;
     uint64_t feed = lookup->scope->feed, *sequences = ARENA_NEW(&lookup->arena, uint64_t, reach);
-    struct event event;
     size_t count = event_log_of_feed(txn, feed, UINT64_MAX, false, sequences, reach);
     for (size_t i = 0; i < count; i++)
-        if (!load(lookup, sequences[i]) && event_log_get(txn, sequences[i], &event, NULL))
-            load(lookup, event.item);
+        load_item_of_event(lookup, sequences[i]);
+    /* An import may have pushed the feed's own items out of that reach. */
+    uint64_t own = UINT64_MAX;
+    for (size_t i = 0;
+         lookup->activity.has_imports && i < reach && (own = imported_skip_back(txn, feed, own)); i++)
+        load_item_of_event(lookup, own);
     /* Pruned items have no events, so they are found by their dates. */
     count = tree_count(txn, &seen_ids_tree) ? feed_index_find_latest_dated(txn, feed, sequences, reach) : 0;
     for (size_t i = 0; i < count; i++)
@@ -215,6 +231,21 @@ static void match_changed(struct lookup *lookup)
     identity_pair_changed(&lookup->arena, identity);
 }
 
+/* An entry without its feed's id is for the rules of imported.h alone. */
+static bool is_open(const struct prepared_entry *entry)
+{
+    return !entry->sequence && !origin_hides_id(entry->origin);
+}
+
+static void take_paired(struct lookup *lookup, const struct prepared_entry *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct loaded *loaded = load(lookup, entries[i].sequence);
+        if (loaded)
+            loaded->candidate.taken = true;
+    }
+}
+
 void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
                    size_t count)
 {
@@ -224,20 +255,24 @@ void match_entries(struct txn *txn, const struct match_scope *scope, struct prep
                                          .across_feeds = scope->from_feed != 0}};
     struct identity_case *identity = &lookup.identity;
     activity_get(txn, scope->feed, &lookup.activity);
+    bool meets_imports = (scope->via == VIA_IMPORT || lookup.activity.has_imports) && !scope->from_feed;
+    size_t paired = meets_imports ? imported_match(txn, scope, &lookup.activity, entries, count) : 0;
     identity->pairings = ARENA_NEW(&lookup.arena, struct pairing, count);
     for (size_t i = 0; i < count; i++) {
         lookup.encoding_in_doubt |= entries[i].listing.ascii_hash != 0;
-        if (!entries[i].sequence)
+        if (is_open(&entries[i]))
             identity->pairings[identity->pairing_count++].listing = &entries[i].listing;
     }
     for (size_t i = 0; i < identity->pairing_count; i++)
         find_by_id(&lookup, &identity->pairings[i]);
+    if (paired && identity->pairing_count)
+        take_paired(&lookup, entries, count);
     if (identity_pair_unchanged(identity))
         match_changed(&lookup);
 
     const struct pairing *pairing = identity->pairings;
     for (size_t i = 0; i < count; i++)
-        if (!entries[i].sequence) {
+        if (is_open(&entries[i])) {
             entries[i].sequence = pairing->match ? pairing->match->sequence : 0;
             pairing++;
         }

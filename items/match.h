@@ -21,5 +21,8 @@ struct match_scope {
 void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
                    size_t count);
 
+/* A stored id without what parser/item/identity.h has added to it. Empty if all of it is derived. */
+struct bytes match_own_id(const char *stored);
+
 /* The evidence of an item, which for one of format 1 is worked out from its text. */
 struct evidence match_evidence(struct txn *txn, const struct item *item);

@@ -76,7 +76,7 @@ static uint64_t fields_hash(const struct version *version)
 /* These are the conditions under which revision_plan() looks no further. */
 bool memo_entry_is_stored(const struct entry *skipped, const struct item *item)
 {
-    return !item->deleted && !item_awaits_poll(item) &&
+    return !item->deleted && !item_awaits_poll(item) && item->origin == ORIGIN_FEED &&
            fields_hash(&item->version) == memo_entry_of(skipped)->fields_hash;
 }
 

@@ -17,6 +17,7 @@ sources += files(
   'filter_table.c',
   'handover.c',
   'identity.c',
+  'imported.c',
   'ingest.c',
   'inherited.c',
   'item.c',

@@ -6,7 +6,7 @@
 #include "items/body.h"
 #include "items/copies.h"
 #include "items/event_log.h"
-#include "items/match.h"
+#include "items/imported.h"
 #include "items/revision.h"
 #include "items/template.h"
 
@@ -68,6 +68,18 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
     return is_complete;
 }
 
+/* An id that another reader has made, and the text that it has rewritten, are no clues to what the feed had.
+ */
+static void mark_imported(struct prepared_entry *entry, const struct entry *source)
+{
+    entry->origin = imported_origin(source->id);
+    if (!origin_hides_id(entry->origin))
+        return;
+    struct evidence *evidence = &entry->version.evidence;
+    evidence->clues[CLUE_ID] = evidence->clues[CLUE_TEXT] = 0;
+    entry->listing.evidence = entry->listing.frozen = *evidence;
+}
+
 /* An import changes nothing that is stored, and says nothing of what the feed lists now. */
 static void keep_only_unknown(struct ingest *plan)
 {
@@ -105,6 +117,8 @@ bool plan_make(struct arena *arena, struct txn *txn, const struct plan_scope *sc
         plan->entries[i] = sources[i]->skipped
                                ? memo_prepare_entry(sources[i])
                                : ingest_prepare_entry(sources[i], document->encoding_in_doubt);
+    for (size_t i = 0; scope->is_second_hand && i < count; i++)
+        mark_imported(&plan->entries[i], sources[i]);
     plan->memo = memo_make(arena, memo, document, sources, plan->entries);
 
     match_entries(txn, &(struct match_scope){scope->feed, scope->via, .several = plan->several},

@@ -8,6 +8,7 @@
 struct plan_scope {
     uint64_t feed;
     enum item_via via;
+    bool is_second_hand;  /* as in `struct reading` */
     bool keeps_unchanged; /* otherwise entries that change nothing are left out */
 };
 

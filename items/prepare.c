@@ -105,6 +105,7 @@ static void prepared_entry_layout(struct codec *codec, void *value)
     codec_bool(codec, &entry->churn_is_silent);
     CODEC_ENUM(codec, entry->order, ENTRY_ORDERS);
     codec_bool(codec, &entry->is_behind_known);
+    CODEC_ENUM(codec, entry->origin, ITEM_ORIGINS);
 }
 
 static void deletion_layout(struct codec *codec, void *value)

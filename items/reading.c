@@ -71,6 +71,26 @@ static void step_apply(struct txn *txn, const void *value, struct outcome *outco
 const struct command_type ingest_step_command_type = {sizeof(struct ingest_step_command), step_layout,
                                                       step_apply};
 
+static void import_items_layout(struct codec *codec, void *value)
+{
+    struct import_items_command *command = value;
+    codec_u64(codec, &command->feed);
+    ingest_layout(codec, &command->last);
+}
+
+static void import_items_apply(struct txn *txn, const void *value, struct outcome *outcome)
+{
+    const struct import_items_command *command = value;
+    struct feed feed;
+    if (feeds_get(txn, command->feed, &feed))
+        outcome->number = ingest_apply(txn, feed.id, &command->last, VIA_IMPORT, true).items.added;
+    else
+        error_set(&outcome->error, ERROR_GONE, "the feed has been removed");
+}
+
+const struct command_type import_items_command_type = {sizeof(struct import_items_command),
+                                                       import_items_layout, import_items_apply};
+
 /* A document on its way to the writer. It lives in its own arena, with the document. */
 struct progress {
     struct arena arena;
@@ -158,7 +178,8 @@ static bool remove_doubles(const struct reading *reading, struct document *docum
 static bool parse_and_plan(const struct reading *reading, struct arena *arena, struct document *document,
                            struct ingest *plan, struct error *error)
 {
-    struct plan_scope scope = {reading->feed, reading->via, .keeps_unchanged = reading->mode == READ_ALL};
+    struct plan_scope scope = {reading->feed, reading->via, reading->is_second_hand,
+                               .keeps_unchanged = reading->mode == READ_ALL};
     struct document_source source = reading->source;
     struct memo memo = {0};
     if (reading->mode == READ_CHANGES) {

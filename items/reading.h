@@ -28,6 +28,7 @@ struct reading {
     /* VIA_IMPORT, which needs READ_ALL, stores only the entries that the feed lacks, as backfill. It changes
      * no stored item and ignores tombstones. The caller's command passes it on to ingest_apply(). */
     enum item_via via;
+    bool is_second_hand; /* an import that the publisher did not serve: see imported.h */
     enum reading_mode mode;
     struct document_source source;
 
@@ -47,3 +48,11 @@ void read_into_feed(struct reading *reading);
 
 /* For the schema: one step before the last. */
 extern const struct command_type ingest_step_command_type;
+
+/* The last step of a reading with VIA_IMPORT, for a caller with nothing else to record. Its outcome's
+ * `number` is how many items all the steps have added. */
+struct import_items_command {
+    uint64_t feed;
+    struct ingest last;
+};
+extern const struct command_type import_items_command_type;

@@ -12,7 +12,7 @@
 static struct prepared_entry entry_of(struct txn *txn, const struct item *item)
 {
     struct prepared_entry entry = {copy_listing(txn, &(struct copy){.is_kept = true, .item = *item}),
-                                   .version = item->version};
+                                   .version = item->version, .origin = item->origin};
     entry.version.evidence = entry.listing.evidence;
     entry.version.format_1_key = (struct fallback_key){0};
     entry.body = arena_bytes(txn_arena(txn), blob_get(txn, &bodies_tree, item->sequence));
@@ -22,7 +22,10 @@ static struct prepared_entry entry_of(struct txn *txn, const struct item *item)
 static enum item_via latest_via(struct txn *txn, const struct item *item)
 {
     struct event event;
-    return event_log_get(txn, item->last_sequence, &event, NULL) ? event.via : VIA_POLL;
+    if (item->origin != ORIGIN_FEED)
+        return VIA_IMPORT;
+    return event_log_get(txn, item->last_sequence, &event, NULL) && event.via == VIA_PUSH ? VIA_PUSH
+                                                                                          : VIA_POLL;
 }
 
 uint64_t relay_copy(struct txn *txn, uint64_t feed, const struct item *item, bool backfill)
@@ -41,6 +44,8 @@ static bool supersedes(const struct item *item, const struct item *other)
     const struct version *ours = &item->version, *theirs = &other->version;
     if (item->deleted || other->deleted)
         return !other->deleted || (!item->deleted && ours->modified > theirs->modified);
+    if (item->origin != ORIGIN_FEED || other->origin != ORIGIN_FEED) /* an import gives way to a feed's own */
+        return item->origin == ORIGIN_FEED;
     bool dates_tell = ours->modified != DATE_ABSENT && theirs->modified != DATE_ABSENT &&
                       ours->modified != theirs->modified;
     if (dates_tell ? ours->modified < theirs->modified : item->last_sequence < other->last_sequence)
@@ -106,6 +111,11 @@ static void relay_events(struct txn *txn, uint64_t first, uint64_t last)
         jobs_add(txn, &relay_job, KEY(first, 0), last);
 }
 
+void relay_item(struct txn *txn, uint64_t sequence)
+{
+    relay_events(txn, sequence, sequence);
+}
+
 /* What `ours` changes for readers who had `theirs` when they came over from its feed. */
 static struct item_change change_since(struct txn *txn, const struct item *theirs,
                                        const struct inherited *inherited, const struct item *ours)
@@ -144,10 +154,10 @@ void relay_pair(struct txn *txn, uint64_t feed, const struct item *ours, const s
     if (!supersedes(ours, theirs))
         return;
     if (!needs_own_copy(txn, feed, inherited)) {
-        relay_events(txn, ours->sequence, ours->sequence);
+        relay_item(txn, ours->sequence);
     } else if (ours->deleted) {
         announce_in(txn, feed, ours, NULL);
-    } else {
+    } else if (theirs->origin == ORIGIN_FEED) {
         struct item_change change = change_since(txn, theirs, inherited, ours);
         announce_in(txn, feed, ours, &change);
     }
@@ -191,7 +201,7 @@ static void link_to_inherited(struct txn *txn, uint64_t feed, const struct prepa
     inherited_remove(txn, feed, inherited->sequence);
     struct item ours, theirs;
     if (via != VIA_IMPORT && event_log_get_item(txn, inherited->sequence, &theirs) && theirs.is_lent &&
-        event_log_get_item(txn, entry->sequence, &ours) &&
+        theirs.origin == ORIGIN_FEED && event_log_get_item(txn, entry->sequence, &ours) &&
         (supersedes(&ours, &theirs) || (!theirs.deleted && theirs.last_sequence > inherited->as_of)))
         ingest_announce_copy(txn, &ours, change_since(txn, &theirs, inherited, &ours), via);
 }

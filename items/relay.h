@@ -13,6 +13,9 @@ void relay_tombstone(struct txn *txn, uint64_t feed, const struct deletion *dele
 void relay_ingest(struct txn *txn, uint64_t feed, const struct ingest *ingest, enum item_via via,
                   uint64_t head);
 
+/* Gives the copies in merged feeds whatever the item has gained with no event. */
+void relay_item(struct txn *txn, uint64_t sequence);
+
 /* The readers of `feed`, which is merging, had `theirs`, and `ours` is the target's copy of it. Gives them
  * whatever that has gained. `inherited` is NULL if `theirs` is the feed's own. */
 void relay_pair(struct txn *txn, uint64_t feed, const struct item *ours, const struct item *theirs,

@@ -106,6 +106,17 @@ static bool is_later_anyway(const struct prepared_entry *entry, const struct ite
     return entry->order == ORDER_AFTER_ALL || (entry->order == ORDER_AFTER_POLLS && was_polled);
 }
 
+/* A thin push shows too little to replace an imported version. */
+static void plan_adoption(struct revision *revision, struct txn *txn, const struct item *stored,
+                          const struct prepared_entry *entry, enum item_via via, int64_t now)
+{
+    if (via == VIA_PUSH && version_is_thin(&entry->version))
+        return;
+    load_texts(revision, txn, stored, entry);
+    revision->item = *stored;
+    revision->edit = item_adopt(&revision->item, &entry->version, via, now);
+}
+
 void revision_plan(struct revision *revision, struct txn *txn, const struct item *stored,
                    const struct prepared_entry *entry, enum item_via via, int64_t now)
 {
@@ -115,6 +126,10 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
     struct item_edit *edit = &revision->edit;
     uint64_t differences = version_differences(&stored->version, version);
     *edit = (struct item_edit){0};
+    if (stored->origin != ORIGIN_FEED && !stored->deleted) {
+        plan_adoption(revision, txn, stored, entry, via, now);
+        return;
+    }
     if (!differences && !stored->deleted && stored->version.parser >= version->parser &&
         !item_awaits_poll(stored))
         return;

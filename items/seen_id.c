@@ -24,6 +24,7 @@ static void seen_id_layout(struct codec *codec, void *value)
     evidence_layout(codec, &seen_id->evidence, &(struct evidence){0});
     codec_bool(codec, &seen_id->is_foreign);
     codec_bool(codec, &seen_id->is_outlived);
+    CODEC_ENUM(codec, seen_id->origin, ITEM_ORIGINS);
 }
 
 struct seen_id seen_id_of(const struct item *item, int64_t now)
@@ -38,6 +39,7 @@ struct seen_id seen_id_of(const struct item *item, int64_t now)
         .evidence = item->version.evidence,
         .format_1_key = item->version.format_1_key,
         .is_foreign = item->is_foreign,
+        .origin = item->origin,
         .deleted_at = item->deleted ? item->version.modified : 0,
         .listed_at = now,
     };

@@ -13,11 +13,12 @@ struct seen_id {
     uint64_t sequence;
     uint64_t feed;
     uint64_t id_hash, alias;
-    uint64_t id_reused_by; /* these five are as in `struct item` and its version */
+    uint64_t id_reused_by; /* these six are as in `struct item` and its version */
     uint64_t parser;
     struct evidence evidence;
     struct fallback_key format_1_key;
     bool is_foreign;
+    enum item_origin origin;
     bool is_outlived;   /* it was lent, and a copy that stood in for it is still kept */
     int64_t deleted_at; /* the date of a tombstone that it has had, or 0 */
     int64_t listed_at;  /* when the feed last listed it; at first, when this record was made */

@@ -1,6 +1,8 @@
 sources += files(
   'date/date.c',
   'date/words.c',
+  'export/article.c',
+  'export/splitter.c',
   'formats/abridge.c',
   'formats/actions.c',
   'formats/capture.c',

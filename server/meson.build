@@ -13,6 +13,7 @@ sources += files(
   'api/health.c',
   'api/hubs.c',
   'api/import_plan.c',
+  'api/item_import.c',
   'api/items.c',
   'api/metrics.c',
   'api/openapi.c',

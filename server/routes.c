@@ -67,6 +67,7 @@ const struct route routes[] = {
     {"GET",    "/v1/feeds/{id}/history",    SCOPE_READ,  api_get_history, .arguments = PAGING},
     {"POST",   "/v1/feeds/{id}/refresh",    SCOPE_WRITE, api_refresh_feed, .arguments = ""},
     {"POST",   "/v1/feeds/{id}/archive",    SCOPE_WRITE, api_archive_feed, .arguments = ""},
+    {"POST",   "/v1/feeds/{id}/items",      SCOPE_ADMIN, api_import_items, .body = BODY_OPML, .arguments = ""},
     {"POST",   "/v1/refresh",               SCOPE_WRITE, api_ping, .arguments = ""},
 
     {"GET",    "/v1/subscribers",           SCOPE_ADMIN, api_list_subscribers, .arguments = PAGING},

@@ -60,7 +60,7 @@ struct command {
 extern const struct command serve_command, check_command, parse_command, add_command, remove_command,
     list_command, items_command, follow_command, why_command, import_command, export_command, webhook_command,
     output_command, token_command, backup_command, compact_command, discover_command, refresh_command,
-    status_command, help_command;
+    status_command, help_command, item_import_command;
 
 /* The last value that the flag was given, or NULL. */
 const char *invocation_flag(const struct invocation *invocation, const char *name);

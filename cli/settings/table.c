@@ -140,9 +140,9 @@ static const struct setting limits[] = {
     {"max-push-size", &size_type, INTO(server.max_push), "16MiB", .most = "1GiB",
      .help = "The largest push, after decompression."},
     {"max-opml-size", &size_type, INTO(server.max_opml), "64MiB", .most = "1GiB",
-     .help = "The largest OPML file that can be imported."},
+     .help = "The largest OPML file, or document of old articles, that can be imported."},
     {"max-body-size", &size_type, INTO(server.max_body), "1MiB", .most = "1GiB",
-     .help = "The largest body of a request that is neither a push nor an OPML import."},
+     .help = "The largest body of a request that is neither a push nor an import."},
     {"max-nesting", &number_type, INTO(server.max_nesting), "256", .most = "256",
      .help = "How deep the XML or JSON of a feed, an OPML file or a request may nest. It does not apply to "
              "HTML."},

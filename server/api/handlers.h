@@ -10,7 +10,7 @@ request_handler api_list_subscribers, api_get_subscriber, api_put_subscriber, ap
 request_handler api_list_feeds, api_get_feed, api_change_feed, api_get_history, api_refresh_feed,
     api_archive_feed, api_ping, api_delete_feed;
 request_handler api_discover;
-request_handler api_import_opml, api_export_opml;
+request_handler api_import_opml, api_export_opml, api_import_items;
 request_handler api_list_domains, api_get_domain, api_put_domain, api_remove_domain;
 request_handler api_list_hubs;
 request_handler api_create_token, api_list_tokens, api_remove_token, api_rotate_token, api_get_own_token;

@@ -14,6 +14,7 @@ PAGE = 2  # of those
 MIRRORS = 3
 COLOURS = ["red", "blue"]
 TOMBSTONES = "http://purl.org/atompub/tombstones/1.0"
+IMPORTED: dict[str, str] = {}  # the names of articles, by the digests that Miniflux has for their ids
 
 
 class Calendar:
@@ -51,7 +52,8 @@ class Article:
 
 
 def name_of(item: dict[str, Any]) -> str:
-    return str(item["id"]).removeprefix("urn:").partition("#")[0]
+    name = str(item["id"]).removeprefix("urn:").partition("#")[0]
+    return IMPORTED.get(name.removeprefix("sha256:"), name)
 
 
 def revision_of(item: dict[str, Any]) -> int:

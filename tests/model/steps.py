@@ -1,12 +1,14 @@
 """What can happen. A step does nothing where it does not apply, so any list of steps can be played."""
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Callable, Sequence, TypeVar
 
-from harness import Reply, wait_for
+from harness import Feed, Reply, wait_for
+from harness.exports import miniflux
 
-from .publishers import COLOURS, DAY, LISTED, PAGE, Article, Mirror, Publication, name_of, render
+from .publishers import COLOURS, DAY, IMPORTED, LISTED, PAGE, Article, Mirror, Publication, name_of, render
 from .readers import Chat
 from .tenants import QUERIES, Tenant
 from .world import LEAP, World
@@ -245,6 +247,28 @@ def keep(cast: Cast) -> None:
         days = cast.choose([0, LEAP + 1, 3 * LEAP + 1])
         cast.world.has_own_retention = True
         cast.world.admin.patch(f"/v1/feeds/{feed['id']}", {"keep_days": days}).expect(200, 404)
+
+
+@step(3, Races.NOTHING)
+def import_articles(cast: Cast) -> None:
+    """The tenant brings its articles from Miniflux, which has seen a new one before tidings has."""
+    world, publication, client = cast.world, cast.publication, cast.tenant.client
+    following = cast.tenant.following.get(publication)
+    if following and all(mirror.leads_to_feed() for mirror in publication.mirrors):
+        fetch(cast)
+        world.settle()
+        publication.publish(cast.choose(COLOURS))
+        feed = Feed(client.get(following.path).expect(200)["url"], "")
+        articles = [article for article in publication.articles if article.revision == 1]
+        entries = [miniflux(article.entry(feed, thin=False)) for article in articles]
+        IMPORTED.update({entry["hash"]: article.name for entry, article in zip(entries, articles)})
+        head = client.get("/v1/items").expect(200)["head"]
+        done = world.admin.command("import-items", "-", "--subscriber", cast.tenant.name,
+                                   input=json.dumps({"entries": entries}))
+        assert done.returncode == 0 and "0 left out" in done.stdout, done
+        fetch(cast)
+        alerts = client.get("/v1/items", after=head, updates=True, backfill=False).expect(200)["items"]
+        assert not alerts, f"the import made {alerts}"
 
 
 @step(3, Races.NOTHING)

@@ -113,6 +113,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("POST /v1/tokens/{id}/rotate", token)
     call("POST /v1/feeds/{id}/refresh", feed)
     call("POST /v1/feeds/{id}/archive", feed)
+    call("POST /v1/feeds/{id}/items", feed, body=source.render())
     call("POST /v1/webhooks/{id}/test", hook)
     call("POST /v1/webhooks/{id}/rotate", hook)
     output = call("POST /v1/outputs", json={"title": "T", "tag": ["t"]})

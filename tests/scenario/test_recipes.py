@@ -24,10 +24,10 @@ def start(tidings, tmp_path):
         (tmp_path / name).write_text(code)
 
     with contextlib.ExitStack() as stack:
-        def start_recipe(name, *arguments, stdout=None, **variables):
+        def start_recipe(name, *arguments, stdin=None, stdout=None, **variables):
             process = stack.enter_context(subprocess.Popen(
                 [sys.executable if name.endswith(".py") else "sh", name, *arguments], cwd=tmp_path,
-                stdout=stdout,
+                stdin=stdin, stdout=stdout,
                 env=environment({"TIDINGS_URL": tidings.url, "TIDINGS_TOKEN": tidings.token, **variables})))
             stack.callback(process.kill)
             return process
@@ -154,3 +154,16 @@ def test_the_archive(tidings, site, tmp_path, start):
     for _ in range(2):
         assert start("archive.sh").wait() == 0
     assert [json.loads(line) for line in archive.read_text().splitlines()] == tidings.items()
+
+
+def test_podping(tidings, site, start, tmp_path):
+    sources = [site.feed(), site.feed()]
+    for source in sources:
+        tidings.subscribe(source)
+        source.add_entry(source.path)
+    pings = [{"iris": ["ipns://show", site.url("/unknown"), sources[0].url]}, {"urls": [sources[1].url]}]
+    message = {"t": "podping", "p": [{"p": ping} for ping in pings]}
+    (tmp_path / "relay").write_text('{"t": "init"}\n' + json.dumps(message))
+    with (tmp_path / "relay").open() as relay:
+        assert start("podping.sh", stdin=relay).wait() == 0
+    wait_for(lambda: sorted(tidings.titles()) == [source.path for source in sources])
