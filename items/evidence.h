@@ -32,6 +32,12 @@ static inline uint64_t fingerprint_narrow(uint64_t fingerprint)
     return (uint32_t)fingerprint ? (uint32_t)fingerprint : fingerprint != 0;
 }
 
+/* Whether both have the same title, or the same text. */
+static inline bool evidence_agrees(const struct evidence *a, const struct evidence *b, enum clue clue)
+{
+    return a->clues[clue] && fingerprint_narrow(a->clues[clue]) == fingerprint_narrow(b->clues[clue]);
+}
+
 /* The hash of an id, http and https alike. Never 0. Keys are made of it, so it never changes. */
 uint64_t item_id_hash(const char *id);
 

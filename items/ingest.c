@@ -164,6 +164,8 @@ static uint64_t add_item(struct intake *intake, const struct prepared_entry *ent
         .revision = 1,
         .backfill = backfill,
         .is_foreign = intake->is_foreign,
+        .is_contested =
+            entry->inherited && inherited_may_be_guessed(entry->inherited, &entry->version.evidence),
         .pushed_at = pushed ? now : 0,
         .pushed_fields = pushed ? version_fields(&entry->version) : 0,
         .origin = entry->origin,

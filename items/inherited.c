@@ -55,6 +55,12 @@ static uint64_t words_hash(const struct evidence *evidence)
     return fingerprint_narrow(evidence->clues[evidence->clues[CLUE_TEXT] ? CLUE_TEXT : CLUE_TITLE]);
 }
 
+bool inherited_may_be_guessed(const struct inherited *inherited, const struct evidence *entry)
+{
+    return !inherited->is_vouched_for && !evidence_agrees(&inherited->evidence, entry, CLUE_TITLE) &&
+           !evidence_agrees(&inherited->evidence, entry, CLUE_TEXT);
+}
+
 /* Finding an entry's candidates. */
 
 struct heritage {
@@ -83,9 +89,10 @@ static struct candidate *load(struct heritage *heritage, uint64_t sequence)
         return NULL;
 
     heirloom = ARENA_NEW(txn_arena(txn), struct heirloom, 1);
-    *heirloom = (struct heirloom){{sequence, inherited.id_hash, inherited.evidence, .is_foreign = true,
-                                   .may_be_planted = !inherited.is_vouched_for},
-                                  inherited};
+    *heirloom =
+        (struct heirloom){{sequence, inherited.id_hash, inherited.evidence, .is_foreign = true,
+                           .may_be_planted = !inherited.is_vouched_for && heritage->feed != heritage->heir},
+                          inherited};
     table_put(&heritage->by_original, original, heirloom);
     identity_add_candidate(txn_arena(txn), &heritage->identity, &heirloom->candidate);
     return &heirloom->candidate;

@@ -16,6 +16,9 @@ struct inherited {
     bool is_vouched_for;
 };
 
+/* Whether the entry has only what a stranger could guess in common with it: id, link and date. */
+bool inherited_may_be_guessed(const struct inherited *inherited, const struct evidence *entry);
+
 /* By their sequences. Start with `inherited->sequence` 0. */
 bool inherited_next(struct txn *txn, uint64_t heir, struct inherited *inherited);
 

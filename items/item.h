@@ -51,6 +51,7 @@ struct item {
     bool deleted;      /* `version.modified` is then the tombstone's date */
     bool is_foreign;   /* a merge gave it another feed's version, whose id and link may not be this feed's */
     bool is_lent;      /* some of its readers have gone back to another feed: see view.h */
+    bool is_contested; /* a merged feed had its id and link first, with other words: see view.c */
     uint64_t stand_in; /* not stored: the sequence of the item whose text a reader is shown, or 0 */
     int64_t pushed_at;
     uint64_t pushed_fields; /* those that a push set, and no poll since */

@@ -128,6 +128,7 @@ static void item_layout(struct codec *codec, struct item *item, bool tagged)
     codec_bool(codec, &item->is_lent);
     CODEC_ENUM(codec, item->origin, ITEM_ORIGINS);
     codec_u64(codec, &item->imported_after);
+    codec_bool(codec, &item->is_contested);
     if (!codec->out)
         item->stand_in = 0;
 }

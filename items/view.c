@@ -33,13 +33,15 @@ static bool was_received(const struct viewer *viewer, const struct copy *copy)
            filter_admits_feed(viewer->filter, viewer->txn, arrival) && reads(viewer, arrival);
 }
 
-/* Whether a merged feed's copy says something else than the target's item, which those readers follow in its
- * own right. It may be a stranger's, dated or deleted so that the target's version cannot replace it. */
+/* Whether a merged feed's copy says or said something else than the target's item, which those readers follow
+ * in its own right. It may be a stranger's, dated or deleted so that the target's version cannot replace it.
+ */
 static bool contradicts(const struct viewer *viewer, const struct copy *copy, const struct item *item)
 {
     const uint64_t *theirs = copy->is_kept ? copy->item.version.evidence.clues : copy->seen_id.evidence.clues,
                    *ours = item->version.evidence.clues;
-    return (fingerprint_narrow(theirs[CLUE_TITLE]) != fingerprint_narrow(ours[CLUE_TITLE]) ||
+    return (item->is_contested ||
+            fingerprint_narrow(theirs[CLUE_TITLE]) != fingerprint_narrow(ours[CLUE_TITLE]) ||
             fingerprint_narrow(theirs[CLUE_TEXT]) != fingerprint_narrow(ours[CLUE_TEXT])) &&
            copy->feed != item->feed && !(copy->is_kept && copy->item.is_lent) && !item->deleted &&
            feeds_leads_to(viewer->txn, copy->feed, item->feed) &&

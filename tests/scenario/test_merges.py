@@ -344,9 +344,12 @@ def test_a_stranger_cannot_hide_an_article_by_guessing_its_id_link_and_date(tidi
     target, stranger = tidings.subscribe(real), tidings.subscribe(forged, subscriber="eve")
     site.route("/forged", redirect(301, "/real"))
     tidings.refresh(stranger)
+    cursor = tidings.get("/v1/items", limit=1).json["head"]
     real.add_entry("real", **guess)
     tidings.refresh(target)
-    assert tidings.titles() == ["A", "forged", "real"]
+    assert [(item["feed"], item["title"]) for item in tidings.items(after=cursor)] == [(target["id"], "real")]
+    [edit] = tidings.items(subscriber="eve", after=cursor, updates=True)
+    assert (edit["event"], edit["title"]) == ("updated", "real")
 
 
 def test_a_page_that_links_to_a_merged_feed_cannot_write_into_its_target(tidings, site):
