@@ -6,6 +6,8 @@
 
 /* Commands wait in queues, and the clocks of a cluster differ a little. */
 #define CLOCK_TOLERANCE (2 * MINUTE)
+#define LEAP DAY
+#define LONGEST_SILENCE HOUR
 
 static void numbers_layout(struct codec *codec, uint64_t *numbers, size_t count)
 {
@@ -38,6 +40,8 @@ static void clock_marks_layout(struct codec *codec, void *value)
     codec_u64(codec, &marks->stepped_back_head);
     codec_u64(codec, &marks->steps_back);
     codec_u64(codec, &marks->rewinds);
+    codec_i64(codec, &marks->leapt_from);
+    codec_i64(codec, &marks->leapt_at);
 }
 
 void totals_layout(struct codec *codec, void *value)
@@ -78,17 +82,48 @@ struct totals *txn_totals(struct txn *txn)
     return meta_get(txn, &record);
 }
 
+static int64_t latest_time(const struct totals *totals)
+{
+    return totals->clock.latest ? totals->clock.latest : totals->bucket.start; /* format 1 has only this */
+}
+
 bool totals_are_ahead(const struct totals *totals, int64_t now)
 {
-    int64_t latest =
-        totals->clock.latest ? totals->clock.latest : totals->bucket.start; /* format 1 has only this */
-    return latest > now + CLOCK_TOLERANCE;
+    return latest_time(totals) > now + CLOCK_TOLERANCE;
+}
+
+bool totals_need_time(const struct totals *totals, int64_t now)
+{
+    return now > latest_time(totals) + LONGEST_SILENCE;
+}
+
+/* The marks with the leap that a command at `now` would record. */
+static struct clock_marks marks_at(const struct totals *totals, int64_t now)
+{
+    struct clock_marks marks = totals->clock;
+    int64_t latest = latest_time(totals);
+    if (latest && now > latest + LEAP) {
+        marks.leapt_from = marks.leapt_at ? marks.leapt_from : latest;
+        marks.leapt_at = now;
+    } else if (marks.leapt_at && totals_are_ahead(totals, now)) {
+        marks.leapt_at = now;
+        if (now <= marks.leapt_from + LEAP)
+            marks.leapt_from = marks.leapt_at = 0;
+    }
+    return marks;
+}
+
+int64_t totals_unsettled_leap(struct txn *txn, int64_t now, int64_t settle)
+{
+    struct clock_marks marks = marks_at(txn_totals(txn), now);
+    return marks.leapt_at && now - marks.leapt_at < settle ? marks.leapt_at - marks.leapt_from : 0;
 }
 
 void totals_note_time(struct txn *txn)
 {
     struct totals *totals = txn_totals(txn);
     struct clock_marks *marks = &totals->clock;
+    *marks = marks_at(totals, txn_now(txn));
     if (totals_are_ahead(totals, txn_now(txn))) {
         marks->latest = marks->stepped_back_at = txn_now(txn);
         marks->stepped_back_head = totals->head;

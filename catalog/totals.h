@@ -34,13 +34,16 @@ struct stats_bucket {
     uint64_t delays[NEWS_VIAS][DELAY_BUCKETS];
 };
 
-/* How the store notices that the clock has gone back. */
+/* How the store notices that the clock has gone back, or has leapt ahead. */
 struct clock_marks {
     int64_t latest;             /* the latest time at which anything happened */
     int64_t stepped_back_at;    /* when a command last found the clock behind that */
     uint64_t stepped_back_head; /* the log's head then: the events up to it came no later */
     uint64_t steps_back,
         rewinds; /* how often that happened, and after how many of them the stored times were rewound */
+    /* A leap is a gap of over a day between two commands. Both times are 0 once it has settled, or once the
+     * clock has returned. */
+    int64_t leapt_from, leapt_at;
 };
 
 struct totals {
@@ -68,6 +71,12 @@ struct totals *txn_totals(struct txn *txn);
 
 /* Whether the store holds times that are well after `now`. */
 bool totals_are_ahead(const struct totals *totals, int64_t now);
+
+/* How far the clock has leapt ahead, if the new time has not yet stood for `settle`; else 0. */
+int64_t totals_unsettled_leap(struct txn *txn, int64_t now, int64_t settle);
+
+/* Whether a command should note the time, so that an idle store is not taken for a stopped one. */
+bool totals_need_time(const struct totals *totals, int64_t now);
 
 /* The first period after `start` in which anything happened. */
 bool stats_buckets_next(struct txn *txn, int64_t start, struct stats_bucket *bucket);

@@ -72,13 +72,16 @@ bool retention_step(struct store *store)
 {
     struct txn *txn = store_read(store);
     bool due = retention_is_due(txn, clock_now());
+    bool needs_time = totals_need_time(txn_totals(txn), clock_now());
     txn_end(txn);
 
-    for (uint64_t steps = due ? steps_that_fit(store) : 0; steps && store_trusts_clock(store); steps /= 4) {
-        struct outcome outcome;
-        if (STORE_APPLY(store, prune, &(struct prune_command){steps}, &outcome))
+    struct outcome outcome;
+    int64_t settle = store_clock_settle(store);
+    if (needs_time)
+        STORE_APPLY(store, prune, (&(struct prune_command){0, settle}), &outcome);
+    for (uint64_t steps = due ? steps_that_fit(store) : 0; steps && store_trusts_clock(store); steps /= 4)
+        if (STORE_APPLY(store, prune, (&(struct prune_command){steps, settle}), &outcome))
             return outcome.number >= steps;
-    }
     return false;
 }
 
@@ -238,7 +241,9 @@ static void review_seen_id(struct txn *txn, struct seen_id *seen_id)
 
 static void prune_layout(struct codec *codec, void *value)
 {
-    codec_u64(codec, &((struct prune_command *)value)->steps);
+    struct prune_command *command = value;
+    codec_u64(codec, &command->steps);
+    codec_i64(codec, &command->clock_settle);
 }
 
 static void prune_apply(struct txn *txn, const void *value, struct outcome *outcome)
@@ -249,6 +254,10 @@ static void prune_apply(struct txn *txn, const void *value, struct outcome *outc
     uint64_t feed;
     uint64_t cost = 1 + txn_policy(txn)->item.keep_latest / LOOKUPS_PER_STEP;
     txn_use_reserve(txn);
+    totals_note_time(txn);
+    if (totals_unsettled_leap(txn, txn_now(txn), command->clock_settle))
+        return;
+    txn_totals(txn)->clock.leapt_from = txn_totals(txn)->clock.leapt_at = 0;
     for (; outcome->number < command->steps; outcome->number += cost) {
         if (seen_id_is_due(txn, txn_now(txn), &seen_id))
             review_seen_id(txn, &seen_id);

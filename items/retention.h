@@ -13,8 +13,10 @@ bool retention_step(struct store *store);
 void retention_reconcile(struct txn *txn, const struct feed *feed);
 void retention_note_items(struct txn *txn, uint64_t id);
 
-/* Gives as `number` how many of `steps` it used: fewer if nothing more is due. */
+/* Gives as `number` how many of `steps` it used: fewer if nothing more is due. With none, it only notes
+ * the time. */
 struct prune_command {
     uint64_t steps;
+    int64_t clock_settle;
 };
 extern const struct command_type prune_command_type;

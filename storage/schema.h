@@ -46,6 +46,9 @@ struct schema {
     /* Called before a command that has an author: whether that author may still write. If not, sets the
      * error. */
     bool (*authorize)(struct txn *txn, struct bytes author, struct error *error);
+    /* For clock_watch.h: how far the clock is ahead of the times in the store, until that has stood for
+     * `settle`; else 0. */
+    int64_t (*unsettled_leap)(struct txn *txn, int64_t now, int64_t settle);
 };
 
 /* Between a type and its number. An unknown number gives NULL. */

@@ -106,9 +106,9 @@ extern const int64_t commit_bucket_us[COMMIT_BUCKETS];
 struct store_status {
     struct error failure; /* why it cannot write; ERROR_NONE if it can. It keeps trying by itself. */
     uint64_t file_size, map_size;
-    uint64_t used_size; /* the part of the file that is not free pages */
-    uint64_t queued;
-    uint64_t clock_doubted; /* 1 or 0: see clock_watch.h */ /* commands that wait for the writer */
+    uint64_t used_size;     /* the part of the file that is not free pages */
+    uint64_t queued;        /* commands that wait for the writer */
+    uint64_t clock_doubted; /* 1 or 0: see clock_watch.h */
     uint64_t commands, commits, failed_commits;
     uint64_t commit_us, commits_within[COMMIT_BUCKETS]; /* the sum, and cumulative counts */
 };

@@ -97,6 +97,9 @@ static void lease_command_apply(struct txn *txn, const void *value, struct outco
     hold_if_overloaded(txn, &lease, event);
     if (result.try_next_hub)
         leases_try_next_hub(txn, &feed, &lease);
+    if (has_feed && event->kind == LEASE_ON_SUBSCRIBE && lease.asked_securely &&
+        lease_is_exposed(&lease, &feed))
+        leases_replace_secret(txn, &feed, &lease);
     if (has_feed)
         feeds_reconcile(txn, &feed);
 }

@@ -81,6 +81,15 @@ static bool has_no_hub(const struct net_reply *reply)
             bytes_start_with_any_case(bytes_of(reply->location), BYTES("http:")));
 }
 
+static void fallback_recorded(void *context, const struct outcome *outcome)
+{
+    struct hub_request *request = context;
+    if (outcome->error.code)
+        answer_recorded(request, outcome);
+    else
+        net_send(request->websub->options.net, &request->http);
+}
+
 static void answered(struct net_request *http, struct net_reply *reply)
 {
     struct hub_request *request = CONTAINER_OF(http, struct hub_request, http);
@@ -95,7 +104,9 @@ static void answered(struct net_request *http, struct net_reply *reply)
         http->url = request->plain_hub;
         request->plain_hub = NULL;
         net_reply_free(reply);
-        net_send(options->net, http);
+        /* The store must know that the secret is exposed before anyone can have read it. */
+        struct lease_command command = {request->lease, {.kind = LEASE_ON_FALLBACK}};
+        STORE_SUBMIT(options->store, lease, &command, fallback_recorded, request);
     } else if (!error.code && net_reply_is_redirect(reply) && reply->status != 303 &&
                redirect(request, reply, &error)) {
         net_reply_free(reply);

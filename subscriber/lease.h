@@ -47,6 +47,10 @@ struct lease {
     uint64_t hub_count;                  /* how many hubs the feed could use */
     bool silent;                         /* kept through renewals and failures, until a push comes */
     bool without_length, without_secret; /* parameters that the hub has refused */
+
+    /* These matter for a hub that is advertised as http, which may answer over https too. */
+    bool secret_is_unseen; /* no request of this lease has gone over plain http */
+    bool asked_securely;   /* the latest request went over https */
 };
 
 enum {
@@ -80,6 +84,8 @@ enum lease_event_kind {
     LEASE_ON_PUSH,       /* a valid one */
     LEASE_ON_GIVE_UP,    /* `text` says why */
     LEASE_ON_PUBLIC_URL, /* the policy has another; ask again at `retry_at` */
+    /* From outside the store again. */
+    LEASE_ON_FALLBACK, /* no hub answers over https, so the request is about to go over plain http */
     LEASE_EVENT_KINDS,
 };
 
@@ -125,6 +131,10 @@ struct lease lease_successor(const struct lease *lease, const char *hub);
  * else NULL. After a failure the two take turns, since port 443 may lead to another site that accepts
  * anything. */
 const char *lease_secure_hub(struct arena *arena, const struct lease *lease);
+
+/* Whether the feed is fetched over https, while the lease's secret may have crossed the network in clear.
+ * Whoever read it could sign pushes, so they are not stored. */
+bool lease_is_exposed(const struct lease *lease, const struct feed *feed);
 
 static inline bool lease_is_given_up(const struct lease *lease)
 {

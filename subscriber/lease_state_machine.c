@@ -65,6 +65,11 @@ static const char *duration_text(struct transition *step, int64_t duration)
     return text;
 }
 
+static bool is_https(const char *url)
+{
+    return bytes_start_with(bytes_of(url), BYTES("https:"));
+}
+
 static bool is_live(const struct transition *step)
 {
     return step->lease->expires_at > step->now;
@@ -135,8 +140,16 @@ static void on_due(struct transition *step)
         return;
     }
     enter(step, LEASE_REQUESTING, due_at);
+    lease->asked_securely = is_https(lease->hub) || lease_secure_hub(step->arena, lease);
+    lease->secret_is_unseen &= lease->asked_securely;
     const char *action = lease_is_given_up(lease) ? "unsubscribe" : is_live(step) ? "renew" : "subscribe";
     report(step, LEASE_REQUESTED, arena_format(step->arena, "asked %s to %s", hub_name(step), action));
+}
+
+static void on_fallback(struct transition *step)
+{
+    step->lease->asked_securely = step->lease->secret_is_unseen = false;
+    step->result.changed = true;
 }
 
 static void on_held(struct transition *step)
@@ -155,7 +168,7 @@ static const char *omit_next_parameter(struct transition *step)
     bool blames_secret =
         bytes_find(event->text, BYTES("secret")) && !bytes_find(event->text, BYTES("lease_s"));
     bool secret_may_go = (malformed || event->status == 403) && !lease->without_secret && !is_live(step) &&
-                         !bytes_start_with(bytes_of(lease->hub), BYTES("https:"));
+                         !is_https(lease->hub);
 
     if (lease_is_given_up(lease))
         return NULL;
@@ -402,6 +415,7 @@ static void (*const handlers[LEASE_EVENT_KINDS])(struct transition *step) = {
     [LEASE_ON_PUSH] = on_push,
     [LEASE_ON_GIVE_UP] = on_give_up,
     [LEASE_ON_PUBLIC_URL] = on_public_url,
+    [LEASE_ON_FALLBACK] = on_fallback,
 };
 
 struct lease_result lease_step(struct arena *arena, const struct lease_policy *policy, struct lease *lease,
@@ -463,6 +477,12 @@ const char *lease_secure_hub(struct arena *arena, const struct lease *lease)
     if (!bytes_start_with(hub, BYTES("http:")) || !default_port || failed_rounds(lease) % 2)
         return NULL;
     return arena_format(arena, "https%s", lease->hub + strlen("http"));
+}
+
+bool lease_is_exposed(const struct lease *lease, const struct feed *feed)
+{
+    return !is_https(lease->hub) && !lease->secret_is_unseen &&
+           (is_https(feed->url) || is_https(feed->poll.permanent_url) || is_https(feed->poll.temporary_url));
 }
 
 int64_t lease_due_at(const struct lease *lease)

@@ -35,6 +35,8 @@ static void lease_layout(struct codec *codec, void *value)
     codec_bool(codec, &lease->without_length);
     codec_bool(codec, &lease->without_secret);
     codec_i64(codec, &lease->written_at);
+    codec_bool(codec, &lease->secret_is_unseen);
+    codec_bool(codec, &lease->asked_securely);
 }
 
 static void hub_layout(struct codec *codec, void *value)

@@ -42,6 +42,7 @@ static bool look_up(struct txn *txn, struct push *push, struct error *error)
     push->lease = lease.id;
     push->feed = feed.id;
     push->secret = lease.without_secret ? NULL : arena_string(push->arena, bytes_of(lease.secret));
+    push->is_exposed = lease_is_exposed(&lease, &feed);
     /* With the base URL that a poll would use, an entry gets the same links and id whether pushed or polled.
      */
     push->feed_url = arena_string(push->arena, bytes_of(feed_fetch_url(&feed, clock_now())));
@@ -157,6 +158,11 @@ static void verify_and_read(struct pool_job *job)
         signature_fault(websub->signatures, push->signature, bytes_of(push->secret), push->body);
     if (fault) {
         refuse(push, ERROR_FORBIDDEN, fault);
+        return;
+    }
+    if (push->is_exposed) {
+        record_without_items(push, PUSHED_WITHOUT_SECRET,
+                             "not stored, since the secret went to the hub over plain http");
         return;
     }
 

@@ -23,6 +23,7 @@ struct push {
     const struct websub *websub;
     uint64_t lease, feed;
     const char *secret; /* NULL if the lease has none */
+    bool is_exposed;    /* see lease_is_exposed() */
     const char *feed_url;
     enum document_kind feed_kind;
     enum error_code refusal;

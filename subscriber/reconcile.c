@@ -67,6 +67,7 @@ static void open_lease(struct txn *txn, struct feed *feed, struct lease *lease)
     struct lease_randomness random;
     txn_random(txn, &random, sizeof random);
     lease_assign_identity(txn_arena(txn), lease, ++txn_totals(txn)->last_lease, &random);
+    lease->secret_is_unseen = true;
     leases_put(txn, NULL, lease);
     feed->push.lease = lease->id;
 }
@@ -109,6 +110,16 @@ void leases_try_next_hub(struct txn *txn, struct feed *feed, struct lease *lease
     size_t next = (hub_position(&choices, lease->hub) + 1) % choices.count;
     struct lease successor = lease_successor(lease, choices.hubs[next]);
     give_up(txn, feed, lease, "The feed's next hub gets its turn.");
+    open_lease(txn, feed, &successor);
+}
+
+void leases_replace_secret(struct txn *txn, struct feed *feed, struct lease *lease)
+{
+    struct lease successor = lease_successor(lease, lease->hub);
+    successor.phase = LEASE_QUEUED;
+    successor.next_at = txn_now(txn);
+    give_up(txn, feed, lease,
+            "It answers over https, so a new lease gets a secret that never went in clear.");
     open_lease(txn, feed, &successor);
 }
 

@@ -22,6 +22,9 @@ struct lease_result leases_apply_event(struct txn *txn, struct feed *feed, struc
 /* Gives the lease up and opens one at the feed's next hub, if it has another. */
 void leases_try_next_hub(struct txn *txn, struct feed *feed, struct lease *lease);
 
+/* Gives the lease up, and opens another at the same hub. */
+void leases_replace_secret(struct txn *txn, struct feed *feed, struct lease *lease);
+
 /* Tells the feed's lease that a poll has ended, well or not. `found_new`: it found an item that is not
  * backfill, which the hub should have pushed. */
 void leases_note_poll(struct txn *txn, struct feed *feed, bool found_new);

@@ -11,6 +11,7 @@
 #include "catalog/subscription_index.h"
 #include "catalog/sweep.h"
 #include "catalog/tokens.h"
+#include "catalog/totals.h"
 #include "catalog/trees.h"
 #include "cli/schema/migration.h"
 #include "cli/schema/rewind.h"
@@ -141,4 +142,5 @@ static const struct catalog_hooks hooks = {
     .token_removed = delivery_purge_token,
 };
 
-const struct schema tidings_schema = {trees, commands, jobs, periodic, verifiers, &hooks, authors_authorize};
+const struct schema tidings_schema = {
+    trees, commands, jobs, periodic, verifiers, &hooks, authors_authorize, totals_unsettled_leap};

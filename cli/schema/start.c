@@ -26,6 +26,7 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
     if (!txn_is_replicated(txn))
         position_forget(txn);
     migration_begin(txn);
+    totals_note_time(txn);
     if (policy_store(txn, &command->policy))
         sweep_feeds(txn, "");
     txn_changed(txn, CHANGED_JOBS); /* retention may be due */

@@ -47,7 +47,8 @@ static const struct setting storage[] = {
     {"write-queue", &number_type, INTO(store.queue_length), "8192",
      .help = "How many changes may wait to be written to the store. Past that, requests get 503."},
     {"clock-settle", &duration_type, INTO(store.clock_settle), "1d",
-     .help = "After the clock jumps by over an hour while tidings runs, nothing is pruned for this long, "
+     .help = "After the clock jumps by over an hour while tidings runs, or a start comes over a day after "
+             "the last commit, nothing is pruned for this long, "
              "or until it jumps back."},
     {"write-wait", &duration_type, INTO(store.longest_wait), "2s",
      .help = "Requests get 503 while the changes that wait to be written would take longer than this, at the "

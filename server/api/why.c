@@ -252,10 +252,13 @@ static void explain_no_lease(struct buffer *out, const struct why_facts *facts)
         buffer_format(out, " %s", feed->push.why_off);
 }
 
-static void explain_active_lease(struct buffer *out, const struct lease *lease)
+static void explain_active_lease(struct buffer *out, const struct lease *lease, const struct feed *feed)
 {
     if (lease->without_secret)
         buffer_add_string(out, " The hub takes no secret, so each push only causes a poll.");
+    else if (lease_is_exposed(lease, feed))
+        buffer_add_string(out, " The hub was reached over plain http, where its secret could be read, so "
+                               "each push only causes a poll.");
     if (!string_is_empty(lease->last_error)) {
         buffer_add_string(out, " The lease holds, but there was trouble with the hub");
         end_sentence(out, bytes_of(lease->last_error));
@@ -309,7 +312,7 @@ void why_explain(struct buffer *out, const struct why_facts *facts)
     explain_next_poll(out, facts);
     explain_redirect(out, facts);
     if (lease && lease->state == PUSH_ACTIVE)
-        explain_active_lease(out, lease);
+        explain_active_lease(out, lease, facts->feed);
     else if (lease)
         explain_lease(out, facts);
 }

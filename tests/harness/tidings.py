@@ -41,7 +41,7 @@ class Tidings(Client):
         origin = f"https://{self.port.address}" if settings.get("tls_cert") else self.port.url
         self.settings: dict[str, Any] = {
             "data": folder / "data", "listen": self.port.address, "public_url": origin,
-            "allow_net": "127.0.0.0/8", "host_rate": 0, **settings,
+            "allow_net": "127.0.0.0/8", "host_rate": 0, "clock_settle": "1ms", **settings,
         }
         if start:
             self.start()

@@ -1,4 +1,5 @@
 """A clock that is wrong for a while does no lasting harm."""
+from contextlib import closing
 from datetime import datetime
 from time import time
 
@@ -6,6 +7,7 @@ import pytest
 
 from bench import probes, sites
 from harness import Response, wait_for
+from harness.cluster import Cluster
 from harness.program import environment
 
 HOUR, DAY, YEAR = 3600, 86400, 365 * 86400
@@ -25,7 +27,7 @@ def make_shaky(make_tidings, tmp_path):
 
     def make(**settings):
         set_clock(0)
-        tidings = make_tidings(start=False, **settings)
+        tidings = make_tidings(start=False, **{"clock_settle": None, **settings})
         faked = {name: value for name, value in environment(clock=1).items()
                  if name == "LD_PRELOAD" or name.startswith("FAKETIME_")}
         tidings.env.update(faked, FAKETIME_TIMESTAMP_FILE=str(tmp_path / "offset"), FAKETIME_NO_CACHE="1")
@@ -52,7 +54,7 @@ def test_a_jump_ahead_prunes_nothing_until_it_has_stood(make_shaky, site):
     set_clock(YEAR)
     wait_for(lambda: "pruning waits" in tidings.log)
     wait_for(lambda: seconds_until(tidings.feed(feed)["poll"]["last_at"]) > DAY)
-    assert "tidings_clock_doubted 1" in tidings.get("/metrics").text
+    assert "\ntidings_clock_doubted 1" in tidings.get("/metrics").text
     set_clock(0)
     tidings.refresh(feed)
     wait_for(lambda: "pruning goes on" in tidings.log)
@@ -66,6 +68,76 @@ def test_a_jump_that_stands_is_believed(make_shaky, site):
     set_clock(YEAR)
     wait_for(lambda: "pruning waits" in tidings.log)
     wait_for(lambda: not tidings.titles(feed))
+
+
+def is_doubted(tidings):
+    return "\ntidings_clock_doubted 1" in tidings.get("/metrics").text
+
+
+def test_starts_with_the_clock_ahead_prune_nothing(make_tidings, site):
+    tidings = make_tidings(keep_days=7, clock_settle=None)
+    feed = tidings.subscribe(site.feed(entries=["first"]))
+    for advance in 10 * YEAR, HOUR, 2 * DAY:
+        tidings.restart(advance=advance)
+        wait_for(lambda: is_doubted(tidings))
+        tidings.refresh(feed)
+    tidings.restart(advance=-tidings.clock)
+    tidings.refresh(feed)
+    assert tidings.titles(feed) == ["first"] and not is_doubted(tidings)
+
+
+def test_a_long_stop_settles_across_restarts(make_tidings, site):
+    tidings = make_tidings(keep_days=7, clock_settle=None)
+    feed = tidings.subscribe(site.feed(entries=["first"]))
+    for advance in 30 * DAY, 13 * HOUR:
+        tidings.restart(advance=advance)
+        wait_for(lambda: is_doubted(tidings))
+        assert tidings.titles(feed) == ["first"]
+    tidings.restart(advance=13 * HOUR)
+    wait_for(lambda: not tidings.titles(feed))
+
+
+def test_a_start_with_the_clock_ahead_forgets_no_seen_id(make_tidings, site):
+    tidings = make_tidings(keep_days=1)
+    source = site.feed(entries=["first"])
+    feed = tidings.subscribe(source)
+    tidings.restart(advance=2 * DAY)
+    wait_for(lambda: not tidings.titles(feed))
+    first = source.entries.pop()
+    source.add_entry("second")
+    tidings.refresh(feed)
+    tidings.restart(advance=10 * YEAR, clock_settle=None)
+    wait_for(lambda: is_doubted(tidings))
+    tidings.restart(advance=-10 * YEAR)
+    source.entries.append(first)
+    tidings.refresh(feed)
+    assert tidings.titles(feed) == ["second"]
+
+
+def test_a_cluster_that_starts_with_the_clock_ahead_prunes_nothing(site, tmp_path):
+    with closing(Cluster(tmp_path, nodes=2, servers=1, keep_days=7, clock_settle=None)) as cluster:
+        feed = cluster.nodes[0].subscribe(site.feed(entries=["first"]))
+        for advance in YEAR, HOUR:
+            for node in cluster.nodes:
+                node.stop()
+            for node in cluster.nodes:
+                node.start(advance=advance)
+            wait_for(lambda: all(map(is_doubted, cluster.nodes)))
+            cluster.nodes[0].refresh(feed)
+        assert [node.titles() for node in cluster.nodes] == [["first"]] * 2
+
+
+def test_an_idle_server_is_not_taken_for_a_stopped_one(make_shaky, site):
+    tidings, set_clock = make_shaky(keep_days=1)
+    subscription = tidings.subscription(site.feed(entries=["first"]))
+    tidings.delete(f"/v1/subscriptions/{subscription['id']}").expect(204)
+    assert tidings.titles() == ["first"]
+    set_clock(20 * HOUR)
+    wait_for(lambda: is_doubted(tidings))
+    tidings.stop()
+    set_clock(40 * HOUR)
+    tidings.start()
+    wait_for(lambda: not tidings.titles())
 
 
 def test_nothing_waits_for_a_time_that_a_wrong_clock_stored(make_tidings, site, make_site, hub):
