@@ -2,50 +2,82 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/spill.h"
 
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum {
     FIRST_BLOCK = 4000,
     LARGEST_BLOCK = 256 * 1024,
+    LEAST_TO_SPILL = 32 * 1024, /* a smaller block is not worth a file, and may overdraw the budget */
+    SPILLED_BLOCK = 4 << 20,
+    SHARE_BESIDE = 4 << 20,
     ALIGNMENT = alignof(max_align_t),
 };
 
 struct arena_block {
     struct arena_block *older;
     size_t size;
+    size_t from_share; /* how much of its size came out of the arena's share */
+    bool is_spilled;
     alignas(max_align_t) char data[];
 };
 
-static void free_blocks(struct arena_block *block)
+static void free_blocks(struct arena *arena, struct arena_block *block)
 {
-    while (block) {
-        struct arena_block *older = block->older;
+    for (struct arena_block *older; block; block = older) {
+        older = block->older;
+        if (block->is_spilled) {
+            ASAN_UNPOISON_MEMORY_REGION(block->data, block->size);
+            munmap(block, sizeof *block + block->size);
+            continue;
+        }
+        if (arena->spill)
+            budget_return(&arena->spill->memory, block->size);
+        arena->share += block->from_share;
         free(block);
-        block = older;
     }
 }
 
 /* Unused room is poisoned, so that AddressSanitizer sees overruns inside a block too. */
 static void start_block(struct arena *arena, struct arena_block *block)
 {
-    *arena = (struct arena){.blocks = block, .next = block->data, .room = block->size};
+    arena->blocks = block;
+    arena->next = block->data;
+    arena->room = block->size;
     ASAN_POISON_MEMORY_REGION(block->data, block->size);
 }
 
-static struct arena_block *new_block(struct arena_block *older, size_t size)
+/* The block has at least `size` bytes. If it cannot be spilled it overdraws the budget, so that a full disk
+ * loses no document. */
+static struct arena_block *new_block(struct arena *arena, struct arena_block *older, size_t size)
 {
-    struct arena_block *block = memory_resize(NULL, sizeof *block + size);
-    block->older = older;
-    block->size = size;
+    struct arena_block *block;
+    if (arena->spill && !(size <= arena->share && budget_take(&arena->spill->memory, size))) {
+        size_t spilled = GREATER(size, SPILLED_BLOCK);
+        if (size >= LEAST_TO_SPILL && (block = spill_map(arena->spill, sizeof *block + spilled))) {
+            *block = (struct arena_block){older, spilled, .is_spilled = true};
+            return block;
+        }
+        budget_overdraw(&arena->spill->memory, size);
+    }
+    block = memory_resize(NULL, sizeof *block + size);
+    *block = (struct arena_block){older, size, .from_share = LESSER(size, arena->share)};
+    arena->share -= block->from_share;
     return block;
+}
+
+struct arena arena_beside(const struct arena *owner)
+{
+    return (struct arena){.spill = owner ? owner->spill : NULL, .share = SHARE_BESIDE};
 }
 
 void arena_free(struct arena *arena)
 {
-    free_blocks(arena->blocks);
+    free_blocks(arena, arena->blocks);
     *arena = (struct arena){0};
 }
 
@@ -53,29 +85,46 @@ void arena_reset(struct arena *arena)
 {
     if (!arena->blocks)
         return;
-    free_blocks(arena->blocks->older);
+    free_blocks(arena, arena->blocks->older);
     arena->blocks->older = NULL;
     start_block(arena, arena->blocks);
 }
 
+static size_t padded_size(size_t size)
+{
+    return (size + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1);
+}
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
-    size_t padded = (size + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1);
+    size_t padded = padded_size(size);
     if (!arena->blocks)
-        start_block(arena, new_block(NULL, FIRST_BLOCK));
+        start_block(arena, new_block(arena, NULL, FIRST_BLOCK));
     if (padded > arena->room) {
         size_t grown = LESSER(2 * arena->blocks->size, LARGEST_BLOCK);
-        if (padded > grown / 2) { /* a block of its own, behind the one that still has room */
-            arena->blocks->older = new_block(arena->blocks->older, size);
-            return arena->blocks->older->data;
+        struct arena_block *block = new_block(arena, arena->blocks, padded > grown / 2 ? size : grown);
+        if (block->size < 2 * padded) { /* a block of its own, behind the one that still has room */
+            block->older = arena->blocks->older;
+            arena->blocks->older = block;
+            return block->data;
         }
-        start_block(arena, new_block(arena->blocks, grown));
+        start_block(arena, block);
     }
     void *result = arena->next;
     arena->next += padded;
     arena->room -= padded;
     ASAN_UNPOISON_MEMORY_REGION(result, size);
     return result;
+}
+
+void arena_trim(struct arena *arena, void *latest, size_t size, size_t used)
+{
+    if ((uintptr_t)latest + padded_size(size) != (uintptr_t)arena->next)
+        return; /* it has a block of its own */
+    size_t spare = padded_size(size) - padded_size(used);
+    arena->next -= spare;
+    arena->room += spare;
+    ASAN_POISON_MEMORY_REGION((char *)latest + used, size - used);
 }
 
 void *arena_zeroed(struct arena *arena, size_t count, size_t size)

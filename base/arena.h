@@ -8,7 +8,13 @@ struct arena {
     struct arena_block *blocks;
     char *next;
     size_t room;
+    /* With a `spill`, it takes at most `share` more bytes from that budget, and spills the rest. */
+    struct spill *spill;
+    size_t share;
 };
+
+/* An empty arena for passing work on what `owner` holds. It draws on the same budget. `owner` may be NULL. */
+struct arena arena_beside(const struct arena *owner);
 
 void arena_free(struct arena *arena);
 
@@ -19,6 +25,9 @@ void arena_reset(struct arena *arena);
 __attribute__((returns_nonnull)) void *arena_allocate(struct arena *arena, size_t size);
 __attribute__((returns_nonnull)) void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
+
+/* Gives back the end of the latest allocation, of which only `used` bytes were needed. */
+void arena_trim(struct arena *arena, void *latest, size_t size, size_t used);
 
 /* Makes room for element number `count` of an array that only this function has grown, and clears it:
  *     list = arena_extend(arena, list, count, sizeof *list);

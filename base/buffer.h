@@ -15,6 +15,14 @@ struct buffer {
 void buffer_free(struct buffer *buffer);
 void buffer_grow(struct buffer *buffer, size_t extra);
 
+/* Empties a buffer that will be used again, and frees its memory if that has grown large. */
+static inline void buffer_clear(struct buffer *buffer)
+{
+    if (buffer->capacity > 1 << 20)
+        buffer_free(buffer);
+    buffer->size = 0;
+}
+
 /* Room for `extra` more bytes at the end. The caller writes there and then adds to `size`. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
 {

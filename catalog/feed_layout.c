@@ -57,6 +57,7 @@ static void poll_layout(struct codec *codec, void *value)
     codec_u64(codec, &poll->parser);
     codec_i64(codec, &poll->empty_since);
     codec_bool(codec, &poll->accepts_html);
+    codec_u64(codec, &poll->crash_failures);
 }
 
 static void push_layout(struct codec *codec, void *value)

@@ -43,6 +43,8 @@ struct bytes body_pack(struct arena *arena, struct bytes members)
     body[0] = size ? PACKING_LZ4 : PACKING_NONE;
     if (!size)
         memcpy(body + 1, members.data, members.size);
+    else
+        arena_trim(arena, body, 1 + members.size, 1 + (size_t)size);
     return (struct bytes){body, 1 + (size ? (size_t)size : members.size)};
 }
 

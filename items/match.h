@@ -14,7 +14,8 @@ struct match_scope {
     /* Earlier steps of this document have added items. Another of its entries must not be taken for one of
      * those, so an item that came as this document does, by push or by poll, matches only by its id. */
     bool has_own_items;
-    uint64_t from_feed; /* not 0: the entries are the items of this other feed, which is merging */
+    uint64_t from_feed;        /* not 0: the entries are the items of this other feed, which is merging */
+    const struct arena *owner; /* of the entries, if the work counts against its budget; or NULL */
 };
 
 /* Sets the `sequence` of each entry that has none and stands for an item or a seen id of the feed. */

@@ -121,7 +121,8 @@ bool plan_make(struct arena *arena, struct txn *txn, const struct plan_scope *sc
         mark_imported(&plan->entries[i], sources[i]);
     plan->memo = memo_make(arena, memo, document, sources, plan->entries);
 
-    match_entries(txn, &(struct match_scope){scope->feed, scope->via, .several = plan->several},
+    match_entries(txn,
+                  &(struct match_scope){scope->feed, scope->via, .several = plan->several, .owner = arena},
                   plan->entries, count);
     if (scope->via == VIA_POLL) {
         backfill_mark_behind_known(plan, sources);

@@ -10,6 +10,10 @@
 
 enum {
     STEP_BYTES = 2 << 20,
+    /* A document may take four times its size. Its body and the parser's buffers need more than half of that.
+     */
+    SHARE_PERCENT = 150,
+    LEAST_SHARE = 8 << 20,
 };
 
 struct ingest_step_command {
@@ -204,7 +208,8 @@ static bool parse_and_plan(const struct reading *reading, struct arena *arena, s
 
 void read_into_feed(struct reading *reading)
 {
-    struct arena arena = {0};
+    struct arena arena = {.spill = store_spill(reading->store),
+                          .share = GREATER(reading->source.body.size / 100 * SHARE_PERCENT, LEAST_SHARE)};
     struct error error = {0};
     struct document document;
     struct ingest plan;

@@ -13,11 +13,21 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_CRASHES = 2,
+};
+
 static void attempt(struct fetch *fetch);
 
 static void fetch_end(struct fetch *fetch, bool recorded)
 {
     struct dispatcher_task *task = fetch->task;
+    if (fetch->document_size > NET_SMALL_BODY)
+        crash_watch_leave(fetch->poller->crash_watch, fetch->work);
+    /* A poll that was failed for its crashes gets one more try later, not two. */
+    if (fetch->crashes && recorded && !fetch->report.postponed)
+        crash_watch_forgive(fetch->poller->crash_watch, fetch->work,
+                            fetch->report.crashed ? MOST_CRASHES - 1 : 0);
     if (fetch->document_size)
         backlog_remove(&fetch->poller->backlog, fetch->document_size);
     net_reply_free(fetch->reply);
@@ -508,7 +518,14 @@ static void begin(struct fetch *fetch, struct txn *txn, const char *page_url)
         redirect_chain_begin(&fetch->chain, &fetch->arena, feed, now);
     look_up_rule(fetch, txn);
     fetch->egress = egress_is_usable(fetch, feed->poll.egress) ? feed->poll.egress : 0;
-    attempt(fetch);
+    if (fetch->crashes < MOST_CRASHES) {
+        attempt(fetch);
+        return;
+    }
+    fetch->report.crashed = true;
+    error_set(&fetch->error, ERROR_TOO_LARGE,
+              "the server crashed twice in a row while it read this feed, probably for lack of memory");
+    report_failure(fetch, POLLED_FAILED);
 }
 
 void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dispatcher_task *task)
@@ -516,6 +533,8 @@ void fetch_start(struct poller *poller, struct txn *txn, uint64_t id, struct dis
     struct fetch *fetch = memory_zeroed(sizeof *fetch);
     fetch->poller = poller;
     fetch->task = task;
+    fetch->work = id;
+    fetch->crashes = crash_watch_count(poller->crash_watch, id);
     if (feeds_get(txn, id & ~WORK_ARCHIVE_PAGE, &fetch->feed))
         begin(fetch, txn, id & WORK_ARCHIVE_PAGE ? fetch_page_begin(fetch, txn) : NULL);
     else

@@ -10,6 +10,7 @@
 #include "items/reading.h"
 #include "poller/backlog.h"
 #include "poller/browser.h"
+#include "poller/crash_watch.h"
 #include "poller/discovery.h"
 #include "poller/poller.h"
 #include "poller/redirect_chain.h"
@@ -23,10 +24,14 @@ struct poller {
     struct browser *browser; /* NULL if there is no command */
     atomic_bool stopping;
     struct backlog backlog;
+    struct crash_watch *crash_watch;
+    pthread_mutex_t
+        suspects_turn; /* polls that met a crash are parsed one at a time, to tell which caused it */
 
     pthread_mutex_t lock;
-    pthread_cond_t preview_ended;
+    pthread_cond_t work_ended;
     size_t previews; /* how many are running; under the lock */
+    size_t readers;  /* likewise, the threads that read a body: each may outlast its fetch */
 };
 
 struct fetch {
@@ -34,6 +39,8 @@ struct fetch {
     struct dispatcher_task *task;
     struct preview *preview; /* in place of a task: what is found goes there, and not to the store */
     struct fetch_page *page; /* set if it is for an older page of the feed, and so no poll */
+    uint64_t work;           /* its id in the due queue; 0 for a preview */
+    uint64_t crashes;        /* how many in a row it was under way at */
     struct arena arena;
     struct feed feed;   /* as it was at the start */
     bool unconditional; /* it is time to read the feed whatever its validators and hash say */

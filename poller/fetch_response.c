@@ -239,6 +239,9 @@ static void note_document(struct fetch *fetch, const struct changed_body *body,
     };
     fetch->document_size = body->reading.source.body.size;
     backlog_add(&fetch->poller->backlog, fetch->document_size);
+    /* Storing a small document is mostly a wait for the disk, where any kill would be likely to find it. */
+    if (fetch->document_size > NET_SMALL_BODY)
+        crash_watch_enter(fetch->poller->crash_watch, fetch->work);
 }
 
 /* `document` is NULL if the body is none, and the fetch's error then says why. */
@@ -333,6 +336,28 @@ static enum fetch_result read_body(struct fetch *fetch, const struct net_reply *
     return body.result;
 }
 
+static void begin_reading(struct poller *poller, uint64_t work, bool is_suspect)
+{
+    pthread_mutex_lock(&poller->lock);
+    poller->readers++;
+    pthread_mutex_unlock(&poller->lock);
+    if (is_suspect)
+        pthread_mutex_lock(&poller->suspects_turn);
+    crash_watch_enter(poller->crash_watch, work);
+}
+
+/* The poller may be gone when this returns. */
+static void end_reading(struct poller *poller, uint64_t work, bool is_suspect)
+{
+    crash_watch_leave(poller->crash_watch, work);
+    if (is_suspect)
+        pthread_mutex_unlock(&poller->suspects_turn);
+    pthread_mutex_lock(&poller->lock);
+    poller->readers--;
+    pthread_cond_broadcast(&poller->work_ended);
+    pthread_mutex_unlock(&poller->lock);
+}
+
 enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_reply *reply)
 {
     if (reply->status == 304 && fetch_sends_validators(fetch))
@@ -340,11 +365,17 @@ enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_repl
     if (reply->status / 100 != 2)
         return refuse_status(fetch, reply);
 
+    /* The fetch may have ended by the time its body is read. */
+    struct poller *poller = fetch->poller;
+    uint64_t work = fetch->work;
+    bool is_suspect = fetch->crashes > 0;
+    begin_reading(poller, work, is_suspect);
     struct decoded decoded;
     enum fetch_result result = FETCH_FAILED;
     if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded,
                     &fetch->error))
         result = read_body(fetch, reply, &decoded);
     buffer_free(&decoded.storage);
+    end_reading(poller, work, is_suspect);
     return result;
 }

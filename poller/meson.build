@@ -2,6 +2,7 @@ sources += files(
   'backlog.c',
   'browser.c',
   'challenge.c',
+  'crash_watch.c',
   'discovery.c',
   'fetch.c',
   'fetch_page.c',

@@ -28,6 +28,7 @@ static void note_attempt(struct txn *txn, struct feed *feed, const struct poll_r
     schedule_note_poll(feed, command->started_at, now, txn_random_below(txn, SCHEDULE_JITTERS));
     poll->moves = command->code ? 0 : poll->moves;
     poll->slow = command->duration >= SLOW_POLL;
+    poll->crash_failures = command->crashed ? poll->crash_failures + 1 : 0;
     poll->last_status = command->status;
     poll->last_code = command->code;
     poll->last_error = command->code ? command->detail : "";
@@ -297,6 +298,7 @@ static void poll_report_layout(struct codec *codec, void *value)
     codec_i64(codec, &command->previous_poll_at);
     codec_u64(codec, &command->asked);
     codec_bool(codec, &command->postponed);
+    codec_bool(codec, &command->crashed);
     CODEC_ENUM(codec, command->outcome, POLLED_THROTTLED + 1);
     codec_i64(codec, &command->status);
     codec_i64(codec, &command->duration);

@@ -46,6 +46,7 @@ struct poll_report_command {
     int64_t previous_poll_at; /* the feed's `last_at` when this poll started */
     uint64_t asked;           /* the feed's `asked` when this poll started */
     bool postponed;           /* a hold or a block stopped it before any request: only `retry_at` counts */
+    bool crashed;             /* it was failed without a request: see crash_watch.h */
 
     enum history_outcome outcome; /* one of POLLED_, but not POLLED_MERGED, which is decided here */
     int64_t status, duration;

@@ -29,8 +29,13 @@ struct poller *poller_start(const struct poller_options *options, struct error *
     struct poller *poller = memory_zeroed(sizeof *poller);
     poller->options = *options;
     poller->backlog = BACKLOG_EMPTY;
+    poller->crash_watch = crash_watch_open(store_folder(options->store));
+    if (!poller->crash_watch)
+        log_warn(store_log(options->store),
+                 "cannot write polls.state, so a poll that crashes the server goes unnoticed");
+    pthread_mutex_init(&poller->suspects_turn, NULL);
     pthread_mutex_init(&poller->lock, NULL);
-    pthread_cond_init(&poller->preview_ended, NULL);
+    pthread_cond_init(&poller->work_ended, NULL);
     if (!string_is_empty(options->browser_command))
         poller->browser =
             browser_start(options->browser_command, options->browser_timeout, options->max_size);
@@ -56,12 +61,14 @@ void poller_stop(struct poller *poller)
         browser_cancel(poller->browser);
     dispatcher_stop(poller->dispatcher);
     pthread_mutex_lock(&poller->lock);
-    while (poller->previews)
-        pthread_cond_wait(&poller->preview_ended, &poller->lock);
+    while (poller->previews || poller->readers)
+        pthread_cond_wait(&poller->work_ended, &poller->lock);
     pthread_mutex_unlock(&poller->lock);
     if (poller->browser)
         browser_stop(poller->browser);
-    pthread_cond_destroy(&poller->preview_ended);
+    pthread_cond_destroy(&poller->work_ended);
     pthread_mutex_destroy(&poller->lock);
+    pthread_mutex_destroy(&poller->suspects_turn);
+    crash_watch_close(poller->crash_watch);
     free(poller);
 }

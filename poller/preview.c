@@ -111,7 +111,7 @@ void preview_end(struct preview *preview, const struct error *error, bool reache
     else
         preview->on_end(preview->context);
     poller->previews--;
-    pthread_cond_signal(&poller->preview_ended);
+    pthread_cond_signal(&poller->work_ended);
     pthread_mutex_unlock(&poller->lock);
 }
 

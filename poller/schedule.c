@@ -52,6 +52,16 @@ static struct poll_plan choose_interval(const struct poll_policy *policy, const 
     return plan_of(POLL_ACTIVE, active_interval(policy, feed));
 }
 
+/* Each try may crash the server again, so not even a push shortens this wait. */
+static int64_t wait_after_crashes(const struct poll_policy *policy, const struct feed_poll *poll,
+                                  int64_t interval)
+{
+    int64_t wait = GREATER(interval, HOUR);
+    for (uint64_t i = 0; i < poll->crash_failures && wait < policy->year_interval; i++)
+        wait = LESSER(2 * wait, policy->year_interval);
+    return wait;
+}
+
 struct poll_plan schedule_next(const struct poll_policy *policy, const struct feed *feed, int64_t now)
 {
     const struct feed_poll *poll = &feed->poll;
@@ -63,6 +73,8 @@ struct poll_plan schedule_next(const struct poll_policy *policy, const struct fe
     plan.next_at = poll->last_at ? poll->last_at + plan.interval + jitter : feed->created_at;
     if (poll->wanted_at)
         plan.next_at = LESSER(plan.next_at, poll->wanted_at);
+    if (poll->crash_failures)
+        plan.next_at = poll->last_at + wait_after_crashes(policy, poll, plan.interval);
     plan.next_at = GREATER(plan.next_at, poll->retry_at);
     return plan;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/crypto.h"
+#include "base/spill.h"
 #include "base/thread.h"
 #include "storage/clock_watch.h"
 #include "storage/command.h"
@@ -49,6 +50,7 @@ struct store {
     atomic_uint flushes; /* of that queue, so far */
     struct housekeeper *housekeeper;
     struct clock_watch clock_watch;
+    struct spill spill;
     struct replicator *replicator; /* NULL outside a cluster */
 };
 

@@ -14,6 +14,8 @@ struct store *store_open(const struct store_options *options, struct error *erro
         free(store);
         return NULL;
     }
+    store->spill.memory.limit = options->parse_memory;
+    store->spill.folder = store->environment.folder;
     if (!options->read_only) {
         store->writer = writer_start(store, options);
         deferred_queue_start(store);
@@ -35,6 +37,16 @@ void store_close(struct store *store)
 const struct log *store_log(const struct store *store)
 {
     return store->log;
+}
+
+const char *store_folder(const struct store *store)
+{
+    return store->environment.folder;
+}
+
+struct spill *store_spill(struct store *store)
+{
+    return &store->spill;
 }
 
 bool store_owns(struct store *store, struct bytes name)

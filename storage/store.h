@@ -27,6 +27,7 @@ struct store_options {
     bool exclusive;       /* with `read_only`: takes the lock all the same */
     size_t map_size;      /* of the memory map at first; it doubles as needed */
     size_t queue_length;  /* commands that may wait for the writer */
+    size_t parse_memory;  /* see store_spill() */
     int64_t clock_settle; /* see clock_watch.h */
     int64_t longest_wait; /* a command is refused if those ahead of it would take longer than this */
 };
@@ -46,6 +47,11 @@ void store_stop_housekeeper(struct store *store);
 void store_close(struct store *store);
 
 const struct log *store_log(const struct store *store);
+
+const char *store_folder(const struct store *store);
+
+/* For the arenas of the documents that are on their way into the store. */
+struct spill *store_spill(struct store *store);
 
 struct txn *store_read(struct store *store);
 void txn_end(struct txn *txn);

@@ -163,6 +163,9 @@ static const struct setting limits[] = {
     {"fetch-memory", &size_type, INTO(net.memory), "128MiB",
      .help = "Memory for the bodies of all fetches, until they are stored. Large ones that do not fit go to "
              "`fetch-spool`."},
+    {"parse-memory", &size_type, INTO(store.parse_memory), "64MiB",
+     .help = "Memory for the parsed entries of all polls, pushes and imports, until they are stored. Those "
+             "that do not fit go to temporary files in the data folder."},
     {"fetch-spool", &size_type, INTO(net.spool), "4GiB", .least = "0",
      .help = "Disk space in the data folder for fetched bodies that do not fit in `fetch-memory`. Past it, "
              "large downloads take turns."},

@@ -209,6 +209,8 @@ static void on_end(void *context, struct bytes name)
         capture_end(&reader->capture, name);
     else if (frame->rule && element_actions(frame->rule->meaning)->end)
         element_actions(frame->rule->meaning)->end(reader, frame, text);
+    if (!reader->capture_depth)
+        buffer_clear(&reader->capture.source);
     if (reader->entry_bytes && frame->rule && frame->rule->meaning == MEANS_ENTRY) {
         skipping_end_entry(reader->builder, reader->entry_mark, reader->entry_bytes);
         reader->entry_bytes = NULL;

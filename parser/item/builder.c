@@ -12,6 +12,7 @@
 enum {
     DEFAULT_NESTING = 256,
     MAX_ENTRIES = 250000, /* tombstones included */
+    MANY_ENTRIES = 8192,
     MAX_HUBS = 16,
     MAX_TTL_MINUTES = 365 * 24 * 60,
     /* Escapes, absolute URLs and inherited authors make items larger than their source. This bounds the
@@ -30,6 +31,8 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
         .max_nesting = source->max_nesting ? source->max_nesting : DEFAULT_NESTING,
         .arena = arena,
         .document = document,
+        .feed_arena = arena_beside(arena),
+        .entry_arena = arena_beside(arena),
         .limit = LESSER(GROWTH_ALLOWANCE + GROWTH_FACTOR * source->body.size, MAX_ITEM_BYTES),
         .skipping.known = source->known,
     };
@@ -44,11 +47,12 @@ static void clear_draft(struct builder *builder, struct entry_draft *draft, stru
 
 void builder_restart(struct builder *builder)
 {
+    builder->entries = ARENA_NEW(builder->arena, struct entry, 0);
     *builder->document =
         (struct document){.kind = DOCUMENT_FEED, .metadata = metadata_empty(), .feed_link = "", .self = ""};
     clear_draft(builder, &builder->feed, &builder->feed_arena);
     clear_draft(builder, &builder->entry, &builder->entry_arena);
-    builder->entries.size = builder->identities.size = builder->used = builder->used_by_extensions = 0;
+    builder->entry_count = builder->identities.size = builder->used = builder->used_by_extensions = 0;
     builder->used_by_bases = builder->skipping.cost = builder->skipping.context = 0;
     builder->is_feed_file = builder->has_next_link = false;
 }
@@ -138,7 +142,16 @@ static bool is_empty(const struct entry *entry)
 
 void builder_append(struct builder *builder, const struct entry *entry, const struct identity *identity)
 {
-    buffer_add(&builder->entries, (struct bytes){(const char *)entry, sizeof *entry});
+    /* Doubling leaves its earlier copies in the arena. So a long list moves once, to room for the longest, of
+     * which the untouched pages cost nothing. */
+    size_t count = builder->entry_count++;
+    if (count < MANY_ENTRIES)
+        builder->entries = arena_extend(builder->arena, builder->entries, count, sizeof *entry);
+    else if (count == MANY_ENTRIES)
+        builder->entries =
+            memcpy(arena_allocate(builder->arena, (MAX_ENTRIES + 1 + KNOWN_ENTRIES) * sizeof *entry),
+                   builder->entries, count * sizeof *entry);
+    builder->entries[count] = *entry;
     buffer_add(&builder->identities, (struct bytes){(const char *)identity, sizeof *identity});
 }
 
@@ -170,7 +183,7 @@ static void add_entry(struct builder *builder)
 
 static bool has_too_many_entries(const struct builder *builder)
 {
-    return builder->entries.size / sizeof(struct entry) + builder->document->tombstone_count > MAX_ENTRIES;
+    return builder->entry_count + builder->document->tombstone_count > MAX_ENTRIES;
 }
 
 void builder_add_entry(struct builder *builder)
@@ -275,10 +288,8 @@ bool builder_finish(struct builder *builder, struct error *error)
     if (bytes_to_number(builder->feed.values[DRAFT_TTL].text.source, &minutes))
         document->ttl = (int64_t)LESSER(minutes, MAX_TTL_MINUTES) * MINUTE;
 
-    document->entry_count = builder->entries.size / sizeof *document->entries;
-    document->entries = arena_allocate(builder->arena, builder->entries.size);
-    memcpy(document->entries, buffer_bytes(&builder->entries).data, builder->entries.size);
-    buffer_free(&builder->entries);
+    document->entry_count = builder->entry_count;
+    document->entries = builder->entries;
     builder->skipping.has_failed |=
         !identity_separate(builder->arena, document, (void *)builder->identities.data, &builder->repairs);
     document->has_skipped = builder->skipping.has_skipped;
@@ -298,6 +309,5 @@ void builder_free(struct builder *builder)
     arena_free(&builder->feed_arena);
     arena_free(&builder->entry_arena);
     field_writer_free(&builder->writer);
-    buffer_free(&builder->entries);
     buffer_free(&builder->identities);
 }

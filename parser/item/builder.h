@@ -20,8 +20,10 @@ struct builder {
     struct document *document;
     struct arena feed_arena, entry_arena;
     struct field_writer writer;
-    struct buffer entries, identities; /* arrays */
-    size_t limit, used;                /* the items' total size, in bytes */
+    struct entry *entries; /* in `arena` */
+    size_t entry_count;
+    struct buffer identities;  /* an array */
+    size_t limit, used;        /* the items' total size, in bytes */
     size_t used_by_extensions; /* counted apart: past the limit they are dropped, and the items stay */
     size_t used_by_bases;      /* likewise, for each use of xml:base */
     bool has_next_link;        /* so `next_url` is settled: a prev-archive only stands in for one */
@@ -54,7 +56,7 @@ const char *builder_url(struct builder *builder, struct bytes base, struct bytes
 
 static inline bool builder_has_entries(const struct builder *builder)
 {
-    return builder->entries.size > 0;
+    return builder->entry_count > 0;
 }
 
 /* Fails with ERROR_TOO_LARGE. */

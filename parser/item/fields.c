@@ -120,7 +120,10 @@ static uint64_t put_line(struct field_writer *writer, const struct draft_value *
 /* False if nothing of it shows. */
 static bool put_prose(struct field_writer *writer, const struct field_text *source, enum conversion to)
 {
-    return source->source.size && put_unless_empty(writer, NULL, convert(writer, source, to));
+    bool shows = source->source.size && put_unless_empty(writer, NULL, convert(writer, source, to));
+    buffer_clear(&writer->text);
+    buffer_clear(&writer->decoded);
+    return shows;
 }
 
 static uint64_t put_html(struct field_writer *writer, const struct draft_value *value)

@@ -17,7 +17,9 @@ uint64_t fingerprint_text(struct buffer *scratch, struct bytes source, uint64_t 
         if (scan_take(&rest, BYTES("\r")) && scan_peek(rest) != '\n')
             buffer_add_char(scratch, '\n');
     }
-    return bytes_hash(buffer_bytes(scratch), seed);
+    uint64_t hash = bytes_hash(buffer_bytes(scratch), seed);
+    buffer_clear(scratch);
+    return hash;
 }
 
 uint64_t fingerprint_number(uint64_t number, uint64_t seed)

@@ -60,15 +60,15 @@ void skipping_skip(struct builder *builder, const struct entry_bytes *bytes)
 
 struct skipping_mark skipping_begin_entry(const struct builder *builder)
 {
-    return (struct skipping_mark){builder->entries.size, cost_so_far(builder)};
+    return (struct skipping_mark){builder->entry_count, cost_so_far(builder)};
 }
 
 void skipping_end_entry(struct builder *builder, struct skipping_mark mark, const struct entry_bytes *bytes)
 {
     size_t cost = cost_so_far(builder);
-    if (builder->skipping.context && builder->entries.size > mark.entries && cost <= builder->limit &&
+    if (builder->skipping.context && builder->entry_count > mark.entries && cost <= builder->limit &&
         cost - mark.cost <= most_cost(bytes))
-        ((struct entry *)(void *)(builder->entries.data + mark.entries))->source = bytes->hash;
+        builder->entries[mark.entries].source = bytes->hash;
 }
 
 bool skipping_was_sound(const struct builder *builder)

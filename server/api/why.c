@@ -197,6 +197,8 @@ static const struct remedy {
 static const char *advice_for(const struct why_facts *facts)
 {
     const struct feed *feed = facts->feed;
+    if (feed->poll.crash_failures)
+        return advise(facts, "Its polls back off; give the server more memory, then refresh it.");
     const struct remedy *row = remedies;
     int64_t status = feed->poll.last_status;
     while ((row->code && row->code != feed->poll.last_code) ||
