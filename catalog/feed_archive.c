@@ -111,14 +111,14 @@ void archive_advance(struct txn *txn, struct feed *feed, const struct archive_ma
     follow(txn, feed, &all, next_url);
 }
 
-/* If the refresh has failed, the link from the last good poll will do. */
+/* If the refresh has failed, the link from the last good poll will do. If its host has put off the feed's
+ * first poll, the walk waits for that. */
 static void follow_first_link(struct txn *txn, struct feed *feed)
 {
     const char *url = feed_metadata_get(txn, feed->id).fields[FEED_NEXT_URL];
     if (!*url && feed->poll.last_code)
         archive_fail(txn, feed, arena_format(txn_arena(txn), "page 1: %s", feed->poll.last_error));
-    else if (feed_was_read(
-                 feed)) /* else its host has asked for a pause, and its first poll is still to come */
+    else if (feed_was_read(feed))
         follow(txn, feed, &(struct archive_marks){0}, arena_string(txn_arena(txn), bytes_of(url)));
 }
 

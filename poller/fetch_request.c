@@ -6,9 +6,7 @@
 
 #include <inttypes.h>
 
-/* Some servers send a page in place of the feed if text/html is named at all, so it is named only after a
- * 406.
- */
+/* Only after a 406: some servers send a page in place of the feed if text/html is named at all. */
 #define ACCEPT_HTML ", text/html;q=0.6"
 #define ACCEPT_HEADER                                                                                        \
     "Accept: application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml;q=0.9, "  \

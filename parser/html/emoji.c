@@ -55,8 +55,11 @@ static bool decode_file_name(struct buffer *characters, struct bytes url)
         if (name.size && !scan_take(&name, BYTES("-")) && !scan_take(&name, BYTES("_")))
             return false;
     }
-    /* A lower one could be a forum's own smiley, such as "2600.gif". */
-    return bytes_start_with(buffer_bytes(characters), BYTES("\xF0")) && is_emoji(buffer_bytes(characters));
+    /* A name of four digits, such as "2600.gif", may only be the number of a forum's own smiley. */
+    bool is_code_point = bytes_start_with(buffer_bytes(characters), BYTES("\xF0")) ||
+                         bytes_find(url, BYTES("/unicode/")) || bytes_find(url, BYTES("/72x72/")) ||
+                         bytes_find(url, BYTES("twemoji")) || bytes_find(url, BYTES("emoji_u"));
+    return is_code_point && is_emoji(buffer_bytes(characters));
 }
 
 static bool is_named_emoji(struct bytes text)
@@ -65,7 +68,13 @@ static bool is_named_emoji(struct bytes text)
            bytes_find(text, BYTES("moticon"));
 }
 
-static bool is_small(const struct html_token *image)
+enum stated_size {
+    SIZE_UNSTATED,
+    SIZE_SMALL,
+    SIZE_LARGE,
+};
+
+static enum stated_size stated_size_of(const struct html_token *image)
 {
     struct bytes size = html_attribute_value(image, BYTES("height"));
     if (!size.size)
@@ -76,8 +85,9 @@ static bool is_small(const struct html_token *image)
             size = bytes_trim(value);
     }
     uint64_t number;
-    return bytes_to_number(scan_while(&size, ascii_is_digit), &number) && !bytes_find(size, BYTES("%")) &&
-           number <= (bytes_find(size, BYTES("em")) ? 2 : LARGEST_PICTURE);
+    if (!bytes_to_number(scan_while(&size, ascii_is_digit), &number) || bytes_find(size, BYTES("%")))
+        return SIZE_UNSTATED;
+    return number <= (bytes_find(size, BYTES("em")) ? 2 : LARGEST_PICTURE) ? SIZE_SMALL : SIZE_LARGE;
 }
 
 /* A photo may have an emoji for its description, so the picture must also be small or be called an emoji. */
@@ -88,7 +98,7 @@ bool emoji_of_picture(struct buffer *characters, const struct html_token *image)
     if (alt.size <= LONGEST_ALT)
         html_add_text(characters, alt, HTML_DECODE);
     if (characters->size && is_emoji(buffer_bytes(characters)))
-        return is_named_emoji(image->attributes) || is_small(image);
-    return bytes_find(image->attributes, BYTES("moji")) &&
+        return is_named_emoji(image->attributes) || stated_size_of(image) == SIZE_SMALL;
+    return bytes_find(image->attributes, BYTES("moji")) && stated_size_of(image) != SIZE_LARGE &&
            decode_file_name(characters, html_attribute_value(image, BYTES("src")));
 }

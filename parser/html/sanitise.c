@@ -72,14 +72,15 @@ static struct bytes without_www(struct bytes host)
 
 static bool is_in_authority(char c)
 {
-    return c != '/' && c != '?' && c != '#' && c != ':';
+    return c != '/' && c != '?' && c != '#';
 }
 
 bool html_add_schemeless_url(struct buffer *out, struct bytes site, struct bytes reference)
 {
     reference = bytes_trim(reference);
-    struct bytes rest = reference, host = scan_while(&rest, is_in_authority);
-    if (!bytes_find(host, BYTES(".")) || scan_peek(rest) == ':' || !url_is_web(site) ||
+    struct bytes rest = reference, port = scan_while(&rest, is_in_authority), host = bytes_cut(&port, ':');
+    scan_while(&port, ascii_is_digit);
+    if (!bytes_find(host, BYTES(".")) || port.size || !url_is_web(site) ||
         !bytes_equal_any_case(without_www(host), without_www(url_split(site).host)))
         return false;
     struct buffer url = {0};
@@ -305,14 +306,25 @@ static void add_token(struct sanitiser *sanitiser, const struct html_token *toke
         sanitiser->in_noscript = token->kind == HTML_START;
 }
 
-void html_sanitise(struct buffer *out, struct bytes html, struct bytes base, size_t limit)
+static void sanitise(struct buffer *out, struct bytes html, struct bytes base, size_t limit,
+                     enum display_mode mode)
 {
     struct display display;
-    display_start(&display, html, DISPLAY_HTML);
+    display_start(&display, html, mode);
     struct sanitiser sanitiser = {out, base, .limit = limit, .walker = &display.walker};
     for (struct html_token token; out->size <= limit && display_next(&display, &token);)
         add_token(&sanitiser, &token);
     display_free(&display);
     buffer_free(&sanitiser.value);
     buffer_free(&sanitiser.url);
+}
+
+void html_sanitise(struct buffer *out, struct bytes html, struct bytes base, size_t limit)
+{
+    sanitise(out, html, base, limit, DISPLAY_HTML);
+}
+
+void html_sanitise_literal(struct buffer *out, struct bytes html, struct bytes base, size_t limit)
+{
+    sanitise(out, html, base, limit, DISPLAY_LITERAL);
 }

@@ -9,10 +9,13 @@
  * which many short links and a long base can bring about. */
 void html_sanitise(struct buffer *out, struct bytes html, struct bytes base, size_t limit);
 
+/* The same, but heeding no class or style: see DISPLAY_LITERAL. */
+void html_sanitise_literal(struct buffer *out, struct bytes html, struct bytes base, size_t limit);
+
 /* Adds the absolute URL that a browser would take `reference` for. Adds nothing, and returns false, if it is
  * empty or has a scheme that is not known to be harmless. */
 bool html_add_safe_url(struct buffer *out, struct bytes base, struct bytes reference);
 
-/* The same, but a reference that starts with the host of `site`, as "example.com/a" does, is taken to lack
- * only its scheme. Adds nothing, and returns false, for any other reference. */
+/* The same, but a reference that starts with the host of `site`, as "example.com/a" and "example.com:8080/a"
+ * do, is taken to lack only its scheme. Adds nothing, and returns false, for any other reference. */
 bool html_add_schemeless_url(struct buffer *out, struct bytes site, struct bytes reference);

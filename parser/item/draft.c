@@ -104,8 +104,9 @@ static void offer_date(struct entry_draft *draft, enum draft_field field, struct
         keep_value(draft, READING_CURRENT, field, current);
 }
 
-/* Identity knows an entry by the link that is served, and by that of the frozen reading. So a link that is
- * only in the current reading is not mended: items that parser 2 read would have a third. */
+/* Identity compares a stored link with two: the current reading's and the frozen one's. A link that is
+ * offered only to the current reading is not mended, since parser 2 stored it literally and it would match
+ * neither. */
 static void offer_url(struct entry_draft *draft, enum draft_reading reading, enum draft_field field,
                       struct draft_value literal)
 {
@@ -115,13 +116,14 @@ static void offer_url(struct entry_draft *draft, enum draft_reading reading, enu
     struct draft_value mended = literal;
     url.size = 0;
     bool is_link = field == DRAFT_URL || field == DRAFT_EXTERNAL_URL;
-    if (literal.url.size && reading == READING_BOTH &&
-        ((is_link && redirector_add_target(&url, literal.url)) ||
-         draft_resolve_schemeless(&url, draft, &literal.text)))
+    if (reading == READING_BOTH && ((is_link && redirector_add_target(&url, literal.url)) ||
+                                    draft_resolve_schemeless(&url, draft, &literal.text)))
         mended.url = copy(draft, buffer_bytes(&url));
     buffer_free(&url);
 
-    if (field == DRAFT_URL && mended.url.data != literal.url.data) {
+    if (mended.url.size && !literal.url.size) { /* "example.com:8080/a" literally has an unknown scheme */
+        keep_value(draft, READING_CURRENT, field, mended);
+    } else if (field == DRAFT_URL && mended.url.data != literal.url.data) {
         keep_value(draft, READING_FROZEN, field, literal);
         keep_value(draft, READING_CURRENT, field, mended);
     } else if (mended.url.size) {

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "parser/html/characters.h"
 #include "parser/html/guess.h"
+#include "parser/html/sanitise.h"
 #include "parser/item/fingerprint.h"
 #include "parser/item/frozen.h"
 #include "parser/item/media.h"
@@ -54,6 +55,10 @@ static struct bytes convert(struct field_writer *writer, const struct field_text
         text_add_html(&writer->text, &text, writer->limit);
     else
         text_add_plain(&writer->text, &text);
+    /* A hidden player with nothing beside it stays a link. Parser 2 stored that link and parser 1 nothing, so
+     * no reading would explain its loss, and the item would look edited. */
+    if (to == TO_HTML && is_html && !showed && !bytes_trim(buffer_bytes(&writer->text)).size)
+        html_sanitise_literal(&writer->text, text.source, text.base, writer->limit);
     struct bytes shown = buffer_bytes(&writer->text);
     /* HTML that was cut off at the limit is not trimmed, so that the builder sees it exceed the limit. */
     if (shown.size <= writer->limit)
@@ -249,7 +254,8 @@ static void note_enclosure(struct field_writer *writer, const struct draft_attac
 {
     if (first->is_avatar) {
         writer->frozen_enclosure = "";
-    } else if (draft_resolve_schemeless(&writer->text, writer->draft, &first->url)) {
+    } else if (writer->frozen_enclosure ||
+               draft_resolve_schemeless(&writer->text, writer->draft, &first->url)) {
         writer->differs_from_frozen = true;
         writer->frozen_enclosure = arena_string(writer->draft->arena, as_url(writer, &first->url));
     }
@@ -263,7 +269,10 @@ static void put_attachment(struct field_writer *writer, struct list_state *list,
     uint64_t fingerprint = fingerprint_of(writer, attachment.url.source, 0);
     if (!list->first)
         note_enclosure(writer, &attachment);
-    struct bytes url = as_address(writer, &attachment.url);
+    bool is_mended =
+        !writer->is_frozen && draft_resolve_schemeless(&writer->text, writer->draft, &attachment.url);
+    writer->differs_from_frozen |= is_mended;
+    struct bytes url = is_mended ? buffer_bytes(&writer->text) : as_url(writer, &attachment.url);
     if (!url.size || !is_new_element(writer, list, fingerprint))
         return;
     json_open_object(&writer->out, NULL);

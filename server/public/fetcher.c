@@ -36,8 +36,7 @@ static const char opening[] =
     "itself. A <code>&lt;link rel=\"alternate\"&gt;</code> in the page spares you the guesses.</p>\n"
     "<p>When a subscriber asks for a feed's archive, it reads the feed's older pages, by their links "
     "<code>next</code> or <code>prev-archive</code>. It asks for one page at a time and at most 1,000, and "
-    "stops "
-    "at a page that is missing or leads back. It never starts this by itself.</p>\n"
+    "stops at a page that is missing or leads back. It never starts this by itself.</p>\n"
     "<h2>Its user agent</h2>\n";
 
 static const char blocking[] =

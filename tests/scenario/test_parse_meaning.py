@@ -16,6 +16,9 @@ def test_an_emojis_picture_becomes_its_character():
         '<img src="/images/emoji.php/v9/a.png" alt="👩🏽‍🌾"><img height=16 src=/a alt="1️⃣">': "👩🏽‍🌾1️⃣",
         '<img src=/a.png alt="❤️" style="height: 1.2em">': "❤️",
         '<img src="/core/emoji/72x72/1f1e9-1f1ea.png" alt="?">': "🇩🇪",
+        '<img src="/icons/emoji/unicode/2764.png" alt=":heart:">': "❤",
+        '<img src="/emoji/2600.gif">': f'<img src="{SITE}/emoji/2600.gif">',
+        '<img src="/emoji/1f600.png" width=1200>': f'<img src="{SITE}/emoji/1f600.png" width="1200">',
         '<img class=emoji data-src=/a.png alt=🎉><noscript><img class=emoji src=/a.png alt=🎉></noscript>': "🎉",
         '<img src=/photo.jpg alt="🎉" width=1080>': f'<img src="{SITE}/photo.jpg" alt="🎉" width="1080">',
         '<img class=emoji src=/cafe.png alt=":cat:">': f'<img src="{SITE}/cafe.png" alt=":cat:">',
@@ -41,6 +44,11 @@ def test_what_is_hidden_goes():
         '<span style="display: none;"><math><mi>x</mi></math></span><img src=/x.svg aria-hidden=true>':
             "<span><math><mi>x</mi></math></span>",
     })
+
+
+def test_a_hidden_player_stays_a_link_if_it_is_all_there_is():
+    hidden, shown = sanitised(["<iframe hidden src=/b></iframe>", "<iframe src=/b></iframe>"]).values()
+    assert hidden == shown and f'href="{SITE}/b"' in shown
 
 
 def test_what_a_style_strikes_out_stays_struck_out():
@@ -108,6 +116,8 @@ def test_links_lose_their_redirector_and_gain_their_scheme():
         "http://www.bing.com/news/apiclick.aspx?tid=1&url=https%3a%2f%2fa.example%2fb&c=2":
             "https://a.example/b",
         "example.com/a": f"{SITE}/a",
+        "example.com:8080/a:b": "https://example.com:8080/a:b",
+        "example.com:8080@a.example/": None,
         "WWW.example.com?p=1": "https://WWW.example.com?p=1",
         "example.com.html": f"{SITE}/blog/example.com.html",
     } | {link: link for link in ("https://www.google.com/url?url=javascript:a",
@@ -124,6 +134,16 @@ def test_every_address_may_start_with_the_sites_host():
     assert item["url"] == "http://home.example/a"
     assert item["content_html"] == '<a href="http://home.example/b">b</a>'
     assert item["image"] == item["attachments"][0]["url"] == f"{SITE}/a.png"
+
+
+def test_an_address_with_a_port_gains_its_scheme_and_changes_no_id():
+    entry = ("<title>a</title><link>{0}:81/a</link><enclosure url='{0}:81/a.mp3'/>"
+             "<description>&lt;a href='{0}:81/b'>b&lt;/a></description>")
+    [item] = parse(rss(entry.format("example.com")))["items"]
+    assert (item["url"], item["attachments"][0]["url"]) == (f"{SITE}:81/a", f"{SITE}:81/a.mp3")
+    assert item["content_html"] == f'<a href="{SITE}:81/b">b</a>'
+    [unmended] = parse(rss(entry.format("example.com")), "--url", "https://other.example/")["items"]
+    assert "url" not in unmended and "attachments" not in unmended and unmended["id"] == item["id"]
 
 
 def test_the_image_is_the_largest_size():
