@@ -89,7 +89,8 @@ bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const 
     struct event event;
     struct item item;
     for (size_t i = 0; i < list.count; i++)
-        if (!uses_of(txn, &list.entries[i]) && !load_event(txn, &filter, &list.entries[i], &event, &item))
+        if (!uses_of(txn, &list.entries[i]) && (!load_event(txn, &filter, &list.entries[i], &event, &item) ||
+                                                (event_has_item(&event) && !event_log_is_intact(txn, &item))))
             return false;
 
     struct buffer json = {0};

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "catalog/feed_metadata.h"
+#include "items/repair.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -109,30 +110,32 @@ static void keep(struct item_cache *cache, struct slot *slot, uint64_t generatio
         make_room(cache, slot);
 }
 
-void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
+bool item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
                       const struct event *event, const struct item *item)
 {
     struct slot *slot = &cache->slots[event->sequence % cache->slot_count];
 
     pthread_mutex_lock(&slot->lock);
     bool found = slot->generation == txn_generation(txn) && slot->sequence == event->sequence &&
-                 is_current(&slot->stamp, txn, event, item);
+                 is_current(&slot->stamp, txn, event, item) && !repair_is_wanted(txn, item->sequence);
     if (found)
         json_put_raw(out, NULL, (struct bytes){slot->json, slot->size});
     bool is_wanted_again = slot->missed == event->sequence;
     slot->missed = found ? 0 : event->sequence;
     pthread_mutex_unlock(&slot->lock);
     if (found)
-        return;
+        return true;
 
     size_t start = out->size;
-    event_log_write_json(txn, out, event, item, DEFAULT_FIELDS);
+    if (!event_log_write_json(txn, out, event, item, DEFAULT_FIELDS))
+        return false;
     if (!is_wanted_again)
-        return;
+        return true;
     struct bytes json = bytes_skip(buffer_bytes(out), start);
     json = bytes_skip(json, bytes_start_with(json, BYTES(",")));
     struct stamp stamp = {item_writes(item), title_of(txn, event), txn_totals(txn)->metadata_changes};
     struct error error;
     if (json.size <= cache->budget.limit / LARGEST_SHARE && txn_is_sound(txn, &error))
         keep(cache, slot, txn_generation(txn), event, stamp, json);
+    return true;
 }

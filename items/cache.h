@@ -9,5 +9,5 @@ struct item_cache *item_cache_new(size_t size);
 void item_cache_free(struct item_cache *cache);
 
 /* Does what event_log_write_json() does for the fields that are served by default. */
-void item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
+bool item_cache_write(struct item_cache *cache, struct txn *txn, struct buffer *out,
                       const struct event *event, const struct item *item);

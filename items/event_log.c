@@ -10,12 +10,19 @@
 #include "items/layout.h"
 #include "items/trees.h"
 #include "storage/blob.h"
+#include "storage/damage.h"
 
 const char *const event_kind_names[EVENT_KINDS] = {
     [EVENT_NEW] = "new",
     [EVENT_UPDATED] = "updated",
     [EVENT_DELETED] = "deleted",
 };
+
+/* The other nodes of a cluster can read the record, so a command must not go on without it. */
+static void note_damage(struct txn *txn, const struct tree *tree, uint64_t sequence)
+{
+    (txn_is_replicated(txn) ? damage_fail : damage_note)(txn, tree, KEY(sequence));
+}
 
 static bool row_get(struct txn *txn, uint64_t sequence, struct log_row *row)
 {
@@ -50,7 +57,7 @@ bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, stru
     if (!row_get(txn, sequence, &row))
         return false;
     if (item && event_is_edit(&row.event) && !event_log_get_item(txn, row.event.item, &row.item)) {
-        txn_fail(txn, "log");
+        note_damage(txn, &event_log_tree, row.event.item);
         return false;
     }
     *event = row.event;
@@ -88,13 +95,14 @@ int64_t event_log_body_size(struct txn *txn, uint64_t item)
     return (int64_t)blob_measure(txn, &bodies_tree, item).size;
 }
 
-static void add_own_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
+static bool add_own_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
 {
     size_t end = out->size, unpacked_size = version_size(&item->version);
     struct bytes body = blob_get(txn, &bodies_tree, item->sequence);
     if (!body_unpack(buffer_reserve(out, unpacked_size), unpacked_size, body)) {
-        txn_fail(txn, "an item's body");
-        return;
+        if (txn_is_sound(txn, &(struct error){0}))
+            note_damage(txn, &bodies_tree, item->sequence);
+        return false;
     }
     for (size_t field = 0, from = end; field < ENTRY_FIELDS; from += item->version.sizes[field++]) {
         size_t size = fields & FIELD_BIT(field) ? item->version.sizes[field] : 0;
@@ -103,18 +111,29 @@ static void add_own_fields(struct txn *txn, struct buffer *out, const struct ite
         end += size;
     }
     out->size = end;
+    return true;
 }
 
-void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
+bool event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields)
 {
+    if (!item->stand_in)
+        return add_own_fields(txn, out, item, fields);
+    size_t start = out->size;
     struct item own, stand_in;
-    if (!item->stand_in) {
-        add_own_fields(txn, out, item, fields);
-    } else if (event_log_get_item(txn, item->sequence, &own) &&
-               event_log_get_item(txn, item->stand_in, &stand_in)) {
-        add_own_fields(txn, out, &own, fields & FIELD_BIT(ENTRY_ID));
-        add_own_fields(txn, out, &stand_in, fields & ~FIELD_BIT(ENTRY_ID));
-    }
+    if (event_log_get_item(txn, item->sequence, &own) && event_log_get_item(txn, item->stand_in, &stand_in) &&
+        add_own_fields(txn, out, &own, fields & FIELD_BIT(ENTRY_ID)) &&
+        add_own_fields(txn, out, &stand_in, fields & ~FIELD_BIT(ENTRY_ID)))
+        return true;
+    out->size = start;
+    return false;
+}
+
+bool event_log_is_intact(struct txn *txn, const struct item *item)
+{
+    struct buffer scratch = {0};
+    bool is_intact = event_log_add_fields(txn, &scratch, item, 0);
+    buffer_free(&scratch);
+    return is_intact;
 }
 
 /* The key follows from the item's identity rather than its place, so it survives a restore from a backup. */
@@ -137,15 +156,19 @@ static void put_change(struct buffer *out, const struct item_change *change)
     json_put_bool(out, "minor", change->is_minor);
 }
 
-void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
+bool event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
                           const struct item *item, uint64_t fields)
 {
     if (!event_has_item(event)) {
         feed_event_log_write_json(txn, out, event);
-        return;
+        return true;
     }
+    size_t start = out->size;
     json_open_object(out, NULL);
-    event_log_add_fields(txn, out, item, fields);
+    if (!event_log_add_fields(txn, out, item, fields)) {
+        out->size = start;
+        return false;
+    }
     put_key(out, item);
     json_put_string(out, "cursor", event_log_cursor(txn, event->sequence).text);
     json_put_id(out, "feed", event->feed);
@@ -158,6 +181,7 @@ void event_log_write_json(struct txn *txn, struct buffer *out, const struct even
     json_put_time(out, "received_at", event->received_at);
     json_put_bool(out, "backfill", item->backfill);
     json_close_object(out);
+    return true;
 }
 
 static void span_layout(struct codec *codec, void *value)

@@ -54,7 +54,8 @@ bool event_log_next(struct txn *txn, uint64_t after, struct event *event);
 /* As stored. */
 int64_t event_log_body_size(struct txn *txn, uint64_t item);
 
-/* False for a hole. `item` may be NULL. It is zeroed for an event that has none. */
+/* False for a hole, and for a row that is damaged beyond mending. `item` may be NULL. It is zeroed for an
+ * event that has none. */
 bool event_log_get(struct txn *txn, uint64_t sequence, struct event *event, struct item *item);
 
 /* By the sequence of its `new` event, which is kept for as long as the item is. */
@@ -63,13 +64,19 @@ bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
 /* When the item's present version arrived. */
 int64_t event_log_changed_at(struct txn *txn, const struct item *item);
 
-/* Adds the item's serialised fields, as `members` in `struct entry`. To read their values, use fields.h. */
-void event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields);
+/* Whether the item's text can be read. One that is damaged is logged, and must be left out of every answer.
+ */
+bool event_log_is_intact(struct txn *txn, const struct item *item);
+
+/* Adds the item's serialised fields, as `members` in `struct entry`. To read their values, use fields.h.
+ * False, with nothing added, if the item is damaged. */
+bool event_log_add_fields(struct txn *txn, struct buffer *out, const struct item *item, uint64_t fields);
 
 #define DEFAULT_FIELDS (ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST))
 
-/* Adds the object that the API serves, with those of the item's fields that are in the set. */
-void event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
+/* Adds the object that the API serves, with those of the item's fields that are in the set. False, with
+ * nothing added, if the item is damaged. */
+bool event_log_write_json(struct txn *txn, struct buffer *out, const struct event *event,
                           const struct item *item, uint64_t fields);
 
 /* A feed's kept events beyond `from` (which is left out), going forward or back: at most `capacity`, nearest

@@ -11,11 +11,12 @@ void item_fields_view(struct item_fields *fields, struct bytes members, const st
     }
 }
 
-void item_fields_load(struct item_fields *fields, struct txn *txn, const struct item *item)
+bool item_fields_load(struct item_fields *fields, struct txn *txn, const struct item *item)
 {
     fields->text.size = 0;
-    event_log_add_fields(txn, &fields->text, item, ALL_FIELDS);
+    bool is_intact = event_log_add_fields(txn, &fields->text, item, ALL_FIELDS);
     item_fields_view(fields, buffer_bytes(&fields->text), &item->version);
+    return is_intact;
 }
 
 bool item_fields_unpack(struct item_fields *fields, struct bytes body, const struct version *version)

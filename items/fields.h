@@ -19,8 +19,8 @@ struct item_fields {
     struct bytes members[ENTRY_FIELDS]; /* each is `"name":value,`, or empty */
 };
 
-/* A deleted item has only its id. Damage leaves no fields, and is noted in the transaction. */
-void item_fields_load(struct item_fields *fields, struct txn *txn, const struct item *item);
+/* A deleted item has only its id. False, with no fields, if the item is damaged. */
+bool item_fields_load(struct item_fields *fields, struct txn *txn, const struct item *item);
 
 /* The same for a body that is not stored yet. False if it is damaged. */
 bool item_fields_unpack(struct item_fields *fields, struct bytes body, const struct version *version);

@@ -217,7 +217,8 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
     if (stored->origin != item->origin && !intake->is_foreign)
         relay_item(txn, item->sequence);
     /* A signed enclosure changes on every poll, and no index holds it. */
-    if (body.size && (stored->origin != item->origin || stored->version.parser != item->version.parser ||
+    if (body.size && (revision->repairs || stored->origin != item->origin ||
+                      stored->version.parser != item->version.parser ||
                       stored->version.published != item->version.published ||
                       stored->version.evidence.clues[CLUE_LINK] != item->version.evidence.clues[CLUE_LINK]))
         rewrites_add(txn, item->sequence);
@@ -290,7 +291,8 @@ static bool delete_item(struct intake *intake, uint64_t sequence, int64_t when)
     if (item.deleted)
         return true;
     struct buffer id = {0};
-    event_log_add_fields(txn, &id, &item, FIELD_BIT(ENTRY_ID));
+    if (!event_log_add_fields(txn, &id, &item, FIELD_BIT(ENTRY_ID)))
+        item.version.sizes[ENTRY_ID] = 0; /* it is damaged, so only its key says which item is deleted */
     item_delete(&item, when, txn_now(txn));
     append(intake, EVENT_DELETED, &item, body_pack(txn_arena(txn), buffer_bytes(&id)), NO_CHANGE);
     buffer_free(&id);

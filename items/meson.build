@@ -31,6 +31,7 @@ sources += files(
   'pruning.c',
   'reading.c',
   'relay.c',
+  'repair.c',
   'retention.c',
   'revision.c',
   'rewrites.c',

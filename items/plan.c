@@ -7,6 +7,7 @@
 #include "items/copies.h"
 #include "items/event_log.h"
 #include "items/imported.h"
+#include "items/repair.h"
 #include "items/revision.h"
 #include "items/template.h"
 
@@ -30,6 +31,8 @@ static enum effect effect_of(struct ingest *plan, struct txn *txn, enum item_via
             entry->members = BYTES("");
         return EFFECT_PRUNED;
     }
+    if (repair_is_wanted(txn, item.sequence))
+        return source->skipped ? EFFECT_UNKNOWN : EFFECT_OTHER;
     bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;
     if (source->skipped)
         return id_is_known && memo_entry_is_stored(source, &item) ? EFFECT_NONE : EFFECT_UNKNOWN;

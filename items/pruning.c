@@ -7,6 +7,7 @@
 #include "items/feed_index.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
+#include "storage/damage.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -29,12 +30,16 @@ struct feed_pruning pruning_get(struct txn *txn, uint64_t feed)
 bool pruning_next_event(struct txn *txn, const struct feed_pruning *pruning, struct event *event,
                         struct item *item)
 {
-    uint64_t sequence;
-    if (!event_log_of_feed(txn, pruning->feed, pruning->pruned, true, &sequence, 1))
-        return false;
-    if (event_log_get(txn, sequence, event, item))
-        return true;
-    txn_fail(txn, "a feed's index of events");
+    for (uint64_t sequence = pruning->pruned;
+         event_log_of_feed(txn, pruning->feed, sequence, true, &sequence, 1);) {
+        if (event_log_get(txn, sequence, event, item))
+            return true;
+        /* Its row is damaged beyond mending. Its text can never be served, and must not outlive an erasure.
+         */
+        if (txn_is_replicated(txn))
+            damage_fail(txn, &event_log_tree, KEY(sequence));
+        event_log_remove(txn, sequence, EVENT_NEW);
+    }
     return false;
 }
 

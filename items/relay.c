@@ -30,6 +30,8 @@ static enum item_via latest_via(struct txn *txn, const struct item *item)
 
 uint64_t relay_copy(struct txn *txn, uint64_t feed, const struct item *item, bool backfill)
 {
+    if (!event_log_is_intact(txn, item))
+        return 0;
     struct prepared_entry entry = entry_of(txn, item);
     uint64_t copy = ingest_add_copy(txn, feed, &entry, latest_via(txn, item), backfill);
     if (copy)
@@ -61,7 +63,7 @@ static void pass_on(struct txn *txn, const struct event *event, const struct ite
 {
     if (item->deleted) {
         ingest_delete_copy(txn, copy, item->version.modified, latest_via(txn, item));
-    } else {
+    } else if (event_log_is_intact(txn, item)) {
         struct prepared_entry entry = entry_of(txn, item);
         entry.template = event->change.template;
         entry.order = event->change.is_backdated ? ORDER_AFTER_ALL : ORDER_BY_DATES;

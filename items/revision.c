@@ -8,6 +8,7 @@
 #include "items/change.h"
 #include "items/event_log.h"
 #include "items/match.h"
+#include "items/repair.h"
 #include "storage/tree.h"
 
 /* Takes the next web address out of serialised fields, after adding what stands before it to `out`. */
@@ -81,10 +82,8 @@ static uint64_t fields_that(const struct revision *revision, uint64_t fields,
     return fields;
 }
 
-static void load_texts(struct revision *revision, struct txn *txn, const struct item *stored,
-                       const struct prepared_entry *entry)
+static void load_entry(struct revision *revision, struct txn *txn, const struct prepared_entry *entry)
 {
-    item_fields_load(&revision->stored, txn, stored);
     if (!entry->body.size)
         item_fields_view(&revision->entry, entry->members, &entry->version);
     else if (!item_fields_unpack(&revision->entry, entry->body, &entry->version))
@@ -94,7 +93,7 @@ static void load_texts(struct revision *revision, struct txn *txn, const struct 
 bool revision_is_churn(const struct revision *revision)
 {
     uint64_t edited = revision->edited & ~fields_with_trait(FIELD_CHURNS);
-    return revision->edit.kind == EDIT_REVISION && !revision->revives &&
+    return revision->edit.kind == EDIT_REVISION && !revision->revives && !revision->repairs &&
            edited == fields_that(revision, edited, differ_only_in_queries);
 }
 
@@ -106,15 +105,41 @@ static bool is_later_anyway(const struct prepared_entry *entry, const struct ite
     return entry->order == ORDER_AFTER_ALL || (entry->order == ORDER_AFTER_POLLS && was_polled);
 }
 
+/* Whether the entry's text can replace the item's and leave its row as it is. A node of a cluster may make
+ * only such a repair, since its peers, whose text is sound, change nothing. */
+static bool restores_exactly(const struct item *stored, const struct version *entry)
+{
+    const struct version *ours = &stored->version;
+    return !stored->is_foreign && ours->parser == entry->parser && ours->published == entry->published &&
+           ours->modified == entry->modified && memcmp(ours->sizes, entry->sizes, sizeof ours->sizes) == 0;
+}
+
+/* Nothing of the stored text can be kept or compared, so fingerprints alone say whether this is an edit. */
+static void plan_repair(struct revision *revision, const struct item *stored, const struct version *entry,
+                        enum item_via via, int64_t now)
+{
+    bool stays_deleted = stored->deleted && !item_outlives_tombstone(entry, stored->version.modified, now);
+    revision->edited = stays_deleted ? 0 : version_differences(&stored->version, entry);
+    revision->revives = stored->deleted && !stays_deleted;
+    revision->edit.kind = revision->edited || revision->revives ? EDIT_REVISION : EDIT_SILENT;
+    revision->edit.take = stays_deleted ? FIELD_BIT(ENTRY_ID) : ALL_FIELDS;
+    item_revise(&revision->item, entry, revision->edit, via, now);
+}
+
 /* A thin push shows too little to replace an imported version. */
 static void plan_adoption(struct revision *revision, struct txn *txn, const struct item *stored,
                           const struct prepared_entry *entry, enum item_via via, int64_t now)
 {
     if (via == VIA_PUSH && version_is_thin(&entry->version))
         return;
-    load_texts(revision, txn, stored, entry);
+    load_entry(revision, txn, entry);
+    revision->repairs = !item_fields_load(&revision->stored, txn, stored);
     revision->item = *stored;
     revision->edit = item_adopt(&revision->item, &entry->version, via, now);
+    if (revision->repairs) {
+        revision->edit.take = ALL_FIELDS;
+        item_revise(&revision->item, &entry->version, revision->edit, via, now);
+    }
 }
 
 void revision_plan(struct revision *revision, struct txn *txn, const struct item *stored,
@@ -126,16 +151,29 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
     struct item_edit *edit = &revision->edit;
     uint64_t differences = version_differences(&stored->version, version);
     *edit = (struct item_edit){0};
+    revision->repairs = false;
     if (stored->origin != ORIGIN_FEED && !stored->deleted) {
         plan_adoption(revision, txn, stored, entry, via, now);
         return;
     }
-    if (!differences && !stored->deleted && stored->version.parser >= version->parser &&
-        !item_awaits_poll(stored))
+    bool is_unchanged = !differences && !stored->deleted && stored->version.parser >= version->parser &&
+                        !item_awaits_poll(stored);
+    bool is_suspect = prepared_entry_has_text(entry) && repair_is_wanted(txn, stored->sequence);
+    if (is_unchanged && !is_suspect)
         return;
 
-    load_texts(revision, txn, stored, entry);
+    load_entry(revision, txn, entry);
     *item = *stored;
+    if (is_unchanged && txn_is_replicated(txn)) {
+        revision->repairs = restores_exactly(stored, version);
+        *edit = (struct item_edit){revision->repairs ? EDIT_SILENT : EDIT_NONE, .take = ALL_FIELDS};
+        return;
+    }
+    revision->repairs = !item_fields_load(&revision->stored, txn, stored);
+    if (revision->repairs && prepared_entry_has_text(entry))
+        plan_repair(revision, stored, version, via, now);
+    if (revision->repairs || is_unchanged)
+        return;
     item->version.evidence = match_evidence(txn, stored);
     /* Parser 1 guessed at a doubtful charset, where later ones follow the label. Its text stays. */
     bool guessed = entry->listing.ascii_hash && stored->version.parser == 1;
@@ -174,7 +212,7 @@ uint64_t revision_signature(const struct revision *revision)
 struct item_change revision_change(const struct revision *revision, const struct item *stored,
                                    uint64_t template)
 {
-    if (revision->revives)
+    if (revision->revives || revision->repairs)
         return change_of_everything(&revision->item);
     struct versions versions = versions_of(revision);
     struct item_change change = change_of(&versions, template);
@@ -186,7 +224,8 @@ struct item_change revision_change(const struct revision *revision, const struct
 struct bytes revision_body(const struct revision *revision, struct arena *arena)
 {
     uint64_t take = revision->edit.take;
-    if (revision->edit.kind == EDIT_SILENT && fields_that(revision, take, bytes_equal) == take)
+    if (revision->edit.kind == EDIT_SILENT && !revision->repairs &&
+        fields_that(revision, take, bytes_equal) == take)
         return (struct bytes){0};
     struct buffer members = {0};
     for (size_t field = 0; field < ENTRY_FIELDS; field++)

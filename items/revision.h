@@ -11,6 +11,7 @@ struct revision {
     struct item_edit edit;
     uint64_t edited;                  /* the fields that it takes and that the publisher has changed */
     bool revives;                     /* the item was deleted */
+    bool repairs;                     /* the stored text is damaged, so all of it comes from the entry */
     struct item item;                 /* with the edit made */
     struct item_fields stored, entry; /* loaded unless the edit is EDIT_NONE */
 };

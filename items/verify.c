@@ -8,6 +8,7 @@
 #include "items/feed_index.h"
 #include "items/fields.h"
 #include "items/pruning.h"
+#include "items/repair.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "storage/blob.h"
@@ -34,7 +35,11 @@ static void verify_item(struct census *census, const struct activity *activity, 
 {
     struct verifier *verifier = census->verifier;
     uint64_t sequence = item->sequence;
-    item_fields_load(&census->fields, verifier->txn, item);
+    if (!item_fields_load(&census->fields, verifier->txn, item) || repair_is_wanted(verifier->txn, sequence))
+        verify_fault(verifier,
+                     "item %" PRIu64 "-%016" PRIx64 " of feed %" PRIu64
+                     " is damaged; the next poll that lists it stores it again",
+                     item->feed, item->id_hash, item->feed);
     uint64_t listed;
     if (sequence > pruning_get(verifier->txn, item->feed).pruned &&
         !(event_log_of_feed(verifier->txn, item->feed, sequence - 1, true, &listed, 1) && listed == sequence))
@@ -77,7 +82,13 @@ static void verify_feed_log(struct census *census, uint64_t feed)
             bool is_kept = event_log_get(txn, sequences[i], &event, &item);
             if (!is_kept && sequences[i] <= pruned)
                 continue;
-            if (sequences[i] <= from || !is_kept || event.feed != feed) {
+            if (!is_kept && sequences[i] > from) {
+                verify_fault(verifier,
+                             "the item of event %" PRIu64 " of feed %" PRIu64 " is damaged or missing",
+                             sequences[i], feed);
+                continue;
+            }
+            if (sequences[i] <= from || event.feed != feed) {
                 verify_fault(verifier, "feed %" PRIu64 " lists event %" PRIu64 " wrongly", feed,
                              sequences[i]);
                 return;

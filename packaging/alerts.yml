@@ -16,6 +16,12 @@ groups:
         annotations:
           summary: The store cannot write. Pushes get 503; the log names the cause, usually a full disk.
 
+      - alert: TidingsDamaged
+        expr: tidings_damaged_total > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The store has a damaged record. Run `tidings check`, and look at the disk.
+
       - alert: TidingsClockJumped
         expr: tidings_clock_doubted == 1 or increase(tidings_clock_steps_back_total[1h]) > 0
         labels: {severity: warning}

@@ -44,23 +44,28 @@ static void keep_members(const struct item_query *query, size_t start)
     buffer_free(&kept);
 }
 
-void items_query_write(struct txn *txn, const struct item_query *query, const struct event *event,
+bool items_query_write(struct txn *txn, const struct item_query *query, const struct event *event,
                        const struct item *item)
 {
+    size_t start = query->out->size;
     if (query->before_item) {
         struct cursor cursor = event_log_resume_cursor(txn, event->sequence);
         query->before_item(query->out, &cursor);
     }
     size_t json_start = query->out->size;
     bool has_extensions = query->filter->extensions && item->version.sizes[ENTRY_EXTENSIONS];
-    if (has_extensions || item->stand_in) /* the cache has only what most readers get */
-        event_log_write_json(txn, query->out, event, item, has_extensions ? ALL_FIELDS : DEFAULT_FIELDS);
-    else
-        item_cache_write(query->cache, txn, query->out, event, item);
+    bool is_unusual = has_extensions || item->stand_in; /* the cache has only what most readers get */
+    if (is_unusual ? !event_log_write_json(txn, query->out, event, item,
+                                           has_extensions ? ALL_FIELDS : DEFAULT_FIELDS)
+                   : !item_cache_write(query->cache, txn, query->out, event, item)) {
+        query->out->size = start;
+        return false;
+    }
     if (query->member_count && event_has_item(event))
         keep_members(query, json_start);
     if (query->after_item)
         query->after_item(query->out);
+    return true;
 }
 
 /* Growing by steps would copy a page twice over. Its first item is the guess for the others. */
@@ -112,7 +117,8 @@ static bool offer(struct query_plan *plan, const struct item_query *query, struc
     }
     if (query->out) {
         size_t start = query->out->size;
-        items_query_write(plan->walk.txn, query, &plan->loaded.event, &plan->loaded.item);
+        if (!items_query_write(plan->walk.txn, query, &plan->loaded.event, &plan->loaded.item))
+            return true;
         plan->walk.effort -= 1 + (int64_t)((query->out->size - start) / BYTES_WRITTEN_PER_EFFORT);
         if (query->with_text && event_has_item(&plan->loaded.event))
             plan->walk.effort -=

@@ -61,6 +61,6 @@ struct item_page {
 bool items_query(struct txn *txn, const struct item_query *query, enum query_effort effort,
                  struct item_page *page, struct error *error);
 
-/* Adds one event to `out`, as a page would have it. */
-void items_query_write(struct txn *txn, const struct item_query *query, const struct event *event,
+/* Adds one event to `out`, as a page would have it. False, with nothing added, if its item is damaged. */
+bool items_query_write(struct txn *txn, const struct item_query *query, const struct event *event,
                        const struct item *item);

@@ -3,12 +3,13 @@
 #include "storage/blob.h"
 
 #include "base/memory.h"
-#include "storage/internal.h"
+#include "storage/place.h"
+#include "storage/seal.h"
 
 enum {
     PAGE = 4096,
     PAGE_HEADER = 16,
-    ROW_HEADER = 10 + 2 * sizeof(uint64_t), /* LMDB's node and its place in the page, and the key */
+    ROW_HEADER = 10 + 2 * sizeof(uint64_t) + SEAL_SIZE, /* 10 for LMDB's node and its place in the page */
     SMALL_ROW = (PAGE - PAGE_HEADER) / 4 - ROW_HEADER,
 };
 
@@ -18,8 +19,13 @@ typedef void row_writer(struct txn *txn, const struct tree *tree, struct bytes k
 
 static size_t next_row_size(size_t left)
 {
-    size_t whole_pages = (left + PAGE_HEADER) / PAGE;
-    return whole_pages ? whole_pages * PAGE - PAGE_HEADER : LESSER(left, SMALL_ROW);
+    size_t whole_pages = (left + PAGE_HEADER + SEAL_SIZE) / PAGE;
+    return whole_pages ? whole_pages * PAGE - PAGE_HEADER - SEAL_SIZE : LESSER(left, SMALL_ROW);
+}
+
+bool blob_row_fills_pages(size_t size)
+{
+    return (size + PAGE_HEADER) % PAGE == 0;
 }
 
 static void write_rows(struct txn *txn, const struct tree *tree, uint64_t number, struct bytes blob,
@@ -32,16 +38,37 @@ static void write_rows(struct txn *txn, const struct tree *tree, uint64_t number
     }
 }
 
+/* Adds the rows' values to `out`, which is emptied if one is damaged. With NULL they are only measured. */
+static struct extent join(struct txn *txn, const struct tree *tree, uint64_t number, struct buffer *out)
+{
+    struct extent extent = {0};
+    bool is_sound = true;
+    struct place spare, *place = place_open(txn, tree, &spare);
+    for (bool on = place_seek(place, KEY(number)); on && key_number(place->row.key, 0) == number;
+         on = place_next(place)) {
+        struct bytes value = place_value(place);
+        is_sound = is_sound && out && key_number(place->row.key, 1) == extent.rows && place_check(place);
+        if (is_sound)
+            buffer_add(out, value);
+        extent.rows = key_number(place->row.key, 1) + 1;
+        extent.size += value.size;
+    }
+    place_close(place);
+    if (out && !is_sound)
+        out->size = 0;
+    return extent;
+}
+
 struct bytes blob_get(struct txn *txn, const struct tree *tree, uint64_t number)
 {
     txn->joined.size = 0;
-    tree_join(txn, tree, KEY(number), &txn->joined);
+    join(txn, tree, number, &txn->joined);
     return buffer_bytes(&txn->joined);
 }
 
 struct extent blob_measure(struct txn *txn, const struct tree *tree, uint64_t number)
 {
-    return tree_join(txn, tree, KEY(number), NULL);
+    return join(txn, tree, number, NULL);
 }
 
 void blob_append(struct txn *txn, const struct tree *tree, uint64_t number, struct bytes blob)

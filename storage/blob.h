@@ -5,10 +5,17 @@
 
 #include "storage/tree.h"
 
-/* Empty if it is absent. It lasts until the transaction's next blob_get(). */
+struct extent {
+    size_t rows, size;
+};
+
+/* Empty if it is absent, or if a row of it is damaged. It lasts until the transaction's next blob_get(). */
 struct bytes blob_get(struct txn *txn, const struct tree *tree, uint64_t number);
 
 struct extent blob_measure(struct txn *txn, const struct tree *tree, uint64_t number);
+
+/* Whether a value of that size leaves no room in its last page. */
+bool blob_row_fills_pages(size_t size);
 
 /* Inside a command. A blob is never empty. blob_append() is for a number above all others in the tree. */
 void blob_append(struct txn *txn, const struct tree *tree, uint64_t number, struct bytes blob);

@@ -1,6 +1,7 @@
 #include "storage/space.h"
 
 #include "base/memory.h"
+#include "storage/ledger.h"
 #include "storage/lock_file.h"
 
 #include <errno.h>
@@ -17,10 +18,14 @@
 
 enum {
     /* Raise it for any change that an earlier release would misread. Layouts go on reading the records of
-     * earlier formats, so an upgrade only adds the missing trees and writes this number. */
+     * earlier formats, so an upgrade only adds the missing trees and writes this number and the ledger. */
     STORE_FORMAT = 3,
     MAX_READERS = 1024,
     MAP_LOCK_TIMEOUT_S = 5,
+    FIRST_SEALED_FORMAT = 3,
+    /* In each of LMDB's two meta pages: after the page's header, two 32-bit numbers, an address, the map's
+     * size, two trees and the last page. */
+    COMMIT_NUMBER_OFFSET = 16 + 8 + 8 + 8 + 2 * 48 + 8,
 };
 
 /* ERROR_INVALID where the setting is at fault, so that trying again cannot help. */
@@ -93,25 +98,30 @@ static void sync_folders(const struct environment *environment)
     }
 }
 
-/* LMDB's own order, byte by byte. Most keys are a few numbers, for which memcmp() takes longer to start than
- * this takes in all. */
 static int compare_keys(const MDB_val *left, const MDB_val *right)
 {
-    struct bytes a = {left->mv_data, left->mv_size}, b = {right->mv_data, right->mv_size};
-    size_t shared = LESSER(a.size, b.size), at = 0;
-    for (; at + sizeof(uint64_t) <= shared; at += sizeof(uint64_t)) {
-        uint64_t first = key_number(a, at / sizeof first), second = key_number(b, at / sizeof second);
-        if (first != second)
-            return first < second ? -1 : 1;
-    }
-    int order = at < shared ? memcmp(a.data + at, b.data + at, shared - at) : 0;
-    return order ? order : (a.size > b.size) - (a.size < b.size);
+    return key_compare(from_lmdb(*left), from_lmdb(*right));
 }
 
 static int open_tree(MDB_txn *txn, const struct tree *tree, unsigned flags, MDB_dbi trees[MAX_TREES])
 {
     int failure = mdb_dbi_open(txn, tree->name, flags, &trees[tree->number]);
     return failure ? failure : mdb_set_compare(txn, trees[tree->number], compare_keys);
+}
+
+/* The format has no checksum, but a store has a ledger exactly if its format has seals. */
+static int read_format(struct environment *environment, MDB_txn *txn, uint64_t *format)
+{
+    MDB_dbi meta = environment->trees[meta_tree.number];
+    MDB_val key = to_lmdb(BYTES(FORMAT_KEY)), value;
+    int failure = mdb_get(txn, meta, &key, &value);
+    *format = failure ? 0 : key_number(from_lmdb(value), 0);
+    if (*format > STORE_FORMAT)
+        return 0;
+    struct ledger ledger;
+    failure = ledger_read(environment, txn, meta, &ledger);
+    environment->has_unsealed = ledger_next_unsealed(environment->schema, &ledger) != NULL;
+    return *format && failure == (*format < FIRST_SEALED_FORMAT ? MDB_NOTFOUND : 0) ? 0 : FAILURE_DAMAGED;
 }
 
 /* Opens the trees that exist, and finds the store's format: 0 for a new one. */
@@ -123,15 +133,17 @@ static int open_existing_trees(struct environment *environment, uint64_t *format
         return failure;
     memset(environment->trees, 0, sizeof environment->trees);
     *complete = true;
+    bool is_new = true;
     for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++) {
         failure = open_tree(txn, *tree, 0, environment->trees);
         *complete &= !failure;
+        is_new &= failure == MDB_NOTFOUND;
         failure = failure == MDB_NOTFOUND ? 0 : failure;
     }
-    MDB_val key = {strlen("format"), (char[]){"format"}}, value = {0};
-    if (!failure && environment->trees[meta_tree.number])
-        failure = mdb_get(txn, environment->trees[meta_tree.number], &key, &value);
-    *format = key_number((struct bytes){value.mv_data, value.mv_size}, 0);
+    *format = 0;
+    if (!failure && !is_new)
+        failure =
+            environment->trees[meta_tree.number] ? read_format(environment, txn, format) : FAILURE_DAMAGED;
     if (!failure)
         return mdb_txn_commit(txn);
     mdb_txn_abort(txn);
@@ -139,7 +151,7 @@ static int open_existing_trees(struct environment *environment, uint64_t *format
 }
 
 /* Makes a new store, or upgrades an old one. It is one transaction, so a crash leaves the store as it was. */
-static int write_format(struct environment *environment)
+static int write_format(struct environment *environment, uint64_t old_format)
 {
     MDB_txn *txn;
     int failure = mdb_txn_begin(environment->lmdb, NULL, 0, &txn);
@@ -148,10 +160,14 @@ static int write_format(struct environment *environment)
     MDB_dbi trees[MAX_TREES] = {0};
     for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++)
         failure = open_tree(txn, *tree, MDB_CREATE, trees);
-    struct bytes format = KEY(STORE_FORMAT);
-    MDB_val key = {strlen("format"), (char[]){"format"}}, value = {format.size, (void *)format.data};
+    MDB_val key = to_lmdb(BYTES(FORMAT_KEY)), value = to_lmdb(KEY(STORE_FORMAT));
     if (!failure)
         failure = mdb_put(txn, trees[meta_tree.number], &key, &value, 0);
+    struct ledger ledger = {0};
+    for (size_t number = 0; old_format && number < MAX_TREES; number++)
+        ledger.tallies[number].flags = TALLY_UNSEALED;
+    if (!failure && old_format < FIRST_SEALED_FORMAT)
+        failure = ledger_write(environment, txn, trees[meta_tree.number], &ledger);
     if (failure)
         mdb_txn_abort(txn);
     else if (!(failure = mdb_txn_commit(txn)))
@@ -159,12 +175,38 @@ static int write_format(struct environment *environment)
     return failure;
 }
 
+/* LMDB writes its two meta pages in turn, and believes the one with the higher commit number. A flipped bit
+ * in either number could undo the last commit unnoticed. A server may be committing while a check reads them.
+ */
+static bool has_consecutive_commits(MDB_env *lmdb)
+{
+    int file;
+    MDB_stat pages;
+    mdb_env_get_fd(lmdb, &file);
+    mdb_env_stat(lmdb, &pages);
+    uint64_t even, odd, again;
+    do {
+        if (pread(file, &even, sizeof even, COMMIT_NUMBER_OFFSET) != sizeof even ||
+            pread(file, &odd, sizeof odd, pages.ms_psize + COMMIT_NUMBER_OFFSET) != sizeof odd ||
+            pread(file, &again, sizeof again, COMMIT_NUMBER_OFFSET) != sizeof again)
+            return false;
+    } while (even != again);
+    return even % 2 == 0 && (odd == even + 1 || odd + 1 == even || (!even && !odd));
+}
+
 /* A store that exists opens even on a full disk. If it cannot be upgraded there, it can still be read. */
 static bool open_trees(struct environment *environment, struct error *error)
 {
-    uint64_t format;
-    bool complete;
-    int failure = open_existing_trees(environment, &format, &complete);
+    uint64_t format = 0;
+    bool complete = false;
+    int failure = has_consecutive_commits(environment->lmdb)
+                      ? open_existing_trees(environment, &format, &complete)
+                      : FAILURE_DAMAGED;
+    if (failure == FAILURE_DAMAGED)
+        return error_set(
+            error, ERROR_SYSTEM,
+            "the store in %s is damaged where it records its format or its last commit; restore a backup",
+            environment->folder);
     if (failure || (!format && environment->read_only))
         return fail(environment, failure ? failure : MDB_NOTFOUND, error);
     if (format > STORE_FORMAT)
@@ -174,7 +216,7 @@ static bool open_trees(struct environment *environment, struct error *error)
                          "by a newer tidings, so upgrade, or restore a backup",
                          environment->folder, format, STORE_FORMAT);
     bool current = format == STORE_FORMAT && complete;
-    environment->outdated = current || environment->read_only ? 0 : write_format(environment);
+    environment->outdated = current || environment->read_only ? 0 : write_format(environment, format);
     return format || !environment->outdated || fail(environment, environment->outdated, error);
 }
 
@@ -239,7 +281,10 @@ bool environment_open(struct environment *environment, const struct store_option
         .folder_descriptor = -1,
         .map_lock = PTHREAD_RWLOCK_INITIALIZER,
         .map_size = options->read_only ? 0 : options->map_size,
+        .damage = {options->read_only ? NULL : options->log, .lock = PTHREAD_MUTEX_INITIALIZER},
     };
+    for (const struct tree *const *tree = options->schema->trees; *tree; tree++)
+        environment->tags[(*tree)->number] = ledger_tag(*tree);
     bool ready = options->read_only ? !options->exclusive || lock_folder(environment, error)
                                     : prepare_folder(environment, error);
     if (!ready || !open_map(environment, error)) {
@@ -340,6 +385,8 @@ bool environment_replace(struct environment *environment, struct error *error)
         return error_set(error, ERROR_UNAVAILABLE, "a backup is reading the store");
     int failure = environment_take_incoming(environment);
     environment->generation++;
+    memset(environment->is_broken, 0, sizeof environment->is_broken);
+    environment->damage.count = 0;
     bool replaced = reserve_lock_file(environment, error) && open_map(environment, error) &&
                     (!failure || fail(environment, failure, error));
     pthread_rwlock_unlock(&environment->map_lock);

@@ -4,10 +4,12 @@
 #pragma once
 
 #include "base/crypto.h"
+#include "base/memory.h"
 #include "base/spill.h"
 #include "base/thread.h"
 #include "storage/clock_watch.h"
 #include "storage/command.h"
+#include "storage/damage.h"
 #include "storage/tree.h"
 #include "storage/trees.h"
 
@@ -26,6 +28,40 @@
 
 enum {
     SEED_SIZE = 32,
+    MOST_DAMAGED = 1024, /* that are remembered */
+};
+
+static inline MDB_val to_lmdb(struct bytes bytes)
+{
+    return (MDB_val){bytes.size, (void *)bytes.data};
+}
+
+static inline struct bytes from_lmdb(MDB_val value)
+{
+    return (struct bytes){value.mv_data, value.mv_size};
+}
+
+/* LMDB's own order, byte by byte. Most keys are a few numbers, for which memcmp() takes longer to start than
+ * this takes in all. */
+static inline int key_compare(struct bytes a, struct bytes b)
+{
+    size_t shared = LESSER(a.size, b.size), at = 0;
+    for (; at + sizeof(uint64_t) <= shared; at += sizeof(uint64_t)) {
+        uint64_t first = key_number(a, at / sizeof first), second = key_number(b, at / sizeof second);
+        if (first != second)
+            return first < second ? -1 : 1;
+    }
+    int order = at < shared ? memcmp(a.data + at, b.data + at, shared - at) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* See damage.h. */
+struct damage_list {
+    const struct log *log; /* NULL in a store that is only read */
+    pthread_mutex_t lock;
+    atomic_size_t count;
+    _Atomic uint64_t total; /* noted since the start */
+    struct damaged_record records[MOST_DAMAGED];
 };
 
 struct environment {
@@ -40,6 +76,11 @@ struct environment {
     uint64_t generation;      /* how often its file has been replaced */
     MDB_dbi trees[MAX_TREES]; /* 0 for a tree that an outdated store lacks: it reads as empty */
     int outdated; /* the failure that keeps the store from being upgraded, and so from being written */
+
+    uint64_t tags[MAX_TREES];  /* ledger_tag() of each tree */
+    atomic_bool has_unsealed;  /* see sealing.h */
+    bool is_broken[MAX_TREES]; /* see audit.h; every use of such a tree fails */
+    struct damage_list damage;
 };
 
 struct store {
@@ -67,19 +108,30 @@ struct loaded_record {
     struct loaded_record *next;
 };
 
+/* The latest tree_seek_back(). Every key from its row's up to `end` has the same answer. */
+struct stretch {
+    const struct tree *tree;
+    struct row row;
+    struct bytes end; /* empty at the end of the tree */
+};
+
 struct txn {
     struct environment *environment;
     MDB_txn *lmdb;
     bool writing;
-    MDB_cursor *cursors[MAX_TREES]; /* a reader's; they make a lookup near the last one cheap */
-    unsigned flushes;               /* a reader's: the store's count just before its snapshot */
+    struct place *places[MAX_TREES]; /* a reader's; they make a lookup near the last one cheap */
+    struct stretch stretch;          /* a reader's */
+    unsigned flushes;                /* a reader's: the store's count just before its snapshot */
     int failure;
     const char *failed_in;
 
     struct arena arena;            /* the writer clears it after each command */
     struct arena lasting;          /* lives as long as the transaction: for meta records and notices */
     struct buffer encoded, joined; /* the latest record_encode() and blob_get() */
+    struct buffer sealed;          /* the latest place_write() */
     struct loaded_record *loaded;
+    struct ledger *ledger; /* once txn_ledger() has read it */
+    bool may_be_unsealed;  /* the environment's `has_unsealed` just before it began */
 
     /* For space_claim(). */
     size_t commands, reserve_users; /* it may use the reserve only if all its commands may */

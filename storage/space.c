@@ -11,7 +11,7 @@ enum {
     META_PAGES = 2,
 };
 
-static uint64_t tree_size(MDB_txn *txn, MDB_dbi tree)
+uint64_t space_of_tree(MDB_txn *txn, MDB_dbi tree)
 {
     MDB_stat stat;
     if (mdb_stat(txn, tree, &stat) != 0)
@@ -25,10 +25,10 @@ uint64_t space_in_use(const struct environment *environment, MDB_txn *txn)
     mdb_env_stat(environment->lmdb, &stat);
     uint64_t size = (uint64_t)META_PAGES * stat.ms_psize;
     for (MDB_dbi tree = 0; tree < LMDB_OWN_TREES; tree++)
-        size += tree_size(txn, tree);
+        size += space_of_tree(txn, tree);
     for (size_t i = 0; i < MAX_TREES; i++)
         if (environment->trees[i])
-            size += tree_size(txn, environment->trees[i]);
+            size += space_of_tree(txn, environment->trees[i]);
     return size;
 }
 

@@ -6,6 +6,8 @@
 
 #include "storage/internal.h"
 
+uint64_t space_of_tree(MDB_txn *txn, MDB_dbi tree);
+
 /* The bytes of the pages that hold records in this transaction. Free pages are not counted. */
 uint64_t space_in_use(const struct environment *environment, MDB_txn *txn);
 

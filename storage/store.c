@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "storage/audit.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,7 @@ struct store *store_open(const struct store_options *options, struct error *erro
     store->spill.memory.limit = options->parse_memory;
     store->spill.folder = store->environment.folder;
     if (!options->read_only) {
+        audit_small_trees(store);
         store->writer = writer_start(store, options);
         deferred_queue_start(store);
     }
@@ -59,6 +61,7 @@ void store_status(struct store *store, struct store_status *status)
     *status = (struct store_status){0};
     if (store->writer)
         writer_status(store->writer, status);
+    status->damaged = store->environment.damage.total;
     status->clock_doubted = store->clock_watch.doubted;
     if (store->replicator && !status->failure.code)
         store->replicator->can_write(store->replicator, &status->failure);

@@ -115,11 +115,13 @@ struct store_status {
     uint64_t used_size;     /* the part of the file that is not free pages */
     uint64_t queued;        /* commands that wait for the writer */
     uint64_t clock_doubted; /* 1 or 0: see clock_watch.h */
+    uint64_t damaged;       /* records: see damage.h */
     uint64_t commands, commits, failed_commits;
     uint64_t commit_us, commits_within[COMMIT_BUCKETS]; /* the sum, and cumulative counts */
 };
 
 void store_status(struct store *store, struct store_status *status);
 
-/* Checks every index and count against the records, in one snapshot. Returns the number of faults. */
+/* Checks every checksum, and every index and count against the records, in one snapshot. Returns the number
+ * of faults. */
 size_t store_verify(struct store *store, void (*report)(void *context, const char *fault), void *context);

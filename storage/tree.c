@@ -1,97 +1,67 @@
-#include "storage/internal.h"
-
-static MDB_val to_lmdb(struct bytes bytes)
-{
-    return (MDB_val){bytes.size, (void *)bytes.data};
-}
+#include "storage/ledger.h"
+#include "storage/place.h"
 
 /* In a write transaction LMDB's bytes last only until the next write, so they are copied. */
-static struct bytes from_lmdb(struct txn *txn, MDB_val value)
+static struct bytes keep(struct txn *txn, struct bytes bytes)
 {
-    struct bytes bytes = {value.mv_data, value.mv_size};
     return txn->writing ? arena_bytes(&txn->arena, bytes) : bytes;
 }
 
-static bool succeeded(struct txn *txn, const struct tree *tree, int result)
+static bool look_up(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes *value)
 {
-    if (result != MDB_NOTFOUND)
-        txn_set_failure(txn, result, tree->name);
-    return result == 0;
-}
-
-/* A reader keeps its cursors. The writer's live for one lookup, so no write has to move them. */
-static MDB_cursor *cursor_take(struct txn *txn, const struct tree *tree)
-{
-    MDB_cursor *cursor = txn->cursors[tree->number];
-    if (txn->failure || !txn->environment->trees[tree->number])
-        return NULL;
-    if (!cursor &&
-        !succeeded(txn, tree, mdb_cursor_open(txn->lmdb, txn->environment->trees[tree->number], &cursor)))
-        return NULL;
-    if (!txn->writing)
-        txn->cursors[tree->number] = cursor;
-    return cursor;
-}
-
-static void cursor_return(const struct txn *txn, MDB_cursor *cursor)
-{
-    if (txn->writing)
-        mdb_cursor_close(cursor);
-}
-
-static bool look_up(struct txn *txn, const struct tree *tree, struct bytes key, MDB_val *value)
-{
-    MDB_val wanted = to_lmdb(key);
-    if (txn->failure || !key.size)
-        return false;
-    if (txn->writing)
-        return succeeded(txn, tree,
-                         mdb_get(txn->lmdb, txn->environment->trees[tree->number], &wanted, value));
-    MDB_cursor *cursor = cursor_take(txn, tree);
-    return cursor && succeeded(txn, tree, mdb_cursor_get(cursor, &wanted, value, MDB_SET));
+    struct place spare, *place = place_open(txn, tree, &spare);
+    bool found = place_find(place, key) && place_check(place);
+    *value = found ? place_value(place) : NO_KEY;
+    place_close(place);
+    return found;
 }
 
 bool tree_get(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes *value)
 {
-    MDB_val found;
+    struct bytes found;
     if (!look_up(txn, tree, key, &found))
         return false;
     if (value)
-        *value = from_lmdb(txn, found);
+        *value = keep(txn, found);
     return true;
-}
-
-static void put(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value,
-                unsigned flags)
-{
-    MDB_val lmdb_key = to_lmdb(key), lmdb_value = to_lmdb(value.size ? value : NO_KEY);
-    if (!txn->failure)
-        succeeded(txn, tree,
-                  mdb_put(txn->lmdb, txn->environment->trees[tree->number], &lmdb_key, &lmdb_value, flags));
 }
 
 void tree_put(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value)
 {
-    put(txn, tree, key, value, 0);
+    struct place spare, *place = place_open(txn, tree, &spare);
+    place_vacate(place, key);
+    txn_set_failure(txn, place_write(place, (struct row){key, value}, 0), tree->name);
+    place_close(place);
 }
 
 void tree_append(struct txn *txn, const struct tree *tree, struct bytes key, struct bytes value)
 {
-    put(txn, tree, key, value, MDB_APPEND);
+    struct place spare, *place = place_open(txn, tree, &spare);
+    int failure = place_write(place, (struct row){key, value}, MDB_APPEND);
+    if (failure == MDB_KEYEXIST) { /* the last key is damaged: a search mends it, or names it */
+        place_seek(place, key);
+        failure = place_write(place, (struct row){key, value}, MDB_APPEND);
+    }
+    txn_set_failure(txn, failure, tree->name);
+    place_close(place);
     txn->appended = true;
 }
 
 void tree_delete(struct txn *txn, const struct tree *tree, struct bytes key)
 {
-    MDB_val lmdb_key = to_lmdb(key);
-    if (!txn->failure)
-        succeeded(txn, tree, mdb_del(txn->lmdb, txn->environment->trees[tree->number], &lmdb_key, NULL));
+    struct place spare, *place = place_open(txn, tree, &spare);
+    if (place_vacate(place, key))
+        place_delete(place);
+    place_close(place);
 }
 
 void tree_clear(struct txn *txn, const struct tree *tree)
 {
-    if (!txn->failure)
-        succeeded(txn, tree, mdb_drop(txn->lmdb, txn->environment->trees[tree->number], 0));
+    if (!tree_count(txn, tree))
+        return;
+    txn_set_failure(txn, mdb_drop(txn->lmdb, txn->environment->trees[tree->number], 0), tree->name);
+    struct tally *tally = txn_change_tally(txn, tree);
+    *tally = (struct tally){.flags = tally->flags & (TALLY_UNSEALED | TALLY_SEALING)};
 }
 
 void tree_mark(struct txn *txn, const struct tree *tree, struct bytes key, bool present)
@@ -109,35 +79,20 @@ void tree_set(struct txn *txn, const struct tree *tree, struct bytes key, struct
 
 uint64_t tree_number(struct txn *txn, const struct tree *tree, struct bytes key)
 {
-    MDB_val found;
-    return look_up(txn, tree, key, &found) ? key_number((struct bytes){found.mv_data, found.mv_size}, 0) : 0;
-}
-
-struct extent tree_join(struct txn *txn, const struct tree *tree, struct bytes prefix, struct buffer *out)
-{
-    struct extent extent = {0};
-    MDB_cursor *cursor = cursor_take(txn, tree);
-    if (!cursor)
-        return extent;
-    MDB_val key = to_lmdb(prefix), value;
-    while (
-        succeeded(txn, tree, mdb_cursor_get(cursor, &key, &value, extent.rows ? MDB_NEXT : MDB_SET_RANGE)) &&
-        bytes_start_with((struct bytes){key.mv_data, key.mv_size}, prefix)) {
-        if (out)
-            buffer_add(out, (struct bytes){value.mv_data, value.mv_size});
-        extent.rows++;
-        extent.size += value.mv_size;
-    }
-    cursor_return(txn, cursor);
-    return extent;
+    struct bytes found;
+    return look_up(txn, tree, key, &found) ? key_number(found, 0) : 0;
 }
 
 uint64_t tree_count(struct txn *txn, const struct tree *tree)
 {
     MDB_stat stat;
-    bool known = !txn->failure && txn->environment->trees[tree->number] &&
-                 succeeded(txn, tree, mdb_stat(txn->lmdb, txn->environment->trees[tree->number], &stat));
-    return known ? stat.ms_entries : 0;
+    MDB_dbi handle = txn->environment->trees[tree->number];
+    if (txn->environment->is_broken[tree->number])
+        damage_fail(txn, tree, NO_KEY);
+    if (txn->failure || !handle)
+        return 0;
+    txn_set_failure(txn, mdb_stat(txn->lmdb, handle, &stat), tree->name);
+    return txn->failure ? 0 : stat.ms_entries;
 }
 
 bool record_decode(struct txn *txn, struct bytes value, codec_layout *layout, void *record)
@@ -172,44 +127,54 @@ bool record_update(struct txn *txn, const struct tree *tree, struct bytes key, c
                    const void *record)
 {
     struct bytes value = record_encode(txn, layout, record);
-    MDB_val old;
-    if (look_up(txn, tree, key, &old) && bytes_equal(value, (struct bytes){old.mv_data, old.mv_size}))
+    struct bytes old;
+    if (look_up(txn, tree, key, &old) && bytes_equal(value, old))
         return false;
     tree_put(txn, tree, key, value);
     return true;
 }
 
-static bool seek(struct txn *txn, const struct tree *tree, struct bytes key, size_t prefix_size, bool back,
-                 struct row *row)
+static bool take_row(struct place *place, struct bytes prefix, struct row *row)
 {
-    MDB_cursor *cursor = cursor_take(txn, tree);
-    if (!cursor)
+    if (!bytes_start_with(place->row.key, prefix) || !place_check(place))
         return false;
-    MDB_val at = to_lmdb(key), value;
-    int result = mdb_cursor_get(cursor, &at, &value, key.size ? MDB_SET_RANGE : MDB_FIRST);
-    if (back && result == MDB_NOTFOUND)
-        result = mdb_cursor_get(cursor, &at, &value, MDB_LAST);
-    else if (back && result == 0 && !bytes_equal(key, (struct bytes){at.mv_data, at.mv_size}))
-        result = mdb_cursor_get(cursor, &at, &value, MDB_PREV);
-
-    bool found = succeeded(txn, tree, result) &&
-                 bytes_start_with((struct bytes){at.mv_data, at.mv_size}, bytes_take(key, prefix_size));
-    if (found)
-        *row = (struct row){from_lmdb(txn, at), from_lmdb(txn, value)};
-    cursor_return(txn, cursor);
-    return found;
+    *row = (struct row){keep(place->txn, place->row.key), keep(place->txn, place_value(place))};
+    return true;
 }
 
 bool tree_seek(struct txn *txn, const struct tree *tree, struct bytes key, size_t prefix_size,
                struct row *row)
 {
-    return seek(txn, tree, key, prefix_size, false, row);
+    struct place spare, *place = place_open(txn, tree, &spare);
+    bool found = place_seek(place, key) && take_row(place, bytes_take(key, prefix_size), row);
+    place_close(place);
+    return found;
+}
+
+static bool stretch_covers(const struct stretch *stretch, const struct tree *tree, struct bytes key)
+{
+    return stretch->tree == tree && key_compare(stretch->row.key, key) <= 0 &&
+           (!stretch->end.size || key_compare(key, stretch->end) < 0);
 }
 
 bool tree_seek_back(struct txn *txn, const struct tree *tree, struct bytes key, size_t prefix_size,
                     struct row *row)
 {
-    return seek(txn, tree, key, prefix_size, true, row);
+    struct bytes prefix = bytes_take(key, prefix_size);
+    if (!txn->failure && stretch_covers(&txn->stretch, tree, key) &&
+        bytes_start_with(txn->stretch.row.key, prefix)) {
+        *row = txn->stretch.row;
+        return true;
+    }
+    struct place spare, *place = place_open(txn, tree, &spare);
+    bool has_next = place_seek(place, key), is_exact = has_next && bytes_equal(key, place->row.key);
+    bool lasts = !txn->writing && !is_exact && !place->is_mended;
+    struct bytes end = has_next ? place->row.key : NO_KEY;
+    bool found = (is_exact || place_previous(place, !has_next)) && take_row(place, prefix, row);
+    if (found && lasts && !place->is_mended)
+        txn->stretch = (struct stretch){tree, *row, end};
+    place_close(place);
+    return found;
 }
 
 void key_add(struct key *key, struct bytes part)

@@ -2,6 +2,9 @@
  * would bury that code, so no call here fails: the first error stays with the
  * transaction, later reads find nothing, and the writer throws its changes away.
  *
+ * Every row has a checksum (seal.h). A damaged one is such an error, except in the schema's `log_tree` and
+ * `blob_tree`.
+ *
  * What is read lasts until the transaction ends; in the writer, until the command does. */
 #pragma once
 
@@ -47,13 +50,6 @@ void tree_put(struct txn *txn, const struct tree *tree, struct bytes key, struct
 void tree_delete(struct txn *txn, const struct tree *tree, struct bytes key);
 void tree_clear(struct txn *txn, const struct tree *tree);
 uint64_t tree_count(struct txn *txn, const struct tree *tree);
-
-struct extent {
-    size_t rows, size;
-};
-
-/* Adds the values of all rows under a prefix to `out`. If that is NULL, they are only measured. */
-struct extent tree_join(struct txn *txn, const struct tree *tree, struct bytes prefix, struct buffer *out);
 
 /* For a key above all others in the tree. Pages are then filled completely, instead of being split in half.
  */

@@ -1,6 +1,8 @@
 #include "storage/space.h"
 
 #include "base/memory.h"
+#include "storage/ledger.h"
+#include "storage/place.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -66,6 +68,7 @@ struct txn *store_read(struct store *store)
     txn->flushes = store->flushes;
     for (int tries = 1;; tries++) {
         pthread_rwlock_rdlock(&txn->environment->map_lock);
+        txn->may_be_unsealed = txn->environment->has_unsealed;
         int failure = begin_read(txn);
         if (!failure || tries == READ_TRIES) {
             txn_set_failure(txn, failure, "snapshot");
@@ -82,13 +85,14 @@ void txn_free(struct txn *txn)
     arena_free(&txn->lasting);
     buffer_free(&txn->encoded);
     buffer_free(&txn->joined);
+    buffer_free(&txn->sealed);
 }
 
 void txn_end(struct txn *txn)
 {
     for (size_t tree = 0; tree < MAX_TREES; tree++)
-        if (txn->cursors[tree])
-            mdb_cursor_close(txn->cursors[tree]);
+        if (txn->places[tree] && txn->places[tree]->cursor)
+            mdb_cursor_close(txn->places[tree]->cursor);
     mdb_txn_abort(txn->lmdb);
     pthread_rwlock_unlock(&txn->environment->map_lock);
     txn_free(txn);
@@ -99,6 +103,7 @@ void txn_begin_write(struct txn *txn, struct environment *environment)
 {
     *txn = (struct txn){.environment = environment, .writing = true};
     txn_set_failure(txn, environment_upgrade(environment), "upgrade");
+    txn->may_be_unsealed = environment->has_unsealed;
     txn_set_failure(txn,
                     environment->lmdb ? mdb_txn_begin(environment->lmdb, NULL, 0, &txn->lmdb) : MDB_PANIC,
                     "transaction");
@@ -110,6 +115,11 @@ int txn_finish(struct txn *txn)
         if (loaded->record->saved_at_commit)
             record_update(txn, &meta_tree, bytes_of(loaded->record->name), loaded->record->layout,
                           loaded->value);
+    if (!txn->failure && txn->ledger && txn->ledger->has_changed)
+        txn_set_failure(
+            txn,
+            ledger_write(txn->environment, txn->lmdb, txn->environment->trees[meta_tree.number], txn->ledger),
+            "commit");
     if (!txn->failure)
         txn_set_failure(txn, space_claim(txn), "commit");
     if (txn->failure)

@@ -1,5 +1,6 @@
 #include "storage/verify.h"
 
+#include "storage/audit.h"
 #include "storage/due_queue.h"
 #include "storage/internal.h"
 
@@ -63,6 +64,7 @@ bool verify_next(struct scan *scan)
 size_t store_verify(struct store *store, void (*report)(void *context, const char *fault), void *context)
 {
     struct verifier verifier = {.txn = store_read(store), .report = report, .context = context};
+    audit_all(&verifier);
     for (void (*const *part)(struct verifier *) = store->environment.schema->verifiers; *part; part++)
         (*part)(&verifier);
     due_queue_verify(&verifier);

@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "storage/sealing.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #define RETRY_INTERVAL (SECOND / 2)
+#define SEALING_RETRY_INTERVAL (10 * SECOND)
 
 enum {
     GROUP_COMMANDS = 1024,
@@ -34,7 +36,9 @@ struct writer {
     struct store_status status;
     int64_t last_commit_us;
 
-    bool applied_startup; /* in the latest transaction; only the writer's thread uses it */
+    /* Only the writer's thread uses these. */
+    bool applied_startup;     /* in the latest transaction */
+    int64_t sealing_retry_at; /* 0 unless the latest step failed */
 
     pthread_mutex_t watch_lock;
     LIST_HEAD(, store_watcher) watchers;
@@ -308,6 +312,28 @@ static void write_group(struct writer *writer, struct group *group)
     environment_grow(&writer->store->environment, false);
 }
 
+/* Takes one step, if one is due, and returns whether the next is. Commands may still fit where a step does
+ * not, so its failure is not the store's. */
+static bool seal_some(struct writer *writer)
+{
+    struct environment *environment = &writer->store->environment;
+    if (!environment->has_unsealed || environment->outdated || writer->status.failure.code ||
+        clock_steady() < writer->sealing_retry_at)
+        return false;
+    int failure = sealing_step(environment);
+    if (environment_grow(environment, failure == MDB_MAP_FULL) && failure)
+        return true;
+    if (failure)
+        environment_recover(environment);
+    if (failure && !writer->sealing_retry_at)
+        log_warn(writer->store->log, "adding checksums has to wait",
+                 LOG_TEXT("error", failure_text(failure)));
+    writer->sealing_retry_at = failure ? clock_steady() + SEALING_RETRY_INTERVAL : 0;
+    if (!environment->has_unsealed)
+        log_info(writer->store->log, "every record has a checksum now");
+    return !failure;
+}
+
 static void *run(void *argument)
 {
     struct writer *writer = argument;
@@ -322,6 +348,7 @@ static void *run(void *argument)
         bool retry = !fresh && open && failing && clock_steady() >= retry_at;
         if (fresh || retry)
             write_group(writer, &group);
+        bool sealing = open && seal_some(writer);
         pthread_mutex_unlock(&writer->work_lock);
 
         if (retry || !failing)
@@ -330,7 +357,8 @@ static void *run(void *argument)
             continue;
         if (!open)
             break;
-        open = wakeup_wait(&writer->wakeup, failing ? retry_at - clock_steady() : DAY);
+        int64_t idle = sealing ? 0 : writer->sealing_retry_at ? SEALING_RETRY_INTERVAL : DAY;
+        open = wakeup_wait(&writer->wakeup, failing ? retry_at - clock_steady() : idle);
     }
     STAILQ_CONCAT(&group, &writer->queue);
     group_refuse(&group, &writer->status.failure);

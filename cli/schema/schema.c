@@ -143,4 +143,5 @@ static const struct catalog_hooks hooks = {
 };
 
 const struct schema tidings_schema = {
-    trees, commands, jobs, periodic, verifiers, &hooks, authors_authorize, totals_unsettled_leap};
+    trees,           commands,    jobs, periodic, verifiers, &hooks, authors_authorize, totals_unsettled_leap,
+    &event_log_tree, &bodies_tree};

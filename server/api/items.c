@@ -171,10 +171,9 @@ void api_get_item(struct request *request)
     struct txn *txn = store_read(request->app->store);
     struct event event;
     struct item item;
-    if (item_key_parse(bytes_of(request->parameter), &key) &&
-        find_by_key(txn, &reader.consumer.filter, &event, &item))
-        items_query_write(txn, &reader.consumer.query, &event, &item);
-    else
+    if (!item_key_parse(bytes_of(request->parameter), &key) ||
+        !find_by_key(txn, &reader.consumer.filter, &event, &item) ||
+        !items_query_write(txn, &reader.consumer.query, &event, &item))
         request_fail(request, ERROR_NOT_FOUND, "there is no such item");
     gzip_reply_from(request, txn);
 }

@@ -129,6 +129,7 @@ static const struct metric metrics[] = {
      COUNT(totals.clock.steps_back)},
 
     {"store_writable", "gauge", "1 if the store can write, else 0.", COUNT(writable)},
+    {"damaged_total", "counter", "Damaged records that were found in the store.", COUNT(store.damaged)},
     {"store_size_bytes", "gauge", "The size of the store's file.", COUNT(store.file_size)},
     {"store_used_bytes", "gauge", "The part of the store's file that is in use.", COUNT(store.used_size)},
     {"write_queue", "gauge", "Commands that wait for the writer.", COUNT(store.queued)},

@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from durability.checks import check_store
+from durability.forgery import forge
 from harness import BINARY, ROOT, Client, Response, wait_for
 from harness.cluster import Cluster, NatsServer
 from harness.program import thread_sanitizer
@@ -336,8 +337,7 @@ def test_a_node_that_nats_withheld_a_message_from_copies_a_peer(make_cluster, si
     one.subscribe(site.feed(entries=["before"]))
     assert two.titles() == ["before"]
     two.stop()
-    store = two.data / "data.mdb"
-    store.write_bytes(store.read_bytes().replace(b"stranger\5", b"stranger\4"))
+    forge(two.data / "data.mdb", "members", b"stranger\5", b"stranger\4")
 
     publish(6, echoed=5)
     one.subscribe(site.feed(entries=["after"]))

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from bench import probes
+from durability.forgery import forge
 from harness import Response, wait_for
 from harness.cluster import Cluster
 
@@ -25,8 +26,8 @@ def test_the_item_cache_and_the_search_index_go_with_the_store(site, tmp_path, s
         # Its store is made to differ from its peer's, and to lack the stranger's last message.
         two.stop()
         store = two.data / "data.mdb"
-        altered = store.read_bytes().replace(b"quartz", b"basalt")
-        store.write_bytes(altered.replace(b"stranger\5", b"stranger\4"))
+        forge(store, "bodies", b"quartz", b"basalt")
+        forge(store, "members", b"stranger\5", b"stranger\4")
         (two.data / "search.mdb").unlink()
         two.start()
         wait_for(lambda: not probes.index_lag(two))

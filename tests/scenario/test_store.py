@@ -48,16 +48,17 @@ def test_a_store_of_a_later_format_is_refused_and_left_alone(tidings):
     assert (tidings.data / "data.mdb").read_bytes() == before
 
 
-def test_check_finds_an_index_that_disagrees_with_its_record(tidings, site):
-    tidings.subscribe(site.feed("/right"), tags=["gardening"])
-    tidings.stop()
+def test_check_finds_an_index_that_disagrees_with_its_record(make_tidings):
+    """A store of format 2 has no checksums, which would show the change first."""
+    tidings = make_tidings(start=False)
+    tidings.data.mkdir()
+    sample = ROOT / "tests" / "stores" / "format-2-polled.mdb.gz"
+    (tidings.data / "data.mdb").write_bytes(gzip.decompress(sample.read_bytes()))
     assert run("check", "--data", tidings.data).returncode == 0
-    rewrite(tidings, b"gardening\0", b"guardians\0")
-    rewrite(tidings, b"/right\0", b"/wrong\0")
+    rewrite(tidings, b"/plain\0", b"/wrong\0")
     checked = run("check", "--data", tidings.data)
     assert checked.returncode == 1
-    assert "subscription 1 is missing from the index tags" in checked.stdout + checked.stderr
-    assert "feed 1 is missing from the index feed_urls" in checked.stdout + checked.stderr
+    assert "is missing from the index feed_urls" in checked.stdout + checked.stderr
 
 
 def test_a_change_to_thousands_of_feeds_is_finished_after_a_crash(tidings, make_port):
