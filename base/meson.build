@@ -14,6 +14,7 @@ sources += files(
   'spill.c',
   'table.c',
   'thread.c',
+  'turns.c',
   'utf8.c',
 )
 subdir('url')

@@ -1,7 +1,6 @@
 #include "base/pool.h"
 
 #include "base/memory.h"
-#include "base/table.h"
 #include "base/thread.h"
 
 #include <sched.h>
@@ -27,49 +26,17 @@ static const enum share share_of[POOL_QUEUES] = {
     [POOL_LARGE_FEED] = SHARE_LARGE_FEEDS, [POOL_SLOW_FEED] = SHARE_LARGE_FEEDS,
 };
 
-/* The jobs of one queue. Each owner's form a chain, and only the first of each chain stands in line. */
-struct turns {
-    STAILQ_HEAD(, pool_job) line;
-    struct table last_of_owner;
-};
-
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct turns queues[POOL_QUEUES];
-    size_t waiting[POOL_QUEUES], running[POOL_QUEUES];
+    size_t running[POOL_QUEUES];
     bool stopping;
     bool waking;            /* a worker is on its way to the queues, and will wake the next if need be */
     atomic_uint signallers; /* threads that have unlocked, and are still to signal */
     size_t processors, worker_count;
     pthread_t workers[];
 };
-
-static void enqueue(struct pool *pool, enum pool_queue queue, struct pool_job *job)
-{
-    struct turns *turns = &pool->queues[queue];
-    struct pool_job *last = table_get(&turns->last_of_owner, job->owner);
-    job->next_of_owner = NULL;
-    if (last)
-        last->next_of_owner = job;
-    else
-        STAILQ_INSERT_TAIL(&turns->line, job, link);
-    table_put(&turns->last_of_owner, job->owner, job);
-    pool->waiting[queue]++;
-}
-
-static struct pool_job *dequeue(struct pool *pool, enum pool_queue queue)
-{
-    struct turns *turns = &pool->queues[queue];
-    struct pool_job *job = STAILQ_FIRST(&turns->line);
-    STAILQ_REMOVE_HEAD(&turns->line, link);
-    if (job->next_of_owner)
-        STAILQ_INSERT_TAIL(&turns->line, job->next_of_owner, link);
-    else
-        table_remove(&turns->last_of_owner, job->owner);
-    pool->waiting[queue]--;
-    return job;
-}
 
 /* The queue whose share has the fewest threads, of those that may have another; POOL_QUEUES if there is none.
  */
@@ -85,7 +52,7 @@ static enum pool_queue next_queue(const struct pool *pool)
     for (enum pool_queue queue = 0; queue < POOL_QUEUES; queue++) {
         size_t has = running[share_of[queue]];
         size_t most = share_of[queue] == SHARE_URGENT ? pool->processors : pool->processors - 1;
-        bool may_run = pool->waiting[queue] && (!has || (has < most && spoken_for < pool->worker_count));
+        bool may_run = pool->queues[queue].count && (!has || (has < most && spoken_for < pool->worker_count));
         if (may_run && (best == POOL_QUEUES || has < running[share_of[best]]))
             best = queue;
     }
@@ -121,7 +88,8 @@ static void *work(void *argument)
             pthread_cond_wait(&pool->changed, &pool->lock);
             continue;
         }
-        struct pool_job *job = dequeue(pool, queue);
+        struct pool_job *job = CONTAINER_OF(turns_first(&pool->queues[queue]), struct pool_job, turn);
+        turns_remove(&pool->queues[queue], &job->turn);
         pool->running[queue]++;
         unlock_and_wake(pool);
         job->run(job);
@@ -140,7 +108,7 @@ struct pool *pool_start(size_t processors)
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
     for (size_t queue = 0; queue < POOL_QUEUES; queue++)
-        STAILQ_INIT(&pool->queues[queue].line);
+        turns_init(&pool->queues[queue]);
     pool->processors = processors;
     pool->worker_count = workers;
     for (size_t i = 0; i < workers; i++)
@@ -151,7 +119,7 @@ struct pool *pool_start(size_t processors)
 void pool_submit(struct pool *pool, enum pool_queue queue, struct pool_job *job)
 {
     pthread_mutex_lock(&pool->lock);
-    enqueue(pool, queue, job);
+    turns_add(&pool->queues[queue], &job->turn, job->owner);
     unlock_and_wake(pool);
 }
 
@@ -161,9 +129,10 @@ bool pool_offer(struct pool *pool, struct pool_job *job)
     size_t spare = pool->processors;
     for (size_t queue = POOL_URGENT; queue < POOL_QUEUES; queue++)
         spare -= LESSER(spare, pool->running[queue]);
-    bool taken = !pool->waiting[POOL_URGENT] && pool->waiting[POOL_BRIEF] < spare * BRIEF_JOBS_PER_WORKER;
+    bool taken =
+        !pool->queues[POOL_URGENT].count && pool->queues[POOL_BRIEF].count < spare * BRIEF_JOBS_PER_WORKER;
     if (taken)
-        enqueue(pool, POOL_BRIEF, job);
+        turns_add(&pool->queues[POOL_BRIEF], &job->turn, job->owner);
     unlock_and_wake(pool);
     return taken;
 }
@@ -179,7 +148,7 @@ void pool_stop(struct pool *pool)
     while (pool->signallers)
         sched_yield();
     for (size_t queue = 0; queue < POOL_QUEUES; queue++)
-        table_free(&pool->queues[queue].last_of_owner);
+        turns_free(&pool->queues[queue]);
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
     free(pool);

@@ -2,16 +2,14 @@
  * interrupted, so a long one would hold up all that wait for its thread. Therefore each kind of work is sure
  * of a thread of its own, and the kernel divides the processors among them.
  *
- * Within a queue, owners take turns: each one's jobs start in the order in which they came, and however many
- * they are, another owner's job waits for at most one of them to start.
+ * Within a queue, owners take turns (turns.h).
  *
  * The caller embeds each job in a struct of its own, and bounds how many there are. Any thread may submit. */
 #pragma once
 
+#include "base/turns.h"
+
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/queue.h>
 
 /* Queues that stand together share their threads, and the first goes first. */
 enum pool_queue {
@@ -32,8 +30,7 @@ struct pool_job {
     void (*run)(struct pool_job *job);
     uint64_t owner; /* whom the work is charged to; 0 for the server itself */
 
-    STAILQ_ENTRY(pool_job) link;
-    struct pool_job *next_of_owner;
+    struct turn turn;
 };
 
 /* `processors` counts as at least two. Urgent work may use as many threads, and each other kind one fewer. */

@@ -1,5 +1,5 @@
 /* Wherever work waits, its owners take turns, so that one tenant or stranger cannot hold up the rest. An
- * owner is a number that stands for whoever caused the work. It is never stored. Any thread may call. */
+ * owner is a number that stands for whoever caused the work. Any thread may call. */
 #pragma once
 
 #include "base/bytes.h"

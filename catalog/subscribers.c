@@ -4,6 +4,7 @@
 #include "catalog/notice.h"
 #include "catalog/subscription_index.h"
 #include "catalog/sweep.h"
+#include "catalog/tokens.h"
 #include "catalog/trees.h"
 
 #include <inttypes.h>
@@ -152,7 +153,8 @@ static void subscriber_apply(struct txn *txn, const void *value, struct outcome 
     struct subscriber subscriber = new_subscriber(txn, command->name);
     outcome->number = !subscribers_get(txn, command->name, &subscriber);
 
-    if (command->remove && outcome->number) {
+    bool had_tokens = command->remove && tokens_remove_bound_to(txn, command->name);
+    if (command->remove && outcome->number && !had_tokens) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "there is no subscriber %s", command->name);
     } else if (command->remove) {
         tree_delete(txn, &subscribers_tree, key);

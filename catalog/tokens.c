@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "catalog/hooks.h"
 #include "catalog/notice.h"
+#include "catalog/subscription_index.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 #include "storage/verify.h"
@@ -46,15 +47,20 @@ bool tokens_next(struct txn *txn, uint64_t after, struct token *token)
            record_decode(txn, row.value, token_layout, token);
 }
 
-bool tokens_have_same_owner(struct txn *txn, uint64_t first, uint64_t second)
+uint64_t tokens_owner_of_names(struct txn *txn, uint64_t id)
 {
-    struct token a = {.scope = SCOPE_ADMIN, .subscriber = ""}, b = a;
-    if (first == second)
-        return true;
-    if ((first && !tokens_get(txn, first, &a)) || (second && !tokens_get(txn, second, &b)))
-        return false;
-    return string_equal(a.subscriber, b.subscriber) &&
-           (*a.subscriber || (a.scope == SCOPE_ADMIN && b.scope == SCOPE_ADMIN));
+    struct token token;
+    if (!id || !tokens_get(txn, id, &token))
+        return id;
+    if (*token.subscriber)
+        return subscriber_hash(token.subscriber);
+    return token.scope == SCOPE_ADMIN ? 0 : id;
+}
+
+void tokens_mark_bound(struct txn *txn, const struct token *token, bool present)
+{
+    if (*token->subscriber)
+        tree_mark(txn, &bound_tokens_tree, KEY(subscriber_hash(token->subscriber), token->id), present);
 }
 
 static void command_layout(struct codec *codec, void *value)
@@ -80,6 +86,7 @@ static void add_token(struct txn *txn, struct token token, struct outcome *outco
     outcome->id = token.id = ++txn_totals(txn)->last_token;
     token.created_at = txn_now(txn);
     put_token(txn, &token);
+    tokens_mark_bound(txn, &token, true);
 }
 
 static void rotate_or_remove(struct txn *txn, const struct token_command *command, struct outcome *outcome)
@@ -92,8 +99,9 @@ static void rotate_or_remove(struct txn *txn, const struct token_command *comman
     }
     tree_delete(txn, &token_hashes_tree, hash_key(&token.hash));
     if (command->remove) {
-        tree_delete(txn, &tokens_tree, KEY(id));
         catalog_hooks(txn)->token_removed(txn, id);
+        tokens_mark_bound(txn, &token, false);
+        tree_delete(txn, &tokens_tree, KEY(id));
     } else {
         token.hash = command->token.hash;
         put_token(txn, &token);
@@ -104,11 +112,12 @@ static void rotate_or_remove(struct txn *txn, const struct token_command *comman
 bool tokens_remove_bound_to(struct txn *txn, const char *subscriber)
 {
     bool found = false;
-    for (struct token token = {0}; tokens_next(txn, token.id, &token);)
-        if (string_equal(token.subscriber, subscriber)) {
-            rotate_or_remove(txn, &(struct token_command){token, .remove = true}, &(struct outcome){0});
-            found = true;
-        }
+    for (struct scan scan = scan_of(txn, &bound_tokens_tree, KEY(subscriber_hash(subscriber)));
+         scan_next(&scan);) {
+        struct token_command removal = {.token.id = key_number(scan.row.key, 1), .remove = true};
+        rotate_or_remove(txn, &removal, &(struct outcome){0});
+        found = true;
+    }
     return found;
 }
 
@@ -134,10 +143,12 @@ void tokens_verify(struct verifier *verifier)
             continue;
         }
         verify_row(verifier, &token_hashes_tree, hash_key(&token.hash), "token", id);
+        if (*token.subscriber && txn_totals(txn)->migrated_to >= 3)
+            verify_row(verifier, &bound_tokens_tree, KEY(subscriber_hash(token.subscriber), id), "token", id);
         if (tokens_find(txn, &token.hash, &found) && found.id != id)
             verify_fault(verifier, "the hash of token %" PRIu64 " leads to another token", id);
         if (id > txn_totals(txn)->last_token)
             verify_fault(verifier, "token %" PRIu64 " has an id that was never given out", id);
     }
-    VERIFY_NO_STRAYS(verifier, &token_hashes_tree);
+    VERIFY_NO_STRAYS(verifier, &token_hashes_tree, &bound_tokens_tree);
 }

@@ -36,9 +36,9 @@ bool tokens_get(struct txn *txn, uint64_t id, struct token *token);
 bool tokens_find(struct txn *txn, const struct digest *hash, struct token *token);
 bool tokens_next(struct txn *txn, uint64_t after, struct token *token);
 
-/* Tokens have one owner if they are bound to the same subscriber, or are both admins that are bound to none.
- * The id 0 is the server's own admin token. */
-bool tokens_have_same_owner(struct txn *txn, uint64_t first, uint64_t second);
+/* A number that is the same for tokens that are bound to the same subscriber, and for all admins that are
+ * bound to none. The id 0 is the server's own admin token. */
+uint64_t tokens_owner_of_names(struct txn *txn, uint64_t id);
 
 /* Adds one, and gives its `id`. With a `token.id` it gives that token the new hash, or removes it with its
  * webhooks (ERROR_NOT_FOUND); the watchers see both as CHANGED_TOKENS. */
@@ -50,6 +50,9 @@ extern const struct command_type token_command_type;
 
 /* Inside a command. Returns whether there were any. */
 bool tokens_remove_bound_to(struct txn *txn, const char *subscriber);
+
+/* Inside a command: lists the token under its subscriber, if it has one, or takes it off that list. */
+void tokens_mark_bound(struct txn *txn, const struct token *token, bool present);
 
 /* For the schema. */
 void tokens_verify(struct verifier *verifier);

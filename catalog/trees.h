@@ -56,6 +56,8 @@
     X(domains, "domains")                                                                                    \
     /* id -> token */                                                                                        \
     X(tokens, "tokens")                                                                                      \
+    /* subscriber's hash, the id of a token that is bound to it */                                           \
+    X(bound_tokens, "bound_tokens")                                                                          \
     /* SHA-256 -> id */                                                                                      \
     X(token_hashes, "token_hashes")
 

@@ -1,5 +1,7 @@
 #include "delivery/batch.h"
 
+#include "catalog/subscription_index.h"
+#include "catalog/totals.h"
 #include "delivery/trees.h"
 #include "items/event_log.h"
 #include "items/fields.h"
@@ -49,12 +51,52 @@ static uint64_t uses_of(struct txn *txn, const struct batch_entry *entry)
     return tree_number(txn, &batch_event_uses_tree, ENTRY_KEY(entry));
 }
 
+/* The hash of the subscriber that the event names, or 0. */
+static uint64_t subscriber_of(struct txn *txn, struct bytes json)
+{
+    struct stored_value name = stored_member((struct stored_value){json}, "subscriber");
+    const char *text = name.json.size ? stored_text(txn_arena(txn), name) : NULL;
+    return string_is_empty(text) ? 0 : subscriber_hash(text);
+}
+
+static void mark_subscriber(struct txn *txn, const struct batch_entry *entry, struct bytes json, bool present)
+{
+    uint64_t subscriber = subscriber_of(txn, json);
+    if (subscriber)
+        tree_mark(txn, &batch_subscribers_tree, KEY(subscriber, entry->feed, entry->sequence, entry->hash),
+                  present);
+}
+
+static bool holds_feed(struct batch_list list, uint64_t feed)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (list.entries[i].feed == feed)
+            return true;
+    return false;
+}
+
+static bool is_first_of_feed(struct batch_list list, size_t index)
+{
+    return !holds_feed((struct batch_list){list.entries, index}, list.entries[index].feed);
+}
+
+/* Marks the feeds that `list` has and `other` lacks. */
+static void mark_feeds(struct txn *txn, uint64_t webhook, struct batch_list list, struct batch_list other,
+                       bool present)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (is_first_of_feed(list, i) && !holds_feed(other, list.entries[i].feed))
+            tree_mark(txn, &batch_feeds_tree, KEY(list.entries[i].feed, webhook), present);
+}
+
 /* `json` is needed only for the first use. */
 static void retain(struct txn *txn, const struct batch_entry *entry, struct bytes json)
 {
     uint64_t uses = uses_of(txn, entry);
-    if (!uses)
+    if (!uses) {
+        mark_subscriber(txn, entry, json, true);
         tree_put(txn, &batch_events_tree, ENTRY_KEY(entry), json);
+    }
     tree_put(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses + 1));
 }
 
@@ -62,12 +104,18 @@ static void release(struct txn *txn, const struct batch_entry *entry)
 {
     uint64_t uses = uses_of(txn, entry);
     tree_set(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses - 1), uses > 1);
-    if (uses <= 1)
+    struct bytes json;
+    if (uses <= 1 && tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json)) {
+        mark_subscriber(txn, entry, json, false);
         tree_delete(txn, &batch_events_tree, ENTRY_KEY(entry));
+    }
 }
 
 static void put_list(struct txn *txn, uint64_t webhook, struct batch_list list)
 {
+    struct batch_list before = batch_get(txn, webhook);
+    mark_feeds(txn, webhook, before, list, false);
+    mark_feeds(txn, webhook, list, before, true);
     if (list.count)
         record_put(txn, &batch_lists_tree, KEY(webhook), batch_list_layout, &list);
     else
@@ -159,11 +207,12 @@ void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence)
     batch_remove_if(txn, webhook, is_through, &sequence);
 }
 
-bool batches_may_hold_feed(struct txn *txn, uint64_t feed)
+void batch_index(struct txn *txn, uint64_t webhook)
 {
-    struct row row;
-    return tree_count(txn, &webhook_batches_tree) ||
-           tree_seek(txn, &batch_event_uses_tree, KEY(feed), sizeof feed, &row);
+    struct batch_list list = batch_get(txn, webhook);
+    mark_feeds(txn, webhook, list, (struct batch_list){0}, true);
+    for (size_t i = 0; i < list.count; i++)
+        mark_subscriber(txn, &list.entries[i], batch_entry_json(txn, &list.entries[i]), true);
 }
 
 void batch_verify(struct verifier *verifier, uint64_t webhook, uint64_t *entries)
@@ -174,6 +223,9 @@ void batch_verify(struct verifier *verifier, uint64_t webhook, uint64_t *entries
     for (size_t i = 0; i < list.count; i++)
         if (!uses_of(verifier->txn, &list.entries[i]))
             verify_fault(verifier, "the batch of webhook %" PRIu64 " lacks an event", webhook);
+    for (size_t i = 0; i < list.count && txn_totals(verifier->txn)->migrated_to >= 3; i++)
+        if (is_first_of_feed(list, i))
+            verify_row(verifier, &batch_feeds_tree, KEY(list.entries[i].feed, webhook), "webhook", webhook);
     *entries += list.count;
 }
 
@@ -183,7 +235,15 @@ void batches_verify(struct verifier *verifier, uint64_t entries)
     for (struct scan scan = scan_of(verifier->txn, &batch_event_uses_tree, NO_KEY); verify_next(&scan);) {
         verify_row(verifier, &batch_events_tree, scan.row.key, "batched event", key_number(scan.row.key, 1));
         uses += key_number(scan.row.value, 0);
+        struct batch_entry entry = {key_number(scan.row.key, 0), key_number(scan.row.key, 1),
+                                    key_number(scan.row.key, 2)};
+        uint64_t subscriber = subscriber_of(verifier->txn, batch_entry_json(verifier->txn, &entry));
+        if (subscriber && txn_totals(verifier->txn)->migrated_to >= 3)
+            verify_row(verifier, &batch_subscribers_tree,
+                       KEY(subscriber, entry.feed, entry.sequence, entry.hash), "batched event",
+                       entry.sequence);
     }
     verify_count(verifier, "uses of batched events", uses, entries);
-    VERIFY_NO_STRAYS(verifier, &webhook_batches_tree, &batch_lists_tree, &batch_events_tree);
+    VERIFY_NO_STRAYS(verifier, &webhook_batches_tree, &batch_lists_tree, &batch_events_tree,
+                     &batch_feeds_tree, &batch_subscribers_tree);
 }

@@ -42,8 +42,8 @@ size_t batch_remove_if(struct txn *txn, uint64_t webhook, batch_predicate *goes,
 /* Removes the entries up to and including that sequence. */
 void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence);
 
-/* False if no batch holds an event of the feed. */
-bool batches_may_hold_feed(struct txn *txn, uint64_t feed);
+/* For a batch of format 2: lists it under its feeds, and its events under the subscribers that they name. */
+void batch_index(struct txn *txn, uint64_t webhook);
 
 /* For webhooks_verify(): first each webhook that has a batch, and then the copies that they share. */
 void batch_verify(struct verifier *verifier, uint64_t webhook, uint64_t *entries);

@@ -39,9 +39,7 @@ void callback_write_verification(struct message *message)
     url_add_escaped(&url, bytes_of(lease->topic));
     if (lease->state == OUTPUT_LEASE_DENIED) {
         buffer_add_string(&url, "&hub.reason=");
-        url_add_escaped(&url,
-                        bytes_of(arena_format(message->arena, "the topic has its limit of %d subscribers",
-                                              HUB_MAX_LEASES)));
+        url_add_escaped(&url, BYTES("the topic has its limit of subscribers from your host"));
     } else {
         message->challenge = hex_of(message->arena, webhook->secret, sizeof webhook->secret / 2);
         buffer_format(&url, "&hub.challenge=%s", message->challenge);

@@ -1,5 +1,6 @@
 #include "delivery/consumer.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/totals.h"
 #include "delivery/internal.h"
@@ -58,10 +59,26 @@ static void end_page(struct consumer *consumer)
     buffer_free(&consumer->scratch);
 }
 
+/* Only filters that read the items' text can make brief reads add up. */
+static bool read_briefly(struct consumer *consumer, struct txn *txn)
+{
+    if (!filter_reads_text(&consumer->filter))
+        return read_some(consumer, txn, EFFORT_QUICK);
+    struct allowance *allowance = &consumer->delivery->brief_reads;
+    int64_t began_us = clock_steady_us();
+    if (allowance_is_spent(allowance, consumer->job.owner, began_us)) {
+        consumer->page.state = PAGE_UNFINISHED;
+        return false;
+    }
+    bool finished = read_some(consumer, txn, EFFORT_QUICK);
+    allowance_charge(allowance, consumer->job.owner, began_us);
+    return finished;
+}
+
 bool consumer_read(struct consumer *consumer, struct txn *txn)
 {
     consumer->page.count = consumer->slices = 0;
-    if (consumer->is_behind || !read_some(consumer, txn, EFFORT_QUICK))
+    if (consumer->is_behind || !read_briefly(consumer, txn))
         return false;
     end_page(consumer);
     return true;
@@ -115,6 +132,7 @@ bool consumer_sleep(struct consumer *consumer)
         return has_waited;
 
     consumer->sleeper.waits_for_text = waits_for_text(consumer);
+    consumer->sleeper.owner = consumer->job.owner;
     consumer->asleep =
         watch_sleep(delivery->watch, &consumer->sleeper, &consumer->filter, consumer->page.reached);
     return consumer->asleep;

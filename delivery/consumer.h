@@ -7,7 +7,8 @@
  *         consumer_continue(consumer);     the pool goes on in slices, and then calls `was_read`
  *
  * Each slice has a snapshot of its own, waits for its owner's turn, and is read only if the page is still
- * wanted. At the log's end a consumer can sleep until there is more for it.
+ * wanted. An owner whose brief reads add up goes straight to the pool (allowance.h). At the log's end a
+ * consumer can sleep until there is more for it.
  *
  * A consumer lives inside whatever it serves, and must not move. One thread has it at a time. */
 #pragma once

@@ -10,11 +10,17 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_TESTS = 64,
+};
+
 struct delivery *delivery_start(const struct delivery_options *options)
 {
     struct delivery *delivery = memory_zeroed(sizeof *delivery);
     delivery->options = *options;
-    pthread_mutex_init(&delivery->dates_lock, NULL);
+    pthread_mutex_init(&delivery->topics_lock, NULL);
+    pthread_mutex_init(&delivery->tests_lock, NULL);
+    delivery->tests.limit = MOST_TESTS;
     delivery->cache = item_cache_new(options->cache_size);
     delivery->watch = watch_start(options->store);
     delivery->thin = thin_start(options->store, options->thin_wait);
@@ -34,7 +40,9 @@ void delivery_free(struct delivery *delivery)
     thin_stop(delivery->thin);
     watch_stop(delivery->watch);
     item_cache_free(delivery->cache);
-    pthread_mutex_destroy(&delivery->dates_lock);
+    shares_free(&delivery->tests);
+    pthread_mutex_destroy(&delivery->tests_lock);
+    pthread_mutex_destroy(&delivery->topics_lock);
     free(delivery);
 }
 
@@ -46,6 +54,25 @@ const struct delivery_options *delivery_options(const struct delivery *delivery)
 void delivery_count(struct delivery *delivery, enum consumer_kind kind, int change)
 {
     delivery->consumers[kind] += change;
+}
+
+bool delivery_begin_test(struct delivery *delivery, uint64_t owner, struct error *error)
+{
+    pthread_mutex_lock(&delivery->tests_lock);
+    bool has_room = shares_have_room(&delivery->tests, owner);
+    if (has_room)
+        shares_take(&delivery->tests, owner);
+    pthread_mutex_unlock(&delivery->tests_lock);
+    return has_room ||
+           error_set(error, ERROR_OVERLOADED,
+                     "too many tests of webhooks are under way; try again once yours have been answered");
+}
+
+void delivery_end_test(struct delivery *delivery, uint64_t owner)
+{
+    pthread_mutex_lock(&delivery->tests_lock);
+    shares_return(&delivery->tests, owner);
+    pthread_mutex_unlock(&delivery->tests_lock);
 }
 
 void delivery_status(struct delivery *delivery, struct delivery_status *status)

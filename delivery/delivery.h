@@ -49,6 +49,11 @@ enum consumer_kind {
 /* For the metrics: `change` is 1 when such a consumer comes, and -1 when it goes. */
 void delivery_count(struct delivery *delivery, enum consumer_kind kind, int change);
 
+/* A test of a webhook has no sending slot, but holds a connection that others may need. Fails with
+ * ERROR_OVERLOADED once the owner has its share of those. */
+bool delivery_begin_test(struct delivery *delivery, uint64_t owner, struct error *error);
+void delivery_end_test(struct delivery *delivery, uint64_t owner);
+
 struct delivery_status {
     uint64_t streams, long_polls;
     uint64_t webhooks, failing_webhooks;

@@ -14,21 +14,7 @@ enum {
     GRACE = SECOND,         /* for attempts in flight at a stop */
     LONGEST_SLEEP = MINUTE, /* since the wall clock may jump */
     TIMER_STEP = 10,
-};
-
-TAILQ_HEAD(sender_queue, sender);
-
-/* Bounds the attempts in flight, and queues the senders that wait for one. */
-struct slots {
-    size_t taken, retrying;
-    struct sender_queue first_attempts, retries;
-};
-
-/* An attempt keeps its slot while it waits for its host's limits, so a host that has limits could otherwise
- * take them all. */
-struct host_share {
-    size_t taken;
-    struct sender_queue waiting;
+    LONGEST_RUN = 10, /* of steps, before changes and timers are looked at again */
 };
 
 struct webhook_dispatcher {
@@ -39,11 +25,9 @@ struct webhook_dispatcher {
     atomic_bool changed, closing;
 
     pthread_mutex_t lock;
-    struct sender_queue ready;
-    size_t ready_count;
+    struct turns ready;
 
     struct table senders;
-    struct table host_shares; /* of the hosts that have any slot */
     struct pacers pacers;
     int64_t due_at; /* no sender is due sooner */
     struct slots webhook_slots,
@@ -73,8 +57,7 @@ static void make_ready(struct sender *sender)
     if (sender->ready || sender->busy)
         return;
     sender->ready = true;
-    TAILQ_INSERT_TAIL(&sender->dispatcher->ready, sender, in_ready);
-    sender->dispatcher->ready_count++;
+    turns_add(&sender->dispatcher->ready, &sender->in_ready, sender->owner);
     wakeup_signal(&sender->dispatcher->wakeup);
 }
 
@@ -83,8 +66,7 @@ static void make_unready(struct sender *sender)
     if (!sender->ready)
         return;
     sender->ready = false;
-    TAILQ_REMOVE(&sender->dispatcher->ready, sender, in_ready);
-    sender->dispatcher->ready_count--;
+    turns_remove(&sender->dispatcher->ready, &sender->in_ready);
 }
 
 void webhook_dispatcher_wake(struct sender *sender)
@@ -117,90 +99,29 @@ void webhook_dispatcher_end_operation(struct sender *sender)
     pthread_mutex_unlock(&dispatcher->lock);
 }
 
-/* Retries never take more than half of the slots, which keeps the rest for endpoints that work. */
-static bool has_free_slot(const struct webhook_dispatcher *dispatcher, const struct slots *slots,
-                          bool retrying)
-{
-    size_t limit = dispatcher->delivery->options.webhook_concurrency;
-    return slots->taken < limit && (!retrying || 2 * slots->retrying < limit);
-}
-
 static struct slots *slots_of(const struct sender *sender)
 {
     return sender->is_lease ? &sender->dispatcher->lease_slots : &sender->dispatcher->webhook_slots;
 }
 
-static void leave_slot_queue(struct sender *sender)
-{
-    if (sender->slot_queue)
-        TAILQ_REMOVE(sender->slot_queue, sender, in_slot_queue);
-    sender->slot_queue = NULL;
-}
-
-static bool wait_in(struct sender *sender, struct sender_queue *queue)
-{
-    sender->slot_queue = queue;
-    TAILQ_INSERT_TAIL(queue, sender, in_slot_queue);
-    return false;
-}
-
-static bool take_host_share(struct sender *sender)
-{
-    struct webhook_dispatcher *dispatcher = sender->dispatcher;
-    struct host_share *share = table_get(&dispatcher->host_shares, sender->host);
-    if (!share) {
-        share = memory_zeroed(sizeof *share);
-        TAILQ_INIT(&share->waiting);
-        table_put(&dispatcher->host_shares, sender->host, share);
-    }
-    if (share->taken >= sender->host_slots)
-        return wait_in(sender, &share->waiting);
-    share->taken++;
-    return true;
-}
-
-/* Wakes the next sender that waits for the host. That one may no longer want a slot, so the last one wakes
- * all. */
-static void return_host_share(struct sender *sender)
-{
-    struct host_share *share = table_get(&sender->dispatcher->host_shares, sender->host);
-    share->taken--;
-    for (struct sender *next; (next = TAILQ_FIRST(&share->waiting));) {
-        leave_slot_queue(next);
-        webhook_dispatcher_wake(next);
-        if (share->taken)
-            break;
-    }
-    if (!share->taken) {
-        table_remove(&sender->dispatcher->host_shares, sender->host);
-        free(share);
-    }
-}
-
 bool webhook_dispatcher_take_slot(struct sender *sender)
 {
-    struct slots *slots = slots_of(sender);
-    bool retrying = sender->failures > 0;
-    if (!has_free_slot(sender->dispatcher, slots, retrying))
-        return wait_in(sender, retrying ? &slots->retries : &slots->first_attempts);
-    if (sender->host_slots && !take_host_share(sender))
-        return false;
-    slots->taken++;
-    slots->retrying += retrying;
-    return true;
+    return slots_take(slots_of(sender), &sender->slot);
+}
+
+static void wake_claimant(struct slot_claim *claim)
+{
+    webhook_dispatcher_wake(CONTAINER_OF(claim, struct sender, slot));
 }
 
 void webhook_dispatcher_return_slot(struct sender *sender)
 {
-    slots_of(sender)->taken--;
-    slots_of(sender)->retrying -= sender->failures > 0;
-    if (sender->host_slots)
-        return_host_share(sender);
+    slots_return(slots_of(sender), &sender->slot, wake_claimant);
 }
 
 static void run_sender(struct webhook_dispatcher *dispatcher, struct sender *sender)
 {
-    leave_slot_queue(sender);
+    slots_withdraw(&sender->slot);
     if (sender_step(sender, dispatcher->closing))
         return;
     pthread_mutex_lock(&dispatcher->lock);
@@ -212,18 +133,17 @@ static void run_sender(struct webhook_dispatcher *dispatcher, struct sender *sen
 
 static void fill_slots(struct webhook_dispatcher *dispatcher, struct slots *slots)
 {
-    while (!TAILQ_EMPTY(&slots->retries) && has_free_slot(dispatcher, slots, true))
-        run_sender(dispatcher, TAILQ_FIRST(&slots->retries));
-    while (!TAILQ_EMPTY(&slots->first_attempts) && has_free_slot(dispatcher, slots, false))
-        run_sender(dispatcher, TAILQ_FIRST(&slots->first_attempts));
+    for (struct slot_claim *claim; (claim = slots_next(slots));)
+        run_sender(dispatcher, CONTAINER_OF(claim, struct sender, slot));
 }
 
-/* Senders that become ready meanwhile wait for the next call. A freed slot goes to a queued sender first. */
+/* Owners take turns, one step each. A freed slot goes to a queued sender first. */
 static void run_ready(struct webhook_dispatcher *dispatcher)
 {
+    int64_t until = clock_steady() + LONGEST_RUN;
     pthread_mutex_lock(&dispatcher->lock);
-    for (size_t left = dispatcher->ready_count; left && dispatcher->ready_count; left--) {
-        struct sender *sender = TAILQ_FIRST(&dispatcher->ready);
+    while (dispatcher->ready.count && clock_steady() < until) {
+        struct sender *sender = CONTAINER_OF(turns_first(&dispatcher->ready), struct sender, in_ready);
         make_unready(sender);
         pthread_mutex_unlock(&dispatcher->lock);
         run_sender(dispatcher, sender);
@@ -231,6 +151,8 @@ static void run_ready(struct webhook_dispatcher *dispatcher)
         fill_slots(dispatcher, &dispatcher->lease_slots);
         pthread_mutex_lock(&dispatcher->lock);
     }
+    if (dispatcher->ready.count)
+        wakeup_signal(&dispatcher->wakeup);
     pthread_mutex_unlock(&dispatcher->lock);
 }
 
@@ -328,11 +250,9 @@ struct webhook_dispatcher *webhook_dispatcher_start(struct delivery *delivery)
     dispatcher->changed = true;
     wakeup_init(&dispatcher->wakeup);
     pthread_mutex_init(&dispatcher->lock, NULL);
-    TAILQ_INIT(&dispatcher->ready);
-    TAILQ_INIT(&dispatcher->webhook_slots.first_attempts);
-    TAILQ_INIT(&dispatcher->webhook_slots.retries);
-    TAILQ_INIT(&dispatcher->lease_slots.first_attempts);
-    TAILQ_INIT(&dispatcher->lease_slots.retries);
+    turns_init(&dispatcher->ready);
+    slots_init(&dispatcher->webhook_slots, delivery->options.webhook_concurrency);
+    slots_init(&dispatcher->lease_slots, delivery->options.webhook_concurrency);
     store_watch(delivery->options.store, &dispatcher->watcher);
     dispatcher->thread = thread_start("webhooks", run, dispatcher);
     return dispatcher;
@@ -345,7 +265,9 @@ void webhook_dispatcher_stop(struct webhook_dispatcher *dispatcher)
     wakeup_signal(&dispatcher->wakeup);
     pthread_join(dispatcher->thread, NULL);
     table_free(&dispatcher->senders);
-    table_free(&dispatcher->host_shares);
+    turns_free(&dispatcher->ready);
+    slots_free(&dispatcher->webhook_slots);
+    slots_free(&dispatcher->lease_slots);
     pacers_free(&dispatcher->pacers);
     pthread_mutex_destroy(&dispatcher->lock);
     wakeup_destroy(&dispatcher->wakeup);

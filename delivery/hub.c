@@ -1,11 +1,17 @@
 #include "delivery/hub.h"
 
+#include "base/url/url.h"
 #include "delivery/outputs.h"
+#include "delivery/shares.h"
 #include "delivery/trees.h"
+
+struct tally {
+    size_t all, of_caller, of_host;
+};
 
 /* An output's leases, as they bear on one request. */
 struct census {
-    size_t active, requests;
+    struct tally active, requests;
     struct webhook
         current; /* the active one with the request's topic and callback; its id is 0 if there is none */
 };
@@ -18,10 +24,14 @@ static bool same_subscription(const struct webhook *a, const struct webhook *b)
 static struct census take_census(struct txn *txn, const struct webhook *request)
 {
     struct census census = {0};
+    struct bytes host = url_host(request->target.url);
     for (struct webhook each = {0}; outputs_next_lease(txn, request->lease.output, each.id, &each);) {
         bool active = each.lease.state == OUTPUT_LEASE_ACTIVE;
-        census.active += active;
-        census.requests += !active;
+        struct tally *tally = active ? &census.active : &census.requests;
+        bool same_caller = each.lease.caller == request->lease.caller;
+        tally->all++;
+        tally->of_caller += same_caller;
+        tally->of_host += same_caller && bytes_equal(url_host(each.target.url), host);
         if (active && same_subscription(&each, request))
             census.current = each;
     }
@@ -30,13 +40,18 @@ static struct census take_census(struct txn *txn, const struct webhook *request)
 
 size_t hub_count_leases(struct txn *txn, uint64_t output)
 {
-    return take_census(txn, &(struct webhook){.lease.output = output}).active;
+    return take_census(txn, &(struct webhook){.target.url = "", .lease.output = output}).active.all;
+}
+
+static bool has_room(const struct tally *tally, size_t limit, size_t host_limit)
+{
+    return tally->of_host < host_limit && share_has_room(tally->of_caller, tally->all, limit);
 }
 
 static bool exceeds_limit(const struct webhook *request, const struct census *census)
 {
     return request->lease.state == OUTPUT_LEASE_SUBSCRIBING && !census->current.id &&
-           census->active >= HUB_MAX_LEASES;
+           !has_room(&census->active, HUB_MAX_LEASES, HUB_MAX_HOST_LEASES);
 }
 
 static void command_layout(struct codec *codec, void *value)
@@ -59,9 +74,9 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
         error_set(&outcome->error, ERROR_NOT_FOUND, "the topic has been removed");
         return;
     }
-    if (census.requests >= HUB_MAX_REQUESTS) {
+    if (!has_room(&census.requests, HUB_MAX_REQUESTS, HUB_MAX_HOST_REQUESTS)) {
         error_set(&outcome->error, ERROR_OVERLOADED,
-                  "%d requests for this topic await verification; try again later", HUB_MAX_REQUESTS);
+                  "too many of your requests for this topic await verification; try again later");
         return;
     }
     struct webhook request = webhooks_create(txn, output.token);

@@ -11,8 +11,13 @@
 #define HUB_LONGEST_LEASE (10 * DAY)
 
 enum {
-    HUB_MAX_LEASES = 100,   /* of one output */
-    HUB_MAX_REQUESTS = 200, /* that await verification, for one output */
+    /* For one output: its leases, and the requests that await verification. No caller gets more than its
+     * share of either (shares.h). Behind a proxy all callers look alike, so each callback's host has a limit
+     * too. */
+    HUB_MAX_LEASES = 400,
+    HUB_MAX_HOST_LEASES = 100,
+    HUB_MAX_REQUESTS = 1000,
+    HUB_MAX_HOST_REQUESTS = 200,
     HUB_MAX_SECRET = 199,
     HUB_MAX_VERIFY_TOKEN = 1024,
 };

@@ -72,6 +72,7 @@ static struct message begin(struct arena *arena, const struct delivery *delivery
     };
     message.request = (struct net_request){
         .purpose = webhook->lease.output ? NET_CALLBACK : NET_WEBHOOK,
+        .for_stranger = webhook->lease.output != 0,
         .url = arena_string(arena, bytes_of(target->url)),
         .username = arena_string(arena, bytes_of(target->username)),
         .password = arena_string(arena, bytes_of(target->password)),

@@ -1,6 +1,5 @@
 #include "delivery/outputs.h"
 
-#include "catalog/tokens.h"
 #include "delivery/purge.h"
 #include "delivery/trees.h"
 
@@ -58,11 +57,17 @@ uint64_t outputs_origin(struct txn *txn)
     return ((const struct output_totals *)meta_get(txn, &totals_record))->origin;
 }
 
-void outputs_remove(struct txn *txn, uint64_t id)
+struct owned output_as_owned(const struct output *output)
 {
-    for (struct webhook lease = {0}; outputs_next_lease(txn, id, lease.id, &lease);)
+    return (struct owned){OWNED_OUTPUT, output->id, output->token, output->filter.subscriber, output->name};
+}
+
+void outputs_remove(struct txn *txn, const struct output *output)
+{
+    for (struct webhook lease = {0}; outputs_next_lease(txn, output->id, lease.id, &lease);)
         webhooks_remove(txn, &lease);
-    tree_delete(txn, &outputs_tree, KEY(id));
+    owned_mark(txn, output_as_owned(output), false);
+    tree_delete(txn, &outputs_tree, KEY(output->id));
 }
 
 static void command_layout(struct codec *codec, void *value)
@@ -105,10 +110,7 @@ static void refilter_leases(struct txn *txn, const struct output *output)
 /* 0 if there is none. */
 static uint64_t id_of_name(struct txn *txn, uint64_t token, const char *name)
 {
-    for (struct output output = {0}; *name && outputs_next(txn, output.id, &output);)
-        if (string_equal(output.name, name) && tokens_have_same_owner(txn, output.token, token))
-            return output.id;
-    return 0;
+    return owned_next(txn, OWNED_BY_NAME, &(struct owned){OWNED_OUTPUT, .token = token, .name = name});
 }
 
 static bool find_or_create(struct txn *txn, const struct output_command *command, struct output *output,
@@ -137,9 +139,10 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
         return;
     outcome->id = output.id;
     if (command->remove) {
-        outputs_remove(txn, output.id);
+        outputs_remove(txn, &output);
         return;
     }
+    owned_mark(txn, output_as_owned(&output), false);
     output.changed_at = txn_now(txn);
     if (!command->id)
         output.token = command->token;
@@ -148,6 +151,7 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
     if (command->has_name)
         output.name = command->name;
     item_filter_change(&output.filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
+    owned_mark(txn, output_as_owned(&output), true);
     record_put(txn, &outputs_tree, KEY(output.id), output_layout, &output);
     if (command->filter_rows || !command->id)
         refilter_leases(txn, &output);

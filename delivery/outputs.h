@@ -25,6 +25,8 @@ bool outputs_get(struct txn *txn, uint64_t id, struct output *output);
 bool outputs_next(struct txn *txn, uint64_t after, struct output *output);
 bool outputs_next_lease(struct txn *txn, uint64_t output, uint64_t after, struct webhook *lease);
 
+struct owned output_as_owned(const struct output *output);
+
 /* A random number that stands for this store in the ids of entries. It is drawn with the first output. */
 uint64_t outputs_origin(struct txn *txn);
 
@@ -44,4 +46,4 @@ struct output_command {
 extern const struct command_type output_command_type;
 
 /* Inside a command. Its leases go with it. */
-void outputs_remove(struct txn *txn, uint64_t id);
+void outputs_remove(struct txn *txn, const struct output *output);

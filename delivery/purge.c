@@ -1,33 +1,50 @@
 #include "delivery/purge.h"
 
-#include "catalog/subscriptions.h"
+#include "catalog/subscription_index.h"
 #include "delivery/batch.h"
 #include "delivery/headlines.h"
 #include "delivery/outputs.h"
-#include "items/fields.h"
+#include "delivery/trees.h"
 
-void delivery_purge_token(struct txn *txn, uint64_t token)
+/* Removes the webhooks and outputs that are on the same list as `like`. */
+static void remove_listed(struct txn *txn, enum owned_list list, struct owned like)
 {
-    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
-        if (output.token == token)
-            outputs_remove(txn, output.id);
-    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
-        if (webhook.token == token)
+    struct output output;
+    for (like.kind = OWNED_OUTPUT; (like.id = owned_next(txn, list, &like));)
+        if (outputs_get(txn, like.id, &output))
+            outputs_remove(txn, &output);
+    struct webhook webhook;
+    for (like.kind = OWNED_WEBHOOK; (like.id = owned_next(txn, list, &like));)
+        if (webhooks_get(txn, like.id, &webhook))
             webhooks_remove(txn, &webhook);
 }
 
-static void purge_batches(struct txn *txn, batch_predicate *goes, const void *context)
+void delivery_purge_token(struct txn *txn, uint64_t token)
 {
-    for (struct webhook webhook = {0}; webhooks_next_or_lease(txn, webhook.id, &webhook);) {
-        if (!webhook.batch.number)
-            continue;
-        bool was_whole = batch_get_whole_body(txn, webhook.id, NULL);
-        batch_split_whole_body(txn, webhook.id);
-        if (batch_remove_if(txn, webhook.id, goes, context) || was_whole) {
+    remove_listed(txn, OWNED_BY_TOKEN, (struct owned){.token = token});
+}
+
+/* A batch of format 1 is in no index until it has been split. */
+static void split_whole_bodies(struct txn *txn)
+{
+    struct webhook webhook;
+    for (struct scan scan = scan_of(txn, &webhook_batches_tree, NO_KEY); scan_next(&scan);)
+        if (webhooks_get(txn, key_number(scan.row.key, 0), &webhook)) {
             webhook_renew_batch(txn, &webhook);
             webhooks_put_changed(txn, &webhook);
         }
-    }
+}
+
+/* Of the batches that hold an event of the feed. */
+static void purge_batches(struct txn *txn, uint64_t feed, batch_predicate *goes, const void *context)
+{
+    struct webhook webhook;
+    for (struct scan scan = scan_of(txn, &batch_feeds_tree, KEY(feed)); scan_next(&scan);)
+        if (webhooks_get(txn, key_number(scan.row.key, 1), &webhook) &&
+            batch_remove_if(txn, webhook.id, goes, context)) {
+            webhook_renew_batch(txn, &webhook);
+            webhooks_put_changed(txn, &webhook);
+        }
 }
 
 static bool is_of_feed(struct txn *txn, const struct batch_entry *entry, const void *feed)
@@ -39,25 +56,32 @@ static bool is_of_feed(struct txn *txn, const struct batch_entry *entry, const v
 void delivery_purge_feed(struct txn *txn, uint64_t feed)
 {
     headlines_forget_feed(txn, feed);
-    if (batches_may_hold_feed(txn, feed))
-        purge_batches(txn, is_of_feed, &feed);
+    split_whole_bodies(txn);
+    purge_batches(txn, feed, is_of_feed, &feed);
 }
 
-static bool names_subscriber(struct txn *txn, const struct batch_entry *entry, const void *subscriber)
+static bool names_subscriber(struct txn *txn, const struct batch_entry *entry, const void *hash)
 {
-    struct stored_value event = {batch_entry_json(txn, entry)};
-    return string_equal(stored_text(txn_arena(txn), stored_member(event, "subscriber")), subscriber);
+    return tree_get(txn, &batch_subscribers_tree,
+                    KEY(*(const uint64_t *)hash, entry->feed, entry->sequence, entry->hash), NULL);
 }
 
 void delivery_purge_subscriber(struct txn *txn, const char *subscriber)
 {
-    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
-        if (string_equal(output.filter.subscriber, subscriber))
-            outputs_remove(txn, output.id);
-    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
-        if (string_equal(webhook.filter.subscriber, subscriber))
-            webhooks_remove(txn, &webhook);
-    purge_batches(txn, names_subscriber, subscriber);
+    remove_listed(txn, OWNED_BY_SUBSCRIBER, (struct owned){.subscriber = subscriber});
+    split_whole_bodies(txn);
+    uint64_t hash = subscriber_hash(subscriber);
+    for (struct scan scan = scan_of(txn, &batch_subscribers_tree, KEY(hash)); scan_next(&scan);)
+        purge_batches(txn, key_number(scan.row.key, 1), names_subscriber, &hash);
+}
+
+static uint64_t count_filtered_by(struct txn *txn, enum owned_kind kind, const char *subscriber)
+{
+    uint64_t count = 0;
+    for (struct owned like = {kind, .subscriber = subscriber};
+         (like.id = owned_next(txn, OWNED_BY_SUBSCRIBER, &like));)
+        count++;
+    return count;
 }
 
 bool delivery_has_room(struct txn *txn, const char *name, struct error *error)
@@ -65,10 +89,6 @@ bool delivery_has_room(struct txn *txn, const char *name, struct error *error)
     struct subscriber subscriber;
     if (!subscribers_get(txn, name, &subscriber) || subscriber.quotas[QUOTA_WEBHOOKS] == QUOTA_NONE)
         return true;
-    uint64_t count = 0;
-    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
-        count += string_equal(output.filter.subscriber, name);
-    for (struct webhook webhook = {0}; webhooks_next(txn, webhook.id, &webhook);)
-        count += string_equal(webhook.filter.subscriber, name);
+    uint64_t count = count_filtered_by(txn, OWNED_OUTPUT, name) + count_filtered_by(txn, OWNED_WEBHOOK, name);
     return subscriber_has_room(&subscriber, QUOTA_WEBHOOKS, count, error);
 }

@@ -175,7 +175,7 @@ static void whole_push_was_read(struct consumer *consumer, struct txn *txn)
 static void begin_whole_push(struct sender *sender, struct txn *txn, const struct webhook *webhook,
                              const struct output *output)
 {
-    static const struct consumer_type type = {TOPIC_SLICES, whole_push_is_wanted,
+    static const struct consumer_type type = {SIZE_MAX, whole_push_is_wanted,
                                               .was_read = whole_push_was_read};
     struct whole_push *push = ARENA_NEW(&sender->attempt_arena, struct whole_push, 1);
     *push = (struct whole_push){sender, .earlier.arena = &sender->attempt_arena};
@@ -226,8 +226,10 @@ static void begin_attempt(struct sender *sender, struct txn *txn, const struct w
         return;
     }
     sender->failures = webhook->failures;
-    sender->host = bytes_hash(url_authority(webhook->target.url), sender->is_lease);
-    sender->host_slots = host_slots_of(sender, txn, webhook);
+    sender->slot.owner = sender->owner;
+    sender->slot.is_retry = webhook->failures > 0;
+    sender->slot.host = bytes_hash(url_authority(webhook->target.url), sender->is_lease);
+    sender->slot.host_slots = host_slots_of(sender, txn, webhook);
     if (!webhook_dispatcher_take_slot(sender))
         return;
     pacing_start(&sender->pacing, pacers, now);
@@ -348,6 +350,13 @@ static void proceed(struct sender *sender, struct txn *txn, const struct webhook
         stage_batch(sender, txn, webhook);
 }
 
+/* A lease's attempts are charged to the stranger who asked for it, and its reads to the output's owner. */
+static uint64_t owner_of_attempts(const struct webhook *webhook)
+{
+    return webhook->lease.caller ? webhook->lease.caller
+                                 : owner_of_token(webhook->filter.subscriber, webhook->token);
+}
+
 static void load_changes(struct sender *sender, const struct webhook *webhook)
 {
     struct filter *filter = &sender->consumer.filter;
@@ -364,6 +373,7 @@ static void load_changes(struct sender *sender, const struct webhook *webhook)
         int64_t rested = GREATER(clock_now() - webhook->last_attempt_at, 0);
         sender->pacing.rests_until = clock_steady() + format_of(webhook)->pace.gap - rested;
     }
+    sender->owner = owner_of_attempts(webhook);
     sender->version = webhook->version;
     sender->expires_at = webhook->lease.expires_at;
     sender->read_at = 0;
@@ -459,7 +469,8 @@ struct sender *sender_new(struct webhook_dispatcher *dispatcher, struct delivery
     *sender = (struct sender){.dispatcher = dispatcher,
                               .delivery = delivery,
                               .id = webhook->id,
-                              .is_lease = webhook->lease.output != 0};
+                              .is_lease = webhook->lease.output != 0,
+                              .owner = owner_of_attempts(webhook)};
     consumer_open(&sender->consumer, &type, delivery, 0, NULL, &sender->error);
     return sender;
 }

@@ -7,18 +7,19 @@
 #include "delivery/collect.h"
 #include "delivery/dispatcher.h"
 #include "delivery/pace.h"
+#include "delivery/slots.h"
 
 struct sender {
     struct webhook_dispatcher *dispatcher;
     struct delivery *delivery;
     uint64_t id;
     bool is_lease;
+    _Atomic uint64_t owner; /* whose turn its steps and attempts take */
 
     /* The dispatcher's. */
     bool busy, ready; /* under its lock */
-    TAILQ_ENTRY(sender) in_ready, in_slot_queue;
-    struct sender_queue *slot_queue; /* where it waits for a slot, or NULL */
-    int64_t due_at;                  /* 0: never */
+    struct turn in_ready;
+    int64_t due_at; /* 0: never */
 
     /* The webhook as it was last seen. */
     uint64_t version;
@@ -40,8 +41,7 @@ struct sender {
     struct message message;
     struct net_reply *reply;
     uint64_t failures; /* before it */
-    uint64_t host;     /* a hash of its host and port */
-    size_t host_slots; /* the most that attempts to that host may hold; 0: any number */
+    struct slot_claim slot;
     struct pacing pacing;
     struct delivery_command report;
     bool report_refused; /* the store could not write: it is offered again */
@@ -74,6 +74,6 @@ void webhook_dispatcher_wake_at(struct sender *sender, int64_t instant);
 void webhook_dispatcher_begin_operation(struct sender *sender);
 void webhook_dispatcher_end_operation(struct sender *sender);
 
-/* An attempt needs a slot. False if none is free: it is woken when one is. */
+/* An attempt needs a slot, as `slot` describes it. False if none is free: it is woken when one is. */
 bool webhook_dispatcher_take_slot(struct sender *sender);
 void webhook_dispatcher_return_slot(struct sender *sender);

@@ -73,7 +73,7 @@ void topic_add(struct syndicated_feed *feed, uint64_t source, struct stored_valu
     feed->items[feed->count++] = item;
 }
 
-static enum visit_result add_if_shown(void *context, const struct loaded_event *loaded, struct bytes json)
+enum visit_result topic_visit(void *context, const struct loaded_event *loaded, struct bytes json)
 {
     struct syndicated_feed *found = context;
     size_t count = found->count;
@@ -91,7 +91,7 @@ bool topic_begin(struct consumer *consumer, const struct output *output, uint64_
     given.updates = false; /* an item always shows its present version */
     consumer->query.forward = false;
     consumer->query.byte_limit = consumer->delivery->options.page_size;
-    consumer->query.visit = add_if_shown;
+    consumer->query.visit = topic_visit;
     consumer->query.context = found;
     consumer->page.reached = before;
     return match_compile(found->arena, &given, &consumer->filter, consumer->error);
@@ -120,10 +120,10 @@ struct topic_date topic_date(struct delivery *delivery, const struct syndicated_
     uint64_t hash = hash_of(feed);
     int64_t now = clock_now() / SECOND * SECOND;
     struct topic_date *known = &delivery->topic_dates[bytes_hash(bytes_of(feed->url), 0) % TOPIC_DATES];
-    pthread_mutex_lock(&delivery->dates_lock);
+    pthread_mutex_lock(&delivery->topics_lock);
     if (known->hash != hash || known->ambiguous)
         *known = (struct topic_date){hash, now, known->modified_at >= now};
     struct topic_date date = *known;
-    pthread_mutex_unlock(&delivery->dates_lock);
+    pthread_mutex_unlock(&delivery->topics_lock);
     return date;
 }

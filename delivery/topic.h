@@ -11,7 +11,6 @@
 
 enum {
     TOPIC_ITEMS = 50,
-    TOPIC_SLICES = 10, /* anyone may ask for a topic, so the search for its items is bounded */
 };
 
 struct topic {
@@ -37,6 +36,9 @@ bool topic_shows(struct txn *txn, const struct event *event, struct stored_value
 
 /* Adds an item after those that the feed has, unless it is among them. The JSON must outlive the feed. */
 void topic_add(struct syndicated_feed *feed, uint64_t source, struct stored_value json);
+
+/* A query's visitor, which adds to the `struct syndicated_feed` in `context` what an output may show. */
+enum visit_result topic_visit(void *context, const struct loaded_event *loaded, struct bytes json);
 
 /* Sets a consumer to read the output's newest items before that sequence into `found`, of which only the
  * arena need be set. False, with the consumer's error set, if the filter cannot be used. */

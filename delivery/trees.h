@@ -14,6 +14,12 @@
     X(batch_event_uses, "batch_event_uses")                                                                  \
     /* webhook -> the whole body of a batch that format 1 stored */                                          \
     X(webhook_batches, "webhook_batches")                                                                    \
+    /* feed, webhook -> nothing: its batch holds an event of the feed */                                     \
+    X(batch_feeds, "batch_feeds")                                                                            \
+    /* the hash of the subscriber that a batched event names, and that event's key -> nothing */             \
+    X(batch_subscribers, "batch_subscribers")                                                                \
+    /* kind and list (owned.h), token or owner, a name's hash, id -> nothing */                              \
+    X(owned, "owned")                                                                                        \
     /* id -> output */                                                                                       \
     X(outputs, "outputs")                                                                                    \
     /* output, lease -> nothing */                                                                           \

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "catalog/notice.h"
 #include "catalog/totals.h"
+#include "delivery/allowance.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct watch {
     pthread_t thread;
     struct wakeup wakeup;
     atomic_bool token_revoked;
+    struct allowance allowance;
 
     pthread_mutex_t lock;
     struct filter_index filter_index, thin_index;
@@ -68,14 +70,30 @@ static void wake_all(struct watch *watch, uint64_t head)
     pthread_mutex_unlock(&watch->lock);
 }
 
+/* Waking a consumer in vain is safe, since it reads the log itself. */
+static bool may_pass(struct watch *watch, const struct filter *filter, uint64_t owner,
+                     struct loaded_event *loaded)
+{
+    if (!filter->expression)
+        return match_event(filter, loaded) == FILTER_PASSES;
+    int64_t began_us = clock_steady_us();
+    if (allowance_is_spent(&watch->allowance, owner, began_us))
+        return true;
+    bool passes = match_event(filter, loaded) == FILTER_PASSES;
+    allowance_charge(&watch->allowance, owner, began_us);
+    return passes;
+}
+
 /* `member` is where the entries of that index lie in their sleepers. */
 static void wake_matching(struct watch *watch, struct filter_index *filter_index, size_t member,
                           struct loaded_event *loaded)
 {
-    for (struct filter_index_entry *entry = filter_index_match(filter_index, loaded), *next; entry;
+    for (struct filter_index_entry *entry = filter_index_find(filter_index, loaded), *next; entry;
          entry = next) {
         next = entry->next;
-        wake(watch, (struct sleeper *)((char *)entry - member));
+        struct sleeper *sleeper = (struct sleeper *)((char *)entry - member);
+        if (may_pass(watch, entry->filter, sleeper->owner, loaded))
+            wake(watch, sleeper);
     }
 }
 

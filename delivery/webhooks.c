@@ -4,10 +4,10 @@
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "catalog/notice.h"
-#include "catalog/tokens.h"
 #include "catalog/totals.h"
 #include "delivery/batch.h"
 #include "delivery/format.h"
+#include "delivery/outputs.h"
 #include "delivery/purge.h"
 #include "delivery/trees.h"
 #include "items/event_log.h"
@@ -83,6 +83,7 @@ void output_lease_layout(struct codec *codec, void *value)
     codec_i64(codec, &lease->duration);
     codec_i64(codec, &lease->expires_at);
     codec_bytes(codec, &lease->verify_token);
+    codec_hash(codec, &lease->caller);
 }
 
 static void webhook_layout(struct codec *codec, void *value)
@@ -151,11 +152,15 @@ bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook)
 
 bool webhooks_find_named(struct txn *txn, uint64_t token, const char *name, struct webhook *webhook)
 {
-    for (uint64_t after = 0; !string_is_empty(name) && webhooks_next(txn, after, webhook);
-         after = webhook->id)
-        if (string_equal(webhook->target.name, name) && tokens_have_same_owner(txn, webhook->token, token))
-            return true;
-    return false;
+    uint64_t id =
+        owned_next(txn, OWNED_BY_NAME, &(struct owned){OWNED_WEBHOOK, .token = token, .name = name});
+    return id && webhooks_get(txn, id, webhook);
+}
+
+struct owned webhook_as_owned(const struct webhook *webhook)
+{
+    return (struct owned){OWNED_WEBHOOK, webhook->id, webhook->token, webhook->filter.subscriber,
+                          webhook->target.name};
 }
 
 int64_t webhook_next_digest(const struct webhook *webhook, int64_t now)
@@ -195,6 +200,8 @@ void webhooks_remove(struct txn *txn, struct webhook *webhook)
     webhook_drop_batch(txn, webhook);
     if (webhook->lease.output)
         tree_delete(txn, &output_leases_tree, KEY(webhook->lease.output, webhook->id));
+    else
+        owned_mark(txn, webhook_as_owned(webhook), false);
     tree_delete(txn, &webhooks_tree, KEY(webhook->id));
     txn_changed(txn, CHANGED_WEBHOOKS);
 }
@@ -279,6 +286,9 @@ static bool is_worded_otherwise(const struct webhook_target *a, const struct web
 static void change_webhook(struct txn *txn, struct webhook *webhook, const struct webhook_command *command)
 {
     struct webhook_target before = webhook->target, *target = &webhook->target;
+    owned_mark(txn, webhook_as_owned(webhook), false);
+    if (!command->id)
+        webhook->token = command->token;
     webhook_target_change(target, &command->target, command->parts);
     item_filter_change(&webhook->filter, &command->filter, command->id ? command->filter_rows : UINT64_MAX);
     default_minor(webhook, command);
@@ -307,6 +317,7 @@ static void change_webhook(struct txn *txn, struct webhook *webhook, const struc
         txn_random(txn, webhook->secret, sizeof webhook->secret);
     }
     webhook->next_attempt_at = 0;
+    owned_mark(txn, webhook_as_owned(webhook), true);
     webhooks_put_changed(txn, webhook);
 }
 
@@ -315,7 +326,6 @@ static void create_or_replace(struct txn *txn, struct webhook_command command, s
     struct webhook webhook;
     if (webhooks_find_named(txn, command.token, command.target.name, &webhook)) {
         command.parts = ~(uint64_t)(WEBHOOK_POSITION | WEBHOOK_SECRET);
-        webhook.token = command.token;
     } else if (delivery_has_room(txn, command.filter.subscriber, &outcome->error)) {
         webhook = webhooks_create(txn, command.token);
         outcome->number = 1;
@@ -372,6 +382,8 @@ void webhooks_verify(struct verifier *verifier)
             verify_fault(verifier, "webhook %" PRIu64 " is past the log's end", id);
         if (webhook.batch.number)
             batch_verify(verifier, id, &entries);
+        if (!webhook.lease.output && totals->migrated_to >= 3)
+            owned_verify(verifier, webhook_as_owned(&webhook));
         if (!webhook.lease.output)
             continue;
         verify_row(verifier, &output_leases_tree, KEY(webhook.lease.output, id), "lease", id);
@@ -379,5 +391,8 @@ void webhooks_verify(struct verifier *verifier)
             verify_fault(verifier, "lease %" PRIu64 " is of an output that does not exist", id);
     }
     batches_verify(verifier, entries);
-    VERIFY_NO_STRAYS(verifier, &output_leases_tree);
+    for (struct output output = {0};
+         totals->migrated_to >= 3 && outputs_next(verifier->txn, output.id, &output);)
+        owned_verify(verifier, output_as_owned(&output));
+    VERIFY_NO_STRAYS(verifier, &output_leases_tree, &owned_tree);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "delivery/owned.h"
 #include "items/filter_table.h"
 #include "storage/command.h"
 
@@ -80,6 +81,7 @@ struct output_lease {
     struct bytes secret;
     int64_t duration, expires_at;
     struct bytes verify_token; /* of PubSubHubbub 0.3, which the verification must give back */
+    uint64_t caller;           /* the owner that asked for it (catalog/owner.h); 0 if that is not known */
 };
 
 /* How the service behind the format `custom` reads text. The store keeps these numbers. */
@@ -206,6 +208,8 @@ void webhook_renew_batch(struct txn *txn, struct webhook *webhook);
 
 void covered_edits_layout(struct codec *codec, void *value);
 void output_lease_layout(struct codec *codec, void *value);
+
+struct owned webhook_as_owned(const struct webhook *webhook);
 
 /* For the schema. */
 void webhooks_verify(struct verifier *verifier);

@@ -44,7 +44,13 @@ struct address_text cidr_format(const struct cidr *range);
 /* Whether a canonical host is that domain, or below it. A dot at the end of either makes no difference. */
 bool host_is_within(struct bytes host, struct bytes domain);
 
+/* The private ranges that the guard lets through, and the name of the setting that lists them. */
+struct allowed_ranges {
+    const char *setting;
+    struct cidr_list list;
+};
+
 /* Whether `host` may be reached at `address`: it is public, or within `allowed`. An IPv6 address that stands
  * for an IPv4 one is judged as that. Fails with ERROR_ADDRESS_REFUSED, naming the way out. */
-bool address_guard(const struct cidr_list *allowed, struct bytes host, const struct address *address,
+bool address_guard(const struct allowed_ranges *allowed, struct bytes host, const struct address *address,
                    struct error *error);

@@ -36,6 +36,7 @@ struct net_options {
     void *context;
 
     const char *allow_net;        /* CIDRs, comma-separated */
+    const char *hub_allow_net;    /* the same, for the requests that are `for_stranger` */
     const char *ca_file;          /* trusted besides the system's authorities */
     const char *source_addresses; /* comma-separated */
     const char *proxies;          /* URLs, comma-separated */
@@ -105,12 +106,13 @@ struct net_request {
     bool digest;                     /* send those only once the server asks, by Digest if it offers that */
     const char *cookies;             /* a jar: "" or an earlier reply's. NULL: cookies are ignored */
 
-    size_t max_size;  /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
-    int64_t timeout;  /* 0: the client's */
-    size_t egress;    /* below net_egress_count() */
-    bool trusted;     /* an admin chose the URL: no address guard and no domain block */
-    bool urgent;      /* someone is waiting: it goes to the front of its queue */
-    bool slow;        /* it may hold its slot for long, so it must leave some to the others */
+    size_t max_size;   /* of the reply's body. A poll's 2xx fails past it; other bodies are cut there */
+    int64_t timeout;   /* 0: the client's */
+    size_t egress;     /* below net_egress_count() */
+    bool trusted;      /* an admin chose the URL: no address guard and no domain block */
+    bool for_stranger; /* someone without a token chose the URL: `allow_net` does not apply */
+    bool urgent;       /* someone is waiting: it goes to the front of its queue */
+    bool slow;         /* it may hold its slot for long, so it must leave some to the others */
     bool own_account; /* it has a subscriber's credentials, so a 429 says nothing about the host's other feeds
                        */
 

@@ -76,20 +76,19 @@ static const struct special_range *special_range_of(const struct address *addres
     return NULL;
 }
 
-bool address_guard(const struct cidr_list *allowed, struct bytes host, const struct address *address,
+bool address_guard(const struct allowed_ranges *allowed, struct bytes host, const struct address *address,
                    struct error *error)
 {
     struct address real = unwrap(address);
     const struct special_range *special = special_range_of(&real);
-    if (!special || cidr_list_contains(allowed, &real))
+    if (!special || cidr_list_contains(&allowed->list, &real))
         return true;
 
     struct address_text text = address_format(&real), range = cidr_format(&special->range);
     if (bytes_equal(host, bytes_of(text.text)))
-        return error_set(error, ERROR_ADDRESS_REFUSED,
-                         "%s is %s address; start with --allow-net %s to fetch it", text.text, special->kind,
-                         range.text);
+        return error_set(error, ERROR_ADDRESS_REFUSED, "%s is %s address; start with --%s %s to fetch it",
+                         text.text, special->kind, allowed->setting, range.text);
     return error_set(error, ERROR_ADDRESS_REFUSED,
-                     "%.*s resolves to %s, %s address; start with --allow-net %s to fetch it",
-                     BYTES_FORMAT(host), text.text, special->kind, range.text);
+                     "%.*s resolves to %s, %s address; start with --%s %s to fetch it", BYTES_FORMAT(host),
+                     text.text, special->kind, allowed->setting, range.text);
 }

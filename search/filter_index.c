@@ -16,6 +16,7 @@ struct filter_link {
     uint64_t key;
     struct filter_index_entry *entry;
     struct filter_link *previous, *next;
+    uint64_t walked_for; /* in a chain's first link: the last event for which the chain was walked */
 };
 
 void filter_index_free(struct filter_index *filter_index)
@@ -118,20 +119,22 @@ void filter_index_remove(struct filter_index *filter_index, struct filter_index_
 struct filter_lookup {
     struct filter_index *filter_index;
     struct loaded_event *loaded;
-    struct filter_index_entry *passed;
+    struct filter_index_entry *found;
 };
 
-static void try_chain(struct filter_lookup *lookup, const struct filter_link *link)
+/* A text may have the same word thousands of times, and its chain is walked only for the first. */
+static void try_chain(struct filter_lookup *lookup, struct filter_link *link)
 {
+    if (!link || link->walked_for == lookup->loaded->event.sequence)
+        return;
+    link->walked_for = lookup->loaded->event.sequence;
     for (; link; link = link->next) {
         struct filter_index_entry *entry = link->entry;
         if (entry->judged >= lookup->loaded->event.sequence)
             continue;
         entry->judged = lookup->loaded->event.sequence;
-        if (match_event(entry->filter, lookup->loaded) == FILTER_PASSES) {
-            entry->next = lookup->passed;
-            lookup->passed = entry;
-        }
+        entry->next = lookup->found;
+        lookup->found = entry;
     }
 }
 
@@ -187,21 +190,21 @@ static bool try_windows(struct filter_lookup *lookup)
     return true;
 }
 
-struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded)
+struct filter_index_entry *filter_index_find(struct filter_index *filter_index, struct loaded_event *loaded)
 {
     struct filter_lookup lookup = {filter_index, loaded, NULL};
     if (!event_has_item(&loaded->event) || loaded->item.deleted)
         try_key(&lookup, (uint64_t)KEY_OF_FEED_EVENTS);
     if (!event_has_item(&loaded->event))
-        return lookup.passed;
+        return lookup.found;
     try_key(&lookup, KEY_OF_EVERY_EVENT);
     try_key(&lookup, loaded->event.feed);
     if (filter_index->on_words)
         try_words(&lookup);
     if (!try_windows(&lookup) || (filter_index->on_selections && !try_subscriptions(&lookup))) {
         size_t position = 0;
-        for (const struct filter_link *link; (link = table_next(&filter_index->chains, &position));)
+        for (struct filter_link *link; (link = table_next(&filter_index->chains, &position));)
             try_chain(&lookup, link);
     }
-    return lookup.passed;
+    return lookup.found;
 }

@@ -18,7 +18,7 @@ struct filter_index_entry {
     struct filter_link *links; /* one for each key; NULL unless it is in an index */
     size_t link_count;
     bool on_words, on_selections; /* the kind of its keys */
-    uint64_t judged;              /* the last event that it was tried on; it is not tried on earlier ones */
+    uint64_t judged;              /* the last event that it was found for; it is not found for earlier ones */
     struct filter_index_entry *next; /* in a result */
 };
 
@@ -28,5 +28,5 @@ void filter_index_free(struct filter_index *filter_index);
 void filter_index_add(struct filter_index *filter_index, struct filter_index_entry *entry);
 void filter_index_remove(struct filter_index *filter_index, struct filter_index_entry *entry);
 
-/* The entries whose filters the event passes, as a list. */
-struct filter_index_entry *filter_index_match(struct filter_index *filter_index, struct loaded_event *loaded);
+/* The entries whose filters the event may pass, as a list. It is for the caller to try them. */
+struct filter_index_entry *filter_index_find(struct filter_index *filter_index, struct loaded_event *loaded);

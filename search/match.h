@@ -30,6 +30,11 @@ uint64_t loaded_event_link(struct loaded_event *loaded);
 uint64_t loaded_event_story(struct loaded_event *loaded);
 void loaded_event_free(struct loaded_event *loaded);
 
+static inline bool filter_reads_text(const struct filter *filter)
+{
+    return filter->expression || filter->link || filter->unique;
+}
+
 /* By the filter's link and words alone. */
 bool match_text(const struct filter *filter, struct loaded_event *loaded);
 

@@ -9,6 +9,7 @@
 
 enum {
     BYTES_TOKENISED_PER_EFFORT = 256,
+    PHRASES_PER_TOKENISING = 8, /* looking for so many in a text costs about as much as tokenising it */
     /* With fewer events than this left to read, an index cannot save what it costs to open. */
     EVENTS_WORTH_AN_INDEX = 8,
     MOST_NAMED_EVENTS = 16384,
@@ -158,8 +159,19 @@ bool query_plan_admits(struct query_plan *plan, uint64_t sequence)
     return result == FILTER_PASSES;
 }
 
+static size_t count_phrases(const struct expression *expression)
+{
+    size_t count = expression->kind == EXPRESSION_PHRASE;
+    for (size_t i = 0; expression->kind != EXPRESSION_PHRASE && i < expression->count; i++)
+        count += count_phrases(&expression->parts[i]);
+    return count;
+}
+
 void query_plan_charge_for_text(struct query_plan *plan, const struct loaded_event *loaded)
 {
-    if (loaded->has_fields)
-        plan->walk.effort -= 1 + (int64_t)(loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
+    if (!loaded->has_fields)
+        return;
+    const struct expression *expression = plan->filter->expression;
+    size_t passes = 1 + (expression ? count_phrases(expression) / PHRASES_PER_TOKENISING : 0);
+    plan->walk.effort -= 1 + (int64_t)(passes * loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
 }

@@ -2,10 +2,13 @@
 
 #include "catalog/feeds.h"
 #include "catalog/subscription_index.h"
+#include "catalog/tokens.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 #include "catalog/windows.h"
+#include "delivery/batch.h"
 #include "delivery/format.h"
+#include "delivery/outputs.h"
 #include "items/copies.h"
 #include "items/event_log.h"
 #include "items/feed_bytes.h"
@@ -93,10 +96,26 @@ static void quieten_chats(struct txn *txn)
         }
 }
 
+/* Format 2 had no indexes by owner. They are not left to a job, since a revocation must never miss a webhook.
+ */
+static void index_by_owner(struct txn *txn)
+{
+    for (struct token token = {0}; tokens_next(txn, token.id, &token);)
+        tokens_mark_bound(txn, &token, true);
+    for (struct output output = {0}; outputs_next(txn, output.id, &output);)
+        owned_mark(txn, output_as_owned(&output), true);
+    for (struct webhook webhook = {0}; webhooks_next_or_lease(txn, webhook.id, &webhook);) {
+        if (!webhook.lease.output)
+            owned_mark(txn, webhook_as_owned(&webhook), true);
+        batch_index(txn, webhook.id);
+    }
+}
+
 void migration_begin(struct txn *txn)
 {
     struct totals *totals = txn_totals(txn);
     if (totals->migrated_to < 3) {
+        index_by_owner(txn);
         jobs_add(txn, &relink_copies_job, NO_KEY, 0);
         jobs_queue(txn, &settle_merges_job, NO_KEY, 0);
         jobs_queue(txn, &mark_lent_job, NO_KEY, 0);

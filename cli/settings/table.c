@@ -60,6 +60,9 @@ static const struct setting fetching[] = {
     {"allow-net", &cidr_list_type, INTO(net.allow_net),
      .help = "Loopback, private or link-local ranges that requests may go to. Without it, all such addresses "
              "are refused."},
+    {"hub-allow-net", &cidr_list_type, INTO(net.hub_allow_net),
+     .help = "The same for the callbacks of an output's subscribers, which allow-net does not cover. Anyone "
+             "who has an output's address can have these ranges called."},
     {"ca-file", &file_type, INTO(net.ca_file),
      .help = "Certificate authorities that outgoing requests trust besides the system's, as PEM."},
     {"contact-url", &url_type, INTO(net.contact_url),
@@ -122,7 +125,7 @@ static const struct setting delivery[] = {
     {"webhook-size", &size_type, INTO(delivery.webhook_size), "512KiB",
      .help = "A request to a webhook ends with the item that takes it past this size."},
     {"webhook-concurrency", &number_type, INTO(delivery.webhook_concurrency), "256", .most = "100000",
-     .help = "The most requests in flight to all webhooks together."},
+     .help = "The most requests in flight to all webhooks together. One owner gets a little under half."},
     {"webhook-timeout", &duration_type, INTO(delivery.webhook_timeout), "30s", .most = "1d",
      .help = "How long a webhook's endpoint has to answer."},
     {"webhook-retry-first", &duration_type, INTO(delivery.webhook_retry_first), "1s",

@@ -18,7 +18,7 @@
 
 enum {
     MAX_TLS_THREADS = 16,
-    DESCRIPTORS_PER_THREAD = 48, /* a loop takes six, and is of no use without connections */
+    DESCRIPTORS_PER_THREAD = 48, /* a loop takes eight, and is of no use without connections */
 };
 
 TAILQ_HEAD(request_list, net_request);
@@ -79,20 +79,30 @@ size_t net_host_window(const struct net *net, uint64_t connections, double rate)
     return LESSER(limits.connections, net->setup.options.concurrency) * (limits.rate > 0 ? 1 : 2);
 }
 
-bool net_may_reach(const struct net *net, const char *url, struct error *error)
+static bool may_reach(const struct allowed_ranges *allowed, const char *url, struct error *error)
 {
     struct bytes host = url_host(url);
     struct address address;
-    return !address_parse(host, &address) || address_guard(&net->setup.allowed, host, &address, error);
+    return !address_parse(host, &address) || address_guard(allowed, host, &address, error);
+}
+
+static bool may_hand_on(const struct allowed_ranges *allowed, const char *url, struct error *error)
+{
+    struct bytes host = url_host(url);
+    if (!host_is_within(host, BYTES("localhost")))
+        return may_reach(allowed, url, error);
+    struct address loopback = address_from_ipv4((unsigned char[]){127, 0, 0, 1});
+    return address_guard(allowed, host, &loopback, error);
+}
+
+bool net_may_reach(const struct net *net, const char *url, struct error *error)
+{
+    return may_reach(&net->setup.allowed[ADDRESSES_GUARDED], url, error);
 }
 
 bool net_may_hand_on(const struct net *net, const char *url, struct error *error)
 {
-    struct bytes host = url_host(url);
-    if (!host_is_within(host, BYTES("localhost")))
-        return net_may_reach(net, url, error);
-    struct address loopback = address_from_ipv4((unsigned char[]){127, 0, 0, 1});
-    return address_guard(&net->setup.allowed, host, &loopback, error);
+    return may_hand_on(&net->setup.allowed[ADDRESSES_GUARDED], url, error);
 }
 
 static void refuse(struct net *net, struct net_request *request, const struct error *error, int64_t retry_at)
@@ -124,7 +134,7 @@ static bool is_permitted(struct net *net, const struct net_request *request, con
                          "the domain %s is blocked; an admin can lift that with DELETE /v1/domains/%s",
                          rule->blocked_domain, rule->blocked_domain);
     return !egress_route_to(&net->setup.egress, request->egress, request->url)->proxy ||
-           net_may_hand_on(net, request->url, error);
+           may_hand_on(&net->setup.allowed[address_policy_of(request)], request->url, error);
 }
 
 /* On the wall clock. */
@@ -336,6 +346,14 @@ static void net_free(struct net *net)
     free(net);
 }
 
+static bool parse_allowed(struct arena *arena, const char *setting, const char *text,
+                          struct allowed_ranges *allowed, struct error *error)
+{
+    allowed->setting = setting;
+    return cidr_list_parse(arena, text, &allowed->list, error) ||
+           error_set(error, ERROR_INVALID, "%s: %s", setting, error->detail);
+}
+
 static bool set_up(struct transfer_setup *setup, struct arena *arena, struct error *error)
 {
     const struct net_options *options = &setup->options;
@@ -346,9 +364,10 @@ static bool set_up(struct transfer_setup *setup, struct arena *arena, struct err
     setup->user_agent = string_is_empty(options->contact_url)
                             ? NET_PRODUCT
                             : arena_format(arena, NET_PRODUCT " (+%s)", options->contact_url);
-    if (!cidr_list_parse(arena, options->allow_net, &setup->allowed, error))
-        return error_set(error, ERROR_INVALID, "allow-net: %s", error->detail);
-    return egress_parse(arena, options, &setup->egress, error) &&
+    return parse_allowed(arena, "allow-net", options->allow_net, &setup->allowed[ADDRESSES_GUARDED], error) &&
+           parse_allowed(arena, "hub-allow-net", options->hub_allow_net,
+                         &setup->allowed[ADDRESSES_FOR_STRANGERS], error) &&
+           egress_parse(arena, options, &setup->egress, error) &&
            ca_store_open(&setup->authorities, options->ca_file, error);
 }
 

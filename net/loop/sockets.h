@@ -7,11 +7,12 @@
 #include <curl/curl.h>
 #include <stdint.h>
 
-/* The guard sees only new connections, so each policy has its own pool: a connection that was made without
- * the guard must never be reused for a guarded request. */
+/* The guard sees only new connections, so each policy has its own pool: a connection that was made under
+ * one must never be reused under another. */
 enum address_policy {
     ADDRESSES_GUARDED,
-    ADDRESSES_ANY,
+    ADDRESSES_FOR_STRANGERS,
+    ADDRESSES_ANY, /* the only one without the guard, and the last */
     ADDRESS_POLICIES,
 };
 

@@ -40,9 +40,9 @@ static curl_socket_t open_socket(void *argument, curlsocktype type, struct curl_
     struct address address;
     if (!address_from_socket(&peer->addr, &address))
         return CURL_SOCKET_BAD;
-    if (transfer->pool->policy == ADDRESSES_GUARDED &&
-        !address_guard(&transfer->setup->allowed, url_host(transfer->request->url), &address,
-                       &transfer->refusal))
+    if (transfer->pool->policy != ADDRESSES_ANY &&
+        !address_guard(&transfer->setup->allowed[transfer->pool->policy], url_host(transfer->request->url),
+                       &address, &transfer->refusal))
         return CURL_SOCKET_BAD;
     transfer->socket_opened = true;
     return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
@@ -211,8 +211,7 @@ void transfer_start(struct transfer *transfer, struct sockets *sockets)
 {
     struct transfer_setup *setup = transfer->setup;
     const struct egress_route *route = transfer->route;
-    transfer->pool =
-        &sockets->pools[transfer->request->trusted || route->proxy ? ADDRESSES_ANY : ADDRESSES_GUARDED];
+    transfer->pool = &sockets->pools[route->proxy ? ADDRESSES_ANY : address_policy_of(transfer->request)];
     transfer->started_us = clock_steady_us();
     transfer->deadline_us = transfer->started_us + timeout_of(transfer) * 1000;
 

@@ -12,7 +12,7 @@
 /* What all transfers share. */
 struct transfer_setup {
     struct net_options options;
-    struct cidr_list allowed;
+    struct allowed_ranges allowed[ADDRESSES_ANY]; /* by policy */
     struct egress egress;
     struct ca_store authorities;
     struct body_budgets budgets;
@@ -47,6 +47,13 @@ struct transfer {
 };
 
 TAILQ_HEAD(transfer_list, transfer);
+
+static inline enum address_policy address_policy_of(const struct net_request *request)
+{
+    return request->trusted        ? ADDRESSES_ANY
+           : request->for_stranger ? ADDRESSES_FOR_STRANGERS
+                                   : ADDRESSES_GUARDED;
+}
 
 /* Free it with free(), once it has ended. Its reply is freed separately. */
 struct transfer *transfer_create(struct transfer_setup *setup, struct net_request *request,

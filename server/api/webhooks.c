@@ -215,6 +215,7 @@ void api_rotate_webhook(struct request *request)
 
 struct webhook_test {
     struct request *request;
+    uint64_t owner;
     struct message message;
 };
 
@@ -222,6 +223,7 @@ static void on_test_reply(struct net_request *sent, struct net_reply *reply)
 {
     struct webhook_test *test = CONTAINER_OF(sent, struct webhook_test, message.request);
     struct request *request = test->request;
+    delivery_end_test(request->app->delivery, test->owner);
     if (reply->error.code != ERROR_FETCH_FAILED) /* the request was not made */
         request->error = reply->error;
     json_open_object(&request->out, NULL);
@@ -238,6 +240,7 @@ void api_test_webhook(struct request *request)
 {
     struct webhook_test *test = ARENA_NEW(&request->arena, struct webhook_test, 1);
     test->request = request;
+    test->owner = request_owner(request);
     body_read(request, "");
     struct txn *txn = store_read(request->app->store);
     struct webhook webhook;
@@ -246,6 +249,8 @@ void api_test_webhook(struct request *request)
     if (txn_is_sound(txn, &request->error) && !request->error.code)
         request_claim_stream(request);
     txn_end(txn);
+    if (!request->error.code)
+        delivery_begin_test(request->app->delivery, test->owner, &request->error);
     if (request_refused(request))
         return;
     test->message.request.done = on_test_reply;

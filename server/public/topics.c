@@ -3,9 +3,8 @@
 #include "base/memory.h"
 #include "base/url/query.h"
 #include "base/url/url.h"
-#include "catalog/totals.h"
 #include "delivery/hub.h"
-#include "delivery/topic.h"
+#include "delivery/topic_search.h"
 #include "parser/date.h"
 #include "server/http/request.h"
 
@@ -32,8 +31,7 @@ static bool add_validators(struct request *request, const struct syndicated_feed
 
 struct topic_request {
     struct request *request;
-    struct consumer consumer;
-    struct syndicated_feed found;
+    struct topic_search search;
 };
 
 /* Returns the status. */
@@ -62,14 +60,13 @@ static bool find_topic(struct request *request, struct txn *txn, struct topic *t
 }
 
 /* Ends the snapshot. */
-static void answer_topic(struct consumer *consumer, struct txn *txn)
+static void answer_topic(struct topic_request *asked, struct txn *txn)
 {
-    struct topic_request *asked = CONTAINER_OF(consumer, struct topic_request, consumer);
     struct request *request = asked->request;
     struct topic topic;
     unsigned status = 0;
     if (!request->error.code && find_topic(request, txn, &topic))
-        status = write_topic(request, txn, &topic, &asked->found);
+        status = write_topic(request, txn, &topic, &asked->search.found);
     txn_is_sound(txn, &request->error);
     txn_end(txn);
     if (request_refused(request))
@@ -83,27 +80,39 @@ static void answer_topic(struct consumer *consumer, struct txn *txn)
 static bool topic_is_wanted(struct consumer *consumer, struct txn *txn)
 {
     (void)txn;
-    return request_is_awaited(CONTAINER_OF(consumer, struct topic_request, consumer)->request);
+    return request_is_awaited(CONTAINER_OF(consumer, struct topic_request, search.consumer)->request);
+}
+
+/* Ends the snapshot. */
+static void answer_or_go_on(struct topic_request *asked, struct txn *txn, bool finished)
+{
+    if (finished) {
+        answer_topic(asked, txn);
+        return;
+    }
+    txn_end(txn);
+    consumer_continue(&asked->search.consumer);
+}
+
+static void topic_was_read(struct consumer *consumer, struct txn *txn)
+{
+    struct topic_request *asked = CONTAINER_OF(consumer, struct topic_request, search.consumer);
+    answer_or_go_on(asked, txn, topic_search_resume(&asked->search, txn));
 }
 
 void topics_get(struct request *request)
 {
-    static const struct consumer_type type = {TOPIC_SLICES, topic_is_wanted, .was_read = answer_topic};
+    static const struct consumer_type type = {SIZE_MAX, topic_is_wanted, .was_read = topic_was_read};
     struct topic_request *asked = ARENA_NEW(&request->arena, struct topic_request, 1);
-    *asked = (struct topic_request){request, .found.arena = &request->arena};
-    struct consumer *consumer = &asked->consumer;
-    consumer_open(consumer, &type, request->app->delivery, request_owner(request), NULL, &request->error);
+    *asked = (struct topic_request){request, .search.found.arena = &request->arena};
+    consumer_open(&asked->search.consumer, &type, request->app->delivery, request_owner(request), NULL,
+                  &request->error);
 
     struct txn *txn = store_read(request->app->store);
     struct topic topic;
-    if (!find_topic(request, txn, &topic) ||
-        !topic_begin(consumer, &topic.output, txn_totals(txn)->head + 1, &asked->found) ||
-        consumer_read(consumer, txn)) {
-        answer_topic(consumer, txn);
-        return;
-    }
-    txn_end(txn);
-    consumer_continue(consumer);
+    answer_or_go_on(asked, txn,
+                    !find_topic(request, txn, &topic) ||
+                        topic_search_begin(&asked->search, txn, &topic.output));
 }
 
 /* Decoded, and empty if it is absent. */
@@ -212,7 +221,7 @@ static void answer_intent(void *context, const struct outcome *outcome)
 
 void topics_subscribe(struct request *request)
 {
-    struct hub_intent_command command = {0};
+    struct hub_intent_command command = {.lease.caller = request_owner(request)};
     read_lease(request, &command.lease);
     read_callback(request, &command);
     if (!request->error.code)

@@ -65,10 +65,13 @@ class Tidings(Client):
         assert not self.process, "tidings is running already"
         self.clock += advance
         self.settings.update(settings)
+        env = self.env  # hub-allow-net follows allow-net, by a variable since released binaries lack the flag
+        if "hub_allow_net" not in self.settings and self.settings["allow_net"]:
+            env = {"TIDINGS_HUB_ALLOW_NET": self.settings["allow_net"], **env}
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.wrapper, self.binary, "serve", *program.flags(self.settings)], text=True,
-                env=program.environment(self.env, self.clock), cwd=self.folder,
+                env=program.environment(env, self.clock), cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log)
         assert self.process.stdout
         printed = select.poll()

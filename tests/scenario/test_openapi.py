@@ -105,7 +105,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     hook = call("POST /v1/webhooks", json={"url": site.route("/hook", Response(500)), "after": "0"})["id"]
     hub.publish(site.add_entry("second"))
     wait_for(lambda: site.requests_to("/hook"))
-    token = call("POST /v1/tokens", json={"scope": "read", "subscriber": "ann", "name": "phone"})["id"]
+    token = call("POST /v1/tokens", json={"scope": "read", "subscriber": "bob", "name": "phone"})["id"]
     call("PUT /v1/domains/{domain}", "127.0.0.1", {"user_agent": "browser", "connections": 3, "rate": 0})
     call("PUT /v1/subscribers/{name}", "ann", {"tier": "team", "active": True})
     call("PATCH /v1/subscriptions/{id}", made["id"], {"title": None})

@@ -15,7 +15,8 @@ static bool passes(const char *allow_net, const char *host, const char *text, st
     struct address address;
     assert_true(cidr_list_parse(&arena, allow_net, &allowed, error));
     assert_true(address_parse(bytes_of(text), &address));
-    bool passed = address_guard(&allowed, bytes_of(host), &address, error);
+    bool passed =
+        address_guard(&(struct allowed_ranges){"allow-net", allowed}, bytes_of(host), &address, error);
     arena_free(&arena);
     return passed;
 }
