@@ -23,6 +23,17 @@ enum item_origin imported_origin(const char *id)
                                                                      : ORIGIN_ARCHIVE;
 }
 
+uint64_t imported_digest_hash(struct bytes source)
+{
+    struct digest digest = crypto_sha256(source);
+    struct buffer id = {0};
+    buffer_add(&id, BYTES(EXPORT_DIGEST_ID));
+    buffer_add_hex(&id, (struct bytes){(const char *)digest.bytes, sizeof digest.bytes});
+    uint64_t hash = item_id_hash(buffer_string(&id));
+    buffer_free(&id);
+    return hash;
+}
+
 uint64_t imported_link_alias(const struct evidence *evidence)
 {
     return evidence->clues[CLUE_LINK] ? bytes_hash(BYTES("link"), evidence->clues[CLUE_LINK]) : 0;
@@ -82,15 +93,6 @@ struct search {
     size_t proposal_count;
 };
 
-static uint64_t id_in_miniflux(struct buffer *id, struct bytes source)
-{
-    struct digest digest = crypto_sha256(source);
-    id->size = 0;
-    buffer_add(id, BYTES(EXPORT_DIGEST_ID));
-    buffer_add_hex(id, (struct bytes){(const char *)digest.bytes, sizeof digest.bytes});
-    return item_id_hash(buffer_string(id));
-}
-
 /* 0 if FreshRSS would leave the id as it is. */
 static uint64_t id_in_freshrss(struct buffer *id, struct bytes own)
 {
@@ -105,15 +107,14 @@ static uint64_t id_in_freshrss(struct buffer *id, struct bytes own)
  * feed has it, which may be from the site's root. */
 static void add_other_ids(struct search *search, struct sighting *sighting)
 {
-    struct buffer *scratch = &search->scratch;
     struct bytes own = match_own_id(stored_text(&search->arena, item_field(&search->fields, ENTRY_ID)));
     struct bytes link = bytes_of(stored_text(&search->arena, item_field(&search->fields, ENTRY_URL)));
     if (own.size) {
-        sighting->other_ids[0] = id_in_miniflux(scratch, own);
-        sighting->other_ids[1] = id_in_freshrss(scratch, own);
+        sighting->other_ids[0] = imported_digest_hash(own);
+        sighting->other_ids[1] = id_in_freshrss(&search->scratch, own);
     } else if (link.size) {
-        sighting->other_ids[0] = id_in_miniflux(scratch, link);
-        sighting->other_ids[1] = id_in_miniflux(scratch, bytes_of(url_split(link).path.data));
+        sighting->other_ids[0] = imported_digest_hash(link);
+        sighting->other_ids[1] = imported_digest_hash(bytes_of(url_split(link).path.data));
     }
 }
 
@@ -206,7 +207,7 @@ static void remember_latest(struct search *search)
         remember(search, tail_sequence(search->activity->tail[i]));
 }
 
-/* Nor has any index the imported items by their titles. */
+/* No index has items by their titles, and a bare entry has nothing else to be found by. */
 static void remember_imported(struct search *search)
 {
     uint64_t *sequences = ARENA_NEW(&search->arena, uint64_t, REACH);
@@ -241,7 +242,7 @@ static bool differ(const struct sighting *a, const struct sighting *b, enum clue
     return a->evidence.clues[clue] && b->evidence.clues[clue] && !agree(a, b, clue);
 }
 
-/* Whether the document shows that its entries do not all have this link or title. */
+/* Whether the document has several entries, and only this one has that link or title. */
 static bool is_distinctive(const struct search *search, const struct sighting *entry, enum clue clue)
 {
     return search->scope->several && !table_get(&search->repeated, entry->evidence.clues[clue]);

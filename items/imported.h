@@ -11,6 +11,10 @@
 /* The origin of an imported entry that has this id. */
 enum item_origin imported_origin(const char *id);
 
+/* The hash of the id under which Miniflux's article is imported. `source` is its id in the feed, or else its
+ * link. */
+uint64_t imported_digest_hash(struct bytes source);
+
 /* The alias by which an item of ORIGIN_READER is found until its feed lists it. 0 if it has no link. */
 uint64_t imported_link_alias(const struct evidence *evidence);
 

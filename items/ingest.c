@@ -183,7 +183,8 @@ static uint64_t add_item(struct intake *intake, const struct prepared_entry *ent
     if (item.alias)
         tree_put(txn, &item_ids_tree, KEY(item.feed, item.alias), KEY(item.sequence));
     intake->activity.has_imports |= intake->via == VIA_IMPORT;
-    if (intake->via != VIA_IMPORT || item.version.published != DATE_ABSENT) /* it says nothing of the pace */
+    /* An import without a date says nothing of the feed's pace. */
+    if (intake->via != VIA_IMPORT || item.version.published != DATE_ABSENT)
         feed_note_item(&intake->activity.counts, item.version.published, item.backfill, now);
     count_living(intake, 1);
     stats_count_item(txn, item.version.published, item.backfill, intake->via);
@@ -305,6 +306,8 @@ static void apply_deletion(struct intake *intake, const struct deletion *deletio
 {
     struct txn *txn = intake->txn;
     uint64_t sequence = find_by_id(intake, deletion->id_hash);
+    if (!sequence && intake->activity.has_imports)
+        sequence = find_by_id(intake, deletion->digest_hash);
     struct holder holder;
     if (holder_get(txn, sequence, &holder)) {
         if (!delete_item(intake, *holder.id_reused_by, deletion->when))

@@ -40,6 +40,7 @@ static inline bool prepared_entry_has_text(const struct prepared_entry *entry)
 struct deletion {
     uint64_t id_hash;
     int64_t when;
+    uint64_t digest_hash; /* of the id that the item has if it came from Miniflux */
 };
 
 struct ingest_result {

@@ -228,9 +228,7 @@ void item_revise(struct item *item, const struct version *entry, struct item_edi
 
 struct item_edit item_adopt(struct item *item, const struct version *entry, enum item_via via, int64_t now)
 {
-    /* The other reader may have fetched the whole text from the site, and has noted when an undated entry
-     * came.
-     */
+    /* Two things may stay: a full text that the other reader fetched, and its date for an undated entry. */
     struct version *version = &item->version;
     bool has_fuller_text = (entry->content_is_summary || version_is_thin(entry)) &&
                            version->sizes[ENTRY_CONTENT_HTML] / 2 > entry->sizes[ENTRY_CONTENT_HTML];

@@ -71,8 +71,7 @@ static bool leave_out_unchanged(struct ingest *plan, struct txn *txn, enum item_
     return is_complete;
 }
 
-/* An id that another reader has made, and the text that it has rewritten, are no clues to what the feed had.
- */
+/* An id that another reader has made, and a text that it has rewritten, are no clues to the feed's own. */
 static void mark_imported(struct prepared_entry *entry, const struct entry *source)
 {
     entry->origin = imported_origin(source->id);

@@ -3,6 +3,7 @@
 
 #include "items/body.h"
 #include "items/fields.h"
+#include "items/imported.h"
 #include "items/layout.h"
 #include "items/look.h"
 
@@ -65,9 +66,11 @@ const struct entry **ingest_order(struct arena *arena, const struct document *do
 struct deletion *ingest_deletions(struct arena *arena, const struct document *document)
 {
     struct deletion *deletions = ARENA_NEW(arena, struct deletion, document->tombstone_count);
-    for (size_t i = 0; i < document->tombstone_count; i++)
-        deletions[i] =
-            (struct deletion){item_id_hash(document->tombstones[i].id), document->tombstones[i].when};
+    for (size_t i = 0; i < document->tombstone_count; i++) {
+        const struct tombstone *tombstone = &document->tombstones[i];
+        deletions[i] = (struct deletion){item_id_hash(tombstone->id), tombstone->when,
+                                         imported_digest_hash(bytes_of(tombstone->id))};
+    }
     return deletions;
 }
 
@@ -113,6 +116,7 @@ static void deletion_layout(struct codec *codec, void *value)
     struct deletion *deletion = value;
     codec_hash(codec, &deletion->id_hash);
     codec_date(codec, &deletion->when);
+    codec_hash(codec, &deletion->digest_hash);
 }
 
 void ingest_layout(struct codec *codec, void *value)

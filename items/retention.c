@@ -6,6 +6,7 @@
 #include "catalog/totals.h"
 #include "items/event_log.h"
 #include "items/feed_event_log.h"
+#include "items/imported.h"
 #include "items/pruning.h"
 #include "items/rewrites.h"
 #include "items/seen_id.h"
@@ -90,6 +91,24 @@ static bool is_living_news(const struct event *event, const struct item *item)
     return event->kind == EVENT_NEW && !item->deleted;
 }
 
+static bool has_imports(struct txn *txn, uint64_t feed)
+{
+    struct activity activity;
+    activity_get(txn, feed, &activity);
+    return activity.has_imports;
+}
+
+/* Whether fewer than `wanted` items have come after this one, imports aside: those came late, but are old. */
+static bool is_among_latest_own(struct txn *txn, const struct item *item, uint64_t wanted)
+{
+    struct event event;
+    struct item later;
+    uint64_t sequence = UINT64_MAX;
+    while (wanted && (sequence = imported_skip_back(txn, item->feed, sequence)) > item->sequence)
+        wanted -= event_log_get(txn, sequence, &event, &later) && is_living_news(&event, &later);
+    return wanted > 0;
+}
+
 /* Whether the item is among the newest of its feed, which keep-latest spares. */
 static bool is_spared(struct txn *txn, const struct feed *feed, const struct item *item)
 {
@@ -99,8 +118,12 @@ static bool is_spared(struct txn *txn, const struct feed *feed, const struct ite
     if (feed->activity.items <= wanted)
         return true;
 
-    uint64_t sequences[TAIL_EVENTS], after = item->sequence;
     struct event event;
+    if (event_log_get(txn, item->last_sequence, &event, NULL) && event.via != VIA_IMPORT &&
+        has_imports(txn, feed->id))
+        return is_among_latest_own(txn, item, wanted);
+
+    uint64_t sequences[TAIL_EVENTS], after = item->sequence;
     struct item later;
     for (size_t count;
          wanted && (count = event_log_of_feed(txn, feed->id, after, true, sequences, COUNT_OF(sequences)));

@@ -129,6 +129,7 @@ struct document_source {
      * DOCUMENT_LINK is the same, but reads a page itself even if it links to a feed. */
     enum document_kind expected;
     size_t max_nesting; /* 0 for the default, 256 */
+    bool is_export;     /* so a JSON Feed's items may have tidings's own `comments_url` and `podcast` */
 
     /* Entries that may be skipped. If it is NULL, no entry gets a `source` either. */
     const struct known_entries *known;

@@ -158,8 +158,22 @@ static const char *read_google_reader(struct arena *arena, const json_t *entry, 
 static const char *read_tidings(const json_t *entry, json_t *item)
 {
     static const char *const members[] = {
-        "id",      "url",  "title",       "content_html", "summary",  "date_published", "date_modified",
-        "authors", "tags", "attachments", "image",        "language", "external_url",   "content_text",
+        "id",
+        "url",
+        "title",
+        "content_html",
+        "summary",
+        "date_published",
+        "date_modified",
+        "authors",
+        "tags",
+        "attachments",
+        "image",
+        "language",
+        "external_url",
+        "content_text",
+        "comments_url",
+        "podcast",
     };
     for (size_t i = 0; i < COUNT_OF(members); i++)
         copy_member(item, members[i], entry, members[i]);

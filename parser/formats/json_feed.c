@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "parser/formats/extensions.h"
 #include "parser/formats/json_pieces.h"
+#include "parser/formats/podcast.h"
 #include "parser/text/scan.h"
 
 enum {
@@ -43,6 +44,15 @@ static const struct json_feed_member item_members[] = {
     {"image", DRAFT_IMAGE, RANK_BEST, TEXT_PLAIN},
     {"banner_image", DRAFT_IMAGE, RANK_LOW, TEXT_PLAIN},
     {"language", DRAFT_LANGUAGE, RANK_BEST, TEXT_PLAIN},
+};
+
+static const struct json_feed_member podcast_members[] = {
+    {"episode", DRAFT_EPISODE, RANK_BEST, TEXT_PLAIN},
+    {"episode_display", DRAFT_EPISODE_DISPLAY, RANK_BEST, TEXT_PLAIN},
+    {"season", DRAFT_SEASON, RANK_BEST, TEXT_PLAIN},
+    {"season_name", DRAFT_SEASON_NAME, RANK_BEST, TEXT_PLAIN},
+    {"type", DRAFT_PODCAST_TYPE, RANK_BEST, TEXT_PLAIN},
+    {"chapters_url", DRAFT_CHAPTERS_URL, RANK_BEST, TEXT_PLAIN},
 };
 
 /* A string or a number; else empty. */
@@ -91,6 +101,18 @@ static void read_authors(struct builder *builder, struct entry_draft *draft, con
     }
 }
 
+/* What tidings serves beyond JSON Feed. */
+static void read_exported_members(struct builder *builder, struct entry_draft *entry, const json_t *item)
+{
+    draft_offer(entry, DRAFT_COMMENTS_URL, RANK_BEST, member_of(builder, entry, item, "comments_url"));
+    const json_t *podcast = json_object_get(item, "podcast"), *flag = json_object_get(podcast, "explicit");
+    read_members(builder, entry, podcast, podcast_members, COUNT_OF(podcast_members));
+    if (json_is_boolean(flag))
+        draft_offer(entry, DRAFT_EXPLICIT, RANK_BEST,
+                    (struct field_text){.source = bytes_of(json_is_true(flag) ? "true" : "false")});
+    podcast_add_lists(entry, podcast, builder->base);
+}
+
 static void read_item(struct builder *builder, json_t *item)
 {
     struct entry_draft *entry = &builder->entry;
@@ -109,6 +131,8 @@ static void read_item(struct builder *builder, json_t *item)
                                  .size = member_of(builder, entry, element, "size_in_bytes").source,
                                  .duration = member_of(builder, entry, element, "duration_in_seconds").source,
                              });
+    if (builder->is_export)
+        read_exported_members(builder, entry, item);
     extensions_add_members(entry, item);
     builder_add_entry(builder);
 }

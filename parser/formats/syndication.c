@@ -277,8 +277,7 @@ enum format_outcome syndication_read(struct builder *builder, struct bytes text,
     abridgement_free(&reader.abridgement);
     buffer_free(&reader.frames);
     buffer_free(&reader.author_text);
-    buffer_free(&reader.record);
-    buffer_free(&reader.record_value);
+    podcast_recorder_free(&reader.podcast);
     capture_free(&reader.capture);
     extension_recorder_free(&reader.extension);
     return outcome;

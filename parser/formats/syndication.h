@@ -6,6 +6,7 @@
 #include "parser/formats/abridge.h"
 #include "parser/formats/capture.h"
 #include "parser/formats/extensions.h"
+#include "parser/formats/podcast.h"
 #include "parser/formats/vocabulary.h"
 #include "parser/item/builder.h"
 
@@ -50,8 +51,7 @@ struct syndication {
     struct bytes author_email;
     struct buffer author_text; /* RSS has no elements inside an author */
     bool guid_may_be_link;
-    struct buffer record, record_value; /* the open element of podcast.c, as JSON */
-    size_t record_detail;               /* where its MEMBER_DETAIL starts; 0 if it has none */
+    struct podcast_recorder podcast;
 };
 
 struct element_actions {

@@ -29,6 +29,7 @@ void builder_start(struct builder *builder, struct arena *arena, const struct do
     *builder = (struct builder){
         .base = base.size <= DRAFT_MAX_BASE && utf8_valid_prefix(base) == base.size ? base : BYTES(""),
         .max_nesting = source->max_nesting ? source->max_nesting : DEFAULT_NESTING,
+        .is_export = source->is_export,
         .arena = arena,
         .document = document,
         .feed_arena = arena_beside(arena),

@@ -11,6 +11,7 @@
 struct builder {
     struct bytes base; /* the document's own URL, or empty */
     size_t max_nesting;
+    bool is_export;    /* as in `struct document_source` */
     bool is_feed_file; /* not a page, so its entries' HTML was written for another address */
     struct repairs repairs;
     struct entry_draft feed;  /* the feed's own fields */

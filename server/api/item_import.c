@@ -84,6 +84,7 @@ static void import_document(struct request *request)
                    .url = url,
                    .content_type = request_header(request, "Content-Type"),
                    .expected = DOCUMENT_LINK,
+                   .is_export = true,
                    .max_nesting = request->options->max_nesting},
         .accept = accept_document,
         .commit = submit_last_step,

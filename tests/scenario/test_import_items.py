@@ -162,6 +162,34 @@ def test_a_pruned_article_does_not_come_back(tidings, site):
     assert tidings.refresh(feed)["items"] == 0
 
 
+@pytest.mark.settings(keep_days=2, keep_latest=2, clock_settle="1ms")
+def test_keep_latest_does_not_spare_an_archive_instead_of_the_newest(tidings, site):
+    source = site.feed()
+    entries = write(source, 10)
+    source.entries = entries[7:]
+    tidings.subscribe(source)
+    bring(tidings, export(miniflux, entries))
+    tidings.restart(advance=5 * DAY)
+    wait_for(lambda: len(tidings.items()) <= 4)
+    assert sorted(tidings.titles()) == titles_of(entries[5:7] + entries[8:])
+    check_store(tidings)
+
+
+@pytest.mark.parametrize("reader", [miniflux, freshrss])
+def test_a_tombstone_deletes_an_article_that_was_only_imported(tidings, site, reader):
+    source = site.feed()
+    feed = tidings.subscribe(source)
+    entries = write(source, 2)
+    bring(tidings, export(reader, entries))
+    source.entries = []
+    source.extra = f'<deleted-entry xmlns="http://purl.org/atompub/tombstones/1.0" ref="{entries[0].id}"/>'
+    for source.title in "One", "Two":
+        tidings.refresh(feed)
+    assert counts(bring(tidings, export(reader, entries))) == (0, 2)
+    assert (tidings.titles(), alerts(tidings)) == ([entries[1].title], [("deleted", None)])
+    check_store(tidings)
+
+
 def test_the_route_takes_a_feed_and_changes_nothing(tidings, site):
     source = site.feed(entries=["kept"])
     path = f"/v1/feeds/{tidings.subscribe(source)['id']}/items"
@@ -271,6 +299,24 @@ def test_its_own_lines_go_to_another_server(tidings, make_tidings, site):
         other.refresh(feed)
         assert sorted(other.titles(feed)) == [each for each in tidings.titles() if feed["title"] in each]
     assert alerts(other) == []
+
+
+def test_its_own_lines_keep_an_episodes_fields(tidings, site):
+    source = site.feed()
+    tidings.subscribe(source)
+    url = "https://example.org/a"
+    podcast = {"episode": 4.5, "episode_display": "IV", "season": 2, "season_name": "Tea", "type": "bonus",
+               "explicit": False, "chapters_url": url,
+               "chapters": [{"start_in_seconds": 61.5, "title": "One", "url": url, "image": url}],
+               "transcripts": [{"url": url, "mime_type": "text/vtt", "language": "en", "rel": "captions"}],
+               "persons": [{"name": "Ann", "role": "host", "group": "cast", "url": url, "avatar": url}]}
+    unusable = {"chapters": [{"start_in_seconds": -1e300}, 7], "transcripts": [{"url": "javascript:x"}],
+                "persons": "Ann", "chapters_url": "javascript:x"}
+    lines = [{"id": "1", "title": "One", "podcast": podcast, "comments_url": url},
+             {"id": "2", "title": "Two", "podcast": unusable, "comments_url": "javascript:x"}]
+    bring(tidings, "\n".join(json.dumps({**line, "feed_url": source.url}) for line in lines))
+    assert {item["id"]: (item.get("podcast"), item.get("comments_url")) for item in tidings.items()} == {
+        "1": (podcast, url), "2": (None, None)}
 
 
 def test_files_as_people_save_them(tidings, site):
