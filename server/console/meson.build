@@ -44,6 +44,7 @@ console_assets = files(
   'assets/parts/subscription-actions.js',
   'assets/parts/table.js',
   'assets/parts/timeline.js',
+  'assets/parts/unknown-names.js',
   'assets/styles/article.css',
   'assets/styles/blocks.css',
   'assets/styles/controls.css',
