@@ -59,7 +59,7 @@ const struct route routes[] = {
     {"GET",    "/v1/opml",                  SCOPE_READ,  api_export_opml, .arguments = "subscriber"},
 
     {"GET",    "/v1/feeds",                 SCOPE_READ,  api_list_feeds,
-                                            .arguments = PAGING " url push failing host hub q subscriber"
+                                            .arguments = PAGING " url push failing host domain hub q subscriber"
                                                          " subscriptions extensions"},
     {"GET",    "/v1/feeds/{id}",            SCOPE_READ,  api_get_feed, .arguments = "extensions"},
     {"PATCH",  "/v1/feeds/{id}",            SCOPE_ADMIN, api_change_feed, .arguments = ""},
@@ -70,7 +70,7 @@ const struct route routes[] = {
     {"POST",   "/v1/feeds/{id}/items",      SCOPE_ADMIN, api_import_items, .body = BODY_OPML, .arguments = ""},
     {"POST",   "/v1/refresh",               SCOPE_WRITE, api_ping, .arguments = ""},
 
-    {"GET",    "/v1/subscribers",           SCOPE_ADMIN, api_list_subscribers, .arguments = PAGING},
+    {"GET",    "/v1/subscribers",           SCOPE_ADMIN, api_list_subscribers, .arguments = PAGING " q order"},
     {"GET",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_get_subscriber, .arguments = ""},
     {"PUT",    "/v1/subscribers/{name}",    SCOPE_ADMIN, api_put_subscriber, .arguments = ""},
     {"DELETE", "/v1/subscribers/{name}",    SCOPE_ADMIN, api_remove_subscriber, .arguments = "purge"},

@@ -2,8 +2,10 @@
 
 #include "base/json.h"
 #include "base/url/url.h"
+#include "base/utf8.h"
 
 #include <stdlib.h>
+#include <utf8proc.h>
 
 struct list_page page_open(struct request *request, const char *name)
 {
@@ -117,4 +119,19 @@ void sort_ids(uint64_t *ids, size_t count)
 {
     if (count)
         qsort(ids, count, sizeof *ids, compare_ids);
+}
+
+struct bytes fold_case(struct buffer *out, const char *string)
+{
+    out->size = 0;
+    for (struct bytes text = bytes_of(string); text.size;) {
+        uint32_t code_point;
+        size_t size = *text.data & 0x80 ? utf8_decode(text, &code_point) : 0;
+        if (size)
+            utf8_encode(out, (uint32_t)utf8proc_tolower((int32_t)code_point));
+        else
+            buffer_add_char(out, ascii_lower(*text.data));
+        text = bytes_skip(text, size ? size : 1);
+    }
+    return buffer_bytes(out);
 }

@@ -52,5 +52,8 @@ bool request_owns(const struct request *request, uint64_t token);
 /* The field `name` of a webhook or an output, or NULL. */
 const char *field_name(struct request *request);
 
+/* Replaces what `out` holds by the string in lower case, for a search that ignores case. */
+struct bytes fold_case(struct buffer *out, const char *string);
+
 bool has_control_characters(const char *text);
 void sort_ids(uint64_t *ids, size_t count);

@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "base/utf8.h"
 #include "catalog/feed_metadata.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
@@ -13,14 +12,12 @@
 #include "server/api/feed_json.h"
 #include "subscriber/lease_store.h"
 
-#include <utf8proc.h>
-
 enum {
     MAX_SUBSCRIPTIONS_SHOWN = 10,
 };
 
 struct feed_filter {
-    const char *subscriber, *url, *host, *hub;
+    const char *subscriber, *url, *host, *domain, *hub;
     enum push_state push; /* PUSH_STATES: any */
     enum {
         ONLY_WORKING,
@@ -35,24 +32,9 @@ struct feed_filter {
     size_t own_count;
 };
 
-static struct bytes fold(struct buffer *out, const char *string)
-{
-    out->size = 0;
-    for (struct bytes text = bytes_of(string); text.size;) {
-        uint32_t code_point;
-        size_t size = *text.data & 0x80 ? utf8_decode(text, &code_point) : 0;
-        if (size)
-            utf8_encode(out, (uint32_t)utf8proc_tolower((int32_t)code_point));
-        else
-            buffer_add_char(out, ascii_lower(*text.data));
-        text = bytes_skip(text, size ? size : 1);
-    }
-    return buffer_bytes(out);
-}
-
 static bool mentions(struct feed_filter *filter, const char *text)
 {
-    return bytes_find(fold(&filter->scratch, text), buffer_bytes(&filter->words));
+    return bytes_find(fold_case(&filter->scratch, text), buffer_bytes(&filter->words));
 }
 
 /* Only the subscriptions that the caller may see are searched. */
@@ -82,11 +64,20 @@ static bool has_lease_at(struct txn *txn, const struct feed *feed, const char *h
     return feed->push.lease && leases_get(txn, feed->push.lease, &lease) && string_equal(lease.hub, hub);
 }
 
+/* As a domain's rule counts its feeds. */
+static bool is_in_domain(const struct feed *feed, const char *domain)
+{
+    struct key host = feeds_domain_prefix(url_host(feed->url)),
+               prefix = feeds_domain_prefix(bytes_of(domain));
+    return bytes_start_with(key_bytes(&host), key_bytes(&prefix));
+}
+
 static bool passes(struct feed_filter *filter, struct txn *txn, const struct feed *feed)
 {
     return feed->listed && (!filter->url || is_at(feed, filter->url)) &&
            (!filter->hub || has_lease_at(txn, feed, filter->hub)) &&
            (!filter->host || bytes_equal(url_host(feed->url), bytes_of(filter->host))) &&
+           (!filter->domain || is_in_domain(feed, filter->domain)) &&
            (filter->push == PUSH_STATES || feed->push.state == filter->push) &&
            (filter->health == ANY_HEALTH ||
             (filter->health == ONLY_FAILING) == (feed->poll.failing_since != 0)) &&
@@ -120,6 +111,14 @@ static uint64_t propose(struct feed_filter *filter, struct txn *txn, uint64_t af
                                        : feeds_next_in_state(txn, filter->push, after);
 }
 
+static const char *argument_host(struct request *request, const char *name)
+{
+    const char *text = argument_text(request, name, URL_MAX_SIZE), *host = NULL;
+    if (text && !request->error.code)
+        url_canonical_host(&request->arena, bytes_of(text), &host, &request->error);
+    return host;
+}
+
 static struct feed_filter read_filter(struct request *request)
 {
     struct feed_filter filter = {0};
@@ -129,10 +128,9 @@ static struct feed_filter read_filter(struct request *request)
     filter.push = argument_choice(request, "push", push_state_names, PUSH_STATES, PUSH_STATES);
     filter.health =
         argument_choice(request, "failing", (const char *const[]){"false", "true"}, 2, ANY_HEALTH);
-    const char *host = argument_text(request, "host", URL_MAX_SIZE);
-    if (host && !request->error.code)
-        url_canonical_host(&request->arena, bytes_of(host), &filter.host, &request->error);
-    fold(&filter.words, argument_text(request, "q", MAX_WORDS));
+    filter.host = argument_host(request, "host");
+    filter.domain = argument_host(request, "domain");
+    fold_case(&filter.words, argument_text(request, "q", MAX_WORDS));
     filter.subscriptions_shown = argument_number(request, "subscriptions", 0, MAX_SUBSCRIPTIONS_SHOWN, 0);
     return filter;
 }
@@ -177,10 +175,11 @@ static void list_feeds(struct request *request)
     reply_from(request, txn, 200);
 }
 
-/* `q` and `hub` have no index, and may read every feed. */
+/* `q`, `hub` and `domain` have no index, and may read every feed. */
 void api_list_feeds(struct request *request)
 {
-    if (request_argument(request, "q").data || request_argument(request, "hub").data)
+    if (request_argument(request, "q").data || request_argument(request, "hub").data ||
+        request_argument(request, "domain").data)
         request_continue(request, POOL_BACKGROUND, list_feeds);
     else
         list_feeds(request);

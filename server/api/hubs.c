@@ -2,13 +2,17 @@
 #include "server/api/handlers.h"
 
 #include "base/json.h"
+#include "base/url/url.h"
+#include "catalog/domains.h"
 #include "server/api/common.h"
 #include "subscriber/lease_store.h"
 
-static void write_hub(struct buffer *out, const struct hub_counts *hub)
+static void write_hub(struct buffer *out, struct txn *txn, const struct hub_counts *hub)
 {
+    struct domain rule = domains_rule(txn, url_host(hub->url));
     json_open_object(out, NULL);
     json_put_string(out, "url", hub->url);
+    json_put_optional(out, "blocked_by", rule.blocked ? rule.name : NULL);
     json_open_object(out, "leases");
     for (enum push_state state = PUSH_PENDING; state < PUSH_STATES; state++)
         json_put_number(out, push_state_names[state], (int64_t)hub->leases[state]);
@@ -22,7 +26,7 @@ void api_list_hubs(struct request *request)
     struct txn *txn = store_read(request->app->store);
     struct hub_counts hub;
     for (uint64_t at = page.after; hubs_next(txn, &at, &hub) && page_admits(&page, at);)
-        write_hub(&request->out, &hub);
+        write_hub(&request->out, txn, &hub);
     page_close(&page);
     reply_from(request, txn, 200);
 }

@@ -2,8 +2,12 @@
 #include "server/api/handlers.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "catalog/subscriptions.h"
 #include "server/api/common.h"
+
+#include <stdlib.h>
+#include <strings.h>
 
 static void write_subscriber(struct buffer *out, const struct subscriber *subscriber)
 {
@@ -20,15 +24,89 @@ static void write_subscriber(struct buffer *out, const struct subscriber *subscr
     json_close_object(out);
 }
 
-void api_list_subscribers(struct request *request)
+/* The argument `q`. */
+struct name_search {
+    struct buffer words, name; /* folded */
+};
+
+static bool next_match(struct txn *txn, struct name_search *search, uint64_t *position,
+                       struct subscriber *subscriber)
+{
+    while (subscribers_next(txn, position, subscriber))
+        if (!search->words.size ||
+            bytes_find(fold_case(&search->name, subscriber->name), buffer_bytes(&search->words)))
+            return true;
+    return false;
+}
+
+static void write_page(struct request *request, struct txn *txn, struct name_search *search)
 {
     struct list_page page = page_open(request, "subscribers");
-    struct txn *txn = store_read(request->app->store);
     struct subscriber subscriber;
-    for (uint64_t at = page.after; subscribers_next(txn, &at, &subscriber) && page_admits(&page, at);)
+    for (uint64_t at = page.after; next_match(txn, search, &at, &subscriber) && page_admits(&page, at);)
         write_subscriber(&request->out, &subscriber);
     page_close(&page);
+}
+
+static int compare_names(const char *a, const char *b)
+{
+    int order = strcasecmp(a, b);
+    return order ? order : strcmp(a, b);
+}
+
+static int compare_subscribers(const void *a, const void *b)
+{
+    return compare_names(((const struct subscriber *)a)->name, ((const struct subscriber *)b)->name);
+}
+
+/* In this order a name is the cursor. */
+static void write_page_by_name(struct request *request, struct txn *txn, struct name_search *search)
+{
+    size_t room = argument_number(request, "limit", 1, MAX_PAGE, DEFAULT_PAGE), count = 0;
+    const char *after = argument_text(request, "after", MAX_NAME);
+    struct subscriber *found = NULL, subscriber;
+    for (uint64_t at = 0; next_match(txn, search, &at, &subscriber);)
+        if (!after || compare_names(subscriber.name, after) > 0) {
+            found = arena_extend(&request->arena, found, count, sizeof *found);
+            found[count++] = subscriber;
+        }
+    if (count)
+        qsort(found, count, sizeof *found, compare_subscribers);
+
+    struct buffer *out = &request->out;
+    const char *last = NULL;
+    json_open_object(out, NULL);
+    json_open_array(out, "subscribers");
+    for (size_t i = 0; i < count && i < room; i++) {
+        write_subscriber(out, &found[i]);
+        last = found[i].name;
+    }
+    json_close_array(out);
+    json_put_optional(out, "next", count > room ? last : NULL);
+    json_close_object(out);
+}
+
+static void list_subscribers(struct request *request)
+{
+    struct name_search search = {0};
+    fold_case(&search.words, argument_text(request, "q", MAX_NAME));
+    struct txn *txn = store_read(request->app->store);
+    if (argument_choice(request, "order", (const char *const[]){"name"}, 1, 1) == 0)
+        write_page_by_name(request, txn, &search);
+    else
+        write_page(request, txn, &search);
+    buffer_free(&search.words);
+    buffer_free(&search.name);
     reply_from(request, txn, 200);
+}
+
+/* `q` and `order` have no index, and may read every subscriber. */
+void api_list_subscribers(struct request *request)
+{
+    if (request_argument(request, "q").data || request_argument(request, "order").data)
+        request_continue(request, POOL_BACKGROUND, list_subscribers);
+    else
+        list_subscribers(request);
 }
 
 void api_get_subscriber(struct request *request)

@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, Certificate, Hub, Nginx, Port, Site, Tidings  # noqa: E402
 from harness.chats import Slack  # noqa: E402
+from harness.chromium import Chromium  # noqa: E402
 
 
 @pytest.fixture
@@ -90,6 +91,19 @@ def node_modules():
             subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=tests,
                            check=True)
     return installed.parent
+
+
+@pytest.fixture(scope="module")
+def chromium(node_modules):
+    browser = Chromium()
+    yield browser
+    browser.quit()
+
+
+@pytest.fixture
+def page(chromium):
+    yield chromium
+    assert chromium.close() == []
 
 
 def pytest_collection_modifyitems(items):

@@ -10,23 +10,9 @@ import pytest
 
 from harness import Response, wait_for
 from harness.chats import Slack
-from harness.chromium import Chromium
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 SECTIONS = ["Overview", "Feeds", "Items", "Hubs", "Domains", "Webhooks", "Outputs", "Subscribers", "Tokens"]
-
-
-@pytest.fixture(scope="module")
-def chromium(node_modules):
-    browser = Chromium()
-    yield browser
-    browser.quit()
-
-
-@pytest.fixture
-def page(chromium):
-    yield chromium
-    assert chromium.close() == []
 
 
 def sign_in(page, tidings, place="", token=None, url=None, **options):
@@ -125,6 +111,8 @@ def test_a_feed_is_added_refreshed_boosted_and_removed(page, tidings, site):
     assert tidings.get("/v1/subscriptions").json["subscriptions"] == []
     page.choose("Show", "All, removed too")
     page.click("Harbour news")
+    page.click("Subscribe")
+    page.see("Subscribe to Harbour news")
     page.click("Subscribe")
     page.see("It is polled every")
 
@@ -432,7 +420,7 @@ def test_edits_and_deletions_show_in_place(page, tidings, site, hub, place):
     hub.push(hub.lease(source), f'<feed xmlns="http://www.w3.org/2005/Atom">{tombstone}</feed>'.encode())
     shows(page, ".deleted h3", ["high tide"])
     assert page.texts(".item h3") == ["high tide", "lowest tide"]
-    assert page.texts(".item small")[1].endswith("edited")
+    assert page.texts(".item small")[1].endswith("edited: title")
 
 
 def test_items_are_listed_by_date_and_read_without_loading_anything(page, tidings, site):

@@ -20,10 +20,18 @@ export function useToken(token, onRefused = () => {}) {
   credentials = { token, onRefused };
 }
 
-/** "?a=1", without the parameters that have no value; "" if none has. */
+/** "?a=1", without the parameters that have no value; "" if none has. An array repeats its parameter. */
 export function queryString(parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => (value ?? '') !== '');
+  const given = Object.entries(parameters)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => (value ?? '') !== '');
   return given.length ? `?${new URLSearchParams(given)}` : '';
+}
+
+/** The path of a record that is known by its name. The browser would resolve a name of dots as a folder. */
+export function pathTo(list, name) {
+  if (/^\.\.?$/.test(name)) throw new ApiError(400, `“${name}” cannot be a name.`);
+  return `${list}/${encodeURIComponent(name)}`;
 }
 
 /** A connection can die without closing. Its signal aborts with `signal`, or if `reset()` is overdue. */

@@ -1,5 +1,7 @@
 // Builds elements. A string always becomes a text node: nothing in the console parses markup.
 
+const SCROLLING = '.scroll, .sideways';
+
 const isShown = (child) => child !== null && child !== undefined && child !== false && child !== '';
 
 /** Replaces what an element holds. Arrays are flattened; null, undefined and false are left out. */
@@ -15,20 +17,35 @@ const identity = (control) =>
 export function noteFocus(root) {
   const focused = document.activeElement;
   const alike = () =>
-    [...root.querySelectorAll('a, button, input, select, [tabindex]')].filter(
+    [...root.querySelectorAll(`a, button, input, select, [tabindex], ${SCROLLING}`)].filter(
       (control) => identity(control) === identity(focused),
     );
   const index = alike().indexOf(focused);
   return () => index >= 0 && alike()[index]?.focus({ preventScroll: true });
 }
 
+/** Gives a function that scrolls the rows that are on the screen back to where they are, though drawn anew. */
+export function noteRows(root) {
+  const top = (name) => name.getBoundingClientRect().top;
+  const names = () =>
+    [...root.querySelectorAll('.sheet :is(.name, h3 a)')].map((name) => [identity(name), top(name)]);
+  const seen = scrollY > 0 ? names().filter(([, y]) => y >= 0 && y < innerHeight) : [];
+  return () => {
+    const now = new Map(seen.length > 0 ? names() : []);
+    const moves = seen.filter(([name]) => now.has(name)).map(([name, y]) => now.get(name) - y);
+    // The median, since a single row may have gone to another place in the list.
+    if (moves.length > 0) scrollBy(0, moves.sort((a, b) => a - b)[Math.floor(moves.length / 2)]);
+  };
+}
+
 /** Like fill(), but the focus and what is scrolled stay where they were. */
 export function refill(element, ...children) {
-  const lists = () => [...element.querySelectorAll('.scroll')];
-  const scrolled = lists().map((list) => list.scrollTop);
-  const restoreFocus = noteFocus(element);
+  const boxes = () => [...element.querySelectorAll(SCROLLING)];
+  const scrolled = boxes().map((box) => ({ left: box.scrollLeft, top: box.scrollTop }));
+  const [restoreFocus, restoreRows] = [noteFocus(element), noteRows(element)];
   fill(element, children);
-  lists().forEach((list, index) => (list.scrollTop = scrolled[index] ?? 0));
+  boxes().forEach((box, index) => box.scrollTo(scrolled[index]));
+  restoreRows();
   restoreFocus();
 }
 

@@ -23,9 +23,14 @@ export function noteQuery(query) {
   history.replaceState(history.state, '', location.hash.split('?')[0] + queryString(query));
 }
 
-/** For a link to a list: goes back instead if the user came from there, which keeps its filter and place. */
+const cameFrom = (hash) => history.state?.from?.split('?')[0] === hash;
+
+/** Goes to a list: by going back if the user came from there, which keeps its filter and place. */
+export const returnTo = (list) => (cameFrom(address(list)) ? history.back() : go(list));
+
+/** The same, for a click on a link to a list. */
 export function backIfFrom(event) {
-  if (history.state?.from?.split('?')[0] !== event.currentTarget.hash) return;
+  if (!cameFrom(event.currentTarget.hash)) return;
   event.preventDefault();
   history.back();
 }

@@ -14,6 +14,7 @@ function parseEvent(block) {
   return event;
 }
 
+/** Gives those that have come together as one array. */
 async function* readEvents(response, onBytes) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
@@ -23,25 +24,27 @@ async function* readEvents(response, onBytes) {
     onBytes();
     const blocks = (unfinished + value).split('\n\n');
     unfinished = blocks.pop();
-    yield* blocks.map(parseEvent);
+    yield blocks.map(parseEvent);
   }
 }
 
 /**
- * Calls `onEvent` for each event after the cursor `after` until `signal` aborts, and resumes where it was when
- * the connection breaks or falls silent. Rejects if the server refuses the filters or the cursor.
+ * Awaits `onEvents` with the events after the cursor `after` until `signal` aborts. It resumes where it was
+ * when the connection breaks or falls silent, or `onEvents` fails. Rejects if the server refuses a request.
  */
-export async function followEvents({ filters, after, signal, onEvent, onConnected }) {
+export async function followEvents({ filters, after, signal, onEvents, onConnected }) {
   let retry = FIRST_RETRY_MS;
   while (!signal.aborted) {
     try {
       const alive = watchdog(signal);
       const response = await request('GET', 'stream', { query: { ...filters, after }, signal: alive.signal });
       onConnected(true);
-      retry = FIRST_RETRY_MS;
-      for await (const { id, event, data } of readEvents(response, alive.reset)) {
-        if (data && !event) onEvent(JSON.parse(data));
-        after = id ?? after;
+      for await (const events of readEvents(response, alive.reset)) {
+        await onEvents(
+          events.filter(({ data, event }) => data && !event).map(({ data }) => JSON.parse(data)),
+        );
+        after = events.findLast(({ id }) => id)?.id ?? after;
+        retry = FIRST_RETRY_MS;
       }
     } catch (error) {
       if (error.status >= 400 && error.status < 500) throw error;

@@ -1,5 +1,5 @@
 // The rules for domains: blocks, limits, and how tidings presents itself there.
-import { api } from '../core/api.js';
+import { api, pathTo } from '../core/api.js';
 import { moment } from '../core/clock.js';
 import { html } from '../core/dom.js';
 import { counted, number } from '../core/format.js';
@@ -11,7 +11,7 @@ import { checkbox, field, numberField, pair } from '../parts/form.js';
 import { listPage } from '../parts/list.js';
 import { controlsColumn } from '../parts/table.js';
 
-const pathOf = (domain) => `domains/${encodeURIComponent(domain)}`;
+const pathOf = (domain) => pathTo('domains', domain);
 
 /**
  * The server refuses the change unless the rule is still as the user saw it, or still absent. After a refusal
@@ -86,11 +86,11 @@ export const domainsPage = listPage('domains', {
   columns: [
     { title: 'Domain', kind: 'main', cell: summary },
     { title: 'Rule', cell: ruleBadges },
-    { title: 'Feeds', kind: 'number', cell: ({ domain, feeds }) => feedsLink(feeds, { q: domain }) },
+    { title: 'Feeds', kind: 'number', cell: ({ domain, feeds }) => feedsLink(feeds, { domain }) },
     {
       title: 'Failing',
       kind: 'number',
-      cell: ({ domain, failing }) => feedsLink(failing, { q: domain, show: 'failing' }),
+      cell: ({ domain, failing }) => feedsLink(failing, { domain, show: 'failing' }),
     },
     controlsColumn((rule) => [
       smallButton('Edit', () => askForRule(rule)),

@@ -5,6 +5,7 @@ import { foreign, html, outsideLink } from '../core/dom.js';
 import { bareUrl, counted, duration, feedName, label, number, size } from '../core/format.js';
 import { address } from '../core/router.js';
 import { explained } from '../parts/advice.js';
+import { archiveCard } from '../parts/archive.js';
 import { backLink, badge, card, facts, hint, pageHead } from '../parts/blocks.js';
 import { feedActions } from '../parts/feed-actions.js';
 import { itemRow } from '../parts/item.js';
@@ -131,7 +132,7 @@ async function describeFeed(id, signal) {
         subscriptionsCard(feed, Boolean(next)),
         card('Timeline', timeline(history)),
       ),
-      html.div({ class: 'stack' }, aboutCard(feed), pollCard(feed), pushCard(feed)),
+      html.div({ class: 'stack' }, aboutCard(feed), pollCard(feed), pushCard(feed), archiveCard(feed)),
     ),
     itemsCard(feed, items),
   ];

@@ -31,10 +31,10 @@ const COLUMNS = [
   },
 ];
 
-/** A feed outlives its last reader. It is left out unless it is asked for, by a choice or by a search. */
-function isWanted(feed, { q, show }) {
+/** A feed outlives its last reader. It is left out unless it is asked for, by a choice, a search or a domain. */
+function isWanted(feed, { q, domain, show }) {
   if (show === 'polled') return isPolledOnly(feed) && feed.poll.interval_s;
-  return q || show === 'all' || feed.subscriptions.length > 0;
+  return q || domain || show === 'all' || feed.subscriptions.length > 0;
 }
 
 /** The second pass reads all feeds, so that one that fails or recovers in between is listed, and once. */
@@ -50,12 +50,14 @@ async function* failingFirst(filters, signal) {
   }
 }
 
-function nothingFound({ q, show }) {
+function nothingFound({ q, domain, show }) {
   if (q) return emptyState('search', 'No feed matches', 'The search looks at titles, addresses and tags.');
   if (show === 'failing')
     return emptyState('overview', 'No feed is failing', 'One whose last poll failed is listed here.');
   if (Object.hasOwn(PUSH_STATES, show))
     return emptyState('search', 'No feed is in this state', 'Choose another above.');
+  if (domain)
+    return emptyState('search', 'No feed is in this domain', 'A domain covers every name below it.');
   return emptyState(
     'feeds',
     'No feeds yet',
@@ -65,10 +67,13 @@ function nothingFound({ q, show }) {
   );
 }
 
-function lead({ hub, subscriber }) {
-  if (!hub && !subscriber) return 'Failing ones come first.';
+function lead({ hub, domain, subscriber }) {
+  if (!hub && !domain && !subscriber) return 'Failing ones come first.';
   return [
-    hub ? ['Only those at the hub ', foreign(bareUrl(hub))] : ['Only those of ', foreign(subscriber)],
+    'Only those',
+    subscriber && [' of ', foreign(subscriber)],
+    domain && [' in the domain ', foreign(domain)],
+    hub && [' at the hub ', foreign(bareUrl(hub))],
     '. ',
     html.a({ href: address('feeds') }, 'Show every feed'),
   ];
@@ -76,7 +81,13 @@ function lead({ hub, subscriber }) {
 
 export async function feedsPage(visit) {
   const { query, signal } = visit;
-  const filters = { q: query.q, show: query.show, hub: query.hub, subscriber: query.subscriber };
+  const filters = {
+    q: query.q,
+    show: query.show,
+    hub: query.hub,
+    domain: query.domain,
+    subscriber: query.subscriber,
+  };
   const list = await liveList(visit, {
     records: () => failingFirst({ ...filters }, signal),
     draw: (feeds) => table(COLUMNS, feeds),

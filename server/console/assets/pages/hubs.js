@@ -2,6 +2,7 @@
 import { foreign, html } from '../core/dom.js';
 import { bareUrl, label, number } from '../core/format.js';
 import { address } from '../core/router.js';
+import { badge } from '../parts/blocks.js';
 import { listPage } from '../parts/list.js';
 import { HUB_TROUBLES, stateBar } from '../parts/status.js';
 
@@ -14,9 +15,18 @@ function countColumn(state) {
   return { title: label(state), kind: 'number', cell };
 }
 
-const summary = ({ url, leases }) => [
-  html.a({ class: 'name', href: address('feeds', { hub: url }) }, foreign(bareUrl(url))),
-  stateBar(leases),
+function standstill({ blocked_by: blocker, leases }) {
+  if (blocker) {
+    const rule = html.a({ href: address('domains') }, `the rule for ${blocker}`);
+    return html.small(badge('Blocked', 'bad'), ' by ', rule, ', so its feeds are only polled');
+  }
+  return !Object.values(leases).some(Boolean) && html.small('Its leases are being ended');
+}
+
+const summary = (hub) => [
+  html.a({ class: 'name', href: address('feeds', { hub: hub.url }) }, foreign(bareUrl(hub.url))),
+  standstill(hub),
+  Object.values(hub.leases).some(Boolean) && stateBar(hub.leases),
 ];
 
 export const hubsPage = listPage('hubs', {

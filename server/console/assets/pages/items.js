@@ -4,20 +4,23 @@ import { fill, foreign, html } from '../core/dom.js';
 import { feedName } from '../core/format.js';
 import { address, noteQuery } from '../core/router.js';
 import { Arrivals } from '../parts/arrivals.js';
-import { emptyState, errorState, loading, pageHead } from '../parts/blocks.js';
-import { searchBox, select } from '../parts/controls.js';
+import { badge, emptyState, errorState, loading, pageHead } from '../parts/blocks.js';
+import { button, pauseButton, searchBox, select } from '../parts/controls.js';
+import { askForFilters, describeFilters, filtersIn } from '../parts/item-filters.js';
 import { itemRow } from '../parts/item.js';
 import { liveList } from '../parts/list.js';
 
 const ORDERS = { received: 'As they arrive', published: 'By date' };
 
-function nothingYet({ q }) {
-  if (q) return emptyState('search', 'No item matches yet', 'One that does will appear here as it arrives.');
+function nothingYet(filters) {
+  if (filters.q || describeFilters(filters))
+    return emptyState('search', 'No item matches yet', 'One that does will appear here as it arrives.');
   return emptyState('items', 'Waiting for the first item', 'Items appear here as they are stored.');
 }
 
-function byDate(filters, visit) {
-  return liveList(visit, {
+async function byDate(filters, visit) {
+  let paused = false;
+  const { element, redraw } = await liveList(visit, {
     records: () => api.each('items', { ...filters, order: 'published' }, visit.signal),
     draw: (items) =>
       html.ol(
@@ -25,7 +28,15 @@ function byDate(filters, visit) {
         items.map((item) => itemRow(item, { withFeed: true, byDate: true })),
       ),
     empty: () => nothingYet(filters),
+    isPaused: () => paused,
   });
+  const status = html.span({ role: 'status' });
+  const toggle = pauseButton((wanted) => {
+    paused = wanted;
+    fill(status, paused && badge('Paused'));
+    if (!paused) redraw();
+  });
+  return { element, controls: [status, toggle] };
 }
 
 /** The list itself stays in the place, so that Back finds it as it was left, and it catches up from there. */
@@ -50,8 +61,9 @@ async function lead(id, signal) {
 }
 
 export async function itemsPage({ query, signal, place }) {
-  const chosen = { q: query.q, feed: query.feed, order: query.order };
+  const chosen = { q: query.q, feed: query.feed, order: query.order, ...filtersIn(query) };
   const [controls, results] = [html.div({ class: 'actions' }), html.div()];
+  const filtered = html.p({ class: 'hint' });
   let search = new AbortController();
 
   function present(view) {
@@ -61,6 +73,8 @@ export async function itemsPage({ query, signal, place }) {
 
   async function show() {
     const { order, ...filters } = chosen;
+    const words = describeFilters(filters);
+    fill(filtered, words && [words, ' ', button('Clear', () => change(filtersIn({})), { kind: 'small' })]);
     const visit = { signal: AbortSignal.any([signal, search.signal]), place };
     const fail = (error) => visit.signal.aborted || present({ element: errorState(error, () => change({})) });
     const view = order === 'published' ? byDate(filters, visit) : asTheyArrive(filters, visit, fail);
@@ -84,7 +98,9 @@ export async function itemsPage({ query, signal, place }) {
       { class: 'toolbar' },
       searchBox({ text, value: query.q, signal, onSearch: (q) => change({ q }) }),
       select('Order', ORDERS, query.order, (order) => change({ order })),
+      button('Filters', () => askForFilters(chosen, change), { iconName: 'settings' }),
     ),
+    filtered,
     results,
   ];
 }

@@ -1,5 +1,5 @@
 // Subscribers: whose subscriptions they are, and what each may have.
-import { api, ApiError } from '../core/api.js';
+import { api, ApiError, pathTo } from '../core/api.js';
 import { moment } from '../core/clock.js';
 import { foreign, html } from '../core/dom.js';
 import { counted, label, listed } from '../core/format.js';
@@ -10,18 +10,17 @@ import { ask, confirm } from '../parts/dialog.js';
 import { checkbox, choiceField, field, numberField, pair } from '../parts/form.js';
 import { listPage } from '../parts/list.js';
 import { controlsColumn } from '../parts/table.js';
+import { isSubscriber } from '../parts/unknown-names.js';
 
 const TIERS = { free: 'Free', pro: 'Pro: polled at least hourly', team: 'Team: polled at least hourly' };
 const LIMITS = { max_subscriptions: 'subscription', max_boosts: 'boost', max_webhooks: 'webhook' };
 
-const pathOf = (name) => `subscribers/${encodeURIComponent(name)}`;
+const pathOf = (name) => pathTo('subscribers', name);
 
 /** The request that adds a subscriber would change one that is there. */
 async function refuseIfKnown(values, signal) {
-  const known = await api.get(pathOf(values.name), {}, signal).catch((error) => {
-    if (error.status !== 404) throw error;
-  });
-  if (known) throw new ApiError(409, 'There is a subscriber of that name already; edit that one.');
+  if (await isSubscriber(values.name, signal))
+    throw new ApiError(409, 'There is a subscriber of that name already; edit that one.');
   return values;
 }
 
@@ -43,11 +42,18 @@ function askForSubscriber(subscriber = { active: true }) {
   });
 }
 
-function askToRemove({ name }) {
+async function askToRemove({ name }) {
+  const tokens = (await api.all('tokens')).filter(({ subscriber }) => subscriber === name);
+  const names = listed(tokens.map((token) => token.name ?? `token ${token.id}`));
   confirm('Remove', `the subscriber ${name}`, {
-    consequence: 'This ends all their subscriptions.',
+    consequence: [
+      'This ends all their subscriptions, and revokes the tokens that are bound to them',
+      tokens.length > 0
+        ? [' (', foreign(names), '), with the webhooks and outputs that those made.']
+        : ' (there are none).',
+    ],
     fields: checkbox(
-      'Also erase, for good, their tokens, webhooks and outputs, ' +
+      'Also erase, for good, their other webhooks and outputs, ' +
         'and each feed that they follow or once did and no one else follows, with its items',
       'purge',
     ),
@@ -72,6 +78,8 @@ export const subscribersPage = listPage('subscribers', {
   title: 'Subscribers',
   lead: 'Each has subscriptions of their own. A feed that several follow is fetched once.',
   add: { text: 'Add subscriber', action: askForSubscriber },
+  search: 'Search subscribers',
+  query: { order: 'name' },
   columns: [
     { title: 'Subscriber', kind: 'main', cell: summary },
     { title: 'State', cell: ({ active }) => (active ? badge('Active', 'push') : badge('Inactive')) },

@@ -10,6 +10,7 @@ import { ask, confirm, tellSecret } from '../parts/dialog.js';
 import { choiceField, field } from '../parts/form.js';
 import { listPage } from '../parts/list.js';
 import { controlsColumn } from '../parts/table.js';
+import { warnOfUnknownNames } from '../parts/unknown-names.js';
 
 const SCOPES = {
   read: 'Read feeds and items',
@@ -30,6 +31,7 @@ function askForToken() {
       field('Subscriber', { name: 'subscriber', placeholder: 'anyone' }, 'It then sees only their feeds.'),
     ],
     submit: 'Add',
+    prepare: warnOfUnknownNames(),
     action: (values) => api.post('tokens', values),
     onDone: (token) => showToken('Token added', token),
   });

@@ -5,6 +5,10 @@ import { session } from '../core/session.js';
 
 const link = (section, text) => (session.may('operator') ? html.a({ href: address(section) }, text) : text);
 
+const localTime = (stamp) =>
+  new Date(stamp).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+
+// The first row that fits is applied first, so the general ones stand last.
 const PHRASES = [
   [/under \/v1\/domains/, () => ['on ', link('domains', 'the Domains page')]],
   [/DELETE \/v1\/domains\/\S*[^\s.]/, () => link('domains', 'the Domains page')],
@@ -14,6 +18,14 @@ const PHRASES = [
   [/other credentials, which a subscription gives in `auth`/, () => 'the right user name and password'],
   [/subscribe to it with auth/, () => 'edit its subscription below, and give the password'],
   [/credentials in its subscription's auth/, () => 'password, by editing its subscription below'],
+  [/ \(Retry-After\)$/, () => null],
+  [/, or use `\w+` on a stream( or webhook)?/, () => null],
+  [/^`q`/, () => 'A search'],
+  [/^`unique`/, () => 'Leaving out repeats'],
+  [/^`order=published`/, () => 'Sorting by date'],
+  [/^`url`(?= needs the search index)/, () => 'Finding a link'],
+  [/'tidings [\w-]+'|`[^`]+`/, (quoted) => html.code(quoted.slice(1, -1))],
+  [/(?<= )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/, localTime],
 ];
 
 function reworded(text) {

@@ -1,16 +1,20 @@
 // Items as they arrive, newest first, with their edits and deletions. The list grows at both ends, and drops
 // its oldest rows so that it can stay open for days.
 import { api } from '../core/api.js';
-import { fill, html } from '../core/dom.js';
+import { fill, html, noteRows } from '../core/dom.js';
 import { number } from '../core/format.js';
 import { followEvents } from '../core/stream.js';
 import { badge } from './blocks.js';
-import { button } from './controls.js';
+import { button, pauseButton } from './controls.js';
 import { itemRow } from './item.js';
 
 const PAGE_SIZE = 30;
 const ROWS_KEPT = 200;
 const DRAW_MS = 250;
+const KEYS_AT_A_TIME = 50;
+
+// A stream with one of these filters would be silent about an edit after which an item no longer passes.
+const CONTENT_FILTERS = ['q', 'url', 'since', 'until'];
 
 export class Arrivals {
   #filters;
@@ -33,8 +37,7 @@ export class Arrivals {
   #timer;
 
   #status = html.span({ role: 'status' });
-  #toggle = button('Pause', () => this.#togglePause());
-  controls = [this.#status, this.#toggle];
+  controls = [this.#status, pauseButton((paused) => this.#setPaused(paused))];
 
   constructor(filters, empty) {
     this.#filters = filters;
@@ -54,19 +57,57 @@ export class Arrivals {
   /** Goes on from the last event heard, until `signal` aborts. */
   follow(signal) {
     this.#setConnected(null);
+    const filters = Object.entries(this.#filters).filter(([name]) => !CONTENT_FILTERS.includes(name));
     return followEvents({
-      filters: { ...this.#filters, updates: true, feed_events: true }, // a search needs both to hear deletions
+      filters: { ...Object.fromEntries(filters), updates: true },
       after: this.#newest,
       signal,
-      onEvent: (event) => this.#hear(event),
+      onEvents: async (events) => {
+        const matches = await this.#findMatches(events, signal);
+        signal.throwIfAborted();
+        for (const event of events) this.#hear(event, matches);
+      },
       onConnected: (connected) => this.#setConnected(connected),
     });
   }
 
-  #hear(event) {
+  /** Those of the events' items that pass the filters now, by key. Null if the stream has applied them all. */
+  async #findMatches(events, signal) {
+    if (!CONTENT_FILTERS.some((name) => this.#filters[name])) return null;
+    const keys = [...new Set(events.map(({ key }) => key))];
+    const matches = new Map();
+    while (keys.length > 0) {
+      const query = { ...this.#filters, key: keys.splice(0, KEYS_AT_A_TIME) };
+      for await (const item of api.each('items', query, signal)) matches.set(item.key, item);
+    }
+    return matches;
+  }
+
+  #hear(event, matches) {
+    const { key } = event;
     this.#newest = event.cursor;
-    if (event.event === 'new') this.#add(event);
-    else if (event.key) this.#revise(event);
+    if (event.event === 'deleted') this.#revise(event);
+    else if (matches && !matches.has(key)) this.#drop(key);
+    else if (event.event === 'new') this.#add(event);
+    else {
+      if (matches && !this.#shown.has(key) && !this.#waiting.has(key)) this.#insert(matches.get(key));
+      this.#revise(event);
+    }
+  }
+
+  #drop(key) {
+    if (this.#waiting.delete(key)) this.#waitingCount -= 1;
+    this.#shown.get(key)?.row.remove();
+    this.#shown.delete(key);
+    this.#drawStatus();
+  }
+
+  /** Puts an item where it arrived, unless that is past the list's end. Cursors sort as the log does. */
+  #insert(item) {
+    if (this.#older && item.cursor < this.#older) return;
+    const isOlder = (row) => this.#shown.get(row.dataset.key).item.cursor < item.cursor;
+    const next = [...this.#rows.children].find(isOlder) ?? null;
+    this.#rows.insertBefore(this.#makeRow(item), next);
   }
 
   #add(item) {
@@ -103,6 +144,7 @@ export class Arrivals {
   }
 
   #showWaiting() {
+    const restoreRows = noteRows(this.element);
     for (const item of this.#waiting.values()) {
       this.#shown.get(item.key)?.row.remove(); // it was deleted, and has come back
       const row = this.#makeRow(item);
@@ -117,6 +159,7 @@ export class Arrivals {
       this.#rows.lastChild.remove();
       this.#continueAt(this.#shown.get(this.#rows.lastChild.dataset.key).item.cursor);
     }
+    restoreRows();
   }
 
   #setConnected(connected) {
@@ -124,9 +167,8 @@ export class Arrivals {
     this.#drawStatus();
   }
 
-  #togglePause() {
-    this.#paused = !this.#paused;
-    fill(this.#toggle, this.#paused ? 'Resume' : 'Pause');
+  #setPaused(paused) {
+    this.#paused = paused;
     this.#draw();
   }
 

@@ -1,6 +1,7 @@
 // What pages are made of: headings, cards, badges, and what stands in for content that is not there.
 import { html } from '../core/dom.js';
 import { address, backIfFrom } from '../core/router.js';
+import { explained } from './advice.js';
 import { icon } from './icons.js';
 
 export function pageHead(title, { above, lead, actions } = {}) {
@@ -51,5 +52,5 @@ export function errorState(error, retry) {
   const mayPass = !(error.status >= 400 && error.status < 500) || error.status === 410;
   const title = FAILURE_TITLES[error.status] ?? 'Something went wrong';
   const again = mayPass && html.button({ type: 'button', onclick: retry }, 'Try again');
-  return html.div({ role: 'alert' }, emptyState('alert', title, error.message, again));
+  return html.div({ role: 'alert' }, emptyState('alert', title, explained(error.message), again));
 }

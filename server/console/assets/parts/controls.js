@@ -38,6 +38,17 @@ export function button(text, action, { iconName, kind, name } = {}) {
 
 export const smallButton = (text, action, name) => button(text, action, { kind: 'small', name });
 
+/** Calls `onToggle` with whether the user has paused. */
+export function pauseButton(onToggle) {
+  let paused = false;
+  const element = button('Pause', () => {
+    paused = !paused;
+    fill(element, paused ? 'Resume' : 'Pause');
+    return onToggle(paused);
+  });
+  return element;
+}
+
 /** Calls `onSearch` when typing pauses, unless `signal` has aborted by then. */
 export function searchBox({ text, value, signal, onSearch }) {
   let timer;
@@ -55,7 +66,9 @@ export function searchBox({ text, value, signal, onSearch }) {
 
 /** `choices` maps each value to its words. */
 export const options = (choices, chosen) =>
-  Object.entries(choices).map(([value, words]) => html.option({ selected: value === chosen, value }, words));
+  Object.entries(choices).map(
+    ([value, words]) => new Option(words, value, value === chosen, value === chosen),
+  );
 
 export function select(text, choices, chosen, onChange) {
   return html.select(

@@ -18,7 +18,7 @@ function open(title, content) {
 }
 
 export function closeDialogs() {
-  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+  for (const dialog of document.querySelectorAll('dialog:not([closedby=none])')) dialog.close();
 }
 
 /**
@@ -60,9 +60,14 @@ export function confirm(verb, what, { consequence, fields, ...steps }) {
 export function tell(title, ...content) {
   const done = button('Done', () => dialog.close(), { kind: 'primary' });
   const dialog = open(title, html.div({ class: 'stack' }, content, html.div({ class: 'actions' }, done)));
+  return dialog;
 }
 
+/** Only its own button closes it, since Escape or Back would lose the secret for good. */
 export function tellSecret(title, purpose, name, secret) {
   reload();
-  tell(title, html.p(`${purpose} Copy it now: it is not shown again.`), copyField(name, 'secret', secret));
+  const words = html.p(`${purpose} Copy it now: it is not shown again.`);
+  const dialog = tell(title, words, copyField(name, 'secret', secret));
+  dialog.setAttribute('closedby', 'none');
+  dialog.addEventListener('keydown', (event) => event.key === 'Escape' && event.preventDefault());
 }

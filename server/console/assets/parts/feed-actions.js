@@ -2,13 +2,14 @@
 import { api, ApiError } from '../core/api.js';
 import { foreign } from '../core/dom.js';
 import { counted, feedName, listed } from '../core/format.js';
-import { go, reload } from '../core/router.js';
+import { go, reload, returnTo } from '../core/router.js';
 import { session } from '../core/session.js';
 import { explained } from './advice.js';
 import { button, toast } from './controls.js';
 import { ask, confirm } from './dialog.js';
 import { field, numberField, pair } from './form.js';
-import { AFTER_THE_LAST } from './subscription-actions.js';
+import { askToSubscribe } from './subscribe.js';
+import { afterUnsubscribing } from './subscription-actions.js';
 
 /** Reports from the poll's own record, since pushes change the feed's counts too. */
 async function refresh({ id }) {
@@ -50,7 +51,7 @@ function askForSettings(feed) {
 
 function leave(text) {
   toast(text);
-  go('feeds');
+  returnTo('feeds');
 }
 
 /** Ends the subscriptions that it names, and so none that is made while the user reads it. */
@@ -59,7 +60,7 @@ async function askToRemove(feed) {
   if (subscriptions.length === 0) return reload();
   const names = listed(subscriptions.map(({ subscriber }) => subscriber));
   confirm('Remove', feedName(feed), {
-    consequence: ['This unsubscribes ', foreign(names), `. ${AFTER_THE_LAST}`],
+    consequence: ['This unsubscribes ', foreign(names), `. ${afterUnsubscribing()}`],
     async action() {
       for (const { id } of subscriptions) await api.delete(`subscriptions/${id}`).catch(unlessGone);
     },
@@ -83,15 +84,13 @@ function askToErase(feed) {
   });
 }
 
-const subscribeAgain = ({ url }) => api.post('subscriptions', { url, keep_existing: true }).then(reload);
-
 export function feedActions(feed) {
   if (!session.may('write')) return null;
   const action = (text, act, iconName, kind) => button(text, () => act(feed), { iconName, kind });
   if (feed.subscriptions.length === 0) {
     return [
       session.may('operator') && action('Erase', askToErase, 'remove'),
-      !feed.private && !feed.merged_into && action('Subscribe', subscribeAgain, 'add', 'primary'),
+      !feed.private && !feed.merged_into && action('Subscribe', askToSubscribe, 'add', 'primary'),
     ];
   }
   return [

@@ -69,11 +69,13 @@ const controlsOf = (element) => [
 const valuesOf = (element) =>
   Object.fromEntries(controlsOf(element).map((control) => [control.name, valueOf(control)]));
 
+const labelOf = (control) => `“${control.labels[0].querySelector('span').textContent}”`;
+
 /** Puts the fields' labels in place of their names, which the API quotes or begins with. */
 function inOwnWords(element, message) {
   return message.replace(/["`](?:\w+\.)?(\w+)["`]|^(\w+)(?=:)/g, (whole, quoted, leading) => {
     const control = controlsOf(element).find(({ name }) => name === (quoted ?? leading.toLowerCase()));
-    return control ? `“${control.labels[0].querySelector('span').textContent}”` : whole;
+    return control ? labelOf(control) : whole;
   });
 }
 
@@ -95,6 +97,12 @@ export function form({ fields, submit, kind = 'primary', beside, problem, action
   function onsubmit(event) {
     event.preventDefault();
     fill(alert);
+    // The browser takes spaces for a value.
+    const blank = controlsOf(element).find((control) => control.required && valueOf(control) === null);
+    if (blank) {
+      fill(alert, `${labelOf(blank)} is empty.`);
+      return blank.focus();
+    }
     const values = valuesOf(element);
     const changed = Object.entries(values).filter(
       ([name, value]) => JSON.stringify(value) !== JSON.stringify(atFirst[name]),

@@ -1,7 +1,7 @@
 // One item in a list. Its content is shown as text only, so the page loads nothing that a feed names.
 import { moment } from '../core/clock.js';
 import { foreign, html } from '../core/dom.js';
-import { duration } from '../core/format.js';
+import { duration, label, listed } from '../core/format.js';
 import { excerpt } from '../core/markup.js';
 import { address } from '../core/router.js';
 import { badge } from './blocks.js';
@@ -11,6 +11,22 @@ export const feedLink = ({ feed, feed_title: title }) =>
 
 export const published = (item) => item.date_published && ['published ', moment(item.date_published)];
 
+const FIELD_WORDS = {
+  content_html: 'text',
+  url: 'link',
+  external_url: 'outside link',
+  comments_url: 'link to comments',
+  date_published: 'date',
+  date_modified: 'date of change',
+  image: 'picture',
+};
+
+/** "edited: title and text". Only an `updated` event knows what its edit changed. */
+export function editWords({ changed = [], minor }) {
+  const fields = listed(changed.map((name) => FIELD_WORDS[name] ?? label(name).toLowerCase()));
+  return [minor ? 'minor edit' : 'edited', fields].filter(Boolean).join(': ');
+}
+
 function arrival(item) {
   if (item.backfill) return published(item);
   const delay = (Date.parse(item.received_at) - Date.parse(item.date_published)) / 1000;
@@ -19,6 +35,7 @@ function arrival(item) {
 
 function itemBadge({ event, backfill, via }) {
   if (event === 'deleted') return badge('deleted', 'bad');
+  if (via === 'import') return badge('imported');
   return backfill ? badge('backfill') : badge(via, via === 'push' ? 'push' : 'poll');
 }
 
@@ -39,7 +56,7 @@ export function itemRow(item, { withFeed, byDate } = {}) {
         dotted(
           withFeed && feedLink(item),
           (byDate && published(item)) || arrival(item),
-          item.revision > 1 && !deleted && 'edited',
+          item.revision > 1 && !deleted && editWords(item),
         ),
       ),
     ),

@@ -24,7 +24,7 @@ function isInUse(content) {
 }
 
 /** Shows what `render` gives, again and again. Gives { element, redraw } once the first is there. */
-export async function live(render, signal) {
+export async function live(render, signal, isPaused = () => false) {
   const content = html.div({ class: 'stack' });
   const warning = html.div({ class: 'stale', role: 'alert' });
   let redraws = 0; // what was being rendered before the latest one is dropped
@@ -48,10 +48,11 @@ export async function live(render, signal) {
   }
 
   async function update() {
+    if (isPaused()) return;
     const turn = redraws;
     try {
       const elements = await render();
-      if (turn !== redraws) return;
+      if (turn !== redraws || isPaused()) return;
       if (!isInUse(content)) draw(elements);
       else if (Date.now() - drawnAt > OUT_OF_DATE_MS) warn('warn', 'It waits while you select or point.');
     } catch (error) {

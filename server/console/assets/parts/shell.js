@@ -40,7 +40,6 @@ export function buildShell(sections) {
 
   function depart(destination) {
     for (const [section, link] of links) link.setAttribute('aria-current', section === destination && 'page');
-    links.get(destination)?.scrollIntoView({ block: 'nearest', inline: 'center' });
     closeDialogs();
     fill(main, loading());
     main.focus({ preventScroll: true });

@@ -1,32 +1,28 @@
 // The two ways to subscribe: one feed by its address, or many from an OPML file.
 import { api, request } from '../core/api.js';
 import { foreign, html } from '../core/dom.js';
-import { bareUrl, counted, feedName, number } from '../core/format.js';
+import { bareUrl, capitalised, counted, feedName, number } from '../core/format.js';
 import { go, reload } from '../core/router.js';
 import { session } from '../core/session.js';
-import { errorLine } from './advice.js';
-import { badge, facts, hint } from './blocks.js';
+import { explained } from './advice.js';
+import { badge, facts, hint, notice } from './blocks.js';
 import { button, toast } from './controls.js';
 import { ask, tell } from './dialog.js';
+import { authOf, findChoices, passwordFields } from './discovery.js';
 import { checkbox, field, listField, pair } from './form.js';
-import { authOf, findFeeds, passwordFields } from './subscription-actions.js';
 
-const REJECTIONS_SHOWN = 200;
 const PREVIEWED_ITEMS = 3;
 
 const subscriberField = (value) =>
   !session.subscriber && field('Subscriber', { name: 'subscriber', placeholder: 'default', value });
 
 async function discover(values, signal) {
-  const feeds = await findFeeds(values.url, authOf(values), signal);
-  // Credentials are for the address that was typed. The server knows how far they may follow from there.
-  const isPrivate = authOf(values) || /^(\w+:\/\/)?[^/]*@/.test(values.url);
-  return { ...values, choices: feeds.length > 1 && !isPrivate && feeds };
+  const feeds = await findChoices(values.url, authOf(values), signal);
+  return { ...values, auth: authOf(values), choices: (feeds.length > 1 || feeds[0].isPublic) && feeds };
 }
 
-async function subscribe(values) {
-  const { url, subscriber, tags, boost } = values;
-  const body = { url, subscriber, tags, boost, auth: authOf(values), keep_existing: true };
+async function subscribe({ url, auth, subscriber, tags, boost }) {
+  const body = { url, auth, subscriber, tags, boost, keep_existing: true };
   const response = await request('POST', 'subscriptions', { body });
   const subscription = await response.json();
   const name = foreign(feedName({ ...subscription.feed, subscriptions: [subscription] }));
@@ -38,10 +34,11 @@ async function subscribe(values) {
 function preview(feed, index) {
   return html.label(
     { class: 'check preview' },
-    html.input({ type: 'radio', name: 'url', value: feed.url, checked: index === 0 }),
+    html.input({ type: 'radio', name: 'choice', value: index, checked: index === 0 }),
     html.div(
       html.span({ class: 'name' }, foreign(feedName(feed))),
       feed.hub && [' ', badge('Has a hub', 'push')],
+      feed.isPublic && [' ', badge('Public', 'warn')],
       html.small(bareUrl(feed.url)),
       feed.description && html.small(foreign(feed.description)),
       html.ul(feed.items.slice(0, PREVIEWED_ITEMS).map((item) => html.li(foreign(item.title || 'Untitled')))),
@@ -49,11 +46,25 @@ function preview(feed, index) {
   );
 }
 
-function askWhich(values) {
-  ask(`This site has ${values.choices.length} feeds`, {
-    fields: html.div({ class: 'scroll' }, values.choices.map(preview)),
+function askWhich({ choices, subscriber, tags, boost }) {
+  const doubt =
+    'The password may be wrong: the site gave a page that leads only to feeds that anyone can read.';
+  ask(`This site has ${counted(choices.length, 'feed')}`, {
+    fields: [
+      choices.every(({ isPublic }) => isPublic) && notice('warn', doubt),
+      html.div({ class: 'scroll' }, choices.map(preview)),
+    ],
     submit: 'Subscribe',
-    action: ({ url }) => subscribe({ ...values, url }),
+    action: ({ choice }) => subscribe({ ...choices[choice].source, subscriber, tags, boost }),
+  });
+}
+
+/** For a feed that is stored, but that nobody follows. */
+export function askToSubscribe(feed) {
+  ask(`Subscribe to ${feedName(feed)}`, {
+    fields: pair(subscriberField(), listField('Tags', 'tags', [], 'news, weather')),
+    submit: 'Subscribe',
+    action: (values) => subscribe({ ...values, url: feed.url }),
   });
 }
 
@@ -76,8 +87,23 @@ function askForFeed(subscriber) {
   });
 }
 
+function entryRow({ url, title, line, detail }, tone) {
+  return html.li(
+    html.span({ class: 'name' }, foreign(title || url || 'An outline')),
+    title && url && html.small(foreign(url)),
+    html.small({ class: tone }, line && `Line ${number(line)}: `, explained(capitalised(detail))),
+  );
+}
+
+function entryList(title, entries, tone) {
+  const rows = entries.map((entry) => entryRow(entry, tone));
+  return (
+    rows.length > 0 &&
+    html.div(html.h3(title), html.ul({ class: 'rows scroll', tabindex: 0, 'aria-label': title }, rows))
+  );
+}
+
 function reportImport({ added, existing, rejected, ignored, repairs }) {
-  const unshown = rejected.length - REJECTIONS_SHOWN;
   reload();
   tell(
     `${counted(added, 'feed')} added`,
@@ -89,16 +115,8 @@ function reportImport({ added, existing, rejected, ignored, repairs }) {
       ],
       'figures',
     ),
-    rejected.length > 0 &&
-      html.ul(
-        { class: 'rows scroll', tabindex: 0, 'aria-label': 'Rejected' },
-        rejected
-          .slice(0, REJECTIONS_SHOWN)
-          .map(({ url, title, detail }) => html.li(foreign(url || title || 'An outline'), errorLine(detail))),
-      ),
-    unshown > 0 && hint(`And ${number(unshown)} more, which \`tidings import\` lists.`),
-    ignored.some(({ setting }) => setting === 'filters') && hint("The other reader's filters were not imported."),
-    ignored.some(({ setting }) => setting === 'disabled') && hint('Feeds marked as disabled were imported too.'),
+    entryList('Rejected', rejected, 'error'),
+    entryList('Settings that were left out', ignored),
     repairs && hint('The file was damaged, and read as far as possible: ', repairs),
     added > 0 && hint('They are being fetched now, at the pace that each host allows.'),
   );

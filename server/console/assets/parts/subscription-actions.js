@@ -1,40 +1,24 @@
 // What can be done to one subscriber's subscription.
-import { api, ApiError } from '../core/api.js';
-import { capitalised, feedName } from '../core/format.js';
-import { go, reload } from '../core/router.js';
+import { api } from '../core/api.js';
+import { feedName } from '../core/format.js';
+import { go, reload, returnTo } from '../core/router.js';
 import { session } from '../core/session.js';
-import { hint } from './blocks.js';
 import { smallButton } from './controls.js';
 import { ask, confirm } from './dialog.js';
-import { field, folded, listField, pair } from './form.js';
+import { authOf, passwordFields, tryPassword } from './discovery.js';
+import { field, listField } from './form.js';
 
-export const AFTER_THE_LAST = 'A feed without subscriptions is no longer fetched. Its items stay.';
-
-export function passwordFields(summary, help) {
-  return folded(
-    summary,
-    pair(
-      field('User name', { name: 'username' }),
-      field('Password', { name: 'password', type: 'password', autocomplete: 'new-password' }),
-    ),
-    help && hint(help),
-  );
-}
-
-export const authOf = ({ username, password }) => (username || password ? { username, password } : undefined);
-
-/** The feeds that an address leads to. It stores nothing, so it can be cancelled. */
-export async function findFeeds(url, auth, signal) {
-  const { feeds, detail } = await api.post('discover', { url, auth }, { signal });
-  if (feeds.length === 0) throw new ApiError(422, capitalised(detail));
-  return feeds;
-}
+export const afterUnsubscribing = () =>
+  session.subscriber
+    ? 'You will no longer see the feed or its items.'
+    : 'A feed without subscriptions is no longer fetched. Its items stay, but a token that is bound to a ' +
+      'subscriber sees only the feeds that they follow.';
 
 function askForChanges(feed, { id, subscriber, title, tags }) {
   // It is tried first, so that a mistyped password cannot replace one that works.
-  async function tryPassword(values, signal) {
+  async function prepare(values, signal) {
     const auth = authOf(values);
-    if (auth) await findFeeds(feed.url, auth, signal);
+    if (auth) await tryPassword(feed, auth, signal);
     return auth;
   }
   ask(`The subscription of ${subscriber}`, {
@@ -46,7 +30,7 @@ function askForChanges(feed, { id, subscriber, title, tags }) {
         : passwordFields('It needs a password', 'This moves the subscription to a private feed of its own.'),
     ],
     submit: 'Save',
-    prepare: tryPassword,
+    prepare,
     action: (auth, changed) =>
       api.patch(`subscriptions/${id}`, { title: changed.title, tags: changed.tags, auth }),
     onDone: (changed) => go(`feeds/${changed.feed.id}`),
@@ -55,9 +39,9 @@ function askForChanges(feed, { id, subscriber, title, tags }) {
 
 function askToUnsubscribe(feed, { id, subscriber }) {
   confirm('Unsubscribe', `${subscriber} from ${feedName(feed)}`, {
-    consequence: AFTER_THE_LAST,
+    consequence: afterUnsubscribing(),
     action: () => api.delete(`subscriptions/${id}`),
-    onDone: () => (session.subscriber ? go('feeds') : reload()), // a bound token sees the feed no more
+    onDone: () => (session.subscriber ? returnTo('feeds') : reload()), // a bound token sees the feed no more
   });
 }
 

@@ -1,5 +1,5 @@
 // The API takes a tag or a subscriber that does not exist yet, but more often such a name is mistyped.
-import { api, ApiError } from '../core/api.js';
+import { api, ApiError, pathTo } from '../core/api.js';
 import { capitalised } from '../core/format.js';
 import { session } from '../core/session.js';
 
@@ -12,7 +12,7 @@ async function hasSubscription(query, signal) {
 export async function isSubscriber(name, signal) {
   if (!session.may('operator')) return hasSubscription({ subscriber: name }, signal);
   try {
-    return Boolean(await api.get(`subscribers/${encodeURIComponent(name)}`, {}, signal));
+    return Boolean(await api.get(pathTo('subscribers', name), {}, signal));
   } catch (error) {
     if (error.status === 404) return false;
     throw error;
