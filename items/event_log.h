@@ -64,8 +64,7 @@ bool event_log_get_item(struct txn *txn, uint64_t sequence, struct item *item);
 /* When the item's present version arrived. */
 int64_t event_log_changed_at(struct txn *txn, const struct item *item);
 
-/* Whether the item's text can be read. One that is damaged is logged, and must be left out of every answer.
- */
+/* Whether the item's text can be read. If not, it is logged, and must be left out of every answer. */
 bool event_log_is_intact(struct txn *txn, const struct item *item);
 
 /* Adds the item's serialised fields, as `members` in `struct entry`. To read their values, use fields.h.

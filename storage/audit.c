@@ -1,24 +1,14 @@
 #include "storage/audit.h"
 
 #include "storage/ledger.h"
+#include "storage/pages.h"
 #include "storage/place.h"
 #include "storage/seal.h"
 #include "storage/space.h"
 
 enum {
     SMALL_TREE = 4 << 20,
-    PAGE_FLAGS_OFFSET = 10, /* in the header of LMDB's pages */
-    LEAF_FLAGS = 2,
 };
-
-/* A stray flag changes no read, but it can make LMDB skip the page when it next commits a change to it. */
-static bool is_in_plain_leaf(const struct place *place, size_t page_size)
-{
-    const char *page = place->row.key.data - (uintptr_t)place->row.key.data % page_size;
-    uint16_t flags;
-    memcpy(&flags, page + PAGE_FLAGS_OFFSET, sizeof flags);
-    return flags == LEAF_FLAGS;
-}
 
 /* Whether the rows are in sound pages, in order, as many as LMDB has counted, and add up to the ledger's sum.
  * `verifier` may be NULL. */
@@ -27,9 +17,7 @@ static bool audit_tree(struct txn *txn, const struct tree *tree, struct verifier
     uint64_t expected = tree_count(txn, tree), rows = 0;
     struct tally tally = txn_ledger(txn)->tallies[tree->number];
     struct key previous = {0};
-    bool is_well_formed = true;
-    MDB_stat pages;
-    mdb_env_stat(txn->environment->lmdb, &pages);
+    bool is_in_order = true;
     struct place spare, *place = place_open(txn, tree, &spare);
     for (; rows <= expected && place_move(place, rows ? MDB_NEXT : MDB_FIRST); rows++) {
         if (!place->is_trusted)
@@ -43,15 +31,15 @@ static bool audit_tree(struct txn *txn, const struct tree *tree, struct verifier
         else if (place->is_sealed)
             tally.sum -= seal_checksum(place->row);
         if (place->is_trusted) {
-            is_well_formed &= place->is_mended || is_in_plain_leaf(place, pages.ms_psize);
-            is_well_formed &= key_compare(key_bytes(&previous), place->row.key) < 0;
+            is_in_order &= key_compare(key_bytes(&previous), place->row.key) < 0;
             previous.size = 0;
             key_add(&previous, place->row.key);
         }
     }
     place_close(place);
-    return !txn->failure && is_well_formed && rows == expected &&
-           (!tally.sum || tally.flags & TALLY_SUM_UNKNOWN);
+    return !txn->failure && is_in_order && rows == expected &&
+           (!tally.sum || tally.flags & TALLY_SUM_UNKNOWN) &&
+           (!txn->environment->trees[tree->number] || pages_are_sound(txn->lmdb, tree->name));
 }
 
 void audit_all(struct verifier *verifier)
@@ -59,7 +47,7 @@ void audit_all(struct verifier *verifier)
     for (const struct tree *const *tree = verifier->txn->environment->schema->trees; *tree; tree++)
         if (!audit_tree(verifier->txn, *tree, verifier))
             verify_fault(verifier,
-                         "the pages of %s are damaged: rows are missing, out of order or out of date",
+                         "the pages of %s are damaged: rows are, or may become, missing or out of date",
                          (*tree)->name);
 }
 
@@ -73,7 +61,7 @@ void audit_small_trees(struct store *store)
         if (txn_is_open(txn) && handle && space_of_tree(txn->lmdb, handle) <= SMALL_TREE &&
             !audit_tree(txn, tree, NULL)) {
             damage_note(txn, tree, NO_KEY);
-            /* Whoever misses a blob knows that it should be there. */
+            /* A lost blob cannot pass for an absent one, so its tree stays in use. */
             environment->is_broken[tree->number] = tree != environment->schema->blob_tree;
         }
         txn_end(txn);

@@ -8,6 +8,7 @@
 
 enum {
     PAGE = 4096,
+    CACHE_LINE = 64,
     PAGE_HEADER = 16,
     ROW_HEADER = 10 + 2 * sizeof(uint64_t) + SEAL_SIZE, /* 10 for LMDB's node and its place in the page */
     SMALL_ROW = (PAGE - PAGE_HEADER) / 4 - ROW_HEADER,
@@ -38,6 +39,14 @@ static void write_rows(struct txn *txn, const struct tree *tree, uint64_t number
     }
 }
 
+/* Readers mostly want the next blob next. It can come from memory while they unpack this one. */
+static void prefetch_page(const char *inside)
+{
+    const char *page = inside - (uintptr_t)inside % PAGE;
+    for (size_t offset = 0; offset < PAGE; offset += CACHE_LINE)
+        __builtin_prefetch(page + offset);
+}
+
 /* Adds the rows' values to `out`, which is emptied if one is damaged. With NULL they are only measured. */
 static struct extent join(struct txn *txn, const struct tree *tree, uint64_t number, struct buffer *out)
 {
@@ -47,12 +56,16 @@ static struct extent join(struct txn *txn, const struct tree *tree, uint64_t num
     for (bool on = place_seek(place, KEY(number)); on && key_number(place->row.key, 0) == number;
          on = place_next(place)) {
         struct bytes value = place_value(place);
-        is_sound = is_sound && out && key_number(place->row.key, 1) == extent.rows && place_check(place);
-        if (is_sound)
+        /* The copy comes first, since it brings the row into the CPU's cache faster than the checksum would.
+         */
+        if (out)
             buffer_add(out, value);
+        is_sound = is_sound && out && key_number(place->row.key, 1) == extent.rows && place_check(place);
         extent.rows = key_number(place->row.key, 1) + 1;
         extent.size += value.size;
     }
+    if (out && place->is_on_row)
+        prefetch_page(place->row.key.data);
     place_close(place);
     if (out && !is_sound)
         out->size = 0;

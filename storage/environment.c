@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "storage/ledger.h"
 #include "storage/lock_file.h"
+#include "storage/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,9 +24,6 @@ enum {
     MAX_READERS = 1024,
     MAP_LOCK_TIMEOUT_S = 5,
     FIRST_SEALED_FORMAT = 3,
-    /* In each of LMDB's two meta pages: after the page's header, two 32-bit numbers, an address, the map's
-     * size, two trees and the last page. */
-    COMMIT_NUMBER_OFFSET = 16 + 8 + 8 + 8 + 2 * 48 + 8,
 };
 
 /* ERROR_INVALID where the setting is at fault, so that trying again cannot help. */
@@ -132,6 +130,7 @@ static int open_existing_trees(struct environment *environment, uint64_t *format
     if (failure)
         return failure;
     memset(environment->trees, 0, sizeof environment->trees);
+    failure = pages_of_lmdb_are_sound(txn) ? 0 : FAILURE_DAMAGED;
     *complete = true;
     bool is_new = true;
     for (const struct tree *const *tree = environment->schema->trees; *tree && !failure; tree++) {
@@ -175,38 +174,17 @@ static int write_format(struct environment *environment, uint64_t old_format)
     return failure;
 }
 
-/* LMDB writes its two meta pages in turn, and believes the one with the higher commit number. A flipped bit
- * in either number could undo the last commit unnoticed. A server may be committing while a check reads them.
- */
-static bool has_consecutive_commits(MDB_env *lmdb)
-{
-    int file;
-    MDB_stat pages;
-    mdb_env_get_fd(lmdb, &file);
-    mdb_env_stat(lmdb, &pages);
-    uint64_t even, odd, again;
-    do {
-        if (pread(file, &even, sizeof even, COMMIT_NUMBER_OFFSET) != sizeof even ||
-            pread(file, &odd, sizeof odd, pages.ms_psize + COMMIT_NUMBER_OFFSET) != sizeof odd ||
-            pread(file, &again, sizeof again, COMMIT_NUMBER_OFFSET) != sizeof again)
-            return false;
-    } while (even != again);
-    return even % 2 == 0 && (odd == even + 1 || odd + 1 == even || (!even && !odd));
-}
-
 /* A store that exists opens even on a full disk. If it cannot be upgraded there, it can still be read. */
 static bool open_trees(struct environment *environment, struct error *error)
 {
     uint64_t format = 0;
     bool complete = false;
-    int failure = has_consecutive_commits(environment->lmdb)
-                      ? open_existing_trees(environment, &format, &complete)
-                      : FAILURE_DAMAGED;
+    int failure = open_existing_trees(environment, &format, &complete);
     if (failure == FAILURE_DAMAGED)
-        return error_set(
-            error, ERROR_SYSTEM,
-            "the store in %s is damaged where it records its format or its last commit; restore a backup",
-            environment->folder);
+        return error_set(error, ERROR_SYSTEM,
+                         "the store in %s is damaged where it records its format, its tables or its last "
+                         "commit; restore a backup",
+                         environment->folder);
     if (failure || (!format && environment->read_only))
         return fail(environment, failure ? failure : MDB_NOTFOUND, error);
     if (format > STORE_FORMAT)

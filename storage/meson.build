@@ -15,6 +15,7 @@ sources += files(
   'jobs.c',
   'ledger.c',
   'lock_file.c',
+  'pages.c',
   'place.c',
   'schema.c',
   'seal.c',

@@ -76,6 +76,7 @@ static void inspect(struct place *place)
 static bool move(struct place *place, MDB_cursor_op step, struct bytes wanted)
 {
     MDB_val key = to_lmdb(wanted), value;
+    place->knows_gap = false;
     place->is_on_row = place->cursor && !place->txn->failure &&
                        succeeded(place, mdb_cursor_get(place->cursor, &key, &value, step));
     if (!place->is_on_row)
@@ -121,6 +122,8 @@ static bool walk_to(struct place *place, struct bytes key, struct search *search
             break;
         place->was_misled |= place->is_trusted;
     }
+    place->gap_start = on ? place->row.key : NO_KEY;
+    bool is_plain = !place->txn->writing && !place->is_mended;
     for (on = place_move(place, on ? MDB_NEXT : MDB_FIRST); on; on = place_move(place, MDB_NEXT)) {
         if (must_start_over(place))
             return false;
@@ -129,7 +132,9 @@ static bool walk_to(struct place *place, struct bytes key, struct search *search
         place->was_misled |= place->is_trusted;
         search->has_doubt = !place->is_trusted;
         search->doubted = place->row.key;
+        is_plain = false;
     }
+    place->knows_gap = is_plain && !place->is_mended;
     search->is_on_row = on;
     search->has_doubt &= !on || !bytes_equal(place->row.key, key);
     return true;
@@ -166,8 +171,17 @@ static bool reach_nearby(struct place *place, struct bytes key)
     return is_at(place, key);
 }
 
+/* A page asks of each item whether it has copies and the like, and most have none. */
+static bool is_in_known_gap(const struct place *place, struct bytes key)
+{
+    return place->knows_gap && key_compare(place->gap_start, key) < 0 &&
+           (!place->is_on_row || key_compare(key, place->row.key) <= 0);
+}
+
 bool place_seek(struct place *place, struct bytes key)
 {
+    if (is_in_known_gap(place, key))
+        return place->is_on_row && !place->txn->failure;
     if (reach_nearby(place, key))
         return true;
     struct search search = search_for(place, key);

@@ -18,6 +18,10 @@ struct place {
     bool is_checked; /* so can its value */
     bool is_mended;  /* `row` is a copy, without a bit that is flipped in the file */
 
+    /* A reader's, until it moves: no row lies between this key and `row`, or the tree's end. */
+    bool knows_gap;
+    struct bytes gap_start; /* empty at the start of the tree */
+
     bool was_misled; /* LMDB's own search goes astray here, so it would also write to the wrong place */
 };
 

@@ -6,11 +6,13 @@
  *   sync   the sync after those writes fails with the errno VALUE
  *   slow   it takes VALUE milliseconds longer
  *   stall  it waits until the file is gone
+ *   kill   the process is killed with the signal VALUE instead
  *   meta   the write of the page that commits the transaction fails with the errno VALUE */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -79,6 +81,9 @@ int fdatasync(int descriptor)
 {
     if (fails(descriptor, "sync"))
         return -1;
+    int deadly = strikes(descriptor, "kill");
+    if (deadly)
+        kill(getpid(), deadly);
     int delay_ms = strikes(descriptor, "slow");
     if (delay_ms)
         usleep((useconds_t)delay_ms * 1000);

@@ -32,6 +32,12 @@ def _rows_with(store: bytearray, text: bytes, tag: int) -> list[tuple[bytearray,
     return rows
 
 
+def has_unsealed_rows(backup: bytes) -> bool:
+    [(_, ledger)] = _rows_with(bytearray(backup), b"seals", 0)
+    count, = struct.unpack_from(">Q", backup, ledger.start)
+    return any(word >> 32 & 1 for word in struct.unpack_from(f">{count}Q", backup, ledger.start + 8))
+
+
 def forge(path: Path, tree: str, old: bytes, new: bytes) -> None:
     store, tag = bytearray(path.read_bytes()), _hash(tree.encode()) >> 36
     rows = _rows_with(store, old, tag)

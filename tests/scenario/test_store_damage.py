@@ -1,15 +1,25 @@
 """A bad disk: what is damaged is never served, and harms nothing around it."""
 import gzip
+import itertools
 import json
+import random
+import shutil
+import signal
 import struct
+from contextlib import suppress
 
 import pytest
 
 from bench import probes
+from durability import flips
+from durability.disk import Disk
+from durability.forgery import has_unsealed_rows
 from harness import ROOT, Response, run, wait_for
+from harness.cluster import Cluster
 
 DAY = 86400
 TEXT = "<p>pay 1001 QZXJKW euros</p>"
+SEALED = "every record has a checksum now"
 
 
 def damage(tidings, change):
@@ -38,6 +48,11 @@ def flip_in_log_row(offset, mask):
     def change(store):
         store[log_row(store, 2) + offset] ^= mask
     return change
+
+
+def install_sample(tidings, name):
+    tidings.data.mkdir(exist_ok=True)
+    flips.restore(tidings, gzip.decompress((ROOT / "tests" / "stores" / f"{name}.mdb.gz").read_bytes()))
 
 
 def check(tidings):
@@ -156,6 +171,23 @@ def test_damage_to_the_header_of_a_page_is_found(tidings, bills, offset, mask):
     assert tidings.get("/v1/items").status >= 500
 
 
+def test_damage_to_the_header_of_any_kind_of_page_is_found(tidings, site):
+    feed = site.feed(entries=[f"article {number}" for number in range(60)])
+    feed.add_entry("long", content=random.Random(1).randbytes(6000).hex())
+    tidings.subscribe(feed)
+    store = tidings.get("/v1/backup").body
+    tidings.stop()
+    headers = {at: struct.unpack_from("<QxxH", store, at) for at in range(2 * 4096, len(store), 4096)}
+    of_kind = {flags: at for at, (number, flags) in headers.items() if number == at // 4096}
+    branch, overflow, names_of_trees = of_kind[1], of_kind[4], of_kind[2]  # a backup ends with the names
+    number, flags, free_space = 0, 11 * 8 + 7, 14 * 8 + 5
+    for page, bit in [*itertools.product([branch, names_of_trees, min(headers)], [number, flags, free_space]),
+                      (overflow, number), (overflow, flags)]:
+        flips.restore(tidings, store, 8 * page + bit)
+        status, said = check(tidings)
+        assert status != 0 and "damaged" in said, (page, bit)
+
+
 def test_a_damaged_format_does_not_pass_for_an_earlier_one(tidings):
     damage(tidings, flip(b"format" + struct.pack(">Q", 3), offset=13, mask=1))
     with pytest.raises(AssertionError, match="is damaged where it records its format"):
@@ -165,12 +197,66 @@ def test_a_damaged_format_does_not_pass_for_an_earlier_one(tidings):
 @pytest.mark.parametrize("name", ["format-1-polled", "format-2-polled"])
 def test_an_old_store_gets_checksums(make_tidings, name):
     tidings = make_tidings(start=False, allow_net=None)
-    tidings.data.mkdir()
-    sample = ROOT / "tests" / "stores" / f"{name}.mdb.gz"
-    (tidings.data / "data.mdb").write_bytes(gzip.decompress(sample.read_bytes()))
+    install_sample(tidings, name)
     tidings.start()
     items = tidings.items()
-    wait_for(lambda: "every record has a checksum now" in tidings.log)
+    wait_for(lambda: SEALED in tidings.log)
     assert tidings.items() == items and check(tidings)[0] == 0
     damage(tidings, lambda store: store.__setitem__(slice(None), store.replace(b"/plain", b"/plaim")))
     assert "its checksum does not match" in check(tidings)[1]
+
+
+def test_adding_checksums_survives_a_kill_in_any_commit(make_tidings, tmp_path):
+    """The sample has more rows than one step seals."""
+    disk = Disk(tmp_path)
+    tidings = make_tidings(start=False, allow_net=None, env=disk.env)
+    listings = []
+    for commit in itertools.count(1):
+        install_sample(tidings, "format-2-meaning")
+        tidings.log_path.write_text("")
+        with disk.fault("kill", signal.SIGKILL.value, period=commit):
+            with suppress(AssertionError):  # it may be killed before it listens
+                tidings.start()
+            if tidings.process:
+                wait_for(lambda: tidings.process.poll() is not None or SEALED in tidings.log)
+                tidings.kill()
+        had_finished = SEALED in tidings.log
+        tidings.start()
+        wait_for(lambda: SEALED in tidings.log)
+        listings.append(tidings.items(updates=True))
+        tidings.stop()
+        assert check(tidings)[0] == 0
+        if had_finished:
+            break
+    assert commit > 3 and listings[0] and all(listing == listings[0] for listing in listings)
+
+
+def test_damage_stays_on_its_node_until_that_copies_a_peer(tmp_path, closing, site):
+    one, two = closing(Cluster(tmp_path, nodes=2, servers=1)).nodes
+    feed = site.feed(entries=["before"])
+    feed.add_entry("bill", content=TEXT)
+    one.subscribe(feed)
+    assert two.titles() == ["before", "bill"]
+    damage(two, flip(b"1001"))
+    two.start()
+    two.subscribe(site.feed(entries=["after"]))
+    assert (one.titles(), two.titles()) == (["before", "bill", "after"], ["before", "after"])
+    assert (check(one)[0], check(two)[0]) == (0, 1)
+
+    two.stop()
+    shutil.rmtree(two.data)
+    two.start()
+    assert two.items() == one.items() and check(two)[0] == 0
+
+
+def test_an_old_store_gets_checksums_on_every_node(tmp_path, closing):
+    cluster = closing(Cluster(tmp_path, nodes=0, servers=1, allow_net=None))
+    one = cluster.add_node(start=False)
+    install_sample(one, "format-2-meaning")
+    one.start()
+    two = cluster.add_node()
+    two.put("/v1/domains/blocked.example", {"blocked": True}).expect(200, 201)
+    assert one.items() and two.items() == one.items()
+    for node in one, two:
+        wait_for(lambda: not has_unsealed_rows(node.get("/v1/backup").body))
+        assert check(node)[0] == 0
