@@ -137,7 +137,10 @@ def test_the_guard_and_blocks_hold(tidings, site, make_site):
 
 
 def test_an_endless_feed_ends_at_the_limit(tidings, site):
-    archive = walk(tidings, feed := tidings.subscribe(Show(site, 1005, size=1).url))
+    feed = start(tidings, tidings.subscribe(Show(site, 1005, size=1).url))
+    for pages in range(100, 1000, 100):  # the whole walk may outlast one wait on a busy machine
+        wait_for(lambda: tidings.feed(feed)["archive"]["pages"] >= pages)
+    archive = ended(tidings, feed)
     assert (archive["state"], archive["pages"]) == ("failed", 1000) and "limit" in archive["last_error"]
     assert tidings.feed(feed)["items"] == 1001
 

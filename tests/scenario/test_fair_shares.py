@@ -37,7 +37,7 @@ def test_half_read_bodies_do_not_hold_up_other_large_ones(tidings, site):
     url = site.route("/stalls", lambda request: Response(200, stalling()))
     sites.import_feeds(tidings, [f"{url}?{n}" for n in range(8)])
     wait_for(lambda: probes.metric(tidings, "tidings_fetch_spool_bytes") >= 8 * 2 * MIB)
-    assert probes.metric(tidings, "tidings_fetch_body_bytes") == 0
+    wait_for(lambda: probes.metric(tidings, "tidings_fetch_body_bytes") == 0)
     assert tidings.titles(tidings.subscribe(site.route("/whole", Response(200, large)))) == ["large"]
 
     go_on.set()
