@@ -14,6 +14,8 @@ const struct command *const commands[] = {
     &import_command,   &item_import_command,
     &export_command,   &webhook_command,
     &output_command,   &token_command,
+    &feed_command,     &subscriber_command,
+    &domain_command,   &hubs_command,
     &backup_command,   &compact_command,
     &help_command,     NULL,
 };
@@ -62,6 +64,15 @@ static bool find_flag(const struct command *command, struct bytes name, struct f
     return false;
 }
 
+/* Whether `word` is one of those in a placeholder such as [link|story]. */
+static bool is_choice(const char *placeholder, const char *word)
+{
+    for (struct bytes choices = {placeholder + 1, strlen(placeholder) - strlen("[]")}; word && choices.size;)
+        if (bytes_equal(bytes_cut(&choices, '|'), bytes_of(word)))
+            return true;
+    return false;
+}
+
 /* Reads `--name`, `--name=value` or `--name value`, and leaves `*argument` at the last one that it used. */
 static bool read_flag(struct invocation *invocation, char ***argument)
 {
@@ -76,7 +87,7 @@ static bool read_flag(struct invocation *invocation, char ***argument)
         return false;
     if (!flag.value && value)
         return error_set(error, ERROR_INVALID, "--%s takes no value", flag.name);
-    if (flag.value && !value) {
+    if (flag.value && !value && (flag.value[0] != '[' || is_choice(flag.value, (*argument)[1]))) {
         value = *++*argument;
         if (!value || bytes_start_with(bytes_of(value), BYTES("--")))
             return error_set(error, ERROR_INVALID, "--%s needs a value: %s", flag.name, flag.value);

@@ -16,7 +16,7 @@ void help_print_overview(FILE *stream)
           "Usage: tidings COMMAND [ARGUMENTS]\n\nCommands:\n",
           stream);
     for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-12s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
           "  tidings serve --public-url https://feeds.example.org\n"
           "  tidings add https://example.org/feed.xml\n"

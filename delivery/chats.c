@@ -56,10 +56,10 @@ static struct bytes text_of(struct message *message, unsigned escapes)
         }
     }
     message->count = count;
-    struct bytes result = arena_bytes(message->arena, buffer_bytes(&text));
+    message->text = arena_string(message->arena, buffer_bytes(&text));
     buffer_free(&text);
     buffer_free(&part);
-    return result;
+    return bytes_of(message->text);
 }
 
 static bool has_own_body(const struct message *message)

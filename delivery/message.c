@@ -198,18 +198,40 @@ struct message message_next(struct arena *arena, const struct delivery *delivery
     return finish(&message);
 }
 
-static void write_sample_item(struct buffer *out, const struct message *message)
+/* It names no picture or file, since a chat would try to fetch that. */
+static void put_test_words(struct buffer *out)
 {
-    json_open_object(out, NULL);
-    json_put_string(out, "id", message->id);
     json_put_string(out, "url", "https://example.com/");
     json_put_string(out, "title", "A test from tidings");
     json_put_string(out, "content_html", "<p>This webhook works.</p>");
+    json_put_string(out, "feed_title", "tidings");
+}
+
+static void put_preview_words(struct buffer *out)
+{
+    json_put_string(out, "url", "https://example.com/storm");
+    json_put_string(out, "title", "Storm closes the harbour");
+    json_put_string(out, "summary", "No ferries run before noon.");
+    json_put_string(out, "content_html", "<p>No ferries run before noon.</p><p>The bridge is open.</p>");
+    json_put_string(out, "image", "https://example.com/storm.jpg");
+    json_put_string(out, "comments_url", "https://example.com/storm#comments");
+    json_put_raw(out, "authors", BYTES("[{\"name\":\"Ann Example\"}]"));
+    json_put_raw(out, "tags", BYTES("[\"weather\",\"travel\"]"));
+    json_put_raw(out, "attachments",
+                 BYTES("[{\"url\":\"https://example.com/storm.mp3\",\"mime_type\":\"audio/mpeg\"}]"));
+    json_put_string(out, "feed_title", "Example News");
+}
+
+static void write_sample_item(struct buffer *out, const struct message *message,
+                              void (*put_words)(struct buffer *out))
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "id", message->id);
+    put_words(out);
     json_put_time(out, "date_published", message->now);
     json_put_string(out, "key", message->id);
     json_put_string(out, "cursor", event_log_cursor(message->txn, message->reached).text);
     json_put_string(out, "feed", "0");
-    json_put_string(out, "feed_title", "tidings");
     json_put_string(out, "event", event_kind_names[EVENT_NEW]);
     json_put_number(out, "revision", 1);
     json_put_string(out, "via", item_via_names[VIA_PUSH]);
@@ -219,8 +241,8 @@ static void write_sample_item(struct buffer *out, const struct message *message)
     json_close_object(out);
 }
 
-struct message message_sample(struct arena *arena, const struct delivery *delivery, struct txn *txn,
-                              const struct webhook *webhook)
+static struct message make_up(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                              const struct webhook *webhook, void (*put_words)(struct buffer *out))
 {
     struct webhook sample = *webhook;
     sample.batch = (struct webhook_batch){.reached = webhook->position, .staged_at = clock_now()};
@@ -229,7 +251,7 @@ struct message message_sample(struct arena *arena, const struct delivery *delive
     message.request.purpose = NET_CALLBACK; /* a user can ask for many, so host limits apply */
 
     struct buffer item = {0};
-    write_sample_item(&item, &message);
+    write_sample_item(&item, &message, put_words);
     message.events = &(struct message_event){.json = {buffer_bytes(&item)}};
     message.count = 1;
     message.format->write(&message);
@@ -237,6 +259,18 @@ struct message message_sample(struct arena *arena, const struct delivery *delive
     message.webhook = NULL;
     message.events = NULL;
     return finish(&message);
+}
+
+struct message message_sample(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                              const struct webhook *webhook)
+{
+    return make_up(arena, delivery, txn, webhook, put_test_words);
+}
+
+struct message message_preview(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                               const struct webhook *webhook)
+{
+    return make_up(arena, delivery, txn, webhook, put_preview_words);
 }
 
 struct bytes message_quote_reply(const struct message *message, const struct net_reply *reply, size_t size)

@@ -34,6 +34,7 @@ struct message {
 
     /* What is left afterwards, all in the arena. */
     struct net_request request;
+    const char *text; /* what a chat's template gave; NULL if the body has another source */
     size_t count;     /* of the events; a format lowers it to the number that it had room for */
     uint64_t reached; /* the webhook's position once it is acknowledged */
     bool is_probe;    /* it is the event `reached` alone, ahead of its turn: see refusals.h */
@@ -51,6 +52,10 @@ struct message message_next(struct arena *arena, const struct delivery *delivery
 /* One with a made-up item, which shows whether the endpoint works. */
 struct message message_sample(struct arena *arena, const struct delivery *delivery, struct txn *txn,
                               const struct webhook *webhook);
+
+/* One to look at, whose made-up item has a value for every placeholder. */
+struct message message_preview(struct arena *arena, const struct delivery *delivery, struct txn *txn,
+                               const struct webhook *webhook);
 
 /* For formats. A header of the owner's with the same name wins. */
 void message_add_header(struct message *message, const char *name, const char *value);

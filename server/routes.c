@@ -41,6 +41,7 @@ const struct route routes[] = {
     {"DELETE", "/v1/webhooks/{id}",         SCOPE_WRITE, api_delete_webhook, .arguments = ""},
     {"POST",   "/v1/webhooks/{id}/test",    SCOPE_WRITE, api_test_webhook, .arguments = ""},
     {"POST",   "/v1/webhooks/{id}/rotate",  SCOPE_WRITE, api_rotate_webhook, .arguments = ""},
+    {"POST",   "/v1/preview",               SCOPE_WRITE, api_preview_message, .arguments = ""},
     {"POST",   "/v1/outputs",               SCOPE_WRITE, api_save_output, .arguments = ""},
     {"GET",    "/v1/outputs",               SCOPE_WRITE, api_list_outputs, .arguments = PAGING},
     {"GET",    "/v1/outputs/{id}",          SCOPE_WRITE, api_get_output, .arguments = ""},

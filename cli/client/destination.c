@@ -103,8 +103,7 @@ static bool is_of_this_store(struct remote *remote, const char *cursor)
         *cursor ? remote_get(remote, remote_query(remote, "/v1/items?limit=1", "after", cursor)) : NULL;
     bool is_known = page != NULL;
     json_decref(page);
-    remote->invocation->error.code = ERROR_NONE;
-    remote->failure = STATUS_OK;
+    remote_forgive(remote);
     return is_known;
 }
 

@@ -4,13 +4,14 @@
 #include "base/memory.h"
 #include "cli/client/lookup.h"
 #include "cli/client/reply.h"
-
-#include <stdlib.h>
+#include "cli/common/terminal.h"
 
 const struct flag filter_flags[] = {
     {"feed", "URL|ID", "Only this feed's items. May be repeated."},
     {"subscriber", "NAME", "Only items of this subscriber's feeds."},
     {"tag", "TAG", "Only items of subscriptions with this tag. May be repeated."},
+    {"key", "KEY", "Only the item with this key. May be repeated."},
+    {"link", "URL", "Only items with this link."},
     {"search", "QUERY",
      "Only items with all these words. Knows \"a phrase\", prefix*, title:word, OR, NOT and brackets."},
     {"since", "TIME",
@@ -18,71 +19,37 @@ const struct flag filter_flags[] = {
      "24h, 7d or 2w."},
     {"until", "TIME", "Only items published before this time, written as for --since."},
     {"max-age", "DURATION", "Leave out items that were older than this when they arrived, as in 12h or 2d."},
-    {"unique", "link|story",
+    {"unique", "[link|story]",
      "Leave out an item whose link another feed had first. With story, also one whose title another feed had "
      "in the three days before."},
     {"updates", NULL, "Include an item again when it is edited or deleted."},
     {"no-minor", NULL, "With --updates, leave out edits that no reader would care about. Default for chats."},
+    {"extensions", NULL, "Give each item's extensions too."},
     {0},
 };
 
-static json_t *as_given(struct remote *remote, const char *given)
+static json_t *as_feed_id(struct remote *remote, const struct given_flag *given)
 {
-    (void)remote;
-    return json_string_nocheck(given);
-}
-
-static json_t *as_feed_id(struct remote *remote, const char *given)
-{
-    json_t *feed = lookup_feed(remote, given);
+    json_t *feed = lookup_feed(remote, given->value);
     json_t *id = feed ? json_string_nocheck(reply_text(feed, "id")) : NULL;
     json_decref(feed);
     return id;
 }
 
-static json_t *as_uniqueness(struct remote *remote, const char *given)
+static json_t *as_uniqueness(struct remote *remote, const struct given_flag *given)
 {
-    if (string_equal(given, "link"))
+    if (!*given->value || string_equal(given->value, "link"))
         return json_true();
-    if (string_equal(given, "story"))
-        return json_string(given);
-    remote_misused(remote, "--unique takes link or story");
-    return NULL;
-}
-
-bool duration_from_flag(const char *given, int64_t *duration)
-{
-    static const struct {
-        const char *suffix;
-        int64_t length;
-    } units[] = {{"s", SECOND}, {"m", MINUTE}, {"min", MINUTE}, {"h", HOUR}, {"d", DAY}, {"w", 7 * DAY}};
-    char *suffix;
-    double count = strtod(given, &suffix);
-    for (size_t i = 0; ascii_is_digit(*given) && i < COUNT_OF(units); i++) {
-        if (string_equal(suffix, units[i].suffix)) {
-            *duration = (int64_t)LESSER(count * (double)units[i].length, (double)(INT64_MAX / 2));
-            return true;
-        }
-    }
-    return false;
-}
-
-static json_t *as_max_age(struct remote *remote, const char *given)
-{
-    int64_t age;
-    if (duration_from_flag(given, &age))
-        return json_integer(age / SECOND);
-    remote_misused(remote, "--max-age takes a length of time, such as 30m, 6h or 1d");
-    return NULL;
+    return string_equal(given->value, "story") ? json_string(given->value)
+                                               : field_misused(remote, given, "link or story");
 }
 
 /* Turns an age such as 24h into a time. The server judges any other text. */
-static json_t *as_time(struct remote *remote, const char *given)
+static json_t *as_time(struct remote *remote, const struct given_flag *given)
 {
-    (void)remote;
     int64_t age;
-    if (!duration_from_flag(given, &age))
-        return json_string_nocheck(given);
+    if (!duration_from_flag(given->value, &age))
+        return field_as_text(remote, given);
     struct buffer time = {0};
     clock_format(&time, GREATER(clock_now() - age, SECOND));
     json_t *text = json_string(buffer_string(&time));
@@ -90,56 +57,57 @@ static json_t *as_time(struct remote *remote, const char *given)
     return text;
 }
 
-static const struct filter_flag {
-    const char *flag, *parameter;
-    /* Gives NULL for a failure. A flag that takes no value has none, and stands for `value`. */
-    json_t *(*convert)(struct remote *remote, const char *given);
-    bool value;
-    bool repeats; /* else only the last one counts */
-} filters[] = {
+const struct field_flag filter_fields[] = {
     {"feed", "feed", as_feed_id, .repeats = true},
-    {"subscriber", "subscriber", .convert = as_given},
-    {"tag", "tag", as_given, .repeats = true},
-    {"search", "q", .convert = as_given},
+    {"subscriber", "subscriber", .convert = field_as_text},
+    {"tag", "tag", field_as_text, .repeats = true},
+    {"key", "key", field_as_text, .repeats = true},
+    {"link", "url", .convert = field_as_text},
+    {"search", "q", .convert = field_as_text},
     {"since", "since", .convert = as_time},
     {"until", "until", .convert = as_time},
-    {"max-age", "max_age", .convert = as_max_age},
+    {"max-age", "max_age", .convert = field_as_seconds},
     {"unique", "unique", .convert = as_uniqueness},
     {"no-backfill", "backfill", .value = false},
     {"backfill", "backfill", .value = true},
     {"updates", "updates", .value = true},
     {"no-minor", "minor", .value = false},
     {"minor", "minor", .value = true},
+    {"feed-events", "feed_events", .value = true},
+    {"extensions", "extensions", .value = true},
+    {0},
 };
 
-static bool add_filter(struct remote *remote, json_t *members, const struct filter_flag *filter,
-                       const char *given)
+/* A warning is not worth a failure, so it is left out if the server cannot be asked. */
+static bool has_no_subscription(struct remote *remote, const char *subscriber, const char *tag)
 {
-    json_t *value = filter->convert ? filter->convert(remote, given) : json_boolean(filter->value);
-    if (!value)
-        return false;
-    json_t *earlier = filter->repeats ? json_object_get(members, filter->parameter) : NULL;
-    if (json_is_array(earlier))
-        json_array_append_new(earlier, value);
-    else
-        json_object_set_new(members, filter->parameter, earlier ? json_pack("[Oo]", earlier, value) : value);
-    return true;
+    const char *target = remote_query(remote, "/v1/subscriptions?limit=1", "subscriber", subscriber);
+    json_t *page = remote_get(remote, remote_query(remote, target, "tag", tag));
+    bool has_none = page && !json_array_size(reply_member(page, "subscriptions"));
+    json_decref(page);
+    remote_forgive(remote);
+    return has_none;
 }
 
-json_t *filters_as_json(struct remote *remote)
+void filters_warn_of_unknown(struct remote *remote)
 {
     const struct invocation *invocation = remote->invocation;
-    json_t *members = json_object();
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        for (const struct filter_flag *filter = filters; filter < filters + COUNT_OF(filters); filter++) {
-            if (string_equal(invocation->flags[i].name, filter->flag) &&
-                !add_filter(remote, members, filter, invocation->flags[i].value)) {
-                json_decref(members);
-                return NULL;
-            }
-        }
+    const char *subscriber = invocation_flag(invocation, "subscriber");
+    if (!string_is_empty(subscriber) && has_no_subscription(remote, subscriber, NULL)) {
+        terminal_line(
+            stderr,
+            "tidings: warning: the subscriber \"%s\" has no subscription; check its spelling and case",
+            subscriber);
+        return;
     }
-    return members;
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const struct given_flag *flag = &invocation->flags[i];
+        if (string_equal(flag->name, "tag") && *flag->value &&
+            has_no_subscription(remote, subscriber, flag->value))
+            terminal_line(
+                stderr, "tidings: warning: no subscription%s has the tag \"%s\"; check its spelling and case",
+                subscriber ? " of that subscriber" : "", flag->value);
+    }
 }
 
 /* NULL for an array. */
@@ -154,7 +122,7 @@ static const char *query_value(struct arena *arena, const json_t *value)
 
 const char *filters_as_query(struct remote *remote, const char *target)
 {
-    json_t *members = filters_as_json(remote);
+    json_t *members = fields_from_flags(remote, filter_fields, NULL);
     if (!members)
         return NULL;
     for (void *each = json_object_iter(members); each; each = json_object_iter_next(members, each)) {

@@ -1,11 +1,12 @@
 /* The commands that read items and those that create webhooks and outputs take the same flags for filters. */
 #pragma once
 
-#include "cli/client/remote.h"
+#include "cli/client/fields.h"
 
 extern const struct flag filter_flags[];
+extern const struct field_flag filter_fields[];
 
-/* Not all commands have these, since their default differs. */
+/* Not all commands have these, since their default differs or an output cannot take them. */
 #define NO_BACKFILL_FLAG                                                                                     \
     {                                                                                                        \
         "no-backfill", NULL, "Leave out what feeds held when they were first fetched."                       \
@@ -14,12 +15,14 @@ extern const struct flag filter_flags[];
     {                                                                                                        \
         "backfill", NULL, "Include what feeds held when they were first fetched."                            \
     }
+#define FEED_EVENTS_FLAG                                                                                     \
+    {                                                                                                        \
+        "feed-events", NULL,                                                                                 \
+            "Include events of feeds: subscribed, unsubscribed, failing, recovered and moved."               \
+    }
 
-/* The filters that were given, as members of a request's body. The caller releases it. NULL for a failure. */
-json_t *filters_as_json(struct remote *remote);
-
-/* `target` with the same as parameters. NULL for a failure. */
+/* `target` with the filters that were given as parameters. NULL for a failure. */
 const char *filters_as_query(struct remote *remote, const char *target);
 
-/* Reads a length of time such as 30m, 24h or 2w. */
-bool duration_from_flag(const char *given, int64_t *duration);
+/* Says on stderr if no subscription has the --subscriber or a --tag. That is no error, since one may yet. */
+void filters_warn_of_unknown(struct remote *remote);

@@ -20,6 +20,29 @@ enum {
         "after", "CURSOR", "Start after this cursor, oldest first. 0 is the start of the log."               \
     }
 
+#define FIELDS_FLAG                                                                                          \
+    {                                                                                                        \
+        "fields", "NAMES", "With --json, only these fields, as in title,url,content_text."                   \
+    }
+
+/* An event of a feed has one of the last three. */
+static const char *subject_of(json_t *item)
+{
+    static const char *const members[] = {"title", "id", "subscriber", "detail", "merged_into"};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (*reply_text(item, members[i]))
+            return reply_text(item, members[i]);
+    return "";
+}
+
+static const char *items_target(struct remote *remote)
+{
+    const char *target =
+        remote_query(remote, "/v1/items", "fields", invocation_flag(remote->invocation, "fields"));
+    return filters_as_query(
+        remote, remote_query(remote, target, "order", invocation_flag(remote->invocation, "order")));
+}
+
 static void print_item(json_t *item)
 {
     const char *event = reply_text(item, "event"), *feed_title = reply_text(item, "feed_title");
@@ -27,8 +50,7 @@ static void print_item(json_t *item)
     terminal_line(stdout, "%s  feed %s%s%s%s  %s%s%s",
                   reply_text_or(item, "date_published", reply_text(item, "received_at")),
                   reply_text(item, "feed"), *feed_title ? " (" : "", feed_title, *feed_title ? ")" : "",
-                  is_new ? "" : event, is_new ? "" : ": ",
-                  reply_text_or(item, "title", reply_text(item, "id")));
+                  is_new ? "" : event, is_new ? "" : ": ", subject_of(item));
     if (*reply_text(item, "url"))
         terminal_line(stdout, "    %s", reply_text(item, "url"));
 }
@@ -97,8 +119,7 @@ static bool show_items(struct remote *remote)
         return remote_misused(remote, "--limit needs a whole number from 1 up");
     if (after && before)
         return remote_misused(remote, "give --after or --before, not both");
-    struct pager pager = {.target = filters_as_query(remote, "/v1/items"),
-                          .direction = after ? "after" : "before"};
+    struct pager pager = {.target = items_target(remote), .direction = after ? "after" : "before"};
     if (!pager.target)
         return false;
     pager_seek(&pager, after ? after : before);
@@ -113,6 +134,8 @@ static bool show_items(struct remote *remote)
         fputs("No items.\n", stderr);
     for (size_t i = 0; !remote->json && i < json_array_size(items); i++)
         print_item(json_array_get(items, i));
+    if (!json_array_size(items))
+        filters_warn_of_unknown(remote);
     json_decref(page);
     return true;
 }
@@ -121,7 +144,10 @@ static const struct flag items_flags[] = {
     {"limit", "NUMBER", "How many items to print at most. Default: 20."},
     {"before", "CURSOR", "Start before this cursor, newest first."},
     AFTER_FLAG,
+    {"order", "published", "Order them by date, and not as they arrived."},
+    FIELDS_FLAG,
     NO_BACKFILL_FLAG,
+    FEED_EVENTS_FLAG,
     {0},
 };
 
@@ -150,6 +176,7 @@ static bool start_following(struct remote *remote, struct pager *pager)
     json_decref(page);
     pager->target = remote_query(remote, pager->target, "wait", "30");
     terminal_line(stderr, "Following %s. Press Ctrl-C to stop.", remote->server);
+    filters_warn_of_unknown(remote);
     return true;
 }
 
@@ -181,14 +208,14 @@ static void keep_following(struct remote *remote, struct pager *pager)
 
 static bool follow_items(struct remote *remote)
 {
-    struct pager pager = {.target = filters_as_query(remote, "/v1/items"), .direction = "after"};
+    struct pager pager = {.target = items_target(remote), .direction = "after"};
     if (pager.target && start_following(remote, &pager))
         keep_following(remote, &pager);
     buffer_free(&pager.cursor);
     return false;
 }
 
-static const struct flag follow_flags[] = {AFTER_FLAG, NO_BACKFILL_FLAG, {0}};
+static const struct flag follow_flags[] = {AFTER_FLAG, FIELDS_FLAG, NO_BACKFILL_FLAG, FEED_EVENTS_FLAG, {0}};
 
 const struct command follow_command = {
     .name = "follow",

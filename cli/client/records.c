@@ -13,18 +13,53 @@ bool records_run_action(struct remote *remote, const struct action *actions, con
     return remote_misused(remote, usage);
 }
 
-json_t *records_post(struct remote *remote, const char *target, json_t *body)
+const char *records_path(struct remote *remote, const char *collection, const char *rest)
 {
-    json_t *reply = remote_call_with(remote, "POST", target, body);
+    struct invocation *invocation = remote->invocation;
+    return arena_format(&invocation->arena, "%s%s",
+                        remote_record(remote, collection, invocation->operands[1]), rest);
+}
+
+json_t *records_send(struct remote *remote, const char *method, const char *target, json_t *body)
+{
+    json_t *reply = body ? remote_call_with(remote, method, target, body) : NULL;
     json_decref(body);
     return reply;
 }
 
-bool records_list(struct remote *remote, const char *name, void (*print)(json_t *records))
+bool records_show(struct remote *remote, json_t *record, void (*print)(json_t *record))
+{
+    if (!record)
+        return false;
+    if (remote->json)
+        reply_print(record);
+    else
+        print(record);
+    json_decref(record);
+    return true;
+}
+
+/* Text with a line break is shown as JSON, as is anything but text. */
+static void print_field(const char *name, json_t *value)
+{
+    const char *text = json_string_value(value);
+    struct buffer json = {0};
+    reply_write(&json, value);
+    if (!json_is_null(value))
+        terminal_line(stdout, "%-18s %s", name, text && !strchr(text, '\n') ? text : buffer_string(&json));
+    buffer_free(&json);
+}
+
+void records_print_fields(json_t *record)
+{
+    for (void *each = json_object_iter(record); each; each = json_object_iter_next(record, each))
+        print_field(json_object_iter_key(each), json_object_iter_value(each));
+}
+
+bool records_list(struct remote *remote, const char *target, const char *name, void (*print)(json_t *records))
 {
     json_t *records = json_array(), *whole = json_pack("{s:o}", name, records);
-    bool done =
-        remote_collect(remote, arena_format(&remote->invocation->arena, "/v1/%s", name), name, records);
+    bool done = remote_collect(remote, target, name, records);
     if (done && remote->json)
         reply_print(whole);
     else if (done)
@@ -33,12 +68,10 @@ bool records_list(struct remote *remote, const char *name, void (*print)(json_t 
     return done;
 }
 
-bool records_remove(struct remote *remote, const char *collection, const char *member, const char *said)
+bool records_remove(struct remote *remote, const char *target, const char *member, const char *said)
 {
     const char *id = remote->invocation->operands[1];
-    json_t *reply =
-        remote_call(remote, &(struct remote_request){.method = "DELETE",
-                                                     .target = remote_record(remote, collection, id)});
+    json_t *reply = remote_call(remote, &(struct remote_request){.method = "DELETE", .target = target});
     if (!reply)
         return false;
     json_decref(reply);

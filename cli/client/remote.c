@@ -92,6 +92,12 @@ bool remote_misused(struct remote *remote, const char *detail)
     return error_set(&remote->invocation->error, ERROR_INVALID, "%s", detail);
 }
 
+void remote_forgive(struct remote *remote)
+{
+    remote->invocation->error.code = ERROR_NONE;
+    remote->failure = STATUS_OK;
+}
+
 struct transfer {
     struct remote *remote;
     const struct remote_request *request;
@@ -134,6 +140,8 @@ static CURLcode perform(struct transfer *transfer)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
     }
+    if (request->header)
+        headers = curl_slist_append(headers, request->header);
     const char *ca_file = invocation_flag(remote->invocation, "ca-file");
     if (ca_file)
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);

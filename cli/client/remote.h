@@ -24,6 +24,7 @@ struct remote_request {
     const char *target; /* path and query */
     const char *content_type;
     struct bytes body;
+    const char *header; /* a further one, as "Name: value" */
 
     /* If set, takes the body of a successful reply piece by piece. It sets the error when it fails. */
     bool (*receive)(void *context, struct bytes piece, struct error *error);
@@ -63,3 +64,6 @@ const char *remote_record(struct remote *remote, const char *collection, const c
 /* Both set the error and return false. remote_misused() is for a mistake in the arguments. */
 __attribute__((format(printf, 2, 3))) bool remote_fail(struct remote *remote, const char *format, ...);
 bool remote_misused(struct remote *remote, const char *detail);
+
+/* Forgets the last failure. */
+void remote_forgive(struct remote *remote);

@@ -31,6 +31,18 @@ long long reply_number(json_t *reply, const char *path)
     return json_integer_value(reply_member(reply, path));
 }
 
+json_t *reply_pick(json_t *reply, const char *names)
+{
+    json_t *picked = json_object();
+    for (struct bytes rest = bytes_of(names); rest.size;) {
+        struct bytes name = bytes_cut(&rest, ' ');
+        json_t *value = json_object_getn(reply, name.data, name.size);
+        if (value)
+            json_object_setn(picked, name.data, name.size, value);
+    }
+    return picked;
+}
+
 const char *reply_feed_name(struct arena *arena, const char *title, const char *url)
 {
     return arena_format(arena, "%s%s<%s>", title, *title ? " " : "", url);

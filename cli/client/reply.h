@@ -14,6 +14,9 @@ long long reply_number(json_t *reply, const char *path);
 /* The text at `path`, or `otherwise` if that is empty. */
 const char *reply_text_or(json_t *reply, const char *path, const char *otherwise);
 
+/* A new object with those of the members that `reply` has. `names` has spaces between them. */
+json_t *reply_pick(json_t *reply, const char *names);
+
 /* A feed as messages name it: `Title <url>`. The text lasts as long as `arena`. */
 const char *reply_feed_name(struct arena *arena, const char *title, const char *url);
 

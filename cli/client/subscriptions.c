@@ -1,7 +1,9 @@
 /* The commands add and remove. */
 #include "base/memory.h"
 #include "base/url/url.h"
+#include "cli/client/fields.h"
 #include "cli/client/lookup.h"
+#include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
@@ -63,7 +65,7 @@ static json_t *subscribe(struct remote *remote, const char *url, json_t *fields)
 
 static void print_changes(json_t *before, json_t *after, const char *url)
 {
-    static const char *const names[] = {"title", "tags", "boost"};
+    static const char *const names[] = {"title", "tags", "boost", "feed.interval_s"};
     struct bytes userinfo = url_split(bytes_of(url)).userinfo;
     bool changed = bytes_find(userinfo, BYTES(":"));
     if (changed)
@@ -106,18 +108,28 @@ static void print_added(struct remote *remote, const char *url, json_t *before, 
 /* The subscription as it is, where the fields could change it; else JSON's null. NULL for a failure. */
 static json_t *look_before(struct remote *remote, const char *url, json_t *fields)
 {
-    if (!json_object_size(fields))
+    if (!json_object_size(fields) && !invocation_flag(remote->invocation, "interval"))
         return json_null();
     const char *subscriber = find_subscriber(remote);
     return subscriber ? lookup_own_subscription(remote, url, subscriber) : NULL;
 }
 
-static bool start_archive(struct remote *remote, json_t *subscription)
+/* Sends `body`, which it releases, to the subscription's feed, and puts the answer in that feed's place. */
+static bool send_to_feed(struct remote *remote, json_t *subscription, const char *method, const char *rest,
+                         json_t *body)
 {
     const char *feed = remote_record(remote, "/v1/feeds", reply_text(subscription, "feed.id"));
-    const char *target = arena_format(&remote->invocation->arena, "%s/archive", feed);
-    json_t *started = remote_call(remote, &(struct remote_request){.method = "POST", .target = target});
-    return started && json_object_set_new(subscription, "feed", started) == 0;
+    json_t *changed =
+        records_send(remote, method, arena_format(&remote->invocation->arena, "%s%s", feed, rest), body);
+    return changed && json_object_set_new(subscription, "feed", changed) == 0;
+}
+
+static const struct field_flag pace_fields[] = {{"interval", "interval_s", .convert = field_as_seconds}, {0}};
+
+static bool set_pace(struct remote *remote, json_t *subscription)
+{
+    return !invocation_flag(remote->invocation, "interval") ||
+           send_to_feed(remote, subscription, "PATCH", "", fields_from_flags(remote, pace_fields, NULL));
 }
 
 static bool add_one(struct remote *remote, const char *url)
@@ -137,7 +149,8 @@ static bool add_one(struct remote *remote, const char *url)
                                          : json_incref(before);
     }
     bool archives = invocation_flag(remote->invocation, "archive");
-    bool done = after && (!archives || start_archive(remote, after));
+    bool done = after && set_pace(remote, after) &&
+                (!archives || send_to_feed(remote, after, "POST", "/archive", json_object()));
     if (after)
         print_added(remote, url, existed ? before : NULL, after);
     if (done && archives && !remote->json)
@@ -154,6 +167,10 @@ static bool add_all(struct remote *remote)
 {
     if (invocation_flag(remote->invocation, "boost") && invocation_flag(remote->invocation, "no-boost"))
         return remote_misused(remote, "give --boost or --no-boost, not both");
+    json_t *pace = fields_from_flags(remote, pace_fields, NULL);
+    if (!pace)
+        return false;
+    json_decref(pace);
     return remote_each_operand(remote, add_one);
 }
 
@@ -163,6 +180,8 @@ static const struct flag add_flags[] = {
     {"tag", "TAG", "A tag to filter items by. May be repeated. Together they replace any earlier tags."},
     {"boost", NULL, "Poll it at the boosted pace."},
     {"no-boost", NULL, "End the boost of a subscription that exists."},
+    {"interval", "DURATION",
+     "Poll the feed this often, as in 5m or 1d, for all its subscribers. For admins."},
     {"archive", NULL, "Also read the feed's older pages, and store their entries as backfill."},
     {"no-wait", NULL, "Return at once, before the feed has been fetched."},
     {0},

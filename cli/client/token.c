@@ -1,37 +1,42 @@
-#include "base/json.h"
+#include "cli/client/filters.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
+static void print_created(json_t *token)
+{
+    terminal_line(stderr, "Created token %s with the scope %s. It is shown only this once.",
+                  reply_text(token, "id"), reply_text(token, "scope"));
+    terminal_line(stdout, "%s", reply_text(token, "token"));
+}
+
 static bool create_token(struct remote *remote)
 {
-    const char *scope = invocation_flag(remote->invocation, "scope");
-    const char *subscriber = invocation_flag(remote->invocation, "subscriber");
-    const char *name = invocation_flag(remote->invocation, "name");
-    struct buffer body = {0};
-    json_open_object(&body, NULL);
-    json_put_string(&body, "scope", scope ? scope : "read");
-    if (subscriber)
-        json_put_string(&body, "subscriber", subscriber);
-    if (name)
-        json_put_string(&body, "name", name);
-    json_close_object(&body);
-    json_t *token = remote_call(remote, &(struct remote_request){.method = "POST",
-                                                                 .target = "/v1/tokens",
-                                                                 .content_type = "application/json",
-                                                                 .body = buffer_bytes(&body)});
-    buffer_free(&body);
-    if (!token)
+    static const struct field_flag fields[] = {
+        {"scope", "scope", .convert = field_as_text},
+        {"subscriber", "subscriber", .convert = field_as_text},
+        {"name", "name", .convert = field_as_text},
+        {0},
+    };
+    json_t *body = fields_from_flags(remote, fields, NULL);
+    if (body && !json_object_get(body, "scope"))
+        json_object_set_new(body, "scope", json_string("read"));
+    if (!records_show(remote, records_send(remote, "POST", "/v1/tokens", body), print_created))
         return false;
-    if (remote->json) {
-        reply_print(token);
-    } else {
-        terminal_line(stderr, "Created token %s with the scope %s. It is shown only this once.",
-                      reply_text(token, "id"), reply_text(token, "scope"));
-        terminal_line(stdout, "%s", reply_text(token, "token"));
-    }
-    json_decref(token);
+    filters_warn_of_unknown(remote);
     return true;
+}
+
+static void print_rotated(json_t *token)
+{
+    terminal_line(stderr, "Replaced token %s. The new one is shown only this once.", reply_text(token, "id"));
+    terminal_line(stdout, "%s", reply_text(token, "token"));
+}
+
+static bool rotate_token(struct remote *remote)
+{
+    const char *target = records_path(remote, "/v1/tokens", "/rotate");
+    return records_show(remote, records_send(remote, "POST", target, json_object()), print_rotated);
 }
 
 static void print_tokens(json_t *tokens)
@@ -47,7 +52,7 @@ static void print_tokens(json_t *tokens)
 
 static bool list_tokens(struct remote *remote)
 {
-    return records_list(remote, "tokens", print_tokens);
+    return records_list(remote, "/v1/tokens", "tokens", print_tokens);
 }
 
 /* Adds to `outcome` the list called `name`, with the records that the token made. */
@@ -93,10 +98,15 @@ static bool revoke_token(struct remote *remote)
 static bool manage_tokens(struct remote *remote)
 {
     static const struct action actions[] = {
-        {"create", 0, create_token}, {"list", 0, list_tokens}, {"revoke", 1, revoke_token}, {0}};
+        {"create", 0, create_token},
+        {"list", 0, list_tokens},
+        {"rotate", 1, rotate_token},
+        {"revoke", 1, revoke_token},
+        {0},
+    };
     if (!remote->invocation->operand_count)
         return invocation_flag(remote->invocation, "scope") ? create_token(remote) : list_tokens(remote);
-    return records_run_action(remote, actions, "token takes create, list, or revoke and an id");
+    return records_run_action(remote, actions, "token takes create, list, or rotate or revoke and an id");
 }
 
 static const struct flag token_flags[] = {
@@ -108,13 +118,14 @@ static const struct flag token_flags[] = {
 
 const struct command token_command = {
     .name = "token",
-    .operands = "[create | list | revoke ID]",
+    .operands = "[create | list | rotate ID | revoke ID]",
     .most_operands = 2,
     .summary = "Create, list and revoke tokens",
     .description =
         "Manages the API's tokens. A new token is printed alone on stdout, and never again: the store "
         "keeps only its hash. Revoking one also removes the webhooks and outputs that it made, and names "
-        "them. Without an action, --scope means create, and otherwise it lists.",
+        "them; rotate replaces it and keeps those. Without an action, --scope means create, and otherwise it "
+        "lists.",
     .examples = "tidings token create --scope write --subscriber ada\n"
                 "tidings token list\n"
                 "tidings token revoke 3",

@@ -16,7 +16,7 @@ enum status {
 
 struct flag {
     const char *name;
-    const char *value; /* what help calls its value; NULL if it takes none */
+    const char *value; /* what help calls its value; NULL if it takes none; [a|b] if it may be left out */
     const char *help;
 };
 
@@ -60,7 +60,8 @@ struct command {
 extern const struct command serve_command, check_command, parse_command, add_command, remove_command,
     list_command, items_command, follow_command, why_command, import_command, export_command, webhook_command,
     output_command, token_command, backup_command, compact_command, discover_command, refresh_command,
-    status_command, help_command, item_import_command;
+    status_command, help_command, item_import_command, feed_command, subscriber_command, domain_command,
+    hubs_command;
 
 /* The last value that the flag was given, or NULL. */
 const char *invocation_flag(const struct invocation *invocation, const char *name);

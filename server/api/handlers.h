@@ -18,5 +18,5 @@ request_handler api_get_backup, api_get_cluster, api_get_health, api_get_metrics
 
 request_handler api_get_items, api_get_item, api_get_stream;
 request_handler api_save_webhook, api_list_webhooks, api_get_webhook, api_delete_webhook, api_test_webhook,
-    api_rotate_webhook;
+    api_rotate_webhook, api_preview_message;
 request_handler api_save_output, api_list_outputs, api_get_output, api_delete_output;

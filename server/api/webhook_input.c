@@ -147,3 +147,17 @@ void webhook_input_read(struct request *request, struct txn *txn, const struct w
     if (command->id || !webhooks_find_named(txn, command->token, command->target.name, &(struct webhook){0}))
         read_position(request, txn, command);
 }
+
+void webhook_input_read_wording(struct request *request, struct webhook_target *target)
+{
+    struct webhook_command command = {.parts = UINT64_MAX};
+    body_read(request, "format template body escape");
+    read_wording(request, &command.target);
+    const char *example = format_find(command.target.format)->url_example;
+    command.target.url = example ? example : "https://example.com/";
+    check_target(request, (struct webhook){0}, &command);
+    *target = command.target;
+    /* The formats expect a stored target, whose strings are never NULL. */
+    target->template = target->template ? target->template : "";
+    target->body = target->body ? target->body : "";
+}

@@ -256,3 +256,18 @@ void api_test_webhook(struct request *request)
     test->message.request.done = on_test_reply;
     net_send(request->app->net, &test->message.request);
 }
+
+void api_preview_message(struct request *request)
+{
+    struct webhook webhook = {0};
+    webhook_input_read_wording(request, &webhook.target);
+    if (request_refused(request))
+        return;
+    struct txn *txn = store_read(request->app->store);
+    struct message message = message_preview(&request->arena, request->app->delivery, txn, &webhook);
+    json_open_object(&request->out, NULL);
+    json_put_bytes(&request->out, "body", message.request.body);
+    json_put_optional(&request->out, "text", message.text);
+    json_close_object(&request->out);
+    reply_from(request, txn, 200);
+}

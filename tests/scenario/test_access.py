@@ -16,7 +16,7 @@ WRITE = READ | {"POST /v1/refresh", "POST /v1/feeds/{id}/archive", "POST /v1/dis
                 "GET /v1/webhooks/{id}", "PATCH /v1/webhooks/{id}", "DELETE /v1/webhooks/{id}",
                 "POST /v1/webhooks/{id}/test", "POST /v1/webhooks/{id}/rotate", "POST /v1/outputs",
                 "GET /v1/outputs", "GET /v1/outputs/{id}", "PATCH /v1/outputs/{id}",
-                "DELETE /v1/outputs/{id}"}
+                "DELETE /v1/outputs/{id}", "POST /v1/preview"}
 
 
 @pytest.fixture

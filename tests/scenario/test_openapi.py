@@ -116,6 +116,7 @@ def test_it_describes_real_requests_and_replies(tidings, site, hub):
     call("POST /v1/feeds/{id}/items", feed, body=source.render())
     call("POST /v1/webhooks/{id}/test", hook)
     call("POST /v1/webhooks/{id}/rotate", hook)
+    call("POST /v1/preview", json={"format": "slack"})
     output = call("POST /v1/outputs", json={"title": "T", "tag": ["t"]})
     call("GET /outputs/{name}", output["urls"]["json"].rpartition("/")[2])
     call("POST /hub", status=400)
