@@ -48,6 +48,8 @@ console_assets = files(
   'assets/parts/table.js',
   'assets/parts/timeline.js',
   'assets/parts/unknown-names.js',
+  'assets/parts/webhook-form.js',
+  'assets/parts/wording.js',
   'assets/styles/article.css',
   'assets/styles/blocks.css',
   'assets/styles/controls.css',
@@ -55,6 +57,7 @@ console_assets = files(
   'assets/styles/lists.css',
   'assets/styles/plots.css',
   'assets/styles/theme.css',
+  'assets/styles/wording.css',
   'assets/waves.svg',
 )
 

@@ -564,8 +564,9 @@ def test_a_webhook_shows_its_true_state_and_its_secret_is_copied(page, tidings, 
     page.see("No webhooks yet")
 
 
-def test_a_chat_gets_a_digest_a_test_and_a_pause(page, tidings, closing):
+def test_a_chat_gets_a_digest_a_test_and_a_pause(page, tidings, site, closing):
     slack = closing(Slack())
+    tidings.subscribe(site.feed(), tags=["sea", "local"])
     sign_in(page, tidings, "webhooks")
     page.click("Add webhook")
     page.choose("Send to", "Slack")

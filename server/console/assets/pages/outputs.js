@@ -6,8 +6,8 @@ import { number } from '../core/format.js';
 import { reload } from '../core/router.js';
 import { smallButton } from '../parts/controls.js';
 import { ask, confirm, tell } from '../parts/dialog.js';
-import { filterFields, filterLine } from '../parts/filters.js';
-import { checkbox, copyField, field } from '../parts/form.js';
+import { checkNames, filterFields, filterLine, noiseFields, withNoiseFilters } from '../parts/filters.js';
+import { copyField, field, pair } from '../parts/form.js';
 import { listPage } from '../parts/list.js';
 import { controlsColumn } from '../parts/table.js';
 
@@ -22,15 +22,22 @@ function showAddresses({ title, urls }) {
 }
 
 function askForOutput(output = {}) {
-  const { id, title, unique } = output;
+  const { id, title, name } = output;
   ask(id ? `The output ${title}` : 'Add an output', {
     fields: [
-      field('Title', { name: 'title', value: title, required: true }),
+      pair(
+        field('Title', { name: 'title', value: title, required: true }),
+        field('Name, for scripts', { name: 'name', value: name, placeholder: 'none' }),
+      ),
       filterFields(output),
-      checkbox('Leave out an item whose link another feed had first', 'unique', unique),
+      noiseFields(output),
     ],
     submit: id ? 'Save' : 'Add',
-    action: (_, changed) => (id ? api.patch(`outputs/${id}`, changed) : api.post('outputs', changed)),
+    prepare: checkNames('outputs', output),
+    action(_, changed) {
+      const body = withNoiseFilters(changed);
+      return id ? api.patch(`outputs/${id}`, body) : api.post('outputs', body);
+    },
     onDone(saved) {
       reload();
       if (!id) showAddresses(saved);
@@ -45,7 +52,11 @@ function askToRemove({ id, title }) {
   });
 }
 
-const summary = (output) => [html.span({ class: 'name' }, foreign(output.title)), filterLine(output)];
+const summary = (output) => [
+  html.span({ class: 'name' }, foreign(output.title)),
+  output.name && html.small('Name: ', foreign(output.name)),
+  filterLine(output),
+];
 
 export const outputsPage = listPage('outputs', {
   title: 'Outputs',

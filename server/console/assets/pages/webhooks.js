@@ -1,93 +1,37 @@
 // The webhooks that this token may see, to programs and to chats, and how their deliveries are going.
 import { api } from '../core/api.js';
 import { moment } from '../core/clock.js';
-import { fill, foreign, html } from '../core/dom.js';
+import { foreign, html, outsideLink } from '../core/dom.js';
 import { bareUrl, counted, duration, label } from '../core/format.js';
 import { reload } from '../core/router.js';
 import { errorLine } from '../parts/advice.js';
 import { badge, notice } from '../parts/blocks.js';
 import { smallButton, toast } from '../parts/controls.js';
 import { ask, confirm, tell, tellSecret } from '../parts/dialog.js';
-import { filterFields, filterLine } from '../parts/filters.js';
-import { checkbox, choiceField, field, folded, linesField, pair } from '../parts/form.js';
+import { filterLine } from '../parts/filters.js';
 import { listPage } from '../parts/list.js';
 import { controlsColumn } from '../parts/table.js';
+import { FORMATS, isChat, webhookForm } from '../parts/webhook-form.js';
 
-const FORMATS = {
-  tidings: { words: 'A program', help: 'New items are posted there in order, until it accepts them.' },
-  slack: { words: 'Slack', help: 'An incoming webhook’s address.' },
-  discord: { words: 'Discord', help: 'A channel’s webhook address.' },
-  ntfy: { words: 'ntfy', help: 'The topic’s address.' },
-  matrix: { words: 'Matrix', help: '…/rooms/ROOM/send/m.room.message, with “Bearer TOKEN” under More.' },
-  telegram: { words: 'Telegram', help: '…/botTOKEN/sendMessage?chat_id=CHAT' },
-  teams: { words: 'Teams', help: 'A workflow’s address.' },
-  mattermost: { words: 'Mattermost', help: 'An incoming webhook’s address.' },
-  custom: { words: 'Another service', help: 'Its body and escape are set through the API.' },
-};
-const PACES = { 0: 'At once', 3600: 'Hourly digest', 86400: 'Daily digest', 604800: 'Weekly digest' };
+/** A chat's address is shown without its secret part, so only a name or an id tells two apart. */
+const titleOf = ({ id, name }) => name ?? `Webhook ${id}`;
+const nameOf = ({ id, name, url }) => `webhook ${name ? `“${name}”` : id} to ${bareUrl(url)}`;
 
-const isChat = ({ format }) => format !== 'tidings';
+const isStuck = ({ status }) => status.state === 'gone' || status.state === 'failing';
 
-/** A chat's address is shown without its secret part, so two may look alike. */
-const nameOf = ({ id, url }) => `webhook ${id} to ${bareUrl(url)}`;
+/** An error that ended with a skipped item is over. */
+const presentError = ({ state, last_error: error, last_skipped: skip }) =>
+  state === 'ok' && error === skip?.error ? null : error;
 
-function webhookFields(webhook) {
-  const { url, format, every, template } = webhook;
-  const kinds = Object.fromEntries(Object.entries(FORMATS).map(([name, { words }]) => [name, words]));
-  const paces = { ...(every && { [every]: `Digest every ${duration(every)}` }), ...PACES };
-  const kind = choiceField('Send to', 'format', kinds, format);
-  const help = html.span();
-  const message = linesField(
-    'Message',
-    'template',
-    template,
-    'With {title}, {url}, {feed_title}, {author} and {summary}.',
-  );
-  function adapt() {
-    fill(help, FORMATS[kind.control.value].help);
-    message.hidden = kind.control.value === 'tidings';
-  }
-  kind.addEventListener('change', adapt);
-  adapt();
-  return [
-    pair(kind, choiceField('When', 'every', paces, String(every ?? 0))),
-    field(
-      'Address',
-      { name: 'url', value: url, required: true, inputmode: 'url', placeholder: 'https://' },
-      help,
-    ),
-    filterFields(webhook),
-    checkbox('Send edits and deletions too', 'updates', webhook.updates),
-    webhook.id && checkbox('Pause it: send nothing, and keep its place', 'paused', webhook.paused),
-    folded(
-      'More',
-      message,
-      field(
-        'Authorization header',
-        { name: 'headers', type: 'password', autocomplete: 'new-password' },
-        webhook.id && 'It replaces all its headers. Left empty, they stay.',
-      ),
-    ),
-  ];
-}
-
-function bodyOf({ every, headers, ...values }) {
-  if (values.format === 'tidings') values.template = null;
-  return {
-    ...values,
-    every: every && (Number(every) || null),
-    headers: headers && { Authorization: headers },
-  };
-}
+/** Any change, even an empty one, ends the wait after a failure. */
+const endWait = ({ id }) => api.patch(`webhooks/${id}`, {});
 
 const showSecret = (title, { secret }) =>
   tellSecret(title, 'Deliveries are signed with this secret.', 'Secret', secret);
 
 function askForWebhook() {
   ask('Add a webhook', {
-    fields: webhookFields({ format: 'tidings' }),
-    submit: 'Add',
-    action: (_, given) => api.post('webhooks', bodyOf(given)),
+    ...webhookForm({ format: 'tidings', minor: true }),
     onDone(webhook) {
       if (!isChat(webhook)) return showSecret('Webhook added', webhook);
       toast('Added. Test sends it a sample.');
@@ -97,20 +41,24 @@ function askForWebhook() {
 }
 
 function askForChanges(webhook) {
-  ask(`Webhook ${webhook.id}`, {
-    fields: webhookFields(webhook),
-    submit: 'Save',
-    action: (_, changed) => api.patch(`webhooks/${webhook.id}`, bodyOf(changed)),
-    onDone: reload,
-  });
+  ask(titleOf(webhook), { ...webhookForm(webhook), onDone: reload });
+}
+
+async function retry(webhook) {
+  await endWait(webhook);
+  toast('Trying again now.');
+  reload();
 }
 
 async function test(webhook) {
   const { status, body, error } = await api.post(`webhooks/${webhook.id}/test`);
   const accepted = status >= 200 && status < 300;
+  const resumes = accepted && isStuck(webhook);
+  if (resumes) await endWait(webhook);
   tell(
     accepted ? 'The sample was accepted' : 'The sample was not delivered',
     html.p(foreign(`It was sent by ${nameOf(webhook)}.`), status && ` The answer was HTTP ${status}.`),
+    resumes && html.p('So the items that waited are being sent now.'),
     error && notice('bad', foreign(error)),
     body && html.pre({ class: 'scroll' }, body),
   );
@@ -131,26 +79,39 @@ function askToRemove(webhook) {
   });
 }
 
-function summary(webhook) {
-  const { last_error: error, next_attempt_at: next, next_digest_at: digest, gap, skipped } = webhook.status;
-  return [
-    html.span(
-      { class: 'name' },
-      isChat(webhook) && `${FORMATS[webhook.format].words}: `,
-      foreign(webhook.url),
+function showSkipped({ status: { skipped, last_skipped: last } }) {
+  tell(
+    `The chat refused ${counted(skipped, 'item')} for good`,
+    html.p(
+      'The latest was ',
+      outsideLink(last.url, last.title ?? last.url ?? 'an item that is no longer stored'),
+      ', ',
+      moment(last.at),
+      '.',
     ),
+    html.pre({ class: 'scroll' }, last.error),
+  );
+}
+
+function summary(webhook) {
+  const { next_attempt_at: next, next_digest_at: digest, gap, skipped, last_skipped: last } = webhook.status;
+  return [
+    html.span({ class: 'name' }, foreign(titleOf(webhook))),
+    html.small(isChat(webhook) && `${FORMATS[webhook.format].words}: `, foreign(webhook.url)),
     filterLine(webhook),
     digest && html.small(`A digest every ${duration(webhook.every)}, next `, moment(digest)),
-    errorLine(error, next && [' · next try ', moment(next)]),
+    errorLine(presentError(webhook.status)),
+    next && !webhook.paused && html.small('Next try ', moment(next)),
     gap && errorLine(`Retention overtook it: ${counted(gap.events, 'event')} missed`),
-    skipped > 0 && errorLine(`The chat refused ${counted(skipped, 'item')} for good`),
+    skipped > 0 &&
+      errorLine(`Skipped ${counted(skipped, 'item')}`, last?.title && foreign(`, last “${last.title}”`)),
   ];
 }
 
 function stateBadge({ status }) {
   if (status.state !== 'ok') return badge(label(status.state), status.state === 'paused' ? 'quiet' : 'bad');
   if (!status.last_attempt_at) return badge('Not tried yet');
-  return status.last_success_at && !status.last_error
+  return status.last_success_at && !presentError(status)
     ? badge('Delivering', 'push')
     : badge('Trying again', 'warn');
 }
@@ -165,6 +126,8 @@ export const webhooksPage = listPage('webhooks', {
     { title: 'Waiting', kind: 'number', cell: ({ status }) => counted(status.lag, 'item') },
     { title: 'Last delivery', kind: 'number', cell: ({ status }) => moment(status.last_success_at) },
     controlsColumn((webhook) => [
+      isStuck(webhook) && smallButton('Try now', () => retry(webhook)),
+      webhook.status.last_skipped && smallButton('Skipped', () => showSkipped(webhook)),
       !isChat(webhook) && smallButton('New secret', () => askToRotate(webhook)),
       smallButton('Test', () => test(webhook)),
       smallButton('Edit', () => askForChanges(webhook)),
