@@ -13,6 +13,7 @@ enum {
     FIRST_BLOCK = 4000,
     LARGEST_BLOCK = 256 * 1024,
     LEAST_TO_SPILL = 32 * 1024, /* a smaller block is not worth a file, and may overdraw the budget */
+    LEAST_TO_MAP = 64 * 1024,
     SPILLED_BLOCK = 4 << 20,
     SHARE_BESIDE = 4 << 20,
     ALIGNMENT = alignof(max_align_t),
@@ -22,7 +23,7 @@ struct arena_block {
     struct arena_block *older;
     size_t size;
     size_t from_share; /* how much of its size came out of the arena's share */
-    bool is_spilled;
+    bool is_spilled, is_mapped;
     alignas(max_align_t) char data[];
 };
 
@@ -30,15 +31,14 @@ static void free_blocks(struct arena *arena, struct arena_block *block)
 {
     for (struct arena_block *older; block; block = older) {
         older = block->older;
-        if (block->is_spilled) {
-            ASAN_UNPOISON_MEMORY_REGION(block->data, block->size);
-            munmap(block, sizeof *block + block->size);
-            continue;
-        }
-        if (arena->spill)
+        if (arena->spill && !block->is_spilled)
             budget_return(&arena->spill->memory, block->size);
         arena->share += block->from_share;
-        free(block);
+        ASAN_UNPOISON_MEMORY_REGION(block->data, block->size);
+        if (block->is_mapped)
+            munmap(block, sizeof *block + block->size);
+        else
+            free(block);
     }
 }
 
@@ -51,6 +51,12 @@ static void start_block(struct arena *arena, struct arena_block *block)
     ASAN_POISON_MEMORY_REGION(block->data, block->size);
 }
 
+static void *map_pages(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory_require(pages == MAP_FAILED ? NULL : pages);
+}
+
 /* The block has at least `size` bytes. If it cannot be spilled it overdraws the budget, so that a full disk
  * loses no document. */
 static struct arena_block *new_block(struct arena *arena, struct arena_block *older, size_t size)
@@ -59,20 +65,24 @@ static struct arena_block *new_block(struct arena *arena, struct arena_block *ol
     if (arena->spill && !(size <= arena->share && budget_take(&arena->spill->memory, size))) {
         size_t spilled = GREATER(size, SPILLED_BLOCK);
         if (size >= LEAST_TO_SPILL && (block = spill_map(arena->spill, sizeof *block + spilled))) {
-            *block = (struct arena_block){older, spilled, .is_spilled = true};
+            *block = (struct arena_block){older, spilled, .is_spilled = true, .is_mapped = true};
             return block;
         }
         budget_overdraw(&arena->spill->memory, size);
     }
-    block = memory_resize(NULL, sizeof *block + size);
-    *block = (struct arena_block){older, size, .from_share = LESSER(size, arena->share)};
+    bool is_mapped = arena->is_large && size >= LEAST_TO_MAP;
+    block = is_mapped ? map_pages(sizeof *block + size) : memory_resize(NULL, sizeof *block + size);
+    *block =
+        (struct arena_block){older, size, .from_share = LESSER(size, arena->share), .is_mapped = is_mapped};
     arena->share -= block->from_share;
     return block;
 }
 
 struct arena arena_beside(const struct arena *owner)
 {
-    return (struct arena){.spill = owner ? owner->spill : NULL, .share = SHARE_BESIDE};
+    if (!owner)
+        return (struct arena){0};
+    return (struct arena){.spill = owner->spill, .share = SHARE_BESIDE, .is_large = owner->is_large};
 }
 
 void arena_free(struct arena *arena)

@@ -8,12 +8,15 @@ struct arena {
     struct arena_block *blocks;
     char *next;
     size_t room;
-    /* With a `spill`, it takes at most `share` more bytes from that budget, and spills the rest. */
+    /* With a `spill`, its blocks come out of that budget while `share` lasts, and are spilled after that. */
     struct spill *spill;
     size_t share;
+    /* Its blocks come straight from the system. From malloc(), each thread that had filled such an arena
+     * would keep a heap of that size, which counts against a memory cap even when it is free. */
+    bool is_large;
 };
 
-/* An empty arena for passing work on what `owner` holds. It draws on the same budget. `owner` may be NULL. */
+/* An empty arena for scratch data, which draws on the same budget as `owner`. That may be NULL. */
 struct arena arena_beside(const struct arena *owner);
 
 void arena_free(struct arena *arena);

@@ -11,6 +11,7 @@ sources += files(
   'log_queue.c',
   'memory.c',
   'pool.c',
+  'shares.c',
   'spill.c',
   'table.c',
   'thread.c',

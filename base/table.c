@@ -1,5 +1,6 @@
 #include "base/table.h"
 
+#include "base/arena.h"
 #include "base/crypto.h"
 #include "base/memory.h"
 
@@ -13,7 +14,8 @@ enum {
 
 void table_free(struct table *table)
 {
-    free(table->slots);
+    if (!table->arena)
+        free(table->slots);
     *table = (struct table){0};
 }
 
@@ -40,11 +42,12 @@ static void grow(struct table *table)
     table->capacity = old.capacity ? 2 * old.capacity : 16;
     if (table->capacity >= SEEDED_CAPACITY)
         crypto_random(&table->seed, sizeof table->seed);
-    table->slots = memory_zeroed(table->capacity * sizeof *table->slots);
+    table->slots = table->arena ? ARENA_NEW(table->arena, struct table_slot, table->capacity)
+                                : memory_zeroed(table->capacity * sizeof *table->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value)
             table->slots[probe(table, old.slots[i].key)] = old.slots[i];
-    free(old.slots);
+    table_free(&old);
 }
 
 void *table_get(const struct table *table, uint64_t key)

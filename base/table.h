@@ -15,6 +15,7 @@ struct table {
     size_t capacity;
     size_t count;
     uint64_t seed;
+    struct arena *arena; /* if set, the slots come from there, and the table need not be freed */
 };
 
 void table_free(struct table *table);

@@ -68,9 +68,8 @@ struct feed_poll {
     int64_t retry_at;    /* the feed's own Retry-After; a host's is in the due queue */
 
     int64_t last_at, last_success_at, failing_since;
-    int64_t parsed_at; /* when a poll last brought a whole document to the store */
-    uint64_t
-        crash_failures; /* polls in a row that were failed because the server crashed while it read them */
+    int64_t parsed_at;       /* when a poll last brought a whole document to the store */
+    uint64_t crash_failures; /* polls in a row that were failed for crashing the server */
     int64_t last_status;
     enum error_code last_code;
     const char *last_error;

@@ -1,8 +1,8 @@
 #include "delivery/hub.h"
 
+#include "base/shares.h"
 #include "base/url/url.h"
 #include "delivery/outputs.h"
-#include "delivery/shares.h"
 #include "delivery/trees.h"
 
 struct tally {

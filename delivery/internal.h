@@ -1,9 +1,9 @@
 /* The state that the files of delivery/ share. No other folder includes this. */
 #pragma once
 
+#include "base/shares.h"
 #include "delivery/allowance.h"
 #include "delivery/delivery.h"
-#include "delivery/shares.h"
 #include "delivery/topic_search.h"
 
 #include <pthread.h>

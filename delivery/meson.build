@@ -27,7 +27,6 @@ sources += files(
   'refusals.c',
   'rewind.c',
   'sender.c',
-  'shares.c',
   'slots.c',
   'standard.c',
   'syndication.c',

@@ -26,9 +26,8 @@ struct owned {
     const char *name;       /* which counts among those of its token's owner */
 };
 
-/* The least id above `like->id` on the same list as `like`, or 0. It needs the kind, and what that list is
- * by.
- */
+/* The least id above `like->id` on the same list as `like`, or 0. Besides its kind, `like` needs only what
+ * the list goes by: the token, the subscriber, or the token and the name. */
 uint64_t owned_next(struct txn *txn, enum owned_list list, const struct owned *like);
 
 /* Inside a command, while the token exists. */

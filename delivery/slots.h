@@ -3,8 +3,8 @@
  * that work. One thread at a time. */
 #pragma once
 
+#include "base/shares.h"
 #include "base/turns.h"
-#include "delivery/shares.h"
 
 /* It begins zeroed. Its first four members must not change while it waits or holds a slot. */
 struct slot_claim {

@@ -2,11 +2,7 @@
  * again and again. So the result of a long search is remembered, and the next search reads only the events
  * that have come since. If none of them concerns the output, it loads the same items again.
  *
- * A search is a consumer (consumer.h) that may need two pages:
- *
- *     if (topic_search_begin(search, txn, output))     and in `was_read`: if (topic_search_resume(search,
- * txn)) use search->found, unless the consumer's error is set; else consumer_continue(&search->consumer);
- */
+ * A search is a consumer (consumer.h) that may need two pages: one to check the memo, and one to search. */
 #pragma once
 
 #include "delivery/topic.h"
@@ -31,5 +27,7 @@ struct topic_search {
     bool is_checking;
 };
 
+/* True once `found` is complete, or the consumer's error is set. After false, call consumer_continue(), and
+ * then topic_search_resume() from `was_read`. */
 bool topic_search_begin(struct topic_search *search, struct txn *txn, const struct output *output);
 bool topic_search_resume(struct topic_search *search, struct txn *txn);

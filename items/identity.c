@@ -486,12 +486,12 @@ static bool are_ids_steady(const struct identity_case *identity)
 void identity_pair_changed(struct arena *arena, const struct identity_case *identity)
 {
     qsort(identity->candidates, identity->candidate_count, sizeof(struct candidate *), oldest_first);
-    struct matcher matcher = {arena, identity, .ids_are_steady = are_ids_steady(identity)};
+    struct matcher matcher = {arena, identity, .holders.arena = arena,
+                              .ids_are_steady = are_ids_steady(identity)};
     count_holders(&matcher);
     for (size_t i = 0; i < identity->pairing_count; i++)
         if (!identity->pairings[i].match)
             propose_pairs(&matcher, &identity->pairings[i]);
-    table_free(&matcher.holders);
     if (!matcher.pair_count)
         return;
 

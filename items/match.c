@@ -249,7 +249,7 @@ static void take_paired(struct lookup *lookup, const struct prepared_entry *entr
 void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
                    size_t count)
 {
-    struct lookup lookup = {txn, scope, arena_beside(scope->owner),
+    struct lookup lookup = {txn, scope, arena_beside(scope->owner), .loaded.arena = &lookup.arena,
                             .identity = {.polled = scope->via == VIA_POLL,
                                          .several = scope->several,
                                          .across_feeds = scope->from_feed != 0}};
@@ -276,6 +276,5 @@ void match_entries(struct txn *txn, const struct match_scope *scope, struct prep
             entries[i].sequence = pairing->match ? pairing->match->sequence : 0;
             pairing++;
         }
-    table_free(&lookup.loaded);
     arena_free(&lookup.arena);
 }

@@ -10,10 +10,10 @@
 
 enum {
     STEP_BYTES = 2 << 20,
-    /* A document may take four times its size. Its body and the parser's buffers need more than half of that.
-     */
-    SHARE_PERCENT = 150,
+    /* Of the four times its size that a document may take, the rest is for its body and the parser. */
+    SHARE_PERCENT = 100,
     LEAST_SHARE = 8 << 20,
+    LARGE_BODY = 4 << 20,
 };
 
 struct ingest_step_command {
@@ -208,8 +208,10 @@ static bool parse_and_plan(const struct reading *reading, struct arena *arena, s
 
 void read_into_feed(struct reading *reading)
 {
+    size_t size = reading->source.body.size;
     struct arena arena = {.spill = store_spill(reading->store),
-                          .share = GREATER(reading->source.body.size / 100 * SHARE_PERCENT, LEAST_SHARE)};
+                          .share = GREATER(size / 100 * SHARE_PERCENT, LEAST_SHARE),
+                          .is_large = size >= LARGE_BODY};
     struct error error = {0};
     struct document document;
     struct ingest plan;

@@ -5,6 +5,7 @@
  * browser's thread, and last to the writer, whose callback frees it. */
 #pragma once
 
+#include "base/shares.h"
 #include "catalog/dispatcher.h"
 #include "catalog/domains.h"
 #include "items/reading.h"
@@ -25,13 +26,13 @@ struct poller {
     atomic_bool stopping;
     struct backlog backlog;
     struct crash_watch *crash_watch;
-    pthread_mutex_t
-        suspects_turn; /* polls that met a crash are parsed one at a time, to tell which caused it */
+    /* Polls that met a crash are parsed one at a time, to tell which of them caused it. */
+    pthread_mutex_t suspects_turn;
 
     pthread_mutex_t lock;
     pthread_cond_t work_ended;
-    size_t previews; /* how many are running; under the lock */
-    size_t readers;  /* likewise, the threads that read a body: each may outlast its fetch */
+    struct shares previews; /* those that are running; under the lock */
+    size_t readers;         /* likewise, the threads that read a body: each may outlast its fetch */
 };
 
 struct fetch {
@@ -40,7 +41,7 @@ struct fetch {
     struct preview *preview; /* in place of a task: what is found goes there, and not to the store */
     struct fetch_page *page; /* set if it is for an older page of the feed, and so no poll */
     uint64_t work;           /* its id in the due queue; 0 for a preview */
-    uint64_t crashes;        /* how many in a row it was under way at */
+    uint64_t crashes;        /* how often in a row the server has crashed while reading it */
     struct arena arena;
     struct feed feed;   /* as it was at the start */
     bool unconditional; /* it is time to read the feed whatever its validators and hash say */

@@ -12,6 +12,10 @@ enum {
     LEAST_POLLS = 256,
 };
 
+enum {
+    MOST_PREVIEWS = 256,
+};
+
 static void start_poll(void *context, struct txn *txn, uint64_t id, struct dispatcher_task *task)
 {
     fetch_start(context, txn, id, task);
@@ -29,6 +33,7 @@ struct poller *poller_start(const struct poller_options *options, struct error *
     struct poller *poller = memory_zeroed(sizeof *poller);
     poller->options = *options;
     poller->backlog = BACKLOG_EMPTY;
+    poller->previews.limit = MOST_PREVIEWS;
     poller->crash_watch = crash_watch_open(store_folder(options->store));
     if (!poller->crash_watch)
         log_warn(store_log(options->store),
@@ -61,7 +66,7 @@ void poller_stop(struct poller *poller)
         browser_cancel(poller->browser);
     dispatcher_stop(poller->dispatcher);
     pthread_mutex_lock(&poller->lock);
-    while (poller->previews || poller->readers)
+    while (poller->previews.taken || poller->readers)
         pthread_cond_wait(&poller->work_ended, &poller->lock);
     pthread_mutex_unlock(&poller->lock);
     if (poller->browser)
@@ -69,6 +74,7 @@ void poller_stop(struct poller *poller)
     pthread_cond_destroy(&poller->work_ended);
     pthread_mutex_destroy(&poller->lock);
     pthread_mutex_destroy(&poller->suspects_turn);
+    shares_free(&poller->previews);
     crash_watch_close(poller->crash_watch);
     free(poller);
 }

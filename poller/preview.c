@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-    MAX_PREVIEWS = 256,
     PREVIEW_ITEMS = 5,
 };
 
@@ -16,6 +15,7 @@ struct preview {
     struct poller *poller;
     void (*on_end)(void *context);
     void *context;
+    uint64_t owner;
     atomic_bool closed; /* set under the poller's lock, like `ended` */
     bool ended;
 
@@ -37,16 +37,16 @@ struct preview *preview_start(struct poller *poller, const struct preview_reques
                               struct error *error)
 {
     pthread_mutex_lock(&poller->lock);
-    bool has_room = poller->previews < MAX_PREVIEWS;
-    poller->previews += has_room;
+    bool has_room = shares_have_room(&poller->previews, request->owner);
+    if (has_room)
+        shares_take(&poller->previews, request->owner);
     pthread_mutex_unlock(&poller->lock);
     if (!has_room) {
-        error_set(error, ERROR_OVERLOADED, "%d searches for feeds are running already; try again",
-                  MAX_PREVIEWS);
+        error_set(error, ERROR_OVERLOADED, "too many searches for feeds are running already; try again");
         return NULL;
     }
     struct preview *preview = memory_zeroed(sizeof *preview);
-    *preview = (struct preview){poller, request->ended, .context = request->context};
+    *preview = (struct preview){poller, request->ended, request->context, .owner = request->owner};
     struct feed feed = {.url = request->url,
                         .private = credentials_are_set(&request->credentials),
                         .credentials = request->credentials,
@@ -105,12 +105,12 @@ void preview_end(struct preview *preview, const struct error *error, bool reache
     preview->error = *error;
     preview->reached_site = reached_site;
     pthread_mutex_lock(&poller->lock);
+    shares_return(&poller->previews, preview->owner);
     preview->ended = true;
     if (preview->closed)
         preview_free(preview);
     else
         preview->on_end(preview->context);
-    poller->previews--;
     pthread_cond_signal(&poller->work_ended);
     pthread_mutex_unlock(&poller->lock);
 }

@@ -12,13 +12,14 @@ struct preview_request {
     const char *url; /* canonical */
     bool scheme_guessed;
     struct credentials credentials;
+    uint64_t owner; /* see catalog/owner.h */
 
     /* Called when the search has ended, on any thread, and never after preview_close(). Must not block. */
     void (*ended)(void *context);
     void *context;
 };
 
-/* Copies what it needs. Fails with ERROR_OVERLOADED if too many are running. */
+/* Copies what it needs. Fails with ERROR_OVERLOADED once the owner has its share of those that may run. */
 struct preview *preview_start(struct poller *poller, const struct preview_request *request,
                               struct error *error);
 

@@ -53,7 +53,7 @@ static void set_limits(struct server *server)
 
     /* Streams cannot be dropped to make room, so a tenth of the connections stays out of their reach. */
     size_t reserved = (server->max_connections + 9) / 10;
-    server->max_streams = LESSER(server->options->max_streams, server->max_connections - reserved);
+    server->stream_shares.limit = LESSER(server->options->max_streams, server->max_connections - reserved);
 }
 
 size_t server_spare_files(const struct server *server)
@@ -89,6 +89,7 @@ struct server *server_bind(const struct server_options *options, const struct lo
     struct server *server = memory_zeroed(sizeof *server);
     server->options = options;
     server->log = log;
+    pthread_mutex_init(&server->streams_lock, NULL);
     server->prefix = url_split(bytes_of(options->public_url)).path;
     while (bytes_end_with(server->prefix, BYTES("/")))
         server->prefix.size--;
@@ -142,5 +143,7 @@ void server_stop(struct server *server)
     for (size_t i = 0; i < server->acceptor_count; i++)
         listener_close(&server->acceptors[i].listener);
     tls_close(server->tls);
+    shares_free(&server->stream_shares);
+    pthread_mutex_destroy(&server->streams_lock);
     free(server);
 }

@@ -110,7 +110,7 @@ static bool manage_tokens(struct remote *remote)
 }
 
 static const struct flag token_flags[] = {
-    {"scope", "read|write|admin", "What the new token may do. Default: read."},
+    {"scope", "read|write|admin|metrics", "What the new token may do. Default: read."},
     {"subscriber", "NAME", "Bind the new token to this subscriber's feeds."},
     {"name", "TEXT", "What the new token is for, to tell it apart in the list."},
     {0},

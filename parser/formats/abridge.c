@@ -77,9 +77,12 @@ static bool take_element(struct bytes *rest, struct bytes *end_tag, size_t *insi
 
 struct bytes abridge(struct abridgement *abridgement, struct builder *builder, struct bytes text)
 {
-    abridgement->text.size = abridgement->entries.size = abridgement->next = abridgement->elements = 0;
+    arena_free(&abridgement->arena);
+    abridgement->arena = arena_beside(builder->arena);
+    abridgement->entries.size = abridgement->next = abridgement->elements = 0;
     struct bytes rest = text, uncopied = text, tag, end_tag;
     size_t depth = 0, elements = 0, found = 0;
+    char *copy = NULL, *end = NULL;
     for (enum tag kind; found < KNOWN_ENTRIES && (kind = next_tag(&rest, &tag)) != TAG_NONE;) {
         elements += kind != TAG_END;
         if (kind != TAG_START || !depth || depth > DEEPEST_ENTRY || !is_named_like_entry(tag)) {
@@ -96,16 +99,18 @@ struct bytes abridge(struct abridgement *abridgement, struct builder *builder, s
         found++;
         if (entry.bytes.known) {
             builder->skipping.has_skipped = true;
-            buffer_add(&abridgement->text, scan_taken(uncopied, content));
+            if (!copy)
+                copy = end = arena_allocate(&abridgement->arena, text.size);
+            end = mempcpy(end, uncopied.data, scan_taken(uncopied, content).size);
             uncopied = end_tag;
         } else {
             elements += inside;
         }
     }
-    if (!abridgement->text.size)
+    if (!copy)
         return text;
-    buffer_add(&abridgement->text, uncopied);
-    return buffer_bytes(&abridgement->text);
+    memcpy(end, uncopied.data, uncopied.size);
+    return (struct bytes){copy, (size_t)(end - copy) + uncopied.size};
 }
 
 const struct entry_bytes *abridgement_next_element(struct abridgement *abridgement)
@@ -120,6 +125,6 @@ const struct entry_bytes *abridgement_next_element(struct abridgement *abridgeme
 
 void abridgement_free(struct abridgement *abridgement)
 {
-    buffer_free(&abridgement->text);
+    arena_free(&abridgement->arena);
     buffer_free(&abridgement->entries);
 }

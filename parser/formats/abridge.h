@@ -6,7 +6,7 @@
 #include "parser/item/builder.h"
 
 struct abridgement {
-    struct buffer text;
+    struct arena arena;    /* holds the abridged text */
     struct buffer entries; /* an array */
     size_t next, elements; /* how many entries and elements the parser has reached */
 };

@@ -53,7 +53,7 @@ void builder_restart(struct builder *builder)
         (struct document){.kind = DOCUMENT_FEED, .metadata = metadata_empty(), .feed_link = "", .self = ""};
     clear_draft(builder, &builder->feed, &builder->feed_arena);
     clear_draft(builder, &builder->entry, &builder->entry_arena);
-    builder->entry_count = builder->identities.size = builder->used = builder->used_by_extensions = 0;
+    builder->entry_count = builder->used = builder->used_by_extensions = 0;
     builder->used_by_bases = builder->skipping.cost = builder->skipping.context = 0;
     builder->is_feed_file = builder->has_next_link = false;
 }
@@ -141,19 +141,24 @@ static bool is_empty(const struct entry *entry)
     return true;
 }
 
+/* As arena_extend(), whose doubling leaves the earlier copies in the arena. So a long list moves once, to
+ * room for the longest, of which the untouched pages cost nothing. */
+static void *extend_list(struct arena *arena, void *list, size_t count, size_t size)
+{
+    if (count < MANY_ENTRIES)
+        return arena_extend(arena, list, count, size);
+    if (count > MANY_ENTRIES)
+        return list;
+    return memcpy(arena_allocate(arena, (MAX_ENTRIES + 1 + KNOWN_ENTRIES) * size), list, count * size);
+}
+
 void builder_append(struct builder *builder, const struct entry *entry, const struct identity *identity)
 {
-    /* Doubling leaves its earlier copies in the arena. So a long list moves once, to room for the longest, of
-     * which the untouched pages cost nothing. */
     size_t count = builder->entry_count++;
-    if (count < MANY_ENTRIES)
-        builder->entries = arena_extend(builder->arena, builder->entries, count, sizeof *entry);
-    else if (count == MANY_ENTRIES)
-        builder->entries =
-            memcpy(arena_allocate(builder->arena, (MAX_ENTRIES + 1 + KNOWN_ENTRIES) * sizeof *entry),
-                   builder->entries, count * sizeof *entry);
+    builder->entries = extend_list(builder->arena, builder->entries, count, sizeof *entry);
+    builder->identities = extend_list(builder->arena, builder->identities, count, sizeof *identity);
     builder->entries[count] = *entry;
-    buffer_add(&builder->identities, (struct bytes){(const char *)identity, sizeof *identity});
+    builder->identities[count] = *identity;
 }
 
 static void add_entry(struct builder *builder)
@@ -292,7 +297,7 @@ bool builder_finish(struct builder *builder, struct error *error)
     document->entry_count = builder->entry_count;
     document->entries = builder->entries;
     builder->skipping.has_failed |=
-        !identity_separate(builder->arena, document, (void *)builder->identities.data, &builder->repairs);
+        !identity_separate(builder->arena, document, builder->identities, &builder->repairs);
     document->has_skipped = builder->skipping.has_skipped;
     /* Undeclared prefixes are counted as an entry is read, so the count would fall if it were skipped. */
     if (builder->repairs.counts[REPAIR_PREFIX])
@@ -310,5 +315,4 @@ void builder_free(struct builder *builder)
     arena_free(&builder->feed_arena);
     arena_free(&builder->entry_arena);
     field_writer_free(&builder->writer);
-    buffer_free(&builder->identities);
 }

@@ -21,9 +21,9 @@ struct builder {
     struct document *document;
     struct arena feed_arena, entry_arena;
     struct field_writer writer;
-    struct entry *entries; /* in `arena` */
+    struct entry *entries;       /* in `arena` */
+    struct identity *identities; /* likewise, one for each entry */
     size_t entry_count;
-    struct buffer identities;  /* an array */
     size_t limit, used;        /* the items' total size, in bytes */
     size_t used_by_extensions; /* counted apart: past the limit they are dropped, and the items stay */
     size_t used_by_bases;      /* likewise, for each use of xml:base */

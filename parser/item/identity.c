@@ -63,9 +63,10 @@ void identity_assign_id(struct arena *arena, struct entry *entry, const struct i
            members);
 }
 
-static void drop_repeats(struct document *document, struct identity *identities, struct repairs *repairs)
+static void drop_repeats(struct arena *scratch, struct document *document, struct identity *identities,
+                         struct repairs *repairs)
 {
-    struct table seen = {0};
+    struct table seen = {.arena = scratch};
     size_t kept = 0;
     for (size_t i = 0; i < document->entry_count; i++) {
         if (table_get(&seen, identities[i].keys[IDENTITY_ALL]))
@@ -76,14 +77,13 @@ static void drop_repeats(struct document *document, struct identity *identities,
     }
     repairs->counts[REPAIR_DUPLICATE] += document->entry_count - kept;
     document->entry_count = kept;
-    table_free(&seen);
 }
 
 /* Moves the entries that share their key at `level` to the next one. False if there are none. */
-static bool raise_colliding(const struct identity *identities, unsigned char *levels, size_t count,
-                            enum identity_level level)
+static bool raise_colliding(struct arena *scratch, const struct identity *identities, unsigned char *levels,
+                            size_t count, enum identity_level level)
 {
-    struct table first = {0};
+    struct table first = {.arena = scratch};
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         if (levels[i] != level)
@@ -95,7 +95,6 @@ static bool raise_colliding(const struct identity *identities, unsigned char *le
             table_put(&first, identities[i].keys[level], &levels[i]);
         any = any || earlier;
     }
-    table_free(&first);
     return any;
 }
 
@@ -104,11 +103,13 @@ bool identity_separate(struct arena *arena, struct document *document, struct id
 {
     if (document->entry_count < 2)
         return true;
-    drop_repeats(document, identities, repairs);
+    struct arena scratch = arena_beside(arena);
+    drop_repeats(&scratch, document, identities, repairs);
     unsigned char *levels = ARENA_NEW(arena, unsigned char, document->entry_count);
     for (enum identity_level level = IDENTITY_ID; level < IDENTITY_ALL; level++)
-        if (!raise_colliding(identities, levels, document->entry_count, level))
+        if (!raise_colliding(&scratch, identities, levels, document->entry_count, level))
             break;
+    arena_free(&scratch);
     for (size_t i = 0; i < document->entry_count; i++) {
         struct entry *entry = &document->entries[i];
         if (levels[i] == IDENTITY_ID)

@@ -24,8 +24,10 @@ static void answer(struct request *request, enum wake_reason why)
 void api_discover(struct request *request)
 {
     body_read(request, "url auth");
-    struct preview_request wanted = {
-        .credentials = credentials_read(request), .ended = wake, .context = request};
+    struct preview_request wanted = {.credentials = credentials_read(request),
+                                     .owner = request_owner(request),
+                                     .ended = wake,
+                                     .context = request};
     wanted.url = credentials_read_url(request, &wanted.credentials, &wanted.scheme_guessed);
     request_claim_stream(request);
     if (!request->error.code)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/crypto.h"
+#include "base/shares.h"
 #include "cluster/cluster.h"
 #include "server/http/listener.h"
 #include "server/http/route.h"
@@ -99,7 +100,8 @@ struct exchange {
     /* The request's owner writes these, and then tells the loop. */
     struct pool_job job;
     request_handler *next;
-    bool claimed; /* it counts among the streams */
+    bool claimed;          /* it counts among the streams */
+    uint64_t stream_owner; /* in whose share */
     unsigned status;
     const char *content_type;
     struct bytes content;
@@ -138,7 +140,7 @@ struct server {
     struct tls *tls;     /* NULL for plain HTTP */
     struct acceptor acceptors[2];
     size_t acceptor_count;
-    size_t max_connections, max_streams;
+    size_t max_connections;
 
     struct MHD_Daemon *daemon;
     struct MHD_Response *no_content;
@@ -160,6 +162,8 @@ struct server {
     /* Any thread may read these. */
     atomic_bool out_of_time; /* `stop_by` has passed */
     atomic_size_t connections, streams;
+    pthread_mutex_t streams_lock;
+    struct shares stream_shares; /* under that lock. `streams` repeats its total for the loop */
     atomic_uint_fast64_t replies[STATUS_CLASSES], dropped;
 };
 
@@ -220,6 +224,7 @@ void reply_refusal(struct request *request, unsigned status, const char *code, c
 enum MHD_Result reply_send(struct exchange *exchange);
 
 /* waiting.c */
+void waiting_return_stream(struct exchange *exchange);
 void waiting_begin(struct exchange *exchange);
 void waiting_wake(struct exchange *exchange);
 void waiting_end(struct exchange *exchange, enum wake_reason why);

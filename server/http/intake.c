@@ -261,7 +261,7 @@ void intake_end(void *context, struct MHD_Connection *http, void **request_conte
     server->exchanges--;
     server->ended_this_turn++;
     if (exchange->claimed)
-        server->streams--;
+        waiting_return_stream(exchange);
     release_body(exchange);
     json_decref(exchange->request.json);
     buffer_free(&exchange->request.out);

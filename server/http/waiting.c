@@ -26,13 +26,34 @@ bool request_claim_stream(struct request *request)
     struct server *server = exchange->server;
     if (exchange->claimed)
         return true;
-    exchange->claimed = atomic_fetch_add(&server->streams, 1) < server->max_streams;
+    exchange->stream_owner = request_owner(request);
+    /* A token that is bound to no subscriber may serve all of them, so it is not held to a share. */
+    bool is_tenant = !string_is_empty(request->access.subscriber);
+    pthread_mutex_lock(&server->streams_lock);
+    bool is_full = server->streams == server->stream_shares.limit;
+    exchange->claimed =
+        is_tenant ? shares_have_room(&server->stream_shares, exchange->stream_owner) : !is_full;
+    if (exchange->claimed)
+        shares_take(&server->stream_shares, exchange->stream_owner);
+    server->streams = server->stream_shares.taken;
+    pthread_mutex_unlock(&server->streams_lock);
     if (exchange->claimed)
         return true;
-    server->streams--;
+    if (!is_full)
+        return request_fail(request, ERROR_OVERLOADED,
+                            "this subscriber has its share of streams and waiting requests; close some");
     return request_fail(request, ERROR_OVERLOADED,
                         "%zu streams and waiting requests are open already; try again, or raise max-streams",
-                        server->max_streams);
+                        server->stream_shares.limit);
+}
+
+void waiting_return_stream(struct exchange *exchange)
+{
+    struct server *server = exchange->server;
+    pthread_mutex_lock(&server->streams_lock);
+    shares_return(&server->stream_shares, exchange->stream_owner);
+    server->streams = server->stream_shares.taken;
+    pthread_mutex_unlock(&server->streams_lock);
 }
 
 bool request_is_out_of_time(struct request *request)

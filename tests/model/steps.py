@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Callable, Sequence, TypeVar
+from urllib.parse import urlsplit
 
 from harness import Feed, Reply, wait_for
 from harness.exports import miniflux
@@ -321,6 +322,19 @@ def _replace_purged(world: World, tenant: Tenant) -> None:
 def purge(cast: Cast) -> None:
     _purge(cast.world, cast.tenant.name)
     _replace_purged(cast.world, cast.tenant)
+
+
+@step(1, Races.OTHER_STEPS)
+def remove_subscriber(cast: Cast) -> None:
+    """Without a purge its feeds stay. Its token goes, and takes its webhooks and its output along."""
+    world, tenant = cast.world, cast.tenant
+    world.admin.delete(f"/v1/subscribers/{tenant.name}").expect(204)
+    _ask_to_subscribe(cast).expect(401)
+    for path in f"/v1/subscribers/{tenant.name}", tenant.webhook.path, tenant.picky.path:
+        world.admin.get(path).expect(404)
+    tenant.node.get(urlsplit(tenant.output).path).expect(404)
+    assert not world.admin.get("/v1/subscriptions", subscriber=tenant.name).expect(200)["subscriptions"]
+    world.admit(tenant.name)
 
 
 @step(1, Races.NOTHING)

@@ -21,6 +21,14 @@ def test_a_script_that_found_a_fault(tmp_path, script):
     model.check_script(model.Script.parse(script), tmp_path)
 
 
+def test_a_subscriber_is_removed_during_a_merge_and_comes_back(tmp_path):
+    model.check_script(model.Script.parse(
+        "keep_days=5 subscribe:ann:news:0 subscribe:bob:news:1 subscribe:ann:private:0 publish:ann:news:0"
+        " redirect:bob:news:0+remove_subscriber:ann:news:0 kill:ann:news:0 subscribe:ann:news:0"
+        " subscribe:ann:private:0 renew:ann:news:0 remove_subscriber:ann:private:0"
+        " purge:ann:news:0"), tmp_path)
+
+
 def test_a_cluster(tmp_path):
     """A killed node's share of the feeds waits for seconds, so kills are left to the long trial."""
     model.check_seed(7, 60, tmp_path, nodes=3, without=["kill"])

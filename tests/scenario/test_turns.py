@@ -7,6 +7,7 @@ import pytest
 
 from harness import Response, fetch, run, wait_for
 from harness.callback import Callback
+from harness.events import Events
 from test_long_reads import COSTLY, ticks
 
 PHRASES = " OR ".join([COSTLY, *(f'"lorem z{number}"' for number in range(31))])
@@ -68,6 +69,33 @@ def test_tests_of_webhooks_leave_connections_to_other_tenants(tidings, site, mak
         finally:
             dark.close()
     eve.post(path + "/test").expect(200)
+
+
+@pytest.mark.settings(max_streams=8)
+def test_streams_leave_room_to_other_tenants(tidings, closing):
+    eve, bob = tenant(tidings, "eve"), tenant(tidings, "bob")
+    hers = [closing(Events(eve)) for _ in range(4)]
+    assert "its share" in eve.get("/v1/items", after="0", wait=60).expect(503)["detail"]
+    for client in bob, tidings, tidings, tidings:
+        closing(Events(client))
+    assert "max-streams" in tidings.get("/v1/items", after="0", wait=60).expect(503)["detail"]
+    for stream in hers:
+        stream.close()
+    wait_for(lambda: eve.get("/v1/items", after="0", wait=1).status == 200)
+
+
+@pytest.mark.settings(fetch_timeout="10m")
+def test_searches_for_feeds_leave_room_to_other_tenants(tidings, site, make_site):
+    eve, bob, dark = tenant(tidings, "eve"), tenant(tidings, "bob"), make_site("127.0.0.2")
+    body = {"url": dark.route("/hangs", dark.hang)}
+    with ThreadPoolExecutor(114) as pool:
+        searches = [pool.submit(tidings.client(eve.token).post, "/v1/discover", body) for _ in range(114)]
+        try:
+            assert [search.result().status for search in wait_for(
+                lambda: [search for search in searches if search.done()])] == [503]
+            assert bob.post("/v1/discover", {"url": site.feed().url}).expect(200)["feeds"]
+        finally:
+            dark.close()
 
 
 def test_costly_webhooks_are_matched_on_workers_and_miss_nothing(tidings, site):

@@ -1,6 +1,7 @@
 """Large documents of several shapes, each under a memory cap of four times its size.
 
-The cap is on the heap, and has 16 MiB on top. Each document is read twice: as new, and as known.
+The cap is on the heap, and has 16 MiB on top. One process reads each document six times: as new, and
+then as known.
 """
 import gzip
 import json
@@ -22,6 +23,11 @@ def rss(count: int, text: str) -> bytes:
     return f"<rss><channel>{items}</channel></rss>".encode()
 
 
+def bare_guids(count: int) -> bytes:
+    items = "".join(f"<item><guid>{n}</guid></item>" for n in range(count))
+    return f"<rss><channel>{items}</channel></rss>".encode()
+
+
 def json_feed(count: int, text: str) -> bytes:
     items = [{"id": str(n), "url": f"https://example.com/a/{n}", "content_html": f"{text} {n}"}
              for n in range(count)]
@@ -39,6 +45,7 @@ SHAPES: dict[str, Callable[[], bytes]] = {
     "articles": lambda: rss(5000, "some words " * 500),
     "one huge entry": lambda: rss(1, "some words " * 2_500_000),
     "short entries": lambda: rss(200_000, "text"),
+    "bare guids": lambda: bare_guids(250_000),
     "JSON Feed": lambda: json_feed(200_000, "text"),
     "h-feed": lambda: h_feed(200_000, "text"),
 }
@@ -55,9 +62,8 @@ def run(trial: Trial) -> None:
         first = h_feed(1, "text") if name == "h-feed" else rss(0, "")
         with closing(Tidings(trial.folder / str(number), search=False)) as tidings:
             feed = tidings.subscribe(trial.site.route("/large", Response(200, first)))
-            for version in body, body + b"\n":
-                tidings.restart()  # memory that a thread has freed still counts against the cap
-                cap_heap(tidings, 4 * len(body) + 16 * MIB)
+            cap_heap(tidings, 4 * len(body) + 16 * MIB)
+            for version in (body + b"\n" * count for count in range(6)):
                 sent = gzip.compress(version, 1) if "compressed" in name else version
                 trial.site.route("/large", Response(200, sent))
                 feed = tidings.refresh(feed)

@@ -1,4 +1,4 @@
-#include "delivery/shares.h"
+#include "base/shares.h"
 
 #include "base/memory.h"
 
