@@ -94,7 +94,7 @@ static bool read_flag(struct invocation *invocation, char ***argument)
     }
     invocation->flags = arena_extend(&invocation->arena, invocation->flags, invocation->flag_count,
                                      sizeof *invocation->flags);
-    invocation->flags[invocation->flag_count++] = (struct given_flag){flag.name, value ? value : ""};
+    invocation->flags[invocation->flag_count++] = (struct given_flag){flag.name, .value = value ? value : ""};
     return true;
 }
 

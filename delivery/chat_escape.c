@@ -186,6 +186,7 @@ static size_t add_character(struct buffer *out, struct bytes text, size_t at, un
 void chat_add_text(struct buffer *out, struct bytes text, unsigned escapes, struct text_room room)
 {
     size_t cut = out->size, characters = 0;
+    bool follows_address = false;
     for (size_t at = 0; at < text.size;) {
         size_t start = out->size, address = chat_address_at(text, at);
         if (address)
@@ -199,7 +200,9 @@ void chat_add_text(struct buffer *out, struct bytes text, unsigned escapes, stru
             buffer_add_string(out, "…");
             return;
         }
-        if (characters < room.characters && !address) /* an ellipsis would become part of the address */
+        /* The ellipsis follows no space, except after an address, which it would become part of. */
+        if (characters < room.characters && !address && (text.data[at - 1] != ' ' || follows_address))
             cut = out->size;
+        follows_address = address != 0;
     }
 }

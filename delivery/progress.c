@@ -130,6 +130,7 @@ static void take_refusal(struct txn *txn, struct webhook *webhook, const struct 
 static void take_answer(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
 {
     int64_t now = txn_now(txn);
+    uint64_t skipped_before = webhook->skipped;
     webhook->batch.refusals.wants_events = false;
     if (command->step == DELIVERY_ACKNOWLEDGED) {
         webhook->last_success_at = now;
@@ -147,7 +148,8 @@ static void take_answer(struct txn *txn, struct webhook *webhook, const struct d
     webhook->gone = command->step == DELIVERY_GONE;
     webhook->last_attempt_at = now;
     webhook->last_status = command->status;
-    webhook->last_error = command->error;
+    /* A skip ends the failure, and keeps its cause in last_skipped. */
+    webhook->last_error = webhook->skipped == skipped_before ? command->error : "";
 }
 
 /* False, with nothing written, if the step cannot be taken. */

@@ -1,5 +1,5 @@
-#include "base/json.h"
-#include "cli/client/remote.h"
+#include "cli/client/fields.h"
+#include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
@@ -20,13 +20,15 @@ static void print_feed(struct arena *arena, json_t *feed)
 
 static bool discover(struct remote *remote)
 {
-    struct buffer body = {0};
-    json_open_object(&body, NULL);
-    json_put_string(&body, "url", remote->invocation->operands[0]);
-    json_close_object(&body);
-    json_t *reply = remote_call(remote, &(struct remote_request){"POST", "/v1/discover", "application/json",
-                                                                 .body = buffer_bytes(&body)});
-    buffer_free(&body);
+    json_t *auth = fields_from_flags(remote, auth_fields, NULL);
+    if (!auth)
+        return false;
+    json_t *body = json_pack("{s:s, s:O*}", "url", remote->invocation->operands[0], "auth",
+                             json_object_size(auth) ? auth : NULL);
+    json_decref(auth);
+    if (!body)
+        return remote_misused(remote, "the URL must be UTF-8");
+    json_t *reply = records_send(remote, "POST", "/v1/discover", body);
     if (!reply)
         return false;
     json_t *feeds = reply_member(reply, "feeds");
@@ -54,5 +56,6 @@ const struct command discover_command = {
         "Nothing is stored. Given the same address, add subscribes to the first. It fails if there is none.",
     .examples = "tidings discover example.org\n"
                 "tidings discover https://example.org/blog/ --json | jq -r '.feeds[].url'",
+    .flags = {auth_flags},
     .run_remotely = discover,
 };

@@ -34,6 +34,7 @@ static bool list_feeds(struct remote *remote)
     const char *target =
         remote_query(remote, "/v1/feeds", "q", invocation_flag(remote->invocation, "search"));
     target = remote_query(remote, target, "host", invocation_flag(remote->invocation, "host"));
+    target = remote_query(remote, target, "domain", invocation_flag(remote->invocation, "domain"));
     return records_list(remote, target, "feeds", print_feeds);
 }
 
@@ -95,13 +96,17 @@ static bool resolve_operand(struct remote *remote)
     bool done =
         feed && remote_collect(remote, remote_query(remote, "/v1/feeds", "url", reply_text(feed, "url")),
                                "feeds", alike);
-    size_t fetched = 0;
-    for (size_t i = 0; i < json_array_size(alike); i++)
-        fetched += !*reply_text(json_array_get(alike, i), "merged_into");
-    if (done && fetched > 1)
-        done =
-            remote_fail(remote, "%zu feeds have that address; give an id from 'tidings feed list'", fetched);
-    invocation->operands[1] = arena_string(&invocation->arena, bytes_of(reply_text(feed, "id")));
+    /* Feeds that have merged count as one, and the one that is still fetched stands for them. */
+    const char *id = reply_text(feed, "id"), *fetched = reply_text_or(feed, "merged_into", id);
+    for (size_t i = 0; done && i < json_array_size(alike); i++) {
+        json_t *other = json_array_get(alike, i);
+        if (string_equal(reply_text(other, "id"), fetched))
+            id = fetched;
+        else if (!string_equal(reply_text(other, "merged_into"), fetched))
+            done = remote_fail(remote, "%zu feeds have that address; give an id from 'tidings feed list'",
+                               json_array_size(alike));
+    }
+    invocation->operands[1] = arena_string(&invocation->arena, bytes_of(id));
     json_decref(feed);
     json_decref(alike);
     return done;
@@ -123,6 +128,7 @@ static bool manage_feeds(struct remote *remote)
 static const struct flag feed_flags[] = {
     {"search", "TEXT", "List only feeds with this in their title, address or tags."},
     {"host", "HOST", "List only feeds on exactly this host."},
+    {"domain", "DOMAIN", "List only feeds on this host or one below it."},
     {"interval", "DURATION", "Poll it this often, as in 5m or 1d."},
     {"keep-days", "NUMBER", "Keep its items for this many days, whatever the setting says."},
     {"hub", "URL", "Subscribe at this hub, and not at the one that the feed names."},

@@ -2,8 +2,29 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cli/common/file.h"
 
 #include <stdlib.h>
+
+enum {
+    LARGEST_FILE = 1024 * 1024,
+};
+
+const struct flag auth_flags[] = {
+    {"username", "NAME", "The user name for a private feed."},
+    {"password", "TEXT|@FILE",
+     "Its password. Other users can see a command line, so prefer a file, or @- for stdin."},
+    {"header", "'NAME: VALUE'|@FILE",
+     "A header that a private feed needs, or a file with one a line. May be repeated."},
+    {0},
+};
+
+const struct field_flag auth_fields[] = {
+    {"username", "username", .convert = field_as_text},
+    {"password", "password", field_as_text, .takes_file = true},
+    {"header", "headers", field_as_headers, .repeats = true, .takes_file = true},
+    {0},
+};
 
 json_t *field_misused(struct remote *remote, const struct given_flag *given, const char *what)
 {
@@ -51,14 +72,40 @@ json_t *field_as_seconds(struct remote *remote, const struct given_flag *given)
                : field_misused(remote, given, "a length of time, such as 30m, 6h or 1d");
 }
 
-json_t *field_as_header(struct remote *remote, const struct given_flag *given)
+json_t *field_as_headers(struct remote *remote, const struct given_flag *given)
 {
-    struct bytes value = bytes_of(given->value);
-    const char *name = arena_string(&remote->invocation->arena, bytes_cut(&value, ':'));
-    value = bytes_trim(value);
-    json_t *header = value.size ? json_pack("{s:s%}", name, value.data, value.size) : NULL;
-    return header ? header
-                  : field_misused(remote, given, "a name and a value, as in 'Authorization: Bearer TOKEN'");
+    json_t *headers = json_object();
+    struct bytes lines = bytes_trim(bytes_of(given->value));
+    do {
+        struct bytes value = bytes_cut(&lines, '\n');
+        const char *name = arena_string(&remote->invocation->arena, bytes_cut(&value, ':'));
+        value = bytes_trim(value);
+        if (!value.size || json_object_set_new(headers, name, json_stringn(value.data, value.size)) != 0) {
+            json_decref(headers);
+            return field_misused(remote, given, "a name and a value, as in 'Authorization: Bearer TOKEN'");
+        }
+        lines = bytes_trim(lines);
+    } while (lines.size);
+    return headers;
+}
+
+/* Replaces @FILE by the file's text, less its final line breaks. Only once, since stdin cannot be read again.
+ */
+static bool read_named_file(struct remote *remote, struct given_flag *given)
+{
+    if (given->is_from_file || given->value[0] != '@')
+        return true;
+    struct invocation *invocation = remote->invocation;
+    struct buffer text = {0};
+    bool done = file_read(given->value + 1, LARGEST_FILE, &text, &invocation->error);
+    while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
+        text.size--;
+    if (done && (!text.size || memchr(text.data, '\0', text.size)))
+        done = field_misused(remote, given, "a file that holds text");
+    given->value = arena_string(&invocation->arena, buffer_bytes(&text));
+    given->is_from_file = true;
+    buffer_free(&text);
+    return done;
 }
 
 static const struct field_flag *find_field(const struct field_flag *table, const char *flag)
@@ -82,7 +129,7 @@ static void add_value(json_t *members, const struct field_flag *field, json_t *v
         json_object_set_new(members, field->member, json_pack("[Oo]", earlier, value));
 }
 
-static bool add_flag(struct remote *remote, json_t *members, const struct given_flag *given,
+static bool add_flag(struct remote *remote, json_t *members, struct given_flag *given,
                      const struct field_flag *table, const struct field_flag *more)
 {
     bool clears = string_equal(given->name, "clear");
@@ -92,6 +139,8 @@ static bool add_flag(struct remote *remote, json_t *members, const struct given_
         field = find_field(more, name);
     if (!field)
         return !clears || field_misused(remote, given, "the name of a flag that sets something, without --");
+    if (!clears && field->takes_file && !read_named_file(remote, given))
+        return false;
     json_t *value = clears           ? json_null()
                     : field->convert ? field->convert(remote, given)
                                      : json_boolean(field->value);

@@ -10,7 +10,8 @@ struct field_flag {
     /* Gives NULL for a failure. A flag that takes no value has no function, and stands for `value`. */
     json_t *(*convert)(struct remote *remote, const struct given_flag *given);
     bool value;
-    bool repeats; /* its values make a list, or join in one object; else only the last one counts */
+    bool repeats;    /* its values make a list, or join in one object; else only the last one counts */
+    bool takes_file; /* @FILE stands for the file's text, and @- for standard input */
 };
 
 /* Sets a field back to its default, by the name of its flag. */
@@ -19,6 +20,10 @@ struct field_flag {
         "clear", "FLAG", "Give what this flag sets its default again. May be repeated."                      \
     }
 
+/* A private feed's credentials: the members of `auth`. */
+extern const struct flag auth_flags[];
+extern const struct field_flag auth_fields[];
+
 /* The members for the flags of one table, or of two. The caller releases it. NULL for a failure. */
 json_t *fields_from_flags(struct remote *remote, const struct field_flag *table,
                           const struct field_flag *more);
@@ -26,7 +31,7 @@ json_t *fields_from_flags(struct remote *remote, const struct field_flag *table,
 json_t *field_as_text(struct remote *remote, const struct given_flag *given);
 json_t *field_as_number(struct remote *remote, const struct given_flag *given);
 json_t *field_as_seconds(struct remote *remote, const struct given_flag *given); /* from 30m, 6h or 1d */
-json_t *field_as_header(struct remote *remote, const struct given_flag *given);  /* an object of one */
+json_t *field_as_headers(struct remote *remote, const struct given_flag *given); /* one a line */
 
 /* For a function of that kind: fails with "--FLAG takes WHAT", and returns NULL. */
 json_t *field_misused(struct remote *remote, const struct given_flag *given, const char *what);

@@ -1,4 +1,5 @@
 #include "cli/client/lookup.h"
+#include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
 
@@ -46,10 +47,40 @@ static bool refresh_one(struct remote *remote, const char *typed)
     return done;
 }
 
+static void print_pinged(json_t *reply)
+{
+    long long count = reply_number(reply, "feeds");
+    terminal_line(stdout, "%lld feed%s will be polled soon.", count, count == 1 ? "" : "s");
+}
+
+static bool ping(struct remote *remote)
+{
+    const struct invocation *invocation = remote->invocation;
+    json_t *urls = json_array(), *body = json_pack("{s:o}", "urls", urls);
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        const char *url = invocation->operands[i];
+        if (!lookup_is_url(url) || json_array_append_new(urls, json_string(url)) != 0) {
+            json_decref(body);
+            return remote_misused(remote, "--no-wait takes URLs in UTF-8, and no ids");
+        }
+    }
+    json_t *reply = records_send(remote, "POST", "/v1/refresh", body);
+    bool found = reply_number(reply, "feeds") > 0;
+    return records_show(remote, reply, print_pinged) &&
+           (found || remote_fail(remote, "no feed has such an address"));
+}
+
 static bool refresh_all(struct remote *remote)
 {
-    return remote_each_operand(remote, refresh_one);
+    return invocation_flag(remote->invocation, "no-wait") ? ping(remote)
+                                                          : remote_each_operand(remote, refresh_one);
 }
+
+static const struct flag refresh_flags[] = {
+    {"no-wait", NULL,
+     "Schedule a poll of every feed at these URLs, and return at once. Fails if there is none."},
+    {0},
+};
 
 const struct command refresh_command = {
     .name = "refresh",
@@ -61,5 +92,6 @@ const struct command refresh_command = {
                    "does. A number is a feed's id, from the FEED column of list.",
     .examples = "tidings refresh https://example.org/feed.xml\n"
                 "tidings refresh 7 8",
+    .flags = {refresh_flags},
     .run_remotely = refresh_all,
 };

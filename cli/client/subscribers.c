@@ -29,7 +29,9 @@ static void print_subscribers(json_t *subscribers)
 
 static bool list_subscribers(struct remote *remote)
 {
-    return records_list(remote, SUBSCRIBERS, "subscribers", print_subscribers);
+    const char *words = invocation_flag(remote->invocation, "search");
+    return records_list(remote, remote_query(remote, SUBSCRIBERS, "q", words), "subscribers",
+                        print_subscribers);
 }
 
 static bool show_subscriber(struct remote *remote)
@@ -67,6 +69,7 @@ static bool manage_subscribers(struct remote *remote)
 }
 
 static const struct flag subscriber_flags[] = {
+    {"search", "TEXT", "List only those with this in their name."},
     {"tier", "free|pro|team", "The feeds of a pro or team subscriber are polled at least hourly."},
     {"inactive", NULL, "Stop polling feeds for it."},
     {"active", NULL, "Poll them again."},

@@ -52,6 +52,11 @@ static json_t *wanted_fields(const struct invocation *invocation)
 static json_t *subscribe(struct remote *remote, const char *url, json_t *fields)
 {
     json_t *body = json_copy(fields), *subscription = NULL;
+    /* Not among the fields, which may be sent on to a feed that the page names at another origin. */
+    json_t *auth = fields_from_flags(remote, auth_fields, NULL);
+    if (json_object_size(auth))
+        json_object_set(body, "auth", auth);
+    json_decref(auth);
     if (invocation_flag(remote->invocation, "no-wait"))
         json_object_set_new(body, "wait", json_false());
     if (set_text(body, "url", url) &&
@@ -63,13 +68,17 @@ static json_t *subscribe(struct remote *remote, const char *url, json_t *fields)
     return subscription;
 }
 
-static void print_changes(json_t *before, json_t *after, const char *url)
+static void print_changes(const struct invocation *invocation, json_t *before, json_t *after, const char *url)
 {
     static const char *const names[] = {"title", "tags", "boost", "feed.interval_s"};
     struct bytes userinfo = url_split(bytes_of(url)).userinfo;
-    bool changed = bytes_find(userinfo, BYTES(":"));
+    bool changed = bytes_find(userinfo, BYTES(":")) || invocation_flag(invocation, "password");
     if (changed)
         puts("Its password is now the one that you gave.");
+    if (invocation_flag(invocation, "header")) {
+        puts("Its headers are now those that you gave.");
+        changed = true;
+    }
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         json_t *from = reply_member(before, names[i]), *to = reply_member(after, names[i]);
         if (!from || !to || json_equal(from, to))
@@ -101,7 +110,7 @@ static void print_added(struct remote *remote, const char *url, json_t *before, 
                   reply_text(subscription, "id"), reply_text(subscription, "feed.id"), items,
                   items == 1 ? "" : "s");
     if (before)
-        print_changes(before, subscription, url);
+        print_changes(remote->invocation, before, subscription, url);
     terminal_paragraph(reply_text(subscription, "feed.why"), 0);
 }
 
@@ -167,10 +176,11 @@ static bool add_all(struct remote *remote)
 {
     if (invocation_flag(remote->invocation, "boost") && invocation_flag(remote->invocation, "no-boost"))
         return remote_misused(remote, "give --boost or --no-boost, not both");
-    json_t *pace = fields_from_flags(remote, pace_fields, NULL);
-    if (!pace)
+    /* A wrong flag is refused before anything is added. */
+    json_t *checked = fields_from_flags(remote, pace_fields, auth_fields);
+    if (!checked)
         return false;
-    json_decref(pace);
+    json_decref(checked);
     return remote_each_operand(remote, add_one);
 }
 
@@ -195,11 +205,13 @@ const struct command add_command = {
     .summary = "Subscribe to feeds",
     .description = "Subscribes to each feed, or to the first feed that discover finds at the address, and "
                    "stores its items. A "
-                   "password in the URL makes the feed private. For a subscription that exists, it changes "
+                   "password, also in the URL, or a header makes the feed private. For a subscription that "
+                   "exists, it changes "
                    "what the flags name, and says what that was.",
     .examples = "tidings add https://example.org/feed.xml\n"
-                "tidings add example.org --subscriber ada --tag news",
-    .flags = {add_flags},
+                "tidings add example.org --subscriber ada --tag news\n"
+                "tidings add https://example.org/private.xml --header @key.txt",
+    .flags = {add_flags, auth_flags},
     .run_remotely = add_all,
 };
 

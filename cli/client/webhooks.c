@@ -2,14 +2,9 @@
 #include "cli/client/filters.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
-#include "cli/common/file.h"
 #include "cli/common/terminal.h"
 
 #define WEBHOOKS "/v1/webhooks"
-
-enum {
-    LARGEST_BODY_FILE = 1024 * 1024,
-};
 
 /* A line break is hard to type in a shell. Any other backslash stays, since Markdown needs it. */
 static json_t *as_template(struct remote *remote, const struct given_flag *given)
@@ -21,27 +16,20 @@ static json_t *as_template(struct remote *remote, const struct given_flag *given
         else
             buffer_add_char(&text, *c);
     }
-    json_t *template = field_as_text(remote, &(struct given_flag){given->name, buffer_string(&text)});
+    json_t *template =
+        field_as_text(remote, &(struct given_flag){given->name, .value = buffer_string(&text)});
     buffer_free(&text);
     return template;
 }
 
 static json_t *as_body(struct remote *remote, const struct given_flag *given)
 {
-    struct invocation *invocation = remote->invocation;
-    struct buffer file = {0};
-    json_t *body = NULL;
     json_error_t fault;
-    bool is_file = given->value[0] == '@';
-    if (!is_file || file_read(given->value + 1, LARGEST_BODY_FILE, &file, &invocation->error)) {
-        struct bytes text = is_file ? buffer_bytes(&file) : bytes_of(given->value);
-        body = json_loadb(text.data, text.size, JSON_DECODE_ANY, &fault);
-        if (!body)
-            field_misused(remote, given,
-                          arena_format(&invocation->arena, "JSON; in line %d: %s", fault.line, fault.text));
-    }
-    buffer_free(&file);
-    return body;
+    json_t *body = json_loads(given->value, JSON_DECODE_ANY, &fault);
+    struct arena *arena = &remote->invocation->arena;
+    return body ? body
+                : field_misused(remote, given,
+                                arena_format(arena, "JSON; in line %d: %s", fault.line, fault.text));
 }
 
 static const struct field_flag webhook_fields[] = {
@@ -49,10 +37,10 @@ static const struct field_flag webhook_fields[] = {
     {"url", "url", .convert = field_as_text},
     {"format", "format", .convert = field_as_text},
     {"template", "template", .convert = as_template},
-    {"body", "body", .convert = as_body},
+    {"body", "body", as_body, .takes_file = true},
     {"escape", "escape", .convert = field_as_text},
     {"every", "every", .convert = field_as_seconds},
-    {"header", "headers", field_as_header, .repeats = true},
+    {"header", "headers", field_as_headers, .repeats = true, .takes_file = true},
     {"after", "after", .convert = field_as_text},
     {"pause", "paused", .value = true},
     {"resume", "paused", .value = false},
@@ -248,16 +236,16 @@ static const struct flag webhook_flags[] = {
     {"name", "NAME",
      "Adding under a name that exists replaces that webhook's settings, and keeps its place."},
     {"format", "NAME",
-     "slack, discord, ntfy, matrix, telegram, teams, mattermost or custom. Default: tidings, signed JSON for "
-     "a "
-     "program."},
+     "slack, discord, ntfy, matrix, telegram, teams, mattermost or custom. Default: tidings, signed JSON "
+     "for a program."},
     {"template", "TEXT",
      "A chat's text for one item, with placeholders such as {title}, {url}, {feed_title} and {summary:200}. "
      "\\n is a line break, and \\\\ a backslash."},
     {"body", "JSON|@FILE", "A whole message for one item, whose strings may hold placeholders."},
     {"escape", "markdown|html|none", "How the service behind --format custom reads text."},
     {"every", "DURATION", "Gather items, and send a digest this often, as in 30m, 6h or 1d."},
-    {"header", "'NAME: VALUE'", "Send this header with each request. May be repeated."},
+    {"header", "'NAME: VALUE'|@FILE",
+     "Send this header, or those in the file, with each request. May be repeated."},
     {"after", "CURSOR", "Start after this cursor. 0 is the start of the log. Default: its end."},
     {"url", "URL", "With change, the new address. Headers are dropped if it has another origin."},
     {"pause", NULL, "Send nothing, and keep its place."},

@@ -26,6 +26,7 @@ struct invocation {
     struct given_flag {
         const char *name;
         const char *value; /* "" for a flag that takes none */
+        bool is_from_file; /* it was given as @FILE, and `value` is now that file's text */
     } * flags;
     size_t flag_count;
     const char **operands;

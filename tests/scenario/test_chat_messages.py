@@ -128,7 +128,7 @@ def test_a_feeds_lines_make_no_list_or_heading(custom):
 
 def test_shortening_counts_escapes_and_cuts_no_address(custom):
     assert custom(["{title:6}", "{title:20}"], "markdown", "a___ https://example.org/long") == [
-        "a\\_\\_…", "a\\_\\_\\_ …"]
+        "a\\_\\_…", "a\\_\\_\\_…"]
 
 
 @only(Discord)

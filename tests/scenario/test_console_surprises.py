@@ -59,12 +59,12 @@ def test_a_site_with_a_password_offers_its_feeds_and_keeps_the_password_to_itsel
     feeds = [site.feed(title="First"), site.feed(title="Second"), other.feed(title="Elsewhere")]
     for feed in feeds[:2]:
         guard(site, feed.path, feed, Response(401))
-    guard(site, "/members", lambda _: links_to(*feeds), Response(401))
+    guard(site, "/", lambda _: links_to(*feeds), Response(401))
     sign_in(page, tidings, "feeds")
     for title in "Second", "Elsewhere":
         page.click("Feeds")
         page.click("Add feed")
-        page.fill("Address", site.url("/members"))
+        page.fill("Address", site.url("") + "?for=ada@" + other.url("").removeprefix("http://"))
         give_password(page, "right", "Subscribe")
         page.see("This site has 3 feeds")
         page.check(title)

@@ -39,6 +39,7 @@ def test_a_preview_sends_nothing_and_a_template_has_line_breaks(say, chat):
     say("webhook", "add", chat.url, "--format", "slack", "--template", r"{title}\n\\n {url}")
     assert say("webhook", "preview", "1") == "Storm closes the harbour\n\\n https://example.com/storm\n"
     assert say("webhook", "preview", "1", "--template", "{author:7}") == "Ann Ex…\n"
+    assert say("webhook", "preview", "1", "--template", "{author:5}") == "Ann…\n"
     assert chat.requests == []
     say("webhook", "test", "1")
     assert chat.messages == ["A test from tidings\n\\n https://example.com/"]
@@ -79,6 +80,7 @@ def test_a_gone_webhook_is_retried_and_a_skipped_item_is_named(say, chat, publis
     wait_for(lambda: "failing" in say("webhook"))
     publish("fine")
     wait_for(lambda: 'skipped 1, last "blocked"' in say("webhook"))
+    assert len(say("webhook").splitlines()) == 3  # the heading, the webhook and the skip, but no error
 
 
 def test_an_unknown_tag_or_subscriber_gets_a_warning(tidings, site):
@@ -142,5 +144,45 @@ def test_a_subscriber_is_limited_and_removed(tidings, say, ask, site):
     assert ask("tier active max_boosts max_webhooks", "subscriber", "change", "ann", "--inactive",
                "--clear", "max-boosts") == ["pro", False, None, 1]
     assert say("subscriber").splitlines()[1].split()[:2] == ["pro", "no"]
+    assert ["ann" in say("subscriber", "--search", words) for words in ("AN", "bo")] == [True, False]
     say("subscriber", "remove", "ann", "--purge")
     assert tidings.items() == [] and tidings.command("subscriber", "show", "ann").returncode == 1
+
+
+def test_a_private_feeds_secrets_come_from_files(tidings, say, site, tmp_path):
+    sources = [site.feed(), site.feed()]
+    (tmp_path / "headers").write_text("X-Key: open sesame\r\n\nX-Other: 2\n")
+    (tmp_path / "password").write_text("@right\n")
+    (tmp_path / "empty").write_text("\n")
+    auth = ["--header", f"@{tmp_path}/headers", "--username", "ada", "--password", f"@{tmp_path}/password"]
+    for flag in "--header", "--password":
+        assert tidings.command("add", sources[0].url, flag, f"@{tmp_path}/empty").returncode == 2
+    said = say("discover", sources[0].url, *auth) + say("add", *(each.url for each in sources), *auth)
+    assert "sesame" not in said and "@right" not in said
+    for source in sources:
+        sent = {tuple(request.headers.get(name) for name in ("X-Key", "X-Other", "Authorization"))
+                for request in site.requests_to(source.path)}
+        assert sent == {("open sesame", "2", "Basic YWRhOkByaWdodA==")}
+    assert "headers are now" in say("add", sources[0].url, "--username", "ada", "--header", "X-Key: 3")
+    say("refresh", sources[0].url)
+    assert site.requests_to(sources[0].path)[-1].headers.get("X-Key") == "3"
+
+
+def test_a_refresh_need_not_wait(tidings, say, site):
+    source = site.feed()
+    feed = tidings.subscribe(source)
+    source.add_entry("fresh")
+    assert say("refresh", "--no-wait", source.url, site.url("/none")) == "1 feed will be polled soon.\n"
+    wait_for(tidings.items)
+    statuses = [tidings.command("refresh", "--no-wait", each).returncode
+                for each in (site.url("/none"), feed["id"])]
+    assert statuses == [1, 2]
+    assert [source.url in say("feed", "--domain", each) for each in (site.host, "a.test")] == [True, False]
+
+
+def test_an_address_means_the_feed_that_others_merged_into(tidings, ask, site):
+    old, new = site.feed(entries=["one"]), site.feed(entries=["one"])
+    merged, kept = tidings.subscribe(old), tidings.subscribe(new)
+    site.route(old.path, Response(301, b"", {"Location": new.url}))
+    wait_for(lambda: tidings.refresh(merged)["merged_into"])
+    assert ask("id interval_s", "feed", "change", new.url, "--interval", "5m") == [kept["id"], 300]

@@ -19,10 +19,6 @@ const nameOf = ({ id, name, url }) => `webhook ${name ? `“${name}”` : id} to
 
 const isStuck = ({ status }) => status.state === 'gone' || status.state === 'failing';
 
-/** An error that ended with a skipped item is over. */
-const presentError = ({ state, last_error: error, last_skipped: skip }) =>
-  state === 'ok' && error === skip?.error ? null : error;
-
 /** Any change, even an empty one, ends the wait after a failure. */
 const endWait = ({ id }) => api.patch(`webhooks/${id}`, {});
 
@@ -100,7 +96,7 @@ function summary(webhook) {
     html.small(isChat(webhook) && `${FORMATS[webhook.format].words}: `, foreign(webhook.url)),
     filterLine(webhook),
     digest && html.small(`A digest every ${duration(webhook.every)}, next `, moment(digest)),
-    errorLine(presentError(webhook.status)),
+    errorLine(webhook.status.last_error),
     next && !webhook.paused && html.small('Next try ', moment(next)),
     gap && errorLine(`Retention overtook it: ${counted(gap.events, 'event')} missed`),
     skipped > 0 &&
@@ -111,7 +107,7 @@ function summary(webhook) {
 function stateBadge({ status }) {
   if (status.state !== 'ok') return badge(label(status.state), status.state === 'paused' ? 'quiet' : 'bad');
   if (!status.last_attempt_at) return badge('Not tried yet');
-  return status.last_success_at && !presentError(status)
+  return status.last_success_at && !status.last_error
     ? badge('Delivering', 'push')
     : badge('Trying again', 'warn');
 }

@@ -8,7 +8,7 @@ const link = (section, text) => (session.may('operator') ? html.a({ href: addres
 const localTime = (stamp) =>
   new Date(stamp).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
 
-// The first row that fits is applied first, so the general ones stand last.
+// Earlier rows win, so the general ones stand last.
 const PHRASES = [
   [/under \/v1\/domains/, () => ['on ', link('domains', 'the Domains page')]],
   [/DELETE \/v1\/domains\/\S*[^\s.]/, () => link('domains', 'the Domains page')],

@@ -7,7 +7,7 @@ import { capitalised } from '../core/format.js';
 import { hint } from './blocks.js';
 import { field, folded, pair } from './form.js';
 
-const TYPED_ADDRESS = /^(?:feed:(?=http))?(?:(\w+):\/\/)?(?:([^/]*)@)?([^/?#]*)(.*)/is;
+const TYPED_ADDRESS = /^(?:feed:(?=http))?(?:(\w+):\/\/)?(?:([^/?#]*)@)?([^/?#]*)(.*)/is;
 
 export function passwordFields(summary, help) {
   return folded(
