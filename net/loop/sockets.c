@@ -58,6 +58,12 @@ bool sockets_open(struct sockets *sockets, uint64_t kept_connections, struct err
         curl_multi_setopt(pool->multi, CURLMOPT_TIMERFUNCTION, set_timer);
         curl_multi_setopt(pool->multi, CURLMOPT_TIMERDATA, pool);
         curl_multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)kept_connections);
+#if CURL_AT_LEAST_VERSION(8, 20, 0)
+        /* By default, twenty slow lookups would hold up all others. A lookup keeps its thread after its
+         * transfer has given up, so even the number of transfers is too low a limit. */
+        curl_multi_setopt(pool->multi, CURLMOPT_RESOLVE_THREADS_MAX, (long)INT32_MAX);
+        curl_multi_setopt(pool->multi, CURLMOPT_QUICK_EXIT, 1L); /* closing does not wait for them */
+#endif
     }
     return true;
 }
