@@ -11,11 +11,12 @@ from typing import Callable, Iterator
 from harness import BINARY
 
 from . import table
-from .rows import changes, cluster, day, feeds, hosts, pages, parse, polls, pushes
+from .rows import changes, cluster, day, feeds, hosts, pages, parse, polls, pushes, reader
 from .run import Run, say
 
 ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
     "day": day.realistic,
+    "miniflux": reader.beside_miniflux,
     "push": pushes.without_search,
     "push-search": pushes.with_search,
     "push-million": pushes.into_a_large_store,
@@ -44,7 +45,12 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all but day, of: {', '.join(ROWS)}")
     parser.add_argument("--quick", action="store_true", help="one short round, on smaller stores")
     parser.add_argument("--rounds", type=int, help="how many rounds each median is taken of; for day, hours")
+    parser.add_argument("--feeds", type=int, help="how many feeds day follows")
     parser.add_argument("--binary", type=Path, default=BINARY, help="measure this one, and build none")
+    parser.add_argument("--miniflux", type=Path, default=shutil.which("miniflux"), metavar="BINARY",
+                        help="the peer of the row miniflux (default: the one on the PATH, if any)")
+    parser.add_argument("--openssl-conf", type=Path, default=Path(os.devnull), metavar="FILE",
+                        help="for all that is measured (default: none, which gives OpenSSL's own defaults)")
     parser.add_argument("--scratch", type=Path, default=Path(f"/var/tmp/tidings-bench-{os.getuid()}"),
                         help="a folder on the disk to measure (default: %(default)s)")
     parser.add_argument("--keep", action="store_true", help="reuse prepared stores, and keep them afterwards")
@@ -63,7 +69,8 @@ def main() -> int:
     work = scratch / f"run-{os.getpid()}"
     work.mkdir(parents=True)
     settings = {name.replace("-", "_"): value for name, _, value in (s.partition("=") for s in options.set)}
-    heading = table.hardware(scratch)
+    os.environ["OPENSSL_CONF"] = str(options.openssl_conf.absolute())
+    heading = f"{table.hardware(scratch)} OPENSSL_CONF was {options.openssl_conf}."
     lines: list[table.Line] = []
     failed = []
     try:
@@ -72,8 +79,9 @@ def main() -> int:
             started = time.monotonic()
             run = Run(binary=options.binary.absolute(), scratch=scratch, folder=work / row, settings=settings,
                       stores=(scratch if options.keep else work) / "stores", quick=options.quick,
-                      rounds=options.rounds or (1 if options.quick else 3),
-                      profile=scratch / f"{row}.perf" if options.profile else None)
+                      rounds=options.rounds or (1 if options.quick else 3), feeds=options.feeds,
+                      profile=scratch / f"{row}.perf" if options.profile else None,
+                      miniflux=options.miniflux and options.miniflux.absolute())
             try:
                 with run:
                     lines += ROWS[row](run)

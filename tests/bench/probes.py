@@ -42,8 +42,11 @@ def anonymous_mib(tidings: Tidings) -> float:
 
 
 def written_bytes(tidings: Tidings) -> int:
-    """What it has sent to the disk since it started."""
-    return int(Path(f"/proc/{tidings.pid}/io").read_text().partition("\nwrite_bytes:")[2].split()[0])
+    """What it has passed to write calls since it started.
+
+    The counter write_bytes would count a whole large folio of the page cache for each page that is changed.
+    """
+    return int(Path(f"/proc/{tidings.pid}/io").read_text().partition("\nwchar:")[2].split()[0])
 
 
 def descriptors(tidings: Tidings) -> int:
@@ -51,8 +54,12 @@ def descriptors(tidings: Tidings) -> int:
 
 
 def cpu_seconds(tidings: Tidings) -> float:
+    return process_cpu_seconds(tidings.pid)
+
+
+def process_cpu_seconds(pid: int) -> float:
     """Of all its threads, past and present."""
-    return time.clock_gettime((~tidings.pid << 3) | 2)  # the clock that clock_getcpuclockid(3) names
+    return time.clock_gettime((~pid << 3) | 2)  # the clock that clock_getcpuclockid(3) names
 
 
 class Peak:

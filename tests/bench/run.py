@@ -36,7 +36,9 @@ class Run:
     settings: dict[str, Any]
     quick: bool
     rounds: int
+    feeds: int | None  # in place of the row's own number
     profile: Path | None
+    miniflux: Path | None
     _stack: ExitStack = field(default_factory=ExitStack)
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 

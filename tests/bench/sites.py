@@ -3,9 +3,10 @@ from pathlib import Path
 from typing import Any, Iterable
 from urllib.parse import urlsplit
 
-from harness import Certificate, Hub, Nginx, Port, Tidings, fetch, wait_for
+from harness import Hub, Nginx, Port, Tidings, fetch, wait_for
 
 from . import probes, tools
+from .chains import Chain
 
 _INTERVALS = ["poll_min", "poll_max", "poll_min_few", "poll_push_fallback", "poll_quiet_month",
               "poll_quiet_year"]
@@ -18,10 +19,10 @@ def polling_every(interval: str) -> dict[str, Any]:
 class Site(Nginx):
     """Serves one static feed under every /feeds/N, on several addresses, each of which is a host to tidings.
 
-    With a certificate, every request takes a new connection and a whole handshake.
+    With a chain, every request takes a new connection and a whole handshake.
     """
 
-    def __init__(self, folder: Path, hosts: int = 1, entries: int = 0, certificate: Certificate | None = None,
+    def __init__(self, folder: Path, hosts: int = 1, entries: int = 0, chain: Chain | None = None,
                  log: str = "", keep_alive: bool = True, locations: str = "") -> None:
         port = Port()
         self.hosts = [port.host, *(f"127.0.1.{number}" for number in range(1, hosts))]
@@ -33,20 +34,20 @@ class Site(Nginx):
             location /feeds/ {{ root {folder}; try_files /feed.xml =404; default_type application/atom+xml; }}
             location /status {{ stub_status; }}
             {locations}"""
-        if certificate:
+        if chain:
             server += f"""
-                ssl_certificate {certificate.cert};
-                ssl_certificate_key {certificate.key};
+                ssl_certificate {chain.cert};
+                ssl_certificate_key {chain.key};
                 ssl_protocols TLSv1.3;
                 ssl_session_cache off;
                 ssl_session_tickets off;"""
-        if certificate or not keep_alive:
+        if chain or not keep_alive:
             server += "keepalive_timeout 0;"
         if log:
             server += f"access_log {folder}/access.log custom buffer=64k;"
-        self._ca_file = certificate.cert if certificate else None
+        self._ca_file = chain.root if chain else None
         super().__init__(folder, server, http=f"log_format custom '{log}';", port=port,
-                         listen="ssl" if certificate else "")
+                         listen="ssl" if chain else "")
 
     def feeds(self, numbers: Iterable[int]) -> list[str]:
         origins = [self.url.replace(self.port.host, host) for host in self.hosts]

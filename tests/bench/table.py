@@ -27,11 +27,11 @@ class Line:
         elif ratio is not None and self.least is not None:
             target, met = f"at least {self.least:g}", ratio >= self.least
         elif ratio is not None and self.most is not None:
-            target, met = f"at most {self.most:g}", ratio <= self.most
+            target, met = f"at most {self.most:.3g}", ratio <= self.most
         theirs = "" if self.theirs is None else f"{self.beside}: {figure(self.theirs)} {self.unit}"
         verdict = {None: "", True: "yes", False: "**no**"}[met]
         return [self.work, f"{figure(self.ours)} {self.unit}", theirs,
-                "" if ratio is None else f"{ratio:.2f}", target, verdict]
+                "" if ratio is None else figure(ratio), target, verdict]
 
 
 def figure(value: float) -> str:

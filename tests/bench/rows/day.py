@@ -9,16 +9,16 @@ import random
 from pathlib import Path
 from typing import Iterator
 
-from harness import Certificate, Hub, Nginx, Tidings, wait_for
+from harness import Hub, Nginx, Tidings, wait_for
 
-from .. import probes, sites
+from .. import chains, probes, sites
 from ..run import Run, say
 from ..table import Line
 from .changes import articles, atom
 
 # Of every 50 feeds. Each kind is a folder of the site.
 KINDS = ["dead", "slow", *["pushed"] * 5, *["careless"] * 13, *["plain"] * 30]
-FEEDS_PER_HOST = 20
+FEEDS_PER_HOST = 1.3
 DOCUMENTS = 1999  # feeds share them, or they would fill the disk. A prime, so each kind gets every size
 LARGEST = 4e6
 CHANGING = 0.1  # of the feeds, each hour
@@ -62,10 +62,10 @@ class Feed:
         return atom(self.document.number, self.document.entries(self.version)[:1])
 
 
-def _serve(run: Run, folder: Path, certificate: Certificate, hub: Hub) -> Nginx:
-    return run.keep(Nginx(folder, f"""
-        ssl_certificate {certificate.cert};
-        ssl_certificate_key {certificate.key};
+def _serve(run: Run, folder: Path, chain: chains.Chain, hub: Hub) -> Nginx:
+    return run.keep(Nginx(run.new_folder(), f"""
+        ssl_certificate {chain.cert};
+        ssl_certificate_key {chain.key};
         ssl_protocols TLSv1.3;
         keepalive_timeout 0;
         root {folder};
@@ -85,18 +85,19 @@ def _await_round(tidings: Tidings, answers: int) -> int:
 
 
 def realistic(run: Run) -> Iterator[Line]:
-    count = run.pick(100000, 2000)
-    hosts = count // FEEDS_PER_HOST
+    count = run.feeds or run.pick(100000, 2000)
+    hosts = round(count / FEEDS_PER_HOST)
     chance, folder, texts = random.Random(1), run.new_folder(), articles(3000, 1000, 5000)
-    certificate, hub = Certificate(run.folder), run.keep(Hub())
+    issued, hub = chains.issue(run.folder), run.keep(Hub())
     hub.lease_seconds = 3650 * 86400
-    nginx = _serve(run, folder, certificate, hub)
+    servers = [_serve(run, folder, chain, hub) for chain in issued.values()]
+    origins = [sites.named_host(servers[host % len(servers)], host) for host in range(hosts)]
     documents = [Document(number, folder, texts, chance) for number in range(DOCUMENTS)]
-    feeds = {f"{sites.named_host(nginx, number % hosts)}{feed.path}": feed
+    feeds = {f"{origins[number % hosts]}{feed.path}": feed
              for number in range(count) for feed in [Feed(number, documents[number % DOCUMENTS])]}
     living = [url for url, feed in feeds.items() if feed.kind != "dead"]
 
-    tidings = run.tidings(**sites.polling_every("1h"), ca_file=certificate.cert, log_level="error")
+    tidings = run.tidings(**sites.polling_every("1h"), ca_file=issued["RSA"].root, log_level="error")
     with probes.Peak(lambda: probes.anonymous_mib(tidings)) as filling:
         sites.import_feeds(tidings, list(feeds))
         _await_round(tidings, len(living))

@@ -3,9 +3,9 @@ import os
 from pathlib import Path
 from typing import Iterator
 
-from harness import Certificate, Tidings, wait_for
+from harness import Tidings, wait_for
 
-from .. import probes, sites
+from .. import chains, probes, sites
 from ..run import Run, say
 from ..table import Line
 from .polls import RESTLESS, watch
@@ -43,10 +43,10 @@ def _thread_cpu_ns(tidings: Tidings) -> dict[str, int]:
 
 def tls_over_threads(run: Run) -> Iterator[Line]:
     """The same server on one processor shows what the others add."""
-    certificate = Certificate(run.folder)
-    site = run.keep(sites.Site(run.new_folder(), certificate=certificate))
+    chain = chains.issue(run.folder)["ECDSA"]
+    site = run.keep(sites.Site(run.new_folder(), chain=chain))
     processors = len(os.sched_getaffinity(0))
-    tidings = _following(run, site, 600 * processors, 100, ca_file=certificate.cert)
+    tidings = _following(run, site, 600 * processors, 100, ca_file=chain.root)
     shares = []
 
     def rate(workers: int) -> float:

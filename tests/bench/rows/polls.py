@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from harness import Certificate, Tidings, wait_for
+from harness import Tidings, wait_for
 
-from .. import probes, sites, tools
+from .. import chains, probes, sites, tools
 from ..run import Run, say
 from ..table import Line
 
@@ -69,12 +69,16 @@ def not_modified(run: Run) -> Iterator[Line]:
 
 
 def on_new_connections(run: Run) -> Iterator[Line]:
-    certificate = Certificate(run.folder)
+    for kind, chain in chains.issue(run.folder).items():
+        yield _with_handshakes(run, kind, chain)
+
+
+def _with_handshakes(run: Run, kind: str, chain: chains.Chain) -> Line:
     bundle = run.folder / "bundle.pem"
     authorities = Path(ssl.get_default_verify_paths().cafile).read_bytes()
-    bundle.write_bytes(authorities + certificate.cert.read_bytes())
-    site = run.keep(sites.Site(run.new_folder(), certificate=certificate))
-    tidings = run.tidings(**RESTLESS, ca_file=certificate.cert, host_connections=8)
+    bundle.write_bytes(authorities + chain.root.read_bytes())
+    site = run.keep(sites.Site(run.new_folder(), chain=chain))
+    tidings = run.tidings(**RESTLESS, ca_file=chain.root, host_connections=8)
     sites.follow(tidings, site, 400)
     tidings.stop()
 
@@ -90,4 +94,5 @@ def on_new_connections(run: Run) -> Iterator[Line]:
         return loop["cpu_seconds"] * 1e6 / loop["polls"]
 
     recorded, unrecorded = run.medians(ours, bare)
-    yield Line("CPU for a poll on a new TLS connection", "µs", recorded, BARE, unrecorded, most=1.25)
+    return Line(f"CPU for a poll on a new TLS connection, {kind}", "µs", recorded, BARE, unrecorded,
+                most=1.25)
