@@ -17,11 +17,6 @@ bool bytes_start_with_any_case(struct bytes view, struct bytes prefix)
     return bytes_equal_any_case(bytes_take(view, prefix.size), prefix);
 }
 
-bool bytes_end_with(struct bytes view, struct bytes suffix)
-{
-    return view.size >= suffix.size && bytes_equal(bytes_skip(view, view.size - suffix.size), suffix);
-}
-
 struct bytes bytes_trim(struct bytes view)
 {
     while (view.size && ascii_is_space(view.data[0]))

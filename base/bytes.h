@@ -66,9 +66,15 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* These two give memcmp() the size of the affix, so that a literal is compared without a call. */
 static inline bool bytes_start_with(struct bytes view, struct bytes prefix)
 {
-    return bytes_equal(bytes_take(view, prefix.size), prefix);
+    return !prefix.size || (view.size >= prefix.size && memcmp(view.data, prefix.data, prefix.size) == 0);
+}
+
+static inline bool bytes_end_with(struct bytes view, struct bytes suffix)
+{
+    return view.size >= suffix.size && bytes_start_with(bytes_skip(view, view.size - suffix.size), suffix);
 }
 
 /* For C strings, of which NULL counts as empty. */
@@ -84,7 +90,6 @@ static inline bool string_equal(const char *a, const char *b)
 
 bool bytes_equal_any_case(struct bytes a, struct bytes b);
 bool bytes_start_with_any_case(struct bytes view, struct bytes prefix);
-bool bytes_end_with(struct bytes view, struct bytes suffix);
 struct bytes bytes_trim(struct bytes view);
 
 /* The first occurrence, or NULL. */

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/clock.h"
+#include "base/lanes.h"
 #include "base/utf8.h"
 
 #include <math.h>
@@ -17,12 +18,9 @@ static void start_value(struct buffer *out, const char *name)
     }
 }
 
-/* Whether any of eight bytes is a control character, a quote, a backslash or above ASCII. */
-static bool needs_care(uint64_t word)
+static lane_mask needs_care(lanes c)
 {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t borrows = (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-    return (borrows | word) & ones * 0x80;
+    return (c < ' ') | (c == '"') | (c == '\\') | (c >= 0x80);
 }
 
 /* The length of the prefix that can be copied as it is. */
@@ -30,14 +28,9 @@ static size_t plain_prefix(struct bytes text)
 {
     size_t at = 0;
     for (;;) {
-        for (uint64_t word; text.size - at >= sizeof word; at += sizeof word) {
-            memcpy(&word, text.data + at, sizeof word);
-            if (needs_care(word))
-                break;
-        }
-        for (; at < text.size && !(text.data[at] & 0x80); at++)
-            if (text.data[at] < ' ' || text.data[at] == '"' || text.data[at] == '\\')
-                return at;
+        at += lanes_span(bytes_skip(text, at), needs_care);
+        if (at == text.size || !(text.data[at] & 0x80))
+            return at;
         uint32_t code_point;
         size_t length = utf8_decode(bytes_skip(text, at), &code_point);
         if (!length)

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include "base/lanes.h"
+
 #include <sys/types.h>
 #include <utf8proc.h>
 
@@ -24,18 +26,9 @@ void utf8_encode(struct buffer *out, uint32_t code_point)
     out->size += (size_t)utf8proc_encode_char(value, (uint8_t *)buffer_reserve(out, 4));
 }
 
-/* Sixteen bytes at a time, since every body passes through here. */
-static size_t ascii_prefix(struct bytes text)
+static lane_mask is_beyond_ascii(lanes c)
 {
-    size_t at = 0;
-    for (uint64_t words[2]; text.size - at >= sizeof words; at += sizeof words) {
-        memcpy(words, text.data + at, sizeof words);
-        if ((words[0] | words[1]) & 0x8080808080808080)
-            break;
-    }
-    while (at < text.size && !(text.data[at] & 0x80))
-        at++;
-    return at;
+    return c >= 0x80;
 }
 
 size_t utf8_valid_prefix(struct bytes text)
@@ -43,7 +36,7 @@ size_t utf8_valid_prefix(struct bytes text)
     struct bytes rest = text;
     uint32_t code_point;
     for (size_t length = 1; length && rest.size; rest = bytes_skip(rest, length))
-        length = rest.data[0] & 0x80 ? utf8_decode(rest, &code_point) : ascii_prefix(rest);
+        length = rest.data[0] & 0x80 ? utf8_decode(rest, &code_point) : lanes_span(rest, is_beyond_ascii);
     return text.size - rest.size;
 }
 

@@ -44,6 +44,7 @@ sources += files(
   'plain_list.c',
   'text/encoding.c',
   'text/repairs.c',
+  'xml/bypass.c',
   'xml/entities.c',
   'xml/parser.c',
   'xml/repair.c',

@@ -12,49 +12,6 @@ struct found_entry {
     struct entry_bytes bytes;
 };
 
-enum tag {
-    TAG_NONE, /* the text ends first */
-    TAG_START,
-    TAG_EMPTY,
-    TAG_END,
-};
-
-static bool is_plain_in_tag(char c)
-{
-    return c != '>' && c != '"' && c != '\'';
-}
-
-static enum tag take_tag(struct bytes *rest)
-{
-    struct bytes start = *rest;
-    while (scan_while(rest, is_plain_in_tag), rest->size) {
-        char c = scan_count(rest, 1).data[0];
-        if (c == '>')
-            return start.data[1] == '/' ? TAG_END : rest->data[-2] == '/' ? TAG_EMPTY : TAG_START;
-        scan_until(rest, c);
-        scan_count(rest, 1);
-    }
-    return TAG_NONE;
-}
-
-/* Takes all up to the end of the next tag, at which `*tag` starts. This is exact as far as the XML is
- * well-formed, which is as far as libxml2 reads. */
-static enum tag next_tag(struct bytes *rest, struct bytes *tag)
-{
-    while (scan_until(rest, '<'), rest->size) {
-        *tag = *rest;
-        struct bytes end = scan_take(rest, BYTES("<![CDATA[")) ? BYTES("]]>")
-                           : scan_take(rest, BYTES("<!--"))    ? BYTES("-->")
-                           : scan_take(rest, BYTES("<?"))      ? BYTES("?>")
-                                                               : BYTES("");
-        if (!end.size)
-            return take_tag(rest);
-        if (!scan_past(rest, end))
-            break;
-    }
-    return TAG_NONE;
-}
-
 static bool is_named_like_entry(struct bytes tag)
 {
     tag = bytes_skip(tag, strlen("<"));
@@ -65,12 +22,12 @@ static bool is_named_like_entry(struct bytes tag)
 static bool take_element(struct bytes *rest, struct bytes *end_tag, size_t *inside)
 {
     for (size_t depth = 1; depth;) {
-        enum tag kind = next_tag(rest, end_tag);
-        if (kind == TAG_NONE)
+        enum xml_tag kind = xml_next_tag(rest, end_tag);
+        if (kind == XML_TAG_NONE)
             return false;
-        *inside += kind != TAG_END;
-        depth += kind == TAG_START;
-        depth -= kind == TAG_END;
+        *inside += kind != XML_TAG_END;
+        depth += kind == XML_TAG_START;
+        depth -= kind == XML_TAG_END;
     }
     return true;
 }
@@ -83,11 +40,11 @@ struct bytes abridge(struct abridgement *abridgement, struct builder *builder, s
     struct bytes rest = text, uncopied = text, tag, end_tag;
     size_t depth = 0, elements = 0, found = 0;
     char *copy = NULL, *end = NULL;
-    for (enum tag kind; found < KNOWN_ENTRIES && (kind = next_tag(&rest, &tag)) != TAG_NONE;) {
-        elements += kind != TAG_END;
-        if (kind != TAG_START || !depth || depth > DEEPEST_ENTRY || !is_named_like_entry(tag)) {
-            depth += kind == TAG_START;
-            depth -= kind == TAG_END;
+    for (enum xml_tag kind; found < KNOWN_ENTRIES && (kind = xml_next_tag(&rest, &tag)) != XML_TAG_NONE;) {
+        elements += kind != XML_TAG_END;
+        if (kind != XML_TAG_START || !depth || depth > DEEPEST_ENTRY || !is_named_like_entry(tag)) {
+            depth += kind == XML_TAG_START;
+            depth -= kind == XML_TAG_END;
             continue;
         }
         struct bytes content = rest;

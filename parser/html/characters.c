@@ -1,5 +1,6 @@
 #include "parser/html/characters.h"
 
+#include "base/lanes.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "parser/text/scan.h"
@@ -103,40 +104,16 @@ static void add_reference(struct buffer *out, struct bytes *rest, unsigned codin
     }
 }
 
-/* Whether any of eight bytes may need more than copying. It errs towards yes. */
-static bool needs_care(uint64_t word)
+/* The bytes that may need more than copying. */
+static lane_mask needs_care(lanes c)
 {
-    const uint64_t ones = 0x0101010101010101, highs = ones * 0x80;
-    uint64_t brackets = (word | ones * 2) ^ ones * '>',
-             marks = (word | ones * 4) ^ ones * '&'; /* <> and "& */
-    uint64_t deletes = word ^ ones * 0x7F, c1 = word ^ ones * C1_LEAD, last = word ^ ones * NONCHARACTER_LEAD;
-    uint64_t ascii = (word - ones * ' ') | (brackets - ones) | (marks - ones) | (deletes - ones);
-    return ((ascii & ~word) | ((c1 - ones) & ~c1) | ((last - ones) & ~last)) & highs;
-}
-
-static bool is_ordinary(char c)
-{
-    unsigned char byte = (unsigned char)c;
-    return byte >= ' ' && byte != '&' && byte != '<' && byte != '>' && byte != '"' && byte != 0x7F &&
-           byte != C1_LEAD && byte != NONCHARACTER_LEAD;
-}
-
-static size_t ordinary_prefix(struct bytes text)
-{
-    size_t at = 0;
-    for (uint64_t word; text.size - at >= sizeof word; at += sizeof word) {
-        memcpy(&word, text.data + at, sizeof word);
-        if (needs_care(word))
-            break;
-    }
-    while (at < text.size && is_ordinary(text.data[at]))
-        at++;
-    return at;
+    return ((c < ' ') & (c != '\n')) | (c == '&') | (c == '<') | (c == '>') | (c == '"') | (c == 0x7F) |
+           (c == C1_LEAD) | (c == NONCHARACTER_LEAD);
 }
 
 void html_add_text(struct buffer *out, struct bytes text, unsigned coding)
 {
-    while (buffer_add(out, scan_count(&text, ordinary_prefix(text))), text.size) {
+    while (buffer_add(out, scan_count(&text, lanes_span(text, needs_care))), text.size) {
         uint32_t code_point = UTF8_REPLACEMENT;
         size_t size = utf8_decode(text, &code_point);
         text = bytes_skip(text, GREATER(size, 1));

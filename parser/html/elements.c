@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-#include <stdlib.h>
+#include <endian.h>
 
 #define SHOWN_BLOCK (HTML_ALLOWED | HTML_BLOCK)
 
@@ -182,10 +182,22 @@ static const struct html_element elements[] = {
     {"xml", HTML_HIDDEN, 0, 0, ""},
 };
 
-static int compare_element(const void *name, const void *element)
+/* The first eight letters, as a number that sorts as they do. */
+static uint64_t rank_of(const char *name)
 {
-    const char *key = name, *other = ((const struct html_element *)element)->name;
-    return key[0] != other[0] ? key[0] - other[0] : strcmp(key, other);
+    uint64_t letters;
+    memcpy(&letters, name, sizeof letters);
+    return be64toh(letters);
+}
+
+/* The first element of that rank or above, or else the last. Unlike bsearch(), it needs no branch that
+ * depends on the name, which a processor could not predict. */
+static const struct html_element *first_from(uint64_t rank)
+{
+    const struct html_element *first = elements;
+    for (size_t count = COUNT_OF(elements); count > 1; count -= count / 2)
+        first += rank_of(first[count / 2 - 1].name) < rank ? count / 2 : 0;
+    return first;
 }
 
 const struct html_element *html_element_named(struct bytes name)
@@ -196,7 +208,10 @@ const struct html_element *html_element_named(struct bytes name)
         return &unknown;
     for (size_t i = 0; i < name.size; i++)
         key[i] = name.data[i] ? ascii_lower(name.data[i]) : '?';
-    const struct html_element *found =
-        bsearch(key, elements, COUNT_OF(elements), sizeof *elements, compare_element);
-    return found ? found : &unknown;
+    uint64_t rank = rank_of(key);
+    for (const struct html_element *element = first_from(rank);
+         element < elements + COUNT_OF(elements) && rank_of(element->name) == rank; element++)
+        if (memcmp(element->name, key, sizeof key) == 0)
+            return element;
+    return &unknown;
 }

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-static inline bool scan_take(struct bytes *rest, struct bytes prefix)
+__attribute__((always_inline)) static inline bool scan_take(struct bytes *rest, struct bytes prefix)
 {
     if (!bytes_start_with(*rest, prefix))
         return false;

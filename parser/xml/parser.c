@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "parser/text/scan.h"
+#include "parser/xml/bypass.h"
 #include "parser/xml/repair.h"
 
 #include <libxml/parser.h>
@@ -30,7 +31,7 @@ struct namespaces {
 
 /* One run of libxml2 over a document. */
 struct xml_pass {
-    struct bytes unread;
+    struct xml_bypass input;
     size_t depth, max_nesting;
     const struct xml_handler *handler;
     void *context;
@@ -68,9 +69,7 @@ struct bytes xml_attribute(const struct xml_element *element, struct bytes name)
 static int on_read(void *context, char *out, int size)
 {
     struct xml_pass *pass = context;
-    struct bytes chunk = scan_count(&pass->unread, pass->error->code ? 0 : (size_t)size);
-    memcpy(out, chunk.data, chunk.size);
-    return (int)chunk.size;
+    return pass->error->code ? 0 : (int)xml_bypass_read(&pass->input, out, (size_t)size);
 }
 
 static void on_error(void *context, libxml_error *fault)
@@ -111,8 +110,12 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
     pass->namespaces.count += namespace_count;
     for (int i = 0; i < 2 * namespace_count; i++) /* each has a prefix and a URI */
         pass->namespaces.hash = bytes_hash(bytes_of((const char *)namespaces[i]), pass->namespaces.hash);
-    if (within_limits(pass))
-        pass->handler->start(pass->context, &element);
+    if (!within_limits(pass))
+        return;
+    pass->handler->start(pass->context, &element);
+    struct bytes text = xml_bypass_next_element(&pass->input);
+    if (text.size)
+        pass->handler->text(pass->context, text);
 }
 
 static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
@@ -140,7 +143,7 @@ static void on_instruction(void *context, const xmlChar *target, const xmlChar *
     within_limits(context);
 }
 
-static bool run(struct xml_pass pass, struct bytes text, struct repairs *repairs)
+static bool run(struct xml_pass pass, struct xml_bypass input, struct repairs *repairs)
 {
     xmlSAXHandler events = {
         .initialized = XML_SAX2_MAGIC,
@@ -151,7 +154,7 @@ static bool run(struct xml_pass pass, struct bytes text, struct repairs *repairs
         .processingInstruction = on_instruction,
         .serror = on_error,
     };
-    pass.unread = text;
+    pass.input = input;
     pass.error->code = ERROR_NONE;
     pass.parser =
         memory_require(xmlCreateIOParserCtxt(&events, &pass, on_read, NULL, &pass, XML_CHAR_ENCODING_NONE));
@@ -162,6 +165,7 @@ static bool run(struct xml_pass pass, struct bytes text, struct repairs *repairs
     if (!pass.error->code && (!well_formed || pass.depth))
         error_set(pass.error, ERROR_INVALID, "the XML is damaged beyond repair");
     xmlFreeParserCtxt(pass.parser);
+    xml_bypass_free(&pass.input);
     buffer_free(&pass.outer_namespaces);
     if (!pass.error->code)
         repairs->counts[REPAIR_PREFIX] += pass.undeclared_prefixes;
@@ -198,14 +202,14 @@ bool xml_parse(const struct xml_prolog *prolog, size_t max_nesting, const struct
         .max_nesting = max_nesting, .handler = handler, .context = context, .error = &fault};
     repairs->counts[REPAIR_JUNK_BEFORE] += prolog->has_junk;
     struct bytes text = abridged(&pass, prolog->from_root);
-    if (!has_crowded_tag(text) && run(pass, text, repairs))
+    if (!has_crowded_tag(text) && run(pass, xml_bypass_of(text), repairs))
         return true;
 
     /* Repair even after a nesting error: its cause may be a run of unclosed <br>. */
     handler->restart(context);
     struct buffer repaired = {0};
     bool read = xml_repair(&repaired, prolog, max_nesting, repairs, &fault) &&
-                run(pass, abridged(&pass, buffer_bytes(&repaired)), repairs);
+                run(pass, xml_bypass_none(abridged(&pass, buffer_bytes(&repaired))), repairs);
     buffer_free(&repaired);
     if (!read)
         *error = fault;

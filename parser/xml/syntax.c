@@ -100,3 +100,37 @@ bool xml_find_root(struct bytes text, const struct xml_roots *roots, struct xml_
         }
     }
 }
+
+static bool is_plain_in_tag(char c)
+{
+    return c != '>' && c != '"' && c != '\'';
+}
+
+static enum xml_tag take_tag(struct bytes *rest)
+{
+    struct bytes start = *rest;
+    while (scan_while(rest, is_plain_in_tag), rest->size) {
+        char c = scan_count(rest, 1).data[0];
+        if (c == '>')
+            return start.data[1] == '/' ? XML_TAG_END : rest->data[-2] == '/' ? XML_TAG_EMPTY : XML_TAG_START;
+        scan_until(rest, c);
+        scan_count(rest, 1);
+    }
+    return XML_TAG_NONE;
+}
+
+enum xml_tag xml_next_tag(struct bytes *rest, struct bytes *tag)
+{
+    while (scan_until(rest, '<'), rest->size) {
+        *tag = *rest;
+        struct bytes end = scan_take(rest, BYTES("<![CDATA[")) ? BYTES("]]>")
+                           : scan_take(rest, BYTES("<!--"))    ? BYTES("-->")
+                           : scan_take(rest, BYTES("<?"))      ? BYTES("?>")
+                                                               : BYTES("");
+        if (!end.size)
+            return take_tag(rest);
+        if (!scan_past(rest, end))
+            break;
+    }
+    return XML_TAG_NONE;
+}

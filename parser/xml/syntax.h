@@ -28,3 +28,14 @@ bool xml_find_root(struct bytes text, const struct xml_roots *roots, struct xml_
 
 /* Takes the next comment, quoted string or other byte of a doctype. */
 struct bytes xml_take_doctype_piece(struct bytes *rest);
+
+enum xml_tag {
+    XML_TAG_NONE, /* the text ends first */
+    XML_TAG_START,
+    XML_TAG_EMPTY,
+    XML_TAG_END,
+};
+
+/* Takes all up to the end of the next tag, at which `*tag` starts. This is exact as far as the XML is
+ * well-formed, which is as far as libxml2 reads. */
+enum xml_tag xml_next_tag(struct bytes *rest, struct bytes *tag);

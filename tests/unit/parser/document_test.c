@@ -193,6 +193,44 @@ static void a_doubtful_charset_is_flagged_and_leaves_the_ascii_hash_alone(void *
     assert_int_not_equal(document_ascii_hash(first_of(state, LABELLED("utf-8", "Café noir")).members), hash);
 }
 
+/* Text straight after a start tag bypasses libxml2, and text after a comment does not. */
+static void text_and_its_faults_are_read_the_same_with_and_without_libxml2(void **state)
+{
+    static const char *const texts[] = {
+        "&lt;b&gt;&amp;amp;&quot;&apos;",
+        "&#233;&#xE9;&#x1F600;",
+        "&#XE9;",
+        "&#233 ",
+        "&#0;",
+        "&#xD800;",
+        "&nbsp;",
+        "a & b",
+        "a]b]]c",
+        "a]]>b",
+        "a\r\nb\rc&#13;\td",
+        "a\x01z",
+        "\uFF01\uFFFD",
+        "\xEF\xBF\xBE",
+        "<![CDATA[<i>&amp;]]]>",
+        "<![CDATA[]]>a",
+        "<![CDATA[a\r\n\x01]]>",
+        "<![CDATA[a",
+        "a<br/>b<i>c</i>d",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct document read[2];
+        for (size_t j = 0; j < COUNT_OF(read); j++) {
+            const char *body =
+                arena_format(*state, RSS(ITEM("<guid>1</guid><description>%s%s</description>")),
+                             j ? "<!---->" : "", texts[i]);
+            read[j] = read_as(state, body, DOCUMENT_ANY);
+            assert_int_equal(read[j].entry_count, 1);
+        }
+        assert_true(bytes_equal(read[0].entries[0].members, read[1].entries[0].members));
+        assert_true(string_equal(read[0].repairs, read[1].repairs));
+    }
+}
+
 static int set_up(void **state)
 {
     static struct arena arena;
@@ -219,6 +257,7 @@ int main(void)
         cmocka_unit_test(a_page_is_read_as_what_its_address_gave_before),
         cmocka_unit_test(links_are_read_from_a_reply_without_a_body),
         cmocka_unit_test(a_doubtful_charset_is_flagged_and_leaves_the_ascii_hash_alone),
+        cmocka_unit_test(text_and_its_faults_are_read_the_same_with_and_without_libxml2),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
