@@ -183,7 +183,7 @@ static bool open_trees(struct environment *environment, struct error *error)
     if (failure == FAILURE_DAMAGED)
         return error_set(error, ERROR_SYSTEM,
                          "the store in %s is damaged where it records its format, its tables or its last "
-                         "commit; restore a backup",
+                         "commit, or its file was cut short; restore a backup",
                          environment->folder);
     if (failure || (!format && environment->read_only))
         return fail(environment, failure ? failure : MDB_NOTFOUND, error);
