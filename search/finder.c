@@ -14,6 +14,8 @@ enum {
     SORTED_POSTINGS_PER_EFFORT = 16,
     /* A prefix with more postings than this in a run is so common that reading the items is quicker. */
     MOST_SORTED_POSTINGS = 16384,
+    MARKED_BYTES_PER_EFFORT = 2048,
+    BITMAP_WORDS_PER_EFFORT = 1024,
 };
 
 /* The postings of a range of terms in one run. */
@@ -29,8 +31,15 @@ struct run_postings {
 struct postings {
     struct term_range terms;
     uint64_t rank; /* the next one; 0 before the first seek */
-    struct ranks memtable;
+    struct ranks memtable, whole_memtable;
     struct run_postings *runs;
+};
+
+struct phrase_postings {
+    const struct phrase *phrase;
+    bool negated;
+    struct postings *terms;
+    struct bitmap marked; /* the items that have all its terms, after finder_mark() */
 };
 
 struct finder {
@@ -39,10 +48,12 @@ struct finder {
     const struct expression *expression;
     struct index_txn index_txn;
     uint64_t indexed;
-    struct postings *phrases[EXPRESSION_MAX_PHRASES]; /* for each of a phrase's terms, unless it is negated */
-    struct postings *edits;                           /* NULL unless the walk wants them */
-    bool knows_tail;
-    struct ranks edited_in_tail; /* items whose words in the index may be out of date */
+    struct phrase_postings phrases[EXPRESSION_MAX_PHRASES];
+    size_t phrase_count;
+    struct postings *edits; /* NULL unless the walk wants them */
+    bool is_ahead;          /* the index may have later versions of items than the walk sees */
+    bool knows_tail, has_marked;
+    struct ranks edited_in_tail, all_edited_in_tail; /* items whose words in the index may be out of date */
 };
 
 /* Sorts them first. */
@@ -59,7 +70,7 @@ static void postings_open(struct finder *finder, struct postings *postings, stru
     struct sequences sequences = {0};
     memtable_get(&finder->search->memtable, terms, &sequences);
     postings->terms = terms;
-    postings->memtable = to_ranks(walk, &sequences);
+    postings->memtable = postings->whole_memtable = to_ranks(walk, &sequences);
     free(sequences.values);
 
     /* In the order that the walk meets them, so that a near posting saves looking in the later runs. */
@@ -124,19 +135,20 @@ static uint64_t postings_seek(struct finder *finder, struct postings *postings, 
     return postings->rank;
 }
 
-static void open_postings(struct finder *finder, const struct expression *expression)
+static void open_postings(struct finder *finder, const struct expression *expression, bool negated)
 {
-    if (expression->negated)
-        return;
+    negated |= expression->negated;
     for (size_t i = 0; i < expression->count; i++)
-        open_postings(finder, &expression->parts[i]);
+        open_postings(finder, &expression->parts[i], negated);
     const struct phrase *phrase = expression->phrase;
     if (!phrase)
         return;
-    finder->phrases[phrase->number] =
-        ARENA_NEW(txn_arena(finder->walk->txn), struct postings, phrase->term_count);
+    finder->phrases[phrase->number] = (struct phrase_postings){
+        phrase, negated,
+        .terms = ARENA_NEW(txn_arena(finder->walk->txn), struct postings, phrase->term_count)};
+    finder->phrase_count++;
     for (size_t i = 0; i < phrase->term_count; i++)
-        postings_open(finder, &finder->phrases[phrase->number][i], phrase->terms[i]);
+        postings_open(finder, &finder->phrases[phrase->number].terms[i], phrase->terms[i]);
 }
 
 struct finder *finder_open(struct search *search, struct walk *walk, const struct expression *expression,
@@ -147,7 +159,8 @@ struct finder *finder_open(struct search *search, struct walk *walk, const struc
     if (!search_begin_read(search, walk->txn, &finder->index_txn))
         return NULL;
     finder->indexed = search->indexed;
-    open_postings(finder, expression);
+    finder->is_ahead = search->head > txn_totals(walk->txn)->head;
+    open_postings(finder, expression, false);
     if (updates) {
         finder->edits = ARENA_NEW(txn_arena(walk->txn), struct postings, 1);
         postings_open(finder, finder->edits, (struct term_range){TERM_EDIT, TERM_EDIT});
@@ -187,9 +200,17 @@ static bool read_tail(struct finder *finder)
         *sequences_reserve(&items, 1) = rewrite.item;
         items.count++;
     }
-    finder->edited_in_tail = to_ranks(walk, &items);
+    finder->edited_in_tail = finder->all_edited_in_tail = to_ranks(walk, &items);
     free(items.values);
     return sequence > totals->head && !more_rewrites;
+}
+
+/* Does without the index if the tail is too long. */
+static bool know_tail(struct finder *finder)
+{
+    if (!finder->knows_tail && finder->indexed && !(finder->knows_tail = read_tail(finder)))
+        finder->indexed = 0;
+    return finder->knows_tail;
 }
 
 /* Where the index, as far as it goes, puts the next match at the earliest. */
@@ -209,7 +230,7 @@ static uint64_t seek_expression(struct finder *finder, const struct expression *
         rank = seek_expression(finder, &expression->parts[i], rank);
     const struct phrase *phrase = expression->phrase;
     for (size_t i = 0; phrase && i < phrase->term_count; i++)
-        rank = postings_seek(finder, &finder->phrases[phrase->number][i], rank);
+        rank = postings_seek(finder, &finder->phrases[phrase->number].terms[i], rank);
     return rank;
 }
 
@@ -220,14 +241,136 @@ uint64_t finder_seek(struct finder *finder, uint64_t rank)
         return RANK_END;
     if (walk_flip(walk, rank) > finder->indexed)
         return rank;
-    if (!finder->knows_tail && !(finder->knows_tail = read_tail(finder))) {
-        finder->indexed = 0;
+    if (!know_tail(finder))
         return rank;
-    }
 
     uint64_t found = seek_expression(finder, finder->expression, rank);
     uint64_t edited = ranks_seek(&finder->edited_in_tail, rank);
     uint64_t edit = finder->edits ? postings_seek(finder, finder->edits, rank) : RANK_END;
     uint64_t tail = walk->forward ? finder->indexed + 1 : RANK_END;
     return finder->index_txn.failure ? rank : LESSER(LESSER(found, edited), LESSER(edit, tail));
+}
+
+/* What one call of finder_mark() works with. Once the effort is down to the reserve, its results are void. */
+struct marker {
+    struct finder *finder;
+    uint64_t first, last;
+    int64_t reserve;
+};
+
+static bool can_mark(const struct marker *marker)
+{
+    return marker->finder->walk->effort > marker->reserve;
+}
+
+static struct bitmap new_bitmap(const struct marker *marker)
+{
+    struct walk *walk = marker->finder->walk;
+    int64_t cost = (int64_t)((marker->last + 1 - marker->first) / BITS_PER_WORD / BITMAP_WORDS_PER_EFFORT);
+    walk->effort = GREATER(walk->effort - cost, LESSER(walk->effort, marker->reserve));
+    return can_mark(marker) ? bitmap_new(txn_arena(walk->txn), marker->first, marker->last)
+                            : (struct bitmap){0};
+}
+
+static void mark_ranks(const struct walk *walk, struct bitmap bitmap, struct ranks ranks)
+{
+    for (size_t i = 0; i < ranks.count; i++)
+        bitmap_add(bitmap, walk_flip(walk, ranks.values[i]));
+}
+
+static struct bitmap mark_postings(const struct marker *marker, const struct postings *postings)
+{
+    struct finder *finder = marker->finder;
+    struct bitmap bitmap = new_bitmap(marker);
+    mark_ranks(finder->walk, bitmap, postings->whole_memtable);
+    for (size_t i = 0, bytes = 0; i < finder->index_txn.manifest.run_count && can_mark(marker); i++) {
+        struct run_reader reader =
+            run_read(&finder->index_txn, postings->runs[i].run->id, postings->terms.first);
+        for (finder->walk->effort--; reader.term <= postings->terms.last && can_mark(marker);) {
+            bytes += reader.list.size;
+            run_mark(&reader, bitmap);
+            finder->walk->effort -= (int64_t)(bytes / MARKED_BYTES_PER_EFFORT);
+            bytes %= MARKED_BYTES_PER_EFFORT;
+        }
+    }
+    return bitmap;
+}
+
+/* In these, a bitmap without words stands for all items. */
+static struct bitmap intersect(struct bitmap a, struct bitmap b)
+{
+    for (size_t i = 0; i < LESSER(a.size, b.size); i++)
+        a.words[i] &= b.words[i];
+    return a.words ? a : b;
+}
+
+static struct bitmap unite(struct bitmap a, struct bitmap b)
+{
+    for (size_t i = 0; i < LESSER(a.size, b.size); i++)
+        a.words[i] |= b.words[i];
+    return b.words ? a : b;
+}
+
+static void mark_phrase(const struct marker *marker, struct phrase_postings *postings)
+{
+    postings->marked = (struct bitmap){0};
+    for (size_t i = 0; i < postings->phrase->term_count; i++)
+        postings->marked = intersect(postings->marked, mark_postings(marker, &postings->terms[i]));
+}
+
+static struct bitmap mark_expression(const struct marker *marker, const struct expression *expression)
+{
+    struct bitmap bitmap = {0};
+    if (expression->negated)
+        return bitmap;
+    if (expression->phrase)
+        return unite(new_bitmap(marker), marker->finder->phrases[expression->phrase->number].marked);
+    for (size_t i = 0; i < expression->count; i++) {
+        struct bitmap part = mark_expression(marker, &expression->parts[i]);
+        bitmap = i && expression->kind == EXPRESSION_ANY ? unite(bitmap, part) : intersect(bitmap, part);
+    }
+    return bitmap;
+}
+
+struct bitmap finder_mark(struct finder *finder)
+{
+    struct walk *walk = finder->walk;
+    if (!know_tail(finder))
+        return (struct bitmap){0};
+    struct marker marker = {finder, event_log_start(walk->txn) + 1, txn_totals(walk->txn)->head,
+                            walk->effort / 2};
+    for (size_t i = 0; i < finder->phrase_count; i++)
+        mark_phrase(&marker, &finder->phrases[i]);
+    struct bitmap bitmap = mark_expression(&marker, finder->expression);
+    if (!can_mark(&marker) || finder->index_txn.failure)
+        return (struct bitmap){0};
+    finder->has_marked = true;
+    mark_ranks(walk, bitmap, finder->all_edited_in_tail);
+    for (uint64_t sequence = GREATER(finder->indexed + 1, marker.first); sequence <= marker.last; sequence++)
+        bitmap_add(bitmap, sequence);
+    return bitmap;
+}
+
+static bool has_terms(struct finder *finder, const struct phrase_postings *postings, uint64_t sequence)
+{
+    if (finder->has_marked)
+        return !postings->marked.words || bitmap_has(postings->marked, sequence);
+    uint64_t rank = walk_flip(finder->walk, sequence);
+    for (size_t i = 0; i < postings->phrase->term_count; i++)
+        if (postings_seek(finder, &postings->terms[i], rank) != rank)
+            return false;
+    return true;
+}
+
+struct phrase_facts finder_facts(struct finder *finder, uint64_t sequence)
+{
+    struct phrase_facts facts = {0};
+    for (size_t i = 0; i < finder->phrase_count && sequence <= finder->indexed && !finder->is_ahead; i++) {
+        const struct phrase_postings *postings = &finder->phrases[i];
+        if (has_terms(finder, postings, sequence))
+            facts.present |= phrase_is_its_term(postings->phrase) ? phrase_bit(postings->phrase) : 0;
+        else if (postings->negated || finder->has_marked) /* a seek may have taken the others past it */
+            facts.absent |= phrase_bit(postings->phrase);
+    }
+    return finder->index_txn.failure ? (struct phrase_facts){0} : facts;
 }

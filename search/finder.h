@@ -3,6 +3,7 @@
  * to its walk's thread, and lives in the arena of that transaction. */
 #pragma once
 
+#include "search/index/bitmap.h"
 #include "search/text/expression.h"
 #include "search/walk.h"
 
@@ -17,3 +18,11 @@ void finder_close(struct finder *finder);
 
 /* No match lies between `rank` and the result. Call again with the result until it stops changing. */
 uint64_t finder_seek(struct finder *finder, uint64_t rank);
+
+/* For a reader that does not go in the log's order: every item that may match. NULL `words` if the index
+ * cannot tell, or that would take over half of the effort. */
+struct bitmap finder_mark(struct finder *finder);
+
+/* Which phrases the item had when it was indexed, as far as terms tell. Until finder_mark() has
+ * succeeded, calls keep to the walk's order. */
+struct phrase_facts finder_facts(struct finder *finder, uint64_t sequence);

@@ -37,6 +37,7 @@ struct search {
     atomic_int damage;      /* what anyone found wrong with the file; it is not used until it is replaced */
     struct rewrite rewrite; /* the thread's: the last silent change that it has indexed */
     struct sweep sweep;
+    _Atomic uint64_t head; /* of the latest snapshot that the thread has read items from */
 
     pthread_rwlock_t file_lock; /* a query holds it while it reads; the thread, to open or close the file */
     struct index_file index_file;

@@ -2,6 +2,7 @@
 
 #include "base/url/link.h"
 #include "catalog/feed_metadata.h"
+#include "search/text/skim.h"
 #include "search/text/story.h"
 
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
@@ -18,6 +19,7 @@ bool match_compile(struct arena *arena, const struct item_filter *given, struct 
 bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
 {
     loaded->txn = txn;
+    loaded->indexed = (struct phrase_facts){0};
     loaded->has_fields = loaded->has_words = loaded->has_link = false;
     return event_log_get(txn, sequence, &loaded->event, &loaded->item);
 }
@@ -67,6 +69,20 @@ void loaded_event_free(struct loaded_event *loaded)
     loaded->has_fields = loaded->has_words = loaded->has_link = false;
 }
 
+static bool match_expression(const struct expression *expression, struct loaded_event *loaded)
+{
+    /* The index has the words of all an item's versions and stand-ins, and may lack those of the latest. */
+    const struct item *item = &loaded->item;
+    bool is_as_indexed = item->sequence == loaded->event.sequence && item_writes(item) == 1 &&
+                         !item->is_lent && !item->stand_in;
+    struct phrase_facts facts = is_as_indexed ? loaded->indexed : (struct phrase_facts){0};
+    enum skim_result result = skim_item(expression, NULL, facts, NULL);
+    if (result == SKIM_UNSURE && !loaded->has_words)
+        result = skim_item(expression, fields_of(loaded), facts, &loaded->words);
+    return result == SKIM_UNSURE ? expression_matches(expression, loaded_event_words(loaded))
+                                 : result == SKIM_MATCHES;
+}
+
 bool match_text(const struct filter *filter, struct loaded_event *loaded)
 {
     /* Neither a feed event nor a deleted item has text to match. */
@@ -74,8 +90,7 @@ bool match_text(const struct filter *filter, struct loaded_event *loaded)
         return true;
     if (filter->link && loaded_event_link(loaded) != filter->link)
         return false;
-    return !filter->expression ||
-           (!loaded->item.deleted && expression_matches(filter->expression, loaded_event_words(loaded)));
+    return !filter->expression || (!loaded->item.deleted && match_expression(filter->expression, loaded));
 }
 
 enum filter_result match_event(const struct filter *filter, struct loaded_event *loaded)

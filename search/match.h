@@ -1,5 +1,6 @@
 /* Pages, streams and webhooks must agree on what a filter lets through, so they all decide here, one event at
- * a time. An index only says which events are worth asking about. Any thread may call. */
+ * a time. An index only says which events are worth asking about, and which words an unchanged item has. Any
+ * thread may call. */
 #pragma once
 
 #include "items/filter.h"
@@ -17,6 +18,7 @@ struct loaded_event {
     struct item item;
     bool has_fields, has_words, has_link;
     uint64_t link;
+    struct phrase_facts indexed; /* of the filter's phrases; whoever has an index sets it after loading */
     struct words words;
     struct item_fields fields;
 };

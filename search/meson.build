@@ -15,6 +15,7 @@ sources += files(
   'search.c',
   'sweep.c',
   'text/expression.c',
+  'text/skim.c',
   'text/story.c',
   'text/words.c',
   'timeline.c',

@@ -141,8 +141,11 @@ static void fill_in_log_order(struct query_plan *plan, const struct item_query *
     uint64_t rank = LESSER(walk_flip(walk, page->reached), walk->last) + 1;
     query_plan_open(plan, rank);
     while (walk->effort > 0 && (rank = query_plan_seek(plan, rank)) <= walk->last) {
-        if (query_plan_admits(plan, walk_flip(walk, rank)) && !offer(plan, query, page, walk->last - rank))
-            break;
+        if (query_plan_admits(plan, walk_flip(walk, rank))) {
+            plan->loaded.indexed = query_plan_facts(plan, walk_flip(walk, rank));
+            if (!offer(plan, query, page, walk->last - rank))
+                break;
+        }
         rank++;
         if (query->forward && is_full(query, page)) {
             page->state = PAGE_FULL;
@@ -159,7 +162,7 @@ static void fill_in_log_order(struct query_plan *plan, const struct item_query *
 static void fill_by_date(struct query_plan *plan, const struct item_query *query, struct item_page *page)
 {
     struct timeline timeline;
-    if (!timeline_open(&timeline, plan, page->reached_by_date))
+    if (!timeline_open(&timeline, plan, page->reached_by_date, query->limit))
         return;
     for (; plan->walk.effort-- > 0; page->reached_by_date = timeline.reached) {
         bool found = timeline_next(&timeline);
@@ -169,9 +172,8 @@ static void fill_by_date(struct query_plan *plan, const struct item_query *query
             page->state = PAGE_AT_END;
             return;
         }
-        if (query_plan_admits(plan, timeline.reached.sequence) && plan->loaded.event.kind == EVENT_NEW &&
-            lookup_date_of(&plan->loaded) == timeline.reached.date &&
-            !offer(plan, query, page, timeline.count))
+        if (timeline_admits(&timeline) &&
+            !offer(plan, query, page, timeline.hits.words ? query->limit : timeline.count))
             return;
     }
 }

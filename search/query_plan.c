@@ -9,6 +9,7 @@
 
 enum {
     BYTES_TOKENISED_PER_EFFORT = 256,
+    BYTES_SKIMMED_PER_EFFORT = 2048,
     PHRASES_PER_TOKENISING = 8, /* looking for so many in a text costs about as much as tokenising it */
     /* With fewer events than this left to read, an index cannot save what it costs to open. */
     EVENTS_WORTH_AN_INDEX = 8,
@@ -159,6 +160,11 @@ bool query_plan_admits(struct query_plan *plan, uint64_t sequence)
     return result == FILTER_PASSES;
 }
 
+struct phrase_facts query_plan_facts(struct query_plan *plan, uint64_t sequence)
+{
+    return plan->finder ? finder_facts(plan->finder, sequence) : (struct phrase_facts){0};
+}
+
 static size_t count_phrases(const struct expression *expression)
 {
     size_t count = expression->kind == EXPRESSION_PHRASE;
@@ -173,5 +179,6 @@ void query_plan_charge_for_text(struct query_plan *plan, const struct loaded_eve
         return;
     const struct expression *expression = plan->filter->expression;
     size_t passes = 1 + (expression ? count_phrases(expression) / PHRASES_PER_TOKENISING : 0);
-    plan->walk.effort -= 1 + (int64_t)(passes * loaded->fields.text.size / BYTES_TOKENISED_PER_EFFORT);
+    size_t rate = loaded->has_words ? BYTES_TOKENISED_PER_EFFORT : BYTES_SKIMMED_PER_EFFORT;
+    plan->walk.effort -= 1 + (int64_t)(passes * loaded->fields.text.size / rate);
 }

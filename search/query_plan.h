@@ -39,6 +39,9 @@ struct lookup *query_plan_lookup(struct query_plan *plan);
 /* Loads the event, and tests it by all that needs none of its text. */
 bool query_plan_admits(struct query_plan *plan, uint64_t sequence);
 
+/* See finder_facts(). */
+struct phrase_facts query_plan_facts(struct query_plan *plan, uint64_t sequence);
+
 enum query_verdict {
     QUERY_PASSES,
     QUERY_FAILS,

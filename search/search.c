@@ -127,6 +127,7 @@ static void index_item(struct search *search, struct loaded_event *loaded, struc
         const struct words *words = loaded_event_words(loaded);
         pthread_mutex_lock(&search->lock);
         memtable_add_words(&search->memtable, sequence, words);
+        memtable_add_term(&search->memtable, sequence, term_of_date(item.date));
         if (pending->count < COUNT_OF(pending->items) && !is_pending(pending, first, &item))
             pending->items[pending->count++] = item;
         pthread_mutex_unlock(&search->lock);
@@ -181,6 +182,7 @@ static int index_some(struct search *search, struct loaded_event *loaded, struct
     const struct totals *totals = txn_totals(txn);
     *progress = (struct progress){event_log_start(txn), totals->head, event_log_size(txn),
                                   event_log_cursor(txn, totals->head)};
+    search->head = totals->head;
     if (search->indexed < progress->pruned)
         set_indexed(search, progress->pruned);
     for (size_t i = 0;

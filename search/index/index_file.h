@@ -15,7 +15,7 @@
 #define SEARCH_FILE "search.mdb"
 
 enum {
-    SEARCH_VERSION = 5, /* of the layout, and of how words become terms */
+    SEARCH_VERSION = 6, /* of the layout, and of how words become terms */
     BLOCK_SIZE = 4072,  /* with its checksum and LMDB's header, one page */
 };
 

@@ -8,7 +8,7 @@
 enum {
     FIRST_CAPACITY = 64,
     LOOK_AHEAD = 8, /* words */
-    RADIX_BITS = TERM_BITS / 4,
+    RADIX_BITS = TERM_BITS / 6,
     RADIX = 1 << RADIX_BITS,
 };
 

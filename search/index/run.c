@@ -186,6 +186,24 @@ void run_take(struct run_reader *reader, struct sequences *sequences)
     }
 }
 
+void run_mark(struct run_reader *reader, struct bitmap bitmap)
+{
+    struct bytes list = reader->list;
+    for (size_t at = 0, sequence = 0; at < list.size;)
+        bitmap_add(bitmap, sequence += get_varint(list, &at));
+    read_next_list(reader);
+}
+
+size_t run_skip(struct run_reader *reader, struct bitmap bitmap, size_t most)
+{
+    size_t passed = 0;
+    for (; passed < most && reader->term != UINT64_MAX; passed++, read_next_list(reader))
+        for (size_t at = 0, sequence = 0; at < reader->list.size;)
+            if (bitmap_has(bitmap, sequence += get_varint(reader->list, &at)))
+                return passed;
+    return passed;
+}
+
 /* A varint ends with its one low byte, so a list can be walked backwards too. */
 static void step_back(struct run_cursor *cursor)
 {

@@ -4,6 +4,7 @@
  * Writers, readers and cursors belong to their transaction's thread. */
 #pragma once
 
+#include "search/index/bitmap.h"
 #include "search/index/index_file.h"
 
 /* A term's sequences. A zeroed one is empty and ready; the owner frees `values`. */
@@ -46,6 +47,12 @@ struct run_reader run_read(struct index_txn *txn, uint64_t run, uint64_t term);
 
 /* Adds the sequences of the reader's term, and moves to the next term. */
 void run_take(struct run_reader *reader, struct sequences *sequences);
+
+/* Adds the sequences of the reader's list to the bitmap, and moves to the next list. */
+void run_mark(struct run_reader *reader, struct bitmap bitmap);
+
+/* Passes over at most `most` lists that have no sequence in the bitmap. Returns how many. */
+size_t run_skip(struct run_reader *reader, struct bitmap bitmap, size_t most);
 
 /* Finds one term's postings in one run. Set `run` and `term`, and zero the rest. */
 struct run_cursor {

@@ -109,6 +109,8 @@ static struct phrase *phrase_of(struct expression_parser *parser, struct bytes t
     if (words.count) {
         phrase = ARENA_NEW(parser->arena, struct phrase, 1);
         *phrase = (struct phrase){.number = parser->phrases++, .field = field};
+        phrase->typed =
+            arena_bytes(parser->arena, bytes_take(text, text.size - bytes_end_with(text, BYTES("*"))));
         phrase->path = arena_bytes(parser->arena, buffer_bytes(&words.path));
         if (starred)
             phrase->prefix = arena_bytes(parser->arena, bytes_of(words_spelling(&words, words.count - 1)));
@@ -271,7 +273,7 @@ static bool stands_at(const struct phrase *phrase, const struct words *words, si
            strncmp(words_spelling(words, at + phrase->count), phrase->prefix.data, phrase->prefix.size) == 0;
 }
 
-static bool contains(const struct words *words, const struct phrase *phrase)
+bool phrase_is_in(const struct phrase *phrase, const struct words *words)
 {
     struct word_range range = words->fields[phrase->field];
     size_t length = phrase->count + (phrase->prefix.size > 0);
@@ -284,7 +286,7 @@ static bool contains(const struct words *words, const struct phrase *phrase)
 bool expression_matches(const struct expression *expression, const struct words *words)
 {
     if (expression->kind == EXPRESSION_PHRASE)
-        return contains(words, expression->phrase) != expression->negated;
+        return phrase_is_in(expression->phrase, words) != expression->negated;
     /* One part decides: for ANY one that matches, for ALL one that does not. */
     bool deciding = expression->kind == EXPRESSION_ANY;
     for (size_t i = 0; i < expression->count; i++)

@@ -17,6 +17,7 @@ enum {
 struct phrase {
     size_t number; /* from 0, in the order of the text */
     enum search_field field;
+    struct bytes typed; /* without its quotes and star */
     uint64_t *hashes;
     size_t count;
     struct bytes prefix; /* unless empty, one more word follows, which begins so */
@@ -26,6 +27,26 @@ struct phrase {
     struct term_range terms[PHRASE_MAX_TERMS];
     size_t term_count;
 };
+
+/* For a set of an expression's phrases. */
+static inline uint64_t phrase_bit(const struct phrase *phrase)
+{
+    return UINT64_C(1) << phrase->number;
+}
+
+/* What an index knows of one item: sets of phrase_bit(). */
+struct phrase_facts {
+    uint64_t present, absent;
+};
+
+/* Whether every item with its term has the phrase: a whole word, with no sign, in any field. */
+static inline bool phrase_is_its_term(const struct phrase *phrase)
+{
+    return phrase->field == SEARCH_ANY_FIELD && phrase->count == 1 && !phrase->prefix.size &&
+           !(phrase->hashes[0] & (HASH_SIGNS | HASH_IS_CHARACTER));
+}
+
+bool phrase_is_in(const struct phrase *phrase, const struct words *words);
 
 /* A tree, at most as deep as it has phrases. A zeroed one matches nothing, as does a text without words. */
 struct expression {

@@ -11,7 +11,7 @@
 
 enum {
     MARK_END_OF_FIELD = 0, /* neither is a word's hash, or has a term */
-    MARK_GAP = 2,          /* between two characters that are not side by side */
+    MARK_GAP = 4,          /* between two characters that are not side by side */
     STEM_LETTERS = 3,
     LEADING_LETTERS = 7, /* those that give the high bits of a hash */
     LONGEST_HOST = 253,
@@ -442,6 +442,14 @@ static void tokenise(struct words *words, struct bytes text, enum notation notat
 void words_add_stored(struct words *words, struct bytes escaped_text)
 {
     tokenise(words, escaped_text, NOTATION_JSON, NULL);
+}
+
+void words_set_excerpt(struct words *words, struct bytes escaped_text, bool is_html)
+{
+    words->count = words->spellings.size = 0;
+    tokenise(words, escaped_text, is_html ? NOTATION_JSON_HTML : NOTATION_JSON, NULL);
+    memset(words->fields, 0, sizeof words->fields);
+    words->fields[SEARCH_ANY_FIELD].end = words->count;
 }
 
 struct term_range words_prefix_terms(const struct words *words, size_t index)

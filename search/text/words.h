@@ -37,6 +37,9 @@ void words_add_query(struct words *words, struct bytes text, enum search_field f
 /* For an empty list: the words of the inside of a stored JSON string. */
 void words_add_stored(struct words *words, struct bytes escaped_text);
 
+/* Replaces the list with the words of a piece of a stored value that has no ruby readings. */
+void words_set_excerpt(struct words *words, struct bytes escaped_text, bool is_html);
+
 /* Replaces the list with an item's words. No phrase matches across two values. An item that names no language
  * is in `feed_language`. */
 void words_set_item(struct words *words, const struct item_fields *fields, const char *feed_language);
@@ -68,14 +71,28 @@ static inline uint64_t words_mix(uint64_t hash, uint64_t value)
     return (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
 }
 
-/* A term is what the index knows: a shortened hash, of a word or of two characters side by side. A word's
- * first letters give the high bits, so the words that share a prefix have neighbouring terms. */
+/* A term is what the index knows: a hash without its signs, of a word or of two characters side by side. A
+ * word's first letters give the high bits, so the words that share a prefix have neighbouring terms. */
 enum {
     TERM_NONE,
     TERM_EDIT, /* stands for every event that is not `new` */
-    TERM_BITS = 48,
+    TERM_BITS = 60,
     TERM_STEM_BITS = 17, /* the high bits that a word's first three letters decide */
 };
+
+/* The terms between TERM_EDIT and the words' stand for dates, the newest first. A run thus also lists its
+ * items in a timeline's order. They reach millions of years each way. */
+#define EARLIEST_TERM_DATE (1 - (INT64_C(1) << (TERM_BITS - 2)))
+
+static inline uint64_t term_of_date(int64_t date)
+{
+    return (uint64_t)(1 - EARLIEST_TERM_DATE - date);
+}
+
+static inline int64_t term_date(uint64_t term)
+{
+    return 1 - EARLIEST_TERM_DATE - (int64_t)term;
+}
 
 struct term_range {
     uint64_t first, last;
@@ -90,10 +107,17 @@ static inline uint64_t term_stem(uint64_t term)
     return term >> (TERM_BITS - TERM_STEM_BITS);
 }
 
+/* It drops the signs and nothing else, so two words have one term only if they are the same to a search. */
+static inline uint64_t term_of_hash(uint64_t hash)
+{
+    const uint64_t below_signs = HASH_PLUS - 1;
+    return (hash >> (64 - TERM_BITS) & ~below_signs) | (hash & below_signs);
+}
+
 /* Each is TERM_NONE where there is no such term. The pair is of the word at `index` and the next. */
 static inline uint64_t words_term(const struct words *words, size_t index)
 {
-    return words->hashes[index] >> (64 - TERM_BITS);
+    return term_of_hash(words->hashes[index]);
 }
 
 static inline uint64_t words_pair_term(const struct words *words, size_t index)
@@ -101,5 +125,5 @@ static inline uint64_t words_pair_term(const struct words *words, size_t index)
     const uint64_t *pair = &words->hashes[index];
     if (index + 1 == words->count || !(pair[0] & pair[1] & HASH_IS_CHARACTER))
         return TERM_NONE;
-    return (words_mix(pair[0] >> 7, pair[1]) | HASH_IS_WORD) >> (64 - TERM_BITS);
+    return term_of_hash(words_mix(pair[0] >> 7, pair[1]) | HASH_IS_WORD | HASH_IS_CHARACTER);
 }

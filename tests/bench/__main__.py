@@ -11,7 +11,7 @@ from typing import Callable, Iterator
 from harness import BINARY
 
 from . import table
-from .rows import changes, cluster, day, feeds, hosts, pages, parse, polls, pushes, reader
+from .rows import changes, cluster, day, feeds, hosts, pages, parse, polls, pushes, search, reader
 from .run import Run, say
 
 ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
@@ -34,6 +34,8 @@ ROWS: dict[str, Callable[[Run], Iterator[table.Line]]] = {
     "query": pages.in_a_large_store,
     "query-feeds": pages.among_many_feeds,
     "timeline": pages.for_a_reader,
+    "search": search.in_log_order,
+    "search-timeline": search.by_date,
     "feeds": feeds.many,
     "disk": pushes.disk_space,
     "cluster": cluster.one_against_three,

@@ -35,6 +35,11 @@ def in_log_order(client, **filters):
     return client.get("/v1/items", after="0", limit=1000, **filters).expect(200)["items"]
 
 
+def place(item):
+    dates = item.get("date_published", item["received_at"]), item["received_at"]
+    return min(map(datetime.fromisoformat, dates)), item["cursor"]
+
+
 def titles(items):
     return [item["title"] for item in items]
 
@@ -83,10 +88,6 @@ class Newsstand:
             delete(self.hub, deleted)
 
     def check(self):
-        def place(item):
-            dates = item.get("date_published", item["received_at"]), item["received_at"]
-            return min(map(datetime.fromisoformat, dates)), item["cursor"]
-
         def first_of_each_link(log):
             return [item for at, item in enumerate(log)
                     if not any(other["url"] == item["url"] and other["feed"] != item["feed"]
@@ -349,3 +350,29 @@ def test_since_passes_the_same_items_in_either_order(tidings, site, others):
     for filters in {}, {"feed": feed["id"]}, {"subscriber": "default"}, {"q": "text"}:
         assert titles(in_log_order(tidings, since=since, **filters)) == ["next week", "today"]
         assert titles(timeline(tidings, limit=1, since=since, **filters)) == ["today", "next week"]
+
+
+@pytest.mark.settings(search_memory="64KiB")
+def test_a_search_with_many_hits_gives_the_same_answers_with_and_without_the_index(tidings, newsstand):
+    def answers():
+        return [(timeline(tidings, 23, **filters), in_log_order(tidings, **filters)) for filters in searches]
+
+    words = "w1", "w1 OR w2", "t -w1", "w1 OR -w2", "title:t w3*", '"w4 0"', "w2 -(t w1)"
+    searches = [{"q": q} for q in words]
+    searches += [{"q": "w1", "subscriber": "ann"}, {"q": "w1 OR w3", "feed": newsstand.ids[0]},
+                 {"q": "w2", "since": "2002-01-01"}, {"q": "w2", "until": "2003-06-01"}]
+    newsstand.add(100)
+    for _ in range(3):
+        newsstand.edit_and_delete()
+    wait_until_indexed(tidings)
+    indexed = answers()
+    for by_date, log in indexed:
+        assert len(log) > 23 and by_date == sorted(log, key=place, reverse=True)
+    assert indexed[2][1] == [item for item in in_log_order(tidings) if "w1" not in item["content_html"]]
+
+    tidings.stop()
+    (tidings.data / "search.mdb").unlink()
+    (tidings.data / "search.mdb").mkdir()
+    tidings.start()
+    assert answers() == indexed
+    assert "the search index cannot be kept up" in tidings.log

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "search/match.h"
+#include "search/text/skim.h"
 #include "search/text/story.h"
 
 #include <setjmp.h>
@@ -51,6 +52,8 @@ static void check_as(const struct example *examples, size_t count, enum entry_fi
         if (expression_matches(&expression, &words) != example->matches)
             fail_msg("%s should %smatch %s", example->q, example->matches ? "" : "not ", example->text);
         check_terms(&expression, &words);
+        assert_int_not_equal(skim_item(&expression, &fields, (struct phrase_facts){0}, &words),
+                             example->matches ? SKIM_FAILS : SKIM_MATCHES);
         arena_free(&arena);
         words_free(&words);
         buffer_free(&members);
@@ -367,6 +370,55 @@ static void markup_is_no_text(void **state)
     check(plain, COUNT_OF(plain), ENTRY_TITLE);
 }
 
+static void add_any(struct buffer *out, const char *const *pieces, size_t count, uint64_t *state)
+{
+    *state = words_mix(*state, *state >> 29) + 1;
+    buffer_add_string(out, pieces[(*state >> 33) % count]);
+}
+
+static void skimming_agrees_with_reading_it_all(void **state)
+{
+    (void)state;
+    static const char *const pieces[] = {
+        "cat",    "Cat",  "cat",   "dog", "s",    "é",   "\u00AD",
+        "京",     "都",   "+",     ".",   " ",    " ",   " ",
+        " ",      "\n",   "&amp;", "<b>", "</b>", "<p>", "<a title=\"a cat dog b\">",
+        "<ruby>", "<rt>", "</rt>"};
+    static const char *const queries[] = {
+        "cat",  "-cat", "cat*", "\"cat dog\"", "cat -dog",  "cat OR dog", "cat+",
+        ".cat", "京都", "amp",  "caté",        "title:cat", "-(cat dog)", "n"};
+    uint64_t random = 1;
+    size_t results[SKIM_MATCHES + 1] = {0};
+    for (size_t round = 0; round < 20000; round++) {
+        struct buffer text = {0}, members = {0}, q = {0};
+        for (size_t i = 0; i <= round % 23; i++)
+            add_any(&text, pieces, COUNT_OF(pieces), &random);
+        add_any(&q, queries, COUNT_OF(queries), &random);
+        enum entry_field field = round % 4 ? ENTRY_CONTENT_HTML : ENTRY_TITLE;
+        json_put_bytes(&members, field_table[field].name, buffer_bytes(&text));
+        buffer_add_char(&members, ',');
+        struct item_fields fields = {0};
+        fields.members[field] = buffer_bytes(&members);
+
+        struct arena arena = {0};
+        struct expression expression;
+        struct error error;
+        struct words words = {0};
+        assert_true(expression_parse(&arena, buffer_bytes(&q), true, &expression, &error));
+        enum skim_result result = skim_item(&expression, &fields, (struct phrase_facts){0}, &words);
+        words_set_item(&words, &fields, "");
+        if (result == (expression_matches(&expression, &words) ? SKIM_FAILS : SKIM_MATCHES))
+            fail_msg("skimming is wrong about %s in %s", buffer_string(&q), buffer_string(&text));
+        results[result]++;
+        arena_free(&arena);
+        words_free(&words);
+        buffer_free(&text);
+        buffer_free(&members);
+        buffer_free(&q);
+    }
+    assert_true(results[SKIM_MATCHES] > 1000 && results[SKIM_FAILS] > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -384,6 +436,7 @@ int main(void)
         cmocka_unit_test(without_operators_they_are_words),
         cmocka_unit_test(a_filter_of_format_1_keeps_its_meaning_until_its_query_is_set),
         cmocka_unit_test(markup_is_no_text),
+        cmocka_unit_test(skimming_agrees_with_reading_it_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
