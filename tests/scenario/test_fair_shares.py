@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 from bench import probes, sites, tools
+from bench.chains import Chain
 from harness import Response, wait_for
 
 MIB = 2**20
@@ -144,9 +145,10 @@ def test_kept_connections_leave_descriptors_for_the_api(make_tidings, tmp_path):
 
 
 def test_new_tls_connections_to_one_host_are_made_by_several_threads(make_tidings, certificate, tmp_path):
-    tidings = make_tidings(workers=2, host_connections=4, ca_file=certificate.cert)
+    chain = Chain(certificate.cert, certificate.key, root=certificate.cert)
+    tidings = make_tidings(workers=2, host_connections=4, ca_file=chain.root)
     (tmp_path / "site").mkdir()
-    site = sites.Site(tmp_path / "site", certificate=certificate)
+    site = sites.Site(tmp_path / "site", chain=chain)
     tidings.on_close.callback(site.close)
     sites.follow(tidings, site, 100)
     writes = [int((task / "io").read_text().partition("syscw:")[2].split()[0])
