@@ -77,7 +77,7 @@ json_t *field_as_headers(struct remote *remote, const struct given_flag *given)
     json_t *headers = json_object();
     struct bytes lines = bytes_trim(bytes_of(given->value));
     do {
-        struct bytes value = bytes_cut(&lines, '\n');
+        struct bytes value = bytes_trim(bytes_cut(&lines, '\n'));
         const char *name = arena_string(&remote->invocation->arena, bytes_cut(&value, ':'));
         value = bytes_trim(value);
         if (!value.size || json_object_set_new(headers, name, json_stringn(value.data, value.size)) != 0) {
