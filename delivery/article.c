@@ -132,11 +132,6 @@ int64_t article_date(struct stored_value item, const char *name, int64_t otherwi
     return date_parse(stored_escaped_text(stored_member(item, name)), &date) ? date : otherwise;
 }
 
-static const char *text_of(struct arena *arena, struct stored_value object, const char *name)
-{
-    return stored_text(arena, stored_member(object, name));
-}
-
 /* Whether the page is that address, or lies in its folder where that has a token. */
 static bool reveals(const char *page, const char *address)
 {
@@ -176,9 +171,9 @@ static enum enclosure_kind kind_of(const struct enclosure *file)
 static struct enclosure read_enclosure(struct arena *arena, struct stored_value attachment)
 {
     struct enclosure file = {
-        .url = article_address(arena, text_of(arena, attachment, "url")),
-        .type = article_media_type(arena, text_of(arena, attachment, "mime_type")),
-        .title = text_of(arena, attachment, "title"),
+        .url = article_address(arena, stored_member_text(arena, attachment, "url")),
+        .type = article_media_type(arena, stored_member_text(arena, attachment, "mime_type")),
+        .title = stored_member_text(arena, attachment, "title"),
         .size = stored_number(stored_member(attachment, "size_in_bytes")),
         .seconds = stored_number(stored_member(attachment, "duration_in_seconds")),
     };
@@ -217,15 +212,15 @@ struct article article_read(const struct syndicated_feed *feed, size_t index)
     struct article article = {
         .id = arena_format(arena, ENTRY_ID_PREFIX "%.*s:%016" PRIx64 "%.*s", BYTES_FORMAT(item->key),
                            feed->origin, BYTES_FORMAT(article_origins(json))),
-        .title = text_of(arena, json, "title"),
-        .summary = text_of(arena, json, "summary"),
-        .content_html = text_of(arena, json, "content_html"),
-        .language = article_language(arena, text_of(arena, json, "language")),
-        .url = article_address(arena, text_of(arena, json, "url")),
-        .external_url = article_address(arena, text_of(arena, json, "external_url")),
-        .comments_url = article_address(arena, text_of(arena, json, "comments_url")),
-        .image = article_address(arena, text_of(arena, json, "image")),
-        .source_title = text_of(arena, json, "feed_title"),
+        .title = stored_member_text(arena, json, "title"),
+        .summary = stored_member_text(arena, json, "summary"),
+        .content_html = stored_member_text(arena, json, "content_html"),
+        .language = article_language(arena, stored_member_text(arena, json, "language")),
+        .url = article_address(arena, stored_member_text(arena, json, "url")),
+        .external_url = article_address(arena, stored_member_text(arena, json, "external_url")),
+        .comments_url = article_address(arena, stored_member_text(arena, json, "comments_url")),
+        .image = article_address(arena, stored_member_text(arena, json, "image")),
+        .source_title = stored_member_text(arena, json, "feed_title"),
         .source_page = source_address(feed, item->source, FEED_HOME_PAGE_URL),
         .source_icon = source_address(feed, item->source, FEED_ICON),
         .published = article_date(json, "date_published", article_date(json, "received_at", 0)),

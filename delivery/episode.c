@@ -5,14 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char *text_of(struct arena *arena, struct stored_value object, const char *name)
-{
-    return stored_text(arena, stored_member(object, name));
-}
-
 static const char *address_of(struct arena *arena, struct stored_value object, const char *name)
 {
-    return article_address(arena, text_of(arena, object, name));
+    return article_address(arena, stored_member_text(arena, object, name));
 }
 
 /* Apple takes only whole numbers from 1. Podcasting 2.0 also takes 0, and an episode such as 4.5. */
@@ -41,7 +36,7 @@ static void add_chapters(struct buffer *out, struct arena *arena, struct stored_
         buffer_format(out, "<psc:chapter start=\"%02" PRIu64 ":%02" PRIu64 ":%02" PRIu64 ".%03" PRIu64 "\"",
                       start / 3600000, start / 60000 % 60, start / 1000 % 60, start % 1000);
         const char *url = address_of(arena, chapter, "url"), *image = address_of(arena, chapter, "image");
-        xml_add(out, " title=\"%s\"", text_of(arena, chapter, "title"));
+        xml_add(out, " title=\"%s\"", stored_member_text(arena, chapter, "title"));
         XML_ADD_IF(out, " href=\"%s\"", url);
         XML_ADD_IF(out, " image=\"%s\"", image);
         buffer_add_string(out, "/>\n");
@@ -52,34 +47,35 @@ static void add_chapters(struct buffer *out, struct arena *arena, struct stored_
 static void add_transcript(struct buffer *out, struct arena *arena, struct stored_value transcript)
 {
     const char *url = address_of(arena, transcript, "url");
-    const char *type = article_media_type(arena, text_of(arena, transcript, "mime_type"));
-    const char *language = article_language(arena, text_of(arena, transcript, "language"));
+    const char *type = article_media_type(arena, stored_member_text(arena, transcript, "mime_type"));
+    const char *language = article_language(arena, stored_member_text(arena, transcript, "language"));
     if (!*url)
         return;
     xml_add(out, "<podcast:transcript url=\"%s\" type=\"%s\"", url, *type ? type : "text/plain");
     XML_ADD_IF(out, " language=\"%s\"", language);
-    const char *relation = text_of(arena, transcript, "rel");
+    const char *relation = stored_member_text(arena, transcript, "rel");
     XML_ADD_IF(out, " rel=\"%s\"", relation);
     buffer_add_string(out, "/>\n");
 }
 
 static void add_person(struct buffer *out, struct arena *arena, struct stored_value person)
 {
-    const char *role = text_of(arena, person, "role"), *group = text_of(arena, person, "group");
+    const char *role = stored_member_text(arena, person, "role"),
+               *group = stored_member_text(arena, person, "group");
     const char *url = address_of(arena, person, "url"), *avatar = address_of(arena, person, "avatar");
     buffer_add_string(out, "<podcast:person");
     XML_ADD_IF(out, " role=\"%s\"", role);
     XML_ADD_IF(out, " group=\"%s\"", group);
     XML_ADD_IF(out, " href=\"%s\"", url);
     XML_ADD_IF(out, " img=\"%s\"", avatar);
-    xml_add(out, ">%s</podcast:person>\n", text_of(arena, person, "name"));
+    xml_add(out, ">%s</podcast:person>\n", stored_member_text(arena, person, "name"));
 }
 
 static void add_podcast(struct buffer *out, struct arena *arena, struct stored_value podcast)
 {
-    add_number(out, podcast, "season", "name", text_of(arena, podcast, "season_name"));
-    add_number(out, podcast, "episode", "display", text_of(arena, podcast, "episode_display"));
-    const char *type = text_of(arena, podcast, "type");
+    add_number(out, podcast, "season", "name", stored_member_text(arena, podcast, "season_name"));
+    add_number(out, podcast, "episode", "display", stored_member_text(arena, podcast, "episode_display"));
+    const char *type = stored_member_text(arena, podcast, "type");
     if (string_equal(type, "full") || string_equal(type, "trailer") || string_equal(type, "bonus"))
         xml_add(out, "<itunes:episodeType>%s</itunes:episodeType>\n", type);
     const char *explicit = arena_string(arena, stored_member(podcast, "explicit").json);

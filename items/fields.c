@@ -127,6 +127,11 @@ const char *stored_text(struct arena *arena, struct stored_value string)
     return text;
 }
 
+const char *stored_member_text(struct arena *arena, struct stored_value object, const char *name)
+{
+    return stored_text(arena, stored_member(object, name));
+}
+
 uint64_t stored_number(struct stored_value number)
 {
     uint64_t value;

@@ -48,6 +48,7 @@ bool stored_next(struct stored_value *list, struct stored_value *element);
 struct stored_value stored_member(struct stored_value object, const char *name);
 
 const char *stored_text(struct arena *arena, struct stored_value string);
+const char *stored_member_text(struct arena *arena, struct stored_value object, const char *name);
 /* The text with its JSON escapes still in it, which needs no copy. */
 struct bytes stored_escaped_text(struct stored_value string);
 uint64_t stored_number(struct stored_value number);

@@ -38,14 +38,20 @@ bool merge_find_target(struct txn *txn, const struct feed *feed, const struct po
            feeds_get(txn, feeds_fetched_for(txn, target->id), target) && target->id != feed->id;
 }
 
+/* Whether a page's link or a permanent redirect led the poll to that address. */
+static bool led_to(const struct poll_redirects *redirects, const char *url)
+{
+    for (size_t i = 0; i < redirects->permanent_count; i++)
+        if (string_equal(redirects->permanent[i], url))
+            return true;
+    return string_equal(redirects->link, url);
+}
+
 bool merge_reached_target(const struct feed *feed, const struct poll_redirects *redirects,
                           const struct feed *target)
 {
     const char *address = feed_permanent_url(target);
-    for (size_t i = 0; i < redirects->permanent_count; i++)
-        if (string_equal(redirects->permanent[i], address))
-            return true;
-    return string_equal(*redirects->link ? redirects->link : feed->url, address);
+    return led_to(redirects, address) || (!*redirects->link && string_equal(feed->url, address));
 }
 
 bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link)
@@ -56,12 +62,9 @@ bool merge_may_adopt(struct txn *txn, const struct feed *feed, const char *link)
 
 void merge_prepare_target(struct txn *txn, struct feed *target, const struct poll_redirects *redirects)
 {
-    bool by_own_url = target->private || !*target->poll.permanent_url ||
-                      feeds_find(txn, target->poll.permanent_url) ||
-                      string_equal(redirects->link, target->url);
-    for (size_t i = 0; i < redirects->permanent_count; i++)
-        by_own_url |= string_equal(redirects->permanent[i], target->url);
-    if (!by_own_url && merge_reached_target(target, redirects, target))
+    const char *moved_to = target->poll.permanent_url;
+    if (!target->private && *moved_to && led_to(redirects, moved_to) && !led_to(redirects, target->url) &&
+        !feeds_find(txn, moved_to))
         addresses_adopt_move(txn, target);
 }
 
