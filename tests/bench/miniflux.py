@@ -22,6 +22,16 @@ def _postgresql_programs() -> Path:
     return found[-1].parent
 
 
+def _children(pid: int) -> list[int]:
+    return [int(child) for child in subprocess.check_output(["pgrep", "-P", str(pid)]).split()]
+
+
+def _reaped_cpu_seconds(pid: int) -> float:
+    """Of the children that it has waited for."""
+    cutime, cstime = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+    return (int(cutime) + int(cstime)) / os.sysconf("SC_CLK_TCK")
+
+
 class Miniflux:
     """It fetches only when it is asked to."""
 
@@ -72,10 +82,11 @@ class Miniflux:
     def cpu_seconds(self) -> float:
         """Of Miniflux and every process of PostgreSQL, past and present."""
         server = self._postgresql.pid
-        fields = Path(f"/proc/{server}/stat").read_text().rpartition(")")[2].split()
-        seconds = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")  # cutime and cstime
-        children = subprocess.check_output(["pgrep", "-P", str(server)]).split()
-        for pid in self._process.pid, server, *map(int, children):
-            with suppress(OSError):  # it has just ended
-                seconds += probes.process_cpu_seconds(pid)
-        return seconds
+        while True:  # a child that is reaped meanwhile would be counted twice, or not at all
+            children = _children(server)
+            seconds = _reaped_cpu_seconds(server)
+            for child in children:
+                with suppress(OSError):
+                    seconds += probes.process_cpu_seconds(child)
+            if _children(server) == children:
+                return seconds + sum(map(probes.process_cpu_seconds, [server, self._process.pid]))

@@ -36,7 +36,7 @@ class Run:
     settings: dict[str, Any]
     quick: bool
     rounds: int
-    feeds: int | None  # in place of the row's own number
+    feeds: int | None  # how many the row day follows
     profile: Path | None
     miniflux: Path | None
     _stack: ExitStack = field(default_factory=ExitStack)

@@ -1,5 +1,5 @@
 /* The least that a poller can do: conditional GETs on libcurl multi, driven by epoll, recording nothing.
- * Every answer must be a 304. It fingerprints its counts as JSON.
+ * Every answer must be a 304. It prints its counts as JSON.
  *
  *   fetch_loop urls=FILE etag=TAG ms=N [connections=64] [ca-file=BUNDLE]
  *

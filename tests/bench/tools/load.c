@@ -1,5 +1,5 @@
 /* An HTTP load generator for 127.0.0.1, cheap enough to share two cores with what it measures. It
- * fingerprints what it saw as JSON. Besides the options in requests.h:
+ * prints what it saw as JSON. Besides the options in requests.h:
  *
  *   ports=P[,P...]  the connections are shared out among these
  *   connections=64  each has one request in flight
