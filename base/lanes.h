@@ -1,5 +1,5 @@
-/* Most text needs only copying, so the search for a byte that needs more looks at sixteen at a time. A
- * comparison of lanes gives all ones in each lane where it holds. */
+/* Searches text sixteen bytes at a time, with the compiler's portable vectors. Each byte is a lane, and a
+ * comparison gives a mask with all ones in each lane where it holds. */
 #pragma once
 
 #include "base/bytes.h"
@@ -20,7 +20,7 @@ static inline size_t lanes_first(lane_mask mask)
     return 8 * half + (size_t)__builtin_ctzll(le64toh(half ? halves[1] : halves[0])) / 8;
 }
 
-/* The number of bytes before the first that `stops` picks. */
+/* The number of bytes before the first that `stops` picks, or of all. It reads none outside the text. */
 __attribute__((always_inline)) static inline size_t lanes_span(struct bytes text, lane_mask (*stops)(lanes))
 {
     lanes chunk = {0};

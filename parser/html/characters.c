@@ -10,8 +10,7 @@
 enum {
     LONGEST_NAME = 32,
     NO_CHARACTER = 0x110000,
-    C1_LEAD = 0xC2,           /* the first byte of U+0080 to U+00BF */
-    NONCHARACTER_LEAD = 0xEF, /* of U+FFFE and U+FFFF, which XML forbids */
+    C1_LEAD = 0xC2, /* the first byte of U+0080 to U+00BF */
 };
 
 static const struct named_reference {
@@ -108,7 +107,7 @@ static void add_reference(struct buffer *out, struct bytes *rest, unsigned codin
 static lane_mask needs_care(lanes c)
 {
     return ((c < ' ') & (c != '\n')) | (c == '&') | (c == '<') | (c == '>') | (c == '"') | (c == 0x7F) |
-           (c == C1_LEAD) | (c == NONCHARACTER_LEAD);
+           (c == C1_LEAD) | (c == HTML_NONCHARACTER_LEAD);
 }
 
 void html_add_text(struct buffer *out, struct bytes text, unsigned coding)

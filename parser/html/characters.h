@@ -10,6 +10,9 @@ const char *html_entity(struct bytes name);
 /* Takes "#38" or "#x26" and a semicolon, if there is one. A number too large comes back as 0x110000. */
 bool html_take_number(struct bytes *rest, uint32_t *code_point);
 
+/* The first byte of U+FFFE and U+FFFF, which XML forbids. */
+#define HTML_NONCHARACTER_LEAD 0xEF
+
 enum html_coding {
     HTML_VERBATIM = 0,
     HTML_DECODE = 1, /* the input may hold character references */

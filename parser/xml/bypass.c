@@ -8,19 +8,18 @@
 #include "parser/xml/syntax.h"
 
 enum {
-    QUEUE_SIZE = 256 * 1024,  /* what does not fit is left to libxml2 */
-    NONCHARACTER_LEAD = 0xEF, /* of U+FFFE and U+FFFF, which XML forbids */
+    QUEUE_SIZE = 256 * 1024, /* what does not fit is left to libxml2 */
     FIRST_SURROGATE = 0xD800,
 };
 
-/* In the queue, its bytes follow it. */
+/* What precedes each text in the queue. Elements count from 1, in the order of their start tags. */
 struct queued_text {
     size_t element, size;
 };
 
 static lane_mask needs_care_in_cdata(lanes c)
 {
-    return ((c < ' ') & (c != '\n') & (c != '\t')) | (c == ']') | (c == NONCHARACTER_LEAD);
+    return ((c < ' ') & (c != '\n') & (c != '\t')) | (c == ']') | (c == HTML_NONCHARACTER_LEAD);
 }
 
 static lane_mask needs_care(lanes c)
@@ -28,14 +27,16 @@ static lane_mask needs_care(lanes c)
     return needs_care_in_cdata(c) | (c == '&') | (c == '<');
 }
 
-/* Whether the first byte, which needs care, is ordinary after all. It may begin "]]>" or a noncharacter. */
+/* Whether the second byte shows that the first begins neither "]]>" nor a noncharacter. */
 static bool is_false_alarm(struct bytes text)
 {
-    return text.size > 1 && ((text.data[0] == ']' && text.data[1] != ']') ||
-                             ((unsigned char)text.data[0] == NONCHARACTER_LEAD && text.data[1] != '\xBF'));
+    return text.size > 1 &&
+           ((text.data[0] == ']' && text.data[1] != ']') ||
+            ((unsigned char)text.data[0] == HTML_NONCHARACTER_LEAD && text.data[1] != '\xBF'));
 }
 
-/* False if `rest` starts with no reference, or with an unusual one. */
+/* Takes a predefined entity, or the number of a character from the space up to the surrogates. libxml2 judges
+ * all other references. */
 static bool take_reference(struct buffer *out, struct bytes *rest)
 {
     const char *predefined = scan_take(rest, BYTES("&lt;"))     ? "<"

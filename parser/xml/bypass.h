@@ -10,7 +10,7 @@ struct xml_bypass {
     struct bytes gap;               /* the next stretch that libxml2 does not get; NULL data until found */
     size_t scanned, started;        /* start tags that were found here, and that libxml2 has reported */
     struct buffer queue;            /* decoded texts that wait for their elements, as libxml2 reads ahead */
-    size_t taken;                   /* bytes of the queue */
+    size_t taken;                   /* bytes at the queue's start that were handed out; a read drops them */
 };
 
 /* The text is valid UTF-8. */

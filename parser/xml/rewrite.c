@@ -8,7 +8,6 @@
 enum {
     MAX_INNER_QUOTES = 16,
     MAX_BARE_NAMES = 4,
-    NONCHARACTER_LEAD = 0xEF, /* the first byte of U+FFFE and U+FFFF */
 };
 
 static bool is_xml_character(uint32_t c)
@@ -66,7 +65,7 @@ static bool is_ordinary(char c)
 {
     unsigned char byte = (unsigned char)c;
     return byte >= ' ' && byte != '&' && byte != '<' && byte != '>' && byte != '"' &&
-           byte != NONCHARACTER_LEAD;
+           byte != HTML_NONCHARACTER_LEAD;
 }
 
 void xml_rewrite_text(struct buffer *out, struct bytes text, enum xml_place place, struct repairs *repairs)

@@ -1,8 +1,11 @@
 #include "base/json.h"
+#include "base/lanes.h"
+#include "base/memory.h"
 #include "base/table.h"
 #include "base/utf8.h"
 
 #include <setjmp.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -92,6 +95,33 @@ static void a_bad_byte_is_found_at_every_offset(void **state)
     buffer_free(&text);
 }
 
+static lane_mask is_unusual(lanes c)
+{
+    return (c == 0) | (c >= 0x80);
+}
+
+static lane_mask is_comma(lanes c)
+{
+    return c == ',';
+}
+
+/* A short text is padded with zeros, which must not count. AddressSanitizer sees a read past the end. */
+static void a_span_ends_at_its_first_stop_whatever_the_size(void **state)
+{
+    (void)state;
+    assert_int_equal(lanes_span((struct bytes){0}, is_unusual), 0);
+    for (size_t size = 1; size <= 3 * sizeof(lanes) + 1; size++) {
+        char *text = memset(memory_zeroed(size), 'a', size);
+        assert_int_equal(lanes_span((struct bytes){text, size}, is_unusual), size);
+        assert_int_equal(lanes_span((struct bytes){text, size}, is_comma), size);
+        for (size_t stop = size; stop--;) {
+            text[stop] = stop % 2 ? '\0' : '\x80';
+            assert_int_equal(lanes_span((struct bytes){text, size}, is_unusual), stop);
+        }
+        free(text);
+    }
+}
+
 static void a_body_gets_memory_for_what_arrives_and_not_for_what_is_announced(void **state)
 {
     (void)state;
@@ -115,6 +145,7 @@ int main(void)
         cmocka_unit_test(json_places_its_own_commas),
         cmocka_unit_test(text_is_cut_between_characters_and_made_safe_to_print),
         cmocka_unit_test(a_bad_byte_is_found_at_every_offset),
+        cmocka_unit_test(a_span_ends_at_its_first_stop_whatever_the_size),
         cmocka_unit_test(a_body_gets_memory_for_what_arrives_and_not_for_what_is_announced),
         cmocka_unit_test(a_table_agrees_with_an_array),
     };

@@ -194,6 +194,19 @@ static void a_doubtful_charset_is_flagged_and_leaves_the_ascii_hash_alone(void *
 }
 
 /* Text straight after a start tag bypasses libxml2, and text after a comment does not. */
+static void assert_read_the_same_with_and_without_libxml2(void **state, const char *text)
+{
+    struct document read[2];
+    for (size_t i = 0; i < COUNT_OF(read); i++) {
+        const char *body = arena_format(*state, RSS(ITEM("<guid>1</guid><description>%s%s</description>")),
+                                        i ? "<!---->" : "", text);
+        read[i] = read_as(state, body, DOCUMENT_ANY);
+        assert_int_equal(read[i].entry_count, 1);
+    }
+    assert_true(bytes_equal(read[0].entries[0].members, read[1].entries[0].members));
+    assert_true(string_equal(read[0].repairs, read[1].repairs));
+}
+
 static void text_and_its_faults_are_read_the_same_with_and_without_libxml2(void **state)
 {
     static const char *const texts[] = {
@@ -217,17 +230,19 @@ static void text_and_its_faults_are_read_the_same_with_and_without_libxml2(void 
         "<![CDATA[a",
         "a<br/>b<i>c</i>d",
     };
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        struct document read[2];
-        for (size_t j = 0; j < COUNT_OF(read); j++) {
-            const char *body =
-                arena_format(*state, RSS(ITEM("<guid>1</guid><description>%s%s</description>")),
-                             j ? "<!---->" : "", texts[i]);
-            read[j] = read_as(state, body, DOCUMENT_ANY);
-            assert_int_equal(read[j].entry_count, 1);
-        }
-        assert_true(bytes_equal(read[0].entries[0].members, read[1].entries[0].members));
-        assert_true(string_equal(read[0].repairs, read[1].repairs));
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_read_the_same_with_and_without_libxml2(state, texts[i]);
+}
+
+#define PIECE "😀&amp;]a&#233;"
+
+/* The bypass holds 256 KiB, some of which its own records take. */
+static void libxml2_takes_over_a_long_text_at_any_byte(void **state)
+{
+    const char *end = PIECE PIECE PIECE PIECE PIECE PIECE PIECE PIECE PIECE PIECE;
+    for (int shift = 0; shift < (int)strlen(PIECE); shift++) {
+        int zeros = 256 * 1024 - (int)strlen(end) + shift;
+        assert_read_the_same_with_and_without_libxml2(state, arena_format(*state, "%0*d%s", zeros, 0, end));
     }
 }
 
@@ -258,6 +273,7 @@ int main(void)
         cmocka_unit_test(links_are_read_from_a_reply_without_a_body),
         cmocka_unit_test(a_doubtful_charset_is_flagged_and_leaves_the_ascii_hash_alone),
         cmocka_unit_test(text_and_its_faults_are_read_the_same_with_and_without_libxml2),
+        cmocka_unit_test(libxml2_takes_over_a_long_text_at_any_byte),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
