@@ -16,6 +16,7 @@ enum {
     LEAST_TO_MAP = 64 * 1024,
     SPILLED_BLOCK = 4 << 20,
     SHARE_BESIDE = 4 << 20,
+    SHARE_BESIDE_LARGE = 1 << 20, /* its owner has used most of what a document may take */
     ALIGNMENT = alignof(max_align_t),
 };
 
@@ -61,7 +62,11 @@ static void *map_pages(size_t size)
  * loses no document. */
 static struct arena_block *new_block(struct arena *arena, struct arena_block *older, size_t size)
 {
-    struct arena_block *block;
+    struct arena_block *block = arena->spill ? NULL : spill_map_scratch(sizeof *block + size);
+    if (block) {
+        *block = (struct arena_block){older, size, .is_spilled = true, .is_mapped = true};
+        return block;
+    }
     if (arena->spill && !(size <= arena->share && budget_take(&arena->spill->memory, size))) {
         size_t spilled = GREATER(size, SPILLED_BLOCK);
         if (size >= LEAST_TO_SPILL && (block = spill_map(arena->spill, sizeof *block + spilled))) {
@@ -82,7 +87,9 @@ struct arena arena_beside(const struct arena *owner)
 {
     if (!owner)
         return (struct arena){0};
-    return (struct arena){.spill = owner->spill, .share = SHARE_BESIDE, .is_large = owner->is_large};
+    return (struct arena){.spill = owner->spill,
+                          .share = owner->is_large ? SHARE_BESIDE_LARGE : SHARE_BESIDE,
+                          .is_large = owner->is_large};
 }
 
 void arena_free(struct arena *arena)

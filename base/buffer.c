@@ -1,9 +1,11 @@
 #include "base/buffer.h"
 
 #include "base/memory.h"
+#include "base/spill.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum {
     TRUSTED_TOTAL = 512 * 1024,
@@ -11,7 +13,10 @@ enum {
 
 void buffer_free(struct buffer *buffer)
 {
-    free(buffer->data);
+    if (buffer->is_spilled)
+        munmap(buffer->data, buffer->capacity);
+    else
+        free(buffer->data);
     *buffer = (struct buffer){0};
 }
 
@@ -21,8 +26,19 @@ void buffer_grow(struct buffer *buffer, size_t extra)
     /* An article's worth is reached in three steps, and a large buffer has at most a third to spare. */
     size_t capacity = buffer->capacity;
     size_t usual = capacity < 4096 ? GREATER(4 * capacity, 256) : capacity + capacity / 2;
-    buffer->capacity = GREATER(needed, usual);
-    buffer->data = memory_resize(buffer->data, buffer->capacity);
+    capacity = GREATER(needed, usual);
+    char *spilled = spill_map_scratch(capacity);
+    if (!spilled && !buffer->is_spilled) {
+        buffer->data = memory_resize(buffer->data, capacity);
+        buffer->capacity = capacity;
+        return;
+    }
+    struct buffer grown = {spilled ? spilled : memory_resize(NULL, capacity), buffer->size, capacity,
+                           .is_spilled = spilled != NULL};
+    if (buffer->data)
+        memcpy(grown.data, buffer->data, buffer->size);
+    buffer_free(buffer);
+    *buffer = grown;
 }
 
 void buffer_add_piece(struct buffer *buffer, struct bytes piece, size_t total)

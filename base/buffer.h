@@ -10,6 +10,7 @@ struct buffer {
     char *data;
     size_t size;
     size_t capacity;
+    bool is_spilled; /* see spill_enter() */
 };
 
 void buffer_free(struct buffer *buffer);

@@ -7,7 +7,10 @@
 
 enum {
     DISK_KEPT_FREE = 64 << 20, /* for the store */
+    LARGE_SCRATCH = 512 * 1024,
 };
+
+static _Thread_local const struct spill *entered;
 
 void *spill_map(const struct spill *spill, size_t size)
 {
@@ -23,4 +26,21 @@ void *spill_map(const struct spill *spill, size_t size)
                     : MAP_FAILED;
     close(file);
     return map == MAP_FAILED ? NULL : map;
+}
+
+const struct spill *spill_enter(const struct spill *spill)
+{
+    const struct spill *outer = entered;
+    entered = spill;
+    return outer;
+}
+
+void spill_leave(const struct spill *outer)
+{
+    entered = outer;
+}
+
+void *spill_map_scratch(size_t size)
+{
+    return size >= LARGE_SCRATCH && entered ? spill_map(entered, size) : NULL;
 }

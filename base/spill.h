@@ -12,3 +12,12 @@ struct spill {
 
 /* Maps a new file without a name, which munmap() deletes. NULL if the disk cannot spare the room. */
 void *spill_map(const struct spill *spill, size_t size);
+
+/* One huge entry is copied a dozen times on its way into the store, by code that knows of no budget. So until
+ * spill_leave(), each large buffer or arena block that this thread makes is spilled. `spill` may
+ * be NULL, for none. Pass the result to spill_leave(). */
+const struct spill *spill_enter(const struct spill *spill);
+void spill_leave(const struct spill *outer);
+
+/* As spill_map(), for the spill that this thread has entered. NULL if there is none, or `size` is small. */
+void *spill_map_scratch(size_t size);

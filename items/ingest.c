@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "catalog/feeds.h"
 #include "catalog/trees.h"
 #include "items/backfill.h"
@@ -367,6 +368,7 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
         tree_put(txn, &memos_tree, KEY(feed), ingest->memo);
     if (!ingest->entry_count && !ingest->deletion_count)
         return intake.result;
+    const struct spill *outer = spill_enter(txn_spill(txn));
     if (!ingest->known) /* no plan has looked at the document */
         template_find(txn, ingest, via, txn_now(txn), 0);
     inherited_match(txn, feed, feed, ingest);
@@ -390,6 +392,7 @@ struct ingest_result ingest_apply(struct txn *txn, uint64_t feed, const struct i
     intake_end(&intake);
     relay_ingest(txn, feed, ingest, via, head);
     handover_note_items(txn, feed, head);
+    spill_leave(outer);
     return intake.result;
 }
 

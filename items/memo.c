@@ -38,13 +38,16 @@ static void memo_layout(struct codec *codec, void *value)
     CODEC_ARRAY(codec, memo->entries, memo->count, memo_entry_layout);
 }
 
-struct memo memo_load(struct arena *arena, struct txn *txn, uint64_t feed)
+struct memo memo_load(struct txn *txn, uint64_t feed)
 {
     struct bytes value;
     struct stored_memo stored;
-    if (!tree_get(txn, &memos_tree, KEY(feed), &value) || !codec_read(value, arena, memo_layout, &stored))
-        return (struct memo){0};
-    struct memo memo = {{.context = stored.context}, bytes_hash(value, 0)};
+    struct memo memo = {0};
+    if (!tree_get(txn, &memos_tree, KEY(feed), &value) ||
+        !codec_read(value, &memo.arena, memo_layout, &stored))
+        return memo;
+    memo.known.context = stored.context;
+    memo.hash = bytes_hash(value, 0);
     for (size_t i = 0; i < stored.count; i++)
         table_put(&memo.known.by_source, stored.entries[i].known.source, &stored.entries[i].known);
     return memo;
@@ -53,6 +56,7 @@ struct memo memo_load(struct arena *arena, struct txn *txn, uint64_t feed)
 void memo_free(struct memo *memo)
 {
     table_free(&memo->known.by_source);
+    arena_free(&memo->arena);
 }
 
 static const struct memo_entry *memo_entry_of(const struct entry *skipped)

@@ -11,10 +11,11 @@
 struct memo {
     struct known_entries known; /* for `struct document_source` */
     uint64_t hash;              /* of its stored form */
+    struct arena arena;
 };
 
-/* An empty one if the feed has none. It needs both `arena` and memo_free(). */
-struct memo memo_load(struct arena *arena, struct txn *txn, uint64_t feed);
+/* An empty one if the feed has none. The caller calls memo_free(). */
+struct memo memo_load(struct txn *txn, uint64_t feed);
 void memo_free(struct memo *memo);
 
 /* Stands in for ingest_prepare_entry(). The result has no text, and of its version only the parser. */

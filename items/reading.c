@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "catalog/feeds.h"
 #include "catalog/subscriptions.h"
 #include "items/doubles.h"
@@ -10,9 +11,7 @@
 
 enum {
     STEP_BYTES = 2 << 20,
-    /* Of the four times its size that a document may take, the rest is for its body and the parser. */
-    SHARE_PERCENT = 100,
-    LEAST_SHARE = 8 << 20,
+    SMALL_BODY_SHARE = 8 << 20,
     LARGE_BODY = 4 << 20,
 };
 
@@ -179,45 +178,55 @@ static bool remove_doubles(const struct reading *reading, struct document *docum
 
 /* False if the body cannot be parsed. If it can, `error` is set only where the store could not be read. No
  * snapshot is held while the parser runs. */
-static bool parse_and_plan(const struct reading *reading, struct arena *arena, struct document *document,
-                           struct ingest *plan, struct error *error)
+static bool parse_and_plan(const struct reading *reading, struct arena *arena, struct memo *memo,
+                           struct document *document, struct ingest *plan, struct error *error)
 {
     struct plan_scope scope = {reading->feed, reading->via, reading->is_second_hand,
                                .keeps_unchanged = reading->mode == READ_ALL};
     struct document_source source = reading->source;
-    struct memo memo = {0};
     if (reading->mode == READ_CHANGES) {
         struct txn *txn = store_read(reading->store);
-        memo = memo_load(arena, txn, reading->feed);
-        source.known = &memo.known;
+        *memo = memo_load(txn, reading->feed);
+        source.known = &memo->known;
         txn_end(txn);
     }
     bool planned = false;
     while (!planned && document_read(arena, &source, document, error)) {
         bool deferred = remove_doubles(reading, document);
         struct txn *txn = store_read(reading->store);
-        planned = plan_make(arena, txn, &scope, document, &memo, plan);
+        planned = plan_make(arena, txn, &scope, document, memo, plan);
         plan->so_far.deferred |= deferred;
         error->code = ERROR_NONE;
         txn_is_sound(txn, error);
         txn_end(txn);
+        if (!planned)
+            arena_reset(arena);
     }
-    memo_free(&memo);
     return planned;
+}
+
+const struct spill *reading_spill(struct store *store, size_t size)
+{
+    return size >= LARGE_BODY ? store_spill(store) : NULL;
 }
 
 void read_into_feed(struct reading *reading)
 {
     size_t size = reading->source.body.size;
+    /* A document may take four times its size. Most of that goes to its body, to the libraries that parse it,
+     * and to the pages that the writer changes. */
+    bool is_large = size >= LARGE_BODY;
     struct arena arena = {.spill = store_spill(reading->store),
-                          .share = GREATER(size / 100 * SHARE_PERCENT, LEAST_SHARE),
-                          .is_large = size >= LARGE_BODY};
+                          .share = is_large ? size / 2 : SMALL_BODY_SHARE,
+                          .is_large = is_large};
+    const struct spill *outer = spill_enter(reading_spill(reading->store, size));
     struct error error = {0};
     struct document document;
+    struct memo memo = {0}; /* the document's skipped entries point into it */
     struct ingest plan;
     bool at_once = reading->mode == READ_AT_ONCE;
     bool parsed = at_once ? document_read(&arena, &reading->source, &document, &error)
-                          : parse_and_plan(reading, &arena, &document, &plan, &error);
+                          : parse_and_plan(reading, &arena, &memo, &document, &plan, &error);
     if (reading->accept(reading, parsed ? &document : NULL, &error) && parsed) {
         if (at_once) {
             bool deferred = remove_doubles(reading, &document);
@@ -230,5 +239,7 @@ void read_into_feed(struct reading *reading)
             store_in_steps(reading, &arena, plan);
         }
     }
+    memo_free(&memo);
     arena_free(&arena);
+    spill_leave(outer);
 }

@@ -43,6 +43,9 @@ struct reading {
     void *context;
 };
 
+/* What to spill_enter() for work on a body of that size, such as decompressing it. NULL for a small one. */
+const struct spill *reading_spill(struct store *store, size_t size);
+
 /* Neither `reading` nor its source is needed once this returns. */
 void read_into_feed(struct reading *reading);
 

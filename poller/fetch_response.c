@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "base/url/url.h"
 #include "net/decode.h"
 #include "poller/challenge.h"
@@ -372,10 +373,12 @@ enum fetch_result fetch_read_response(struct fetch *fetch, const struct net_repl
     begin_reading(poller, work, is_suspect);
     struct decoded decoded;
     enum fetch_result result = FETCH_FAILED;
+    const struct spill *outer = spill_enter(reading_spill(poller->options.store, reply->body.size));
     if (decode_body(reply->body, reply->content_encoding, fetch->poller->options.max_size, &decoded,
                     &fetch->error))
         result = read_body(fetch, reply, &decoded);
     buffer_free(&decoded.storage);
+    spill_leave(outer);
     end_reading(poller, work, is_suspect);
     return result;
 }

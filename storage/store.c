@@ -51,6 +51,11 @@ struct spill *store_spill(struct store *store)
     return &store->spill;
 }
 
+struct spill *txn_spill(struct txn *txn)
+{
+    return store_spill(CONTAINER_OF(txn->environment, struct store, environment));
+}
+
 bool store_owns(struct store *store, struct bytes name)
 {
     return !store->replicator || store->replicator->owns(store->replicator, name);

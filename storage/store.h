@@ -59,6 +59,9 @@ void txn_end(struct txn *txn);
 /* Freed by txn_end(). */
 struct arena *txn_arena(struct txn *txn);
 
+/* As store_spill(), inside a command. */
+struct spill *txn_spill(struct txn *txn);
+
 /* False if the snapshot met a damaged record or page, so that "not found" cannot be trusted. */
 bool txn_is_sound(const struct txn *txn, struct error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "catalog/feeds.h"
 #include "net/decode.h"
 #include "subscriber/commands.h"
@@ -168,11 +169,13 @@ static void verify_and_read(struct pool_job *job)
 
     struct decoded decoded;
     struct error error;
+    const struct spill *outer = spill_enter(reading_spill(websub->options.store, push->body.size));
     if (decode_body(push->body, push->content_encoding, websub->options.push_limit, &decoded, &error))
         read_body(push, decoded.body);
     else
         refuse_size(push);
     buffer_free(&decoded.storage);
+    spill_leave(outer);
 }
 
 static bool is_small_and_plain(const struct push *push)

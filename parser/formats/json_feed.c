@@ -134,7 +134,6 @@ static void read_item(struct builder *builder, json_t *item)
     if (builder->is_export)
         read_exported_members(builder, entry, item);
     extensions_add_members(entry, item);
-    builder_add_entry(builder);
 }
 
 static void read_piece(struct builder *builder, const struct json_piece *piece)
@@ -142,11 +141,13 @@ static void read_piece(struct builder *builder, const struct json_piece *piece)
     json_t *item = piece->value.data[0] == '{' && piece->values <= MAX_VALUES
                        ? json_load_piece(piece->value, &builder->repairs)
                        : NULL;
-    if (item)
-        read_item(builder, item);
-    else
+    if (!item) {
         builder->repairs.counts[REPAIR_UNREADABLE_ITEM]++;
-    json_decref(item);
+        return;
+    }
+    read_item(builder, item);
+    json_decref(item); /* the draft has its own copy, and the entry will be one more */
+    builder_add_entry(builder);
 }
 
 static void skip_or_read_piece(struct builder *builder, const struct json_piece *piece)

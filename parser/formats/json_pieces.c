@@ -4,6 +4,11 @@
 #include "base/memory.h"
 #include "parser/text/scan.h"
 
+enum {
+    LONG_VALUE = 1 << 20,
+    STRING_PART = 64 * 1024,
+};
+
 /* Skips a string and its quotes. False if the text ends first. */
 static bool skip_string(struct bytes *rest)
 {
@@ -141,14 +146,83 @@ static void mend(struct buffer *out, struct bytes rest)
     }
 }
 
+/* Whether a string's text goes on with the rest of a character: in UTF-8, or as a low surrogate. */
+static bool continues_character(struct bytes text)
+{
+    return (text.data[0] & 0xC0) == 0x80 || escaped_unit(text) / 0x400 == 0xDC00 / 0x400;
+}
+
+static struct bytes take_string_part(struct bytes *rest)
+{
+    size_t size = 0;
+    while (size < rest->size && (size < STRING_PART || continues_character(bytes_skip(*rest, size)))) {
+        if (rest->data[size] != '\\')
+            size++;
+        else
+            size += scan_peek(bytes_skip(*rest, size + 1)) == 'u' ? strlen("\\uXXXX") : strlen("\\n");
+    }
+    return scan_count(rest, LESSER(size, rest->size));
+}
+
+/* Adds what a string's text, without its quotes, stands for. False if it is not valid. */
+static bool add_decoded(struct buffer *out, struct bytes text)
+{
+    struct buffer quoted = {0};
+    bool is_valid = true;
+    while (is_valid && text.size) {
+        quoted.size = 0;
+        buffer_add_char(&quoted, '"');
+        buffer_add(&quoted, take_string_part(&text));
+        buffer_add_char(&quoted, '"');
+        json_t *part = json_loadb(quoted.data, quoted.size, JSON_DECODE_ANY, NULL);
+        is_valid = part != NULL;
+        buffer_add(out, (struct bytes){json_string_value(part), json_string_length(part)});
+        json_decref(part);
+    }
+    buffer_free(&quoted);
+    return is_valid;
+}
+
+/* jansson needs three times a string's size to read it, so it gets a long one in parts. */
+static json_t *load_member(struct bytes value)
+{
+    if (value.size < LONG_VALUE || value.data[0] != '"')
+        return json_loadb(value.data, value.size, JSON_DECODE_ANY, NULL);
+    struct buffer text = {0};
+    json_t *string = add_decoded(&text, bytes_take(bytes_skip(value, 1), value.size - 2))
+                         ? json_stringn_nocheck(buffer_string(&text), text.size)
+                         : NULL;
+    buffer_free(&text);
+    return string;
+}
+
+/* A long object is read member by member, since one of them may be a long string. */
+static json_t *load(struct bytes value)
+{
+    if (value.size < LONG_VALUE || !scan_take(&value, BYTES("{")))
+        return load_member(value);
+    json_t *object = memory_require(json_object());
+    struct buffer name = {0};
+    for (struct json_piece piece; object && json_next_piece(&value, &piece);) {
+        name.size = 0;
+        if (!piece.complete || !piece.name.data || !add_decoded(&name, piece.name) ||
+            json_object_set_new(object, buffer_string(&name), load_member(piece.value)) != 0) {
+            json_decref(object);
+            object = NULL;
+        }
+    }
+    buffer_free(&name);
+    return object;
+}
+
 json_t *json_load_piece(struct bytes value, struct repairs *repairs)
 {
-    json_t *json = json_loadb(value.data, value.size, JSON_DECODE_ANY, NULL);
+    json_t *json = load(value);
     if (json)
         return json;
     struct buffer mended = {0};
     mend(&mended, value);
-    json = json_loadb(buffer_string(&mended), mended.size, JSON_DECODE_ANY, NULL);
+    json = load(buffer_bytes(&mended));
     buffer_free(&mended);
     repairs->counts[REPAIR_JSON] += json != NULL;
     return json;

@@ -1,4 +1,6 @@
 """No document takes the server down, and one that does all the same cannot keep it down."""
+import gzip
+import json
 import threading
 from datetime import datetime
 from pathlib import Path
@@ -6,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from durability.checks import check_store
-from durability.trials.document_memory import rss
+from durability.trials.document_memory import noise, rss
 from harness import Response, wait_for
+from parsing import parse, repairs
 
 
 def is_spilling(tidings):
@@ -26,6 +29,36 @@ def test_entries_past_the_budget_go_to_files_and_are_stored_whole(tidings, site)
     wait_for(lambda: tidings.feed(feed)["poll"]["last_at"] and not is_spilling(tidings))
     assert sorted(tidings.titles(feed)) == sorted(f"t {number}" for number in range(9000))
     check_store(tidings)
+
+
+@pytest.mark.settings(search=False)
+def test_a_huge_entry_is_stored_and_edited_whole(tidings, site):
+    """It is large enough to be decompressed, parsed and compared in files."""
+    feed = tidings.subscribe(site.route("/large", Response(200, rss(0, ""))))
+    for word in "first", "second":
+        text = f"{word} {noise(6_500_000)}"
+        site.route("/large", Response(200, gzip.compress(rss(1, text), 1)))
+        tidings.refresh(feed)
+        assert [item["content_html"] == f"{text} 0" for item in tidings.items(feed)] == [True]
+    wait_for(lambda: not is_spilling(tidings))
+    check_store(tidings)
+
+
+@pytest.mark.parametrize("is_ascii", [True, False])
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_long_json_string_is_read_as_a_short_one_is(is_ascii, is_damaged):
+    """It is decoded in parts, which must not end inside a character or an escape."""
+    def read(count):
+        text = "".join(f'{"a" * (n % 7)}\N{GRINNING FACE}é\\u"\N{GRINNING FACE}\t.' for n in range(count))
+        items = [{"id": 1, "content_text": text, "tags": ["a"], "_x": {"y": None}}]
+        feed = {"version": "https://jsonfeed.org/version/1.1", "items": items}
+        body = json.dumps(feed, ensure_ascii=is_ascii)
+        return parse(body.replace("\\t", "\t") if is_damaged else body, "--extensions")
+
+    short, long = read(7), read(7 * 12_000)
+    assert repairs(long) == repairs(short) and bool(repairs(short)) == is_damaged
+    is_whole = long["items"][0].pop("content_html") == short["items"][0].pop("content_html") * 12_000
+    assert is_whole and long["items"] == short["items"]
 
 
 @pytest.mark.settings(parse_memory="1MiB", search=False)

@@ -2,7 +2,7 @@
 
 A trial is a module of this package, and its name is the module's with dashes. The first line of its docstring
 is its help. It has `run(trial)`, which prints what it measured and asserts what must hold, and may have
-`OPTIONS`, the default of each numeric flag that it reads from `trial.options`.
+`OPTIONS`, the default of each flag that it reads from `trial.options`.
 """
 import argparse
 from dataclasses import dataclass

@@ -1,20 +1,38 @@
-"""Large documents of several shapes, each under a memory cap of four times its size.
+"""Large documents of many shapes, polled and pushed, each under a memory cap of four times its size.
 
-The cap is on the heap, and has 16 MiB on top. One process reads each document six times: as new, and
-then as known.
+The cap is on the heap, above what the idle server has; a document under 8 MiB counts as that large. One
+process reads each document three times: as new, as known, and with its texts edited. The peaks that are
+printed are sampled, as multiples of its size. `--shape TEXT` picks the shapes whose names contain TEXT.
 """
+import base64
 import gzip
 import json
+import random
 import re
 import resource
+import shutil
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from harness import Response, Tidings
 
 from . import MIB, Trial
+
+SIZE = 29_000_000
+LEAST_SIZE = 8 * MIB
+CYRILLIC = {ord("a") + n: ord("\N{CYRILLIC SMALL LETTER A}") + n for n in range(26)}
+
+
+@cache
+def noise(size: int) -> str:
+    """Words that do not compress, so that the stored item is as large as its source."""
+    letters = base64.b32encode(random.Random(size).randbytes(size // 2 + 8)).decode().lower()
+    return " ".join(letters[start:start + 4] for start in range(0, size * 4 // 5, 4))
 
 
 def rss(count: int, text: str) -> bytes:
@@ -23,8 +41,8 @@ def rss(count: int, text: str) -> bytes:
     return f"<rss><channel>{items}</channel></rss>".encode()
 
 
-def bare_guids(count: int) -> bytes:
-    items = "".join(f"<item><guid>{n}</guid></item>" for n in range(count))
+def bare_guids(count: int, prefix: str) -> bytes:
+    items = "".join(f"<item><guid>{prefix}{n}</guid></item>" for n in range(count))
     return f"<rss><channel>{items}</channel></rss>".encode()
 
 
@@ -40,32 +58,104 @@ def h_feed(count: int, text: str) -> bytes:
     return f"<html><body>{entries}</body></html>".encode()
 
 
-SHAPES: dict[str, Callable[[], bytes]] = {
-    "short entries, compressed": lambda: rss(200_000, "text"),
-    "articles": lambda: rss(5000, "some words " * 500),
-    "one huge entry": lambda: rss(1, "some words " * 2_500_000),
-    "short entries": lambda: rss(200_000, "text"),
-    "bare guids": lambda: bare_guids(250_000),
-    "JSON Feed": lambda: json_feed(200_000, "text"),
-    "h-feed": lambda: h_feed(200_000, "text"),
+def encoded(body: bytes, charset: str) -> bytes:
+    return f'<?xml version="1.0" encoding="{charset}"?>{body.decode()}'.encode(charset)
+
+
+# Each makes a document whose texts have the word that it is given.
+SHAPES: dict[str, Callable[[str], bytes]] = {
+    "articles": lambda word: rss(5000, word + noise(5700)),
+    "tiny entries": lambda word: rss(220_000, word),
+    "tiny entries, compressed": lambda word: rss(220_000, word),
+    "bare guids": lambda word: bare_guids(250_000, noise(84)),
+    "short bare guids": lambda word: bare_guids(250_000, ""),
+    "one huge entry": lambda word: rss(1, word + noise(SIZE)),
+    "one huge entry, CDATA": lambda word: rss(1, f"<![CDATA[<p>{word}{noise(SIZE)}</p>]]>"),
+    "one huge entry, compressed": lambda word: rss(1, f"<![CDATA[<p>{word}{noise(SIZE)}</p>]]>"),
+    "JSON, one huge entry": lambda word: json_feed(1, word + noise(SIZE)),
+    "JSON, tiny entries": lambda word: json_feed(250_000, word + noise(30)),
+    "damaged articles": lambda word: rss(5000, f"{word} & {noise(5700)}"),
+    "damaged tiny entries": lambda word: rss(220_000, f"{word} &"),
+    "damaged huge entry": lambda word: rss(1, f"{word} & {noise(SIZE)}"),
+    "windows-1252": lambda word: encoded(rss(5000, word + noise(5700).replace("e", "é")), "windows-1252"),
+    "windows-1251": lambda word: encoded(rss(5000, word + noise(5700).translate(CYRILLIC)), "windows-1251"),
+    "windows-1252, one huge entry": lambda word: encoded(rss(1, f"{word}é{noise(SIZE)}"), "windows-1252"),
+    "UTF-16": lambda word: encoded(rss(2500, word + noise(5700)), "utf-16"),
+    "h-feed": lambda word: h_feed(250_000, word),
 }
+OPTIONS = {"shape": "", "cap": 4}
 
 
-def cap_heap(tidings: Tidings, extra: int) -> None:
-    used = re.findall(r"VmData:\s*(\d+)", Path(f"/proc/{tidings.pid}/status").read_text())[0]
-    resource.prlimit(tidings.pid, resource.RLIMIT_DATA, (int(used) * 1024 + extra, resource.RLIM_INFINITY))
+def status(tidings: Tidings, name: str) -> int:
+    return int(re.findall(rf"{name}:\s*(\d+)", Path(f"/proc/{tidings.pid}/status").read_text())[0]) * 1024
+
+
+def spilled(tidings: Tidings) -> int:
+    """The size of the temporary files that it has mapped."""
+    maps = Path(f"/proc/{tidings.pid}/maps").read_text()
+    ranges = re.findall(rf"(?m)^(\w+)-(\w+) rw-s .*{re.escape(str(tidings.data))}.*\(deleted\)$", maps)
+    return sum(int(end, 16) - int(start, 16) for start, end in ranges)
+
+
+@dataclass
+class Peaks:
+    heap: int = 0  # what the cap counts, touched or not
+    resident: int = 0
+    spilled: int = 0
+
+
+@contextmanager
+def capped(tidings: Tidings, extra: int) -> Iterator[Peaks]:
+    heap, resident = status(tidings, "VmData"), status(tidings, "RssAnon")
+    resource.prlimit(tidings.pid, resource.RLIMIT_DATA, (heap + extra, resource.RLIM_INFINITY))
+    peaks, done = Peaks(), threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.005):
+            peaks.heap = max(peaks.heap, status(tidings, "VmData") - heap)
+            peaks.resident = max(peaks.resident, status(tidings, "RssAnon") - resident)
+            peaks.spilled = max(peaks.spilled, spilled(tidings))
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield peaks
+    finally:
+        done.set()
+        sampler.join()
+
+
+def read_versions(trial: Trial, name: str, via: str, bodies: list[bytes]) -> None:
+    size, start, folder = len(bodies[0]), time.monotonic(), trial.folder / "server"
+    path = "/" + re.sub(r"\W+", "-", f"{name} {via}")
+    url, is_compressed = trial.site.url(path), "compressed" in name
+    link = {"Link": f'<{trial.hub.url}>; rel="hub", <{url}>; rel="self"'} if via == "push" else {}
+    trial.site.route(path, Response(200, h_feed(1, "text") if name == "h-feed" else rss(0, ""), link))
+    with closing(Tidings(folder, search=False, max_push_size="64MiB")) as tidings:
+        feed = tidings.subscribe(url)
+        lease = trial.hub.lease(url) if via == "push" else None
+        with capped(tidings, trial.options.cap * max(size, LEAST_SIZE)) as peaks:
+            for body in bodies:
+                sent = gzip.compress(body, 1) if is_compressed else body
+                if lease:
+                    headers = {"Content-Encoding": "gzip" if is_compressed else None}
+                    trial.hub.push(lease, sent, headers).expect(204)
+                else:
+                    trial.site.route(path, Response(200, sent))
+                    assert not tidings.refresh(feed)["poll"]["last_error"]
+                items = tidings.feed(feed)["items"]
+                assert items
+    print(f"{name:28} {via} {size / MIB:3.0f} MiB {items:8,} items  heap {peaks.heap / size:.2f}  "
+          f"resident {peaks.resident / size:.2f}  spilled {peaks.spilled / size:5.2f}  "
+          f"{time.monotonic() - start:4.1f} s", flush=True)
+    trial.site.route(path, Response(404))
+    shutil.rmtree(folder)
 
 
 def run(trial: Trial) -> None:
-    for number, (name, make) in enumerate(SHAPES.items()):
-        body, start = make(), time.monotonic()
-        first = h_feed(1, "text") if name == "h-feed" else rss(0, "")
-        with closing(Tidings(trial.folder / str(number), search=False)) as tidings:
-            feed = tidings.subscribe(trial.site.route("/large", Response(200, first)))
-            cap_heap(tidings, 4 * len(body) + 16 * MIB)
-            for version in (body + b"\n" * count for count in range(6)):
-                sent = gzip.compress(version, 1) if "compressed" in name else version
-                trial.site.route("/large", Response(200, sent))
-                feed = tidings.refresh(feed)
-                assert feed["items"] and not feed["poll"]["last_error"]
-        print(f"{name}: {len(body) / MIB:.0f} MiB, {feed['items']:,} items, {time.monotonic() - start:.1f} s")
+    for name, make in SHAPES.items():
+        if trial.options.shape in name:
+            body = make("text")
+            bodies = [body, body + "\n".encode("utf-16-le" if name == "UTF-16" else "ascii"), make("edit")]
+            for via in "poll", "push":
+                read_versions(trial, name, via, bodies)
