@@ -27,3 +27,8 @@ void shares_free(struct shares *shares);
 bool shares_have_room(const struct shares *shares, uint64_t owner);
 void shares_take(struct shares *shares, uint64_t owner);
 void shares_return(struct shares *shares, uint64_t owner);
+
+/* For what is held in amounts, such as bytes. The caller has its own rule for how much there is room for. */
+size_t shares_held(const struct shares *shares, uint64_t owner);
+void shares_add(struct shares *shares, uint64_t owner, size_t amount);
+void shares_subtract(struct shares *shares, uint64_t owner, size_t amount);

@@ -108,6 +108,7 @@ void cluster_free(struct cluster *cluster)
     wakeup_destroy(&cluster->applied_wakeup);
     wakeup_destroy(&cluster->joined_wakeup);
     wakeup_destroy(&cluster->stop_wakeup);
+    queue_shares_free(&cluster->shares);
     pthread_mutex_destroy(&cluster->lock);
     free(cluster->workers);
     free(cluster);

@@ -57,6 +57,7 @@ struct cluster {
     pthread_mutex_t lock; /* guards the rest */
     struct group outbox;  /* commands that are not in a batch yet */
     size_t outbox_length;
+    struct queue_shares shares; /* of the outbox */
     STAILQ_HEAD(, batch) batches;
     uint64_t serial, echoed;   /* of the last message sent, and the last that came back */
     struct error write_error;  /* why nothing can be written; ERROR_NONE if it can */

@@ -20,11 +20,15 @@ bool publisher_offer(struct replicator *replicator, struct group *group)
 {
     struct cluster *cluster = CONTAINER_OF(replicator, struct cluster, replicator);
     pthread_mutex_lock(&cluster->lock);
-    bool room = cluster->outbox_length < cluster->options->queue_length;
+    size_t spared =
+        STAILQ_EMPTY(group) ? 0 : queue_room_to_leave(&cluster->shares.commands, STAILQ_FIRST(group)->owner);
+    bool room = cluster->outbox_length + spared < cluster->options->queue_length;
     if (room) {
         const struct submission *submission;
-        STAILQ_FOREACH(submission, group, link)
+        STAILQ_FOREACH(submission, group, link) {
+            queue_shares_add(&cluster->shares, submission);
             cluster->outbox_length++;
+        }
         STAILQ_CONCAT(&cluster->outbox, group);
     }
     pthread_mutex_unlock(&cluster->lock);
@@ -70,7 +74,7 @@ static void give_up(struct cluster *cluster, int64_t sent_before, bool unsent, c
         free(batch);
     }
     if (unsent) {
-        STAILQ_CONCAT(&lost, &cluster->outbox);
+        queue_shares_drain(&cluster->shares, &cluster->outbox, &lost);
         cluster->outbox_length = 0;
     }
     pthread_mutex_unlock(&cluster->lock);
@@ -125,6 +129,7 @@ static void fill_batch(struct cluster *cluster, struct batch *batch, size_t piec
 {
     size_t size = 0;
     for (struct submission *next; size < piece_size && (next = STAILQ_FIRST(&cluster->outbox));) {
+        queue_shares_remove(&cluster->shares, next);
         if (next->encoded.size > piece_size) {
             split_into_pieces(cluster, piece_size);
             continue;

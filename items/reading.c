@@ -133,7 +133,8 @@ static void take_step(struct progress *progress)
 {
     struct ingest *part = &progress->step.ingest;
     if (take_part(&progress->rest, part)) {
-        STORE_SUBMIT(progress->reading.store, ingest_step, &progress->step, step_done, progress);
+        STORE_SUBMIT_FOR(progress->reading.store, progress->reading.owner, ingest_step, &progress->step,
+                         step_done, progress);
         return;
     }
     part->memo = progress->rest.memo;

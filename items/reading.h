@@ -24,6 +24,7 @@ enum reading_mode {
 
 struct reading {
     struct store *store;
+    uint64_t owner; /* in whose share of the writer's queue the steps wait, or 0 */
     uint64_t feed;
     /* VIA_IMPORT, which needs READ_ALL, stores only the entries that the feed lacks, as backfill. It changes
      * no stored item and ignores tombstones. The caller's command passes it on to ingest_apply(). */

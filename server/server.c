@@ -144,6 +144,7 @@ void server_stop(struct server *server)
         listener_close(&server->acceptors[i].listener);
     tls_close(server->tls);
     shares_free(&server->stream_shares);
+    shares_free(&server->body_shares);
     pthread_mutex_destroy(&server->streams_lock);
     free(server);
 }

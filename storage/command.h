@@ -33,6 +33,11 @@ typedef void command_done(void *context, const struct outcome *outcome);
 #define STORE_SUBMIT(store, name, command, done, context)                                                    \
     store_submit(store, &name##_command_type, (const struct name##_command *){command}, done, context)
 
+/* The same for a command that a client has caused. It gets only that owner's share of the queue. */
+#define STORE_SUBMIT_FOR(store, owner, name, command, done, context)                                         \
+    store_submit_as(store, owner, BYTES(""), &name##_command_type, (const struct name##_command *){command}, \
+                    done, context)
+
 /* Submits and waits for the outcome; true if the command was applied. It blocks, so keep it off event loops.
  */
 #define STORE_APPLY(store, name, command, outcome)                                                           \
@@ -44,7 +49,7 @@ bool store_apply(struct store *store, const struct command_type *type, const voi
                  struct outcome *outcome);
 
 /* Submits on behalf of a client. `author` names its credential, which may be revoked while the command waits;
- * so the schema's `authorize` checks it in the command's own transaction. An empty one is the server itself.
- */
-void store_submit_as(struct store *store, struct bytes author, const struct command_type *type,
-                     const void *command, command_done *done, void *context);
+ * so the schema's `authorize` checks it in the command's own transaction. An empty one is the server itself,
+ * and so is the owner 0. */
+void store_submit_as(struct store *store, uint64_t owner, struct bytes author,
+                     const struct command_type *type, const void *command, command_done *done, void *context);

@@ -85,10 +85,11 @@ void store_submit_group(struct store *store, struct group *group)
     }
 }
 
-void store_submit_as(struct store *store, struct bytes author, const struct command_type *type,
-                     const void *command, command_done *done, void *context)
+void store_submit_as(struct store *store, uint64_t owner, struct bytes author,
+                     const struct command_type *type, const void *command, command_done *done, void *context)
 {
     struct submission *submission = submission_new(store, NULL, NULL, done, context);
+    submission->owner = owner;
     command_encode(store, &submission->encoded, type, command, author);
     struct group group = STAILQ_HEAD_INITIALIZER(group);
     STAILQ_INSERT_TAIL(&group, submission, link);
@@ -98,7 +99,7 @@ void store_submit_as(struct store *store, struct bytes author, const struct comm
 void store_submit(struct store *store, const struct command_type *type, const void *command,
                   command_done *done, void *context)
 {
-    store_submit_as(store, NO_KEY, type, command, done, context);
+    store_submit_as(store, 0, NO_KEY, type, command, done, context);
 }
 
 struct waiter {

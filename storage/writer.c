@@ -29,8 +29,9 @@ struct writer {
 
     pthread_mutex_t work_lock; /* held while it writes */
 
-    pthread_mutex_t lock; /* guards these five */
+    pthread_mutex_t lock; /* guards these six */
     struct group queue;
+    struct queue_shares shares;
     size_t queued_size;
     struct buffer startup; /* the run's first command, until it has committed */
     struct store_status status;
@@ -88,12 +89,44 @@ void group_refuse(struct group *group, const struct error *error)
     STAILQ_INIT(group);
 }
 
-/* A client that is told to retry is better off than one that times out. Call it with the lock held. */
-static bool has_room(const struct writer *writer)
+void queue_shares_add(struct queue_shares *shares, const struct submission *submission)
 {
-    uint64_t ahead = writer->status.queued;
+    if (!submission->owner)
+        return;
+    shares_take(&shares->commands, submission->owner);
+    shares_add(&shares->bytes, submission->owner, submission->encoded.size);
+}
+
+void queue_shares_remove(struct queue_shares *shares, struct submission *submission)
+{
+    if (!submission->owner)
+        return;
+    shares_return(&shares->commands, submission->owner);
+    shares_subtract(&shares->bytes, submission->owner, submission->encoded.size);
+    submission->owner = 0;
+}
+
+void queue_shares_drain(struct queue_shares *shares, struct group *queue, struct group *into)
+{
+    struct submission *submission;
+    STAILQ_FOREACH(submission, queue, link)
+        queue_shares_remove(shares, submission);
+    STAILQ_CONCAT(into, queue);
+}
+
+void queue_shares_free(struct queue_shares *shares)
+{
+    shares_free(&shares->commands);
+    shares_free(&shares->bytes);
+}
+
+/* A client that is told to retry is better off than one that times out. Call it with the lock held. */
+static bool has_room(const struct writer *writer, uint64_t owner)
+{
+    uint64_t ahead = writer->status.queued + queue_room_to_leave(&writer->shares.commands, owner);
+    size_t size = writer->queued_size + queue_room_to_leave(&writer->shares.bytes, owner);
     int64_t wait = (int64_t)(ahead / GROUP_COMMANDS) * writer->last_commit_us / 1000;
-    return ahead < writer->queue_length && writer->queued_size < QUEUE_BYTES && wait <= writer->longest_wait;
+    return ahead < writer->queue_length && size < QUEUE_BYTES && wait <= writer->longest_wait;
 }
 
 bool writer_offer(struct writer *writer, struct group *group)
@@ -106,8 +139,10 @@ bool writer_offer(struct writer *writer, struct group *group)
     }
     pthread_mutex_lock(&writer->lock);
     uint64_t ahead = writer->status.queued;
-    bool room = has_room(writer);
+    bool room = has_room(writer, count ? STAILQ_FIRST(group)->owner : 0);
     if (room) {
+        STAILQ_FOREACH(submission, group, link)
+            queue_shares_add(&writer->shares, submission);
         STAILQ_CONCAT(&writer->queue, group);
         writer->status.queued += count;
         writer->queued_size += size;
@@ -128,6 +163,7 @@ static void take_group(struct writer *writer, struct group *group)
         if ((count >= most || size >= GROUP_BYTES) && !next->same_transaction)
             break;
         STAILQ_REMOVE_HEAD(&writer->queue, link);
+        queue_shares_remove(&writer->shares, next);
         STAILQ_INSERT_TAIL(group, next, link);
         size += next->encoded.size;
     }
@@ -360,7 +396,7 @@ static void *run(void *argument)
         int64_t idle = sealing ? 0 : writer->sealing_retry_at ? SEALING_RETRY_INTERVAL : DAY;
         open = wakeup_wait(&writer->wakeup, failing ? retry_at - clock_steady() : idle);
     }
-    STAILQ_CONCAT(&group, &writer->queue);
+    queue_shares_drain(&writer->shares, &writer->queue, &group);
     group_refuse(&group, &writer->status.failure);
     return NULL;
 }
@@ -417,6 +453,7 @@ void writer_stop(struct writer *writer)
     pthread_mutex_destroy(&writer->lock);
     pthread_mutex_destroy(&writer->watch_lock);
     buffer_free(&writer->startup);
+    queue_shares_free(&writer->shares);
     free(writer);
 }
 

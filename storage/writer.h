@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/shares.h"
 #include "storage/internal.h"
 
 /* A command from its submission until it is answered. Whoever holds the group that it is in owns it. */
@@ -12,6 +13,7 @@ struct submission {
     struct buffer encoded;
     command_done *done;
     void *context;
+    uint64_t owner;        /* in whose share it waits; 0 for the server's own */
     bool replicated;       /* every node applies it, so this one may not leave it out */
     bool same_transaction; /* it must commit together with the submission before it */
     bool dropped;          /* it ran into a damaged record, so the group is applied again without it */
@@ -19,6 +21,25 @@ struct submission {
     struct outcome outcome;
 };
 STAILQ_HEAD(group, submission);
+
+/* What each owner has in a queue of submissions. It is under the queue's lock. */
+struct queue_shares {
+    struct shares commands, bytes;
+};
+
+/* The room that the owner must leave free: a third of what it holds. So one busy hub can fill three quarters
+ * of a queue, and the next owner three quarters of the rest. */
+static inline size_t queue_room_to_leave(const struct shares *shares, uint64_t owner)
+{
+    return shares_held(shares, owner) / 3;
+}
+
+void queue_shares_add(struct queue_shares *shares, const struct submission *submission);
+/* The submission has no owner afterwards, so a further queue does not refuse it for its owner's sake. */
+void queue_shares_remove(struct queue_shares *shares, struct submission *submission);
+/* Removes all that the queue has, and moves it to the end of `into`. */
+void queue_shares_drain(struct queue_shares *shares, struct group *queue, struct group *into);
+void queue_shares_free(struct queue_shares *shares);
 
 /* A cluster stands between store_submit() and the writer: it takes the commands, and hands them to the writer
  * once every node is sure to get them. */
@@ -46,7 +67,7 @@ void group_refuse(struct group *group, const struct error *error);
 struct writer *writer_start(struct store *store, const struct store_options *options);
 void writer_stop(struct writer *writer);
 
-/* Takes the whole group, or if the queue is full or too slow none of it. */
+/* Takes the whole group, or if the queue is full or too slow none of it. A group has one owner. */
 bool writer_offer(struct writer *writer, struct group *group);
 
 /* Keeps an idle writer from writing until writer_resume(). False, with no effect, if it is busy or failing.

@@ -70,7 +70,7 @@ static void recorded(void *context, const struct outcome *outcome)
 static void record(struct push *push, enum history_outcome outcome, const char *detail, struct ingest ingest)
 {
     struct push_command command = {push->lease, outcome, detail, ingest};
-    STORE_SUBMIT(push->websub->options.store, push, &command, recorded, push);
+    STORE_SUBMIT_FOR(push->websub->options.store, push->owner, push, &command, recorded, push);
 }
 
 static void record_last_step(void *context, const struct ingest *last, const struct error *error)
@@ -136,6 +136,7 @@ static void read_body(struct push *push, struct bytes body)
     enum reading_mode mode = body.size <= SMALL_BODY ? READ_AT_ONCE : READ_CHANGES;
     read_into_feed(&(struct reading){
         .store = push->websub->options.store,
+        .owner = push->owner,
         .feed = push->feed,
         .via = VIA_PUSH,
         .mode = push->is_outdated ? READ_ALL : mode,
@@ -188,6 +189,7 @@ void push_receive(const struct websub *websub, struct push *push)
 {
     push->websub = websub;
     push->job.run = verify_and_read;
+    push->job.owner = push->owner;
 
     struct error error;
     struct txn *txn = store_read(websub->options.store);

@@ -8,6 +8,7 @@
 
 /* The caller owns it. It and all it points to must last until `done` is called. */
 struct push {
+    uint64_t owner; /* of the work that it causes */
     struct bytes token;
     struct bytes body; /* as received */
     bool oversized;    /* the body was past the limit, and is not here */

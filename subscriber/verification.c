@@ -60,7 +60,7 @@ void verification_receive(const struct websub *websub, const struct verification
     txn_end(txn);
 
     if (wanted)
-        STORE_SUBMIT(websub->options.store, lease, &command, done, context);
+        STORE_SUBMIT_FOR(websub->options.store, verification->owner, lease, &command, done, context);
     else
         done(context, &refusal);
     arena_free(&arena);

@@ -7,6 +7,7 @@
 
 /* The hub.* parameters. One that is absent has NULL data. */
 struct verification {
+    uint64_t owner; /* of the work that it causes */
     struct bytes token;
     struct bytes mode, topic, challenge, lease_seconds, reason;
 };

@@ -45,7 +45,8 @@ static const struct setting storage[] = {
      .help =
          "The address space that the store starts with. It takes no memory or disk, and grows by itself."},
     {"write-queue", &number_type, INTO(store.queue_length), "8192",
-     .help = "How many changes may wait to be written to the store. Past that, requests get 503."},
+     .help = "How many changes may wait to be written to the store. One caller gets three quarters. Past "
+             "that, requests get 503."},
     {"clock-settle", &duration_type, INTO(store.clock_settle), "1d",
      .help = "After the clock jumps by over an hour while tidings runs, or a start comes over a day after "
              "the last commit, nothing is pruned for this long, "
@@ -162,7 +163,8 @@ static const struct setting limits[] = {
     {"stop-timeout", &duration_type, INTO(server.stop_timeout), "10s",
      .help = "How long accepted requests may still run after SIGTERM."},
     {"body-memory", &size_type, INTO(body_memory), "256MiB",
-     .help = "Memory for the bodies of all pushes and requests in flight. Past it they get 503."},
+     .help = "Memory for the bodies of all pushes and requests in flight. One caller gets half. Past it they "
+             "get 503."},
     {"fetch-memory", &size_type, INTO(net.memory), "128MiB",
      .help = "Memory for the bodies of all fetches, until they are stored. Large ones that do not fit go to "
              "`fetch-spool`."},

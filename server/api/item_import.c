@@ -76,6 +76,7 @@ static void import_document(struct request *request)
         return;
     read_into_feed(&(struct reading){
         .store = request->app->store,
+        .owner = request_owner(request),
         .feed = import->feed,
         .via = VIA_IMPORT,
         .is_second_hand = true,

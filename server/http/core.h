@@ -91,6 +91,7 @@ struct exchange {
     size_t argument_count;
     size_t announced_size; /* of the body; 0 if it is chunked */
     struct buffer body;    /* its size is charged to the memory budget */
+    uint64_t body_account; /* and to this one of `body_shares` */
     enum request_stage stage;
     struct catch_up catch_up;
     enum freshness freshness;
@@ -158,6 +159,7 @@ struct server {
     const struct acceptor *accepting; /* where the newest connection came in */
     struct exchange *handling;        /* during a handler that runs on the loop */
     size_t exchanges, ended_this_turn;
+    struct shares body_shares; /* in bytes */
 
     /* Any thread may read these. */
     atomic_bool out_of_time; /* `stop_by` has passed */

@@ -58,6 +58,7 @@ static struct body_limit limit_for(const struct exchange *exchange)
 static void release_body(struct exchange *exchange)
 {
     budget_return(exchange->server->app.budget, exchange->body.size);
+    shares_subtract(&exchange->server->body_shares, exchange->body_account, exchange->body.size);
     buffer_free(&exchange->body);
 }
 
@@ -74,15 +75,41 @@ static bool check_size(struct exchange *exchange, uint64_t size)
     return false;
 }
 
-/* Large bodies leave an eighth of the budget to ordinary pushes. A body that is alone always fits. */
+/* An owner's small bodies are counted apart from its large ones. Behind a proxy all hubs and strangers are
+ * one owner, and large bodies must not crowd out ordinary pushes there either. */
+static uint64_t account_for(struct exchange *exchange, size_t size)
+{
+    return request_owner(&exchange->request) + (size > SMALL_BODY);
+}
+
+/* Large bodies leave an eighth of the budget to ordinary pushes, and an owner with several bodies leaves as
+ * much free as it holds. A body that is alone always fits. */
 static bool check_budget(struct exchange *exchange, size_t more)
 {
     const struct budget *budget = exchange->server->app.budget;
-    size_t used = budget->used, held = exchange->body.size;
-    size_t limit = held + more > SMALL_BODY ? budget->limit - budget->limit / 8 : budget->limit;
-    return used == held || used + more <= limit ||
+    size_t used = budget->used, so_far = exchange->body.size, size = so_far + more;
+    size_t limit = size > SMALL_BODY ? budget->limit - budget->limit / 8 : budget->limit;
+    if (used == so_far)
+        return true;
+    if (used + more > limit)
+        return request_fail(&exchange->request, ERROR_OVERLOADED,
+                            "too many request bodies are in memory at once; try again");
+    uint64_t account = account_for(exchange, size);
+    size_t in_others = shares_held(&exchange->server->body_shares, account) -
+                       (account == exchange->body_account ? so_far : 0);
+    return !in_others || in_others + size <= limit - used - more ||
            request_fail(&exchange->request, ERROR_OVERLOADED,
-                        "too many request bodies are in memory at once; try again");
+                        "this caller's bodies have its share of body-memory; send fewer at once");
+}
+
+static void charge_body(struct exchange *exchange, size_t more)
+{
+    struct server *server = exchange->server;
+    size_t size = exchange->body.size + more;
+    budget_overdraw(server->app.budget, more);
+    shares_subtract(&server->body_shares, exchange->body_account, exchange->body.size);
+    exchange->body_account = account_for(exchange, size);
+    shares_add(&server->body_shares, exchange->body_account, size);
 }
 
 static void take_upload(struct exchange *exchange, struct bytes piece)
@@ -93,7 +120,7 @@ static void take_upload(struct exchange *exchange, struct bytes piece)
         release_body(exchange);
         return;
     }
-    budget_overdraw(exchange->server->app.budget, piece.size);
+    charge_body(exchange, piece.size);
     buffer_add_piece(&exchange->body, piece, exchange->announced_size);
     connection_extend_deadline(exchange->server, exchange->connection, piece.size);
 }

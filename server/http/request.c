@@ -45,7 +45,8 @@ void request_submit(struct request *request, const struct command_type *type, co
     struct author author = request_author(request);
     struct buffer encoded = {0};
     author_encode(&encoded, &author);
-    store_submit_as(request->app->store, buffer_bytes(&encoded), type, command, done, context);
+    store_submit_as(request->app->store, request_owner(request), buffer_bytes(&encoded), type, command, done,
+                    context);
     buffer_free(&encoded);
 }
 

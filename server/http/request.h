@@ -65,6 +65,7 @@ void request_submit(struct request *request, const struct command_type *type, co
 
 /* So that no handler can forget that check, the ways to write without it do not compile in server/. */
 #undef STORE_SUBMIT
+#undef STORE_SUBMIT_FOR
 #undef STORE_APPLY
 #pragma GCC poison store_submit store_apply
 

@@ -5,6 +5,13 @@
 #include "subscriber/push.h"
 #include "subscriber/verification.h"
 
+/* Behind a proxy, hubs have the address of every stranger. Only they know a callback, and so they get a share
+ * of their own. */
+static uint64_t hub_owner(struct request *request)
+{
+    return bytes_hash(BYTES("hub"), request_owner(request));
+}
+
 static void verified(void *context, const struct outcome *outcome)
 {
     struct request *request = context;
@@ -19,6 +26,7 @@ void callback_verify(struct request *request)
 {
     struct verification *verification = ARENA_NEW(&request->arena, struct verification, 1);
     *verification = (struct verification){
+        .owner = hub_owner(request),
         .token = bytes_of(request->parameter),
         .mode = request_argument(request, "hub.mode"),
         .topic = request_argument(request, "hub.topic"),
@@ -49,6 +57,7 @@ void callback_push(struct request *request)
     struct pushing *pushing = ARENA_NEW(&request->arena, struct pushing, 1);
     pushing->request = request;
     pushing->push = (struct push){
+        .owner = hub_owner(request),
         .token = bytes_of(request->parameter),
         .body = request->body,
         .oversized = request->oversized,

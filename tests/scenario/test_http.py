@@ -110,6 +110,21 @@ def test_bodies_share_a_budget_that_keeps_room_for_pushes(tidings, site, hub, be
     wait_for(lambda: tidings.put("/v1/subscribers/ann", body=large).status == 200)
 
 
+@pytest.mark.settings(body_memory="1MiB")
+@pytest.mark.parametrize("size", [50000, 200000])
+def test_slow_bodies_of_one_stranger_leave_memory_to_the_rest(tidings, begin, size):
+    def hold(count):
+        """False if that body is refused, instead of waiting for its last byte."""
+        connection = begin(tidings, "POST /hub", f"Content-Length: {size + 1}", token=False)
+        connection.sendall(b" " * size)
+        wait_for(lambda: select.select([connection], [], [], 0)[0]
+                 or metric(tidings, "http_body_bytes") == count * size)
+        return not select.select([connection], [], [], 0)[0]
+
+    assert next(count for count in range(1, 30) if not hold(count)) - 1 == 2**19 // size
+    tidings.put("/v1/subscribers/ann", body=b"{}".ljust(300000)).expect(200)
+
+
 @pytest.mark.settings(max_connections=20)
 def test_idle_and_trickling_sockets_cannot_keep_a_hub_out(tidings, site, hub, begin):
     tidings.wait_for_push_state(tidings.subscribe(site.feed(hub=hub)))

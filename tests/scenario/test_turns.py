@@ -5,6 +5,8 @@ from urllib.parse import urlencode
 
 import pytest
 
+from bench import probes
+from durability.disk import Disk
 from harness import Response, fetch, run, wait_for
 from harness.callback import Callback
 from harness.events import Events
@@ -96,6 +98,28 @@ def test_searches_for_feeds_leave_room_to_other_tenants(tidings, site, make_site
             assert bob.post("/v1/discover", {"url": site.feed().url}).expect(200)["feeds"]
         finally:
             dark.close()
+
+
+def test_a_long_import_leaves_room_in_the_writers_queue(make_tidings, site, tmp_path):
+    disk = Disk(tmp_path)
+    tidings = make_tidings(env=disk.env, write_queue=32, host_rate=0.01)
+    eve, bob = tenant(tidings, "eve"), tenant(tidings, "bob")
+    urls = "\n".join(site.url(f"/{number}") for number in range(100)).encode()
+
+    def waiting():
+        return probes.metric(tidings, "tidings_write_queue")
+
+    with ThreadPoolExecutor() as threads:
+        written = (tidings.data / "data.mdb").read_bytes()
+        with disk.fault("stall", 1):
+            threads.submit(tidings.client(tidings.token).post, "/v1/outputs", {})
+            wait_for(lambda: (tidings.data / "data.mdb").read_bytes() != written)
+            importing = threads.submit(eve.post, "/v1/opml", body=urls)
+            wait_for(lambda: waiting() >= 24)
+            saving = threads.submit(bob.post, "/v1/outputs", {})
+            wait_for(lambda: saving.done() or waiting() == 25)
+        saving.result().expect(201)
+        assert importing.result().expect(200)["added"] == 100
 
 
 def test_costly_webhooks_are_matched_on_workers_and_miss_nothing(tidings, site):
