@@ -140,6 +140,7 @@ static void match(const struct planner *planner, struct import_step *step, struc
         bool updates = planner->sync && !held->is_listed && differs(planner, step, held);
         step->action = updates ? IMPORT_UPDATE : IMPORT_KEEP;
         step->subscription = held->subscription.id;
+        step->had_boost = held->subscription.boost;
     }
     held->is_listed |= step != NULL;
 }
@@ -228,5 +229,36 @@ bool import_plan_make(struct request *request, const char *subscriber, bool sync
     bool sound = txn_is_sound(txn, &request->error);
     txn_end(txn);
     table_free(&planner.listed);
+    return sound;
+}
+
+/* Counts the step in `subscriber`, if that has room for it. */
+static bool count_step(struct subscriber *subscriber, const struct import_step *step, bool boost,
+                       struct error *error)
+{
+    bool adds = step->action == IMPORT_ADD;
+    if ((adds && !subscriber_has_room(subscriber, QUOTA_SUBSCRIPTIONS, subscriber->subscriptions, error)) ||
+        (boost && !step->had_boost &&
+         !subscriber_has_room(subscriber, QUOTA_BOOSTS, subscriber->boosts, error)))
+        return false;
+    subscriber->subscriptions += adds;
+    subscriber->boosts = subscriber->boosts + boost - step->had_boost;
+    return true;
+}
+
+bool import_plan_foresee_quotas(struct request *request, const char *name, struct import_plan *plan)
+{
+    struct txn *txn = store_read(request->app->store);
+    struct subscriber subscriber;
+    struct error error;
+    if (subscribers_get(txn, name, &subscriber))
+        for (struct import_step *step = plan->steps; step < plan->steps + plan->listed; step++) {
+            bool boost = plan->list.is_plain ? step->had_boost : step->outline.boost;
+            if (!step->refusal && step->action != IMPORT_KEEP &&
+                !count_step(&subscriber, step, boost, &error))
+                import_step_reject(step, &request->arena, &error);
+        }
+    bool sound = txn_is_sound(txn, &request->error);
+    txn_end(txn);
     return sound;
 }

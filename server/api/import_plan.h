@@ -19,6 +19,7 @@ struct import_step {
     struct opml_outline outline; /* for a removal, the subscription's URL and title */
     struct url_address address;
     bool scheme_guessed;
+    bool had_boost;          /* the subscription that it keeps or updates */
     size_t duplicates;       /* how often the list repeats it */
     uint64_t subscription;   /* 0 until it has been added */
     enum error_code refusal; /* not ERROR_NONE: it is rejected, as `detail` explains */
@@ -33,5 +34,8 @@ struct import_plan {
 
 /* Reads the list in the request's body. Fails with `request->error`. */
 bool import_plan_make(struct request *request, const char *subscriber, bool sync, struct import_plan *plan);
+
+/* For a dry run: rejects the steps that the named subscriber's quotas would. Fails with `request->error`. */
+bool import_plan_foresee_quotas(struct request *request, const char *name, struct import_plan *plan);
 
 void import_step_reject(struct import_step *step, struct arena *arena, const struct error *error);

@@ -293,7 +293,8 @@ static void after_window(struct request *request)
 static void begin_import(struct request *request)
 {
     struct import *import = request->state;
-    if (!import_plan_make(request, import->subscriber, import->sync, &import->plan)) {
+    if (!import_plan_make(request, import->subscriber, import->sync, &import->plan) ||
+        (import->dry_run && !import_plan_foresee_quotas(request, import->subscriber, &import->plan))) {
         reply_error(request, &request->error);
         return;
     }

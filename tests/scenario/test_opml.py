@@ -184,3 +184,17 @@ def test_a_sync_removes_nothing_after_a_doubtful_list(tidings, site):
             assert result["removed"] == 0 and reason in result["not_removed"]
     assert "empty" in tidings.post("/v1/opml", body=b"# nothing\n", sync="true").expect(400)["detail"]
     assert subscriptions(tidings, "default")[0][0] == had.url
+
+
+def test_a_dry_run_foresees_the_subscribers_limits(tidings, site):
+    had, dropped = site.feed(), site.feed()
+    tidings.subscribe(had, subscriber="ann", boost=True)
+    tidings.subscribe(dropped, subscriber="ann")
+    tidings.put("/v1/subscribers/ann", {"max_subscriptions": 4, "max_boosts": 1}).expect(200)
+    listed = [(site.url("/1"), "true"), (had.url, "false"), (site.url("/2"), "true"),
+              (site.url("/3"), "false"), (site.url("/4"), "false")]
+    body = opml("".join(f'<outline xmlUrl="{url}" boost="{boost}"/>' for url, boost in listed))
+    foreseen, done = [tidings.post("/v1/opml", subscriber="ann", sync=True, dry_run=dry, body=body).json
+                      for dry in (True, False)]
+    assert [each["url"] for each in done["rejected"]] == [site.url("/1"), site.url("/4")]
+    assert {**foreseen, "changes": None} == {**done, "changes": None}
