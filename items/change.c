@@ -212,11 +212,10 @@ struct item_change change_between_copies(struct txn *txn, const struct item *bef
     if (before->deleted)
         return change_of_everything(after);
     struct item_fields old = {0}, new = {0};
-    item_fields_load(&old, txn, before);
-    item_fields_load(&new, txn, after);
     uint64_t taken = ALL_FIELDS & ~FIELD_BIT(ENTRY_ID);
-    struct item_change change =
-        change_of(&(struct versions){&old, &new, taken, taken & ~fields_with_trait(FIELD_NO_EDIT)}, template);
+    struct versions versions = {&old, &new, taken, taken & ~fields_with_trait(FIELD_NO_EDIT)};
+    bool are_intact = item_fields_load(&old, txn, before) && item_fields_load(&new, txn, after);
+    struct item_change change = are_intact ? change_of(&versions, template) : change_of_everything(after);
     item_fields_free(&old);
     item_fields_free(&new);
     return change;

@@ -18,7 +18,8 @@ uint64_t change_signature(const struct versions *versions);
 /* `template` is the signature of an edit that most of the document has had, or 0. Such an edit is minor. */
 struct item_change change_of(const struct versions *versions, uint64_t template);
 
-/* For readers who have `before`, and are now shown `after`, which is another copy of the article. */
+/* For readers who have `before`, and are now shown `after`, which is another copy of the article. If
+ * either is damaged, anything may have changed. */
 struct item_change change_between_copies(struct txn *txn, const struct item *before, const struct item *after,
                                          uint64_t template);
 

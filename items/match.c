@@ -48,11 +48,14 @@ struct evidence match_evidence(struct txn *txn, const struct item *item)
         return item->version.evidence;
     struct arena arena = {0};
     struct item_fields fields = {0};
-    item_fields_load(&fields, txn, item);
+    bool is_intact = item_fields_load(&fields, txn, item);
     struct evidence evidence =
         evidence_of(match_own_id(stored_text(&arena, item_field(&fields, ENTRY_ID))),
                     bytes_of(stored_text(&arena, item_field(&fields, ENTRY_URL))), item_enclosure(&fields),
                     item->version.fingerprints, item->version.published);
+    /* A missing link would agree with every link. This one agrees with none. */
+    if (!is_intact)
+        evidence.clues[CLUE_LINK] = ~item->version.format_1_key.hash;
     item_fields_free(&fields);
     arena_free(&arena);
     return evidence;
@@ -65,12 +68,13 @@ static void describe_item(const struct lookup *lookup, const struct item *item, 
     candidate->evidence = match_evidence(lookup->txn, item);
     candidate->read_by_parser_1 = item->version.parser == 1;
     candidate->is_foreign = item->is_foreign;
-    if (item->deleted)
+    /* An item of format 1 has its id and link only in its text. Without that, its key must find it. */
+    if (item->version.format_1_key.hash && (item->deleted || !event_log_is_intact(lookup->txn, item)))
         candidate->bare_key = item->version.format_1_key;
     if (lookup->encoding_in_doubt && candidate->read_by_parser_1 && !item->deleted) {
         struct item_fields fields = {0};
-        item_fields_load(&fields, lookup->txn, item);
-        candidate->ascii_hash = item_ascii_hash(&fields);
+        if (item_fields_load(&fields, lookup->txn, item))
+            candidate->ascii_hash = item_ascii_hash(&fields);
         item_fields_free(&fields);
     }
     loaded->id_reused_by = item->id_reused_by;

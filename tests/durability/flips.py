@@ -1,5 +1,6 @@
 """Flipped bits in a stopped server's store, and what its users see afterwards."""
 import random
+import re
 import shutil
 from http.client import HTTPException
 from typing import Any
@@ -46,6 +47,22 @@ def restore(tidings: Tidings, store: bytes, bit: int | None = None) -> None:
     shutil.rmtree(tidings.data)
     tidings.data.mkdir()
     (tidings.data / "data.mdb").write_bytes(content)
+
+
+def flip_in_place(tidings: Tidings, pattern: bytes) -> int:
+    """Damages the last byte of each match in the store's file, and returns how many there were."""
+    with (tidings.data / "data.mdb").open("r+b") as file:
+        matches = list(re.finditer(pattern, file.read(), re.DOTALL))
+        for match in matches:
+            file.seek(match.end() - 1)
+            file.write(bytes([match[0][-1] ^ 8]))
+    return len(matches)
+
+
+def body_of(item: dict[str, Any]) -> bytes:
+    """A pattern for the start of a listed item's body: its key, its seal and the kind of its compression."""
+    key = re.escape(bytes.fromhex(item["cursor"][:12].zfill(16)))
+    return rb"\x08\0" + key + rb'.{6}(?:\x01\x28\xb5|[\0\x02].{0,3}"id")'
 
 
 def answers(tidings: Tidings) -> list[Any]:

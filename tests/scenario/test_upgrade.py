@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from durability import flips
 from harness import ROOT, Response, run, wait_for
 from meaning_sample import DOCUMENTS
 from merged_sample import MIRRORS, serve
@@ -62,6 +63,28 @@ def test_reading_old_feeds_again_changes_no_item_and_makes_no_event(old, old_sit
         for path in PRUNED | KEPT:
             poll(old, old_site, path, (b"</rss>", tail))
         assert (old.items(updates=True), head(old)) == (before, start)
+
+
+@pytest.mark.parametrize("entry_has", ["another text", "the same words"])
+def test_a_damaged_item_of_format_1_is_known_by_its_key(old, old_site, entry_has):
+    """Only its text has its id and its link."""
+    old.start()
+    [feed] = old.get("/v1/feeds", url=old_site.url("/plain")).expect(200)["feeds"]
+    item, start = old.items(feed)[-1], head(old)
+    wait_for(lambda: "every record has a checksum now" in old.log)
+    old.stop()
+    assert flips.flip_in_place(old, flips.body_of(item))
+    old.start()
+    if entry_has == "another text":
+        poll(old, old_site, "/plain", (b"post-5", b"other"), (b"Title 5", b"Mended"), (b"Text 5", b"New"))
+        expected = [("updated", True)]
+    else:
+        twin = entry(5, guid="twin", link="http://site.example/twin", dated=False)
+        poll(old, old_site, "/plain", (entry(5).encode(), twin.encode()))
+        poll(old, old_site, "/plain")
+        expected = [("new", False)]
+    assert [(event["event"], event["key"] == item["key"])
+            for event in old.items(after=start, updates=True)] == expected
 
 
 def poll_meanings(tidings, site, documents):
