@@ -1,16 +1,17 @@
 """What can happen. A step does nothing where it does not apply, so any list of steps can be played."""
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Callable, Sequence, TypeVar
 from urllib.parse import urlsplit
 
+from durability import flips
 from harness import Feed, Reply, wait_for
 from harness.exports import miniflux
 
 from .publishers import COLOURS, DAY, IMPORTED, LISTED, PAGE, Article, Mirror, Publication, name_of, render
-from .readers import Chat
+from .readers import Chat, read_forward
 from .tenants import QUERIES, Tenant
 from .world import LEAP, World
 
@@ -197,7 +198,8 @@ def read_archive(cast: Cast) -> None:
         feed = client.get(following.path).expect(200)["feed"]
         if not feed["poll"]["last_error"] and feed["archive"]["state"] == "done":
             assert feed["archive"]["pages"] == (len(publication.articles) - LISTED + PAGE - 1) // PAGE
-            cast.tenant.note_fetched([article for article in publication.articles
+            # Older pages change no stored item, so any revision may stay.
+            cast.tenant.note_fetched([replace(article, revision=1) for article in publication.articles
                                       if not article.deleted and article.name not in cast.tenant.fetched])
 
 
@@ -353,6 +355,26 @@ def purge_while_subscribing(cast: Cast) -> None:
             subscribing.result().expect(409)
         world.settle()
         _replace_purged(world, cast.tenant)
+
+
+@step(2, Races.NOTHING)
+def damage(cast: Cast) -> None:
+    """The disk spoils an item's text while the server is stopped. It is left out until the next poll."""
+    world, client, node = cast.world, cast.tenant.client, cast.world.admin
+    following = cast.tenant.following.get(cast.publication)
+    if len(world.nodes) > 1 or not following or not all(map(Mirror.leads_to_feed, cast.publication.mirrors)):
+        return
+    feed = client.get(following.path).expect(200)["feed"]["id"]
+    listed = {article.name for article in cast.publication.listed() if not article.deleted}
+    if items := [item for item in cast.tenant.listing if item["feed"] == feed and name_of(item) in listed]:
+        item = cast.choose(items)
+        with world.outage():
+            node.stop()
+            assert flips.flip_in_place(node, flips.body_of(item))
+            node.start()
+        keys = [each["key"] for each in read_forward(client)[0]]
+        assert item["key"] not in keys, f"it lists the damaged {item}"
+        fetch(cast)
 
 
 @step(2, Races.KILLS_TOO)

@@ -29,6 +29,13 @@ def test_a_subscriber_is_removed_during_a_merge_and_comes_back(tmp_path):
         " purge:ann:news:0"), tmp_path)
 
 
+def test_items_are_damaged_around_edits_and_a_merge(tmp_path):
+    model.check_script(model.Script.parse(
+        "subscribe:ann:news:0 subscribe:bob:news:1 damage:ann:news:0 edit:ann:news:0 damage:bob:news:1"
+        " redirect:ann:news:0 publish:ann:news:0 fetch:ann:news:0 damage:ann:news:0 retag:bob:news:0"
+        " damage:bob:news:2"), tmp_path)
+
+
 def test_a_cluster(tmp_path):
     """A killed node's share of the feeds waits for seconds, so kills are left to the long trial."""
     model.check_seed(7, 60, tmp_path, nodes=3, without=["kill"])
