@@ -6,6 +6,7 @@
 #include "items/event_log.h"
 #include "items/fields.h"
 #include "items/view.h"
+#include "storage/damage.h"
 
 #include <inttypes.h>
 
@@ -36,8 +37,9 @@ struct batch_list batch_get(struct txn *txn, uint64_t webhook)
 struct bytes batch_entry_json(struct txn *txn, const struct batch_entry *entry)
 {
     struct bytes json = BYTES("");
-    if (!tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json))
-        txn_fail(txn, "an event of a webhook's batch is missing");
+    struct error error;
+    if (!tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json) && txn_is_sound(txn, &error))
+        (txn_is_replicated(txn) ? damage_fail : damage_note)(txn, &batch_events_tree, ENTRY_KEY(entry));
     return json;
 }
 
@@ -65,6 +67,16 @@ static void mark_subscriber(struct txn *txn, const struct batch_entry *entry, st
     if (subscriber)
         tree_mark(txn, &batch_subscribers_tree, KEY(subscriber, entry->feed, entry->sequence, entry->hash),
                   present);
+}
+
+/* A damaged copy does not say whom it names, so every subscriber in the index is tried. */
+static void unmark_any_subscriber(struct txn *txn, const struct batch_entry *entry)
+{
+    struct row row;
+    for (uint64_t next = 1; next && tree_seek(txn, &batch_subscribers_tree, KEY(next), 0, &row); next++) {
+        next = key_number(row.key, 0);
+        tree_delete(txn, &batch_subscribers_tree, KEY(next, entry->feed, entry->sequence, entry->hash));
+    }
 }
 
 static bool holds_feed(struct batch_list list, uint64_t feed)
@@ -104,11 +116,14 @@ static void release(struct txn *txn, const struct batch_entry *entry)
 {
     uint64_t uses = uses_of(txn, entry);
     tree_set(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses - 1), uses > 1);
+    if (uses > 1)
+        return;
     struct bytes json;
-    if (uses <= 1 && tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json)) {
+    if (tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json))
         mark_subscriber(txn, entry, json, false);
-        tree_delete(txn, &batch_events_tree, ENTRY_KEY(entry));
-    }
+    else
+        unmark_any_subscriber(txn, entry);
+    tree_delete(txn, &batch_events_tree, ENTRY_KEY(entry));
 }
 
 static void put_list(struct txn *txn, uint64_t webhook, struct batch_list list)
@@ -131,6 +146,16 @@ static bool load_event(struct txn *txn, const struct filter *filter, const struc
            (!item->deleted || event->kind == EVENT_DELETED);
 }
 
+/* False if the event cannot be read. */
+static bool write_event(struct txn *txn, const struct filter *filter, const struct batch_entry *entry,
+                        struct buffer *json)
+{
+    struct event event;
+    struct item item;
+    return load_event(txn, filter, entry, &event, &item) &&
+           event_log_write_json(txn, json, &event, &item, filter->extensions ? ALL_FIELDS : DEFAULT_FIELDS);
+}
+
 bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const struct item_filter *given)
 {
     struct filter filter = filter_of(txn_arena(txn), given);
@@ -144,10 +169,8 @@ bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const 
     struct buffer json = {0};
     for (struct batch_entry *entry = list.entries; entry < list.entries + list.count; entry++) {
         json.size = 0;
-        if (!uses_of(txn, entry) && load_event(txn, &filter, entry, &event, &item)) {
-            event_log_write_json(txn, &json, &event, &item, filter.extensions ? ALL_FIELDS : DEFAULT_FIELDS);
+        if (!uses_of(txn, entry) && write_event(txn, &filter, entry, &json))
             entry->hash = bytes_hash(buffer_bytes(&json), 0);
-        }
         retain(txn, entry, buffer_bytes(&json));
     }
     buffer_free(&json);
@@ -193,6 +216,46 @@ size_t batch_remove_if(struct txn *txn, uint64_t webhook, batch_predicate *goes,
     if (kept.count < list.count)
         put_list(txn, webhook, kept);
     return list.count - kept.count;
+}
+
+static bool has_sequence(struct txn *txn, const struct batch_entry *entry, const void *sequence)
+{
+    (void)txn;
+    return entry->sequence == *(const uint64_t *)sequence;
+}
+
+void batch_remove(struct txn *txn, uint64_t webhook, uint64_t sequence)
+{
+    batch_remove_if(txn, webhook, has_sequence, &sequence);
+}
+
+static void replace_copy(struct txn *txn, uint64_t webhook, const struct batch_entry *old, struct bytes json)
+{
+    struct batch_entry new = {old->feed, old->sequence, bytes_hash(json, 0)};
+    retain(txn, &new, json);
+    release(txn, old);
+    tree_put(txn, &batch_events_tree, ENTRY_KEY(&new), json);
+    struct batch_list list = batch_get(txn, webhook);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.entries[i].sequence == new.sequence)
+            list.entries[i] = new;
+    put_list(txn, webhook, list);
+}
+
+enum batch_repair batch_repair(struct txn *txn, uint64_t webhook, const struct batch_entry *entry,
+                               const struct item_filter *given)
+{
+    struct filter filter = filter_of(txn_arena(txn), given);
+    struct buffer json = {0};
+    enum batch_repair repair = BATCH_LOST;
+    if (write_event(txn, &filter, entry, &json)) {
+        repair = bytes_hash(buffer_bytes(&json), 0) == entry->hash ? BATCH_RESTORED : BATCH_CHANGED;
+        replace_copy(txn, webhook, entry, buffer_bytes(&json));
+    } else {
+        batch_remove(txn, webhook, entry->sequence);
+    }
+    buffer_free(&json);
+    return repair;
 }
 
 static bool is_through(struct txn *txn, const struct batch_entry *entry, const void *sequence)

@@ -20,6 +20,9 @@ struct batch_list {
 void batch_list_layout(struct codec *codec, void *value);
 
 struct batch_list batch_get(struct txn *txn, uint64_t webhook);
+
+/* Empty if the copy is damaged, which is logged and counted. A replicated command then fails, since this node
+ * would decide otherwise than its peers. */
 struct bytes batch_entry_json(struct txn *txn, const struct batch_entry *entry);
 
 /* Format 1 stored a batch as its whole body, and no list. */
@@ -31,6 +34,16 @@ bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body)
  * now. False, with nothing written, if an event has been removed from the log. */
 bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const struct item_filter *given);
 
+enum batch_repair {
+    BATCH_RESTORED, /* it has the same bytes as before */
+    BATCH_CHANGED,  /* the item has changed since, and is copied as it is now */
+    BATCH_LOST,     /* the event can no longer be read, and has left the batch */
+};
+
+/* Makes the damaged copy of one of the batch's events again, from the log. */
+enum batch_repair batch_repair(struct txn *txn, uint64_t webhook, const struct batch_entry *entry,
+                               const struct item_filter *given);
+
 /* Turns a whole body into a list, so that it can be divided or put in another format. */
 void batch_split_whole_body(struct txn *txn, uint64_t webhook);
 
@@ -38,6 +51,8 @@ typedef bool batch_predicate(struct txn *txn, const struct batch_entry *entry, c
 
 /* Returns how many entries it has removed. */
 size_t batch_remove_if(struct txn *txn, uint64_t webhook, batch_predicate *goes, const void *context);
+
+void batch_remove(struct txn *txn, uint64_t webhook, uint64_t sequence);
 
 /* Removes the entries up to and including that sequence. */
 void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence);

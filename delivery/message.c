@@ -164,6 +164,10 @@ static void write_from_list(struct message *message)
     for (size_t i = 0; i < message->count; i++) {
         const struct batch_entry *entry = &list.entries[i];
         struct stored_value json = {batch_entry_json(message->txn, entry)};
+        if (!json.json.size) {
+            message->damaged = entry->sequence;
+            return;
+        }
         message->events[i] = (struct message_event){entry->feed, entry->sequence,
                                                     .json = truncate_item(message->arena, json, truncation)};
         if (message->format->chat.size)

@@ -39,6 +39,7 @@ struct message {
     uint64_t reached; /* the webhook's position once it is acknowledged */
     bool is_probe;    /* it is the event `reached` alone, ahead of its turn: see refusals.h */
     bool can_shrink;
+    uint64_t damaged;      /* not 0: there is no request, since the batch's copy of this event is damaged */
     const char *challenge; /* what a callback must answer to confirm; NULL if nothing is asked */
     const char **secrets;  /* what must not be repeated from the reply */
     size_t secret_count;

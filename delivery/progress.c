@@ -152,6 +152,25 @@ static void take_answer(struct txn *txn, struct webhook *webhook, const struct d
     webhook->last_error = webhook->skipped == skipped_before ? command->error : "";
 }
 
+/* A message with other bytes needs another id, so then the batch is renewed. */
+static void repair_batch(struct txn *txn, struct webhook *webhook, uint64_t sequence)
+{
+    struct batch_list list = batch_get(txn, webhook->id);
+    for (size_t i = 0; i < list.count; i++) {
+        const struct batch_entry *entry = &list.entries[i];
+        if (entry->sequence != sequence)
+            continue;
+        enum batch_repair repair = batch_repair(txn, webhook->id, entry, &webhook->filter);
+        if (repair == BATCH_LOST) {
+            webhook->skipped++;
+            webhook->last_skipped = (struct webhook_skip){
+                txn_now(txn), entry->feed, "", "its stored copy was damaged, and the log no longer has it"};
+        }
+        if (repair != BATCH_RESTORED)
+            webhook_renew_batch(txn, webhook);
+    }
+}
+
 /* False, with nothing written, if the step cannot be taken. */
 static bool take_step(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
 {
@@ -171,6 +190,9 @@ static bool take_step(struct txn *txn, struct webhook *webhook, const struct del
     case DELIVERY_STAGED:
         if (!stage(txn, webhook, command))
             return false;
+        break;
+    case DELIVERY_DAMAGED:
+        repair_batch(txn, webhook, command->reached);
         break;
     default:
         take_answer(txn, webhook, command);

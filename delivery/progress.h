@@ -22,6 +22,8 @@ enum delivery_step {
     /* Of leases. */
     DELIVERY_VERIFIED, /* the callback has confirmed the request */
     DELIVERY_ENDED,    /* it has expired, or the callback does not want it */
+
+    DELIVERY_DAMAGED, /* no message was sent, since the batch's copy of the event `reached` is damaged */
     DELIVERY_STEPS,
 };
 

@@ -47,19 +47,13 @@ enum refusal_verdict refusals_judge(struct txn *txn, struct webhook *webhook,
     return refusals->probe ? REFUSAL_TRY_ANOTHER : REFUSAL_WAIT;
 }
 
-static bool has_sequence(struct txn *txn, const struct batch_entry *entry, const void *sequence)
-{
-    (void)txn;
-    return entry->sequence == *(const uint64_t *)sequence;
-}
-
 void refusals_take_probe(struct txn *txn, struct webhook *webhook, uint64_t sequence)
 {
     struct webhook_refusals *refusals = &webhook->batch.refusals;
     if (refusals->probe == sequence) /* else its owner has changed the chat since, and it proves nothing */
         refusals->accepted = sequence;
     refusals->probe = 0;
-    batch_remove_if(txn, webhook->id, has_sequence, &sequence);
+    batch_remove(txn, webhook->id, sequence);
     webhook_renew_batch(txn, webhook);
 }
 

@@ -44,7 +44,9 @@ static void on_reported(void *context, const struct outcome *outcome)
     sender->report_refused = code && code != ERROR_CONFLICT && code != ERROR_NOT_FOUND;
     if (!code && outcome->number) {
         sender->delivery->webhook_skips++;
-        log_warn(sender->delivery->options.log, "webhook skipped an item that its chat refuses",
+        log_warn(sender->delivery->options.log,
+                 sender->report.step == DELIVERY_DAMAGED ? "webhook skipped a damaged item"
+                                                         : "webhook skipped an item that its chat refuses",
                  LOG_NUMBER("webhook", sender->id));
     }
     webhook_dispatcher_end_operation(sender);
@@ -153,6 +155,13 @@ static void send_message(struct sender *sender, struct txn *txn, const struct we
     if (!txn_is_sound(txn, &sender->error) || sender->error.code) {
         abandon_attempt(sender);
         wake_at(sender, clock_now() + STORE_RETRY);
+        return;
+    }
+    if (sender->message.damaged) {
+        sender->report.step = DELIVERY_DAMAGED;
+        sender->report.reached = sender->message.damaged;
+        abandon_attempt(sender);
+        submit_report(sender);
         return;
     }
     sender->message.request.done = on_reply;

@@ -6,8 +6,9 @@
 #include "catalog/trees.h"
 #include "delivery/internal.h"
 #include "items/trees.h"
+#include "storage/damage.h"
 
-/* An item's text can change with no event, when a later parser reads more from the same source. */
+/* The basis counts an item's rewrites (rewrites.h) only once between two events, so a memo also expires. */
 #define MEMO_KEPT HOUR
 
 /* As opposed to a subscription that awaits its first fetch, or has only some stretches after a merge. */
@@ -24,7 +25,10 @@ static uint64_t basis_of(struct txn *txn, const struct output *output, const str
     struct buffer facts = {0};
     codec_write(&facts, item_filter_layout, &output->filter);
     buffer_add(&facts, KEY(output->id, txn_generation(txn), tree_count(txn, &feeds_merged_tree),
-                           tree_count(txn, &windows_tree)));
+                           tree_count(txn, &windows_tree), tree_count(txn, &rewrites_tree)));
+    struct damaged_record damaged; /* a repaired item comes back with no event */
+    for (size_t place = 0; damage_next(txn, &place, &damaged);)
+        buffer_add(&facts, KEY(damaged.key_hash));
     if (filter->unique) /* removing an item lets its duplicate in */
         buffer_add(&facts, KEY(txn_totals(txn)->head - tree_count(txn, &event_log_tree)));
     struct filter_position position = {0};
@@ -115,7 +119,7 @@ static bool check_memo(struct topic_search *search, struct txn *txn)
     return consumer_read(consumer, txn);
 }
 
-/* False if one of the remembered items has gone, or no longer passes. */
+/* False if one of the remembered items has gone, is damaged, or no longer passes. */
 static bool load_again(struct topic_search *search, struct txn *txn)
 {
     struct buffer json = {0};
@@ -128,7 +132,8 @@ static bool load_again(struct topic_search *search, struct txn *txn)
             (loaded.item.last_sequence > search->memo.head && !match_text(&search->filter, &loaded)))
             break;
         json.size = 0;
-        items_query_write(txn, &query, &loaded.event, &loaded.item);
+        if (!items_query_write(txn, &query, &loaded.event, &loaded.item))
+            break;
         topic_visit(&search->found, &loaded, buffer_bytes(&json));
     }
     loaded_event_free(&loaded);

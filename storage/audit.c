@@ -61,8 +61,9 @@ void audit_small_trees(struct store *store)
         if (txn_is_open(txn) && handle && space_of_tree(txn->lmdb, handle) <= SMALL_TREE &&
             !audit_tree(txn, tree, NULL)) {
             damage_note(txn, tree, NO_KEY);
-            /* A lost blob cannot pass for an absent one, so its tree stays in use. */
-            environment->is_broken[tree->number] = tree != environment->schema->blob_tree;
+            /* The owners of these two trees know which rows must be there, so they notice a lost one. */
+            environment->is_broken[tree->number] =
+                tree != environment->schema->blob_tree && tree != environment->schema->derived_tree;
         }
         txn_end(txn);
     }

@@ -49,10 +49,10 @@ struct schema {
     /* For clock_watch.h: how far the clock is ahead of the times in the store, until that has stood for
      * `settle`; else 0. */
     int64_t (*unsettled_leap)(struct txn *txn, int64_t now, int64_t settle);
-    /* Damage in these two trees fails no reader, since their owner can do without a row. A row of the log
-     * with one flipped bit is mended, and one with more reads as absent. A damaged blob (blob.h) reads as
-     * empty. */
-    const struct tree *log_tree, *blob_tree;
+    /* Damage in these trees fails no reader, since their owner can do without a row. A row of the log with
+     * one flipped bit is mended, and one with more reads as absent. A damaged blob (blob.h) reads as empty.
+     * The `derived_tree` holds what its owner can make again, and a damaged row of it reads as absent. */
+    const struct tree *log_tree, *blob_tree, *derived_tree;
 };
 
 /* Between a type and its number. An unknown number gives NULL. */

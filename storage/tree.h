@@ -2,8 +2,8 @@
  * would bury that code, so no call here fails: the first error stays with the
  * transaction, later reads find nothing, and the writer throws its changes away.
  *
- * Every row has a checksum (seal.h). A damaged one is such an error, except in the schema's `log_tree` and
- * `blob_tree`.
+ * Every row has a checksum (seal.h). A damaged one is such an error, except in the schema's `log_tree`,
+ * `blob_tree` and `derived_tree`.
  *
  * What is read lasts until the transaction ends; in the writer, until the command does. */
 #pragma once

@@ -143,5 +143,15 @@ static const struct catalog_hooks hooks = {
 };
 
 const struct schema tidings_schema = {
-    trees,           commands,    jobs, periodic, verifiers, &hooks, authors_authorize, totals_unsettled_leap,
-    &event_log_tree, &bodies_tree};
+    trees,
+    commands,
+    jobs,
+    periodic,
+    verifiers,
+    &hooks,
+    authors_authorize,
+    totals_unsettled_leap,
+    &event_log_tree,
+    &bodies_tree,
+    &batch_events_tree,
+};

@@ -3,6 +3,7 @@ import gzip
 import itertools
 import json
 import random
+import re
 import shutil
 import signal
 import struct
@@ -14,8 +15,9 @@ from bench import probes
 from durability import flips
 from durability.disk import Disk
 from durability.forgery import has_unsealed_rows
-from harness import ROOT, Response, run, wait_for
+from harness import ROOT, Response, fetch, run, wait_for
 from harness.cluster import Cluster
+from test_turns import PHRASES, hay
 
 DAY = 86400
 TEXT = "<p>pay 1001 QZXJKW euros</p>"
@@ -141,6 +143,62 @@ def test_a_damaged_item_stops_neither_webhooks_nor_its_removal(tidings, site, bi
     else:
         tidings.delete(f"/v1/feeds/{bills[1]['id']}").expect(204)
         assert not tidings.items() and b"QZXJKW" not in tidings.get("/v1/backup").body
+
+
+def flip_in_copy(store):
+    """Only a batch's copy of an event has its key."""
+    store[re.search(rb'1001 QZXJKW[^{}\0]*"key":', store).start()] ^= 8
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "an edit", "pruning"])
+def test_a_damaged_copy_in_a_batch_is_made_again_or_left_out(tidings, site, bills, meanwhile):
+    """Two webhooks share the copy."""
+    source, feed = bills
+    hooks = {path: tidings.post("/v1/webhooks", {"url": site.route(path, Response(500)), "after": "0",
+                                                 "backfill": True}).json["id"] for path in ("/a", "/b")}
+    wait_for(lambda: all(map(site.requests_to, hooks)))
+    if meanwhile == "an edit":
+        source.entries[1].content = "<p>paid</p>"
+        tidings.refresh(feed)
+    elif meanwhile == "pruning":
+        tidings.restart(advance=DAY / 2, keep_days=0.25, keep_latest=0)
+        wait_for(lambda: not tidings.items())
+    damage(tidings, flip_in_copy)
+    assert "of batch_events is damaged" in check(tidings)[1]
+    failed = {path: site.requests_to(path) for path in hooks}
+    for path in hooks:
+        site.route(path, Response(204))
+    tidings.start(advance=DAY / 4)
+
+    for path, hook in hooks.items():
+        wait_for(lambda: tidings.get(f"/v1/webhooks/{hook}").json["status"]["last_success_at"])
+        first, [sent] = failed[path][0], site.requests_to(path)[len(failed[path]):]
+        texts = [item["content_html"] for item in sent.json["data"]["items"]]
+        assert texts[1:-1] == {"nothing": [TEXT], "an edit": ["<p>paid</p>"], "pruning": []}[meanwhile]
+        is_same_message = sent.headers["webhook-id"] == first.headers["webhook-id"]
+        assert is_same_message == (sent.body == first.body) == (meanwhile == "nothing")
+        assert tidings.get(f"/v1/webhooks/{hook}").json["status"]["skipped"] == (meanwhile == "pruning")
+    assert probes.metric(tidings, "tidings_damaged_total") == 1 and check(tidings)[0] == 0
+
+
+def test_a_remembered_output_leaves_out_a_damaged_item_until_it_is_repaired(tidings, site):
+    source = site.feed()
+    source.add_entry("sound", content="dolor lorem")
+    source.add_entry("bill", content=TEXT + "dolor lorem")
+    feed = tidings.subscribe(source)
+    tidings.subscribe(hay(site.feed(), 200))  # only a long search is remembered
+    url = tidings.post("/v1/outputs", {"q": PHRASES}).expect(201)["urls"]["json"]
+    wait_for(lambda: not probes.index_lag(tidings))
+    tidings.restart()
+
+    def titles():
+        return sorted(item.get("title", "") for item in fetch(url).expect(200)["items"])
+
+    assert titles() == ["bill", "sound"]
+    assert flips.flip_in_place(tidings, b"QZXJKW")
+    assert titles() == titles() == ["sound"]
+    tidings.refresh(feed)
+    assert titles() == ["bill", "sound"]
 
 
 def test_a_damaged_record_of_another_kind_is_named(tidings, site):

@@ -77,7 +77,7 @@ function askToRemove(webhook) {
 
 function showSkipped({ status: { skipped, last_skipped: last } }) {
   tell(
-    `The chat refused ${counted(skipped, 'item')} for good`,
+    `${counted(skipped, 'item')} could not be delivered`,
     html.p(
       'The latest was ',
       outsideLink(last.url, last.title ?? last.url ?? 'an item that is no longer stored'),
