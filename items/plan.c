@@ -31,7 +31,7 @@ static enum effect effect_of(struct ingest *plan, struct txn *txn, enum item_via
             entry->members = BYTES("");
         return EFFECT_PRUNED;
     }
-    if (repair_is_wanted(txn, item.sequence))
+    if (repair_is_wanted(txn, item.sequence) || repair_is_wanted_in_copies(txn, item.sequence))
         return source->skipped ? EFFECT_UNKNOWN : EFFECT_OTHER;
     bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;
     if (source->skipped)

@@ -4,6 +4,7 @@
 #include "items/change.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
+#include "items/repair.h"
 #include "items/rewrites.h"
 #include "items/trees.h"
 #include "storage/blob.h"
@@ -223,6 +224,20 @@ static void revise_surviving_copies(struct txn *txn, uint64_t feed, const struct
             ingest_revise_copy(txn, &copy.item, &foreign, via);
 }
 
+/* Gives the item's text to its damaged copies in merged feeds. Not in a cluster, where the other nodes know
+ * of no damage and would not do the same. */
+static void repair_copies(struct txn *txn, uint64_t feed, uint64_t sequence)
+{
+    struct item own;
+    if (txn_is_replicated(txn) || !repair_is_wanted_in_copies(txn, sequence) ||
+        !event_log_get_item(txn, sequence, &own) || own.deleted || !event_log_is_intact(txn, &own))
+        return;
+    struct prepared_entry entry = entry_of(txn, &own);
+    for (struct copy copy = {0}; copies_next(txn, sequence, &copy);)
+        if (copy.feed != feed && repair_is_wanted(txn, copy.sequence) && depends_on(txn, &copy, feed))
+            ingest_revise_copy(txn, &copy.item, &entry, latest_via(txn, &own));
+}
+
 void relay_ingest(struct txn *txn, uint64_t feed, const struct ingest *ingest, enum item_via via,
                   uint64_t head)
 {
@@ -232,6 +247,8 @@ void relay_ingest(struct txn *txn, uint64_t feed, const struct ingest *ingest, e
             link_to_inherited(txn, feed, entry, via);
         else if (entry->sequence <= head && via != VIA_IMPORT)
             revise_surviving_copies(txn, feed, entry, via);
+        if (entry->sequence)
+            repair_copies(txn, feed, entry->sequence);
     }
     if (via != VIA_IMPORT && tree_count(txn, &copies_tree))
         relay_events(txn, head + 1, txn_totals(txn)->head);

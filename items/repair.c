@@ -1,5 +1,6 @@
 #include "items/repair.h"
 
+#include "items/copies.h"
 #include "items/event_log.h"
 #include "items/trees.h"
 #include "storage/damage.h"
@@ -7,6 +8,15 @@
 bool repair_is_wanted(struct txn *txn, uint64_t item)
 {
     return damage_is_known(txn, &bodies_tree, KEY(item)) || damage_is_known(txn, &event_log_tree, KEY(item));
+}
+
+bool repair_is_wanted_in_copies(struct txn *txn, uint64_t item)
+{
+    bool has_damage = damage_next(txn, &(size_t){0}, &(struct damaged_record){0});
+    for (struct copy copy = {0}; has_damage && copies_next(txn, item, &copy);)
+        if (repair_is_wanted(txn, copy.sequence))
+            return true;
+    return false;
 }
 
 static bool feed_lists(struct txn *txn, uint64_t feed, uint64_t sequence)
@@ -20,7 +30,7 @@ bool repair_awaits_poll(struct txn *txn, uint64_t feed, int64_t read_at)
     struct damaged_record record;
     for (size_t position = 0; damage_next(txn, &position, &record);)
         if ((record.tree == &bodies_tree || record.tree == &event_log_tree) && record.noted_at >= read_at &&
-            feed_lists(txn, feed, record.number))
+            (feed_lists(txn, feed, record.number) || copies_in_feed(txn, record.number, feed)))
             return true;
     return false;
 }

@@ -365,8 +365,10 @@ def damage(cast: Cast) -> None:
     if len(world.nodes) > 1 or not following or not all(map(Mirror.leads_to_feed, cast.publication.mirrors)):
         return
     feed = client.get(following.path).expect(200)["feed"]["id"]
+    mirrors = world.feeds_at(*(mirror.url for mirror in cast.publication.mirrors))
+    feeds = [feed, *(each["id"] for each in mirrors if each["merged_into"] == feed)]
     listed = {article.name for article in cast.publication.listed() if not article.deleted}
-    if items := [item for item in cast.tenant.listing if item["feed"] == feed and name_of(item) in listed]:
+    if items := [item for item in cast.tenant.listing if item["feed"] in feeds and name_of(item) in listed]:
         item = cast.choose(items)
         with world.outage():
             node.stop()

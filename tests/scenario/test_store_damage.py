@@ -15,7 +15,7 @@ from bench import probes
 from durability import flips
 from durability.disk import Disk
 from durability.forgery import has_unsealed_rows
-from harness import ROOT, Response, fetch, run, wait_for
+from harness import ROOT, Response, fetch, redirect, run, wait_for
 from harness.cluster import Cluster
 from test_turns import PHRASES, hay
 
@@ -143,6 +143,22 @@ def test_a_damaged_item_stops_neither_webhooks_nor_its_removal(tidings, site, bi
     else:
         tidings.delete(f"/v1/feeds/{bills[1]['id']}").expect(204)
         assert not tidings.items() and b"QZXJKW" not in tidings.get("/v1/backup").body
+
+
+def test_a_damaged_item_of_a_merged_feed_is_repaired_by_its_target(tidings, site):
+    old, new = site.feed(entries=["before", "bill"]), site.feed()
+    new.entries = old.entries
+    merged, target = tidings.subscribe(old, subscriber="ann"), tidings.subscribe(new, subscriber="bob")
+    site.route(old.path, redirect(301, new.url))
+    tidings.refresh(merged)
+    wait_for(lambda: tidings.feed(merged)["merged_into"])
+    items = tidings.items(subscriber="ann", updates=True)
+    tidings.stop()
+    assert flips.flip_in_place(tidings, flips.body_of(items[1]))
+    tidings.start()
+    assert tidings.titles(subscriber="ann") == ["before"]
+    tidings.refresh(target)
+    assert tidings.items(subscriber="ann", updates=True) == items and check(tidings)[0] == 0
 
 
 def flip_in_copy(store):
