@@ -74,6 +74,7 @@ void totals_layout(struct codec *codec, void *value)
     codec_bool(codec, &totals->counts_bytes);
     codec_u64(codec, &totals->purges);
     codec_u64(codec, &totals->migrated_to);
+    codec_u64(codec, &totals->alterations);
 }
 
 struct totals *txn_totals(struct txn *txn)

@@ -51,6 +51,7 @@ struct totals {
     uint64_t pruned;            /* the last event of an item that keep-days removed */
     uint64_t pruned_feed_event; /* the same for those without one, which most consumers do not miss */
     uint64_t metadata_changes;  /* while it stays the same, so does every feed's title */
+    uint64_t alterations;       /* while it stays the same, events are only added, and no item changes */
     uint64_t examined;          /* the last that it looked at, if that is later: the rest were spared */
     bool counts_bytes;          /* feeds have their `bytes`, or a job is counting them. Format 1 had none */
     uint64_t migrated_to;       /* the format that a migration has reached, or is on its way to */

@@ -228,6 +228,8 @@ void event_log_put_item(struct txn *txn, const struct item *item, struct bytes b
         txn_fail(txn, "log");
         return;
     }
+    txn_totals(txn)->alterations +=
+        item_writes(item) != item_writes(&row.item) || item->is_lent != row.item.is_lent;
     row.item = *item;
     if (body.size)
         blob_replace(txn, &bodies_tree, item->sequence, body);
@@ -280,6 +282,7 @@ void event_log_append(struct txn *txn, enum event_kind kind, struct item *item, 
 
 void event_log_remove(struct txn *txn, uint64_t sequence, enum event_kind kind)
 {
+    txn_totals(txn)->alterations++;
     tree_delete(txn, &event_log_tree, KEY(sequence));
     if (kind == EVENT_NEW)
         blob_delete(txn, &bodies_tree, sequence);

@@ -218,11 +218,11 @@ static void revise_item(struct intake *intake, const struct item *stored, const 
     event_log_put_item(txn, item, body);
     if (stored->origin != item->origin && !intake->is_foreign)
         relay_item(txn, item->sequence);
-    /* A signed enclosure changes on every poll, and no index holds it. */
-    if (body.size && (revision->repairs || stored->origin != item->origin ||
-                      stored->version.parser != item->version.parser ||
-                      stored->version.published != item->version.published ||
-                      stored->version.evidence.clues[CLUE_LINK] != item->version.evidence.clues[CLUE_LINK]))
+    /* A signed enclosure or image changes on every poll, and no index holds it. */
+    if (body.size &&
+        (revision->repairs || stored->origin != item->origin ||
+         stored->version.parser != item->version.parser ||
+         stored->version.published != item->version.published || revision_changes_words(revision)))
         rewrites_add(txn, item->sequence);
 }
 

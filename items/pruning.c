@@ -5,6 +5,7 @@
 #include "catalog/trees.h"
 #include "items/copies.h"
 #include "items/feed_index.h"
+#include "items/rewrites.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "storage/damage.h"
@@ -108,6 +109,7 @@ static void spare_item(struct txn *txn, struct item item, const struct event *la
     item.last_sequence = item.sequence;
     item.edited_at = last->received_at;
     event_log_put_item(txn, &item, NO_KEY);
+    rewrites_add(txn, item.sequence); /* an index can no longer learn of the edit from the log */
 }
 
 bool pruning_take(struct txn *txn, const struct event *event, const struct item *item, bool spare)

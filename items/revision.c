@@ -97,6 +97,27 @@ bool revision_is_churn(const struct revision *revision)
            edited == fields_that(revision, edited, differ_only_in_queries);
 }
 
+static bool differ_only_in_tags(struct bytes stored, struct bytes entry)
+{
+    while (stored.size || entry.size) {
+        if (!bytes_equal(bytes_cut(&stored, '<'), bytes_cut(&entry, '<')))
+            return false;
+        bytes_cut(&stored, '>');
+        bytes_cut(&entry, '>');
+    }
+    return true;
+}
+
+bool revision_changes_words(const struct revision *revision)
+{
+    uint64_t html = revision->edit.take & FIELD_BIT(ENTRY_CONTENT_HTML);
+    uint64_t plain =
+        revision->edit.take & (FIELD_BIT(ENTRY_URL) | FIELD_BIT(ENTRY_TITLE) | FIELD_BIT(ENTRY_SUMMARY) |
+                               FIELD_BIT(ENTRY_AUTHORS) | FIELD_BIT(ENTRY_TAGS));
+    return fields_that(revision, plain, bytes_equal) != plain ||
+           fields_that(revision, html, differ_only_in_tags) != html;
+}
+
 /* One poll follows another, whatever the publisher's clock says. But a poll may well be staler than a push,
  * or than what another feed has read. */
 static bool is_later_anyway(const struct prepared_entry *entry, const struct item *stored)

@@ -23,6 +23,9 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
 /* Whether it would be an edit, but only in the queries of addresses or in fields that are FIELD_CHURNS. */
 bool revision_is_churn(const struct revision *revision);
 
+/* Whether it changes the link, or text that can be searched. Churn does if an address is spelt out there. */
+bool revision_changes_words(const struct revision *revision);
+
 /* As change_signature(); 0 unless the edit is an EDIT_REVISION. */
 uint64_t revision_signature(const struct revision *revision);
 

@@ -1,6 +1,7 @@
 #include "items/rewrites.h"
 
 #include "catalog/totals.h"
+#include "items/event_log.h"
 #include "items/trees.h"
 
 bool rewrites_next(struct txn *txn, struct rewrite *rewrite)
@@ -20,6 +21,10 @@ void rewrites_add(struct txn *txn, uint64_t item)
 void rewrites_prune(struct txn *txn, uint64_t sequence)
 {
     for (struct scan scan = scan_of(txn, &rewrites_tree, NO_KEY);
-         scan_next(&scan) && key_number(scan.row.key, 0) <= sequence;)
+         scan_next(&scan) && key_number(scan.row.key, 0) <= sequence;) {
+        uint64_t item = key_number(scan.row.key, 1);
         tree_delete(txn, &rewrites_tree, scan.row.key);
+        if (event_log_get_item(txn, item, &(struct item){0}))
+            rewrites_add(txn, item);
+    }
 }

@@ -17,5 +17,6 @@ bool rewrites_next(struct txn *txn, struct rewrite *rewrite);
 /* Inside a command. */
 void rewrites_add(struct txn *txn, uint64_t item);
 
-/* Deletes those that came before this event. */
+/* Deletes those that came before this event. An item that is still stored is listed anew, since an index may
+ * have had its change only in memory, and lose that in a restart. */
 void rewrites_prune(struct txn *txn, uint64_t sequence);

@@ -51,7 +51,6 @@ struct finder {
     struct phrase_postings phrases[EXPRESSION_MAX_PHRASES];
     size_t phrase_count;
     struct postings *edits; /* NULL unless the walk wants them */
-    bool is_ahead;          /* the index may have later versions of items than the walk sees */
     bool knows_tail, has_marked;
     struct ranks edited_in_tail, all_edited_in_tail; /* items whose words in the index may be out of date */
 };
@@ -156,10 +155,12 @@ struct finder *finder_open(struct search *search, struct walk *walk, const struc
 {
     struct finder *finder = ARENA_NEW(txn_arena(walk->txn), struct finder, 1);
     *finder = (struct finder){.search = search, .walk = walk, .expression = expression};
-    if (!search_begin_read(search, walk->txn, &finder->index_txn))
+    enum index_state state = search_begin_read(search, walk->txn, &finder->index_txn);
+    if (state == INDEX_AHEAD)
+        walk->effort = 0;
+    if (state != INDEX_READY)
         return NULL;
     finder->indexed = search->indexed;
-    finder->is_ahead = search->head > txn_totals(walk->txn)->head;
     open_postings(finder, expression, false);
     if (updates) {
         finder->edits = ARENA_NEW(txn_arena(walk->txn), struct postings, 1);
@@ -365,7 +366,10 @@ static bool has_terms(struct finder *finder, const struct phrase_postings *posti
 struct phrase_facts finder_facts(struct finder *finder, uint64_t sequence)
 {
     struct phrase_facts facts = {0};
-    for (size_t i = 0; i < finder->phrase_count && sequence <= finder->indexed && !finder->is_ahead; i++) {
+    if (sequence > finder->indexed || !know_tail(finder) ||
+        ranks_have(finder->all_edited_in_tail, walk_flip(finder->walk, sequence)))
+        return facts;
+    for (size_t i = 0; i < finder->phrase_count; i++) {
         const struct phrase_postings *postings = &finder->phrases[i];
         if (has_terms(finder, postings, sequence))
             facts.present |= phrase_is_its_term(postings->phrase) ? phrase_bit(postings->phrase) : 0;

@@ -37,7 +37,6 @@ struct search {
     atomic_int damage;      /* what anyone found wrong with the file; it is not used until it is replaced */
     struct rewrite rewrite; /* the thread's: the last silent change that it has indexed */
     struct sweep sweep;
-    _Atomic uint64_t head; /* of the latest snapshot that the thread has read items from */
 
     pthread_rwlock_t file_lock; /* a query holds it while it reads; the thread, to open or close the file */
     struct index_file index_file;
@@ -49,10 +48,15 @@ struct search {
     uint64_t indexed; /* the file and the memory together cover the events up to this one */
 };
 
-/* Begins a query's transaction on the file, unless that is of no use for the store's snapshot `txn`. On
- * success `lock` is held, so that nothing is on its way from memory to the file: take what you need, and
- * unlock it. */
-bool search_begin_read(struct search *search, struct txn *txn, struct index_txn *index_txn);
+enum index_state {
+    INDEX_READY,
+    INDEX_UNUSABLE, /* do without it */
+    INDEX_AHEAD, /* it knows of changes that the snapshot lacks: end the call, as the next has a later one */
+};
+
+/* Begins a query's transaction on the file, if that is ready for the store's snapshot `txn`. Then `lock` is
+ * held, so that nothing is on its way from memory to the file: take what you need, and unlock it. */
+enum index_state search_begin_read(struct search *search, struct txn *txn, struct index_txn *index_txn);
 
 /* Has the file built again if the transaction found it damaged. */
 void search_end_read(struct search *search, struct index_txn *index_txn);

@@ -94,7 +94,11 @@ struct lookup *lookup_open(struct search *search, struct walk *walk, bool with_l
     struct lookup *lookup = ARENA_NEW(txn_arena(walk->txn), struct lookup, 1);
     lookup->walk = walk;
     uint64_t indexed = 0;
-    if (search && search_begin_read(search, walk->txn, &lookup->index_txn)) {
+    enum index_state state =
+        search ? search_begin_read(search, walk->txn, &lookup->index_txn) : INDEX_UNUSABLE;
+    if (state == INDEX_AHEAD)
+        return NULL;
+    if (state == INDEX_READY) {
         lookup->search = search;
         lookup->pending = pending_items_hold(search->pending);
         lookup->unwritten[0] = (struct item_list){search->pending->items, search->pending->count};

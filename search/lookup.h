@@ -37,7 +37,8 @@ struct lookup {
 };
 
 /* `search` may be NULL. Without `with_links`, the tail's items have no link or story. Returns NULL if the
- * tail is longer than the walk's effort allows, unless the walk is patient. */
+ * tail is longer than the walk's effort allows, unless the walk is patient, or if the index is ahead of the
+ * snapshot. */
 struct lookup *lookup_open(struct search *search, struct walk *walk, bool with_links);
 
 /* NULL is fine. */

@@ -33,7 +33,8 @@ void query_plan_close(struct query_plan *plan);
 /* The first rank that no index rules out, or as far as they get with the effort that is left. */
 uint64_t query_plan_seek(struct query_plan *plan, uint64_t rank);
 
-/* Opens it the first time. NULL if that takes more effort than is left, or the index has proved damaged. */
+/* Opens it the first time. NULL if that takes more effort than is left or a later snapshot, or if the index
+ * has proved damaged. */
 struct lookup *query_plan_lookup(struct query_plan *plan);
 
 /* Loads the event, and tests it by all that needs none of its text. */

@@ -57,16 +57,19 @@ static int resume(struct search *search)
         !event_log_read_cursor(txn, bytes_of(index_txn.manifest.log_cursor), &position, &error))
         index_txn.failure = error.code == ERROR_UNAVAILABLE ? EIO : MDB_INCOMPATIBLE;
     txn_end(txn);
+    if (!index_txn.failure && index_txn.manifest.alterations > search->index_file.alterations)
+        index_txn.failure = MDB_INCOMPATIBLE;
     set_indexed(search, index_txn.failure ? 0 : index_txn.manifest.indexed);
     return index_txn_end(&index_txn);
 }
 
-static uint64_t store_generation(struct store *store)
+/* Ties the index to the store as it is now. */
+static void note_store(struct search *search)
 {
-    struct txn *txn = store_read(store);
-    uint64_t generation = txn_generation(txn);
+    struct txn *txn = store_read(search->store);
+    search->generation = txn_generation(txn);
+    search->index_file.alterations = txn_totals(txn)->alterations;
     txn_end(txn);
-    return generation;
 }
 
 static const char *reason_to_rebuild(int damage)
@@ -94,7 +97,7 @@ static int open_index_file(struct search *search)
         index_file_close(&search->index_file);
         index_file_delete(search->options.folder);
         set_indexed(search, 0);
-        search->generation = store_generation(search->store);
+        note_store(search);
     }
     int failure = index_file_open(&search->index_file, search->options.folder, false);
     if (!failure && (failure = resume(search)))
@@ -182,7 +185,7 @@ static int index_some(struct search *search, struct loaded_event *loaded, struct
     const struct totals *totals = txn_totals(txn);
     *progress = (struct progress){event_log_start(txn), totals->head, event_log_size(txn),
                                   event_log_cursor(txn, totals->head)};
-    search->head = totals->head;
+    search->index_file.alterations = GREATER(search->index_file.alterations, totals->alterations);
     if (search->indexed < progress->pruned)
         set_indexed(search, progress->pruned);
     for (size_t i = 0;
@@ -261,7 +264,7 @@ struct search *search_open(struct store *store, const struct search_options *opt
     struct search *search = memory_zeroed(sizeof *search);
     search->store = store;
     search->options = *options;
-    search->generation = store_generation(store);
+    note_store(search);
     search->watcher.changed = on_change;
     wakeup_init(&search->wakeup);
     pthread_rwlock_init(&search->file_lock, NULL);
@@ -290,21 +293,24 @@ void search_close(struct search *search)
     free(search);
 }
 
-bool search_begin_read(struct search *search, struct txn *txn, struct index_txn *index_txn)
+enum index_state search_begin_read(struct search *search, struct txn *txn, struct index_txn *index_txn)
 {
+    uint64_t alterations = txn_totals(txn)->alterations;
     if (search->damage || pthread_rwlock_tryrdlock(&search->file_lock))
-        return false;
+        return INDEX_UNUSABLE;
     if (!search->index_file.lmdb || search->generation != txn_generation(txn)) {
         pthread_rwlock_unlock(&search->file_lock);
-        return false;
+        return INDEX_UNUSABLE;
     }
     pthread_mutex_lock(&search->lock);
     index_txn_begin(index_txn, &search->index_file, false);
-    if (!index_txn->failure)
-        return true;
+    /* The thread raises the count before it acts on a snapshot, so it is read after the file is opened. */
+    bool is_ahead = search->index_file.alterations > alterations;
+    if (!index_txn->failure && !is_ahead)
+        return INDEX_READY;
     pthread_mutex_unlock(&search->lock);
     search_end_read(search, index_txn);
-    return false;
+    return is_ahead ? INDEX_AHEAD : INDEX_UNUSABLE;
 }
 
 void search_end_read(struct search *search, struct index_txn *index_txn)

@@ -1,5 +1,6 @@
 #include "search/sweep.h"
 
+#include "base/memory.h"
 #include "catalog/totals.h"
 #include "search/lookup.h"
 
@@ -42,11 +43,12 @@ static struct secondary_key *find_stale(struct sweep *sweep, struct txn *txn, st
     return stale;
 }
 
-int sweep_step(struct sweep *sweep, struct store *store, const struct index_file *index_file)
+int sweep_step(struct sweep *sweep, struct store *store, struct index_file *index_file)
 {
     struct index_txn reading, writing;
     index_txn_begin(&reading, index_file, false);
     struct txn *txn = store_read(store);
+    index_file->alterations = GREATER(index_file->alterations, txn_totals(txn)->alterations);
     uint64_t needed = ROWS_PER_ITEM * txn_totals(txn)->items + sweep->postdated_rows;
     sweep->under_way |= secondary_count(&reading) > needed + needed / 4 + TOLERATED_ROWS;
     size_t count = 0;

@@ -14,4 +14,4 @@ struct sweep {
 };
 
 /* Begins a sweep if one is due, and goes on with it for a while. Returns LMDB's code. */
-int sweep_step(struct sweep *sweep, struct store *store, const struct index_file *index_file);
+int sweep_step(struct sweep *sweep, struct store *store, struct index_file *index_file);

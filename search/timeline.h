@@ -27,7 +27,7 @@ struct timeline {
 };
 
 /* For the items after `reached`. The plan walks backwards, and is not open yet. False if it needs a patient
- * walk. */
+ * walk, or a later snapshot. */
 bool timeline_open(struct timeline *timeline, struct query_plan *plan, struct timeline_position reached,
                    size_t page_size);
 

@@ -43,3 +43,13 @@ static inline uint64_t ranks_seek(struct ranks *ranks, uint64_t rank)
         ranks->values++;
     return ranks->count ? ranks->values[0] : RANK_END;
 }
+
+static inline bool ranks_have(struct ranks ranks, uint64_t rank)
+{
+    while (ranks.count > 1) {
+        size_t half = ranks.count / 2;
+        ranks = ranks.values[half] <= rank ? (struct ranks){ranks.values + half, ranks.count - half}
+                                           : (struct ranks){ranks.values, half};
+    }
+    return ranks.count && ranks.values[0] == rank;
+}

@@ -17,6 +17,7 @@ foreach path : [
   'unit/search/expression_test.c',
   'unit/search/lookup_test.c',
   'unit/search/run_test.c',
+  'unit/search/snapshot_test.c',
   'unit/server/why_test.c',
   'unit/storage/codec_test.c',
   'unit/subscriber/hub_test.c',

@@ -78,12 +78,13 @@ static bool start_storage(struct service *service, struct error *error)
                          &(struct start_command){settings->policy, .opens_epoch = true});
     else if (!join_cluster(service, error))
         return false;
-    store_start_housekeeper(service->store);
 
+    /* The index must see the store before retention changes it, to tell whether that is a restored one. */
     if (settings->keeps_index)
         service->search = search_open(service->store, &settings->search);
     else
         search_remove(settings->store.folder);
+    store_start_housekeeper(service->store);
     return true;
 }
 

@@ -182,6 +182,7 @@ static void manifest_layout(struct codec *codec, void *value)
     codec_string(codec, &manifest->log_cursor);
     codec_u64(codec, &manifest->last_run);
     CODEC_ARRAY(codec, manifest->runs, manifest->run_count, run_layout);
+    codec_u64(codec, &manifest->alterations);
 }
 
 static void read_manifest(struct index_txn *txn)
@@ -202,6 +203,7 @@ static void read_manifest(struct index_txn *txn)
 static void write_manifest(struct index_txn *txn)
 {
     struct buffer encoded = {0};
+    txn->manifest.alterations = txn->index_file->alterations;
     codec_write(&encoded, manifest_layout, &txn->manifest);
     index_txn_put(txn, &(struct block){.run = MANIFEST_RUN, .data = buffer_bytes(&encoded)});
     buffer_free(&encoded);

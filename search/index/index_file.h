@@ -11,6 +11,7 @@
 #include "storage/tree.h"
 
 #include <lmdb.h>
+#include <stdatomic.h>
 
 #define SEARCH_FILE "search.mdb"
 
@@ -35,11 +36,15 @@ struct manifest {
     uint64_t last_run;
     struct run *runs; /* oldest first */
     size_t run_count;
+    uint64_t alterations; /* the file's, when it was last written */
 };
 
 struct index_file {
     MDB_env *lmdb; /* NULL: it is not open */
     MDB_dbi blocks, rows;
+    /* The store's count (see totals.h) in the latest snapshot that the index has learnt from. A snapshot or a
+     * backup with a lower one has items, or versions of them, that the index may lack. */
+    _Atomic uint64_t alterations;
 };
 
 int index_file_open(struct index_file *index_file, const char *folder, bool read_only);

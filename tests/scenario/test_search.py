@@ -208,6 +208,63 @@ def test_an_index_from_after_a_restored_backup_is_not_trusted(tidings, library, 
     library.check()
 
 
+def test_an_index_that_has_seen_items_go_is_not_trusted_with_a_backup_that_has_them(tidings, library, tmp_path):
+    library.add(400)
+    wait_until_indexed(tidings)
+    tidings.stop()
+    shutil.copy(tidings.data / "data.mdb", tmp_path / "backup")
+    tidings.restart(advance=DAY + 60, keep_days=1)
+    wait_for(lambda: not tidings.get("/v1/items", limit=1).expect(200)["items"])
+    tidings.restart()  # the index drops the runs of pruned items as it starts
+    wait_until_indexed(tidings)
+    tidings.stop()
+    shutil.copy(tmp_path / "backup", tidings.data / "data.mdb")
+
+    tidings.restart(keep_days=30)
+    wait_until_indexed(tidings)
+    assert len(tidings.get("/v1/items", order="published", limit=1000).expect(200)["items"]) == 400
+    library.check()
+
+
+def feed_with_written_index(tidings, site, content):
+    """Its items are in the index's file, and what comes next stays in memory."""
+    feed = site.feed()
+    for number in range(40):
+        feed.add_entry(str(number), content=f"{content} " + " ".join(f"x{number}y{n}" for n in range(200)))
+    followed = tidings.subscribe(feed)
+    wait_until_indexed(tidings)
+    tidings.restart(search_memory="16MiB")
+    return feed, followed
+
+
+def test_a_word_of_an_address_that_changes_silently_is_found(tidings, site):
+    feed, followed = feed_with_written_index(tidings, site, "See https://news.test/?token=before")
+    for entry in feed.entries:
+        entry.content = entry.content.replace("before", "after")
+    tidings.refresh(followed)
+    assert {item["event"] for item in tidings.items(updates=True)} == {"new"}
+    for _ in range(2):  # before the next event, which takes the changes into the index, and after it
+        assert len(tidings.titles(q="after")) == 40 and tidings.titles(q="before") == []
+        tidings.subscribe(site.feed(entries=["the next event"]))
+        wait_until_indexed(tidings)
+
+
+@pytest.mark.settings(keep_days=2, keep_latest=40)
+@pytest.mark.parametrize("content", ["An edit: before", "Churn: https://news.test/?token=before"])
+def test_a_spared_item_is_found_by_a_change_that_is_older_than_the_log(tidings, site, content):
+    feed, followed = feed_with_written_index(tidings, site, content)
+    for entry in feed.entries:
+        entry.content = entry.content.replace("before", "after")
+    tidings.refresh(followed)
+    feed.entries[0].title = "the last event"
+    tidings.refresh(followed)
+    tidings.restart(advance=3 * DAY)
+    wait_for(lambda: len(tidings.items(updates=True)) == 40)
+    tidings.restart()
+    wait_until_indexed(tidings)
+    assert len(tidings.titles(q="after")) == 40
+
+
 def test_search_can_be_off_for_a_while(tidings, library):
     library.add(100)
     tidings.restart(search=False)
