@@ -42,10 +42,11 @@ struct search {
     struct index_file index_file;
     uint64_t generation; /* of the store that the index is of; under `file_lock` */
 
-    pthread_mutex_t lock; /* for these three, which only the thread changes */
+    pthread_mutex_t lock; /* for these four, which only the thread changes */
     struct memtable memtable;
     struct pending_items *pending;
-    uint64_t indexed; /* the file and the memory together cover the events up to this one */
+    uint64_t emptyings; /* of the memtable, each of which ends its readers */
+    uint64_t indexed;   /* the file and the memory together cover the events up to this one */
 };
 
 enum index_state {

@@ -2,6 +2,7 @@
 
 #include "base/url/link.h"
 #include "catalog/feed_metadata.h"
+#include "items/cache.h"
 #include "search/text/skim.h"
 #include "search/text/story.h"
 
@@ -26,7 +27,8 @@ bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t se
 
 static const struct item_fields *fields_of(struct loaded_event *loaded)
 {
-    if (!loaded->has_fields)
+    if (!loaded->has_fields && !(loaded->cache && item_cache_load(loaded->cache, &loaded->fields, loaded->txn,
+                                                                  &loaded->event, &loaded->item)))
         item_fields_load(&loaded->fields, loaded->txn, &loaded->item);
     loaded->has_fields = true;
     return &loaded->fields;

@@ -21,6 +21,7 @@ struct loaded_event {
     struct phrase_facts indexed; /* of the filter's phrases; whoever has an index sets it after loading */
     struct words words;
     struct item_fields fields;
+    struct item_cache *cache; /* if set, the text is taken from there where possible */
 };
 
 /* False if the event is not kept. */

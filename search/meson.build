@@ -10,6 +10,7 @@ sources += files(
   'index/secondary.c',
   'lookup.c',
   'match.c',
+  'postings.c',
   'query.c',
   'query_plan.c',
   'search.c',

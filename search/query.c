@@ -192,6 +192,7 @@ bool items_query(struct txn *txn, const struct item_query *query, enum query_eff
                  .effort = effort},
         .filter = query->filter,
         .search = query->search,
+        .loaded.cache = query->cache,
     };
     plan.walk.last = walk_flip(&plan.walk, query->forward ? end : event_log_start(txn) + 1);
     page->state = PAGE_UNFINISHED;

@@ -35,8 +35,7 @@ static bool add_events_of(void *context, uint64_t sequence)
     struct named_events *named = context;
     struct sequences *sequences = &named->sequences;
     struct txn *txn = named->plan->walk.txn;
-    *sequences_reserve(sequences, 1) = sequence;
-    sequences->count++;
+    sequences_add(sequences, sequence);
     struct item item;
     if (named->plan->filter->updates && event_log_get_item(txn, sequence, &item))
         while (sequence < item.last_sequence && sequences->count < MOST_NAMED_EVENTS) {

@@ -23,8 +23,8 @@ struct query_plan {
     struct feed_set feeds;       /* for lookups by link */
 };
 
-/* Set `walk`, `filter` and `search`, and zero the rest. Prepares query_plan_seek() for ranks from `first` on.
- */
+/* Set `walk`, `filter`, `search` and `loaded.cache`, and zero the rest. Prepares query_plan_seek() for ranks
+ * from `first` on. */
 void query_plan_open(struct query_plan *plan, uint64_t first);
 
 /* Also for a plan that was not opened. */

@@ -38,6 +38,7 @@ static void set_indexed(struct search *search, uint64_t indexed)
 {
     pthread_mutex_lock(&search->lock);
     memtable_free(&search->memtable);
+    search->emptyings++;
     pending_items_release(search->pending);
     search->pending = memory_zeroed(sizeof *search->pending);
     search->pending->holders = 1;

@@ -24,11 +24,20 @@ struct memtable_posting {
     uint32_t document;
 };
 
+/* The part of a term's chain that a reader has left. */
+struct memtable_chain {
+    uint32_t next;
+    uint32_t count;
+};
+
 void memtable_free(struct memtable *memtable)
 {
     free(memtable->terms);
     free(memtable->postings);
     free(memtable->documents.values);
+    free(memtable->ceilings.values);
+    for (size_t i = 0; i < MEMTABLE_SHELVES; i++)
+        free(memtable->shelves[i].values);
     *memtable = (struct memtable){0};
 }
 
@@ -36,7 +45,7 @@ size_t memtable_size(const struct memtable *memtable)
 {
     return memtable->term_capacity * sizeof *memtable->terms +
            memtable->posting_count * sizeof *memtable->postings +
-           memtable->documents.count * sizeof(uint64_t);
+           (2 * memtable->documents.count + memtable->term_count) * sizeof(uint64_t);
 }
 
 static inline size_t first_slot(const struct memtable *memtable, uint64_t term)
@@ -55,27 +64,38 @@ static inline struct memtable_term *probe(const struct memtable *memtable, uint6
 
 static void grow_terms(struct memtable *memtable)
 {
-    struct memtable old = *memtable;
-    if (!old.hash_multiplier) {
+    struct memtable_term *old = memtable->terms;
+    size_t old_capacity = memtable->term_capacity;
+    if (!memtable->hash_multiplier) {
         crypto_random(&memtable->hash_multiplier, sizeof memtable->hash_multiplier);
         memtable->hash_multiplier |= 1;
     }
-    memtable->term_capacity = GREATER(2 * old.term_capacity, FIRST_CAPACITY);
+    memtable->term_capacity = GREATER(2 * old_capacity, FIRST_CAPACITY);
     memtable->terms = memory_zeroed(memtable->term_capacity * sizeof *memtable->terms);
-    for (size_t i = 0; i < old.term_capacity; i++)
-        if (old.terms[i].term)
-            *probe(memtable, old.terms[i].term) = old.terms[i];
-    free(old.terms);
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i].term)
+            *probe(memtable, old[i].term) = old[i];
+    free(old);
 }
 
 /* Returns the number that the document's first posting will have. */
 static size_t begin_document(struct memtable *memtable, uint64_t sequence)
 {
-    if (!memtable->terms)
+    if (!memtable->term_capacity)
         grow_terms(memtable);
-    *sequences_reserve(&memtable->documents, 1) = sequence;
-    memtable->documents.count++;
+    const struct sequences *ceilings = &memtable->ceilings;
+    uint64_t ceiling = ceilings->count ? ceilings->values[ceilings->count - 1] : 0;
+    sequences_add(&memtable->ceilings, GREATER(ceiling, sequence));
+    sequences_add(&memtable->documents, sequence);
     return memtable->posting_count;
+}
+
+static void note_new_term(struct memtable *memtable, uint64_t term)
+{
+    if (term_is_word(term))
+        sequences_add(&memtable->shelves[term_stem(term) % MEMTABLE_SHELVES], term);
+    if (8 * ++memtable->term_count > 5 * memtable->term_capacity)
+        grow_terms(memtable);
 }
 
 static inline void add_posting(struct memtable *memtable, uint64_t term, size_t first_posting)
@@ -92,8 +112,8 @@ static inline void add_posting(struct memtable *memtable, uint64_t term, size_t 
     memtable->postings[posting] = (struct memtable_posting){slot->term ? slot->newest : posting,
                                                             (uint32_t)(memtable->documents.count - 1)};
     *slot = (struct memtable_term){term, posting, slot->count + 1};
-    if (slot->count == 1 && 8 * ++memtable->term_count > 5 * memtable->term_capacity)
-        grow_terms(memtable);
+    if (slot->count == 1)
+        note_new_term(memtable, term);
 }
 
 void memtable_add_words(struct memtable *memtable, uint64_t sequence, const struct words *words)
@@ -115,25 +135,48 @@ void memtable_add_term(struct memtable *memtable, uint64_t sequence, uint64_t te
     add_posting(memtable, term, begin_document(memtable, sequence));
 }
 
-static void follow_chain(const struct memtable *memtable, const struct memtable_term *slot,
-                         struct sequences *sequences)
+static void add_chain(struct memtable_reader *reader, struct arena *arena, const struct memtable_term *slot)
 {
-    uint64_t *out = sequences_reserve(sequences, slot->count);
-    for (uint32_t left = slot->count, at = slot->newest; left; at = memtable->postings[at].older)
-        out[--left] = memtable->documents.values[memtable->postings[at].document];
-    sequences->count += slot->count;
+    if (!slot->term)
+        return;
+    reader->chains = arena_extend(arena, reader->chains, reader->count, sizeof *reader->chains);
+    reader->chains[reader->count++] = (struct memtable_chain){slot->newest, slot->count};
+    reader->ceiling = UINT64_MAX;
 }
 
-void memtable_get(const struct memtable *memtable, struct term_range terms, struct sequences *sequences)
+struct memtable_reader memtable_read(const struct memtable *memtable, struct arena *arena,
+                                     struct term_range terms)
 {
+    struct memtable_reader reader = {0};
+    const struct sequences *shelf = &memtable->shelves[term_stem(terms.first) % MEMTABLE_SHELVES];
     if (!memtable->terms)
-        return;
+        return reader;
     if (terms.first == terms.last)
-        follow_chain(memtable, probe(memtable, terms.first), sequences);
+        add_chain(&reader, arena, probe(memtable, terms.first));
     else
-        for (size_t i = 0; i < memtable->term_capacity; i++)
-            if (memtable->terms[i].term - terms.first <= terms.last - terms.first)
-                follow_chain(memtable, &memtable->terms[i], sequences);
+        for (size_t i = 0; i < shelf->count; i++)
+            if (shelf->values[i] - terms.first <= terms.last - terms.first)
+                add_chain(&reader, arena, probe(memtable, shelf->values[i]));
+    return reader;
+}
+
+void memtable_take(const struct memtable *memtable, struct memtable_reader *reader, size_t most,
+                   struct sequences *sequences)
+{
+    const struct memtable_posting *postings = memtable->postings;
+    reader->ceiling = 0;
+    for (size_t i = 0; i < reader->count; i++) {
+        struct memtable_chain *chain = &reader->chains[i];
+        size_t count = LESSER(chain->count, most);
+        uint64_t *out = sequences_reserve(sequences, count);
+        for (size_t left = count; left; chain->next = postings[chain->next].older)
+            out[--left] = memtable->documents.values[postings[chain->next].document];
+        sequences->count += count;
+        chain->count -= (uint32_t)count;
+        if (chain->count)
+            reader->ceiling =
+                GREATER(reader->ceiling, memtable->ceilings.values[postings[chain->next].document]);
+    }
 }
 
 static void sort_by_digit(const struct memtable_term *from, struct memtable_term *to, size_t count,

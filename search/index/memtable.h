@@ -6,6 +6,10 @@
 #include "search/index/run.h"
 #include "search/text/words.h"
 
+enum {
+    MEMTABLE_SHELVES = 256,
+};
+
 struct memtable {
     struct memtable_term *terms; /* a hash table */
     size_t term_count, term_capacity;
@@ -13,6 +17,8 @@ struct memtable {
     struct memtable_posting *postings;
     size_t posting_count, posting_capacity;
     struct sequences documents;
+    struct sequences ceilings;                  /* for each document, the greatest sequence up to it */
+    struct sequences shelves[MEMTABLE_SHELVES]; /* the words' terms by their stem, to find a prefix's */
 };
 
 void memtable_free(struct memtable *memtable);
@@ -23,7 +29,19 @@ size_t memtable_size(const struct memtable *memtable);
 void memtable_add_words(struct memtable *memtable, uint64_t sequence, const struct words *words);
 void memtable_add_term(struct memtable *memtable, uint64_t sequence, uint64_t term);
 
-/* Adds the sequences of these terms, in no order. A range of several takes a pass over all terms. */
-void memtable_get(const struct memtable *memtable, struct term_range terms, struct sequences *sequences);
+/* Reads the postings of a range of terms from the newest back, since a page mostly needs only those. It sees
+ * none that are added after it is opened, and lasts until the memtable is freed. */
+struct memtable_reader {
+    struct memtable_chain *chains;
+    size_t count;
+    uint64_t ceiling; /* no unread posting has a greater sequence; 0 once all are read */
+};
+
+struct memtable_reader memtable_read(const struct memtable *memtable, struct arena *arena,
+                                     struct term_range terms);
+
+/* Adds the sequences of at most `most` more postings of each term, in no order. */
+void memtable_take(const struct memtable *memtable, struct memtable_reader *reader, size_t most,
+                   struct sequences *sequences);
 
 void memtable_write(const struct memtable *memtable, struct run_writer *writer);

@@ -36,8 +36,7 @@ static void sort(struct sequences *sequences)
         if (!kept || values[i] >= values[kept - 1]) {
             values[kept++] = values[i];
         } else {
-            *sequences_reserve(&unordered, 1) = values[i];
-            unordered.count++;
+            sequences_add(&unordered, values[i]);
         }
     }
     if (!unordered.count)

@@ -16,6 +16,12 @@ struct sequences {
 /* Room for `extra` more at the end. */
 uint64_t *sequences_reserve(struct sequences *sequences, size_t extra);
 
+static inline void sequences_add(struct sequences *sequences, uint64_t sequence)
+{
+    *sequences_reserve(sequences, 1) = sequence;
+    sequences->count++;
+}
+
 /* Sorts them, and drops repeats and those up to `pruned`. */
 void sequences_normalise(struct sequences *sequences, uint64_t pruned);
 

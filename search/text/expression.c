@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 
 enum {
-    MOST_INDEXED_PREFIXES = 8, /* each costs a query a pass over the memtable */
+    MOST_INDEXED_PREFIXES = 8, /* each may stand for thousands of terms */
 };
 
 static const char *const field_names[SEARCH_FIELDS] = {

@@ -101,6 +101,12 @@ struct term_range {
 /* The terms of all words that begin with this one, and of some others. TERM_NONE if it is too short. */
 struct term_range words_prefix_terms(const struct words *words, size_t index);
 
+/* As opposed to a date or TERM_EDIT. */
+static inline bool term_is_word(uint64_t term)
+{
+    return term >> (TERM_BITS - 1);
+}
+
 /* The same for all terms of one such range. */
 static inline uint64_t term_stem(uint64_t term)
 {

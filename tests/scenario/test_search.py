@@ -208,7 +208,7 @@ def test_an_index_from_after_a_restored_backup_is_not_trusted(tidings, library, 
     library.check()
 
 
-def test_an_index_that_has_seen_items_go_is_not_trusted_with_a_backup_that_has_them(tidings, library, tmp_path):
+def test_an_index_that_saw_items_go_is_not_trusted_with_a_backup_that_has_them(tidings, library, tmp_path):
     library.add(400)
     wait_until_indexed(tidings)
     tidings.stop()
