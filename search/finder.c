@@ -10,13 +10,16 @@
 
 enum {
     BITMAP_WORDS_PER_EFFORT = 1024,
+    MOST_COMPLETIONS = 4,
 };
 
 struct phrase_postings {
     const struct phrase *phrase;
     bool negated;
     struct postings *terms;
-    struct bitmap marked; /* the items that have all its terms, after finder_mark() */
+    struct bitmap marked;         /* the items that have all its terms, after finder_mark() */
+    struct postings *completions; /* of a prefix: words that a text has shown to begin so */
+    size_t completion_count;
 };
 
 struct finder {
@@ -242,6 +245,44 @@ static bool has_terms(struct finder *finder, const struct phrase_postings *posti
     return true;
 }
 
+static void add_completion(struct finder *finder, struct phrase_postings *postings, uint64_t term)
+{
+    for (size_t i = 0; i < postings->completion_count; i++)
+        if (postings->completions[i].terms.first == term)
+            return;
+    if (!postings->completions)
+        postings->completions = ARENA_NEW(txn_arena(finder->walk->txn), struct postings, MOST_COMPLETIONS);
+    struct search *search = finder->view.search;
+    uint64_t alterations = txn_totals(finder->walk->txn)->alterations;
+    pthread_mutex_lock(&search->lock);
+    if (search->emptyings == finder->view.emptyings && search->index_file.alterations <= alterations)
+        postings_open(&postings->completions[postings->completion_count++], &finder->view,
+                      (struct term_range){term, term});
+    pthread_mutex_unlock(&search->lock);
+}
+
+void finder_learn(struct finder *finder, const struct words *words)
+{
+    for (size_t i = 0; i < finder->phrase_count; i++) {
+        struct phrase_postings *postings = &finder->phrases[i];
+        const struct phrase *phrase = postings->phrase;
+        bool is_bare_prefix = phrase->field == SEARCH_ANY_FIELD && !phrase->count && phrase->prefix.size;
+        for (size_t at = 0;
+             is_bare_prefix && at < words->count && postings->completion_count < MOST_COMPLETIONS; at++)
+            if (strncmp(words_spelling(words, at), phrase->prefix.data, phrase->prefix.size) == 0)
+                add_completion(finder, postings, words_term(words, at));
+    }
+}
+
+static bool has_completion(struct finder *finder, const struct phrase_postings *postings, uint64_t sequence)
+{
+    uint64_t rank = walk_flip(finder->walk, sequence);
+    for (size_t i = 0; i < postings->completion_count; i++)
+        if (postings_seek(&postings->completions[i], rank) == rank)
+            return true;
+    return false;
+}
+
 struct phrase_facts finder_facts(struct finder *finder, uint64_t sequence)
 {
     struct phrase_facts facts = {0};
@@ -251,7 +292,10 @@ struct phrase_facts finder_facts(struct finder *finder, uint64_t sequence)
     for (size_t i = 0; i < finder->phrase_count; i++) {
         const struct phrase_postings *postings = &finder->phrases[i];
         if (has_terms(finder, postings, sequence))
-            facts.present |= phrase_is_its_term(postings->phrase) ? phrase_bit(postings->phrase) : 0;
+            facts.present |=
+                phrase_is_its_term(postings->phrase) || has_completion(finder, postings, sequence)
+                    ? phrase_bit(postings->phrase)
+                    : 0;
         else if (postings->negated || finder->has_marked) /* a seek may have taken the others past it */
             facts.absent |= phrase_bit(postings->phrase);
     }

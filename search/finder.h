@@ -26,3 +26,8 @@ struct bitmap finder_mark(struct finder *finder);
 /* Which phrases the item had when it was indexed, as far as terms tell. Until finder_mark() has
  * succeeded, calls keep to the walk's order. */
 struct phrase_facts finder_facts(struct finder *finder, uint64_t sequence);
+
+/* A prefix's range of terms also holds other words, so only a text can show that a term begins with it. This
+ * takes such terms from any words, and finder_facts() then goes by them. Only for a reader in the log's
+ * order. */
+void finder_learn(struct finder *finder, const struct words *words);

@@ -5,6 +5,7 @@
 #include "catalog/totals.h"
 #include "items/cache.h"
 #include "parser/html/paragraphs.h"
+#include "search/finder.h"
 
 enum {
     BYTES_WRITTEN_PER_EFFORT = 1024,
@@ -145,6 +146,8 @@ static void fill_in_log_order(struct query_plan *plan, const struct item_query *
             plan->loaded.indexed = query_plan_facts(plan, walk_flip(walk, rank));
             if (!offer(plan, query, page, walk->last - rank))
                 break;
+            if (plan->finder && plan->loaded.has_fields)
+                finder_learn(plan->finder, &plan->loaded.words);
         }
         rank++;
         if (query->forward && is_full(query, page)) {

@@ -22,19 +22,28 @@ static size_t count_spaced_words(struct bytes text)
     return count;
 }
 
+/* The size of the separator that the text starts with, or 0. */
+static size_t separator_size(struct bytes text)
+{
+    for (size_t i = 0; i < COUNT_OF(separators) && text.size > 1; i++)
+        if (text.data[0] == separators[i][0] && text.data[1] == separators[i][1] &&
+            bytes_start_with(text, bytes_of(separators[i])))
+            return strlen(separators[i]);
+    return 0;
+}
+
 static struct bytes without_publisher(struct bytes title)
 {
-    for (size_t at = title.size; at-- > 0;)
-        for (size_t i = 0; i < COUNT_OF(separators); i++) {
-            if (title.data[at] != separators[i][0] ||
-                !bytes_start_with(bytes_skip(title, at), bytes_of(separators[i])))
-                continue;
-            struct bytes headline = bytes_take(title, at);
-            size_t name_words = count_spaced_words(bytes_skip(title, at + strlen(separators[i])));
-            bool is_name = name_words <= USUAL_NAME_WORDS ||
-                           (name_words <= MOST_NAME_WORDS && name_words < count_spaced_words(headline));
-            return is_name ? headline : title;
-        }
+    for (size_t at = title.size; at-- > 0;) {
+        size_t separator = separator_size(bytes_skip(title, at));
+        if (!separator)
+            continue;
+        struct bytes headline = bytes_take(title, at);
+        size_t name_words = count_spaced_words(bytes_skip(title, at + separator));
+        bool is_name = name_words <= USUAL_NAME_WORDS ||
+                       (name_words <= MOST_NAME_WORDS && name_words < count_spaced_words(headline));
+        return is_name ? headline : title;
+    }
     return title;
 }
 

@@ -123,7 +123,7 @@ struct tokeniser {
     uint64_t signs; /* of the word, as in HASH_SIGNS */
     uint32_t last_letter;
     size_t start, letters;                 /* of the word: in `spellings`, and how many it has so far */
-    uint64_t leading[LEADING_LETTERS + 1]; /* the hash after its first N letters */
+    uint64_t leading[LEADING_LETTERS + 2]; /* the hash after its first N letters; the last is never read */
     struct buffer *readings;               /* gathers the ruby readings of HTML, unless it is NULL */
 };
 
@@ -133,13 +133,13 @@ static inline uint64_t splice_bits(uint64_t hash, unsigned kept, uint64_t rest)
     return (hash & ~(UINT64_MAX >> kept)) | rest >> kept;
 }
 
+/* Words vary too much in length for a branch on it to be predicted. So this takes the bits of all leading
+ * letters, and the last step replaces those of the letters that the word lacks. */
 static inline uint64_t with_leading_letters(const struct tokeniser *tokeniser, uint64_t whole)
 {
     size_t letters = LESSER(tokeniser->letters, LEADING_LETTERS);
-    if (letters < STEM_LETTERS)
-        return whole;
     uint64_t hash = tokeniser->leading[STEM_LETTERS];
-    for (size_t i = STEM_LETTERS; i < letters; i++)
+    for (size_t i = STEM_LETTERS; i < LEADING_LETTERS; i++)
         hash = splice_bits(hash, leading_bits[i], tokeniser->leading[i + 1]);
     return splice_bits(hash, leading_bits[letters], whole);
 }
@@ -388,8 +388,8 @@ static inline size_t read_ascii_word(struct tokeniser *tokeniser, struct bytes t
     for (; length < text.size && is_ascii_word(text.data[length]); length++) {
         char letter = spelling[length] = (char)(text.data[length] | 0x20);
         hash = words_mix(hash, (uint64_t)letter);
-        if (++letters <= LEADING_LETTERS)
-            tokeniser->leading[letters] = hash;
+        letters++;
+        tokeniser->leading[LESSER(letters, LEADING_LETTERS + 1)] = hash;
     }
     tokeniser->words->spellings.size += length;
     tokeniser->hash = hash;

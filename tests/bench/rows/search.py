@@ -1,4 +1,5 @@
 """Pages of search results, in either order, beside plain pages in that order."""
+import itertools
 from functools import partial
 from typing import Iterator
 
@@ -43,8 +44,10 @@ def _cpu_milliseconds(run: Run, tidings: Tidings, paths: list[str]) -> float:
 
 
 def _beside_plain_pages(run: Run, order: str | None) -> Iterator[Line]:
-    for count in run.pick((20000, 1000000), (20000,)):
-        tidings = stores.with_items(run, count).serve(run)
+    """Both sides with the item cache, as pages that are asked for again; and both without, as new ones."""
+    for count, cached in itertools.product(run.pick((20000, 1000000), (20000,)), (True, False)):
+        store = stores.with_items(run, count)
+        tidings = store.serve(run) if cached else store.serve(run, item_cache=0)
         wait_for(lambda: probes.index_lag(tidings) == 0, timeout=600)
         plain = _plain_pages(tidings, order)
         for name, searches in _searches(count).items():
@@ -53,7 +56,8 @@ def _beside_plain_pages(run: Run, order: str | None) -> Iterator[Line]:
                 assert len(tidings.get(path).expect(200)["items"]) == 100, f"{path} is not a full page"
             theirs, ours = run.medians(*(partial(_cpu_milliseconds, run, tidings, side)
                                          for side in (plain, paths)))
-            yield Line(f"CPU for a {'timeline' if order else 'page'} of 100: {name}, {count:,} items stored",
+            yield Line(f"CPU for a {'timeline' if order else 'page'} of 100: {name}, {count:,} items stored"
+                       + ("" if cached else ", uncached"),
                        "ms", ours, "without q", theirs, most=3)
         tidings.stop()
 
