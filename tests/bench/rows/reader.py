@@ -1,7 +1,7 @@
 """A feed reader's work, asked through the API of tidings and of Miniflux. Search is on in both."""
 import itertools
 from functools import partial
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
 from harness import Nginx, Tidings, wait_for
 
@@ -12,6 +12,11 @@ from ..table import Line
 from .changes import ENTRIES, FEEDS, articles, atom
 
 PAGE = 100
+
+
+class Result(NamedTuple):
+    text: str
+    date: str
 
 
 class Ours:
@@ -25,9 +30,10 @@ class Ours:
     def refresh(self, number: int) -> None:
         self.tidings.refresh(self.feeds[number])
 
-    def read(self, word: str | None, by_date: bool) -> int:
+    def read(self, word: str | None, by_date: bool) -> list[Result]:
         page = self.tidings.get("/v1/items", q=word, order="published" if by_date else None, limit=PAGE)
-        return len(page.expect(200)["items"])
+        return [Result(item["title"] + item["content_html"], item["date_published"])
+                for item in page.expect(200)["items"]]
 
     def cpu_seconds(self) -> float:
         wait_for(lambda: probes.index_lag(self.tidings) == 0)
@@ -52,9 +58,10 @@ class Theirs:
     def refresh(self, number: int) -> None:
         self.miniflux.request("PUT", f"/v1/feeds/{self.feeds[number]}/refresh")
 
-    def read(self, word: str | None, by_date: bool) -> int:
+    def read(self, word: str | None, by_date: bool) -> list[Result]:
         order = {"order": "published_at", "direction": "desc"} if by_date else {}
-        return len(self.miniflux.request("GET", "/v1/entries", search=word, limit=PAGE, **order)["entries"])
+        page = self.miniflux.request("GET", "/v1/entries", search=word, limit=PAGE, **order)
+        return [Result(entry["title"] + entry["content"], entry["published_at"]) for entry in page["entries"]]
 
     def items(self) -> int:
         return int(self.miniflux.sql("select count(*) from entries"))
@@ -81,14 +88,22 @@ def _cpu_ms(side: Side, requests: list[Callable[[], object]]) -> float:
 
 def _reading_ms(side: Side, words: Sequence[str | None], by_date: bool) -> float:
     def read(word: str | None) -> None:
-        assert side.read(word, by_date) == PAGE, f"{word} does not fill a page"
+        results = side.read(word, by_date)
+        assert len(results) == PAGE, f"{word} does not fill a page"
+        if word:  # both sides also find other spellings of it
+            found = sum(word.casefold() in result.text.casefold() for result in results)
+            assert found > 0.8 * PAGE, f"only {found} results have {word}"
+        dates = [result.date for result in results]
+        assert not by_date or dates == sorted(dates, reverse=True)
     return _cpu_ms(side, [partial(read, word) for word in words])
 
 
 def beside_miniflux(run: Run) -> Iterator[Line]:
     feeds, folder = run.pick(FEEDS, 60), run.new_folder()
     texts = articles(feeds * (ENTRIES + run.rounds), 2000, 8000)
-    nginx = run.keep(Nginx(folder, f"root {folder}; etag off; if_modified_since off;"))
+    # Miniflux would look for a missing icon again with every poll.
+    nginx = run.keep(Nginx(folder, f"""root {folder}; etag off; if_modified_since off;
+                                       location = /favicon.ico {{ empty_gif; }}"""))
     sides: list[Side] = [Ours(run.tidings(**sites.polling_every("1d"), log_level="warn"))]
     peer = run.keep(Miniflux(run.miniflux, run.new_folder())) if run.miniflux else None
     if peer:
