@@ -1,5 +1,6 @@
 #include "delivery/batch.h"
 
+#include "base/memory.h"
 #include "catalog/subscription_index.h"
 #include "catalog/totals.h"
 #include "delivery/trees.h"
@@ -48,9 +49,24 @@ bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body)
     return tree_get(txn, &webhook_batches_tree, KEY(webhook), body);
 }
 
+static uint64_t count_in_lists(struct txn *txn, const struct batch_entry *entry)
+{
+    uint64_t uses = 0;
+    for (struct scan scan = scan_of(txn, &batch_feeds_tree, KEY(entry->feed)); scan_next(&scan);) {
+        struct batch_list list = batch_get(txn, key_number(scan.row.key, 1));
+        for (size_t i = 0; i < list.count; i++)
+            uses += list.entries[i].sequence == entry->sequence && list.entries[i].hash == entry->hash;
+    }
+    return uses;
+}
+
+/* A copy without a count has lost it to damage. The lists then give the number that a sound node reads, so
+ * change the count before the list. */
 static uint64_t uses_of(struct txn *txn, const struct batch_entry *entry)
 {
-    return tree_number(txn, &batch_event_uses_tree, ENTRY_KEY(entry));
+    uint64_t uses = tree_number(txn, &batch_event_uses_tree, ENTRY_KEY(entry));
+    bool is_lost = !uses && damage_exists(txn) && tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), NULL);
+    return is_lost ? count_in_lists(txn, entry) : uses;
 }
 
 /* The hash of the subscriber that the event names, or 0. */
@@ -112,11 +128,11 @@ static void retain(struct txn *txn, const struct batch_entry *entry, struct byte
     tree_put(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses + 1));
 }
 
-static void release(struct txn *txn, const struct batch_entry *entry)
+/* The copy goes with its last use. */
+static void lower_uses(struct txn *txn, const struct batch_entry *entry, uint64_t uses)
 {
-    uint64_t uses = uses_of(txn, entry);
-    tree_set(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses - 1), uses > 1);
-    if (uses > 1)
+    tree_set(txn, &batch_event_uses_tree, ENTRY_KEY(entry), KEY(uses), uses > 0);
+    if (uses)
         return;
     struct bytes json;
     if (tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json))
@@ -124,6 +140,16 @@ static void release(struct txn *txn, const struct batch_entry *entry)
     else
         unmark_any_subscriber(txn, entry);
     tree_delete(txn, &batch_events_tree, ENTRY_KEY(entry));
+}
+
+static void release(struct txn *txn, const struct batch_entry *entry)
+{
+    lower_uses(txn, entry, GREATER(uses_of(txn, entry), 1) - 1);
+}
+
+static struct batch_entry entry_of_key(struct bytes key)
+{
+    return (struct batch_entry){key_number(key, 0), key_number(key, 1), key_number(key, 2)};
 }
 
 static void put_list(struct txn *txn, uint64_t webhook, struct batch_list list)
@@ -258,6 +284,26 @@ enum batch_repair batch_repair(struct txn *txn, uint64_t webhook, const struct b
     return repair;
 }
 
+bool batch_list_is_damaged(struct txn *txn, uint64_t webhook)
+{
+    return damage_is_known(txn, &batch_lists_tree, KEY(webhook));
+}
+
+void batch_discard(struct txn *txn, uint64_t webhook)
+{
+    tree_delete(txn, &batch_lists_tree, KEY(webhook));
+    for (struct scan feeds = scan_of(txn, &batch_feeds_tree, NO_KEY); scan_next(&feeds);) {
+        uint64_t feed = key_number(feeds.row.key, 0);
+        if (key_number(feeds.row.key, 1) != webhook)
+            continue;
+        tree_delete(txn, &batch_feeds_tree, KEY(feed, webhook));
+        for (struct scan copies = scan_of(txn, &batch_event_uses_tree, KEY(feed)); scan_next(&copies);) {
+            struct batch_entry entry = entry_of_key(copies.row.key);
+            lower_uses(txn, &entry, count_in_lists(txn, &entry));
+        }
+    }
+}
+
 static bool is_through(struct txn *txn, const struct batch_entry *entry, const void *sequence)
 {
     (void)txn;
@@ -298,8 +344,7 @@ void batches_verify(struct verifier *verifier, uint64_t entries)
     for (struct scan scan = scan_of(verifier->txn, &batch_event_uses_tree, NO_KEY); verify_next(&scan);) {
         verify_row(verifier, &batch_events_tree, scan.row.key, "batched event", key_number(scan.row.key, 1));
         uses += key_number(scan.row.value, 0);
-        struct batch_entry entry = {key_number(scan.row.key, 0), key_number(scan.row.key, 1),
-                                    key_number(scan.row.key, 2)};
+        struct batch_entry entry = entry_of_key(scan.row.key);
         uint64_t subscriber = subscriber_of(verifier->txn, batch_entry_json(verifier->txn, &entry));
         if (subscriber && txn_totals(verifier->txn)->migrated_to >= 3)
             verify_row(verifier, &batch_subscribers_tree,

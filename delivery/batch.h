@@ -44,6 +44,12 @@ enum batch_repair {
 enum batch_repair batch_repair(struct txn *txn, uint64_t webhook, const struct batch_entry *entry,
                                const struct item_filter *given);
 
+/* Whether batch_get() has failed for that reason on this node. */
+bool batch_list_is_damaged(struct txn *txn, uint64_t webhook);
+
+/* Removes the batch without reading its list. */
+void batch_discard(struct txn *txn, uint64_t webhook);
+
 /* Turns a whole body into a list, so that it can be divided or put in another format. */
 void batch_split_whole_body(struct txn *txn, uint64_t webhook);
 

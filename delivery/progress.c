@@ -171,6 +171,17 @@ static void repair_batch(struct txn *txn, struct webhook *webhook, uint64_t sequ
     }
 }
 
+/* The position lies before the batch, so the webhook reads those events from the log again. */
+static void collect_again(struct txn *txn, struct webhook *webhook)
+{
+    batch_discard(txn, webhook->id);
+    webhook->gap.unreported |= webhook->batch.gap.unreported;
+    webhook->covered.count = 0;
+    webhook_drop_batch(txn, webhook);
+    webhook->seek_version = webhook->version + 1;
+    webhooks_put_changed(txn, webhook);
+}
+
 /* False, with nothing written, if the step cannot be taken. */
 static bool take_step(struct txn *txn, struct webhook *webhook, const struct delivery_command *command)
 {
@@ -194,6 +205,9 @@ static bool take_step(struct txn *txn, struct webhook *webhook, const struct del
     case DELIVERY_DAMAGED:
         repair_batch(txn, webhook, command->reached);
         break;
+    case DELIVERY_LIST_DAMAGED:
+        collect_again(txn, webhook);
+        return true;
     default:
         take_answer(txn, webhook, command);
     }

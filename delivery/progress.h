@@ -23,7 +23,8 @@ enum delivery_step {
     DELIVERY_VERIFIED, /* the callback has confirmed the request */
     DELIVERY_ENDED,    /* it has expired, or the callback does not want it */
 
-    DELIVERY_DAMAGED, /* no message was sent, since the batch's copy of the event `reached` is damaged */
+    DELIVERY_DAMAGED,      /* no message was sent, since the batch's copy of the event `reached` is damaged */
+    DELIVERY_LIST_DAMAGED, /* ... or the list of its events is */
     DELIVERY_STEPS,
 };
 

@@ -154,7 +154,10 @@ static void send_message(struct sender *sender, struct txn *txn, const struct we
     sender->message = message_next(&sender->attempt_arena, sender->delivery, txn, webhook, earlier);
     if (!txn_is_sound(txn, &sender->error) || sender->error.code) {
         abandon_attempt(sender);
-        wake_at(sender, clock_now() + STORE_RETRY);
+        if (batch_list_is_damaged(txn, webhook->id))
+            report(sender, webhook, DELIVERY_LIST_DAMAGED);
+        else
+            wake_at(sender, clock_now() + STORE_RETRY);
         return;
     }
     if (sender->message.damaged) {

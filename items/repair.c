@@ -12,8 +12,7 @@ bool repair_is_wanted(struct txn *txn, uint64_t item)
 
 bool repair_is_wanted_in_copies(struct txn *txn, uint64_t item)
 {
-    bool has_damage = damage_next(txn, &(size_t){0}, &(struct damaged_record){0});
-    for (struct copy copy = {0}; has_damage && copies_next(txn, item, &copy);)
+    for (struct copy copy = {0}; damage_exists(txn) && copies_next(txn, item, &copy);)
         if (repair_is_wanted(txn, copy.sequence))
             return true;
     return false;

@@ -61,9 +61,9 @@ void audit_small_trees(struct store *store)
         if (txn_is_open(txn) && handle && space_of_tree(txn->lmdb, handle) <= SMALL_TREE &&
             !audit_tree(txn, tree, NULL)) {
             damage_note(txn, tree, NO_KEY);
-            /* The owners of these two trees know which rows must be there, so they notice a lost one. */
+            /* The owners of these trees know which rows must be there, so they notice a lost one. */
             environment->is_broken[tree->number] =
-                tree != environment->schema->blob_tree && tree != environment->schema->derived_tree;
+                tree != environment->schema->blob_tree && !schema_is_derived(environment->schema, tree);
         }
         txn_end(txn);
     }

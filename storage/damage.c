@@ -78,6 +78,11 @@ bool damage_is_known(struct txn *txn, const struct tree *tree, struct bytes key)
     return is_known;
 }
 
+bool damage_exists(const struct txn *txn)
+{
+    return txn->environment->damage.count != 0;
+}
+
 void damage_forget(struct txn *txn, const struct tree *tree, struct bytes key)
 {
     struct damage_list *list = &txn->environment->damage;

@@ -21,6 +21,9 @@ void damage_fail(struct txn *txn, const struct tree *tree, struct bytes key);
 /* Whether it has been noted, and not written since. The rows of a blob count as one record. */
 bool damage_is_known(struct txn *txn, const struct tree *tree, struct bytes key);
 
+/* Whether any record is. */
+bool damage_exists(const struct txn *txn);
+
 /* For the writer, which has replaced or deleted the record. */
 void damage_forget(struct txn *txn, const struct tree *tree, struct bytes key);
 

@@ -42,7 +42,7 @@ static bool is_expendable(const struct place *place)
 {
     const struct schema *schema = place->txn->environment->schema;
     return place->tree == schema->log_tree || place->tree == schema->blob_tree ||
-           place->tree == schema->derived_tree;
+           schema_is_derived(schema, place->tree);
 }
 
 /* A node that went on without a row which its peers have would decide otherwise than they do. Whoever reads a

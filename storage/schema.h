@@ -51,9 +51,14 @@ struct schema {
     int64_t (*unsettled_leap)(struct txn *txn, int64_t now, int64_t settle);
     /* Damage in these trees fails no reader, since their owner can do without a row. A row of the log with
      * one flipped bit is mended, and one with more reads as absent. A damaged blob (blob.h) reads as empty.
-     * The `derived_tree` holds what its owner can make again, and a damaged row of it reads as absent. */
-    const struct tree *log_tree, *blob_tree, *derived_tree;
+     * The `derived_trees` hold what their owner can make again, and a damaged row there reads as absent. */
+    const struct tree *log_tree, *blob_tree, *derived_trees[2];
 };
+
+static inline bool schema_is_derived(const struct schema *schema, const struct tree *tree)
+{
+    return tree == schema->derived_trees[0] || tree == schema->derived_trees[1];
+}
 
 /* Between a type and its number. An unknown number gives NULL. */
 uint64_t schema_command_number(const struct schema *schema, const struct command_type *type);

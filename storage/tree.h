@@ -3,7 +3,7 @@
  * transaction, later reads find nothing, and the writer throws its changes away.
  *
  * Every row has a checksum (seal.h). A damaged one is such an error, except in the schema's `log_tree`,
- * `blob_tree` and `derived_tree`.
+ * `blob_tree` and `derived_trees`.
  *
  * What is read lasts until the transaction ends; in the writer, until the command does. */
 #pragma once

@@ -153,5 +153,5 @@ const struct schema tidings_schema = {
     totals_unsettled_leap,
     &event_log_tree,
     &bodies_tree,
-    &batch_events_tree,
+    {&batch_events_tree, &batch_event_uses_tree},
 };

@@ -197,6 +197,30 @@ def test_a_damaged_copy_in_a_batch_is_made_again_or_left_out(tidings, site, bill
     assert probes.metric(tidings, "tidings_damaged_total") == 1 and check(tidings)[0] == 0
 
 
+@pytest.mark.parametrize("tree", ["batch_lists", "batch_event_uses"])
+def test_a_webhook_goes_on_after_damage_to_its_list_or_a_use_count(tidings, site, bills, tree):
+    """Two webhooks share the copies. Only the first one's list is damaged."""
+    hooks = {path: tidings.post("/v1/webhooks", {"url": site.route(path, Response(500)), "after": "0",
+                                                 "backfill": True}).json["id"] for path in ("/a", "/b")}
+    wait_for(lambda: all(map(site.requests_to, hooks)))
+    tidings.stop()
+    counts = rb"\x18\0\0{7}\x01\0{7}\x02(.{8}).{6}\0{7}\x02"  # feed 1, event 2, its hash, a seal, 2 uses
+    hashed = re.search(counts, (tidings.data / "data.mdb").read_bytes(), re.DOTALL)[1]
+    lists = rb"\x08\0\0{7}\x01.{6}.{1,32}?" + re.escape(hashed[::-1])
+    assert flips.flip_in_place(tidings, lists if tree == "batch_lists" else counts)
+    assert tree.rstrip("s") in check(tidings)[1]
+    failed = {path: site.requests_to(path) for path in hooks}
+    for path in hooks:
+        site.route(path, Response(204))
+    tidings.start(advance=DAY / 4)
+
+    for path, hook in hooks.items():
+        wait_for(lambda: tidings.get(f"/v1/webhooks/{hook}").json["status"]["last_success_at"])
+        [sent] = site.requests_to(path)[len(failed[path]):]
+        assert sent.json["data"]["items"] == failed[path][0].json["data"]["items"]
+    assert probes.metric(tidings, "tidings_damaged_total") == 1 and check(tidings)[0] == 0
+
+
 def test_a_remembered_output_leaves_out_a_damaged_item_until_it_is_repaired(tidings, site):
     source = site.feed()
     source.add_entry("sound", content="dolor lorem")
