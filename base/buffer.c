@@ -9,6 +9,7 @@
 
 enum {
     TRUSTED_TOTAL = 512 * 1024,
+    LEAST_ELEMENTS = 512,
 };
 
 void buffer_free(struct buffer *buffer)
@@ -39,6 +40,14 @@ void buffer_grow(struct buffer *buffer, size_t extra)
         memcpy(grown.data, buffer->data, buffer->size);
     buffer_free(buffer);
     *buffer = grown;
+}
+
+void *buffer_grow_array(struct buffer *buffer, size_t element_size, size_t count, size_t *capacity)
+{
+    *capacity = GREATER(2 * count, LEAST_ELEMENTS);
+    buffer->size = count * element_size;
+    buffer_reserve(buffer, (*capacity - count) * element_size);
+    return buffer->data;
 }
 
 void buffer_add_piece(struct buffer *buffer, struct bytes piece, size_t total)

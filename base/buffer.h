@@ -32,6 +32,10 @@ static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
     return buffer->data + buffer->size;
 }
 
+/* For a buffer that backs an array, of which `count` elements are in use. Makes room for at least one more,
+ * and sets `capacity`. The array may move. */
+void *buffer_grow_array(struct buffer *buffer, size_t element_size, size_t count, size_t *capacity);
+
 static inline void buffer_add(struct buffer *buffer, struct bytes bytes)
 {
     if (bytes.size) {

@@ -1,10 +1,15 @@
 #include "search/match.h"
 
+#include "base/spill.h"
 #include "base/url/link.h"
 #include "catalog/feed_metadata.h"
 #include "items/cache.h"
 #include "search/text/skim.h"
 #include "search/text/story.h"
+
+enum {
+    HUGE_ITEM = 1 << 20, /* its words may take over ten times as much */
+};
 
 bool match_compile(struct arena *arena, const struct item_filter *given, struct filter *filter,
                    struct error *error)
@@ -25,11 +30,20 @@ bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t se
     return event_log_get(txn, sequence, &loaded->event, &loaded->item);
 }
 
+const struct spill *loaded_event_spill(const struct loaded_event *loaded)
+{
+    return version_size(&loaded->item.version) >= HUGE_ITEM ? txn_spill(loaded->txn) : NULL;
+}
+
 static const struct item_fields *fields_of(struct loaded_event *loaded)
 {
-    if (!loaded->has_fields && !(loaded->cache && item_cache_load(loaded->cache, &loaded->fields, loaded->txn,
-                                                                  &loaded->event, &loaded->item)))
+    if (loaded->has_fields)
+        return &loaded->fields;
+    const struct spill *outer = spill_enter(loaded_event_spill(loaded));
+    if (!loaded->cache ||
+        !item_cache_load(loaded->cache, &loaded->fields, loaded->txn, &loaded->event, &loaded->item))
         item_fields_load(&loaded->fields, loaded->txn, &loaded->item);
+    spill_leave(outer);
     loaded->has_fields = true;
     return &loaded->fields;
 }
@@ -59,8 +73,10 @@ const struct words *loaded_event_words(struct loaded_event *loaded)
     if (loaded->has_words)
         return &loaded->words;
     loaded->has_words = true;
+    const struct spill *outer = spill_enter(loaded_event_spill(loaded));
     words_set_item(&loaded->words, fields_of(loaded),
                    feed_metadata_get(loaded->txn, loaded->event.feed).fields[FEED_LANGUAGE]);
+    spill_leave(outer);
     return &loaded->words;
 }
 

@@ -31,6 +31,9 @@ const struct words *loaded_event_words(struct loaded_event *loaded);
 uint64_t loaded_event_link(struct loaded_event *loaded);
 /* The story_hash() of its item's title. */
 uint64_t loaded_event_story(struct loaded_event *loaded);
+/* What to spill_enter() for work on its text or words. NULL unless the item is huge. */
+const struct spill *loaded_event_spill(const struct loaded_event *loaded);
+
 void loaded_event_free(struct loaded_event *loaded);
 
 static inline bool filter_reads_text(const struct filter *filter)

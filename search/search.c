@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/spill.h"
 #include "catalog/notice.h"
 #include "catalog/totals.h"
 #include "search/index/compaction.h"
@@ -130,7 +131,9 @@ static void index_item(struct search *search, struct loaded_event *loaded, struc
     for (uint64_t position = 0; lookup_describe(loaded, txn, sequence, true, &position, &item);) {
         const struct words *words = loaded_event_words(loaded);
         pthread_mutex_lock(&search->lock);
+        const struct spill *outer = spill_enter(loaded_event_spill(loaded));
         memtable_add_words(&search->memtable, sequence, words);
+        spill_leave(outer);
         memtable_add_term(&search->memtable, sequence, term_of_date(item.date));
         if (pending->count < COUNT_OF(pending->items) && !is_pending(pending, first, &item))
             pending->items[pending->count++] = item;
@@ -197,6 +200,18 @@ static int index_some(struct search *search, struct loaded_event *loaded, struct
     return failure;
 }
 
+static int flush(struct search *search, const struct progress *progress)
+{
+    bool has_huge_item = memtable_size(&search->memtable) > 2 * search->options.memory;
+    const struct spill *outer = spill_enter(has_huge_item ? store_spill(search->store) : NULL);
+    int failure = compaction_flush(&search->index_file, &search->memtable, search->pending->items,
+                                   search->pending->count, search->indexed, progress->log_cursor.text);
+    spill_leave(outer);
+    if (!failure)
+        set_indexed(search, search->indexed);
+    return failure;
+}
+
 static int catch_up(struct search *search)
 {
     int failure = search->index_file.lmdb && !search->damage ? 0 : open_index_file(search);
@@ -204,12 +219,8 @@ static int catch_up(struct search *search)
     for (bool behind = true; behind && !failure && !search->stopping && !search->damage;) {
         struct progress progress = {0};
         failure = index_some(search, &loaded, &progress);
-        if (!failure && is_full(search)) {
-            failure = compaction_flush(&search->index_file, &search->memtable, search->pending->items,
-                                       search->pending->count, search->indexed, progress.log_cursor.text);
-            if (!failure)
-                set_indexed(search, search->indexed);
-        }
+        if (!failure && is_full(search))
+            failure = flush(search, &progress);
         if (!failure)
             failure = compaction_run(&search->index_file, progress.pruned, &search->stopping);
         if (!failure)

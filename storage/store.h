@@ -59,7 +59,7 @@ void txn_end(struct txn *txn);
 /* Freed by txn_end(). */
 struct arena *txn_arena(struct txn *txn);
 
-/* As store_spill(), inside a command. */
+/* As store_spill(), of the transaction's store. */
 struct spill *txn_spill(struct txn *txn);
 
 /* False if the snapshot met a damaged record or page, so that "not found" cannot be trusted. */

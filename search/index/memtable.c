@@ -32,8 +32,8 @@ struct memtable_chain {
 
 void memtable_free(struct memtable *memtable)
 {
-    free(memtable->terms);
-    free(memtable->postings);
+    arena_free(&memtable->term_storage);
+    buffer_free(&memtable->posting_storage);
     free(memtable->documents.values);
     free(memtable->ceilings.values);
     for (size_t i = 0; i < MEMTABLE_SHELVES; i++)
@@ -66,16 +66,18 @@ static void grow_terms(struct memtable *memtable)
 {
     struct memtable_term *old = memtable->terms;
     size_t old_capacity = memtable->term_capacity;
+    struct arena old_storage = memtable->term_storage;
     if (!memtable->hash_multiplier) {
         crypto_random(&memtable->hash_multiplier, sizeof memtable->hash_multiplier);
         memtable->hash_multiplier |= 1;
     }
     memtable->term_capacity = GREATER(2 * old_capacity, FIRST_CAPACITY);
-    memtable->terms = memory_zeroed(memtable->term_capacity * sizeof *memtable->terms);
+    memtable->term_storage = (struct arena){0};
+    memtable->terms = ARENA_NEW(&memtable->term_storage, struct memtable_term, memtable->term_capacity);
     for (size_t i = 0; i < old_capacity; i++)
         if (old[i].term)
             *probe(memtable, old[i].term) = old[i];
-    free(old);
+    arena_free(&old_storage);
 }
 
 /* Returns the number that the document's first posting will have. */
@@ -103,11 +105,9 @@ static inline void add_posting(struct memtable *memtable, uint64_t term, size_t 
     struct memtable_term *slot = probe(memtable, term);
     if (slot->term && slot->newest >= first_posting)
         return;
-    if (memtable->posting_count == memtable->posting_capacity) {
-        memtable->posting_capacity = GREATER(2 * memtable->posting_capacity, FIRST_CAPACITY);
-        memtable->postings =
-            memory_resize(memtable->postings, memtable->posting_capacity * sizeof *memtable->postings);
-    }
+    if (memtable->posting_count == memtable->posting_capacity)
+        memtable->postings = buffer_grow_array(&memtable->posting_storage, sizeof *memtable->postings,
+                                               memtable->posting_count, &memtable->posting_capacity);
     uint32_t posting = (uint32_t)memtable->posting_count++;
     memtable->postings[posting] = (struct memtable_posting){slot->term ? slot->newest : posting,
                                                             (uint32_t)(memtable->documents.count - 1)};
@@ -193,10 +193,12 @@ static void sort_by_digit(const struct memtable_term *from, struct memtable_term
 
 /* Lists the documents of the first term, then those of the second, and so on. Following each chain would miss
  * the processor's cache at every step, so this goes back through all postings once, in order. */
-static uint32_t *documents_by_term(const struct memtable *memtable, const struct memtable_term *terms)
+static uint32_t *documents_by_term(struct arena *arena, const struct memtable *memtable,
+                                   const struct memtable_term *terms)
 {
-    uint32_t *places = memory_zeroed(memtable->posting_count * sizeof *places);
-    uint32_t *documents = memory_zeroed(memtable->posting_count * sizeof *documents);
+    struct arena scratch = {0};
+    uint32_t *places = ARENA_NEW(&scratch, uint32_t, memtable->posting_count);
+    uint32_t *documents = ARENA_NEW(arena, uint32_t, memtable->posting_count);
     for (uint32_t i = 0, end = 0; i < memtable->term_count; i++) {
         end += terms[i].count;
         places[terms[i].newest] = end - 1;
@@ -205,14 +207,15 @@ static uint32_t *documents_by_term(const struct memtable *memtable, const struct
         documents[places[at]] = memtable->postings[at].document;
         places[memtable->postings[at].older] = places[at] - 1;
     }
-    free(places);
+    arena_free(&scratch);
     return documents;
 }
 
 void memtable_write(const struct memtable *memtable, struct run_writer *writer)
 {
     size_t count = 0;
-    struct memtable_term *terms = memory_zeroed((2 * memtable->term_count + 1) * sizeof *terms);
+    struct arena arena = {0};
+    struct memtable_term *terms = ARENA_NEW(&arena, struct memtable_term, 2 * memtable->term_count + 1);
     for (size_t i = 0; i < memtable->term_capacity; i++)
         if (memtable->terms[i].term)
             terms[count++] = memtable->terms[i];
@@ -222,7 +225,7 @@ void memtable_write(const struct memtable *memtable, struct run_writer *writer)
     }
 
     struct sequences sequences = {0};
-    uint32_t *documents = documents_by_term(memtable, terms);
+    uint32_t *documents = documents_by_term(&arena, memtable, terms);
     for (size_t i = 0, next = 0; i < count; i++) {
         sequences.count = 0;
         sequences_reserve(&sequences, terms[i].count);
@@ -231,7 +234,6 @@ void memtable_write(const struct memtable *memtable, struct run_writer *writer)
         sequences_normalise(&sequences, 0);
         run_add(writer, terms[i].term, &sequences);
     }
-    free(documents);
     free(sequences.values);
-    free(terms);
+    arena_free(&arena);
 }

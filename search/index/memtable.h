@@ -16,6 +16,8 @@ struct memtable {
     uint64_t hash_multiplier; /* random, so that no feed can choose words that collide in it */
     struct memtable_posting *postings;
     size_t posting_count, posting_capacity;
+    struct arena term_storage; /* these two can be spilled, for a huge item */
+    struct buffer posting_storage;
     struct sequences documents;
     struct sequences ceilings;                  /* for each document, the greatest sequence up to it */
     struct sequences shelves[MEMTABLE_SHELVES]; /* the words' terms by their stem, to find a prefix's */

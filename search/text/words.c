@@ -4,7 +4,6 @@
 #include "base/url/url.h"
 #include "base/utf8.h"
 
-#include <stdlib.h>
 #include <utf8proc.h>
 
 #define HASH_SEED UINT64_C(0xCBF29CE484222325)
@@ -87,8 +86,8 @@ static bool in_ranges(const struct range *ranges, size_t count, uint32_t code_po
 
 void words_free(struct words *words)
 {
-    free(words->hashes);
-    free(words->starts);
+    buffer_free(&words->hash_storage);
+    buffer_free(&words->start_storage);
     buffer_free(&words->spellings);
     buffer_free(&words->path);
     *words = (struct words){0};
@@ -98,9 +97,8 @@ void words_free(struct words *words)
 static inline void add_word(struct words *words, uint64_t hash, size_t size)
 {
     if (words->count == words->capacity) {
-        words->capacity = GREATER(2 * words->capacity, 512);
-        words->hashes = memory_resize(words->hashes, words->capacity * sizeof *words->hashes);
-        words->starts = memory_resize(words->starts, words->capacity * sizeof *words->starts);
+        words->hashes = buffer_grow_array(&words->hash_storage, sizeof hash, words->count, &words->capacity);
+        words->starts = buffer_grow_array(&words->start_storage, sizeof size, words->count, &words->capacity);
     }
     words->starts[words->count] = words->spellings.size - size;
     words->hashes[words->count++] = hash;

@@ -22,6 +22,7 @@ struct words {
     uint64_t *hashes;
     size_t *starts; /* in `spellings` */
     size_t count, capacity;
+    struct buffer hash_storage, start_storage; /* buffers, so that a huge item's can be spilled */
     struct buffer spellings;
     struct word_range {
         size_t first, end;

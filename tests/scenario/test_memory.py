@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from bench import probes
 from durability.checks import check_store
 from durability.trials.document_memory import noise, rss
 from harness import Response, wait_for
@@ -31,15 +32,17 @@ def test_entries_past_the_budget_go_to_files_and_are_stored_whole(tidings, site)
     check_store(tidings)
 
 
-@pytest.mark.settings(search=False)
-def test_a_huge_entry_is_stored_and_edited_whole(tidings, site):
-    """It is large enough to be decompressed, parsed and compared in files."""
+def test_a_huge_entry_is_stored_edited_and_indexed_whole(tidings, site):
+    """It is large enough to be decompressed, parsed, compared and indexed in files."""
     feed = tidings.subscribe(site.route("/large", Response(200, rss(0, ""))))
     for word in "first", "second":
-        text = f"{word} {noise(6_500_000)}"
+        text = f"{noise(6_500_000)} {word}"
         site.route("/large", Response(200, gzip.compress(rss(1, text), 1)))
         tidings.refresh(feed)
         assert [item["content_html"] == f"{text} 0" for item in tidings.items(feed)] == [True]
+        wait_for(lambda: not probes.index_lag(tidings))
+        found = [q for q in ("first", "second") if tidings.get("/v1/items", q=f'"{q} 0"').json["items"]]
+        assert found == [word]
     wait_for(lambda: not is_spilling(tidings))
     check_store(tidings)
 

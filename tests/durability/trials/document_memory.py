@@ -3,6 +3,7 @@
 The cap is on the heap, above what the idle server has; a document under 8 MiB counts as that large. One
 process reads each document three times: as new, as known, and with its texts edited. The peaks that are
 printed are sampled, as multiples of its size. `--shape TEXT` picks the shapes whose names contain TEXT.
+A huge entry is also indexed for search under that cap.
 """
 import base64
 import gzip
@@ -19,7 +20,8 @@ from functools import cache
 from pathlib import Path
 from typing import Callable, Iterator
 
-from harness import Response, Tidings
+from bench import probes
+from harness import Response, Tidings, wait_for
 
 from . import MIB, Trial
 
@@ -29,10 +31,10 @@ CYRILLIC = {ord("a") + n: ord("\N{CYRILLIC SMALL LETTER A}") + n for n in range(
 
 
 @cache
-def noise(size: int) -> str:
+def noise(size: int, length: int = 4) -> str:
     """Words that do not compress, so that the stored item is as large as its source."""
-    letters = base64.b32encode(random.Random(size).randbytes(size // 2 + 8)).decode().lower()
-    return " ".join(letters[start:start + 4] for start in range(0, size * 4 // 5, 4))
+    letters = base64.b32encode(random.Random(size).randbytes(size * 5 // 8 + 8)).decode().lower()
+    return " ".join(letters[at:at + length] for at in range(0, size * length // (length + 1), length))
 
 
 def rss(count: int, text: str) -> bytes:
@@ -70,6 +72,7 @@ SHAPES: dict[str, Callable[[str], bytes]] = {
     "bare guids": lambda word: bare_guids(250_000, noise(84)),
     "short bare guids": lambda word: bare_guids(250_000, ""),
     "one huge entry": lambda word: rss(1, word + noise(SIZE)),
+    "one huge entry, no word twice": lambda word: rss(1, word + noise(SIZE, 7)),
     "one huge entry, CDATA": lambda word: rss(1, f"<![CDATA[<p>{word}{noise(SIZE)}</p>]]>"),
     "one huge entry, compressed": lambda word: rss(1, f"<![CDATA[<p>{word}{noise(SIZE)}</p>]]>"),
     "JSON, one huge entry": lambda word: json_feed(1, word + noise(SIZE)),
@@ -131,7 +134,7 @@ def read_versions(trial: Trial, name: str, via: str, bodies: list[bytes]) -> Non
     url, is_compressed = trial.site.url(path), "compressed" in name
     link = {"Link": f'<{trial.hub.url}>; rel="hub", <{url}>; rel="self"'} if via == "push" else {}
     trial.site.route(path, Response(200, h_feed(1, "text") if name == "h-feed" else rss(0, ""), link))
-    with closing(Tidings(folder, search=False, max_push_size="64MiB")) as tidings:
+    with closing(Tidings(folder, search="huge" in name, max_push_size="64MiB")) as tidings:
         feed = tidings.subscribe(url)
         lease = trial.hub.lease(url) if via == "push" else None
         with capped(tidings, trial.options.cap * max(size, LEAST_SIZE)) as peaks:
@@ -145,6 +148,8 @@ def read_versions(trial: Trial, name: str, via: str, bodies: list[bytes]) -> Non
                     assert not tidings.refresh(feed)["poll"]["last_error"]
                 items = tidings.feed(feed)["items"]
                 assert items
+                if "huge" in name:
+                    wait_for(lambda: not probes.index_lag(tidings), timeout=120)
     print(f"{name:28} {via} {size / MIB:3.0f} MiB {items:8,} items  heap {peaks.heap / size:.2f}  "
           f"resident {peaks.resident / size:.2f}  spilled {peaks.spilled / size:5.2f}  "
           f"{time.monotonic() - start:4.1f} s", flush=True)
