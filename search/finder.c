@@ -31,6 +31,7 @@ struct finder {
     size_t phrase_count;
     struct postings *edits; /* NULL unless the walk wants them */
     bool knows_tail, has_marked;
+    struct bitmap hits;                              /* what finder_mark() found, if `has_marked` */
     struct ranks edited_in_tail, all_edited_in_tail; /* items whose words in the index may be out of date */
 };
 
@@ -218,8 +219,9 @@ static struct bitmap mark_expression(const struct marker *marker, const struct e
 struct bitmap finder_mark(struct finder *finder)
 {
     struct walk *walk = finder->walk;
-    if (!know_tail(finder))
-        return (struct bitmap){0};
+    /* Marking again could run out of effort, and leave finder_facts() with half of a phrase's items. */
+    if (finder->has_marked || !know_tail(finder))
+        return finder->hits;
     struct marker marker = {finder, event_log_start(walk->txn) + 1, txn_totals(walk->txn)->head,
                             walk->effort / 2};
     for (size_t i = 0; i < finder->phrase_count; i++)
@@ -231,7 +233,7 @@ struct bitmap finder_mark(struct finder *finder)
     ranks_mark(walk, finder->all_edited_in_tail, bitmap);
     for (uint64_t sequence = GREATER(finder->indexed + 1, marker.first); sequence <= marker.last; sequence++)
         bitmap_add(bitmap, sequence);
-    return bitmap;
+    return finder->hits = bitmap;
 }
 
 static bool has_terms(struct finder *finder, const struct phrase_postings *postings, uint64_t sequence)

@@ -122,7 +122,7 @@ static bool is_pending(const struct pending_items *pending, size_t from, const s
     return false;
 }
 
-/* Adds the item as it is now. What an earlier version added stays, since every hit is checked. */
+/* Adds the item as it is now. What an earlier version added stays, since a changed item's text is checked. */
 static void index_item(struct search *search, struct loaded_event *loaded, struct txn *txn, uint64_t sequence)
 {
     struct pending_items *pending = search->pending;

@@ -1,5 +1,6 @@
-/* A query whose snapshot is older than what the index has learnt. */
+/* Queries at moments that a client cannot arrange: behind the index, or out of effort. */
 #include "items/reading.h"
+#include "search/finder.h"
 #include "search/query.h"
 #include "search/search.h"
 #include "tests/unit/fixture.h"
@@ -42,6 +43,14 @@ static void poll_with_token(uint64_t feed, const char *token)
     buffer_free(&body);
 }
 
+static struct search *index_everything(void)
+{
+    struct search *search = search_open(store, &(struct search_options){folder, store_log(store), 1 << 20});
+    for (struct search_status status = {.lag = 1}; status.lag; sched_yield())
+        search_status(search, &status);
+    return search;
+}
+
 /* Follows a new snapshot after the first call, as a consumer does. */
 static size_t count_hits(struct search *search, const char *words, size_t *in_first_call)
 {
@@ -74,9 +83,7 @@ static void an_item_is_not_judged_by_words_that_it_has_only_later(void **state)
     struct txn *later = store_read(store);
     assert_int_equal(txn_totals(later)->head, head);
     txn_end(later);
-    struct search *search = search_open(store, &(struct search_options){folder, store_log(store), 1 << 20});
-    for (struct search_status status = {.lag = 1}; status.lag; sched_yield())
-        search_status(search, &status);
+    struct search *search = index_everything();
 
     size_t by_old_snapshot, hits = count_hits(search, "after", &by_old_snapshot);
     search_close(search);
@@ -84,11 +91,36 @@ static void an_item_is_not_judged_by_words_that_it_has_only_later(void **state)
     assert_in_range(hits, STEP_ENTRIES - 1, STEP_ENTRIES); /* the first call may have dealt with one event */
 }
 
+static void marking_again_without_effort_keeps_the_facts(void **state)
+{
+    (void)state;
+    poll_with_token(follow("reader", "https://a.test/feed"), "present");
+    txn_end(snapshot);
+    snapshot = store_read(store);
+    struct expression expression;
+    struct error error;
+    assert_true(expression_parse(txn_arena(snapshot), BYTES("-missing"), true, &expression, &error));
+    struct search *search = index_everything();
+    struct walk walk = {.txn = snapshot, .effort = EFFORT_PATIENT};
+    struct finder *finder = finder_open(search, &walk, &expression, false);
+    assert_non_null(finder);
+
+    finder_mark(finder);
+    walk.effort = 0;
+    finder_mark(finder);
+    struct phrase_facts facts = finder_facts(finder, txn_totals(snapshot)->head);
+    finder_close(finder);
+    search_close(search);
+    assert_int_equal(facts.present, 0);
+    assert_int_equal(facts.absent, 1);
+}
+
 int main(void)
 {
     document_setup();
     const struct CMUnitTest tests[] = {
         STORE_TEST(an_item_is_not_judged_by_words_that_it_has_only_later),
+        STORE_TEST(marking_again_without_effort_keeps_the_facts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
