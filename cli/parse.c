@@ -1,8 +1,31 @@
+#include "base/json.h"
 #include "cli/common/command.h"
 #include "cli/common/file.h"
 #include "cli/common/terminal.h"
 #include "cli/settings/settings.h"
 #include "parser/document.h"
+
+enum {
+    PRINT_SIZE = 256 * 1024,
+};
+
+static void print_document(const struct document *document, bool with_extensions)
+{
+    struct buffer out = {0};
+    document_open_json(&out, document, with_extensions);
+    for (size_t i = 0; i < document->entry_count; i++) {
+        if (i && out.size >= PRINT_SIZE) {
+            buffer_add_char(&out, ',');
+            terminal_json_part(buffer_bytes(&out));
+            out.size = 0;
+        }
+        document_write_entry(&out, &document->entries[i], with_extensions);
+    }
+    json_close_array(&out);
+    json_close_object(&out);
+    terminal_json(buffer_bytes(&out));
+    buffer_free(&out);
+}
 
 static bool print_feed(struct invocation *invocation, const struct settings *settings, struct bytes body)
 {
@@ -20,11 +43,7 @@ static bool print_feed(struct invocation *invocation, const struct settings *set
     if (document.kind == DOCUMENT_LINK)
         return error_set(&invocation->error, ERROR_NOT_A_FEED,
                          "this is a page, not a feed; it links to the feed %s", document.feed_link);
-    struct buffer out = {0};
-    buffer_reserve(&out, body.size);
-    document_write_json(&out, &document, invocation_flag(invocation, "extensions"));
-    terminal_json(buffer_bytes(&out));
-    buffer_free(&out);
+    print_document(&document, invocation_flag(invocation, "extensions"));
     return true;
 }
 

@@ -150,8 +150,8 @@ void document_read_links(struct arena *arena, const char *url, const char *link_
 /* Hashes serialised fields (any part of an entry's `members`) without their characters outside ASCII. */
 uint64_t document_ascii_hash(struct bytes fields);
 
-/* Writes the document as JSON Feed 1.1, leaving out `extensions` unless they are asked for. */
-void document_write_json(struct buffer *out, const struct document *document, bool with_extensions);
+/* Begins the document as JSON Feed 1.1. The caller writes the entries, and closes `items` and the object. */
+void document_open_json(struct buffer *out, const struct document *document, bool with_extensions);
 
-/* Writes one entry as an element of its `items`, without `extensions`. */
-void document_write_entry(struct buffer *out, const struct entry *entry);
+/* Writes one entry as an element of `items`. */
+void document_write_entry(struct buffer *out, const struct entry *entry, bool with_extensions);

@@ -88,7 +88,7 @@ void preview_add(struct preview *preview, const char *url, const char *served_by
     json_put_optional(out, "hub", document->hub_count ? document->hubs[0] : NULL);
     json_open_array(out, "items");
     for (size_t i = 0, count = pick_newest(document, newest); i < count; i++)
-        document_write_entry(out, newest[i]);
+        document_write_entry(out, newest[i], false);
     json_close_array(out);
     json_close_object(out);
     arena_free(&arena);

@@ -1,5 +1,6 @@
 #include "cli/common/terminal.h"
 
+#include "base/lanes.h"
 #include "base/utf8.h"
 
 #include <unistd.h>
@@ -29,12 +30,16 @@ static bool steers_terminal(uint32_t code_point)
            (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
+static lane_mask is_del_or_beyond(lanes c)
+{
+    return c >= 0x7F;
+}
+
 static void print_escaped(struct bytes document, const char *before, const char *after)
 {
     size_t printed = 0;
-    for (size_t at = 0; at < document.size; at++) {
-        if ((unsigned char)document.data[at] < 0x7F)
-            continue;
+    for (size_t at = 0; (at += lanes_span(bytes_skip(document, at), is_del_or_beyond)) < document.size;
+         at++) {
         uint32_t code_point;
         size_t length = utf8_decode(bytes_skip(document, at), &code_point);
         if (length && steers_terminal(code_point)) {
@@ -44,18 +49,29 @@ static void print_escaped(struct bytes document, const char *before, const char 
         }
     }
     fwrite(document.data + printed, 1, document.size - printed, stdout);
-    if (!bytes_end_with(document, BYTES("\n")))
+}
+
+static void end_line(struct bytes printed)
+{
+    if (!bytes_end_with(printed, BYTES("\n")))
         putchar('\n');
+}
+
+void terminal_json_part(struct bytes part)
+{
+    print_escaped(part, "\\u", "");
 }
 
 void terminal_json(struct bytes document)
 {
-    print_escaped(document, "\\u", "");
+    terminal_json_part(document);
+    end_line(document);
 }
 
 void terminal_xml(struct bytes document)
 {
     print_escaped(document, "&#x", ";");
+    end_line(document);
 }
 
 void terminal_paragraph(const char *text, size_t indent)

@@ -14,6 +14,9 @@ __attribute__((format(printf, 2, 3))) void terminal_line(FILE *stream, const cha
 void terminal_json(struct bytes document);
 void terminal_xml(struct bytes document);
 
+/* As terminal_json(), for a part that more will follow. It must end with a whole character. */
+void terminal_json_part(struct bytes part);
+
 /* Prints `text` to stdout, broken between words. The cursor stands at `indent`, where later lines start.
  * Text without an indent stays one line in a pipe or a file, for grep. */
 void terminal_paragraph(const char *text, size_t indent);

@@ -205,8 +205,9 @@ static void put_extension(struct buffer *out, const struct document *document)
     json_close_object(out);
 }
 
-static void put_item(struct buffer *out, const struct entry *entry, uint64_t fields)
+void document_write_entry(struct buffer *out, const struct entry *entry, bool with_extensions)
 {
+    uint64_t fields = with_extensions ? ALL_FIELDS : ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST);
     json_open_object(out, NULL);
     struct bytes rest = entry->members;
     for (size_t field = 0; field < ENTRY_FIELDS; field++) {
@@ -218,12 +219,7 @@ static void put_item(struct buffer *out, const struct entry *entry, uint64_t fie
     json_close_object(out);
 }
 
-void document_write_entry(struct buffer *out, const struct entry *entry)
-{
-    put_item(out, entry, ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST));
-}
-
-void document_write_json(struct buffer *out, const struct document *document, bool with_extensions)
+void document_open_json(struct buffer *out, const struct document *document, bool with_extensions)
 {
     json_open_object(out, NULL);
     json_put_string(out, "version", "https://jsonfeed.org/version/1.1");
@@ -241,9 +237,4 @@ void document_write_json(struct buffer *out, const struct document *document, bo
     json_close_array(out);
     put_extension(out, document);
     json_open_array(out, "items");
-    uint64_t fields = with_extensions ? ALL_FIELDS : ALL_FIELDS & ~fields_with_trait(FIELD_ON_REQUEST);
-    for (size_t i = 0; i < document->entry_count; i++)
-        put_item(out, &document->entries[i], fields);
-    json_close_array(out);
-    json_close_object(out);
 }

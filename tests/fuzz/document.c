@@ -25,7 +25,10 @@ static void check_entries(const struct document *document)
 static void check_json(const struct document *document)
 {
     struct buffer out = {0};
-    document_write_json(&out, document, true);
+    document_open_json(&out, document, true);
+    for (size_t i = 0; i < document->entry_count; i++)
+        document_write_entry(&out, &document->entries[i], true);
+    buffer_add(&out, BYTES("]}"));
     json_t *json = json_loadb(out.data, out.size, JSON_REJECT_DUPLICATES, NULL);
     REQUIRE(json && json_array_size(json_object_get(json, "items")) == document->entry_count);
     json_decref(json);

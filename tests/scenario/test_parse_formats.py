@@ -1,11 +1,12 @@
 """Every format becomes the same kind of item."""
 import base64
+import json
 import subprocess
 import sys
 
 import pytest
 
-from harness import BINARY, SHARED
+from harness import BINARY, SHARED, run
 from harness.program import environment
 from parsing import URL, atom, field_of_each, parse, refusal, repairs, rss, sample
 
@@ -194,3 +195,10 @@ def test_link_headers_beat_the_body_for_hubs_and_self_each():
 ])
 def test_what_is_no_feed_is_refused_with_the_reason(body, reason):
     assert reason in refusal(body)
+
+
+def test_a_long_feed_is_printed_whole_and_cannot_steer_the_terminal():
+    titles = [f"{number} \u202e{'long ' * 100}é" for number in range(2000)]
+    done = run("parse", "-", input=rss(*(f"<title>{title}</title>" for title in titles)))
+    assert "\u202e" not in done.stdout
+    assert [item["title"] for item in json.loads(done.stdout)["items"]] == titles

@@ -46,7 +46,7 @@ def large_document(run: Run) -> Iterator[Line]:
     ours, python, sfeed = run.medians(
         lambda: speed([run.binary, "parse", "-", "--url", "https://site0.example/feed"], sanitised_items),
         feedparser, lambda: speed(["sfeed"], lambda printed: printed.count(b"\n")))
-    yield Line(f"`tidings parse`, {megabytes:.0f} MB of Atom", "MB/s", ours, "feedparser", python, least=25)
+    yield Line(f"`tidings parse`, {megabytes:.0f} MB of Atom", "MB/s", ours, "feedparser", python, least=30)
     yield Line("the same", "MB/s", ours, "sfeed, which does not sanitise", sfeed)
 
 
