@@ -268,9 +268,10 @@ void finder_learn(struct finder *finder, const struct words *words)
     for (size_t i = 0; i < finder->phrase_count; i++) {
         struct phrase_postings *postings = &finder->phrases[i];
         const struct phrase *phrase = postings->phrase;
-        bool is_bare_prefix = phrase->field == SEARCH_ANY_FIELD && !phrase->count && phrase->prefix.size;
-        for (size_t at = 0;
-             is_bare_prefix && at < words->count && postings->completion_count < MOST_COMPLETIONS; at++)
+        bool can_learn = phrase->field == SEARCH_ANY_FIELD && !phrase->count && phrase->prefix.size &&
+                         words_prefix_is_leading(phrase->prefix.data);
+        for (size_t at = 0; can_learn && at < words->count && postings->completion_count < MOST_COMPLETIONS;
+             at++)
             if (strncmp(words_spelling(words, at), phrase->prefix.data, phrase->prefix.size) == 0)
                 add_completion(finder, postings, words_term(words, at));
     }

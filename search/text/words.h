@@ -108,7 +108,12 @@ static inline bool term_is_word(uint64_t term)
     return term >> (TERM_BITS - 1);
 }
 
-/* The same for all terms of one such range. */
+/* Whether all its letters count towards a term's high bits. If not, a word that has the prefix and one that
+ * only begins like it differ in just the low half of their terms, and among many such words two may collide.
+ */
+bool words_prefix_is_leading(const char *prefix);
+
+/* The same for all terms of one range of words_prefix_terms(). */
 static inline uint64_t term_stem(uint64_t term)
 {
     return term >> (TERM_BITS - TERM_STEM_BITS);
