@@ -79,7 +79,7 @@ def _with_handshakes(run: Run, kind: str, chain: chains.Chain) -> Line:
     bundle.write_bytes(authorities + chain.root.read_bytes())
     site = run.keep(sites.Site(run.new_folder(), chain=chain))
     tidings = run.tidings(**RESTLESS, ca_file=chain.root, host_connections=8)
-    sites.follow(tidings, site, 400)
+    sites.follow(tidings, site, 3000)
     tidings.stop()
 
     def ours() -> float:
