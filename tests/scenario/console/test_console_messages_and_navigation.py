@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import pytest
 
+from browsing import PHONE, break_feed, shows, sign_in, subscriptions, updates_to, value
 from harness import Response, wait_for
-from test_console import PHONE, break_feed, shows, sign_in, subscriptions, updates_to, value
 
 
 def links_to(*feeds):

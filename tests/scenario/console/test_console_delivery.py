@@ -3,9 +3,8 @@ import json
 
 import pytest
 
+from browsing import shows, sign_in, updates_to
 from harness import Response, wait_for
-
-from test_console import shows, sign_in, updates_to
 
 
 def unfold(page):

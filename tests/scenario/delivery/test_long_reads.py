@@ -1,24 +1,13 @@
 """Whoever reads the log for long does it on a worker, and only while the result is wanted."""
 import socket
 from collections import Counter
-from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 
 from harness import Response, fetch, wait_for
 from harness.callback import Callback
-
-COSTLY = '"dolor lorem"'  # every item has both words, so each must be read
-
-
-def ticks(tidings):
-    """The processor time so far, by the name of the thread."""
-    spent = Counter()
-    for task in Path(f"/proc/{tidings.pid}/task").iterdir():
-        name, _, rest = (task / "stat").read_text().partition("(")[2].rpartition(")")
-        spent[name] += sum(map(int, rest.split()[11:13]))
-    return spent
+from haystack import COSTLY, ticks
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from durability.disk import Disk
 from durability.forgery import has_unsealed_rows
 from harness import ROOT, Response, fetch, redirect, run, wait_for
 from harness.cluster import Cluster
-from test_turns import PHRASES, hay
+from haystack import PHRASES, hay
 
 DAY = 86400
 TEXT = "<p>pay 1001 QZXJKW euros</p>"

@@ -10,9 +10,7 @@ from durability.disk import Disk
 from harness import Response, fetch, run, wait_for
 from harness.callback import Callback
 from harness.events import Events
-from test_long_reads import COSTLY, ticks
-
-PHRASES = " OR ".join([COSTLY, *(f'"lorem z{number}"' for number in range(31))])
+from haystack import COSTLY, PHRASES, hay, ticks
 
 
 def tenant(tidings, name):
@@ -26,12 +24,6 @@ def follow(client, source, **fields):
 
 def hook(client, url, **fields):
     return "/v1/webhooks/" + client.post("/v1/webhooks", {"url": url, **fields}).expect(201)["id"]
-
-
-def hay(source, count, text="lorem ipsum dolor sit " * 400):
-    for number in range(count):
-        source.add_entry(f"hay {number}", content=text)
-    return source
 
 
 def titles(url):

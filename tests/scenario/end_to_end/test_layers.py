@@ -1,10 +1,9 @@
 """The lint that keeps the folders in order refuses each kind of fault."""
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import ROOT
 
 
 def check(tmp_path, files):
