@@ -13,7 +13,7 @@ sources += files(
   'collect.c',
   'consumer.c',
   'delivery.c',
-  'dispatcher.c',
+  'sender_loop.c',
   'episode.c',
   'format.c',
   'headlines.c',

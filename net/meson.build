@@ -2,7 +2,7 @@ sources += files(
   'address.c',
   'decode.c',
   'guard.c',
-  'loop/body.c',
+  'loop/download.c',
   'loop/ca_store.c',
   'loop/client.c',
   'loop/downgrades.c',
