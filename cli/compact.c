@@ -39,7 +39,7 @@ static const struct flag compact_flags[] = {
     {0},
 };
 
-const struct command compact_command = {
+const struct subcommand compact_command = {
     .name = "compact",
     .summary = "Shrink the store of a stopped server",
     .description = "Takes the settings of serve, and rewrites the store without its free pages. "

@@ -2,9 +2,9 @@
 
 #include "base/json.h"
 #include "cli/client/remote.h"
-#include "cli/commands.h"
 #include "cli/common/terminal.h"
 #include "cli/settings/settings.h"
+#include "cli/subcommands.h"
 
 enum {
     HELP_COLUMN = 28,
@@ -15,7 +15,7 @@ void help_print_overview(FILE *stream)
     fputs("tidings turns any list of feeds into one durable, real-time stream of items.\n\n"
           "Usage: tidings COMMAND [ARGUMENTS]\n\nCommands:\n",
           stream);
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct subcommand *const *command = commands; *command; command++)
         fprintf(stream, "  %-12s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
           "  tidings serve --public-url https://feeds.example.org\n"
@@ -56,7 +56,7 @@ static void print_settings(void)
     arena_free(&arena);
 }
 
-void help_print_command(const struct command *command)
+void help_print_command(const struct subcommand *command)
 {
     printf("Usage: tidings %s [FLAGS]%s%s\n\n", command->name, command->operands ? " " : "",
            command->operands ? command->operands : "");
@@ -67,7 +67,7 @@ void help_print_command(const struct command *command)
         printf("  %.*s\n", BYTES_FORMAT(line));
     }
     puts("\nFlags:");
-    for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
+    for (size_t list = 0; list < SUBCOMMAND_FLAG_LISTS; list++)
         print_flags(command->flags[list]);
     if (command->run_remotely)
         print_flags(remote_flags);
@@ -86,7 +86,7 @@ static void describe_flags(struct buffer *out, const struct flag *flags)
     }
 }
 
-static void describe_command(struct buffer *out, const struct command *command)
+static void describe_command(struct buffer *out, const struct subcommand *command)
 {
     json_open_object(out, NULL);
     json_put_string(out, "name", command->name);
@@ -96,7 +96,7 @@ static void describe_command(struct buffer *out, const struct command *command)
     json_put_string(out, "examples", command->examples);
     json_put_bool(out, "client", command->run_remotely != NULL);
     json_open_array(out, "flags");
-    for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
+    for (size_t list = 0; list < SUBCOMMAND_FLAG_LISTS; list++)
         describe_flags(out, command->flags[list]);
     json_close_array(out);
     json_close_object(out);
@@ -118,7 +118,7 @@ static void print_json(void)
     struct buffer out = {0};
     json_open_object(&out, NULL);
     json_open_array(&out, "commands");
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct subcommand *const *command = commands; *command; command++)
         describe_command(&out, *command);
     json_close_array(&out);
     json_open_array(&out, "client_flags");
@@ -139,7 +139,7 @@ static enum status run_help(struct invocation *invocation)
     if (invocation_flag(invocation, "json")) {
         print_json();
     } else if (invocation->operand_count) {
-        const struct command *command = command_find(invocation->operands[0], &invocation->error);
+        const struct subcommand *command = command_find(invocation->operands[0], &invocation->error);
         if (!command)
             return STATUS_USAGE;
         help_print_command(command);
@@ -154,7 +154,7 @@ static const struct flag help_flags[] = {
     {0},
 };
 
-const struct command help_command = {
+const struct subcommand help_command = {
     .name = "help",
     .operands = "[COMMAND]",
     .most_operands = 1,

@@ -2,9 +2,9 @@
  * hands the same tables to scripts/reference, which writes the manual pages. */
 #pragma once
 
-#include "cli/common/command.h"
+#include "cli/common/subcommand.h"
 
 #include <stdio.h>
 
 void help_print_overview(FILE *stream);
-void help_print_command(const struct command *command);
+void help_print_command(const struct subcommand *command);

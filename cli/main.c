@@ -1,7 +1,7 @@
 #include "cli/client/remote.h"
-#include "cli/commands.h"
 #include "cli/common/terminal.h"
 #include "cli/help.h"
+#include "cli/subcommands.h"
 
 #include <errno.h>
 
@@ -36,7 +36,7 @@ static enum status run(struct invocation *invocation, char **arguments)
     }
     if (!invocation_read(invocation, arguments + 1))
         return STATUS_USAGE;
-    const struct command *command = invocation->command;
+    const struct subcommand *command = invocation->command;
     return command->run ? command->run(invocation) : remote_run(invocation, command->run_remotely);
 }
 

@@ -1,6 +1,6 @@
 #include "base/json.h"
-#include "cli/common/command.h"
 #include "cli/common/file.h"
+#include "cli/common/subcommand.h"
 #include "cli/common/terminal.h"
 #include "cli/settings/settings.h"
 #include "parser/document.h"
@@ -69,7 +69,7 @@ static const struct flag parse_flags[] = {
     {0},
 };
 
-const struct command parse_command = {
+const struct subcommand parse_command = {
     .name = "parse",
     .operands = "FILE|-",
     .least_operands = 1,

@@ -132,7 +132,8 @@ static bool take(struct cluster *cluster, struct gap_detector *gap_detector, nat
     const struct nats *nats = &cluster->nats;
     struct arena arena = {0};
     struct stream_message message = {0};
-    if (!codec_read(nats_data(nats, delivered), &arena, message_layout, &message) || !message.header.version)
+    if (!codec_read(nats_data(nats, delivered), &arena, stream_message_layout, &message) ||
+        !message.header.version)
         message = (struct stream_message){.header.version = UINT64_MAX}; /* the writer halts on it */
 
     jsMsgMetaData *about = NULL;

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static void note_serial(struct gap_detector *gap_detector, const struct message_header *header)
+static void note_serial(struct gap_detector *gap_detector, const struct stream_message_header *header)
 {
     uint64_t *serial = table_get(&gap_detector->serials, header->run);
     if (!serial) {
@@ -34,7 +34,7 @@ void gap_detector_close(struct gap_detector *gap_detector)
 }
 
 enum gap_verdict gap_detector_check(struct gap_detector *gap_detector, uint64_t sequence,
-                                    const struct message_header *header)
+                                    const struct stream_message_header *header)
 {
     if (sequence != gap_detector->expected++)
         return GAP_SKIPPED;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "cluster/message.h"
+#include "cluster/stream_message.h"
 
 struct gap_detector {
     uint64_t expected;           /* the sequence that the consumer must bring next */
@@ -28,4 +28,4 @@ enum gap_verdict {
 };
 
 enum gap_verdict gap_detector_check(struct gap_detector *gap_detector, uint64_t sequence,
-                                    const struct message_header *header);
+                                    const struct stream_message_header *header);

@@ -4,9 +4,9 @@ sources += files(
   'follower.c',
   'gap_detector.c',
   'membership.c',
-  'message.c',
   'nats.c',
   'node.c',
   'publisher.c',
   'resume_point.c',
+  'stream_message.c',
 )

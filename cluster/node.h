@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "cluster/cluster.h"
-#include "cluster/message.h"
 #include "cluster/nats.h"
+#include "cluster/stream_message.h"
 #include "storage/writer.h"
 
 #define HEARTBEAT_INTERVAL SECOND

@@ -141,7 +141,8 @@ static void fill_batch(struct cluster *cluster, struct batch *batch, size_t piec
     }
 }
 
-static void encode(struct buffer *out, const struct message_header *header, const struct group *submissions)
+static void encode(struct buffer *out, const struct stream_message_header *header,
+                   const struct group *submissions)
 {
     struct arena arena = {0};
     struct stream_message message = {.header = *header};
@@ -151,12 +152,12 @@ static void encode(struct buffer *out, const struct message_header *header, cons
             arena_extend(&arena, message.commands, message.command_count, sizeof *message.commands);
         message.commands[message.command_count++] = buffer_bytes(&submission->encoded);
     }
-    codec_write(out, message_layout, &message);
+    codec_write(out, stream_message_layout, &message);
     arena_free(&arena);
 }
 
 /* Completes the header and makes the next message. False if there is nothing to send. */
-static bool prepare(struct cluster *cluster, struct message_header *header, struct buffer *out)
+static bool prepare(struct cluster *cluster, struct stream_message_header *header, struct buffer *out)
 {
     size_t piece_size = nats_piece_size(&cluster->nats);
     pthread_mutex_lock(&cluster->lock);
@@ -177,7 +178,7 @@ static bool prepare(struct cluster *cluster, struct message_header *header, stru
     return out->size > 0;
 }
 
-static bool append(struct cluster *cluster, const struct message_header *header, struct bytes message,
+static bool append(struct cluster *cluster, const struct stream_message_header *header, struct bytes message,
                    int64_t timeout, struct error *error)
 {
     int64_t deadline = clock_steady() + timeout;
@@ -190,14 +191,14 @@ static bool append(struct cluster *cluster, const struct message_header *header,
 bool publisher_found_cluster(struct cluster *cluster, uint64_t fingerprint, struct error *error)
 {
     pthread_mutex_lock(&cluster->lock);
-    struct message_header header = {MESSAGE_VERSION, cluster->run, ++cluster->serial, .founding = true,
-                                    .base = fingerprint};
+    struct stream_message_header header = {STREAM_MESSAGE_VERSION, cluster->run, ++cluster->serial,
+                                           .founding = true, .base = fingerprint};
     pthread_mutex_unlock(&cluster->lock);
 
     struct buffer start = {0}, encoded = {0};
     command_encode(cluster->store, &start, cluster->options->contents.start_type,
                    cluster->options->contents.founding, NO_KEY);
-    codec_write(&encoded, message_layout,
+    codec_write(&encoded, stream_message_layout,
                 &(struct stream_message){header, &(struct bytes){start.data, start.size}, 1});
     bool founded =
         append(cluster, &header, buffer_bytes(&encoded), 0, error) || error->code == ERROR_CONFLICT;
@@ -206,9 +207,9 @@ bool publisher_found_cluster(struct cluster *cluster, uint64_t fingerprint, stru
     return founded;
 }
 
-static struct message_header header_of(const struct cluster *cluster, bool heartbeat)
+static struct stream_message_header header_of(const struct cluster *cluster, bool heartbeat)
 {
-    struct message_header header = {MESSAGE_VERSION, cluster->run, .heartbeat = heartbeat};
+    struct stream_message_header header = {STREAM_MESSAGE_VERSION, cluster->run, .heartbeat = heartbeat};
     if (heartbeat) {
         header.name = cluster->options->node;
         header.position = cluster->applied;
@@ -218,7 +219,7 @@ static struct message_header header_of(const struct cluster *cluster, bool heart
 }
 
 /* Returns whether there was anything to send. */
-static bool send_next(struct cluster *cluster, struct message_header header)
+static bool send_next(struct cluster *cluster, struct stream_message_header header)
 {
     struct buffer message = {0};
     struct error error;
@@ -294,7 +295,7 @@ void *publisher_run(void *argument)
     error_set(&error, ERROR_UNAVAILABLE, "this node is stopping");
     give_up(cluster, INT64_MAX, true, &error);
     if (cluster->following) {
-        struct message_header farewell = header_of(cluster, true);
+        struct stream_message_header farewell = header_of(cluster, true);
         farewell.leaving = true;
         send_next(cluster, farewell);
         give_up(cluster, INT64_MAX, true, &error);

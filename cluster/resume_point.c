@@ -25,7 +25,7 @@ static struct local_state local_state_of(const struct cluster *cluster)
 }
 
 /* The header's name is not kept. A message that is not tidings's own has the run 0. */
-static bool read_header(struct nats *nats, uint64_t sequence, struct message_header *header,
+static bool read_header(struct nats *nats, uint64_t sequence, struct stream_message_header *header,
                         struct error *error)
 {
     natsMsg *stored = nats_get(nats, sequence, error);
@@ -35,9 +35,9 @@ static bool read_header(struct nats *nats, uint64_t sequence, struct message_hea
     }
     struct arena arena = {0};
     struct stream_message message = {0};
-    *header = codec_read(nats_data(nats, stored), &arena, message_layout, &message)
+    *header = codec_read(nats_data(nats, stored), &arena, stream_message_layout, &message)
                   ? message.header
-                  : (struct message_header){0};
+                  : (struct stream_message_header){0};
     header->name = NULL;
     arena_free(&arena);
     nats->natsMsg_Destroy(stored);
@@ -75,7 +75,7 @@ static bool locate(struct cluster *cluster, int64_t trying_since, uint64_t *firs
     struct local_state local = local_state_of(cluster);
     const struct stream_position *position = &local.position;
     struct stream_bounds bounds;
-    struct message_header header;
+    struct stream_message_header header;
     if (!ensure_stream(cluster, trying_since, &local, &bounds, error))
         return false;
     cluster->known_last = bounds.last;

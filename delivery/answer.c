@@ -96,7 +96,7 @@ static const char *describe_failure(const struct message *message, const struct 
 static enum delivery_step step_after(const struct message *message, const struct net_reply *reply)
 {
     int64_t status = reply->status;
-    bool is_chat = message->format->chat.size, is_lease = message->request.purpose == NET_CALLBACK;
+    bool is_chat = message->format->chat.size, is_registration = message->request.purpose == NET_CALLBACK;
     if (!message->count) { /* a verification, which is made once */
         bool confirmed =
             status / 100 == 2 && message->challenge && bytes_equal(reply->body, bytes_of(message->challenge));
@@ -104,10 +104,10 @@ static enum delivery_step step_after(const struct message *message, const struct
     }
     if (status / 100 == 2)
         return DELIVERY_ACKNOWLEDGED;
-    if ((status == 413 || callback_refuses_size(message, status)) && message->can_shrink)
+    if ((status == 413 || hub_message_is_too_large(message, status)) && message->can_shrink)
         return DELIVERY_TOO_LARGE;
     if (status == 410)
-        return is_lease ? DELIVERY_ENDED : DELIVERY_GONE;
+        return is_registration ? DELIVERY_ENDED : DELIVERY_GONE;
     if (is_chat && (status == 401 || status == 403 || status == 404))
         return DELIVERY_GONE;
     return is_chat && (status == 400 || status == 413 || status == 422) ? DELIVERY_REJECTED : DELIVERY_FAILED;

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "base/url/query.h"
+#include "base/url/query_string.h"
 #include "base/url/url.h"
 #include "delivery/chat_mentions.h"
 #include "delivery/format.h"

@@ -32,7 +32,7 @@ static enum visit_result take_event(void *context, const struct loaded_event *lo
     const struct consumer *consumer = collection->consumer;
     const struct event *event = &loaded->event;
     if (is_covered(collection, event->sequence) ||
-        (collection->is_for_lease && !topic_shows(loaded->txn, event, (struct stored_value){json})))
+        (collection->is_for_registration && !topic_shows(loaded->txn, event, (struct stored_value){json})))
         return VISIT_SKIPS;
     if (event->received_at >= collection->cutoff && event->received_at <= collection->latest) {
         collection->held_until = collection->next_digest;
@@ -52,7 +52,7 @@ static enum visit_result take_event(void *context, const struct loaded_event *lo
 
 static size_t most_events(const struct delivery_options *options, const struct webhook *webhook)
 {
-    if (webhook->lease.output)
+    if (webhook->registration.output)
         return LESSER(options->webhook_batch, TOPIC_ITEMS);
     return webhook->target.every ? DIGEST_EVENTS : options->webhook_batch;
 }
@@ -61,7 +61,7 @@ void collection_begin(struct collection *collection, struct consumer *consumer, 
                       uint64_t position)
 {
     *collection = (struct collection){
-        .consumer = consumer, .is_for_lease = webhook->lease.output != 0, .cutoff = INT64_MAX};
+        .consumer = consumer, .is_for_registration = webhook->registration.output != 0, .cutoff = INT64_MAX};
     if (webhook->target.every) {
         collection->next_digest = webhook_next_digest(webhook, clock_now());
         collection->latest = collection->next_digest + webhook->target.every;

@@ -15,7 +15,7 @@ struct collection {
     int64_t held_until;           /* not 0: the next event belongs to the digest that is due then */
 
     const struct consumer *consumer;
-    bool is_for_lease;
+    bool is_for_registration;
     int64_t next_digest;
     int64_t cutoff; /* events from then on wait for that digest */
     int64_t latest; /* but not those dated after this, by a wrong clock */

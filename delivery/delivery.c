@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/totals.h"
-#include "delivery/dispatcher.h"
+#include "delivery/sender_loop.h"
 #include "delivery/watch.h"
 #include "delivery/webhooks.h"
 #include "items/cache.h"
@@ -24,15 +24,15 @@ struct delivery *delivery_start(const struct delivery_options *options)
     delivery->cache = item_cache_new(options->cache_size);
     delivery->watch = watch_start(options->store);
     delivery->thin = thin_start(options->store, options->thin_wait);
-    delivery->dispatcher = webhook_dispatcher_start(delivery);
+    delivery->loop = sender_loop_start(delivery);
     return delivery;
 }
 
 void delivery_stop(struct delivery *delivery)
 {
-    if (delivery->dispatcher)
-        webhook_dispatcher_stop(delivery->dispatcher);
-    delivery->dispatcher = NULL;
+    if (delivery->loop)
+        sender_loop_stop(delivery->loop);
+    delivery->loop = NULL;
 }
 
 void delivery_free(struct delivery *delivery)

@@ -1,7 +1,7 @@
 #include "delivery/format.h"
 
 #include "base/clock.h"
-#include "base/url/query.h"
+#include "base/url/query_string.h"
 #include "base/url/url.h"
 #include "delivery/chats.h"
 
@@ -77,8 +77,8 @@ const struct format formats[] = {
 
 const char *const custom_escape_names[CUSTOM_ESCAPES] = {[CUSTOM_MARKDOWN] = "markdown", "html", "none"};
 
-static const struct format hub_push = {"push", .write = callback_write_push};
-static const struct format hub_verification = {"verification", .write = callback_write_verification};
+static const struct format hub_push = {"push", .write = hub_message_write_push};
+static const struct format hub_verification = {"verification", .write = hub_message_write_verification};
 
 const struct format *format_find(const char *name)
 {
@@ -90,8 +90,8 @@ const struct format *format_find(const char *name)
 
 const struct format *format_of(const struct webhook *webhook)
 {
-    if (webhook->lease.output)
-        return webhook->lease.state == OUTPUT_LEASE_ACTIVE ? &hub_push : &hub_verification;
+    if (webhook->registration.output)
+        return webhook->registration.state == REGISTRATION_ACTIVE ? &hub_push : &hub_verification;
     const struct format *format = format_find(webhook->target.format);
     return format ? format : formats;
 }

@@ -56,12 +56,12 @@ void standard_sign(struct message *message);
 void standard_put_secret(struct buffer *out, const struct webhook *webhook);
 void standard_put_gap(struct buffer *out, const struct webhook_gap *gap);
 
-/* callback.c: what the hub sends to a WebSub subscriber. */
-void callback_write_push(struct message *message);
-void callback_write_verification(struct message *message);
+/* hub_message.c: what the hub sends to a WebSub subscriber. */
+void hub_message_write_push(struct message *message);
+void hub_message_write_verification(struct message *message);
 
 /* Whether the message is a push, and a status other than 413 most likely means that it is too large. */
-bool callback_refuses_size(const struct message *message, int64_t status);
+bool hub_message_is_too_large(const struct message *message, int64_t status);
 
 /* Whether the webhook's next message is a push that must repeat the earlier items of `*output`. */
-bool callback_is_pushed_whole(struct txn *txn, const struct webhook *webhook, struct output *output);
+bool hub_message_is_whole(struct txn *txn, const struct webhook *webhook, struct output *output);

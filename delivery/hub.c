@@ -9,7 +9,7 @@ struct tally {
     size_t all, of_caller, of_host;
 };
 
-/* An output's leases, as they bear on one request. */
+/* An output's registrations, as they bear on one request. */
 struct census {
     struct tally active, requests;
     struct webhook
@@ -18,17 +18,19 @@ struct census {
 
 static bool same_subscription(const struct webhook *a, const struct webhook *b)
 {
-    return string_equal(a->target.url, b->target.url) && string_equal(a->lease.topic, b->lease.topic);
+    return string_equal(a->target.url, b->target.url) &&
+           string_equal(a->registration.topic, b->registration.topic);
 }
 
 static struct census take_census(struct txn *txn, const struct webhook *request)
 {
     struct census census = {0};
     struct bytes host = url_host(request->target.url);
-    for (struct webhook each = {0}; outputs_next_lease(txn, request->lease.output, each.id, &each);) {
-        bool active = each.lease.state == OUTPUT_LEASE_ACTIVE;
+    for (struct webhook each = {0};
+         outputs_next_registration(txn, request->registration.output, each.id, &each);) {
+        bool active = each.registration.state == REGISTRATION_ACTIVE;
         struct tally *tally = active ? &census.active : &census.requests;
-        bool same_caller = each.lease.caller == request->lease.caller;
+        bool same_caller = each.registration.caller == request->registration.caller;
         tally->all++;
         tally->of_caller += same_caller;
         tally->of_host += same_caller && bytes_equal(url_host(each.target.url), host);
@@ -38,9 +40,9 @@ static struct census take_census(struct txn *txn, const struct webhook *request)
     return census;
 }
 
-size_t hub_count_leases(struct txn *txn, uint64_t output)
+size_t hub_count_registrations(struct txn *txn, uint64_t output)
 {
-    return take_census(txn, &(struct webhook){.target.url = "", .lease.output = output}).active.all;
+    return take_census(txn, &(struct webhook){.target.url = "", .registration.output = output}).active.all;
 }
 
 static bool has_room(const struct tally *tally, size_t limit, size_t host_limit)
@@ -50,8 +52,8 @@ static bool has_room(const struct tally *tally, size_t limit, size_t host_limit)
 
 static bool exceeds_limit(const struct webhook *request, const struct census *census)
 {
-    return request->lease.state == OUTPUT_LEASE_SUBSCRIBING && !census->current.id &&
-           !has_room(&census->active, HUB_MAX_LEASES, HUB_MAX_HOST_LEASES);
+    return request->registration.state == REGISTRATION_SUBSCRIBING && !census->current.id &&
+           !has_room(&census->active, HUB_MAX_REGISTRATIONS, HUB_MAX_HOST_REGISTRATIONS);
 }
 
 static void command_layout(struct codec *codec, void *value)
@@ -60,7 +62,7 @@ static void command_layout(struct codec *codec, void *value)
     codec_string(codec, &command->callback);
     codec_string(codec, &command->username);
     codec_string(codec, &command->password);
-    codec_part(codec, output_lease_layout, &command->lease);
+    codec_part(codec, registration_layout, &command->registration);
 }
 
 static void apply_command(struct txn *txn, const void *value, struct outcome *outcome)
@@ -69,8 +71,9 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
     struct webhook_target target = {
         .url = command->callback, .username = command->username, .password = command->password};
     struct output output;
-    struct census census = take_census(txn, &(struct webhook){.target = target, .lease = command->lease});
-    if (!outputs_get(txn, command->lease.output, &output)) {
+    struct census census =
+        take_census(txn, &(struct webhook){.target = target, .registration = command->registration});
+    if (!outputs_get(txn, command->registration.output, &output)) {
         error_set(&outcome->error, ERROR_NOT_FOUND, "the topic has been removed");
         return;
     }
@@ -81,10 +84,10 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
     }
     struct webhook request = webhooks_create(txn, output.token);
     request.target = target;
-    request.lease = command->lease;
+    request.registration = command->registration;
     if (exceeds_limit(&request, &census))
-        request.lease.state = OUTPUT_LEASE_DENIED;
-    tree_mark(txn, &output_leases_tree, KEY(output.id, request.id), true);
+        request.registration.state = REGISTRATION_DENIED;
+    tree_mark(txn, &registrations_tree, KEY(output.id, request.id), true);
     webhooks_put_changed(txn, &request);
 }
 
@@ -95,38 +98,39 @@ const struct command_type hub_intent_command_type = {sizeof(struct hub_intent_co
 static void remove_earlier_requests(struct txn *txn, const struct webhook *request)
 {
     for (struct webhook each = {0};
-         outputs_next_lease(txn, request->lease.output, each.id, &each) && each.id < request->id;)
-        if (each.lease.state != OUTPUT_LEASE_ACTIVE && same_subscription(&each, request))
+         outputs_next_registration(txn, request->registration.output, each.id, &each) &&
+         each.id < request->id;)
+        if (each.registration.state != REGISTRATION_ACTIVE && same_subscription(&each, request))
             webhooks_remove(txn, &each);
 }
 
 void hub_grant(struct txn *txn, struct webhook *request)
 {
     struct output output;
-    if (!outputs_get(txn, request->lease.output, &output))
+    if (!outputs_get(txn, request->registration.output, &output))
         return;
     remove_earlier_requests(txn, request);
     struct census census = take_census(txn, request);
     if (exceeds_limit(request, &census)) {
-        request->lease.state = OUTPUT_LEASE_DENIED;
+        request->registration.state = REGISTRATION_DENIED;
         webhooks_put_changed(txn, request);
         return;
     }
 
-    /* A renewal keeps the position and the batch of the lease that it renews. */
-    struct webhook *lease = census.current.id ? &census.current : request;
-    if (lease != request)
+    /* A renewal keeps the position and the batch of the registration that it renews. */
+    struct webhook *registration = census.current.id ? &census.current : request;
+    if (registration != request)
         webhooks_remove(txn, request);
-    if (request->lease.state == OUTPUT_LEASE_UNSUBSCRIBING) {
-        webhooks_remove(txn, lease);
+    if (request->registration.state == REGISTRATION_UNSUBSCRIBING) {
+        webhooks_remove(txn, registration);
         return;
     }
-    lease->target = request->target;
-    lease->lease = request->lease;
-    lease->lease.state = OUTPUT_LEASE_ACTIVE;
-    lease->lease.verify_token = BYTES("");
-    lease->lease.expires_at = txn_now(txn) + lease->lease.duration;
-    lease->filter = output.filter;
-    lease->next_attempt_at = 0;
-    webhooks_put_changed(txn, lease);
+    registration->target = request->target;
+    registration->registration = request->registration;
+    registration->registration.state = REGISTRATION_ACTIVE;
+    registration->registration.verify_token = BYTES("");
+    registration->registration.expires_at = txn_now(txn) + registration->registration.duration;
+    registration->filter = output.filter;
+    registration->next_attempt_at = 0;
+    webhooks_put_changed(txn, registration);
 }

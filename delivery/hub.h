@@ -1,21 +1,22 @@
 /* An output's readers should not have to poll it, so tidings is the WebSub hub of its own outputs. A
- * subscriber's lease is a webhook that expires, and the same senders serve it.
+ * subscriber's registration is a webhook that expires, and the same senders serve it.
  *
- * A request is stored as a lease of its own before it is answered, so its verification survives a crash and
- * can be made by any node. The lease that it would renew or end stays as it is until then. */
+ * A request is stored as a registration of its own before it is answered, so its verification survives a
+ * crash and can be made by any node. The registration that it would renew or end stays as it is until then.
+ */
 #pragma once
 
 #include "base/clock.h"
 #include "delivery/webhooks.h"
 
-#define HUB_LONGEST_LEASE (10 * DAY)
+#define HUB_LONGEST_REGISTRATION (10 * DAY)
 
 enum {
-    /* For one output: its leases, and the requests that await verification. No caller gets more than its
-     * share of either (shares.h). Behind a proxy all callers look alike, so each callback's host has a limit
-     * too. */
-    HUB_MAX_LEASES = 400,
-    HUB_MAX_HOST_LEASES = 100,
+    /* For one output: its registrations, and the requests that await verification. No caller gets more than
+     * its share of either (shares.h). Behind a proxy all callers look alike, so each callback's host has a
+     * limit too. */
+    HUB_MAX_REGISTRATIONS = 400,
+    HUB_MAX_HOST_REGISTRATIONS = 100,
     HUB_MAX_REQUESTS = 1000,
     HUB_MAX_HOST_REQUESTS = 200,
     HUB_MAX_SECRET = 199,
@@ -25,12 +26,12 @@ enum {
 /* Stores a request to subscribe or unsubscribe. ERROR_NOT_FOUND without the output; ERROR_OVERLOADED. */
 struct hub_intent_command {
     const char *callback, *username, *password;
-    struct output_lease lease;
+    struct registration registration;
 };
 extern const struct command_type hub_intent_command_type;
 
-/* The output's active leases. Any thread may call. */
-size_t hub_count_leases(struct txn *txn, uint64_t output);
+/* The output's active registrations. Any thread may call. */
+size_t hub_count_registrations(struct txn *txn, uint64_t output);
 
 /* Inside a command: carries out a request that its callback has confirmed. */
 void hub_grant(struct txn *txn, struct webhook *request);

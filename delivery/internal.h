@@ -25,7 +25,7 @@ struct delivery {
     struct shares tests;
     struct watch *watch;
     struct thin_pushes *thin;
-    struct webhook_dispatcher *dispatcher; /* NULL once it has stopped */
+    struct sender_loop *loop; /* NULL once it has stopped */
     atomic_int_fast64_t consumers[CONSUMER_KINDS];
     atomic_uint_fast64_t webhook_successes, webhook_failures, webhook_skips;
 };

@@ -71,8 +71,8 @@ static struct message begin(struct arena *arena, const struct delivery *delivery
         .reached = webhook->batch.reached,
     };
     message.request = (struct net_request){
-        .purpose = webhook->lease.output ? NET_CALLBACK : NET_WEBHOOK,
-        .for_stranger = webhook->lease.output != 0,
+        .purpose = webhook->registration.output ? NET_CALLBACK : NET_WEBHOOK,
+        .for_stranger = webhook->registration.output != 0,
         .url = arena_string(arena, bytes_of(target->url)),
         .username = arena_string(arena, bytes_of(target->username)),
         .password = arena_string(arena, bytes_of(target->password)),
@@ -187,7 +187,7 @@ struct message message_next(struct arena *arena, const struct delivery *delivery
     struct message message = begin(arena, delivery, txn, webhook);
     message.earlier = earlier;
     struct stored_value whole;
-    if (webhook->lease.state != OUTPUT_LEASE_ACTIVE) {
+    if (webhook->registration.state != REGISTRATION_ACTIVE) {
         message.format->write(&message);
     } else if (batch_get_whole_body(txn, webhook->id, &whole.json)) {
         for (struct stored_value items = stored_member(stored_member(whole, "data"), "items"), item;

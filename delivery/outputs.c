@@ -45,11 +45,11 @@ bool outputs_next(struct txn *txn, uint64_t after, struct output *output)
            record_decode(txn, row.value, output_layout, output);
 }
 
-bool outputs_next_lease(struct txn *txn, uint64_t output, uint64_t after, struct webhook *lease)
+bool outputs_next_registration(struct txn *txn, uint64_t output, uint64_t after, struct webhook *registration)
 {
     struct row row;
-    return tree_seek(txn, &output_leases_tree, KEY(output, after + 1), sizeof output, &row) &&
-           webhooks_get(txn, key_number(row.key, 1), lease);
+    return tree_seek(txn, &registrations_tree, KEY(output, after + 1), sizeof output, &row) &&
+           webhooks_get(txn, key_number(row.key, 1), registration);
 }
 
 uint64_t outputs_origin(struct txn *txn)
@@ -64,8 +64,9 @@ struct owned output_as_owned(const struct output *output)
 
 void outputs_remove(struct txn *txn, const struct output *output)
 {
-    for (struct webhook lease = {0}; outputs_next_lease(txn, output->id, lease.id, &lease);)
-        webhooks_remove(txn, &lease);
+    for (struct webhook registration = {0};
+         outputs_next_registration(txn, output->id, registration.id, &registration);)
+        webhooks_remove(txn, &registration);
     owned_mark(txn, output_as_owned(output), false);
     tree_delete(txn, &outputs_tree, KEY(output->id));
 }
@@ -96,14 +97,15 @@ static struct output create_output(struct txn *txn, uint64_t token)
 }
 
 /* A batch that waits may hold what the new filter keeps out, so it is collected again. */
-static void refilter_leases(struct txn *txn, const struct output *output)
+static void refilter_registrations(struct txn *txn, const struct output *output)
 {
-    for (struct webhook lease = {0}; outputs_next_lease(txn, output->id, lease.id, &lease);) {
-        if (lease.lease.state != OUTPUT_LEASE_ACTIVE)
+    for (struct webhook registration = {0};
+         outputs_next_registration(txn, output->id, registration.id, &registration);) {
+        if (registration.registration.state != REGISTRATION_ACTIVE)
             continue;
-        lease.filter = output->filter;
-        webhook_drop_batch(txn, &lease);
-        webhooks_put_changed(txn, &lease);
+        registration.filter = output->filter;
+        webhook_drop_batch(txn, &registration);
+        webhooks_put_changed(txn, &registration);
     }
 }
 
@@ -154,7 +156,7 @@ static void apply_command(struct txn *txn, const void *value, struct outcome *ou
     owned_mark(txn, output_as_owned(&output), true);
     record_put(txn, &outputs_tree, KEY(output.id), output_layout, &output);
     if (command->filter_rows || !command->id)
-        refilter_leases(txn, &output);
+        refilter_registrations(txn, &output);
 }
 
 const struct command_type output_command_type = {sizeof(struct output_command), command_layout,

@@ -21,9 +21,10 @@ struct output {
 
 bool outputs_get(struct txn *txn, uint64_t id, struct output *output);
 
-/* Each finds the one with the least id above `after`. Leases come in every state. */
+/* Each finds the one with the least id above `after`. Registrations come in every state. */
 bool outputs_next(struct txn *txn, uint64_t after, struct output *output);
-bool outputs_next_lease(struct txn *txn, uint64_t output, uint64_t after, struct webhook *lease);
+bool outputs_next_registration(struct txn *txn, uint64_t output, uint64_t after,
+                               struct webhook *registration);
 
 struct owned output_as_owned(const struct output *output);
 
@@ -45,5 +46,5 @@ struct output_command {
 };
 extern const struct command_type output_command_type;
 
-/* Inside a command. Its leases go with it. */
+/* Inside a command. Its registrations go with it. */
 void outputs_remove(struct txn *txn, const struct output *output);

@@ -1,5 +1,5 @@
 /* Revoking a token, counting a subscriber's webhooks and finding one by its name must not read every
- * tenant's. So webhooks and outputs are listed under each of these. Leases are not: they go with their
+ * tenant's. So webhooks and outputs are listed under each of these. Registrations are not: they go with their
  * output. Any thread may read. */
 #pragma once
 

@@ -1,6 +1,6 @@
 /* A chat limits what one channel is sent, however many webhooks post there, and Discord also limits what its
  * host is sent. So senders share pacers, at which they take turns in the order in which they came. Times are
- * on the steady clock. Only the dispatcher's thread may call. */
+ * on the steady clock. Only the sender loop's thread may call. */
 #pragma once
 
 #include "base/table.h"

@@ -88,7 +88,7 @@ static void shrink_message(struct txn *txn, struct webhook *webhook, uint64_t co
 {
     struct webhook_batch *batch = &webhook->batch;
     /* A push that repeated an output's earlier items sheds those before its own item loses anything. */
-    bool is_alone = count == 1 && !callback_is_pushed_whole(txn, webhook, &(struct output){0});
+    bool is_alone = count == 1 && !hub_message_is_whole(txn, webhook, &(struct output){0});
     batch->most_events = (count + 1) / 2;
     if (is_alone && batch->truncation + 1 < TRUNCATIONS)
         batch->truncation++;

@@ -19,7 +19,7 @@ enum delivery_step {
     DELIVERY_GONE,      /* a failure that says that the endpoint is no more */
     DELIVERY_REJECTED,  /* a chat's refusal, which may or may not be about the message: see refusals.h */
 
-    /* Of leases. */
+    /* Of registrations. */
     DELIVERY_VERIFIED, /* the callback has confirmed the request */
     DELIVERY_ENDED,    /* it has expired, or the callback does not want it */
 

@@ -20,7 +20,8 @@ static bool rewind_webhook(struct txn *txn, struct job *job)
     for (size_t i = 0; i < COUNT_OF(past); i++)
         *past[i] = LESSER(*past[i], now);
     webhook.old_secret_until = LESSER(webhook.old_secret_until, now + OLD_SECRET_KEPT);
-    webhook.lease.expires_at = LESSER(webhook.lease.expires_at, now + webhook.lease.duration);
+    webhook.registration.expires_at =
+        LESSER(webhook.registration.expires_at, now + webhook.registration.duration);
     /* Even if nothing differs: its sender may be asleep until a time that has moved away. */
     webhooks_put_changed(txn, &webhook);
     return true;

@@ -1,4 +1,4 @@
-/* For webhooks and the leases of outputs, what catalog/rewind.h is for feeds. */
+/* For webhooks and the registrations of outputs, what catalog/rewind.h is for feeds. */
 #pragma once
 
 #include "storage/jobs.h"

@@ -27,14 +27,14 @@ struct whole_push {
     struct syndicated_feed earlier;
 };
 
-/* It must also wake when its lease expires, or its refused batch is due. 0 is never. */
+/* It must also wake when its registration expires, or its refused batch is due. 0 is never. */
 static void wake_at(struct sender *sender, int64_t instant)
 {
-    int64_t latest = sender->is_lease ? sender->expires_at : sender->retry_at;
+    int64_t latest = sender->is_registration ? sender->expires_at : sender->retry_at;
     if (latest && (!instant || latest < instant))
         instant = latest;
     if (instant)
-        webhook_dispatcher_wake_at(sender, instant);
+        sender_loop_wake_at(sender, instant);
 }
 
 static void on_reported(void *context, const struct outcome *outcome)
@@ -49,12 +49,12 @@ static void on_reported(void *context, const struct outcome *outcome)
                                                          : "webhook skipped an item that its chat refuses",
                  LOG_NUMBER("webhook", sender->id));
     }
-    webhook_dispatcher_end_operation(sender);
+    sender_loop_end_operation(sender);
 }
 
 static void submit_report(struct sender *sender)
 {
-    webhook_dispatcher_begin_operation(sender);
+    sender_loop_begin_operation(sender);
     STORE_SUBMIT(sender->delivery->options.store, delivery, &sender->report, on_reported, sender);
 }
 
@@ -84,12 +84,13 @@ static void report_reply(struct sender *sender, const struct net_reply *reply)
     struct delivery_command *report = &sender->report;
     answer_read(&sender->message, reply, sender->failures, &delivery->options, report);
     struct rate_notice notice = answer_rate_notice(sender->message.format, reply);
-    pacing_finish(&sender->pacing, webhook_dispatcher_pacers(sender->dispatcher), &notice, clock_steady());
+    pacing_finish(&sender->pacing, sender_loop_pacers(sender->loop), &notice, clock_steady());
     const char *error = reply->error.code ? reply->error.detail
                                           : arena_format(&sender->attempt_arena, "the endpoint answered %d",
                                                          (int)reply->status);
-    if (sender->is_lease) { /* its failures are its subscriber's business, and strangers can cause them */
-        LOG_AT(log, LOG_LEVEL_DEBUG, "callback answered", LOG_NUMBER("lease", sender->id),
+    if (sender->is_registration) { /* its failures are its subscriber's business, and strangers can cause them
+                                    */
+        LOG_AT(log, LOG_LEVEL_DEBUG, "callback answered", LOG_NUMBER("registration", sender->id),
                LOG_TEXT("answer", error), {0});
     } else if (report->step == DELIVERY_ACKNOWLEDGED) {
         delivery->webhook_successes++;
@@ -119,7 +120,7 @@ static bool finish_attempt(struct sender *sender)
 {
     struct net_reply *reply = sender->reply;
     sender->reply = NULL;
-    webhook_dispatcher_return_slot(sender);
+    sender_loop_return_slot(sender);
     bool counts = reply->error.code != ERROR_UNAVAILABLE;
     if (counts)
         report_reply(sender, reply);
@@ -132,20 +133,20 @@ static void on_reply(struct net_request *request, struct net_reply *reply)
 {
     struct sender *sender = CONTAINER_OF(request, struct sender, message.request);
     sender->reply = reply;
-    webhook_dispatcher_end_operation(sender);
+    sender_loop_end_operation(sender);
 }
 
 /* Whether the webhook is still as it was when the sender began the step that it will report. */
 static bool is_unchanged(const struct sender *sender, struct txn *txn, struct webhook *webhook)
 {
-    return !webhook_dispatcher_is_closing(sender->dispatcher) && webhooks_get(txn, sender->id, webhook) &&
+    return !sender_loop_is_closing(sender->loop) && webhooks_get(txn, sender->id, webhook) &&
            webhook->version == sender->report.version && webhook->batch.number == sender->report.batch;
 }
 
 static void abandon_attempt(struct sender *sender)
 {
     free_message(sender);
-    webhook_dispatcher_return_slot(sender);
+    sender_loop_return_slot(sender);
 }
 
 static void send_message(struct sender *sender, struct txn *txn, const struct webhook *webhook,
@@ -168,7 +169,7 @@ static void send_message(struct sender *sender, struct txn *txn, const struct we
         return;
     }
     sender->message.request.done = on_reply;
-    webhook_dispatcher_begin_operation(sender);
+    sender_loop_begin_operation(sender);
     net_send(sender->delivery->options.net, &sender->message.request);
 }
 
@@ -181,7 +182,7 @@ static bool whole_push_is_wanted(struct consumer *consumer, struct txn *txn)
 static void whole_push_was_read(struct consumer *consumer, struct txn *txn)
 {
     txn_end(txn);
-    webhook_dispatcher_end_operation(CONTAINER_OF(consumer, struct whole_push, consumer)->sender);
+    sender_loop_end_operation(CONTAINER_OF(consumer, struct whole_push, consumer)->sender);
 }
 
 static void begin_whole_push(struct sender *sender, struct txn *txn, const struct webhook *webhook,
@@ -199,7 +200,7 @@ static void begin_whole_push(struct sender *sender, struct txn *txn, const struc
         return;
     }
     sender->whole_push = push;
-    webhook_dispatcher_begin_operation(sender);
+    sender_loop_begin_operation(sender);
     consumer_continue(&push->consumer);
 }
 
@@ -213,7 +214,7 @@ static void finish_whole_push(struct sender *sender)
         send_message(sender, txn, &webhook, &push->earlier);
     } else {
         abandon_attempt(sender);
-        webhook_dispatcher_wake(sender);
+        sender_loop_wake(sender);
     }
     txn_end(txn);
 }
@@ -222,7 +223,7 @@ static void finish_whole_push(struct sender *sender)
 static size_t host_slots_of(const struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
     size_t slots = sender->delivery->options.webhook_concurrency;
-    if (sender->is_lease)
+    if (sender->is_registration)
         return GREATER(slots / HOST_SHARES, 2);
     struct domain rule = domains_rule(txn, url_host(webhook->target.url));
     size_t by_rate = rule.rate > 0 ? 2 + (size_t)LESSER(rule.rate, (double)slots) : 0;
@@ -231,7 +232,7 @@ static size_t host_slots_of(const struct sender *sender, struct txn *txn, const 
 
 static void begin_attempt(struct sender *sender, struct txn *txn, const struct webhook *webhook)
 {
-    struct pacers *pacers = webhook_dispatcher_pacers(sender->dispatcher);
+    struct pacers *pacers = sender_loop_pacers(sender->loop);
     int64_t now = clock_steady(), turn = pacing_turn(&sender->pacing, pacers, now);
     if (turn > now) {
         wake_at(sender, clock_now() + turn - now);
@@ -240,14 +241,14 @@ static void begin_attempt(struct sender *sender, struct txn *txn, const struct w
     sender->failures = webhook->failures;
     sender->slot.owner = sender->owner;
     sender->slot.is_retry = webhook->failures > 0;
-    sender->slot.host = bytes_hash(url_authority(webhook->target.url), sender->is_lease);
+    sender->slot.host = bytes_hash(url_authority(webhook->target.url), sender->is_registration);
     sender->slot.host_slots = host_slots_of(sender, txn, webhook);
-    if (!webhook_dispatcher_take_slot(sender))
+    if (!sender_loop_take_slot(sender))
         return;
     pacing_start(&sender->pacing, pacers, now);
     sender->report = step_of(sender, webhook, DELIVERY_FAILED);
     struct output output;
-    if (callback_is_pushed_whole(txn, webhook, &output))
+    if (hub_message_is_whole(txn, webhook, &output))
         begin_whole_push(sender, txn, webhook, &output);
     else
         send_message(sender, txn, webhook, &(struct syndicated_feed){0});
@@ -303,13 +304,13 @@ static void collection_was_read(struct consumer *consumer, struct txn *txn)
 {
     struct sender *sender = CONTAINER_OF(consumer, struct sender, consumer);
     if (!report_collection(sender, txn))
-        webhook_dispatcher_end_operation(sender);
+        sender_loop_end_operation(sender);
     txn_end(txn);
 }
 
 static void wake_sender(struct consumer *consumer)
 {
-    webhook_dispatcher_wake(CONTAINER_OF(consumer, struct sender, consumer));
+    sender_loop_wake(CONTAINER_OF(consumer, struct sender, consumer));
 }
 
 static void wait_for_events(struct sender *sender)
@@ -320,7 +321,7 @@ static void wait_for_events(struct sender *sender)
     else if (consumer_sleep(consumer))
         wake_at(sender, consumer->hold.until ? consumer->hold.until : sender->save_at);
     else
-        webhook_dispatcher_wake(sender);
+        sender_loop_wake(sender);
 }
 
 static void stage_batch(struct sender *sender, struct txn *txn, const struct webhook *webhook)
@@ -332,7 +333,7 @@ static void stage_batch(struct sender *sender, struct txn *txn, const struct web
     collection_begin(&sender->collection, consumer, webhook, sender->position);
     if (!consumer_read(consumer, txn)) {
         save_position_if_due(sender, txn, webhook);
-        webhook_dispatcher_begin_operation(sender);
+        sender_loop_begin_operation(sender);
         consumer_continue(consumer);
     } else if (!report_collection(sender, txn)) {
         save_position_if_due(sender, txn, webhook);
@@ -354,7 +355,7 @@ static void proceed(struct sender *sender, struct txn *txn, const struct webhook
         report(sender, webhook, DELIVERY_ENDED);
     else if (now < not_before)
         wake_at(sender, not_before);
-    else if ((webhook->batch.number && !adds_to_batch) || webhook->lease.state != OUTPUT_LEASE_ACTIVE)
+    else if ((webhook->batch.number && !adds_to_batch) || webhook->registration.state != REGISTRATION_ACTIVE)
         begin_attempt(sender, txn, webhook);
     else if (now < sender->read_at)
         wake_at(sender, sender->read_at);
@@ -362,11 +363,12 @@ static void proceed(struct sender *sender, struct txn *txn, const struct webhook
         stage_batch(sender, txn, webhook);
 }
 
-/* A lease's attempts are charged to the stranger who asked for it, and its reads to the output's owner. */
+/* A registration's attempts are charged to the stranger who asked for it, and its reads to the output's
+ * owner. */
 static uint64_t owner_of_attempts(const struct webhook *webhook)
 {
-    return webhook->lease.caller ? webhook->lease.caller
-                                 : owner_of_token(webhook->filter.subscriber, webhook->token);
+    return webhook->registration.caller ? webhook->registration.caller
+                                        : owner_of_token(webhook->filter.subscriber, webhook->token);
 }
 
 static void load_changes(struct sender *sender, const struct webhook *webhook)
@@ -376,7 +378,7 @@ static void load_changes(struct sender *sender, const struct webhook *webhook)
     arena_reset(&sender->filter_arena);
     if (!match_compile(&sender->filter_arena, &webhook->filter, filter, &error))
         filter->expression = ARENA_NEW(&sender->filter_arena, struct expression, 1);
-    filter->skip_imports = webhook->lease.output != 0;
+    filter->skip_imports = webhook->registration.output != 0;
     consumer_start_over(&sender->consumer, owner_of_token(webhook->filter.subscriber, webhook->token));
     if (webhook->seek_version > sender->version)
         sender->position = 0;
@@ -387,7 +389,7 @@ static void load_changes(struct sender *sender, const struct webhook *webhook)
     }
     sender->owner = owner_of_attempts(webhook);
     sender->version = webhook->version;
-    sender->expires_at = webhook->lease.expires_at;
+    sender->expires_at = webhook->registration.expires_at;
     sender->read_at = 0;
 }
 
@@ -420,7 +422,7 @@ static bool follow_store(struct sender *sender, bool closing)
     struct txn *txn = store_read(store);
     struct webhook webhook;
     struct error error;
-    bool goes_on = webhooks_get(txn, sender->id, &webhook) && webhook_dispatcher_owns(store, sender->id);
+    bool goes_on = webhooks_get(txn, sender->id, &webhook) && sender_loop_owns(store, sender->id);
     if (goes_on)
         load_webhook(sender, &webhook, slept_to);
 
@@ -430,7 +432,7 @@ static bool follow_store(struct sender *sender, bool closing)
             report(sender, &webhook, DELIVERY_ADVANCED);
     } else if (!txn_is_sound(txn, &error)) {
         goes_on = true;
-        webhook_dispatcher_wake_at(sender, clock_now() + STORE_RETRY);
+        sender_loop_wake_at(sender, clock_now() + STORE_RETRY);
     } else if (goes_on) {
         proceed(sender, txn, &webhook);
     }
@@ -444,7 +446,7 @@ static bool follow_store(struct sender *sender, bool closing)
 static bool report_again(struct sender *sender)
 {
     if (!sender->due_at || clock_now() < sender->due_at) {
-        webhook_dispatcher_wake_at(sender, sender->due_at ? sender->due_at : clock_now() + STORE_RETRY);
+        sender_loop_wake_at(sender, sender->due_at ? sender->due_at : clock_now() + STORE_RETRY);
         return true;
     }
     sender->report_refused = false;
@@ -472,16 +474,15 @@ bool sender_step(struct sender *sender, bool closing)
     return follow_store(sender, closing);
 }
 
-struct sender *sender_new(struct webhook_dispatcher *dispatcher, struct delivery *delivery,
-                          const struct webhook *webhook)
+struct sender *sender_new(struct sender_loop *loop, struct delivery *delivery, const struct webhook *webhook)
 {
     static const struct consumer_type type = {1, collection_is_wanted, collection_was_read, wake_sender,
                                               .waits_for_text = true};
     struct sender *sender = memory_zeroed(sizeof *sender);
-    *sender = (struct sender){.dispatcher = dispatcher,
+    *sender = (struct sender){.loop = loop,
                               .delivery = delivery,
                               .id = webhook->id,
-                              .is_lease = webhook->lease.output != 0,
+                              .is_registration = webhook->registration.output != 0,
                               .owner = owner_of_attempts(webhook)};
     consumer_open(&sender->consumer, &type, delivery, 0, NULL, &sender->error);
     return sender;

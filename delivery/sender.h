@@ -1,22 +1,22 @@
 /* Delivers to one webhook at least once and in order: reads the log, stores the matching items as a batch,
  * and sends that until it is acknowledged. Its progress is in the store, so a sender can start at any point,
- * on any node. The dispatcher owns senders, and only its thread calls these unless a comment says otherwise.
+ * on any node. The sender loop owns senders, and only its thread calls these unless a comment says otherwise.
  */
 #pragma once
 
 #include "delivery/collect.h"
-#include "delivery/dispatcher.h"
 #include "delivery/pace.h"
+#include "delivery/sender_loop.h"
 #include "delivery/slots.h"
 
 struct sender {
-    struct webhook_dispatcher *dispatcher;
+    struct sender_loop *loop;
     struct delivery *delivery;
     uint64_t id;
-    bool is_lease;
+    bool is_registration;
     _Atomic uint64_t owner; /* whose turn its steps and attempts take */
 
-    /* The dispatcher's. */
+    /* The sender loop's. */
     bool busy, ready; /* under its lock */
     struct turn in_ready;
     int64_t due_at; /* 0: never */
@@ -24,7 +24,7 @@ struct sender {
     /* The webhook as it was last seen. */
     uint64_t version;
     struct arena filter_arena;
-    int64_t expires_at; /* of a lease; else 0 */
+    int64_t expires_at; /* of a registration; else 0 */
     int64_t retry_at;   /* of a refused batch, while it looks for events to add to that; else 0 */
 
     /* Its place in the log. A worker has these while the sender is busy reading. */
@@ -47,33 +47,32 @@ struct sender {
     bool report_refused; /* the store could not write: it is offered again */
 };
 
-struct sender *sender_new(struct webhook_dispatcher *dispatcher, struct delivery *delivery,
-                          const struct webhook *webhook);
+struct sender *sender_new(struct sender_loop *loop, struct delivery *delivery, const struct webhook *webhook);
 
-/* Takes its next step. When the dispatcher is `closing`, it only records what has happened. False once it has
- * no more to do here. */
+/* Takes its next step. When the sender loop is `closing`, it only records what has happened. False once it
+ * has no more to do here. */
 bool sender_step(struct sender *sender, bool closing);
 
 void sender_free(struct sender *sender);
 
-/* What a sender asks of its dispatcher. */
+/* What a sender asks of its loop. */
 
 /* Whether this node delivers to that webhook. */
-bool webhook_dispatcher_owns(struct store *store, uint64_t id);
+bool sender_loop_owns(struct store *store, uint64_t id);
 
 /* Any thread may call. */
-bool webhook_dispatcher_is_closing(const struct webhook_dispatcher *dispatcher);
+bool sender_loop_is_closing(const struct sender_loop *loop);
 
-struct pacers *webhook_dispatcher_pacers(struct webhook_dispatcher *dispatcher);
+struct pacers *sender_loop_pacers(struct sender_loop *loop);
 
 /* Schedules its next step. Any thread may call. */
-void webhook_dispatcher_wake(struct sender *sender);
-void webhook_dispatcher_wake_at(struct sender *sender, int64_t instant);
+void sender_loop_wake(struct sender *sender);
+void sender_loop_wake_at(struct sender *sender, int64_t instant);
 
 /* It takes no step between these two. The second wakes it, and any thread may call that. */
-void webhook_dispatcher_begin_operation(struct sender *sender);
-void webhook_dispatcher_end_operation(struct sender *sender);
+void sender_loop_begin_operation(struct sender *sender);
+void sender_loop_end_operation(struct sender *sender);
 
 /* An attempt needs a slot, as `slot` describes it. False if none is free: it is woken when one is. */
-bool webhook_dispatcher_take_slot(struct sender *sender);
-void webhook_dispatcher_return_slot(struct sender *sender);
+bool sender_loop_take_slot(struct sender *sender);
+void sender_loop_return_slot(struct sender *sender);

@@ -4,7 +4,7 @@
 #include "storage/tree.h"
 
 #define DELIVERY_TREES(X)                                                                                    \
-    /* id -> webhook, or a lease of an output */                                                             \
+    /* id -> webhook, or a registration of an output */                                                      \
     X(webhooks, "webhooks")                                                                                  \
     /* webhook -> the entries of its batch */                                                                \
     X(batch_lists, "batch_lists")                                                                            \
@@ -22,8 +22,8 @@
     X(owned, "owned")                                                                                        \
     /* id -> output */                                                                                       \
     X(outputs, "outputs")                                                                                    \
-    /* output, lease -> nothing */                                                                           \
-    X(output_leases, "output_leases")                                                                        \
+    /* output, registration -> nothing */                                                                    \
+    X(registrations, "output_leases")                                                                        \
     /* feed, the hash of an item's key -> headline */                                                        \
     X(headlines, "headlines")                                                                                \
     /* the item that a headline was taken from, and the headline's key -> nothing */                         \

@@ -73,17 +73,17 @@ void covered_edits_layout(struct codec *codec, void *value)
     CODEC_ARRAY(codec, covered->sequences, covered->count, sequence_layout);
 }
 
-void output_lease_layout(struct codec *codec, void *value)
+void registration_layout(struct codec *codec, void *value)
 {
-    struct output_lease *lease = value;
-    codec_u64(codec, &lease->output);
-    CODEC_ENUM(codec, lease->state, OUTPUT_LEASE_STATES);
-    codec_string(codec, &lease->topic);
-    codec_bytes(codec, &lease->secret);
-    codec_i64(codec, &lease->duration);
-    codec_i64(codec, &lease->expires_at);
-    codec_bytes(codec, &lease->verify_token);
-    codec_hash(codec, &lease->caller);
+    struct registration *registration = value;
+    codec_u64(codec, &registration->output);
+    CODEC_ENUM(codec, registration->state, REGISTRATION_STATES);
+    codec_string(codec, &registration->topic);
+    codec_bytes(codec, &registration->secret);
+    codec_i64(codec, &registration->duration);
+    codec_i64(codec, &registration->expires_at);
+    codec_bytes(codec, &registration->verify_token);
+    codec_hash(codec, &registration->caller);
 }
 
 static void webhook_layout(struct codec *codec, void *value)
@@ -111,7 +111,7 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_string(codec, &webhook->last_error);
     /* Format 1 ends here. */
     codec_part(codec, options_layout, &webhook->target);
-    codec_part(codec, output_lease_layout, &webhook->lease);
+    codec_part(codec, registration_layout, &webhook->registration);
     codec_i64(codec, &webhook->digests_from);
     codec_raw(codec, webhook->old_secret, sizeof webhook->old_secret);
     codec_i64(codec, &webhook->old_secret_until);
@@ -135,7 +135,7 @@ bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook)
     return record_get(txn, &webhooks_tree, KEY(id), webhook_layout, webhook);
 }
 
-bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *webhook)
+bool webhooks_next_or_registration(struct txn *txn, uint64_t after, struct webhook *webhook)
 {
     struct row row;
     return after < UINT64_MAX && tree_seek(txn, &webhooks_tree, KEY(after + 1), 0, &row) &&
@@ -144,8 +144,8 @@ bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *web
 
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook)
 {
-    for (; webhooks_next_or_lease(txn, after, webhook); after = webhook->id)
-        if (!webhook->lease.output)
+    for (; webhooks_next_or_registration(txn, after, webhook); after = webhook->id)
+        if (!webhook->registration.output)
             return true;
     return false;
 }
@@ -198,8 +198,8 @@ void webhooks_put_changed(struct txn *txn, struct webhook *webhook)
 void webhooks_remove(struct txn *txn, struct webhook *webhook)
 {
     webhook_drop_batch(txn, webhook);
-    if (webhook->lease.output)
-        tree_delete(txn, &output_leases_tree, KEY(webhook->lease.output, webhook->id));
+    if (webhook->registration.output)
+        tree_delete(txn, &registrations_tree, KEY(webhook->registration.output, webhook->id));
     else
         owned_mark(txn, webhook_as_owned(webhook), false);
     tree_delete(txn, &webhooks_tree, KEY(webhook->id));
@@ -382,17 +382,17 @@ void webhooks_verify(struct verifier *verifier)
             verify_fault(verifier, "webhook %" PRIu64 " is past the log's end", id);
         if (webhook.batch.number)
             batch_verify(verifier, id, &entries);
-        if (!webhook.lease.output && totals->migrated_to >= 3)
+        if (!webhook.registration.output && totals->migrated_to >= 3)
             owned_verify(verifier, webhook_as_owned(&webhook));
-        if (!webhook.lease.output)
+        if (!webhook.registration.output)
             continue;
-        verify_row(verifier, &output_leases_tree, KEY(webhook.lease.output, id), "lease", id);
-        if (!tree_get(verifier->txn, &outputs_tree, KEY(webhook.lease.output), NULL))
-            verify_fault(verifier, "lease %" PRIu64 " is of an output that does not exist", id);
+        verify_row(verifier, &registrations_tree, KEY(webhook.registration.output, id), "registration", id);
+        if (!tree_get(verifier->txn, &outputs_tree, KEY(webhook.registration.output), NULL))
+            verify_fault(verifier, "registration %" PRIu64 " is of an output that does not exist", id);
     }
     batches_verify(verifier, entries);
     for (struct output output = {0};
          totals->migrated_to >= 3 && outputs_next(verifier->txn, output.id, &output);)
         owned_verify(verifier, output_as_owned(&output));
-    VERIFY_NO_STRAYS(verifier, &output_leases_tree, &owned_tree);
+    VERIFY_NO_STRAYS(verifier, &registrations_tree, &owned_tree);
 }

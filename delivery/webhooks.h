@@ -1,7 +1,7 @@
 /* A webhook must neither lose nor reorder items across a crash, so its position in the event log and the
  * batch that it is trying to deliver are stored. This is that record, and its owner's command; progress.h has
- * the sender's. A chat is a webhook with another format, and so is a WebSub subscriber's lease of an output.
- * Any thread may read. */
+ * the sender's. A chat is a webhook with another format, and so is a WebSub subscriber's registration of an
+ * output. Any thread may read. */
 #pragma once
 
 #include "base/clock.h"
@@ -64,19 +64,19 @@ struct covered_edits {
     size_t count;
 };
 
-enum output_lease_state {
-    OUTPUT_LEASE_ACTIVE,
+enum registration_state {
+    REGISTRATION_ACTIVE,
     /* Requests to the hub, each stored until its callback has been asked or told. */
-    OUTPUT_LEASE_SUBSCRIBING,
-    OUTPUT_LEASE_UNSUBSCRIBING,
-    OUTPUT_LEASE_DENIED,
-    OUTPUT_LEASE_STATES,
+    REGISTRATION_SUBSCRIBING,
+    REGISTRATION_UNSUBSCRIBING,
+    REGISTRATION_DENIED,
+    REGISTRATION_STATES,
 };
 
-/* What a lease has beyond a webhook: see hub.h. */
-struct output_lease {
-    uint64_t output; /* 0: the webhook is no lease */
-    enum output_lease_state state;
+/* What a registration has beyond a webhook: see hub.h. */
+struct registration {
+    uint64_t output; /* 0: the webhook is no registration */
+    enum registration_state state;
     const char *topic;
     struct bytes secret;
     int64_t duration, expires_at;
@@ -121,7 +121,7 @@ struct webhook {
     struct webhook_target target;
     struct item_filter filter;
     bool minor_was_given;
-    struct output_lease lease;
+    struct registration registration;
     int64_t digests_from; /* digests fall due at whole multiples of `every` after this */
 
     unsigned char secret[WEBHOOK_SECRET_SIZE], old_secret[WEBHOOK_SECRET_SIZE];
@@ -144,9 +144,9 @@ struct webhook {
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook);
 
-/* The one with the least id above `after`. Only the second finds leases too. */
+/* The one with the least id above `after`. Only the second finds registrations too. */
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook);
-bool webhooks_next_or_lease(struct txn *txn, uint64_t after, struct webhook *webhook);
+bool webhooks_next_or_registration(struct txn *txn, uint64_t after, struct webhook *webhook);
 
 /* Among those of the token's owner. False for an empty name. */
 bool webhooks_find_named(struct txn *txn, uint64_t token, const char *name, struct webhook *webhook);
@@ -207,7 +207,7 @@ void webhook_drop_batch(struct txn *txn, struct webhook *webhook);
 void webhook_renew_batch(struct txn *txn, struct webhook *webhook);
 
 void covered_edits_layout(struct codec *codec, void *value);
-void output_lease_layout(struct codec *codec, void *value);
+void registration_layout(struct codec *codec, void *value);
 
 struct owned webhook_as_owned(const struct webhook *webhook);
 

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "catalog/feed_metadata.h"
-#include "items/repair.h"
+#include "items/item_repair.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -125,7 +125,7 @@ static struct slot *find_current(struct set *set, struct txn *txn, const struct 
 {
     struct slot *slot = find(set, event->sequence);
     if (!slot || slot->generation != txn_generation(txn) || !is_current(&slot->stamp, txn, event, item) ||
-        repair_is_wanted(txn, item->sequence))
+        item_repair_is_wanted(txn, item->sequence))
         return NULL;
     return slot;
 }

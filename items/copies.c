@@ -1,7 +1,7 @@
 #include "items/copies.h"
 
+#include "items/candidates.h"
 #include "items/event_log.h"
-#include "items/match.h"
 #include "items/trees.h"
 #include "storage/verify.h"
 
@@ -19,7 +19,7 @@ bool copy_get(struct txn *txn, uint64_t sequence, struct copy *copy)
 
 struct listing copy_listing(struct txn *txn, const struct copy *copy)
 {
-    struct evidence evidence = copy->is_kept ? match_evidence(txn, &copy->item) : copy->seen_id.evidence;
+    struct evidence evidence = copy->is_kept ? candidate_evidence(txn, &copy->item) : copy->seen_id.evidence;
     return (struct listing){copy->is_kept ? copy->item.id_hash : copy->seen_id.id_hash, .evidence = evidence,
                             .frozen = evidence};
 }

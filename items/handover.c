@@ -5,11 +5,11 @@
 #include "catalog/notice.h"
 #include "catalog/subscription_index.h"
 #include "catalog/trees.h"
+#include "items/candidates.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/key.h"
 #include "items/layout.h"
-#include "items/match.h"
 #include "items/relay.h"
 #include "items/rewrites.h"
 #include "items/trees.h"
@@ -148,8 +148,8 @@ static void pair(struct handover *handover, struct article *articles, size_t cou
             articles[unpaired.entry_count++] = articles[i];
         }
     }
-    struct match_scope scope = {target, VIA_POLL, unpaired.several, .from_feed = feed};
-    match_entries(txn, &scope, unpaired.entries, unpaired.entry_count);
+    struct candidate_scope scope = {target, VIA_POLL, unpaired.several, .from_feed = feed};
+    candidates_pair(txn, &scope, unpaired.entries, unpaired.entry_count);
     inherited_match(txn, target, feed, &unpaired);
     for (size_t i = 0; i < unpaired.entry_count; i++) {
         const struct prepared_entry *entry = &unpaired.entries[i];

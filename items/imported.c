@@ -81,7 +81,7 @@ struct proposal {
 
 struct search {
     struct txn *txn;
-    const struct match_scope *scope;
+    const struct candidate_scope *scope;
     const struct activity *activity;
     struct arena arena;
     struct buffer scratch;
@@ -107,7 +107,7 @@ static uint64_t id_in_freshrss(struct buffer *id, struct bytes own)
  * feed has it, which may be from the site's root. */
 static void add_other_ids(struct search *search, struct sighting *sighting)
 {
-    struct bytes own = match_own_id(stored_text(&search->arena, item_field(&search->fields, ENTRY_ID)));
+    struct bytes own = candidate_own_id(stored_text(&search->arena, item_field(&search->fields, ENTRY_ID)));
     struct bytes link = bytes_of(stored_text(&search->arena, item_field(&search->fields, ENTRY_URL)));
     if (own.size) {
         sighting->other_ids[0] = imported_digest_hash(own);
@@ -144,7 +144,7 @@ static struct sighting *load(struct search *search, uint64_t sequence)
     struct sighting *stored = table_get(&search->stored, sequence);
     if (stored || !sequence || sequence >= FIRST_EARLY_TOMBSTONE)
         return stored;
-    const struct match_scope *scope = search->scope;
+    const struct candidate_scope *scope = search->scope;
     struct item item;
     struct seen_id seen_id;
     bool is_kept = event_log_get_item(search->txn, sequence, &item);
@@ -155,12 +155,13 @@ static struct sighting *load(struct search *search, uint64_t sequence)
 
     stored = ARENA_NEW(&search->arena, struct sighting, 1);
     bool may_be_own = scope->has_own_items && scope->via == VIA_IMPORT && seen_id.origin != ORIGIN_FEED;
-    *stored = (struct sighting){sequence,
-                                seen_id.id_hash,
-                                seen_id.alias,
-                                .evidence = is_kept ? match_evidence(search->txn, &item) : seen_id.evidence,
-                                .origin = seen_id.origin,
-                                .is_taken = sequence <= scope->after || may_be_own};
+    *stored =
+        (struct sighting){sequence,
+                          seen_id.id_hash,
+                          seen_id.alias,
+                          .evidence = is_kept ? candidate_evidence(search->txn, &item) : seen_id.evidence,
+                          .origin = seen_id.origin,
+                          .is_taken = sequence <= scope->after || may_be_own};
     if (is_kept && scope->via == VIA_IMPORT && !stored->is_taken && !origin_hides_id(stored->origin)) {
         item_fields_load(&search->fields, search->txn, &item);
         add_other_ids(search, stored);
@@ -195,7 +196,7 @@ static void remember(struct search *search, uint64_t event_sequence)
 /* No index has the items of the tail by date, or the feed's own items by what other readers call them. */
 static void remember_latest(struct search *search)
 {
-    const struct match_scope *scope = search->scope;
+    const struct candidate_scope *scope = search->scope;
     uint64_t sequence = UINT64_MAX;
     for (size_t count = 0; scope->via == VIA_IMPORT && count < REACH; count++) {
         sequence = imported_skip_back(search->txn, scope->feed, sequence);
@@ -353,7 +354,7 @@ static size_t pair_surest_first(const struct search *search)
     return paired;
 }
 
-size_t imported_match(struct txn *txn, const struct match_scope *scope, const struct activity *activity,
+size_t imported_match(struct txn *txn, const struct candidate_scope *scope, const struct activity *activity,
                       struct prepared_entry *entries, size_t count)
 {
     struct search search = {txn, scope, .activity = activity};

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "catalog/activity.h"
-#include "items/match.h"
+#include "items/candidates.h"
 
 /* The origin of an imported entry that has this id. */
 enum item_origin imported_origin(const char *id);
@@ -19,7 +19,7 @@ uint64_t imported_digest_hash(struct bytes source);
 uint64_t imported_link_alias(const struct evidence *evidence);
 
 /* Sets the `sequence` of the entries that these rules pair, and returns how many those are. */
-size_t imported_match(struct txn *txn, const struct match_scope *scope, const struct activity *activity,
+size_t imported_match(struct txn *txn, const struct candidate_scope *scope, const struct activity *activity,
                       struct prepared_entry *entries, size_t count);
 
 /* The feed's latest event below `sequence` that no import has made, or 0. It takes two lookups, however many

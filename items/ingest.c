@@ -340,9 +340,9 @@ static void catch_up(struct intake *intake, const struct ingest *ingest)
     for (size_t i = 0; i < count && !edited; i++)
         edited = event_log_get(txn, since[i], &event, NULL) && event_is_edit(&event);
     intake->result.outdated |= edited && ingest->has_left_out;
-    struct match_scope scope = {intake->feed, intake->via, ingest->several, ingest->known,
-                                .has_own_items = ingest->has_own_items};
-    match_entries(txn, &scope, ingest->entries, ingest->entry_count);
+    struct candidate_scope scope = {intake->feed, intake->via, ingest->several, ingest->known,
+                                    .has_own_items = ingest->has_own_items};
+    candidates_pair(txn, &scope, ingest->entries, ingest->entry_count);
 }
 
 static void intake_begin(struct intake *intake)

@@ -7,7 +7,7 @@
 #include "items/copies.h"
 #include "items/event_log.h"
 #include "items/imported.h"
-#include "items/repair.h"
+#include "items/item_repair.h"
 #include "items/revision.h"
 #include "items/template.h"
 
@@ -31,7 +31,7 @@ static enum effect effect_of(struct ingest *plan, struct txn *txn, enum item_via
             entry->members = BYTES("");
         return EFFECT_PRUNED;
     }
-    if (repair_is_wanted(txn, item.sequence) || repair_is_wanted_in_copies(txn, item.sequence))
+    if (item_repair_is_wanted(txn, item.sequence) || item_repair_is_wanted_in_copies(txn, item.sequence))
         return source->skipped ? EFFECT_UNKNOWN : EFFECT_OTHER;
     bool id_is_known = entry->listing.id_hash == item.id_hash || entry->listing.id_hash == item.alias;
     if (source->skipped)
@@ -123,9 +123,9 @@ bool plan_make(struct arena *arena, struct txn *txn, const struct plan_scope *sc
         mark_imported(&plan->entries[i], sources[i]);
     plan->memo = memo_make(arena, memo, document, sources, plan->entries);
 
-    match_entries(txn,
-                  &(struct match_scope){scope->feed, scope->via, .several = plan->several, .owner = arena},
-                  plan->entries, count);
+    candidates_pair(
+        txn, &(struct candidate_scope){scope->feed, scope->via, .several = plan->several, .owner = arena},
+        plan->entries, count);
     if (scope->via == VIA_POLL) {
         backfill_mark_behind_known(plan, sources);
         for (size_t i = 0; i < count; i++)

@@ -4,7 +4,7 @@
 #include "items/change.h"
 #include "items/event_log.h"
 #include "items/feed_index.h"
-#include "items/repair.h"
+#include "items/item_repair.h"
 #include "items/rewrites.h"
 #include "items/trees.h"
 #include "storage/blob.h"
@@ -229,12 +229,12 @@ static void revise_surviving_copies(struct txn *txn, uint64_t feed, const struct
 static void repair_copies(struct txn *txn, uint64_t feed, uint64_t sequence)
 {
     struct item own;
-    if (txn_is_replicated(txn) || !repair_is_wanted_in_copies(txn, sequence) ||
+    if (txn_is_replicated(txn) || !item_repair_is_wanted_in_copies(txn, sequence) ||
         !event_log_get_item(txn, sequence, &own) || own.deleted || !event_log_is_intact(txn, &own))
         return;
     struct prepared_entry entry = entry_of(txn, &own);
     for (struct copy copy = {0}; copies_next(txn, sequence, &copy);)
-        if (copy.feed != feed && repair_is_wanted(txn, copy.sequence) && depends_on(txn, &copy, feed))
+        if (copy.feed != feed && item_repair_is_wanted(txn, copy.sequence) && depends_on(txn, &copy, feed))
             ingest_revise_copy(txn, &copy.item, &entry, latest_via(txn, &own));
 }
 

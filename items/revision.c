@@ -5,10 +5,10 @@
 #include "base/url/url.h"
 #include "catalog/policy.h"
 #include "items/body.h"
+#include "items/candidates.h"
 #include "items/change.h"
 #include "items/event_log.h"
-#include "items/match.h"
-#include "items/repair.h"
+#include "items/item_repair.h"
 #include "storage/tree.h"
 
 /* Takes the next web address out of serialised fields, after adding what stands before it to `out`. */
@@ -179,7 +179,7 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
     }
     bool is_unchanged = !differences && !stored->deleted && stored->version.parser >= version->parser &&
                         !item_awaits_poll(stored);
-    bool is_suspect = prepared_entry_has_text(entry) && repair_is_wanted(txn, stored->sequence);
+    bool is_suspect = prepared_entry_has_text(entry) && item_repair_is_wanted(txn, stored->sequence);
     if (is_unchanged && !is_suspect)
         return;
 
@@ -195,7 +195,7 @@ void revision_plan(struct revision *revision, struct txn *txn, const struct item
         plan_repair(revision, stored, version, via, now);
     if (revision->repairs || is_unchanged)
         return;
-    item->version.evidence = match_evidence(txn, stored);
+    item->version.evidence = candidate_evidence(txn, stored);
     /* Parser 1 guessed at a doubtful charset, where later ones follow the label. Its text stays. */
     bool guessed = entry->listing.ascii_hash && stored->version.parser == 1;
     uint64_t kept = guessed ? fields_that(revision, ALL_FIELDS, differ_only_in_decoding) : 0;

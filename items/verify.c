@@ -7,8 +7,8 @@
 #include "items/event_log.h"
 #include "items/feed_index.h"
 #include "items/fields.h"
+#include "items/item_repair.h"
 #include "items/pruning.h"
-#include "items/repair.h"
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "storage/blob.h"
@@ -35,7 +35,8 @@ static void verify_item(struct census *census, const struct activity *activity, 
 {
     struct verifier *verifier = census->verifier;
     uint64_t sequence = item->sequence;
-    if (!item_fields_load(&census->fields, verifier->txn, item) || repair_is_wanted(verifier->txn, sequence))
+    if (!item_fields_load(&census->fields, verifier->txn, item) ||
+        item_repair_is_wanted(verifier->txn, sequence))
         verify_fault(verifier,
                      "item %" PRIu64 "-%016" PRIx64 " of feed %" PRIu64
                      " is damaged; the next poll that lists it stores it again",

@@ -41,7 +41,7 @@ struct known_entries {
 };
 
 struct entry {
-    /* Unique in the document. If the entry has none, or shares one, item/identity.h derives it. */
+    /* Unique in the document. If the entry has none, or shares one, item/entry_id.h derives it. */
     const char *id;
     const char *own_id; /* as the entry gave it, even if others share it */
     const char *url;

@@ -8,7 +8,7 @@
 #include "base/url/url.h"
 #include "catalog/domains.h"
 #include "catalog/feeds.h"
-#include "items/repair.h"
+#include "items/item_repair.h"
 #include "poller/routine.h"
 #include "storage/deferred.h"
 
@@ -511,7 +511,7 @@ static void begin(struct fetch *fetch, struct txn *txn, const char *page_url)
                                                  .accepts_html = feed->poll.accepts_html};
     fetch->unconditional = page_url || feed->poll.parser < PARSER_VERSION ||
                            now - feed->poll.unconditional_at >= txn_policy(txn)->poll.unconditional ||
-                           repair_awaits_poll(txn, feed->id, feed->poll.unconditional_at);
+                           item_repair_awaits_poll(txn, feed->id, feed->poll.unconditional_at);
     if (feed->kind == DOCUMENT_ANY && !page_url)
         fetch->discovery = discovery_new(&fetch->arena, feed, user_is_asking(feed));
     if (page_url)

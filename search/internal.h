@@ -6,7 +6,7 @@
 #include "search/index/memtable.h"
 #include "search/index/secondary.h"
 #include "search/search.h"
-#include "search/sweep.h"
+#include "search/vacuum.h"
 
 #include <stdatomic.h>
 
@@ -36,7 +36,7 @@ struct search {
     atomic_int failure;     /* of the thread's last round */
     atomic_int damage;      /* what anyone found wrong with the file; it is not used until it is replaced */
     struct rewrite rewrite; /* the thread's: the last silent change that it has indexed */
-    struct sweep sweep;
+    struct vacuum vacuum;
 
     pthread_rwlock_t file_lock; /* a query holds it while it reads; the thread, to open or close the file */
     struct index_file index_file;

@@ -14,11 +14,11 @@ sources += files(
   'query.c',
   'query_plan.c',
   'search.c',
-  'sweep.c',
   'text/expression.c',
   'text/skim.c',
   'text/story.c',
   'text/words.c',
   'timeline.c',
   'unique.c',
+  'vacuum.c',
 )

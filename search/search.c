@@ -224,10 +224,10 @@ static int catch_up(struct search *search)
         if (!failure)
             failure = compaction_run(&search->index_file, progress.pruned, &search->stopping);
         if (!failure)
-            failure = sweep_step(&search->sweep, search->store, &search->index_file);
+            failure = vacuum_step(&search->vacuum, search->store, &search->index_file);
         if (!failure && compaction_is_mostly_stale(&search->index_file, progress.events))
             search->damage = MOSTLY_STALE;
-        behind = search->indexed < progress.head || search->sweep.under_way;
+        behind = search->indexed < progress.head || search->vacuum.under_way;
     }
     loaded_event_free(&loaded);
     return failure == ECANCELED ? 0 : failure;

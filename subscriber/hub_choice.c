@@ -1,4 +1,4 @@
-#include "subscriber/hub.h"
+#include "subscriber/hub_choice.h"
 
 #include "base/url/url.h"
 

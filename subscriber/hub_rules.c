@@ -1,5 +1,5 @@
 /* Some sites have a hub that their feeds do not name. A hub rule finds it from the feed's URL. */
-#include "subscriber/hub.h"
+#include "subscriber/hub_choice.h"
 
 #include "base/memory.h"
 #include "base/url/url.h"

@@ -8,7 +8,7 @@
 #include "catalog/history.h"
 #include "catalog/totals.h"
 #include "storage/tree.h"
-#include "subscriber/hub.h"
+#include "subscriber/hub_choice.h"
 #include "subscriber/lease_store.h"
 
 /* When the public URL changes, all feeds subscribe again, spread over this much time for each feed. */

@@ -20,7 +20,7 @@ foreach path : [
   'unit/search/snapshot_test.c',
   'unit/server/why_test.c',
   'unit/storage/codec_test.c',
-  'unit/subscriber/hub_test.c',
+  'unit/subscriber/hub_choice_test.c',
   'unit/subscriber/lease_test.c',
 ]
   name = path.substring(5, -2).underscorify()

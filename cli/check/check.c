@@ -84,7 +84,7 @@ static enum status run_check(struct invocation *invocation)
     check_store(&report, &settings);
     struct net *net = check_settings(&report, &settings);
     if (net) {
-        check_proxy(&report, &settings, net);
+        check_egress_proxy(&report, &settings, net);
         check_public_url(&report, &settings, net);
         net_stop(net);
     }
@@ -100,7 +100,7 @@ static const struct flag check_flags[] = {
     {0},
 };
 
-const struct command check_command = {
+const struct subcommand check_command = {
     .name = "check",
     .summary = "Check the settings, the store and the public URL",
     .description =

@@ -23,7 +23,7 @@ __attribute__((format(printf, 4, 5))) void report_add(struct report *report, con
 void check_store(struct report *report, const struct settings *settings);
 
 /* Whether egress-proxy can be used, or seems to be missing. */
-void check_proxy(struct report *report, const struct settings *settings, struct net *net);
+void check_egress_proxy(struct report *report, const struct settings *settings, struct net *net);
 
 /* Whether a request to public-url arrives at the server of this data folder. */
 void check_public_url(struct report *report, const struct settings *settings, struct net *net);

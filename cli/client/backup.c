@@ -99,7 +99,7 @@ static bool back_up(struct remote *remote)
     return true;
 }
 
-const struct command backup_command = {
+const struct subcommand backup_command = {
     .name = "backup",
     .operands = "DIR",
     .least_operands = 1,

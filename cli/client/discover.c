@@ -1,4 +1,4 @@
-#include "cli/client/fields.h"
+#include "cli/client/field_flags.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
@@ -44,7 +44,7 @@ static bool discover(struct remote *remote)
     return found;
 }
 
-const struct command discover_command = {
+const struct subcommand discover_command = {
     .name = "discover",
     .operands = "URL",
     .least_operands = 1,

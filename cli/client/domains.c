@@ -1,6 +1,6 @@
 /* The command domain. */
 #include "base/url/url.h"
-#include "cli/client/fields.h"
+#include "cli/client/field_flags.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
@@ -121,7 +121,7 @@ static const struct flag domain_flags[] = {
     {0},
 };
 
-const struct command domain_command = {
+const struct subcommand domain_command = {
     .name = "domain",
     .operands = "[list | show|change|remove DOMAIN]",
     .most_operands = 2,

@@ -1,8 +1,8 @@
 /* The command feed. */
-#include "cli/client/fields.h"
-#include "cli/client/lookup.h"
+#include "cli/client/field_flags.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
+#include "cli/client/resolve.h"
 #include "cli/common/terminal.h"
 
 static const struct field_flag feed_fields[] = {
@@ -90,9 +90,9 @@ static bool erase_feed(struct remote *remote)
 static bool resolve_operand(struct remote *remote)
 {
     struct invocation *invocation = remote->invocation;
-    if (invocation->operand_count < 2 || !lookup_is_url(invocation->operands[1]))
+    if (invocation->operand_count < 2 || !resolve_is_url(invocation->operands[1]))
         return true;
-    json_t *feed = lookup_feed(remote, invocation->operands[1]), *alike = json_array();
+    json_t *feed = resolve_feed(remote, invocation->operands[1]), *alike = json_array();
     bool done =
         feed && remote_collect(remote, remote_query(remote, "/v1/feeds", "url", reply_text(feed, "url")),
                                "feeds", alike);
@@ -137,7 +137,7 @@ static const struct flag feed_flags[] = {
     {0},
 };
 
-const struct command feed_command = {
+const struct subcommand feed_command = {
     .name = "feed",
     .operands = "[list | history|archive|change|erase URL|FEED]",
     .most_operands = 2,

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cli/client/lookup.h"
 #include "cli/client/reply.h"
+#include "cli/client/resolve.h"
 #include "cli/common/terminal.h"
 
 const struct flag filter_flags[] = {
@@ -30,7 +30,7 @@ const struct flag filter_flags[] = {
 
 static json_t *as_feed_id(struct remote *remote, const struct given_flag *given)
 {
-    json_t *feed = lookup_feed(remote, given->value);
+    json_t *feed = resolve_feed(remote, given->value);
     json_t *id = feed ? json_string_nocheck(reply_text(feed, "id")) : NULL;
     json_decref(feed);
     return id;

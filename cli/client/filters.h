@@ -1,7 +1,7 @@
 /* The commands that read items and those that create webhooks and outputs take the same flags for filters. */
 #pragma once
 
-#include "cli/client/fields.h"
+#include "cli/client/field_flags.h"
 
 extern const struct flag filter_flags[];
 extern const struct field_flag filter_fields[];

@@ -23,7 +23,7 @@ static bool list_hubs(struct remote *remote)
     return records_list(remote, "/v1/hubs", "hubs", print_hubs);
 }
 
-const struct command hubs_command = {
+const struct subcommand hubs_command = {
     .name = "hubs",
     .summary = "List the hubs that push to this server",
     .description = "Lists each hub, with its leases counted by state. For admins.",

@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "cli/client/destination.h"
-#include "cli/client/lookup.h"
 #include "cli/client/reply.h"
+#include "cli/client/resolve.h"
 #include "cli/common/terminal.h"
 #include "parser/export/splitter.h"
 
@@ -297,7 +297,7 @@ static bool import_items(struct remote *remote)
                             .size = size_of_files(invocation)};
     import.last_batch = &import.batches;
     if (invocation_flag(invocation, "feed")) {
-        json_t *feed = lookup_feed(remote, invocation_flag(invocation, "feed"));
+        json_t *feed = resolve_feed(remote, invocation_flag(invocation, "feed"));
         if (!feed)
             return false;
         import.only_feed = arena_string(&invocation->arena, bytes_of(reply_text(feed, "id")));
@@ -326,7 +326,7 @@ static const struct flag import_items_flags[] = {
     {0},
 };
 
-const struct command item_import_command = {
+const struct subcommand item_import_command = {
     .name = "import-items",
     .operands = "FILE|-...",
     .least_operands = 1,

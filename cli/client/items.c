@@ -151,7 +151,7 @@ static const struct flag items_flags[] = {
     {0},
 };
 
-const struct command items_command = {
+const struct subcommand items_command = {
     .name = "items",
     .summary = "Print stored items",
     .description =
@@ -217,7 +217,7 @@ static bool follow_items(struct remote *remote)
 
 static const struct flag follow_flags[] = {AFTER_FLAG, FIELDS_FLAG, NO_BACKFILL_FLAG, FEED_EVENTS_FLAG, {0}};
 
-const struct command follow_command = {
+const struct subcommand follow_command = {
     .name = "follow",
     .summary = "Print items as they arrive",
     .description =

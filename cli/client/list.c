@@ -71,7 +71,7 @@ static const struct flag list_flags[] = {
     {0},
 };
 
-const struct command list_command = {
+const struct subcommand list_command = {
     .name = "list",
     .summary = "List the subscriptions",
     .description =

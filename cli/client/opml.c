@@ -142,7 +142,7 @@ static const struct flag import_flags[] = {
     {0},
 };
 
-const struct command import_command = {
+const struct subcommand import_command = {
     .name = "import",
     .operands = "FILE|-",
     .least_operands = 1,
@@ -184,7 +184,7 @@ static const struct flag export_flags[] = {
     {0},
 };
 
-const struct command export_command = {
+const struct subcommand export_command = {
     .name = "export",
     .summary = "Print the subscriptions as OPML",
     .description = "Prints a subscriber's subscriptions as OPML, which import and other readers take.",

@@ -82,7 +82,7 @@ static const struct flag output_flags[] = {
     {0},
 };
 
-const struct command output_command = {
+const struct subcommand output_command = {
     .name = "output",
     .operands = "[add | list | show ID | change ID | remove ID]",
     .most_operands = 2,

@@ -1,6 +1,6 @@
-#include "cli/client/lookup.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
+#include "cli/client/resolve.h"
 #include "cli/common/terminal.h"
 
 /* The feed's count of items would also show what a hub has pushed meanwhile, so this asks its history. */
@@ -29,7 +29,7 @@ static bool print_last_poll(struct remote *remote, json_t *feed)
 
 static bool refresh_one(struct remote *remote, const char *typed)
 {
-    json_t *known = lookup_feed(remote, typed);
+    json_t *known = resolve_feed(remote, typed);
     if (!known)
         return false;
     const char *record = remote_record(remote, "/v1/feeds", reply_text(known, "id"));
@@ -59,7 +59,7 @@ static bool ping(struct remote *remote)
     json_t *urls = json_array(), *body = json_pack("{s:o}", "urls", urls);
     for (size_t i = 0; i < invocation->operand_count; i++) {
         const char *url = invocation->operands[i];
-        if (!lookup_is_url(url) || json_array_append_new(urls, json_string(url)) != 0) {
+        if (!resolve_is_url(url) || json_array_append_new(urls, json_string(url)) != 0) {
             json_decref(body);
             return remote_misused(remote, "--no-wait takes URLs in UTF-8, and no ids");
         }
@@ -82,7 +82,7 @@ static const struct flag refresh_flags[] = {
     {0},
 };
 
-const struct command refresh_command = {
+const struct subcommand refresh_command = {
     .name = "refresh",
     .operands = "URL|FEED...",
     .least_operands = 1,

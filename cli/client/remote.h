@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/common/command.h"
+#include "cli/common/subcommand.h"
 
 #include <curl/curl.h>
 #include <jansson.h>

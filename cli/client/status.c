@@ -80,7 +80,7 @@ static bool show_status(struct remote *remote)
     return writes;
 }
 
-const struct command status_command = {
+const struct subcommand status_command = {
     .name = "status",
     .summary = "Show how the server is doing",
     .description = "Prints the server's version, how many feeds are failing or pushed, the state of the "

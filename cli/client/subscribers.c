@@ -1,5 +1,5 @@
 /* The command subscriber. */
-#include "cli/client/fields.h"
+#include "cli/client/field_flags.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
 #include "cli/common/terminal.h"
@@ -81,7 +81,7 @@ static const struct flag subscriber_flags[] = {
     {0},
 };
 
-const struct command subscriber_command = {
+const struct subcommand subscriber_command = {
     .name = "subscriber",
     .operands = "[list | show|change|remove NAME]",
     .most_operands = 2,

@@ -1,10 +1,10 @@
 /* The commands add and remove. */
 #include "base/memory.h"
 #include "base/url/url.h"
-#include "cli/client/fields.h"
-#include "cli/client/lookup.h"
+#include "cli/client/field_flags.h"
 #include "cli/client/records.h"
 #include "cli/client/reply.h"
+#include "cli/client/resolve.h"
 #include "cli/common/terminal.h"
 
 /* The subscriber that a URL is added for. Removing by URL ends only that one's subscription. */
@@ -120,7 +120,7 @@ static json_t *look_before(struct remote *remote, const char *url, json_t *field
     if (!json_object_size(fields) && !invocation_flag(remote->invocation, "interval"))
         return json_null();
     const char *subscriber = find_subscriber(remote);
-    return subscriber ? lookup_own_subscription(remote, url, subscriber) : NULL;
+    return subscriber ? resolve_own_subscription(remote, url, subscriber) : NULL;
 }
 
 /* Sends `body`, which it releases, to the subscription's feed, and puts the answer in that feed's place. */
@@ -197,7 +197,7 @@ static const struct flag add_flags[] = {
     {0},
 };
 
-const struct command add_command = {
+const struct subcommand add_command = {
     .name = "add",
     .operands = "URL...",
     .least_operands = 1,
@@ -218,10 +218,10 @@ const struct command add_command = {
 static json_t *find_by_url(struct remote *remote, const char *url)
 {
     const char *subscriber = find_subscriber(remote);
-    json_t *own = subscriber ? lookup_own_subscription(remote, url, subscriber) : NULL;
+    json_t *own = subscriber ? resolve_own_subscription(remote, url, subscriber) : NULL;
     if (!json_is_null(own))
         return own;
-    json_t *others = lookup_subscriptions(remote, url), *first = json_array_get(others, 0);
+    json_t *others = resolve_subscriptions(remote, url), *first = json_array_get(others, 0);
     if (first)
         remote_fail(remote, "\"%s\" does not follow %s; say who does, as in --subscriber %s", subscriber,
                     reply_text(first, "feed.url"), reply_text(first, "subscriber"));
@@ -246,7 +246,7 @@ static json_t *find_by_id(struct remote *remote, const char *id)
 
 static bool remove_one(struct remote *remote, const char *typed)
 {
-    json_t *subscription = lookup_is_url(typed) ? find_by_url(remote, typed) : find_by_id(remote, typed);
+    json_t *subscription = resolve_is_url(typed) ? find_by_url(remote, typed) : find_by_id(remote, typed);
     if (!subscription)
         return false;
     const char *target = remote_record(remote, "/v1/subscriptions", reply_text(subscription, "id"));
@@ -274,7 +274,7 @@ static const struct flag remove_flags[] = {
     {0},
 };
 
-const struct command remove_command = {
+const struct subcommand remove_command = {
     .name = "remove",
     .operands = "URL|SUBSCRIPTION...",
     .least_operands = 1,

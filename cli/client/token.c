@@ -116,7 +116,7 @@ static const struct flag token_flags[] = {
     {0},
 };
 
-const struct command token_command = {
+const struct subcommand token_command = {
     .name = "token",
     .operands = "[create | list | rotate ID | revoke ID]",
     .most_operands = 2,

@@ -257,7 +257,7 @@ static const struct flag webhook_flags[] = {
     {0},
 };
 
-const struct command webhook_command = {
+const struct subcommand webhook_command = {
     .name = "webhook",
     .operands = "[add URL | list | preview [ID] | show|change|test|retry|rotate|remove ID]",
     .most_operands = 2,

@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "cli/client/lookup.h"
 #include "cli/client/reply.h"
+#include "cli/client/resolve.h"
 #include "cli/common/terminal.h"
 
 static const struct {
@@ -37,7 +37,7 @@ static void print_explanation(json_t *feed)
 
 static bool explain(struct remote *remote)
 {
-    json_t *feed = lookup_feed(remote, remote->invocation->operands[0]);
+    json_t *feed = resolve_feed(remote, remote->invocation->operands[0]);
     if (!feed)
         return false;
     if (remote->json)
@@ -48,7 +48,7 @@ static bool explain(struct remote *remote)
     return true;
 }
 
-const struct command why_command = {
+const struct subcommand why_command = {
     .name = "why",
     .operands = "URL|FEED",
     .least_operands = 1,

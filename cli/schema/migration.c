@@ -104,8 +104,8 @@ static void index_by_owner(struct txn *txn)
         tokens_mark_bound(txn, &token, true);
     for (struct output output = {0}; outputs_next(txn, output.id, &output);)
         owned_mark(txn, output_as_owned(&output), true);
-    for (struct webhook webhook = {0}; webhooks_next_or_lease(txn, webhook.id, &webhook);) {
-        if (!webhook.lease.output)
+    for (struct webhook webhook = {0}; webhooks_next_or_registration(txn, webhook.id, &webhook);) {
+        if (!webhook.registration.output)
             owned_mark(txn, webhook_as_owned(&webhook), true);
         batch_index(txn, webhook.id);
     }

@@ -16,7 +16,7 @@
 #include "cli/schema/migration.h"
 #include "cli/schema/rewind.h"
 #include "cli/schema/start.h"
-#include "cluster/message.h"
+#include "cluster/stream_message.h"
 #include "cluster/trees.h"
 #include "delivery/headlines.h"
 #include "delivery/hub.h"

@@ -4,7 +4,7 @@
 #include "catalog/totals.h"
 #include "catalog/trees.h"
 #include "cli/schema/migration.h"
-#include "cluster/message.h"
+#include "cluster/stream_message.h"
 #include "items/event_log.h"
 #include "items/trees.h"
 #include "search/search.h"

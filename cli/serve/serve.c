@@ -125,7 +125,7 @@ static enum status run_serve(struct invocation *invocation)
     return error.code == ERROR_INVALID ? STATUS_USAGE : STATUS_FAILED;
 }
 
-const struct command serve_command = {
+const struct subcommand serve_command = {
     .name = "serve",
     .summary = "Run the server",
     .description =

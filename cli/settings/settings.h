@@ -1,14 +1,14 @@
 /* A setting can be given as a flag --name, a variable TIDINGS_NAME or a line `name = value` in the --config
  * file, in that order of precedence, and it appears in help and in the manual. All of that comes from one
- * row: its name, type, default, bounds, help, and the member that it fills. The rows are in table.c, except
- * those of the settings that the store keeps a copy of, which are in catalog/policy.h.
+ * row: its name, type, default, bounds, help, and the member that it fills. The rows are in setting_table.c,
+ * except those of the settings that the store keeps a copy of, which are in catalog/policy.h.
  *
  * Text that is not set is NULL. All text lives in the invocation's arena. */
 #pragma once
 
 #include "catalog/policy.h"
-#include "cli/common/command.h"
 #include "cli/common/spelling.h"
+#include "cli/common/subcommand.h"
 #include "cli/settings/types.h"
 #include "cluster/cluster.h"
 #include "delivery/delivery.h"

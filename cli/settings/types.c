@@ -5,7 +5,7 @@
 #include "base/url/url.h"
 #include "cli/settings/settings.h"
 #include "net/address.h"
-#include "subscriber/hub.h"
+#include "subscriber/hub_choice.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -245,7 +245,7 @@ static void finish_requests(struct net *net, struct transfer_list *ended)
         else
             finish_request(net, transfer);
     }
-    while ((transfer = TAILQ_FIRST(&net->spooled)) && body_admit(&transfer->reply->body)) {
+    while ((transfer = TAILQ_FIRST(&net->spooled)) && download_admit(&transfer->reply->body)) {
         TAILQ_REMOVE(&net->spooled, transfer, link);
         finish_request(net, transfer);
     }
@@ -328,7 +328,7 @@ static void recheck_loops(struct net *net)
     tls_threads_recheck(net->tls_threads);
 }
 
-static void body_freed(struct body_budgets *budgets)
+static void body_freed(struct download_budgets *budgets)
 {
     recheck_loops(CONTAINER_OF(budgets, struct net, setup.budgets));
 }

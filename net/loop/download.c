@@ -1,4 +1,4 @@
-#include "net/loop/body.h"
+#include "net/loop/download.h"
 
 #include "base/memory.h"
 #include "net/client.h"
@@ -14,10 +14,11 @@ enum {
     DISK_KEPT_FREE = 64 << 20,
 };
 
-static bool may_overdraw(struct body *body)
+static bool may_overdraw(struct download *download)
 {
-    struct body *holder = NULL;
-    return atomic_compare_exchange_strong(&body->budgets->overdrawer, &holder, body) || holder == body;
+    struct download *holder = NULL;
+    return atomic_compare_exchange_strong(&download->budgets->overdrawer, &holder, download) ||
+           holder == download;
 }
 
 static bool fits(const struct budget *budget, size_t size, size_t eighths)
@@ -25,21 +26,21 @@ static bool fits(const struct budget *budget, size_t size, size_t eighths)
     return budget->used + size <= budget->limit / 8 * eighths;
 }
 
-static void take_memory(struct body *body, size_t size)
+static void take_memory(struct download *download, size_t size)
 {
-    budget_overdraw(&body->budgets->memory, size);
-    body->memory_taken += size;
+    budget_overdraw(&download->budgets->memory, size);
+    download->memory_taken += size;
 }
 
-static void return_memory(struct body *body)
+static void return_memory(struct download *download)
 {
-    buffer_free(&body->buffer);
-    budget_return(&body->budgets->memory, body->memory_taken);
-    body->memory_taken = 0;
+    buffer_free(&download->buffer);
+    budget_return(&download->budgets->memory, download->memory_taken);
+    download->memory_taken = 0;
 }
 
 /* The store shares the disk, so the spool takes less than half of what would be free without it. */
-static bool disk_has_room(const struct body_budgets *budgets)
+static bool disk_has_room(const struct download_budgets *budgets)
 {
     struct statvfs disk;
     return statvfs(budgets->spool_folder, &disk) == 0 &&
@@ -54,108 +55,108 @@ static bool write_all(int file, struct bytes data)
     return true;
 }
 
-static enum body_result refuse_spool(struct error *error, int cause)
+static enum download_result refuse_spool(struct error *error, int cause)
 {
     error_set(error, ERROR_FETCH_FAILED, "this server has no memory for the feed, and cannot spool it: %s",
               strerror(cause));
-    return BODY_FAILED;
+    return DOWNLOAD_FAILED;
 }
 
 /* Moves what has come so far from memory to a new file. On false, nothing has changed. */
-static bool begin_spooling(struct body *body)
+static bool begin_spooling(struct download *download)
 {
-    struct body_budgets *budgets = body->budgets;
-    size_t size = body->size + SPOOL_STEP;
+    struct download_budgets *budgets = download->budgets;
+    size_t size = download->size + SPOOL_STEP;
     if (!budgets->spool_folder || !fits(&budgets->spool, size, 4) || !disk_has_room(budgets))
         return false;
-    body->file = open(budgets->spool_folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (body->file < 0)
+    download->file = open(budgets->spool_folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (download->file < 0)
         return false;
-    if (!write_all(body->file, buffer_bytes(&body->buffer))) {
-        close(body->file);
+    if (!write_all(download->file, buffer_bytes(&download->buffer))) {
+        close(download->file);
         return false;
     }
     budget_overdraw(&budgets->spool, size);
-    body->spool_taken = size;
-    body->spooled = true;
-    return_memory(body);
+    download->spool_taken = size;
+    download->spooled = true;
+    return_memory(download);
     return true;
 }
 
-static enum body_result add_to_spool(struct body *body, struct bytes data, struct error *error)
+static enum download_result add_to_spool(struct download *download, struct bytes data, struct error *error)
 {
-    struct budget *spool = &body->budgets->spool;
-    if (body->size + data.size > body->spool_taken) {
+    struct budget *spool = &download->budgets->spool;
+    if (download->size + data.size > download->spool_taken) {
         size_t step = GREATER(data.size, SPOOL_STEP);
-        if (!fits(spool, step, 8) && !may_overdraw(body))
-            return BODY_MUST_WAIT;
-        if (!disk_has_room(body->budgets))
+        if (!fits(spool, step, 8) && !may_overdraw(download))
+            return DOWNLOAD_MUST_WAIT;
+        if (!disk_has_room(download->budgets))
             return refuse_spool(error, ENOSPC);
         budget_overdraw(spool, step);
-        body->spool_taken += step;
+        download->spool_taken += step;
     }
-    if (!write_all(body->file, data))
+    if (!write_all(download->file, data))
         return refuse_spool(error, errno);
-    body->size += data.size;
-    return BODY_ADDED;
+    download->size += data.size;
+    return DOWNLOAD_ADDED;
 }
 
-enum body_result body_add(struct body *body, struct bytes data, struct error *error)
+enum download_result download_add(struct download *download, struct bytes data, struct error *error)
 {
     /* Half of the memory is left for complete bodies, and the last eighth for small ones. */
-    const struct budget *memory = &body->budgets->memory;
-    bool has_memory = body->size + data.size <= NET_SMALL_BODY || fits(memory, data.size, 4);
-    if (body->spooled || (!has_memory && begin_spooling(body)))
-        return add_to_spool(body, data, error);
-    if (!has_memory && !fits(memory, data.size, 7) && !may_overdraw(body))
-        return BODY_MUST_WAIT;
-    take_memory(body, data.size);
-    buffer_add_piece(&body->buffer, data, body->announced_size);
-    body->size += data.size;
-    return BODY_ADDED;
+    const struct budget *memory = &download->budgets->memory;
+    bool has_memory = download->size + data.size <= NET_SMALL_BODY || fits(memory, data.size, 4);
+    if (download->spooled || (!has_memory && begin_spooling(download)))
+        return add_to_spool(download, data, error);
+    if (!has_memory && !fits(memory, data.size, 7) && !may_overdraw(download))
+        return DOWNLOAD_MUST_WAIT;
+    take_memory(download, data.size);
+    buffer_add_piece(&download->buffer, data, download->announced_size);
+    download->size += data.size;
+    return DOWNLOAD_ADDED;
 }
 
-bool body_complete(struct body *body, struct bytes *bytes, struct error *error)
+bool download_complete(struct download *download, struct bytes *bytes, struct error *error)
 {
-    if (!body->spooled) {
-        *bytes = buffer_bytes(&body->buffer);
+    if (!download->spooled) {
+        *bytes = buffer_bytes(&download->buffer);
         return true;
     }
-    void *map = mmap(NULL, body->size, PROT_READ, MAP_PRIVATE, body->file, 0);
+    void *map = mmap(NULL, download->size, PROT_READ, MAP_PRIVATE, download->file, 0);
     if (map == MAP_FAILED) {
         refuse_spool(error, errno);
         return false;
     }
-    close(body->file);
-    body->map = map;
-    *bytes = (struct bytes){map, body->size};
+    close(download->file);
+    download->map = map;
+    *bytes = (struct bytes){map, download->size};
     return true;
 }
 
-bool body_admit(struct body *body)
+bool download_admit(struct download *download)
 {
-    if (!body->map)
+    if (!download->map)
         return true;
-    if (body->budgets->admitted && !fits(&body->budgets->memory, body->size, 7))
+    if (download->budgets->admitted && !fits(&download->budgets->memory, download->size, 7))
         return false;
-    body->budgets->admitted++;
-    take_memory(body, body->size);
+    download->budgets->admitted++;
+    take_memory(download, download->size);
     return true;
 }
 
-void body_free(struct body *body)
+void download_free(struct download *download)
 {
-    struct body_budgets *budgets = body->budgets;
-    if (body->map)
-        munmap(body->map, body->size);
-    else if (body->spooled)
-        close(body->file);
-    if (body->spooled && body->memory_taken)
+    struct download_budgets *budgets = download->budgets;
+    if (download->map)
+        munmap(download->map, download->size);
+    else if (download->spooled)
+        close(download->file);
+    if (download->spooled && download->memory_taken)
         budgets->admitted--;
-    return_memory(body);
-    budget_return(&budgets->spool, body->spool_taken);
-    if (body->spooled || body->size > NET_SMALL_BODY) {
-        atomic_compare_exchange_strong(&budgets->overdrawer, &(struct body *){body}, NULL);
+    return_memory(download);
+    budget_return(&budgets->spool, download->spool_taken);
+    if (download->spooled || download->size > NET_SMALL_BODY) {
+        atomic_compare_exchange_strong(&budgets->overdrawer, &(struct download *){download}, NULL);
         budgets->freed(budgets);
     }
 }

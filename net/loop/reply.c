@@ -43,7 +43,7 @@ struct net_reply net_reply_without_headers(int64_t status, struct bytes body)
     return reply;
 }
 
-struct reply *reply_create(struct body_budgets *budgets)
+struct reply *reply_create(struct download_budgets *budgets)
 {
     struct reply *reply = memory_zeroed(sizeof *reply);
     reply->body.budgets = budgets;
@@ -56,7 +56,7 @@ void net_reply_free(struct net_reply *reply)
     if (!reply)
         return;
     struct reply *whole = CONTAINER_OF(reply, struct reply, public);
-    body_free(&whole->body);
+    download_free(&whole->body);
     arena_free(&whole->arena);
     free(whole);
 }

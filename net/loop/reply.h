@@ -3,18 +3,18 @@
 #pragma once
 
 #include "net/client.h"
-#include "net/loop/body.h"
+#include "net/loop/download.h"
 #include "net/loop/proxy.h"
 
 #include <curl/curl.h>
 
 struct reply {
     struct net_reply public;
-    struct body body;
+    struct download body;
     struct arena arena;
     enum proxy_fault proxy_fault;
 };
 
-struct reply *reply_create(struct body_budgets *budgets);
+struct reply *reply_create(struct download_budgets *budgets);
 
 void reply_read_headers(struct reply *reply, CURL *easy, int64_t longest_wait);

@@ -81,11 +81,11 @@ static size_t take_body(char *data, size_t one, size_t size, void *argument)
     curl_off_t announced = -1;
     curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
     transfer->reply->body.announced_size = announced > 0 ? LESSER((size_t)announced, most) : 0;
-    enum body_result result = body_add(&transfer->reply->body, (struct bytes){data, LESSER(size, room)},
-                                       &transfer->reply->public.error);
-    if (result == BODY_FAILED)
+    enum download_result result = download_add(
+        &transfer->reply->body, (struct bytes){data, LESSER(size, room)}, &transfer->reply->public.error);
+    if (result == DOWNLOAD_FAILED)
         return CURL_WRITEFUNC_ERROR;
-    if (result == BODY_MUST_WAIT) {
+    if (result == DOWNLOAD_MUST_WAIT) {
         transfer->paused_us = clock_steady_us();
         return CURL_WRITEFUNC_PAUSE;
     }
@@ -333,7 +333,7 @@ void transfer_end(struct transfer *transfer, CURLcode result)
     if ((result != CURLE_OK || verdict.fault) && !reply->error.code)
         explain_failure(transfer, result, verdict, &reply->error);
     if (!verdict.fault)
-        body_complete(&transfer->reply->body, &reply->body, &reply->error);
+        download_complete(&transfer->reply->body, &reply->body, &reply->error);
     reply->broke_off = reply->status / 100 == 2 && reply->body.size && is_broken_connection(result);
 
     curl_multi_remove_handle(transfer->pool->multi, transfer->easy);

@@ -15,7 +15,7 @@ struct transfer_setup {
     struct allowed_ranges allowed[ADDRESSES_ANY]; /* by policy */
     struct egress egress;
     struct ca_store authorities;
-    struct body_budgets budgets;
+    struct download_budgets budgets;
     const char *user_agent;
     atomic_uint cancelled; /* a bit for each purpose */
 };

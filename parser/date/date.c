@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/utf8.h"
-#include "parser/date/words.h"
+#include "parser/date/lexicon.h"
 #include "parser/text/scan.h"
 
 #include <stdlib.h>

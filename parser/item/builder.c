@@ -106,8 +106,8 @@ static void rebase_prose(struct builder *builder)
             values[field].text.base = url;
 }
 
-/* Sets `entry->frozen`, and derives the identity from that reading. */
-static struct identity read_frozen(struct builder *builder, struct entry *entry)
+/* Sets `entry->frozen`, and derives the keys of its id from that reading. */
+static struct id_keys read_frozen(struct builder *builder, struct entry *entry)
 {
     struct field_writer *writer = &builder->writer;
     struct entry_draft draft = builder->entry;
@@ -128,7 +128,7 @@ static struct identity read_frozen(struct builder *builder, struct entry *entry)
         frozen->enclosure = keep(builder, bytes_of(writer->frozen_enclosure));
     memcpy(frozen->fingerprints, writer->bare_fingerprints, sizeof frozen->fingerprints);
     entry->frozen = frozen;
-    return identity_of(&writer->scratch, &draft, frozen->fingerprints);
+    return entry_id_keys(&writer->scratch, &draft, frozen->fingerprints);
 }
 
 /* Whether it has nothing to derive an id from. A language is nothing: it may be inherited from the feed. */
@@ -152,13 +152,13 @@ static void *extend_list(struct arena *arena, void *list, size_t count, size_t s
     return memcpy(arena_allocate(arena, (MAX_ENTRIES + 1 + KNOWN_ENTRIES) * size), list, count * size);
 }
 
-void builder_append(struct builder *builder, const struct entry *entry, const struct identity *identity)
+void builder_append(struct builder *builder, const struct entry *entry, const struct id_keys *keys)
 {
     size_t count = builder->entry_count++;
     builder->entries = extend_list(builder->arena, builder->entries, count, sizeof *entry);
-    builder->identities = extend_list(builder->arena, builder->identities, count, sizeof *identity);
+    builder->id_keys = extend_list(builder->arena, builder->id_keys, count, sizeof *keys);
     builder->entries[count] = *entry;
-    builder->identities[count] = *identity;
+    builder->id_keys[count] = *keys;
 }
 
 static void add_entry(struct builder *builder)
@@ -173,18 +173,18 @@ static void add_entry(struct builder *builder)
     struct entry entry = {.url = keep(builder, draft->values[DRAFT_URL].url)};
     writer->out.size = 0;
     fields_write(writer, draft, &entry, builder->limit - builder->used);
-    struct identity identity = draft->frozen || writer->differs_from_frozen
-                                   ? read_frozen(builder, &entry)
-                                   : identity_of(&writer->scratch, draft, writer->bare_fingerprints);
+    struct id_keys keys = draft->frozen || writer->differs_from_frozen
+                              ? read_frozen(builder, &entry)
+                              : entry_id_keys(&writer->scratch, draft, writer->bare_fingerprints);
     if (is_empty(&entry) && !draft->values[DRAFT_ID].rank)
         return;
     builder->used += sizeof entry + writer->out.size - entry.sizes[ENTRY_EXTENSIONS];
     builder->used_by_extensions += entry.sizes[ENTRY_EXTENSIONS];
 
     entry.own_id = keep(builder, draft->values[DRAFT_ID].text.source);
-    identity_assign_id(builder->arena, &entry, &identity, buffer_bytes(&writer->out));
-    entry.id_key = identity.keys[IDENTITY_ID];
-    builder_append(builder, &entry, &identity);
+    entry_id_assign(builder->arena, &entry, &keys, buffer_bytes(&writer->out));
+    entry.id_key = keys.at[ID_LEVEL_OWN];
+    builder_append(builder, &entry, &keys);
 }
 
 static bool has_too_many_entries(const struct builder *builder)
@@ -297,7 +297,7 @@ bool builder_finish(struct builder *builder, struct error *error)
     document->entry_count = builder->entry_count;
     document->entries = builder->entries;
     builder->skipping.has_failed |=
-        !identity_separate(builder->arena, document, builder->identities, &builder->repairs);
+        !entry_id_separate(builder->arena, document, builder->id_keys, &builder->repairs);
     document->has_skipped = builder->skipping.has_skipped;
     /* Undeclared prefixes are counted as an entry is read, so the count would fall if it were skipped. */
     if (builder->repairs.counts[REPAIR_PREFIX])

@@ -3,8 +3,8 @@
  * thread at a time. */
 #pragma once
 
+#include "parser/item/entry_id.h"
 #include "parser/item/fields.h"
-#include "parser/item/identity.h"
 #include "parser/item/skipping.h"
 #include "parser/text/repairs.h"
 
@@ -21,8 +21,8 @@ struct builder {
     struct document *document;
     struct arena feed_arena, entry_arena;
     struct field_writer writer;
-    struct entry *entries;       /* in `arena` */
-    struct identity *identities; /* likewise, one for each entry */
+    struct entry *entries;   /* in `arena` */
+    struct id_keys *id_keys; /* likewise, one for each entry */
     size_t entry_count;
     size_t limit, used;        /* the items' total size, in bytes */
     size_t used_by_extensions; /* counted apart: past the limit they are dropped, and the items stay */
@@ -44,7 +44,7 @@ void builder_inherit_authors(struct builder *builder);
 /* Adds `builder->entry` to the document, unless it has no field at all, and clears it for the next. */
 void builder_add_entry(struct builder *builder);
 
-void builder_append(struct builder *builder, const struct entry *entry, const struct identity *identity);
+void builder_append(struct builder *builder, const struct entry *entry, const struct id_keys *keys);
 
 void builder_add_tombstone(struct builder *builder, struct bytes id, struct bytes when);
 

@@ -1,5 +1,5 @@
 /* An item is serialised once, when it is read, so that serving it is a copy. This writes a draft's fields
- * as members of a JSON Feed item, and computes each field's fingerprint. identity.h adds the id, since
+ * as members of a JSON Feed item, and computes each field's fingerprint. entry_id.h adds the id, since
  * that depends on the whole document. */
 #pragma once
 

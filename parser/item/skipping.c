@@ -1,8 +1,8 @@
 #include "parser/item/skipping.h"
 
 #include "parser/item/builder.h"
+#include "parser/item/entry_id.h"
 #include "parser/item/fingerprint.h"
-#include "parser/item/identity.h"
 
 struct entry_bytes skipping_look_up(const struct builder *builder, struct bytes text)
 {
@@ -55,7 +55,7 @@ void skipping_skip(struct builder *builder, const struct entry_bytes *bytes)
                           .skipped = known};
     if (cost_so_far(builder) <= builder->limit)
         builder_append(builder, &entry,
-                       &(struct identity){{known->id_key, known->source, known->source, known->source}});
+                       &(struct id_keys){{known->id_key, known->source, known->source, known->source}});
 }
 
 struct skipping_mark skipping_begin_entry(const struct builder *builder)

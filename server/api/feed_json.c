@@ -9,7 +9,7 @@
 #include "catalog/subscriptions.h"
 #include "server/api/why.h"
 #include "server/http/input.h"
-#include "subscriber/hub.h"
+#include "subscriber/hub_choice.h"
 #include "subscriber/lease_store.h"
 
 static void write_why(struct buffer *out, const struct why_facts *facts)

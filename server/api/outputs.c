@@ -31,7 +31,7 @@ static void put_output(struct request *request, struct txn *txn, const struct ou
                         topic_url(&request->arena, &topic, request_base_url(request)));
     json_close_object(out);
     filters_write_json(out, &filter_form, &output->filter);
-    json_put_number(out, "leases", (int64_t)hub_count_leases(txn, output->id));
+    json_put_number(out, "leases", (int64_t)hub_count_registrations(txn, output->id));
     json_put_id(out, "token_id", output->token);
     json_put_time(out, "created_at", output->created_at);
     json_close_object(out);

@@ -17,7 +17,7 @@ enum {
 
 static bool find(struct request *request, struct txn *txn, uint64_t id, struct webhook *webhook)
 {
-    return (webhooks_get(txn, id, webhook) && !webhook->lease.output &&
+    return (webhooks_get(txn, id, webhook) && !webhook->registration.output &&
             request_owns(request, webhook->token)) ||
            request_fail(request, ERROR_NOT_FOUND, "there is no such webhook");
 }

@@ -1,7 +1,7 @@
 #include "server/public/topics.h"
 
 #include "base/memory.h"
-#include "base/url/query.h"
+#include "base/url/query_string.h"
 #include "base/url/url.h"
 #include "delivery/hub.h"
 #include "delivery/topic_search.h"
@@ -147,29 +147,30 @@ static struct bytes form_url(struct request *request, const char *name)
     return value;
 }
 
-static void read_lease(struct request *request, struct output_lease *lease)
+static void read_registration(struct request *request, struct registration *registration)
 {
     struct bytes mode = form_value(request, "hub.mode"), asked = form_value(request, "hub.lease_seconds");
-    lease->state =
-        bytes_equal(mode, BYTES("subscribe")) ? OUTPUT_LEASE_SUBSCRIBING : OUTPUT_LEASE_UNSUBSCRIBING;
-    lease->topic = form_url(request, "hub.topic").data;
-    if (lease->state == OUTPUT_LEASE_UNSUBSCRIBING && !bytes_equal(mode, BYTES("unsubscribe")))
+    registration->state =
+        bytes_equal(mode, BYTES("subscribe")) ? REGISTRATION_SUBSCRIBING : REGISTRATION_UNSUBSCRIBING;
+    registration->topic = form_url(request, "hub.topic").data;
+    if (registration->state == REGISTRATION_UNSUBSCRIBING && !bytes_equal(mode, BYTES("unsubscribe")))
         request_fail(request, ERROR_INVALID, "send a form whose hub.mode is subscribe or unsubscribe");
-    if (!*lease->topic)
+    if (!*registration->topic)
         request_fail(request, ERROR_INVALID, "hub.topic is required");
-    lease->verify_token = form_value(request, "hub.verify_token");
-    if (lease->verify_token.size > HUB_MAX_VERIFY_TOKEN)
+    registration->verify_token = form_value(request, "hub.verify_token");
+    if (registration->verify_token.size > HUB_MAX_VERIFY_TOKEN)
         request_fail(request, ERROR_INVALID, "hub.verify_token is longer than the limit of %d bytes",
                      HUB_MAX_VERIFY_TOKEN);
-    if (lease->state == OUTPUT_LEASE_UNSUBSCRIBING)
+    if (registration->state == REGISTRATION_UNSUBSCRIBING)
         return;
 
     /* The length is the hub's choice, so a wish that makes no sense gets the default. */
     uint64_t seconds;
-    bool granted = bytes_to_number(asked, &seconds) && seconds && seconds <= HUB_LONGEST_LEASE / SECOND;
-    lease->duration = granted ? (int64_t)seconds * SECOND : HUB_LONGEST_LEASE;
-    lease->secret = form_value(request, "hub.secret");
-    if (lease->secret.size > HUB_MAX_SECRET)
+    bool granted =
+        bytes_to_number(asked, &seconds) && seconds && seconds <= HUB_LONGEST_REGISTRATION / SECOND;
+    registration->duration = granted ? (int64_t)seconds * SECOND : HUB_LONGEST_REGISTRATION;
+    registration->secret = form_value(request, "hub.secret");
+    if (registration->secret.size > HUB_MAX_SECRET)
         request_fail(request, ERROR_INVALID, "hub.secret is longer than the limit of %d bytes",
                      HUB_MAX_SECRET);
 }
@@ -189,15 +190,15 @@ static void read_callback(struct request *request, struct hub_intent_command *co
     command->password = address.password;
 }
 
-static void find_output(struct request *request, struct output_lease *lease)
+static void find_output(struct request *request, struct registration *registration)
 {
     const char *start = arena_format(&request->arena, "%s" TOPIC_PATH, request_base_url(request));
     struct txn *txn = store_read(request->app->store);
     struct topic topic;
     if (!string_is_empty(request->options->public_url) &&
-        bytes_start_with(bytes_of(lease->topic), bytes_of(start)) &&
-        topic_find(txn, lease->topic + strlen(start), &topic))
-        lease->output = topic.output.id;
+        bytes_start_with(bytes_of(registration->topic), bytes_of(start)) &&
+        topic_find(txn, registration->topic + strlen(start), &topic))
+        registration->output = topic.output.id;
     else if (txn_is_sound(txn, &request->error))
         request_fail(request, ERROR_NOT_FOUND,
                      "this hub serves only the topics that name it as their hub; use the feed's self link");
@@ -221,11 +222,11 @@ static void answer_intent(void *context, const struct outcome *outcome)
 
 void topics_subscribe(struct request *request)
 {
-    struct hub_intent_command command = {.lease.caller = request_owner(request)};
-    read_lease(request, &command.lease);
+    struct hub_intent_command command = {.registration.caller = request_owner(request)};
+    read_registration(request, &command.registration);
     read_callback(request, &command);
     if (!request->error.code)
-        find_output(request, &command.lease);
+        find_output(request, &command.registration);
     if (request->error.code)
         answer_intent(request, &(struct outcome){.error = request->error});
     else

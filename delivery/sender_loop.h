@@ -1,11 +1,11 @@
 /* Many webhooks must be served at once, and a dead endpoint must delay no other. Each webhook that this node
- * owns has a sender (sender.h), and the dispatcher's one thread runs their steps, none of which blocks. A
+ * owns has a sender (sender.h), and the sender loop's one thread runs their steps, none of which blocks. A
  * sender that has much of the log to read does that in the pool. */
 #pragma once
 
 #include "delivery/internal.h"
 
-struct webhook_dispatcher *webhook_dispatcher_start(struct delivery *delivery);
+struct sender_loop *sender_loop_start(struct delivery *delivery);
 
 /* Attempts in flight get a moment to finish. Those that do not are made again after the next start. */
-void webhook_dispatcher_stop(struct webhook_dispatcher *dispatcher);
+void sender_loop_stop(struct sender_loop *loop);

@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "subscriber/hub.h"
+#include "subscriber/hub_choice.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "parser/date/words.h"
+#include "parser/date/lexicon.h"
 
 #include "base/memory.h"
 #include "base/url/url.h"

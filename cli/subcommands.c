@@ -1,10 +1,10 @@
-#include "cli/commands.h"
+#include "cli/subcommands.h"
 
 #include "cli/client/remote.h"
 #include "cli/common/spelling.h"
 #include "cli/settings/settings.h"
 
-const struct command *const commands[] = {
+const struct subcommand *const commands[] = {
     &serve_command,    &check_command,
     &parse_command,    &status_command,
     &discover_command, &add_command,
@@ -20,14 +20,14 @@ const struct command *const commands[] = {
     &help_command,     NULL,
 };
 
-const struct command *command_find(const char *name, struct error *error)
+const struct subcommand *command_find(const char *name, struct error *error)
 {
     if (name[0] == '-') {
         error_set(error, ERROR_INVALID, "a command comes first, and its flags after it");
         return NULL;
     }
     struct spelling spelling = {.typed = bytes_of(name)};
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct subcommand *const *command = commands; *command; command++)
         if (spelling_matches(&spelling, (*command)->name))
             return *command;
     error_set(error, ERROR_INVALID, "there is no command \"%s\"", name);
@@ -45,11 +45,11 @@ static bool find_in_list(const struct flag *flags, struct spelling *spelling, st
     return false;
 }
 
-static bool find_flag(const struct command *command, struct bytes name, struct flag *found,
+static bool find_flag(const struct subcommand *command, struct bytes name, struct flag *found,
                       struct error *error)
 {
     struct spelling spelling = {.typed = name};
-    for (size_t list = 0; list < COMMAND_FLAG_LISTS; list++)
+    for (size_t list = 0; list < SUBCOMMAND_FLAG_LISTS; list++)
         if (find_in_list(command->flags[list], &spelling, found))
             return true;
     if (command->run_remotely && find_in_list(remote_flags, &spelling, found))
@@ -100,7 +100,7 @@ static bool read_flag(struct invocation *invocation, char ***argument)
 
 bool invocation_read(struct invocation *invocation, char **arguments)
 {
-    const struct command *command = invocation->command;
+    const struct subcommand *command = invocation->command;
     bool only_operands = false;
     for (char **argument = arguments; *argument; argument++) {
         if (only_operands || (*argument)[0] != '-' || !(*argument)[1]) {

@@ -1,9 +1,9 @@
-#include "cli/client/lookup.h"
+#include "cli/client/resolve.h"
 
 #include "base/url/url.h"
 #include "cli/client/reply.h"
 
-bool lookup_is_url(const char *typed)
+bool resolve_is_url(const char *typed)
 {
     return strpbrk(typed, ":/.") != NULL;
 }
@@ -53,7 +53,7 @@ static json_t *find_subscriptions(struct remote *remote, const char *typed, cons
     return done ? found : NULL;
 }
 
-json_t *lookup_subscriptions(struct remote *remote, const char *typed)
+json_t *resolve_subscriptions(struct remote *remote, const char *typed)
 {
     const char *urls[2] = {0};
     json_t *found = find_subscriptions(remote, typed, urls);
@@ -64,7 +64,7 @@ json_t *lookup_subscriptions(struct remote *remote, const char *typed)
     return NULL;
 }
 
-json_t *lookup_own_subscription(struct remote *remote, const char *typed, const char *subscriber)
+json_t *resolve_own_subscription(struct remote *remote, const char *typed, const char *subscriber)
 {
     const char *urls[2];
     json_t *found = find_subscriptions(remote, typed, urls), *own = found ? json_null() : NULL;
@@ -75,9 +75,9 @@ json_t *lookup_own_subscription(struct remote *remote, const char *typed, const 
     return own;
 }
 
-json_t *lookup_feed(struct remote *remote, const char *typed)
+json_t *resolve_feed(struct remote *remote, const char *typed)
 {
-    if (!lookup_is_url(typed))
+    if (!resolve_is_url(typed))
         return remote_get(remote, remote_record(remote, "/v1/feeds", typed));
     const char *urls[2];
     size_t count = spell_out(remote, typed, urls);
@@ -89,7 +89,7 @@ json_t *lookup_feed(struct remote *remote, const char *typed)
         if (feed || failed)
             return feed;
     }
-    json_t *subscriptions = count ? lookup_subscriptions(remote, typed) : NULL;
+    json_t *subscriptions = count ? resolve_subscriptions(remote, typed) : NULL;
     json_t *feed = json_incref(reply_member(json_array_get(subscriptions, 0), "feed"));
     json_decref(subscriptions);
     return feed;

@@ -1,4 +1,4 @@
-#include "cluster/message.h"
+#include "cluster/stream_message.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -13,7 +13,7 @@
 
 static void header_layout(struct codec *codec, void *value)
 {
-    struct message_header *header = value;
+    struct stream_message_header *header = value;
     codec_u64(codec, &header->version);
     codec_hash(codec, &header->run);
     codec_u64(codec, &header->serial);
@@ -34,7 +34,7 @@ static void bytes_layout(struct codec *codec, void *value)
     codec_bytes(codec, value);
 }
 
-void message_layout(struct codec *codec, void *value)
+void stream_message_layout(struct codec *codec, void *value)
 {
     struct stream_message *message = value;
     codec_part(codec, header_layout, &message->header);
@@ -129,10 +129,10 @@ static void advance_layout(struct codec *codec, void *value)
 static void advance_apply(struct txn *txn, const void *value, struct outcome *outcome)
 {
     const struct advance_command *command = value;
-    const struct message_header *header = &command->header;
+    const struct stream_message_header *header = &command->header;
     outcome->number = command->sequence;
     txn->replicated = true;
-    if (header->version > MESSAGE_VERSION) {
+    if (header->version > STREAM_MESSAGE_VERSION) {
         txn_set_failure(txn, FAILURE_TOO_NEW, "stream");
         return;
     }

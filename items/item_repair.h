@@ -6,11 +6,11 @@
 #include "storage/store.h"
 
 /* Whether this node has found the item damaged, and has not written it since. It reads no record. */
-bool repair_is_wanted(struct txn *txn, uint64_t item);
+bool item_repair_is_wanted(struct txn *txn, uint64_t item);
 
 /* The same for any copy of the item (copies.h). A merged feed is not polled, so its target repairs it. */
-bool repair_is_wanted_in_copies(struct txn *txn, uint64_t item);
+bool item_repair_is_wanted_in_copies(struct txn *txn, uint64_t item);
 
 /* Whether an item of the feed, or a copy of one, has been found damaged since the feed was last read whole,
  * at `read_at`. */
-bool repair_awaits_poll(struct txn *txn, uint64_t feed, int64_t read_at);
+bool item_repair_awaits_poll(struct txn *txn, uint64_t feed, int64_t read_at);

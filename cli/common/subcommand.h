@@ -22,7 +22,7 @@ struct flag {
 
 /* One run of a command. */
 struct invocation {
-    const struct command *command;
+    const struct subcommand *command;
     struct given_flag {
         const char *name;
         const char *value; /* "" for a flag that takes none */
@@ -37,20 +37,20 @@ struct invocation {
 };
 
 enum {
-    COMMAND_FLAG_LISTS = 2,
+    SUBCOMMAND_FLAG_LISTS = 2,
 };
 
 struct remote;
 
-struct command {
+struct subcommand {
     const char *name;
     const char *operands; /* as the usage line shows them */
     size_t least_operands, most_operands;
     const char *summary;
     const char *description;
-    const char *examples;                         /* one a line */
-    const struct flag *flags[COMMAND_FLAG_LISTS]; /* each list ends with a flag that has no name */
-    bool takes_settings;                          /* every setting is a flag too */
+    const char *examples;                            /* one a line */
+    const struct flag *flags[SUBCOMMAND_FLAG_LISTS]; /* each list ends with a flag that has no name */
+    bool takes_settings;                             /* every setting is a flag too */
 
     /* Exactly one of these is set. A command with `run_remotely` is a client of the API: it also takes
      * remote_flags, is handed a connection to the server, and returns false to fail. */
@@ -58,7 +58,7 @@ struct command {
     bool (*run_remotely)(struct remote *remote);
 };
 
-extern const struct command serve_command, check_command, parse_command, add_command, remove_command,
+extern const struct subcommand serve_command, check_command, parse_command, add_command, remove_command,
     list_command, items_command, follow_command, why_command, import_command, export_command, webhook_command,
     output_command, token_command, backup_command, compact_command, discover_command, refresh_command,
     status_command, help_command, item_import_command, feed_command, subscriber_command, domain_command,

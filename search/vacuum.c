@@ -1,4 +1,4 @@
-#include "search/sweep.h"
+#include "search/vacuum.h"
 
 #include "base/memory.h"
 #include "catalog/totals.h"
@@ -22,37 +22,37 @@ static bool is_stale(struct loaded_event *loaded, struct txn *txn, struct second
 }
 
 /* The stale ones among the next rows, in the arena of `reading`. */
-static struct secondary_key *find_stale(struct sweep *sweep, struct txn *txn, struct index_txn *reading,
+static struct secondary_key *find_stale(struct vacuum *vacuum, struct txn *txn, struct index_txn *reading,
                                         size_t *count)
 {
     struct secondary_key *stale = NULL;
     struct loaded_event loaded = {0};
-    for (size_t i = 0; i < ROWS_PER_STEP; i++, sweep->next.sequence++) {
-        if (!secondary_seek(reading, SEEK_AT_OR_ABOVE, &sweep->next)) {
-            *sweep = (struct sweep){.postdated_rows = sweep->postdated_so_far};
+    for (size_t i = 0; i < ROWS_PER_STEP; i++, vacuum->next.sequence++) {
+        if (!secondary_seek(reading, SEEK_AT_OR_ABOVE, &vacuum->next)) {
+            *vacuum = (struct vacuum){.postdated_rows = vacuum->postdated_so_far};
             break;
         }
-        if (is_stale(&loaded, txn, sweep->next)) {
+        if (is_stale(&loaded, txn, vacuum->next)) {
             stale = arena_extend(&reading->arena, stale, *count, sizeof *stale);
-            stale[(*count)++] = sweep->next;
+            stale[(*count)++] = vacuum->next;
         } else {
-            sweep->postdated_so_far += secondary_is_postdated(sweep->next);
+            vacuum->postdated_so_far += secondary_is_postdated(vacuum->next);
         }
     }
     loaded_event_free(&loaded);
     return stale;
 }
 
-int sweep_step(struct sweep *sweep, struct store *store, struct index_file *index_file)
+int vacuum_step(struct vacuum *vacuum, struct store *store, struct index_file *index_file)
 {
     struct index_txn reading, writing;
     index_txn_begin(&reading, index_file, false);
     struct txn *txn = store_read(store);
     index_file->alterations = GREATER(index_file->alterations, txn_totals(txn)->alterations);
-    uint64_t needed = ROWS_PER_ITEM * txn_totals(txn)->items + sweep->postdated_rows;
-    sweep->under_way |= secondary_count(&reading) > needed + needed / 4 + TOLERATED_ROWS;
+    uint64_t needed = ROWS_PER_ITEM * txn_totals(txn)->items + vacuum->postdated_rows;
+    vacuum->under_way |= secondary_count(&reading) > needed + needed / 4 + TOLERATED_ROWS;
     size_t count = 0;
-    const struct secondary_key *stale = sweep->under_way ? find_stale(sweep, txn, &reading, &count) : NULL;
+    const struct secondary_key *stale = vacuum->under_way ? find_stale(vacuum, txn, &reading, &count) : NULL;
     struct error error;
     int failure = txn_is_sound(txn, &error) ? 0 : EIO;
     txn_end(txn);

@@ -13,20 +13,20 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-struct body_budgets {
+struct download_budgets {
     struct budget memory, spool;
     const char *spool_folder; /* NULL: there is no spool */
 
     /* Called on any thread when a large body has been freed, so that those that wait try again. */
-    void (*freed)(struct body_budgets *budgets);
+    void (*freed)(struct download_budgets *budgets);
 
-    _Atomic(struct body *) overdrawer;
+    _Atomic(struct download *) overdrawer;
     atomic_size_t admitted; /* how many spooled bodies are being worked on */
 };
 
 /* It starts zeroed, except for `budgets`. */
-struct body {
-    struct body_budgets *budgets;
+struct download {
+    struct download_budgets *budgets;
     size_t size;
     size_t announced_size; /* by the server, or 0; for the owner to set */
     struct buffer buffer;  /* unless it is spooled */
@@ -36,19 +36,19 @@ struct body {
     size_t memory_taken, spool_taken; /* from the budgets */
 };
 
-enum body_result {
-    BODY_ADDED,
-    BODY_MUST_WAIT, /* nothing was added */
-    BODY_FAILED,
+enum download_result {
+    DOWNLOAD_ADDED,
+    DOWNLOAD_MUST_WAIT, /* nothing was added */
+    DOWNLOAD_FAILED,
 };
 
-enum body_result body_add(struct body *body, struct bytes data, struct error *error);
+enum download_result download_add(struct download *download, struct bytes data, struct error *error);
 
 /* Ends the adding. `*bytes` lasts until the body is freed, and is not touched on failure. */
-bool body_complete(struct body *body, struct bytes *bytes, struct error *error);
+bool download_complete(struct download *download, struct bytes *bytes, struct error *error);
 
 /* Takes memory for a complete body that was spooled: what is made of it is about as large. False if it has to
  * wait. Only one thread may call this. */
-bool body_admit(struct body *body);
+bool download_admit(struct download *download);
 
-void body_free(struct body *body);
+void download_free(struct download *download);

@@ -2,13 +2,13 @@
  * suggestion. */
 #pragma once
 
-#include "cli/common/command.h"
+#include "cli/common/subcommand.h"
 
 /* Every command, in the order that help lists them, and then NULL. */
-extern const struct command *const commands[];
+extern const struct subcommand *const commands[];
 
 /* NULL, with an error that suggests the nearest name, if there is none. */
-const struct command *command_find(const char *name, struct error *error);
+const struct subcommand *command_find(const char *name, struct error *error);
 
 /* Sorts `arguments`, which end with NULL, into the command's flags and operands. */
 bool invocation_read(struct invocation *invocation, char **arguments);

@@ -1,4 +1,4 @@
-#include "parser/item/identity.h"
+#include "parser/item/entry_id.h"
 
 #include "base/json.h"
 #include "base/table.h"
@@ -21,8 +21,8 @@ static uint64_t derived_key(struct buffer *scratch, const struct entry_draft *dr
            fingerprints[ENTRY_IMAGE];
 }
 
-struct identity identity_of(struct buffer *scratch, const struct entry_draft *draft,
-                            const uint64_t fingerprints[FROZEN_FIELDS])
+struct id_keys entry_id_keys(struct buffer *scratch, const struct entry_draft *draft,
+                             const uint64_t fingerprints[FROZEN_FIELDS])
 {
     /* Use only a true publication date. The updated date that may stand in for it changes with each edit. */
     uint64_t published = draft->values[DRAFT_DATE_PUBLISHED].rank ? fingerprints[ENTRY_DATE_PUBLISHED] : 0;
@@ -34,7 +34,7 @@ struct identity identity_of(struct buffer *scratch, const struct entry_draft *dr
     uint64_t title = fingerprint_number(fingerprints[ENTRY_TITLE], link), all = title;
     for (size_t field = ENTRY_ID + 1; field < FROZEN_FIELDS; field++)
         all = fingerprint_number(fingerprints[field], all);
-    return (struct identity){{id, link, title, all}};
+    return (struct id_keys){{id, link, title, all}};
 }
 
 static void set_id(struct arena *arena, struct entry *entry, const char *id, struct bytes other_members)
@@ -55,70 +55,70 @@ static void set_id(struct arena *arena, struct entry *entry, const char *id, str
     buffer_free(&member);
 }
 
-void identity_assign_id(struct arena *arena, struct entry *entry, const struct identity *identity,
-                        struct bytes members)
+void entry_id_assign(struct arena *arena, struct entry *entry, const struct id_keys *id_keys,
+                     struct bytes members)
 {
     const char *id = entry->own_id;
-    set_id(arena, entry, *id ? id : arena_format(arena, "derived-%016" PRIx64, identity->keys[IDENTITY_ID]),
+    set_id(arena, entry, *id ? id : arena_format(arena, "derived-%016" PRIx64, id_keys->at[ID_LEVEL_OWN]),
            members);
 }
 
-static void drop_repeats(struct arena *scratch, struct document *document, struct identity *identities,
+static void drop_repeats(struct arena *scratch, struct document *document, struct id_keys *id_keys,
                          struct repairs *repairs)
 {
     struct table seen = {.arena = scratch};
     size_t kept = 0;
     for (size_t i = 0; i < document->entry_count; i++) {
-        if (table_get(&seen, identities[i].keys[IDENTITY_ALL]))
+        if (table_get(&seen, id_keys[i].at[ID_LEVEL_ALL]))
             continue;
-        table_put(&seen, identities[i].keys[IDENTITY_ALL], document);
+        table_put(&seen, id_keys[i].at[ID_LEVEL_ALL], document);
         document->entries[kept] = document->entries[i];
-        identities[kept++] = identities[i];
+        id_keys[kept++] = id_keys[i];
     }
     repairs->counts[REPAIR_DUPLICATE] += document->entry_count - kept;
     document->entry_count = kept;
 }
 
 /* Moves the entries that share their key at `level` to the next one. False if there are none. */
-static bool raise_colliding(struct arena *scratch, const struct identity *identities, unsigned char *levels,
-                            size_t count, enum identity_level level)
+static bool raise_colliding(struct arena *scratch, const struct id_keys *id_keys, unsigned char *levels,
+                            size_t count, enum id_level level)
 {
     struct table first = {.arena = scratch};
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         if (levels[i] != level)
             continue;
-        unsigned char *earlier = table_get(&first, identities[i].keys[level]);
+        unsigned char *earlier = table_get(&first, id_keys[i].at[level]);
         if (earlier)
             *earlier = levels[i] = (unsigned char)(level + 1);
         else
-            table_put(&first, identities[i].keys[level], &levels[i]);
+            table_put(&first, id_keys[i].at[level], &levels[i]);
         any = any || earlier;
     }
     return any;
 }
 
-bool identity_separate(struct arena *arena, struct document *document, struct identity *identities,
+bool entry_id_separate(struct arena *arena, struct document *document, struct id_keys *id_keys,
                        struct repairs *repairs)
 {
     if (document->entry_count < 2)
         return true;
     struct arena scratch = arena_beside(arena);
-    drop_repeats(&scratch, document, identities, repairs);
+    drop_repeats(&scratch, document, id_keys, repairs);
     unsigned char *levels = ARENA_NEW(arena, unsigned char, document->entry_count);
-    for (enum identity_level level = IDENTITY_ID; level < IDENTITY_ALL; level++)
-        if (!raise_colliding(&scratch, identities, levels, document->entry_count, level))
+    for (enum id_level level = ID_LEVEL_OWN; level < ID_LEVEL_ALL; level++)
+        if (!raise_colliding(&scratch, id_keys, levels, document->entry_count, level))
             break;
     arena_free(&scratch);
     for (size_t i = 0; i < document->entry_count; i++) {
         struct entry *entry = &document->entries[i];
-        if (levels[i] == IDENTITY_ID)
+        if (levels[i] == ID_LEVEL_OWN)
             continue;
         if (entry->skipped)
             return false;
         entry->source = 0;
         entry->shares_id = true;
-        set_id(arena, entry, arena_format(arena, "%s#%016" PRIx64, entry->id, identities[i].keys[levels[i]]),
+        set_id(arena, entry, arena_format(arena, "%s#%016" PRIx64, entry->id, id_keys[i].at[levels[i]]),
                bytes_skip(entry->members, entry->sizes[ENTRY_ID]));
         repairs->counts[REPAIR_SHARED_ID] += *entry->own_id != '\0';
     }

@@ -6,7 +6,7 @@
 
 #include "items/ingest.h"
 
-struct match_scope {
+struct candidate_scope {
     uint64_t feed;
     enum item_via via;
     bool several;   /* the whole document has more than one entry */
@@ -19,11 +19,11 @@ struct match_scope {
 };
 
 /* Sets the `sequence` of each entry that has none and stands for an item or a seen id of the feed. */
-void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
-                   size_t count);
+void candidates_pair(struct txn *txn, const struct candidate_scope *scope, struct prepared_entry *entries,
+                     size_t count);
 
-/* A stored id without what parser/item/identity.h has added to it. Empty if all of it is derived. */
-struct bytes match_own_id(const char *stored);
+/* A stored id without what parser/item/entry_id.h has added to it. Empty if all of it is derived. */
+struct bytes candidate_own_id(const char *stored);
 
 /* The evidence of an item, which for one of format 1 is worked out from its text. */
-struct evidence match_evidence(struct txn *txn, const struct item *item);
+struct evidence candidate_evidence(struct txn *txn, const struct item *item);

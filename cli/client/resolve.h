@@ -4,15 +4,15 @@
 
 #include "cli/client/remote.h"
 
-bool lookup_is_url(const char *typed);
+bool resolve_is_url(const char *typed);
 
 /* These return JSON that the caller releases, or NULL with the invocation's error set. */
 
 /* An array, never empty, of the subscriptions that were made with this URL or whose feed has it. */
-json_t *lookup_subscriptions(struct remote *remote, const char *typed);
+json_t *resolve_subscriptions(struct remote *remote, const char *typed);
 
 /* That subscriber's subscription among those, or JSON's null if it has none. */
-json_t *lookup_own_subscription(struct remote *remote, const char *typed, const char *subscriber);
+json_t *resolve_own_subscription(struct remote *remote, const char *typed, const char *subscriber);
 
 /* The feed with this id or URL, or the one that a subscription to this URL led to. */
-json_t *lookup_feed(struct remote *remote, const char *typed);
+json_t *resolve_feed(struct remote *remote, const char *typed);

@@ -1,4 +1,4 @@
-#include "items/match.h"
+#include "items/candidates.h"
 
 #include "base/memory.h"
 #include "base/table.h"
@@ -25,7 +25,7 @@ struct loaded {
 
 struct lookup {
     struct txn *txn;
-    const struct match_scope *scope;
+    const struct candidate_scope *scope;
     struct arena arena;
     struct activity activity;
     struct table loaded; /* by sequence */
@@ -33,7 +33,7 @@ struct lookup {
     bool encoding_in_doubt;
 };
 
-struct bytes match_own_id(const char *stored)
+struct bytes candidate_own_id(const char *stored)
 {
     struct bytes id = bytes_of(stored);
     size_t suffix = strlen("#0123456789abcdef");
@@ -42,7 +42,7 @@ struct bytes match_own_id(const char *stored)
     return bytes_start_with(id, BYTES("derived-")) ? BYTES("") : id;
 }
 
-struct evidence match_evidence(struct txn *txn, const struct item *item)
+struct evidence candidate_evidence(struct txn *txn, const struct item *item)
 {
     if (!item->version.format_1_key.hash || item->deleted)
         return item->version.evidence;
@@ -50,7 +50,7 @@ struct evidence match_evidence(struct txn *txn, const struct item *item)
     struct item_fields fields = {0};
     bool is_intact = item_fields_load(&fields, txn, item);
     struct evidence evidence =
-        evidence_of(match_own_id(stored_text(&arena, item_field(&fields, ENTRY_ID))),
+        evidence_of(candidate_own_id(stored_text(&arena, item_field(&fields, ENTRY_ID))),
                     bytes_of(stored_text(&arena, item_field(&fields, ENTRY_URL))), item_enclosure(&fields),
                     item->version.fingerprints, item->version.published);
     /* A missing link would agree with every link. This one agrees with none. */
@@ -65,7 +65,7 @@ static void describe_item(const struct lookup *lookup, const struct item *item, 
 {
     struct candidate *candidate = &loaded->candidate;
     candidate->id_hash = item->id_hash;
-    candidate->evidence = match_evidence(lookup->txn, item);
+    candidate->evidence = candidate_evidence(lookup->txn, item);
     candidate->read_by_parser_1 = item->version.parser == 1;
     candidate->is_foreign = item->is_foreign;
     /* An item of format 1 has its id and link only in its text. Without that, its key must find it. */
@@ -213,7 +213,7 @@ static bool has_untaken(const struct identity_case *identity)
     return false;
 }
 
-static void match_changed(struct lookup *lookup)
+static void pair_changed(struct lookup *lookup)
 {
     struct identity_case *identity = &lookup->identity;
     bool all_have_ids = true;
@@ -250,8 +250,8 @@ static void take_paired(struct lookup *lookup, const struct prepared_entry *entr
     }
 }
 
-void match_entries(struct txn *txn, const struct match_scope *scope, struct prepared_entry *entries,
-                   size_t count)
+void candidates_pair(struct txn *txn, const struct candidate_scope *scope, struct prepared_entry *entries,
+                     size_t count)
 {
     struct lookup lookup = {txn, scope, arena_beside(scope->owner), .loaded.arena = &lookup.arena,
                             .identity = {.polled = scope->via == VIA_POLL,
@@ -272,7 +272,7 @@ void match_entries(struct txn *txn, const struct match_scope *scope, struct prep
     if (paired && identity->pairing_count)
         take_paired(&lookup, entries, count);
     if (identity_pair_unchanged(identity))
-        match_changed(&lookup);
+        pair_changed(&lookup);
 
     const struct pairing *pairing = identity->pairings;
     for (size_t i = 0; i < count; i++)

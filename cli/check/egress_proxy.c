@@ -1,6 +1,6 @@
 #include "cli/check/check.h"
 
-void check_proxy(struct report *report, const struct settings *settings, struct net *net)
+void check_egress_proxy(struct report *report, const struct settings *settings, struct net *net)
 {
     struct error error = {0};
     const char *variable = net_ignored_proxy_variable();

@@ -1,4 +1,4 @@
-#include "cli/common/command.h"
+#include "cli/common/subcommand.h"
 
 const char *invocation_flag(const struct invocation *invocation, const char *name)
 {

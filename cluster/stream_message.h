@@ -9,9 +9,9 @@
 #include "storage/command.h"
 
 /* A node halts on a message of a later version. */
-#define MESSAGE_VERSION 1
+#define STREAM_MESSAGE_VERSION 1
 
-struct message_header {
+struct stream_message_header {
     uint64_t version;
     uint64_t run;    /* the sender's run, a random number */
     uint64_t serial; /* rises within the run */
@@ -29,12 +29,12 @@ struct message_header {
 };
 
 struct stream_message {
-    struct message_header header;
+    struct stream_message_header header;
     struct bytes *commands; /* encoded */
     size_t command_count;
 };
 
-void message_layout(struct codec *codec, void *value);
+void stream_message_layout(struct codec *codec, void *value);
 
 /* The last message that a store has applied; all zero outside a cluster. */
 struct stream_position {
@@ -51,9 +51,9 @@ struct stream_position position_get(struct txn *txn);
 void position_forget(struct txn *txn);
 
 struct member {
-    struct message_header header; /* of its last heartbeat, with the serial of its last message */
-    uint64_t sequence;            /* of that heartbeat */
-    int64_t seen_at;              /* by JetStream's clock */
+    struct stream_message_header header; /* of its last heartbeat, with the serial of its last message */
+    uint64_t sequence;                   /* of that heartbeat */
+    int64_t seen_at;                     /* by JetStream's clock */
     int64_t ready_since;
 };
 
@@ -68,7 +68,7 @@ bool member_is_alive(const struct member *member, int64_t now);
 struct advance_command {
     uint64_t sequence;
     int64_t time;
-    struct message_header header;
+    struct stream_message_header header;
     uint64_t rules; /* of the message's commands; 0 if it has none */
 };
 extern const struct command_type advance_command_type;

@@ -1,4 +1,4 @@
-#include "cli/client/fields.h"
+#include "cli/client/field_flags.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
