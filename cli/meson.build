@@ -26,6 +26,7 @@ sources += files(
   'client/subscribers.c',
   'client/subscriptions.c',
   'client/token.c',
+  'client/version_spool.c',
   'client/webhooks.c',
   'client/why.c',
   'common/admin_token.c',

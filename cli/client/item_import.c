@@ -6,6 +6,7 @@
 #include "cli/client/destination.h"
 #include "cli/client/reply.h"
 #include "cli/client/resolve.h"
+#include "cli/client/version_spool.h"
 #include "cli/common/terminal.h"
 #include "parser/export/splitter.h"
 
@@ -42,7 +43,8 @@ struct import {
     struct batch *batches, **last_batch;
     size_t waiting_bytes;
     struct arena article_arena;
-    uint64_t articles, added, existing, unreadable, expected;
+    struct version_spool versions;
+    uint64_t articles, added, existing, deleted, unreadable, expected;
 
     const char *file;
     bool shows_progress;
@@ -145,7 +147,7 @@ static struct batch *batch_for(struct import *import, const struct export_articl
 
 static bool add_article(struct import *import, struct batch *batch, const struct export_article *article)
 {
-    /* Pages overlap, and an edit repeats its item. One document with both would make two items of them. */
+    /* Pages and files overlap. A document that had an article twice would make two items of it. */
     uint64_t id = bytes_hash(bytes_of(article->id), 0);
     if (*article->id && table_get(&batch->ids, id)) {
         import->existing++;
@@ -160,6 +162,19 @@ static bool add_article(struct import *import, struct batch *batch, const struct
     if (batch->count == BATCH_ARTICLES || batch->document.size >= BATCH_BYTES)
         return send_batch(import, batch);
     return import->waiting_bytes < ALL_BATCHES_BYTES || send_all(import);
+}
+
+static bool take_article(void *context, void *owner, const struct export_article *article)
+{
+    struct import *import = context;
+    struct batch *batch = owner;
+    if (article->is_deleted)
+        import->deleted++;
+    else if (batch->destination.feed)
+        return add_article(import, batch, article);
+    else
+        batch->count++;
+    return true;
 }
 
 /* The text itself is never shown, since it may hold a password. */
@@ -186,11 +201,13 @@ static bool take_text(void *context, struct bytes text, uint64_t line)
         return true;
     import->articles++;
     struct batch *batch = batch_for(import, &article);
-    if (batch && batch->destination.feed)
-        return add_article(import, batch, &article);
-    if (batch)
-        batch->count++;
-    return batch != NULL;
+    if (!batch)
+        return false;
+    if (!article.is_version)
+        return take_article(import, batch, &article);
+    const struct destination *destination = &batch->destination;
+    return version_spool_add(&import->versions, destination->feed ? destination->feed : destination->name,
+                             &article, batch, &import->remote->invocation->error);
 }
 
 static bool read_stream(struct import *import, FILE *stream)
@@ -258,7 +275,7 @@ static bool report(const struct import *import)
     bool is_ambiguous = false;
     for (const struct batch *batch = import->batches; batch; batch = batch->next) {
         const struct destination *destination = &batch->destination;
-        if (destination->feed)
+        if (destination->feed || !batch->count)
             continue;
         left_out += batch->count;
         is_ambiguous |= destination->is_ambiguous;
@@ -270,14 +287,17 @@ static bool report(const struct import *import)
                           destination->is_ambiguous ? "Ambiguous" : "Not followed", destination->name,
                           batch->count, batch->count == 1 ? "" : "s");
     }
-    json_t *outcome = json_pack("{s:I, s:I, s:I, s:o}", "added", (json_int_t)import->added, "existing",
-                                (json_int_t)import->existing, "unreadable", (json_int_t)import->unreadable,
-                                "left_out", feeds);
+    json_t *outcome = json_pack("{s:I, s:I, s:I, s:I, s:o}", "added", (json_int_t)import->added, "existing",
+                                (json_int_t)import->existing, "deleted", (json_int_t)import->deleted,
+                                "unreadable", (json_int_t)import->unreadable, "left_out", feeds);
+    if (!remote->json && import->deleted)
+        printf("Not imported: %" PRIu64 " deleted article%s\n", import->deleted,
+               import->deleted == 1 ? "" : "s");
     if (remote->json)
         reply_print(outcome);
     else
-        printf("%" PRIu64 " added, %" PRIu64 " existing, %zu left out.\n", import->added, import->existing,
-               left_out);
+        printf("%" PRIu64 " added, %" PRIu64 " existing, %" PRIu64 " left out.\n", import->added,
+               import->existing, left_out + import->deleted);
     json_decref(outcome);
     fflush(stdout);
     if (import->expected > import->articles + import->unreadable)
@@ -306,7 +326,8 @@ static bool import_items(struct remote *remote)
     bool done = true;
     for (size_t i = 0; done && i < invocation->operand_count; i++)
         done = read_file(&import, invocation->operands[i]);
-    done = done && send_all(&import);
+    done = done && version_spool_each_latest(&import.versions, take_article, &import, &invocation->error) &&
+           send_all(&import);
     clear_progress(&import);
     if (!done && import.added)
         fprintf(stderr, "%" PRIu64 " articles were added. Run the command again for the rest.\n",
@@ -316,6 +337,7 @@ static bool import_items(struct remote *remote)
     for (struct batch *batch = import.batches; batch; batch = batch->next)
         empty_batch(batch);
     table_free(&import.by_name);
+    version_spool_free(&import.versions);
     arena_free(&import.article_arena);
     return done;
 }

@@ -240,7 +240,8 @@ static int add_dumped(const char *text, size_t size, void *out)
 static enum export_outcome convert(struct arena *arena, const json_t *entry, struct export_article *article)
 {
     const char *event = text_at(entry, "event");
-    if (*event && !string_equal(event, "new") && !string_equal(event, "updated"))
+    bool is_deleted = string_equal(event, "deleted");
+    if (*event && !is_deleted && !string_equal(event, "new") && !string_equal(event, "updated"))
         return EXPORT_EVENT;
     bool is_miniflux = json_object_get(entry, "hash") || json_is_object(json_object_get(entry, "feed"));
     bool is_google_reader = json_is_object(json_object_get(entry, "origin"));
@@ -263,6 +264,10 @@ static enum export_outcome convert(struct arena *arena, const json_t *entry, str
         .feed_id = arena_string(arena, bytes_of(text_at(entry, "feed"))),
         .feed_title = arena_string(arena, bytes_of(text_at(entry, "feed_title"))),
         .cursor = arena_string(arena, bytes_of(text_at(entry, "cursor"))),
+        .is_version = !is_miniflux && !is_google_reader,
+        .is_deleted = is_deleted,
+        .key = arena_string(arena, bytes_of(text_at(entry, "key"))),
+        .revision = (uint64_t)json_integer_value(json_object_get(entry, "revision")),
     };
     buffer_free(&dumped);
     json_decref(item);

@@ -17,11 +17,16 @@ struct export_article {
     const char *feed_url; /* without a user name and a password */
     /* tidings names a feed by these instead. */
     const char *feed_id, *feed_title, *cursor;
+
+    bool is_version; /* it is a line of tidings, so another line may hold a later version of the item */
+    bool is_deleted;
+    const char *key;
+    uint64_t revision; /* 0 if unknown */
 };
 
 enum export_outcome {
     EXPORT_ARTICLE,
-    EXPORT_EVENT, /* a deletion, or something that happened to a feed */
+    EXPORT_EVENT, /* something that happened to a feed */
     EXPORT_OTHER, /* JSON of no known shape */
     EXPORT_DAMAGED,
 };

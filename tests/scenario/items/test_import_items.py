@@ -301,6 +301,65 @@ def test_its_own_lines_go_to_another_server(tidings, make_tidings, site):
     assert alerts(other) == []
 
 
+@pytest.mark.parametrize("form", ["pipe", "files", "files, newest first", "no revisions"])
+def test_of_its_own_lines_the_latest_about_each_item_counts(tidings, make_tidings, site, tmp_path, form):
+    source = site.feed(title="News")
+    other = make_tidings()
+    other.subscribe(source)
+    edited, deleted, restored, *rest = write(source, 1100)  # more than a batch
+    feed = tidings.subscribe(source)
+    parts = [tidings.items(updates=True)]
+
+    def archive():
+        tidings.refresh(feed)
+        parts.append(tidings.items(updates=True, after=parts[-1][-1]["cursor"]))
+
+    def tombstone(entry):
+        return (f'<deleted-entry xmlns="http://purl.org/atompub/tombstones/1.0" ref="{entry.id}" '
+                'when="2021-01-01T00:00:00Z"/>')
+    edited.title = "Corrected"
+    source.entries, source.extra = [edited], tombstone(deleted) + tombstone(restored)
+    archive()
+    edited.title, restored.title, restored.published = "Corrected again", "Restored", 19000 * DAY
+    source.entries, source.extra = [edited, restored], ""
+    archive()
+    assert [sorted(event["event"] for event in part) for part in parts[1:]] == [
+        ["deleted", "deleted", "updated"], ["updated", "updated"]]
+
+    files = [tmp_path / f"{number}.jsonl" for number in range(len(parts))]
+    for file, part in zip(files, parts):
+        lines = [{**event, "revision": None} for event in part] if form == "no revisions" else part
+        file.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    text = "".join(file.read_text() for file in files)
+    operands = {"files": files, "files, newest first": files[::-1]}.get(form, ["-"])
+    done = other.command("import-items", *operands, input=text)
+    assert (done.returncode, done.stdout) == (0, "Not imported: 1 deleted article\n"
+                                                 "1099 added, 0 existing, 1 left out.\n")
+    assert sorted(other.titles()) == titles_of([edited, restored, *rest])
+    assert bring(other, text) == {"added": 0, "existing": 1099, "deleted": 1, "unreadable": 0, "left_out": []}
+
+
+def test_a_deletion_spares_another_servers_item_with_the_same_key(tidings, site):
+    one, two = site.feed(), site.feed()
+    for source in one, two:
+        tidings.subscribe(source)
+    line = {"id": "1", "key": "1-9f1c0a9e44b07f32", "event": "new", "revision": 1}
+    lines = [{**line, "feed_url": one.url, "title": "Gone"}, {**line, "feed_url": two.url, "title": "Kept"},
+             {**line, "feed_url": one.url, "event": "deleted", "revision": 2}]
+    bring(tidings, "\n".join(map(json.dumps, lines)))
+    assert tidings.titles() == ["Kept"]
+
+
+def test_only_its_own_lines_need_a_temporary_folder(tidings, site, tmp_path):
+    source = site.feed()
+    tidings.subscribe(source)
+    env = {"TMPDIR": str(tmp_path / "absent")}
+    done = tidings.command("import-items", "-", input=export(miniflux, write(source, 1)), env=env)
+    assert done.returncode == 0
+    done = tidings.command("import-items", "-", input=json.dumps(tidings.items()), env=env)
+    assert done.returncode == 1 and env["TMPDIR"] in done.stderr and "set TMPDIR" in done.stderr
+
+
 def test_its_own_lines_keep_an_episodes_fields(tidings, site):
     source = site.feed()
     tidings.subscribe(source)
