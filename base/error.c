@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/utf8.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 bool error_set(struct error *error, enum error_code code, const char *format, ...)
@@ -18,6 +19,27 @@ bool error_set(struct error *error, enum error_code code, const char *format, ..
     snprintf(error->detail, sizeof error->detail, "%.*s", BYTES_FORMAT(detail));
     buffer_free(&text);
     return false;
+}
+
+enum error_code error_code_for(int failure)
+{
+    switch (failure) {
+    case EACCES:
+    case EADDRNOTAVAIL:
+    case EAFNOSUPPORT:
+    case EINVAL:
+    case EISDIR:
+    case ELOOP:
+    case ENAMETOOLONG:
+    case ENODEV:
+    case ENOENT:
+    case ENOTDIR:
+    case EPERM:
+    case EROFS:
+        return ERROR_INVALID;
+    default:
+        return ERROR_SYSTEM;
+    }
 }
 
 const char *error_name(enum error_code code)

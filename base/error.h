@@ -36,5 +36,9 @@ struct error {
 __attribute__((format(printf, 3, 4))) bool error_set(struct error *error, enum error_code code,
                                                      const char *format, ...);
 
+/* ERROR_INVALID for an errno that says a path, an address or a permission is wrong, which trying again cannot
+ * help. Otherwise ERROR_SYSTEM. */
+enum error_code error_code_for(int failure);
+
 /* The stable `code` of a problem reply, such as "not_a_feed". */
 const char *error_name(enum error_code code);

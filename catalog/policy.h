@@ -75,7 +75,7 @@
     X(int64_t, push_shield, duration, "push-shield", "1h", .least = "0", \
       .help = "For this long after an item was pushed, a poll does not overwrite it, unless dates show " \
               "that the polled version is later.") \
-    X(int64_t, keep, days, "keep-days", NULL, .least = "0", .most = "36500", \
+    X(int64_t, keep, days, "keep-days", NULL, .least = "0", .most = "36500", .is_basic = true, \
       .help = "Remove items that were received more than this many days ago. Without it, or with 0, all " \
               "are kept.") \
     X(int64_t, remember, duration, "remember-pruned", "365d", \

@@ -46,7 +46,7 @@ const struct subcommand compact_command = {
                    "The server must be stopped, and the disk must have room for what is in use. If it fails "
                    "or is killed, "
                    "the store is as it was. The search index is deleted, and built again at the next start.",
-    .examples = "tidings compact --data /var/lib/tidings",
+    .examples = "tidings compact --config /etc/tidings/tidings.conf",
     .flags = {config_flags, compact_flags},
     .takes_settings = true,
     .run = run_compact,

@@ -42,18 +42,39 @@ static void print_flags(const struct flag *flags)
         print_flag(flags->name, flags->value, flags->help);
 }
 
-static void print_settings(void)
+static void print_setting(const struct setting *setting)
 {
-    struct arena arena = {0};
-    for (const struct setting_group *group = setting_groups; group->title; group++) {
-        printf("\n%s:\n", group->title);
+    struct buffer help = {0};
+    buffer_add_string(&help, setting->help);
+    if (setting->initial)
+        buffer_format(&help, " Default: %s.", setting->initial);
+    print_flag(setting->name, setting->type->placeholder, buffer_string(&help));
+    buffer_free(&help);
+}
+
+static void print_basic_settings(void)
+{
+    puts("\nSettings:");
+    for (const struct setting_group *group = setting_groups; group->title; group++)
         for (const struct setting *setting = group->settings; setting->name; setting++)
-            print_flag(setting->name, setting->type->placeholder,
-                       setting->initial
-                           ? arena_format(&arena, "%s Default: %s.", setting->help, setting->initial)
-                           : setting->help);
+            if (setting->is_basic)
+                print_setting(setting);
+    puts("\n'tidings help --advanced' lists the other settings, which are for tuning, proxies and clusters.");
+}
+
+static void print_advanced_settings(void)
+{
+    puts("The advanced settings of serve, check and compact. Most servers need none of them.");
+    for (const struct setting_group *group = setting_groups; group->title; group++) {
+        size_t count = 0;
+        for (const struct setting *setting = group->settings; setting->name; setting++) {
+            if (setting->is_basic)
+                continue;
+            if (!count++)
+                printf("\n%s:\n", group->title);
+            print_setting(setting);
+        }
     }
-    arena_free(&arena);
 }
 
 void help_print_command(const struct subcommand *command)
@@ -72,7 +93,7 @@ void help_print_command(const struct subcommand *command)
     if (command->run_remotely)
         print_flags(remote_flags);
     if (command->takes_settings)
-        print_settings();
+        print_basic_settings();
 }
 
 static void describe_flags(struct buffer *out, const struct flag *flags)
@@ -110,6 +131,7 @@ static void describe_setting(struct buffer *out, const char *group, const struct
     json_put_string(out, "value", setting->type->placeholder);
     json_put_optional(out, "default", setting->initial);
     json_put_string(out, "help", setting->help);
+    json_put_bool(out, "advanced", !setting->is_basic);
     json_close_object(out);
 }
 
@@ -138,6 +160,8 @@ static enum status run_help(struct invocation *invocation)
 {
     if (invocation_flag(invocation, "json")) {
         print_json();
+    } else if (invocation_flag(invocation, "advanced")) {
+        print_advanced_settings();
     } else if (invocation->operand_count) {
         const struct subcommand *command = command_find(invocation->operands[0], &invocation->error);
         if (!command)
@@ -150,6 +174,7 @@ static enum status run_help(struct invocation *invocation)
 }
 
 static const struct flag help_flags[] = {
+    {"advanced", NULL, "List the advanced settings."},
     {"json", NULL, "Describe every command and setting as JSON."},
     {0},
 };
@@ -159,8 +184,9 @@ const struct subcommand help_command = {
     .operands = "[COMMAND]",
     .most_operands = 1,
     .summary = "Explain a command",
-    .description = "Lists the commands, or explains one. The help of serve lists every setting.",
-    .examples = "tidings help serve",
+    .description = "Lists the commands, or explains one. The help of serve lists the basic settings.",
+    .examples = "tidings help serve\n"
+                "tidings help --advanced",
     .flags = {help_flags},
     .run = run_help,
 };

@@ -1,6 +1,7 @@
 sources += files(
   'check/check.c',
   'check/egress_proxy.c',
+  'check/files.c',
   'check/public_url.c',
   'check/stand_in.c',
   'check/store.c',
@@ -15,6 +16,7 @@ sources += files(
   'client/item_import.c',
   'client/items.c',
   'client/list.c',
+  'client/local_server.c',
   'client/opml.c',
   'client/outputs.c',
   'client/records.c',

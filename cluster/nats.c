@@ -30,7 +30,7 @@ static bool load(struct nats *nats, struct error *error)
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         void *function = library ? dlsym(library, functions[i].name) : NULL;
         if (!function)
-            return error_set(error, ERROR_SYSTEM,
+            return error_set(error, ERROR_INVALID,
                              "--nats needs libnats (Debian: apt install libnats" LIBRARY_VERSION "): %s",
                              dlerror());
         memcpy((char *)nats + functions[i].offset, &function, sizeof function);
@@ -56,18 +56,41 @@ static void on_error(natsConnection *connection, natsSubscription *subscription,
     log_warn(nats->log, "trouble with NATS", LOG_TEXT("error", nats->natsStatus_GetText(status)));
 }
 
+/* libnats takes such a port, and then reports only that no server is available. */
+static bool has_impossible_port(const char *url)
+{
+    const char *colon = strrchr(url, ':');
+    uint64_t port;
+    return colon && bytes_to_number(bytes_of(colon + 1), &port) && port > UINT16_MAX;
+}
+
 static natsStatus set_servers(struct nats *nats)
 {
     struct arena arena = {0};
     const char **urls = NULL;
     size_t count = 0;
+    bool valid = true;
     for (struct bytes rest = bytes_of(nats->options->urls); rest.size; count++) {
         urls = arena_extend(&arena, urls, count, sizeof *urls);
         urls[count] = arena_string(&arena, bytes_trim(bytes_cut(&rest, ',')));
+        valid &= !has_impossible_port(urls[count]);
     }
-    natsStatus status = nats->natsOptions_SetServers(nats->settings, urls, (int)count);
+    natsStatus status =
+        valid ? nats->natsOptions_SetServers(nats->settings, urls, (int)count) : NATS_INVALID_ARG;
     arena_free(&arena);
     return status;
+}
+
+/* libnats reads the file only as it connects, and its error then looks like a fault that may pass. */
+static bool holds_credentials(const char *path)
+{
+    char start[4096];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    struct bytes text = {start, fread(start, 1, sizeof start, file)};
+    fclose(file);
+    return bytes_find(text, BYTES("USER JWT"));
 }
 
 static bool set_security(struct nats *nats, struct error *error)
@@ -83,8 +106,12 @@ static bool set_security(struct nats *nats, struct error *error)
         nats->natsOptions_LoadCertificatesChain(nats->settings, options->cert, options->key) != NATS_OK)
         return error_set(error, ERROR_INVALID, "nats-cert, nats-key: cannot read %s and its key",
                          options->cert);
-    if (!string_is_empty(options->credentials))
-        nats->natsOptions_SetUserCredentialsFromFiles(nats->settings, options->credentials, NULL);
+    if (string_is_empty(options->credentials))
+        return true;
+    if (!holds_credentials(options->credentials))
+        return error_set(error, ERROR_INVALID, "nats-credentials: %s holds no NATS user JWT",
+                         options->credentials);
+    nats->natsOptions_SetUserCredentialsFromFiles(nats->settings, options->credentials, NULL);
     return true;
 }
 
@@ -218,6 +245,8 @@ bool nats_create_stream(struct nats *nats, bool accept_two, struct error *error)
         code = 0;
         status = nats->js_AddStream(NULL, nats->jetstream, &config, NULL, &code);
     }
+    if (code == JSStorageResourcesExceededErr)
+        return error_set(error, ERROR_INVALID, "nats-stream-size is more than JetStream may store; lower it");
     if (status == NATS_OK)
         log_info(nats->log, "created the stream", LOG_TEXT("stream", config.Name),
                  LOG_NUMBER("replicas", config.Replicas));

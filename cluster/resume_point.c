@@ -64,7 +64,7 @@ static bool ensure_stream(struct cluster *cluster, int64_t trying_since, const s
         (exists || nats_create_stream(nats, clock_steady() - trying_since > THIRD_REPLICA_TIMEOUT, error)) &&
         publisher_found_cluster(cluster, local->fingerprint, error) &&
         nats_stream_bounds(nats, bounds, error);
-    if (!founded)
+    if (!founded && error->code != ERROR_INVALID)
         error->code = ERROR_UNAVAILABLE;
     return founded;
 }

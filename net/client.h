@@ -13,7 +13,7 @@
 
 #include <sys/queue.h>
 
-#define NET_PRODUCT "Tidings/1.0"
+#define NET_PRODUCT "Tidings/" TIDINGS_VERSION
 
 /* A body up to this size never waits for memory. */
 #define NET_SMALL_BODY (128 * 1024)

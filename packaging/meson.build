@@ -14,7 +14,8 @@ meson.add_install_script(
   prefix / get_option('sysconfdir') / 'tidings' / 'tidings.conf',
 )
 install_data('browser/tidings-browser', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')
-install_man('man/tidings.1', 'man/tidings.conf.5')
-install_data('alerts.yml', 'tidings.conf', install_dir: documentation / 'examples')
+install_man('man/tidings.1', 'man/tidings-browser.1', 'man/tidings.conf.5')
+install_data('alerts.yml', install_dir: documentation / 'examples')
 install_data(meson.project_source_root() / 'README.md', install_dir: documentation)
+install_data(meson.project_source_root() / 'CHANGELOG.md', install_dir: documentation)
 install_subdir(meson.project_source_root() / 'docs', install_dir: documentation)

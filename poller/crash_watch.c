@@ -29,7 +29,7 @@ struct crash_watch {
 struct crash_watch *crash_watch_open(const char *folder)
 {
     struct buffer path = {0};
-    buffer_format(&path, "%s/polls.state", folder);
+    buffer_format(&path, "%s/" CRASH_WATCH_FILE, folder);
     int file = open(buffer_string(&path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     buffer_free(&path);
     if (file < 0)

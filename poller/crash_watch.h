@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define CRASH_WATCH_FILE "polls.state"
+
 struct crash_watch;
 
 /* NULL if the file cannot be made, as on a full disk. The other functions then do nothing. */

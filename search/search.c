@@ -239,7 +239,7 @@ static void note_failure(struct search *search, int failure)
         return;
     if (failure)
         log_error(search->options.log, "the search index cannot be kept up; searches will be slower",
-                  LOG_TEXT("error", mdb_strerror(failure)));
+                  LOG_TEXT("file", SEARCH_FILE), LOG_TEXT("error", mdb_strerror(failure)));
     else
         log_info(search->options.log, "the search index is being kept up again");
 }

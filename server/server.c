@@ -79,9 +79,16 @@ static bool open_acceptors(struct server *server, struct error *error)
         if (!server->tls)
             return false;
     }
-    return open_acceptor(server, "listen", options->listen, false, error) &&
-           (string_is_empty(options->callback_listen) ||
-            open_acceptor(server, "callback-listen", options->callback_listen, true, error));
+    if (!open_acceptor(server, "listen", options->listen, false, error))
+        return false;
+    if (string_is_empty(options->callback_listen) ||
+        open_acceptor(server, "callback-listen", options->callback_listen, true, error))
+        return true;
+    /* Another program may free a port that is in use, but our own first listener never will. */
+    if (error->code == ERROR_SYSTEM &&
+        string_equal(strrchr(options->callback_listen, ':'), strrchr(server_address(server), ':')))
+        error_set(error, ERROR_INVALID, "callback-listen needs another port than listen");
+    return false;
 }
 
 struct server *server_bind(const struct server_options *options, const struct log *log, struct error *error)

@@ -1,6 +1,7 @@
 #include "storage/compact.h"
 
 #include "storage/internal.h"
+#include "storage/owner.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,13 +13,14 @@ static bool fail(int failure, struct error *error)
     return error_set(error, ERROR_SYSTEM, "cannot copy the store: %s", strerror(failure));
 }
 
-/* The copy gets the old file's owner and mode, since root may be compacting a service's store. */
+/* The copy gets the old file's mode. fchown() refuses a user who could only make it their own. */
 static bool fill_copy(struct environment *environment, int copy, struct compaction_sizes *sizes,
                       struct error *error)
 {
     struct stat old, new;
+    struct owner owner;
     if (fstatat(environment->folder_descriptor, STORE_FILE, &old, 0) != 0 ||
-        fchown(copy, old.st_uid, geteuid() == 0 ? old.st_gid : (gid_t)-1) != 0 ||
+        !owner_find(environment->folder, &owner) || fchown(copy, owner.user, (gid_t)-1) != 0 ||
         fchmod(copy, old.st_mode) != 0)
         return fail(errno, error);
     if (!environment_copy(environment, copy, error))

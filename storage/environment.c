@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "storage/ledger.h"
 #include "storage/lock_file.h"
+#include "storage/owner.h"
 #include "storage/pages.h"
 
 #include <errno.h>
@@ -15,8 +16,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define LOCK_FILE "lock.mdb"
-
 enum {
     /* Raise it for any change that an earlier release would misread. Layouts go on reading the records of
      * earlier formats, so an upgrade only adds the missing trees and writes this number and the ledger. */
@@ -26,15 +25,9 @@ enum {
     FIRST_SEALED_FORMAT = 3,
 };
 
-/* ERROR_INVALID where the setting is at fault, so that trying again cannot help. */
-static enum error_code code_for(int failure)
-{
-    return failure == ENOTDIR || failure == ENAMETOOLONG ? ERROR_INVALID : ERROR_SYSTEM;
-}
-
 static bool fail(const struct environment *environment, int failure, struct error *error)
 {
-    return error_set(error, code_for(failure), "cannot open the store in %s: %s", environment->folder,
+    return error_set(error, error_code_for(failure), "cannot open the store in %s: %s", environment->folder,
                      failure_text(failure));
 }
 
@@ -46,7 +39,8 @@ static bool make_folder(char *path, struct error *error)
         *slash = '/';
     }
     if (mkdir(path, 0700) != 0 && errno != EEXIST)
-        return error_set(error, code_for(errno), "cannot make the data folder %s: %s", path, strerror(errno));
+        return error_set(error, error_code_for(errno), "cannot make the data folder %s: %s", path,
+                         strerror(errno));
     return true;
 }
 
@@ -55,13 +49,14 @@ static bool lock_folder(struct environment *environment, struct error *error)
 {
     environment->folder_descriptor = open(environment->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (environment->folder_descriptor < 0)
-        return fail(environment, errno, error);
+        return error_set(error, error_code_for(errno), "cannot open the data folder %s: %s",
+                         environment->folder, strerror(errno));
     if (flock(environment->folder_descriptor, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno != EWOULDBLOCK)
         return fail(environment, errno, error);
     return error_set(
-        error, ERROR_CONFLICT,
+        error, ERROR_UNAVAILABLE,
         "the data folder %s is in use: another tidings server is already running on it and holds "
         "its lock; stop that one, or choose another folder with --data",
         environment->folder);
@@ -70,7 +65,7 @@ static bool lock_folder(struct environment *environment, struct error *error)
 static bool reserve_lock_file(const struct environment *environment, struct error *error)
 {
     struct buffer path = {0};
-    buffer_format(&path, "%s/" LOCK_FILE, environment->folder);
+    buffer_format(&path, "%s/" STORE_LOCK_FILE, environment->folder);
     int failure = lock_file_reserve(buffer_string(&path));
     buffer_free(&path);
     return failure != ENOSPC ||
@@ -215,8 +210,24 @@ static void close_map(struct environment *environment)
     environment->lmdb = NULL;
 }
 
+/* LMDB does not say which of its files it was refused. */
+static bool fail_for_permission(const struct environment *environment, struct error *error)
+{
+    struct arena arena = {0};
+    const char *refused = arena_format(&arena, "%s/" STORE_LOCK_FILE, environment->folder);
+    if (access(refused, R_OK | W_OK) == 0)
+        refused = arena_format(&arena, "%s/" STORE_FILE, environment->folder);
+    error_set(error, ERROR_INVALID,
+              "cannot open %s: %s; the data folder and its files must belong to the user that runs tidings",
+              refused, strerror(EACCES));
+    arena_free(&arena);
+    return false;
+}
+
 static bool fail_to_map(const struct environment *environment, int failure, struct error *error)
 {
+    if (failure == EACCES)
+        return fail_for_permission(environment, error);
     if (failure != ENOMEM)
         return fail(environment, failure, error);
     return error_set(error, ERROR_INVALID,
@@ -263,6 +274,7 @@ bool environment_open(struct environment *environment, const struct store_option
     };
     for (const struct tree *const *tree = options->schema->trees; *tree; tree++)
         environment->tags[(*tree)->number] = ledger_tag(*tree);
+    owner_adopt(options->folder);
     bool ready = options->read_only ? !options->exclusive || lock_folder(environment, error)
                                     : prepare_folder(environment, error);
     if (!ready || !open_map(environment, error)) {
@@ -353,7 +365,7 @@ int environment_take_incoming(struct environment *environment)
     if (renameat(folder, INCOMING_FILE, folder, STORE_FILE) != 0)
         return errno;
     /* If a `tidings check` has it open, LMDB would keep its state, which describes the old file. */
-    unlinkat(folder, LOCK_FILE, 0);
+    unlinkat(folder, STORE_LOCK_FILE, 0);
     return fsync(folder) == 0 ? 0 : errno;
 }
 

@@ -15,6 +15,7 @@ sources += files(
   'jobs.c',
   'ledger.c',
   'lock_file.c',
+  'owner.c',
   'pages.c',
   'place.c',
   'schema.c',

@@ -15,6 +15,7 @@
 
 /* This file alone, in an empty folder, makes that a data folder. */
 #define STORE_FILE "data.mdb"
+#define STORE_LOCK_FILE "lock.mdb"
 
 struct store;
 struct txn;

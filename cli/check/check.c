@@ -81,6 +81,7 @@ static enum status run_check(struct invocation *invocation)
         return STATUS_USAGE;
     signal(SIGPIPE, SIG_IGN);
     struct report report = {.json = invocation_flag(invocation, "json") != NULL};
+    check_files(&report, &settings, &invocation->arena);
     check_store(&report, &settings);
     struct net *net = check_settings(&report, &settings);
     if (net) {
@@ -104,10 +105,10 @@ const struct subcommand check_command = {
     .name = "check",
     .summary = "Check the settings, the store and the public URL",
     .description =
-        "Takes the settings of serve and checks them, every index of the store against its records, "
-        "that egress-proxy answers, that public-url leads back to this server, and that the published "
-        "addresses' reverse and forward DNS agree. It changes nothing, and works whether or not the server "
-        "is running.",
+        "Takes the settings of serve, and checks that they are valid, that the service can open its files, "
+        "that the store is sound, that egress-proxy answers, that public-url leads back to this server, and "
+        "that the reverse and forward DNS of the published addresses agree. It changes nothing, and works "
+        "whether or not the server is running.",
     .examples = "tidings check --config /etc/tidings/tidings.conf",
     .flags = {config_flags, check_flags},
     .takes_settings = true,

@@ -19,6 +19,9 @@ struct report {
 __attribute__((format(printf, 4, 5))) void report_add(struct report *report, const char *subject,
                                                       enum check_result result, const char *format, ...);
 
+/* Whether the data folder's owner can open the files in it, and those that the settings name. */
+void check_files(struct report *report, const struct settings *settings, struct arena *arena);
+
 /* It forks, so no other thread may be running yet. */
 void check_store(struct report *report, const struct settings *settings);
 

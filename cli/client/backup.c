@@ -3,6 +3,7 @@
 #include "cli/common/file.h"
 #include "cli/common/terminal.h"
 #include "cli/schema/schema.h"
+#include "storage/owner.h"
 #include "storage/store.h"
 
 #include <dirent.h>
@@ -68,8 +69,7 @@ static bool check_opens(struct remote *remote, const char *folder)
 static void print_outcome(const struct remote *remote, const char *folder, size_t size)
 {
     if (!remote->json) {
-        terminal_line(stdout, "Saved %.1f MiB. To restore it: tidings serve --data %s", (double)size / 0x1p20,
-                      folder);
+        terminal_line(stdout, "Saved %.1f MiB in %s.", (double)size / 0x1p20, folder);
         return;
     }
     struct buffer out = {0};
@@ -87,6 +87,7 @@ static bool back_up(struct remote *remote)
     bool made = folder_make(folder);
     if (!made && errno != EEXIST)
         return remote_fail(remote, "cannot make %s: %s", folder, strerror(errno));
+    owner_adopt(folder);
     struct download download = {0};
     if (!check_unused(remote, folder) || !download_store(remote, folder, &download)) {
         if (made)
@@ -107,7 +108,8 @@ const struct subcommand backup_command = {
     .summary = "Copy the store of a running server",
     .description =
         "Makes DIR, which must be new or empty, a data folder with a consistent copy of the store. "
-        "Serving from that folder restores it. The admin token is not copied; all other tokens are.",
+        "To restore it, stop the server and put a copy of DIR in the place of its data folder. The admin "
+        "token is not copied; all other tokens are.",
     .examples = "tidings backup /var/backups/tidings/$(date +%F)",
     .run_remotely = back_up,
 };

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/url/url.h"
+#include "cli/client/local_server.h"
 #include "cli/client/reply.h"
 #include "cli/common/admin_token.h"
 #include "cli/common/terminal.h"
@@ -15,6 +16,9 @@ enum {
 };
 
 const struct flag remote_flags[] = {
+    {"config", "FILE",
+     "The config file of a server on this machine. It gives the address, the data folder and the "
+     "certificate, in the place of the next three flags."},
     {"server", "URL", "The server. Default: TIDINGS_SERVER, or http://" DEFAULT_LISTEN "."},
     {"data", "DIR",
      "The data folder whose admin.token to use when TIDINGS_TOKEN is not set. Default: TIDINGS_DATA, "
@@ -24,20 +28,23 @@ const struct flag remote_flags[] = {
     {0},
 };
 
-static const char *choose(const struct remote *remote, const char *flag, const char *variable,
-                          const char *otherwise)
+/* --config is a flag too, so what it says beats a variable. */
+static const char *choose(const struct remote *remote, const char *flag, const char *configured,
+                          const char *variable, const char *otherwise)
 {
     const char *value = invocation_flag(remote->invocation, flag);
     if (string_is_empty(value))
-        value = getenv(variable);
+        value = configured ? configured : getenv(variable);
     return string_is_empty(value) ? otherwise : value;
 }
 
-static bool find_server(struct remote *remote)
+static bool find_server(struct remote *remote, const struct local_server *local)
 {
     struct arena *arena = &remote->invocation->arena;
     struct error *error = &remote->invocation->error;
-    const char *server = choose(remote, "server", "TIDINGS_SERVER", DEFAULT_LISTEN);
+    const char *server = choose(remote, "server", local->url, "TIDINGS_SERVER", DEFAULT_LISTEN);
+    if (server == local->url)
+        remote->key_pin = local->key_pin;
     if (!strstr(server, "://"))
         server = arena_format(arena, "http://%s", server);
     struct url_address address;
@@ -48,22 +55,27 @@ static bool find_server(struct remote *remote)
     return true;
 }
 
-static bool find_token(struct remote *remote)
+static bool find_token(struct remote *remote, const struct local_server *local)
 {
     struct error *error = &remote->invocation->error;
-    const char *data = choose(remote, "data", "TIDINGS_DATA", DEFAULT_DATA);
+    const char *data = choose(remote, "data", local->data, "TIDINGS_DATA", DEFAULT_DATA);
     if (admin_token_find(&remote->invocation->arena, data, &remote->token, error))
         return true;
-    return error_set(error, error->code, "%s; set TIDINGS_TOKEN, or name the server's folder with --data",
-                     error->detail);
+    return error_set(
+        error, error->code,
+        "%s; set TIDINGS_TOKEN, or name the server's folder with --data or its config file with --config",
+        error->detail);
 }
 
 enum status remote_run(struct invocation *invocation, bool (*work)(struct remote *remote))
 {
     struct remote remote = {.invocation = invocation, .json = invocation_flag(invocation, "json") != NULL};
-    if (!find_server(&remote))
+    struct local_server local = {0};
+    if (!string_is_empty(invocation_flag(invocation, "config")) && !local_server_find(&local, invocation))
         return STATUS_USAGE;
-    if (!find_token(&remote))
+    if (!find_server(&remote, &local))
+        return STATUS_USAGE;
+    if (!find_token(&remote, &local))
         return STATUS_DENIED;
     curl_global_init(CURL_GLOBAL_DEFAULT);
     remote.curl = memory_require(curl_easy_init());
@@ -125,6 +137,18 @@ static size_t take_piece(char *data, size_t size, size_t count, void *context)
     return transfer->declined ? 0 : piece.size;
 }
 
+static void set_trust(const struct remote *remote)
+{
+    const char *ca_file = invocation_flag(remote->invocation, "ca-file");
+    if (ca_file)
+        curl_easy_setopt(remote->curl, CURLOPT_CAINFO, ca_file);
+    if (remote->key_pin &&
+        curl_easy_setopt(remote->curl, CURLOPT_PINNEDPUBLICKEY, remote->key_pin) == CURLE_OK) {
+        curl_easy_setopt(remote->curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(remote->curl, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+}
+
 static CURLcode perform(struct transfer *transfer)
 {
     struct remote *remote = transfer->remote;
@@ -142,9 +166,7 @@ static CURLcode perform(struct transfer *transfer)
     }
     if (request->header)
         headers = curl_slist_append(headers, request->header);
-    const char *ca_file = invocation_flag(remote->invocation, "ca-file");
-    if (ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
+    set_trust(remote);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "tidings/" TIDINGS_VERSION);
     curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* or $http_proxy would be shown the token */
@@ -174,6 +196,21 @@ static void explain_refusal(struct remote *remote, long status, struct bytes bod
         remote->failure = STATUS_UNREACHABLE;
 }
 
+static const char *advice_for(CURLcode result)
+{
+    switch (result) {
+    case CURLE_GOT_NOTHING:
+    case CURLE_RECV_ERROR:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_PEER_FAILED_VERIFICATION:
+        return "; if it is on this machine and has TLS on, give its config file with --config";
+    case CURLE_SSL_PINNEDPUBKEYNOTMATCH:
+        return "; it does not have the certificate in tls-cert, so reload it if that was renewed";
+    default:
+        return "";
+    }
+}
+
 bool remote_send(struct remote *remote, const struct remote_request *request, struct buffer *reply)
 {
     struct transfer transfer = {.remote = remote, .request = request, .reply = reply};
@@ -183,8 +220,9 @@ bool remote_send(struct remote *remote, const struct remote_request *request, st
     if (transfer.declined) {
         remote->failure = STATUS_FAILED;
     } else if (result != CURLE_OK) {
-        remote_fail(remote, "%s the server at %s: %s", status ? "lost" : "cannot reach", remote->server,
-                    *transfer.failure ? transfer.failure : curl_easy_strerror(result));
+        remote_fail(remote, "%s the server at %s: %s%s", status ? "lost" : "cannot reach", remote->server,
+                    *transfer.failure ? transfer.failure : curl_easy_strerror(result),
+                    status ? "" : advice_for(result));
         remote->failure = STATUS_UNREACHABLE;
     } else if (status / 100 != 2) {
         explain_refusal(remote, status, buffer_bytes(reply));

@@ -15,6 +15,7 @@ struct remote {
     enum status failure; /* the kind of the last failure */
 
     const char *server;
+    const char *key_pin; /* if set, it stands in for the usual checks of the certificate */
     const char *token;
     CURL *curl;
 };

@@ -110,7 +110,8 @@ static bool manage_tokens(struct remote *remote)
 }
 
 static const struct flag token_flags[] = {
-    {"scope", "read|write|admin|metrics", "What the new token may do. Default: read."},
+    {"scope", "read|write|admin|metrics",
+     "What the new token may do; metrics allows only GET /metrics. Default: read."},
     {"subscriber", "NAME", "Bind the new token to this subscriber's feeds."},
     {"name", "TEXT", "What the new token is for, to tell it apart in the list."},
     {0},
@@ -127,6 +128,7 @@ const struct subcommand token_command = {
         "them; rotate replaces it and keeps those. Without an action, --scope means create, and otherwise it "
         "lists.",
     .examples = "tidings token create --scope write --subscriber ada\n"
+                "tidings token create --scope metrics --name prometheus\n"
                 "tidings token list\n"
                 "tidings token revoke 3",
     .flags = {token_flags},

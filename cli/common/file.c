@@ -20,7 +20,7 @@ static bool read_all(int descriptor, const char *path, size_t limit, struct buff
         if (count == 0)
             return true;
         if (count < 0)
-            return error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
+            return error_set(error, error_code_for(errno), "cannot read %s: %s", path, strerror(errno));
         out->size += (size_t)count;
         if (out->size > limit)
             return error_set(error, ERROR_TOO_LARGE, "%s is too large: the limit is %zu bytes", path, limit);
@@ -33,8 +33,8 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
         return read_all(STDIN_FILENO, "standard input", limit, out, error);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return error_set(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM, "cannot read %s: %s", path,
-                         strerror(errno));
+        return error_set(error, errno == ENOENT ? ERROR_NOT_FOUND : error_code_for(errno),
+                         "cannot read %s: %s", path, strerror(errno));
     bool done = read_all(descriptor, path, limit, out, error);
     close(descriptor);
     return done;
@@ -55,8 +55,8 @@ bool folder_make(const char *path)
 
 static bool fail_to_write(const struct file_replacement *replacement, struct error *error)
 {
-    return error_set(error, ERROR_SYSTEM, "cannot write %s/%s: %s", replacement->folder, replacement->name,
-                     strerror(errno));
+    return error_set(error, error_code_for(errno), "cannot write %s/%s: %s", replacement->folder,
+                     replacement->name, strerror(errno));
 }
 
 bool file_replacement_open(struct file_replacement *replacement, const char *folder, const char *name,

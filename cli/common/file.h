@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* Adds the file to `out`; "-" is standard input. Fails with ERROR_NOT_FOUND, ERROR_TOO_LARGE past `limit`
- * bytes, or ERROR_SYSTEM. */
+ * bytes, or as error_code_for() says. */
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
 
 /* Makes a folder for its owner alone, and the folders above it. False, with errno, if it was not made. */

@@ -96,6 +96,13 @@ static void wait_for_stop_signal(struct service *service, const sigset_t *signal
     notify_manager(&service->settings.log, "STOPPING=1");
 }
 
+/* A service manager tries again after STATUS_FAILED. That is no use for a wrong setting, or for a store that
+ * belongs to another cluster or a later release. */
+static bool may_pass(const struct error *error)
+{
+    return error->code == ERROR_UNAVAILABLE || error->code == ERROR_SYSTEM;
+}
+
 static enum status run_serve(struct invocation *invocation)
 {
     struct service service = {.arena = &invocation->arena};
@@ -121,8 +128,7 @@ static enum status run_serve(struct invocation *invocation)
     log_queue_stop(log->queue);
     if (started)
         return STATUS_OK;
-    /* A service manager does not restart after STATUS_USAGE, since a wrong setting stays wrong. */
-    return error.code == ERROR_INVALID ? STATUS_USAGE : STATUS_FAILED;
+    return may_pass(&error) ? STATUS_FAILED : STATUS_USAGE;
 }
 
 const struct subcommand serve_command = {

@@ -131,6 +131,7 @@ static bool read_config(struct loader *loader)
         path = getenv("TIDINGS_CONFIG");
     if (string_is_empty(path))
         return true;
+    loader->settings->config = path;
     struct buffer file = {0};
     bool done = file_read(path, LARGEST_CONFIG, &file, loader->error) ||
                 error_set(loader->error, ERROR_INVALID, "config: %s", loader->error->detail);
@@ -274,5 +275,11 @@ bool settings_load(struct settings *settings, struct invocation *invocation)
 bool settings_from_flags(struct settings *settings, struct invocation *invocation)
 {
     static source_reader *const sources[] = {read_defaults, read_flags, NULL};
+    return read_sources(settings, invocation, sources);
+}
+
+bool settings_without_flags(struct settings *settings, struct invocation *invocation)
+{
+    static source_reader *const sources[] = {read_defaults, read_config, read_variables, NULL};
     return read_sources(settings, invocation, sources);
 }

@@ -1,5 +1,5 @@
 /* Every setting, in the order and the groups of the help. Each help text must make sense alone, since users
- * search for one name. After a change here, scripts/reference writes the docs and the example config again.
+ * search for one name. After a change here, scripts/reference writes the docs and the man page again.
  */
 #include "cli/settings/settings.h"
 
@@ -12,25 +12,28 @@
 #define ITEM_SETTING(c_type, member, ...) POLICY_SETTING(item.member, __VA_ARGS__)
 
 static const struct setting basics[] = {
-    {"data", &folder_type, INTO(store.folder), DEFAULT_DATA,
+    {"data", &folder_type, INTO(store.folder), DEFAULT_DATA, .is_basic = true,
      .help = "The store's folder, on a local file system. It is made if it is missing."},
-    {"listen", &address_type, INTO(server.listen), DEFAULT_LISTEN,
+    {"listen", &address_type, INTO(server.listen), DEFAULT_LISTEN, .is_basic = true,
      .help = "The address that the API, the console and the callbacks of hubs are served on. Port 0 picks a "
              "free one."},
-    {"callback-listen", &address_type, INTO(server.callback_listen),
+    {"callback-listen", &address_type, INTO(server.callback_listen), .is_basic = true,
      .help = "A second listener with the public routes only, which keeps the API off the public port."},
-    {"public-url", &base_url_type, INTO(server.public_url),
+    {"public-url", &base_url_type, INTO(server.public_url), .is_basic = true,
      .help = "How hubs reach this server. It may have a path, which a proxy may keep or strip. Without it "
              "tidings only polls."},
-    {"cors-origin", &origin_list_type, INTO(server.cors_origins),
+    {"cors-origin", &origin_list_type, INTO(server.cors_origins), .is_basic = true,
      .help =
          "The origins, such as https://app.example, whose pages may call the API from a browser; * for all. "
          "They still need a token."},
-    {"tls-cert", &file_type, INTO(server.tls_cert),
+    {"tls-cert", &file_type, INTO(server.tls_cert), .is_basic = true,
      .help = "Serve HTTPS with this PEM certificate chain. SIGHUP reads it again."},
-    {"tls-key", &file_type, INTO(server.tls_key), .help = "The private key of tls-cert, as PEM."},
-    {"log-level", &log_level_type, INTO(log.level), "info", .help = "The least severe level that is logged."},
-    {"log-format", &log_format_type, INTO(log.json), "text", .help = "How each line of the log is written."},
+    {"tls-key", &file_type, INTO(server.tls_key), .is_basic = true,
+     .help = "The private key of tls-cert, as PEM."},
+    {"log-level", &log_level_type, INTO(log.level), "info", .is_basic = true,
+     .help = "The least severe level that is logged."},
+    {"log-format", &log_format_type, INTO(log.json), "text", .is_basic = true,
+     .help = "How each line of the log is written."},
     {0},
 };
 
@@ -58,7 +61,7 @@ static const struct setting storage[] = {
 };
 
 static const struct setting fetching[] = {
-    {"allow-net", &cidr_list_type, INTO(net.allow_net),
+    {"allow-net", &cidr_list_type, INTO(net.allow_net), .is_basic = true,
      .help = "Loopback, private or link-local ranges that requests may go to. Without it, all such addresses "
              "are refused."},
     {"hub-allow-net", &cidr_list_type, INTO(net.hub_allow_net),
@@ -66,7 +69,7 @@ static const struct setting fetching[] = {
              "who has an output's address can have these ranges called."},
     {"ca-file", &file_type, INTO(net.ca_file),
      .help = "Certificate authorities that outgoing requests trust besides the system's, as PEM."},
-    {"contact-url", &url_type, INTO(net.contact_url),
+    {"contact-url", &url_type, INTO(net.contact_url), .is_basic = true,
      .help = "The page for publishers that the user agent names. Without it, PUBLIC_URL/fetcher."},
     {"host-connections", &number_type, INTO(net.host_connections), "2", .most = "100000",
      .help = "The most requests in flight to one host."},
@@ -189,7 +192,7 @@ static const struct setting cluster[] = {
     {"nats-stream", &text_type, INTO(cluster.stream), "tidings",
      .help = "The name of the JetStream stream that holds the changes of the cluster. Each cluster needs its "
              "own."},
-    {"nats-stream-size", &size_type, INTO(cluster.stream_size), "1GiB",
+    {"nats-stream-size", &size_type, INTO(cluster.stream_size), "1GiB", .least = "16KiB",
      .help = "How much the JetStream stream keeps, if this node creates it. A node that falls further behind "
              "copies a peer's store."},
     {"nats-credentials", &file_type, INTO(cluster.credentials),

@@ -36,6 +36,7 @@ struct settings {
     struct delivery_options delivery;
     struct server_options server;
 
+    const char *config; /* the file that was read */
     bool keeps_index;
     size_t workers;
     size_t body_memory;
@@ -50,6 +51,7 @@ struct setting {
     const char *initial; /* the default as a user would write it; NULL if there is none */
     const char *help;
     const char *least, *most; /* bounds, written likewise; without them a number must only be above 0 */
+    bool is_basic;            /* most servers want it set. All others are shown as advanced */
 };
 
 struct setting_group {
@@ -65,7 +67,9 @@ extern const struct flag config_flags[];
 
 const struct setting *setting_find(struct spelling *name);
 
-/* Both fail with the invocation's error, which names the setting and where it was given. settings_load() logs
- * a warning for each unknown variable. settings_from_flags() reads neither variables nor a file. */
+/* Each fails with the invocation's error, which names the setting and where it was given. settings_load()
+ * logs a warning for each unknown variable. settings_from_flags() reads neither variables nor a file.
+ * settings_without_flags() is for a client, whose flags are not settings. */
 bool settings_load(struct settings *settings, struct invocation *invocation);
 bool settings_from_flags(struct settings *settings, struct invocation *invocation);
+bool settings_without_flags(struct settings *settings, struct invocation *invocation);

@@ -103,7 +103,7 @@ static const char *advice(int failure)
     case EADDRINUSE:
         return "stop the program that has the port, or choose another";
     case EACCES:
-        return "a port below 1024 needs root or CAP_NET_BIND_SERVICE; choose another";
+        return "a port below 1024 needs CAP_NET_BIND_SERVICE; grant that, or choose another";
     default:
         return "choose an address of this machine";
     }
@@ -121,7 +121,7 @@ bool listener_open(struct listener *listener, const char *setting, const char *t
     int failure = errno;
     freeaddrinfo(found);
     if (listener->descriptor < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot listen on %s: %s; %s with --%s", text,
+        return error_set(error, error_code_for(failure), "cannot listen on %s: %s; %s with --%s", text,
                          strerror(failure), advice(failure), setting);
     describe(listener, scheme);
     return true;

@@ -35,6 +35,11 @@ def environment(extra: Mapping[str, str] | None = None, clock: float = 0) -> dic
 
 
 @functools.cache
+def version() -> str:
+    return run("--version").stdout.split()[1]
+
+
+@functools.cache
 def thread_sanitizer() -> list[str]:
     """The path of its library, if the binary is built with it."""
     return re.findall(r"/\S+/libtsan\S+", subprocess.check_output(["ldd", BINARY], text=True))

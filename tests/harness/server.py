@@ -63,12 +63,16 @@ def redirect(status: int, location: str) -> Response:
 
 
 class Certificate:
-    """A self-signed certificate for localhost, *.sites.localhost and 127.0.0.1 to .9; also its ca-file."""
+    """A self-signed certificate, which is also its ca-file.
 
-    def __init__(self, folder: Path, name: str = "test") -> None:
+    Without `hosts`, it is for localhost, *.sites.localhost and 127.0.0.1 to .9.
+    """
+
+    def __init__(self, folder: Path, name: str = "test", hosts: Iterable[str] = ()) -> None:
         self.cert, self.key = folder / f"{name}.crt", folder / f"{name}.key"
-        names = ",".join(["DNS:localhost", "DNS:*.sites.localhost", "IP:::1",
-                          *(f"IP:127.0.0.{last}" for last in range(1, 10))])
+        names = ",".join([f"DNS:{host}" for host in hosts] or [
+            "DNS:localhost", "DNS:*.sites.localhost", "IP:::1",
+            *(f"IP:127.0.0.{last}" for last in range(1, 10))])
         subprocess.run(
             ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
              "-days", "3650", "-subj", f"/CN={name}", "-addext", f"subjectAltName={names}",

@@ -6,21 +6,38 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import run
+from harness.cluster import NatsServer
 
 
 @pytest.mark.parametrize("name, value", [
     ("listen", "bogus"), ("listen", "127.0.0.1:99999"), ("callback-listen", "bogus"), ("proxy", "bogus"),
     ("browser-command", "/no/such/program"), ("ca-file", __file__), ("nats-stream", "a.b"),
-    ("map-size", "900TiB"), ("data", __file__ + "/data"),
+    ("map-size", "900TiB"), ("data", __file__ + "/data"), ("data", __file__), ("listen", "192.0.2.1:8470"),
+    ("nats", "nats://127.0.0.1:port"), ("nats", "nats://127.0.0.1:65537"), ("nats-ca-file", __file__),
+    ("nats-credentials", __file__), ("nats-stream-size", "1"),
 ])
 def test_a_wrong_setting_that_only_the_start_finds_exits_with_2(tmp_path, name, value):
-    cluster = ["--nats", "nats://127.0.0.1:1"] if name == "nats-stream" else []
+    cluster = ["--nats", "nats://127.0.0.1:1"] if name.startswith("nats-") else []
     refused = run("serve", "--data", tmp_path, "--listen", "127.0.0.1:0", *cluster, f"--{name}", value)
     assert refused.returncode == 2 and name in refused.stderr
 
 
-def test_a_port_in_use_exits_with_1_since_that_may_pass(tidings, tmp_path):
+def test_a_stream_that_nats_has_no_room_for_exits_with_2(tmp_path, closing):
+    (nats := closing(NatsServer(tmp_path / "nats"))).start()
+    refused = run("serve", "--data", tmp_path / "data", "--listen", "127.0.0.1:0", "--nats", nats.url,
+                  "--nats-stream-size", "500TiB")
+    assert refused.returncode == 2 and "nats-stream-size is more" in refused.stderr
+
+
+def test_one_port_for_both_listeners_exits_with_2(tmp_path, make_port):
+    address = make_port().address
+    refused = run("serve", "--data", tmp_path, "--listen", address, "--callback-listen", address)
+    assert refused.returncode == 2 and "another port than listen" in refused.stderr
+
+
+def test_a_port_or_a_folder_in_use_exits_with_1_since_that_may_pass(tidings, tmp_path):
     assert run("serve", "--data", tmp_path / "other", "--listen", tidings.port.address).returncode == 1
+    assert run("serve", "--data", tidings.data, "--listen", "127.0.0.1:0").returncode == 1
 
 
 @pytest.mark.parametrize("end", ["\r", "\r\n", "\n"])

@@ -1,5 +1,6 @@
 """Flags, variables and the config file, and the reference that is written from their table."""
 import json
+import re
 import subprocess
 
 import pytest
@@ -122,14 +123,19 @@ def test_an_unknown_variable_only_warns(make_tidings):
     assert tidings.get("/healthz").status == 200
 
 
-def test_the_example_config_is_valid_with_every_line_switched_on(tmp_path):
-    lines = (ROOT / "packaging" / "tidings.conf").read_text().splitlines()
-    settings = [line.removeprefix("#") for line in lines if line.removeprefix("#")[:1].isalpha()]
+def test_the_packaged_config_is_valid_with_every_line_switched_on(tmp_path):
     config = tmp_path / "tidings.conf"
-    config.write_text("\n".join(settings))
+    config.write_text(re.sub(r"#(?=\w)", "", (ROOT / "packaging" / "tidings.conf").read_text()))
+    assert run("check", "--config", config, "--data", tmp_path / "data", "--public-url=").returncode == 0
 
-    assert len(settings) == len(json.loads(run("help", "--json").stdout)["settings"])
-    assert run("check", "--config", config, "--data", tmp_path / "data").returncode == 0
+
+def test_help_shows_a_dozen_settings_and_the_advanced_ones_on_request():
+    basic, advanced = run("serve", "--help").stdout, run("help", "--advanced").stdout
+    settings = json.loads(run("help", "--json").stdout)["settings"]
+    assert sum(not setting["advanced"] for setting in settings) <= 12
+    for setting in settings:
+        line = f"\n  --{setting['name']} "
+        assert (line in basic, line in advanced) == (not setting["advanced"], setting["advanced"])
 
 
 def test_the_reference_is_up_to_date():

@@ -55,11 +55,12 @@ def test_the_debian_package_holds_a_working_service(make_tidings, site, hub, tmp
     package = execute(ROOT / "scripts" / "package", tmp_path).stdout.strip()
     root = tmp_path / "root"
     execute("dpkg-deb", "--raw-extract", package, root)
-    binary, config = root / "usr/bin/tidings", root / "etc/tidings/tidings.conf"
+    binary, config = root / "usr/bin/tidings", root / "usr/share/tidings/tidings.conf"
 
     version = execute("dpkg-deb", "--field", package, "Version").stdout
     assert execute(binary, "--version").stdout == f"tidings {version}"
-    assert (root / "DEBIAN/conffiles").read_text().split() == ["/etc/tidings/tidings.conf"]
+    assert (ROOT / "CHANGELOG.md").read_text().startswith(f"# Changelog\n\n## {version}")
+    assert not (root / "DEBIAN/conffiles").exists(), "dpkg would ask about an edited one in an upgrade"
     assert "tidings.service" in (root / "DEBIAN/postinst").read_text()
     for page, phrase in ("man1/tidings.1.gz", "follow"), ("man5/tidings.conf.5.gz", "public-url"):
         shown = execute("man", "--warnings", "--local-file", root / "usr/share/man" / page)

@@ -6,6 +6,7 @@ from email.utils import formatdate
 
 import pytest
 from harness import Response, redirect, wait_for
+from harness.program import version
 
 HOUR = 3600
 
@@ -130,8 +131,9 @@ def test_publishers_can_learn_who_fetches_and_from_where(tidings):
 
     page = anyone.get("/fetcher")
     assert page.headers.get_content_type() == "text/html"
-    for topic in ("Tidings/1.0 (+https://reader.example/?a&#38;b;", "30 minutes to 4 hours", "robots.txt",
-                  "return 410", "ip_list.json", "reverse lookup", "Cloudflare", 'rel="hub"', "192.0.2.0/24"):
+    for topic in (f"Tidings/{version()} (+https://reader.example/?a&#38;b;", "30 minutes to 4 hours",
+                  "robots.txt", "return 410", "ip_list.json", "reverse lookup", "Cloudflare", 'rel="hub"',
+                  "192.0.2.0/24"):
         assert topic in page.text
 
     tidings.restart(publish_ip=None, source_address="127.0.0.5,127.0.0.6")

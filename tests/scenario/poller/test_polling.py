@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import Response, wait_for
+from harness.program import version
 
 DAY = 86400
 HTML = {"Content-Type": "text/html"}
@@ -44,7 +45,7 @@ def test_the_user_agent_counts_active_subscribers(tidings, site):
     tidings.refresh(feed)
 
     assert [request.headers.get_all("User-Agent") for request in site.requests] == [
-        [f"Tidings/1.0 (+https://reader.example/about; {count} subscribers; feed-id={feed['id']})"]
+        [f"Tidings/{version()} (+https://reader.example/about; {count} subscribers; feed-id={feed['id']})"]
         for count in (1, 2)]
 
 
