@@ -164,7 +164,7 @@ struct feed {
     bool has_keep;          /* an admin has set `keep` in place of keep-days */
     int64_t keep;           /* 0: for ever */
     bool failure_is_announced; /* by an event, and its recovery is not yet */
-    bool move_is_indexed;      /* `poll.permanent_url` leads to it; format 1 did not index that */
+    bool move_is_indexed;      /* `poll.permanent_url` leads to it in the index of URLs */
     struct credentials credentials;
     struct feed_readers readers;
     struct feed_poll poll;

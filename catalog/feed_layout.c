@@ -90,7 +90,7 @@ void feed_layout(struct codec *codec, void *value)
     struct feed *feed = value;
     codec_u64(codec, &feed->id);
     codec_string(codec, &feed->url);
-    /* Format 1 had the title and home page here: see feed_metadata_migrate(). */
+    /* Only feed_metadata.c reads these two. */
     codec_string(codec, &(const char *){""});
     codec_string(codec, &(const char *){""});
     CODEC_ENUM(codec, feed->kind, DOCUMENT_PAGE + 1);

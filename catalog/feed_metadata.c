@@ -10,7 +10,8 @@ void feed_metadata_layout(struct codec *codec, void *value)
         codec_string(codec, &metadata->fields[i]);
 }
 
-/* Reads the start of a feed's record: see feed_layout(). */
+/* Format 1 kept these two at the start of the feed's record. There may be a million feeds, too many to
+ * convert before the store is served, so each is read where it lies until it is next written. */
 static void format_1_layout(struct codec *codec, void *value)
 {
     struct feed_metadata *metadata = value;

@@ -5,7 +5,6 @@
 #include "catalog/feeds.h"
 #include "catalog/totals.h"
 #include "catalog/trees.h"
-#include "storage/jobs.h"
 #include "storage/verify.h"
 
 #include <inttypes.h>
@@ -145,10 +144,6 @@ static void check_row(void *context, const struct tree *tree, struct bytes key, 
 {
     const struct checked *checked = context;
     struct bytes stored;
-    struct txn *txn = checked->verifier->txn;
-    bool is_migrating = txn_totals(txn)->migrated_to < 3 || jobs_are_waiting(txn);
-    if (tree == &tentative_list_tree && is_migrating && !tree_get(txn, tree, key, NULL))
-        return;
     verify_row(checked->verifier, tree, key, "subscription", checked->id);
     if (tree_get(checked->verifier->txn, tree, key, &stored) && !bytes_equal(stored, value))
         verify_fault(checked->verifier, "an index disagrees with subscription %" PRIu64, checked->id);

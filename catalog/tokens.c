@@ -143,7 +143,7 @@ void tokens_verify(struct verifier *verifier)
             continue;
         }
         verify_row(verifier, &token_hashes_tree, hash_key(&token.hash), "token", id);
-        if (*token.subscriber && txn_totals(txn)->migrated_to >= 3)
+        if (*token.subscriber)
             verify_row(verifier, &bound_tokens_tree, KEY(subscriber_hash(token.subscriber), id), "token", id);
         if (tokens_find(txn, &token.hash, &found) && found.id != id)
             verify_fault(verifier, "the hash of token %" PRIu64 " leads to another token", id);

@@ -83,9 +83,10 @@ struct totals *txn_totals(struct txn *txn)
     return meta_get(txn, &record);
 }
 
+/* Format 1 noted only the period, and the clock is judged before the migration can write. */
 static int64_t latest_time(const struct totals *totals)
 {
-    return totals->clock.latest ? totals->clock.latest : totals->bucket.start; /* format 1 has only this */
+    return totals->clock.latest ? totals->clock.latest : totals->bucket.start;
 }
 
 bool totals_are_ahead(const struct totals *totals, int64_t now)

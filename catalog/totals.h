@@ -12,6 +12,7 @@
 
 enum {
     DELAY_BUCKETS = 20,
+    LAST_MIGRATION = 4, /* see cli/schema/migration.h */
 };
 
 /* How an item came. The store keeps these numbers. */
@@ -53,12 +54,14 @@ struct totals {
     uint64_t metadata_changes;  /* while it stays the same, so does every feed's title */
     uint64_t alterations;       /* while it stays the same, events are only added, and no item changes */
     uint64_t examined;          /* the last that it looked at, if that is later: the rest were spared */
-    bool counts_bytes;          /* feeds have their `bytes`, or a job is counting them. Format 1 had none */
-    uint64_t migrated_to;       /* the format that a migration has reached, or is on its way to */
     uint64_t items;
     uint64_t feeds, failing_feeds, feeds_by_state[PUSH_STATES]; /* listed ones */
 
     uint64_t purges; /* how often authors_note_purge() has been called */
+
+    /* What the migration has done, or has left to its jobs. */
+    uint64_t migrated_to;
+    bool counts_bytes;
 
     /* The last id given out. */
     uint64_t last_feed, last_subscription, last_lease, last_token, last_webhook, last_seen_id, last_history;
@@ -69,6 +72,13 @@ struct totals {
 
 /* Inside a command, changes to it are saved with the transaction. */
 struct totals *txn_totals(struct txn *txn);
+
+/* False until this release's first command has committed, which a full disk or a missing quorum can delay.
+ * Webhooks and their batches must not be used before that. */
+static inline bool totals_are_migrated(const struct totals *totals)
+{
+    return totals->migrated_to >= LAST_MIGRATION;
+}
 
 /* Whether the store holds times that are well after `now`. */
 bool totals_are_ahead(const struct totals *totals, int64_t now);

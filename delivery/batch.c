@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "catalog/subscription_index.h"
-#include "catalog/totals.h"
 #include "delivery/trees.h"
 #include "items/event_log.h"
 #include "items/fields.h"
@@ -42,11 +41,6 @@ struct bytes batch_entry_json(struct txn *txn, const struct batch_entry *entry)
     if (!tree_get(txn, &batch_events_tree, ENTRY_KEY(entry), &json) && txn_is_sound(txn, &error))
         (txn_is_replicated(txn) ? damage_fail : damage_note)(txn, &batch_events_tree, ENTRY_KEY(entry));
     return json;
-}
-
-bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body)
-{
-    return tree_get(txn, &webhook_batches_tree, KEY(webhook), body);
 }
 
 static uint64_t count_in_lists(struct txn *txn, const struct batch_entry *entry)
@@ -117,8 +111,7 @@ static void mark_feeds(struct txn *txn, uint64_t webhook, struct batch_list list
             tree_mark(txn, &batch_feeds_tree, KEY(list.entries[i].feed, webhook), present);
 }
 
-/* `json` is needed only for the first use. */
-static void retain(struct txn *txn, const struct batch_entry *entry, struct bytes json)
+void batch_retain(struct txn *txn, const struct batch_entry *entry, struct bytes json)
 {
     uint64_t uses = uses_of(txn, entry);
     if (!uses) {
@@ -197,7 +190,7 @@ bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const 
         json.size = 0;
         if (!uses_of(txn, entry) && write_event(txn, &filter, entry, &json))
             entry->hash = bytes_hash(buffer_bytes(&json), 0);
-        retain(txn, entry, buffer_bytes(&json));
+        batch_retain(txn, entry, buffer_bytes(&json));
     }
     buffer_free(&json);
 
@@ -207,27 +200,6 @@ bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const 
         whole.entries[i] = i < earlier.count ? earlier.entries[i] : list.entries[i - earlier.count];
     put_list(txn, webhook, whole);
     return true;
-}
-
-void batch_split_whole_body(struct txn *txn, uint64_t webhook)
-{
-    struct stored_value body;
-    if (!batch_get_whole_body(txn, webhook, &body.json))
-        return;
-    struct batch_list list = {0};
-    for (struct stored_value items = stored_member(stored_member(body, "data"), "items"), item;
-         stored_next(&items, &item);) {
-        list.entries = arena_extend(txn_arena(txn), list.entries, list.count, sizeof *list.entries);
-        struct batch_entry *entry = &list.entries[list.count++];
-        struct error error;
-        bytes_to_number(stored_escaped_text(stored_member(item, "feed")), &entry->feed);
-        event_log_read_cursor(txn, stored_escaped_text(stored_member(item, "cursor")), &entry->sequence,
-                              &error);
-        entry->hash = bytes_hash(item.json, 0);
-        retain(txn, entry, item.json);
-    }
-    put_list(txn, webhook, list);
-    tree_delete(txn, &webhook_batches_tree, KEY(webhook));
 }
 
 size_t batch_remove_if(struct txn *txn, uint64_t webhook, batch_predicate *goes, const void *context)
@@ -258,7 +230,7 @@ void batch_remove(struct txn *txn, uint64_t webhook, uint64_t sequence)
 static void replace_copy(struct txn *txn, uint64_t webhook, const struct batch_entry *old, struct bytes json)
 {
     struct batch_entry new = {old->feed, old->sequence, bytes_hash(json, 0)};
-    retain(txn, &new, json);
+    batch_retain(txn, &new, json);
     release(txn, old);
     tree_put(txn, &batch_events_tree, ENTRY_KEY(&new), json);
     struct batch_list list = batch_get(txn, webhook);
@@ -312,7 +284,6 @@ static bool is_through(struct txn *txn, const struct batch_entry *entry, const v
 
 void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence)
 {
-    batch_split_whole_body(txn, webhook);
     batch_remove_if(txn, webhook, is_through, &sequence);
 }
 
@@ -326,13 +297,12 @@ void batch_index(struct txn *txn, uint64_t webhook)
 
 void batch_verify(struct verifier *verifier, uint64_t webhook, uint64_t *entries)
 {
-    bool whole = batch_get_whole_body(verifier->txn, webhook, NULL);
-    verify_row(verifier, whole ? &webhook_batches_tree : &batch_lists_tree, KEY(webhook), "webhook", webhook);
+    verify_row(verifier, &batch_lists_tree, KEY(webhook), "webhook", webhook);
     struct batch_list list = batch_get(verifier->txn, webhook);
     for (size_t i = 0; i < list.count; i++)
         if (!uses_of(verifier->txn, &list.entries[i]))
             verify_fault(verifier, "the batch of webhook %" PRIu64 " lacks an event", webhook);
-    for (size_t i = 0; i < list.count && txn_totals(verifier->txn)->migrated_to >= 3; i++)
+    for (size_t i = 0; i < list.count; i++)
         if (is_first_of_feed(list, i))
             verify_row(verifier, &batch_feeds_tree, KEY(list.entries[i].feed, webhook), "webhook", webhook);
     *entries += list.count;
@@ -346,12 +316,12 @@ void batches_verify(struct verifier *verifier, uint64_t entries)
         uses += key_number(scan.row.value, 0);
         struct batch_entry entry = entry_of_key(scan.row.key);
         uint64_t subscriber = subscriber_of(verifier->txn, batch_entry_json(verifier->txn, &entry));
-        if (subscriber && txn_totals(verifier->txn)->migrated_to >= 3)
+        if (subscriber)
             verify_row(verifier, &batch_subscribers_tree,
                        KEY(subscriber, entry.feed, entry.sequence, entry.hash), "batched event",
                        entry.sequence);
     }
     verify_count(verifier, "uses of batched events", uses, entries);
-    VERIFY_NO_STRAYS(verifier, &webhook_batches_tree, &batch_lists_tree, &batch_events_tree,
-                     &batch_feeds_tree, &batch_subscribers_tree);
+    VERIFY_NO_STRAYS(verifier, &batch_lists_tree, &batch_events_tree, &batch_feeds_tree,
+                     &batch_subscribers_tree);
 }

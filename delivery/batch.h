@@ -25,14 +25,14 @@ struct batch_list batch_get(struct txn *txn, uint64_t webhook);
  * would decide otherwise than its peers. */
 struct bytes batch_entry_json(struct txn *txn, const struct batch_entry *entry);
 
-/* Format 1 stored a batch as its whole body, and no list. */
-bool batch_get_whole_body(struct txn *txn, uint64_t webhook, struct bytes *body);
-
 /* Inside a command. */
 
 /* Adds to the batch, or begins one. An event that has changed since its hash was taken is copied as it is
  * now. False, with nothing written, if an event has been removed from the log. */
 bool batch_put(struct txn *txn, uint64_t webhook, struct batch_list list, const struct item_filter *given);
+
+/* Counts one more use of an event's copy. `json` is needed only for the first. */
+void batch_retain(struct txn *txn, const struct batch_entry *entry, struct bytes json);
 
 enum batch_repair {
     BATCH_RESTORED, /* it has the same bytes as before */
@@ -50,9 +50,6 @@ bool batch_list_is_damaged(struct txn *txn, uint64_t webhook);
 /* Removes the batch without reading its list. */
 void batch_discard(struct txn *txn, uint64_t webhook);
 
-/* Turns a whole body into a list, so that it can be divided or put in another format. */
-void batch_split_whole_body(struct txn *txn, uint64_t webhook);
-
 typedef bool batch_predicate(struct txn *txn, const struct batch_entry *entry, const void *context);
 
 /* Returns how many entries it has removed. */
@@ -63,7 +60,7 @@ void batch_remove(struct txn *txn, uint64_t webhook, uint64_t sequence);
 /* Removes the entries up to and including that sequence. */
 void batch_remove_through(struct txn *txn, uint64_t webhook, uint64_t sequence);
 
-/* For a batch of format 2: lists it under its feeds, and its events under the subscribers that they name. */
+/* Lists a stored batch under its feeds, and its events under the subscribers that they name. */
 void batch_index(struct txn *txn, uint64_t webhook);
 
 /* For webhooks_verify(): first each webhook that has a batch, and then the copies that they share. */

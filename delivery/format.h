@@ -52,7 +52,6 @@ bool format_check_body(struct arena *arena, const struct webhook_target *target,
 
 /* standard.c: the format `tidings`, which follows the Standard Webhooks specification. */
 void standard_write(struct message *message);
-void standard_sign(struct message *message);
 void standard_put_secret(struct buffer *out, const struct webhook *webhook);
 void standard_put_gap(struct buffer *out, const struct webhook_gap *gap);
 

@@ -186,19 +186,10 @@ struct message message_next(struct arena *arena, const struct delivery *delivery
 {
     struct message message = begin(arena, delivery, txn, webhook);
     message.earlier = earlier;
-    struct stored_value whole;
-    if (webhook->registration.state != REGISTRATION_ACTIVE) {
+    if (webhook->registration.state != REGISTRATION_ACTIVE)
         message.format->write(&message);
-    } else if (batch_get_whole_body(txn, webhook->id, &whole.json)) {
-        for (struct stored_value items = stored_member(stored_member(whole, "data"), "items"), item;
-             stored_next(&items, &item);)
-            message.count++;
-        message.can_shrink = true;
-        buffer_add(&message.body, whole.json);
-        standard_sign(&message);
-    } else {
+    else
         write_from_list(&message);
-    }
     return finish(&message);
 }
 

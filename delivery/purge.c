@@ -24,17 +24,6 @@ void delivery_purge_token(struct txn *txn, uint64_t token)
     remove_listed(txn, OWNED_BY_TOKEN, (struct owned){.token = token});
 }
 
-/* A batch of format 1 is in no index until it has been split. */
-static void split_whole_bodies(struct txn *txn)
-{
-    struct webhook webhook;
-    for (struct scan scan = scan_of(txn, &webhook_batches_tree, NO_KEY); scan_next(&scan);)
-        if (webhooks_get(txn, key_number(scan.row.key, 0), &webhook)) {
-            webhook_renew_batch(txn, &webhook);
-            webhooks_put_changed(txn, &webhook);
-        }
-}
-
 /* Of the batches that hold an event of the feed. */
 static void purge_batches(struct txn *txn, uint64_t feed, batch_predicate *goes, const void *context)
 {
@@ -56,7 +45,6 @@ static bool is_of_feed(struct txn *txn, const struct batch_entry *entry, const v
 void delivery_purge_feed(struct txn *txn, uint64_t feed)
 {
     headlines_forget_feed(txn, feed);
-    split_whole_bodies(txn);
     purge_batches(txn, feed, is_of_feed, &feed);
 }
 
@@ -69,7 +57,6 @@ static bool names_subscriber(struct txn *txn, const struct batch_entry *entry, c
 void delivery_purge_subscriber(struct txn *txn, const char *subscriber)
 {
     remove_listed(txn, OWNED_BY_SUBSCRIBER, (struct owned){.subscriber = subscriber});
-    split_whole_bodies(txn);
     uint64_t hash = subscriber_hash(subscriber);
     for (struct scan scan = scan_of(txn, &batch_subscribers_tree, KEY(hash)); scan_next(&scan);)
         purge_batches(txn, key_number(scan.row.key, 1), names_subscriber, &hash);

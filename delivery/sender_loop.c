@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/thread.h"
 #include "catalog/notice.h"
+#include "catalog/totals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -171,7 +172,8 @@ static void sync_senders(struct sender_loop *loop)
 {
     struct store *store = loop->delivery->options.store;
     struct txn *txn = store_read(store);
-    add_senders(loop, txn);
+    if (totals_are_migrated(txn_totals(txn)))
+        add_senders(loop, txn);
     size_t position = 0;
     struct webhook webhook;
     for (struct sender *sender; (sender = table_next(&loop->senders, &position));)

@@ -40,7 +40,7 @@ static void add_signature(struct buffer *out, struct bytes key, struct bytes tex
     crypto_add_base64(out, (struct bytes){(const char *)digest.bytes, sizeof digest.bytes});
 }
 
-void standard_sign(struct message *message)
+static void sign(struct message *message)
 {
     const struct webhook *webhook = message->webhook;
     const char *timestamp = arena_format(message->arena, "%" PRId64, message->now / SECOND);
@@ -76,5 +76,5 @@ void standard_write(struct message *message)
         standard_put_gap(body, &batch->gap);
     json_close_object(body);
     json_close_object(body);
-    standard_sign(message);
+    sign(message);
 }

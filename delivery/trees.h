@@ -12,7 +12,7 @@
     X(batch_events, "batch_events")                                                                          \
     /* the same key -> how many batches hold that JSON */                                                    \
     X(batch_event_uses, "batch_event_uses")                                                                  \
-    /* webhook -> the whole body of a batch that format 1 stored */                                          \
+    /* webhook -> a batch's whole body; the migration empties it */                                          \
     X(webhook_batches, "webhook_batches")                                                                    \
     /* feed, webhook -> nothing: its batch holds an event of the feed */                                     \
     X(batch_feeds, "batch_feeds")                                                                            \

@@ -109,7 +109,6 @@ static void webhook_layout(struct codec *codec, void *value)
     codec_i64(codec, &webhook->next_attempt_at);
     codec_i64(codec, &webhook->last_status);
     codec_string(codec, &webhook->last_error);
-    /* Format 1 ends here. */
     codec_part(codec, options_layout, &webhook->target);
     codec_part(codec, registration_layout, &webhook->registration);
     codec_i64(codec, &webhook->digests_from);
@@ -219,7 +218,6 @@ void webhook_drop_batch(struct txn *txn, struct webhook *webhook)
 
 void webhook_renew_batch(struct txn *txn, struct webhook *webhook)
 {
-    batch_split_whole_body(txn, webhook->id);
     if (batch_get(txn, webhook->id).count) {
         webhook->batch.number = 1 + txn_random_below(txn, UINT64_MAX);
     } else {
@@ -382,17 +380,16 @@ void webhooks_verify(struct verifier *verifier)
             verify_fault(verifier, "webhook %" PRIu64 " is past the log's end", id);
         if (webhook.batch.number)
             batch_verify(verifier, id, &entries);
-        if (!webhook.registration.output && totals->migrated_to >= 3)
+        if (!webhook.registration.output) {
             owned_verify(verifier, webhook_as_owned(&webhook));
-        if (!webhook.registration.output)
             continue;
+        }
         verify_row(verifier, &registrations_tree, KEY(webhook.registration.output, id), "registration", id);
         if (!tree_get(verifier->txn, &outputs_tree, KEY(webhook.registration.output), NULL))
             verify_fault(verifier, "registration %" PRIu64 " is of an output that does not exist", id);
     }
     batches_verify(verifier, entries);
-    for (struct output output = {0};
-         totals->migrated_to >= 3 && outputs_next(verifier->txn, output.id, &output);)
+    for (struct output output = {0}; outputs_next(verifier->txn, output.id, &output);)
         owned_verify(verifier, output_as_owned(&output));
     VERIFY_NO_STRAYS(verifier, &registrations_tree, &owned_tree);
 }

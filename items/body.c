@@ -9,7 +9,7 @@
 /* zstd makes an article a third smaller than LZ4 does, but takes eight times as long to unpack it. */
 enum packing {
     PACKING_NONE,
-    PACKING_ZSTD, /* only read: store format 1 has it */
+    PACKING_ZSTD, /* only read: store format 1 has it, and packing every item again would rewrite the store */
     PACKING_LZ4,
 };
 

@@ -103,23 +103,6 @@ void copies_forget(struct txn *txn, uint64_t sequence, uint64_t feed)
     remove_copy(txn, copies_original(txn, sequence), sequence, feed);
 }
 
-static bool relink_step(struct txn *txn, struct job *job)
-{
-    uint64_t second;
-    if (!job_next_row(txn, job, &copies_tree, &second))
-        return false;
-    uint64_t first = key_number(key_bytes(&job->next_key), 0);
-    if (first != second && copies_original(txn, second) == first)
-        return true;
-    tree_delete(txn, &copies_tree, KEY(first, second));
-    struct copy copy;
-    if (copy_get(txn, first, &copy) && copy_get(txn, second, &copy))
-        copies_link(txn, first, second);
-    return true;
-}
-
-const struct job_type relink_copies_job = {relink_step};
-
 void copies_verify(struct verifier *verifier)
 {
     struct txn *txn = verifier->txn;

@@ -7,7 +7,6 @@
 
 #include "items/identity.h"
 #include "items/seen_id.h"
-#include "storage/jobs.h"
 
 struct copy {
     uint64_t sequence, feed;
@@ -40,10 +39,6 @@ void copies_link(struct txn *txn, uint64_t first, uint64_t second);
 
 /* When its seen id is forgotten. */
 void copies_forget(struct txn *txn, uint64_t sequence, uint64_t feed);
-
-/* Before format 3, each copy was linked to every other. Those links can be read as they are, and this job
- * makes each point to one original. */
-extern const struct job_type relink_copies_job;
 
 /* For the schema. */
 void copies_verify(struct verifier *verifier);

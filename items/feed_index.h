@@ -18,7 +18,7 @@ void feed_index_flush(struct txn *txn, uint64_t feed, struct activity *activity)
 /* Takes an event out of the feed's list. The caller puts the activity. */
 void feed_index_remove_event(struct txn *txn, uint64_t feed, struct activity *activity, uint64_t sequence);
 
-/* Lists a `new` event again. Before format 3, pruning unlisted it even if an edit kept its item. */
+/* Lists a `new` event in its feed's log, unless it is listed already. */
 void feed_index_relist(struct txn *txn, uint64_t feed, uint64_t sequence);
 
 /* The fallback key of an item or a seen id changes. Call this before storing it. */

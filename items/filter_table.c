@@ -2,12 +2,10 @@
 
 #include "base/memory.h"
 
-#include <inttypes.h>
-
 #define MEMBER(name) offsetof(struct item_filter, name)
 
 enum {
-    FORMAT_1_ROWS = 6, /* the first rows have their places in item_filter_layout() */
+    PLACED_ROWS = 6, /* the first rows have their places in item_filter_layout() */
 };
 
 /* Records hold the rows in this order. */
@@ -89,45 +87,27 @@ static const struct {
     [FILTER_TYPE_UNIQUENESS] = {sizeof(enum uniqueness), uniqueness_layout},
 };
 
-static struct filter_list list_of(struct arena *arena, const char *value)
-{
-    struct filter_list list = {ARENA_NEW(arena, const char *, 1), 1, false};
-    list.values[0] = value;
-    return list;
-}
-
 void item_filter_layout(struct codec *codec, void *value)
 {
     struct item_filter *filter = value;
-    /* Format 1 had room for one feed and one tag. These places are written empty. */
-    uint64_t feed = 0;
-    const char *tag = "";
-    codec_u64(codec, &feed);
+    codec_u64(codec, &(uint64_t){0}); /* unused */
     codec_string(codec, &filter->subscriber);
-    codec_string(codec, &tag);
+    codec_string(codec, &(const char *){""}); /* unused */
     codec_string(codec, &filter->words);
     codec_date(codec, &filter->since);
     codec_date(codec, &filter->until);
     codec_bool(codec, &filter->skip_backfill);
     codec_bool(codec, &filter->updates);
-    codec_bool(codec, &filter->has_operators);
-    for (size_t i = FORMAT_1_ROWS; i < COUNT_OF(filter_table); i++)
+    codec_bool(codec, &(bool){true}); /* unused */
+    for (size_t i = PLACED_ROWS; i < COUNT_OF(filter_table); i++)
         types[filter_table[i].type].layout(codec, filter_member(filter, &filter_table[i]));
-
-    if (feed)
-        filter->feeds = list_of(codec->arena, arena_format(codec->arena, "%" PRIu64, feed));
-    if (*tag)
-        filter->tags = list_of(codec->arena, tag);
 }
 
 void item_filter_change(struct item_filter *filter, const struct item_filter *given, uint64_t rows)
 {
     for (size_t i = 0; i < COUNT_OF(filter_table); i++) {
         const struct filter_row *row = &filter_table[i];
-        if (!(rows >> i & 1))
-            continue;
-        memcpy(filter_member(filter, row), filter_member(given, row), types[row->type].size);
-        if (row->type == FILTER_TYPE_WORDS)
-            filter->has_operators = given->has_operators;
+        if (rows >> i & 1)
+            memcpy(filter_member(filter, row), filter_member(given, row), types[row->type].size);
     }
 }

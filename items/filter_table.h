@@ -30,7 +30,6 @@ struct item_filter {
     struct filter_list feeds, tags, keys;
     const char *subscriber;
     const char *words;    /* `q` */
-    bool has_operators;   /* false if `words` was stored in format 1, when `title:` or AND were only words */
     int64_t since, until; /* since <= date_published < until */
     bool skip_backfill;
     bool updates;

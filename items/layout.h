@@ -1,5 +1,5 @@
 /* How events and items are laid out in the store and in commands. Rows of store format 1 are read where they
- * lie, and take the present layout when they are next written, so an upgrade rewrites nothing. */
+ * lie, and take the present layout when they are next written: a migration would rewrite the whole log. */
 #pragma once
 
 #include "items/event_log.h"

@@ -10,7 +10,6 @@ sources += files(
   'erasure.c',
   'event_log.c',
   'evidence.c',
-  'feed_bytes.c',
   'feed_event_log.c',
   'feed_index.c',
   'fields.c',

@@ -5,6 +5,7 @@
 
 #include "items/copies.h"
 #include "items/inherited.h"
+#include "storage/jobs.h"
 
 /* Before a document's entries are applied: its tombstones, for the articles that only other feeds have. */
 void relay_tombstone(struct txn *txn, uint64_t feed, const struct deletion *deletion);

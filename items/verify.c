@@ -12,7 +12,6 @@
 #include "items/seen_id.h"
 #include "items/trees.h"
 #include "storage/blob.h"
-#include "storage/jobs.h"
 
 #include <inttypes.h>
 
@@ -101,7 +100,7 @@ static void verify_feed_log(struct census *census, uint64_t feed)
     }
     verify_count(verifier, arena_format(txn_arena(txn), "items of feed %" PRIu64, feed),
                  activity.counts.items, census->living - living_before);
-    if (txn_totals(txn)->counts_bytes && !jobs_are_waiting(txn))
+    if (!verifier->unfinished[activity_tree.number])
         verify_count(verifier, arena_format(txn_arena(txn), "bytes of feed %" PRIu64, feed),
                      (uint64_t)activity.counts.bytes, (uint64_t)census->bytes);
     if (!tree_get(txn, &feeds_tree, KEY(feed), NULL))

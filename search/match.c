@@ -19,7 +19,7 @@ bool match_compile(struct arena *arena, const struct item_filter *given, struct 
         return true;
     struct expression *expression = ARENA_NEW(arena, struct expression, 1);
     filter->expression = expression;
-    return expression_parse(arena, bytes_of(given->words), given->has_operators, expression, error);
+    return expression_parse(arena, bytes_of(given->words), expression, error);
 }
 
 bool loaded_event_load(struct loaded_event *loaded, struct txn *txn, uint64_t sequence)

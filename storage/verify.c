@@ -26,7 +26,7 @@ void verify_row(struct verifier *verifier, const struct tree *tree, struct bytes
 {
     if (tree_get(verifier->txn, tree, key, NULL))
         verifier->expected[tree->number]++;
-    else
+    else if (!verifier->unfinished[tree->number])
         verify_fault(verifier, "%s %" PRIu64 " is missing from the index %s", what, id, tree->name);
 }
 

@@ -12,6 +12,8 @@ struct verifier {
     size_t faults;
     /* Rows that the records account for, in trees that hold nothing else. */
     uint64_t expected[MAX_TREES];
+    /* Trees that a migration has yet to fill, so a missing row is no fault. */
+    bool unfinished[MAX_TREES];
 };
 
 __attribute__((format(printf, 2, 3))) void verify_fault(struct verifier *verifier, const char *format, ...);

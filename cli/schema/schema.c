@@ -28,7 +28,6 @@
 #include "delivery/webhooks.h"
 #include "items/erasure.h"
 #include "items/event_log.h"
-#include "items/feed_bytes.h"
 #include "items/feed_event_log.h"
 #include "items/handover.h"
 #include "items/pruning.h"
@@ -124,9 +123,9 @@ static const struct job_type *const jobs[] = {
 static bool (*const periodic[])(struct store *) = {rewind_step, retention_step, NULL};
 
 static void (*const verifiers[])(struct verifier *) = {
-    feeds_verify,          subscriptions_verify, leases_verify, event_log_verify,
-    feed_event_log_verify, pruning_verify,       copies_verify, inherited_verify,
-    tokens_verify,         webhooks_verify,      NULL,
+    migration_verify, feeds_verify,          subscriptions_verify, leases_verify,
+    event_log_verify, feed_event_log_verify, pruning_verify,       copies_verify,
+    inherited_verify, tokens_verify,         webhooks_verify,      NULL,
 };
 
 static const struct catalog_hooks hooks = {

@@ -25,9 +25,10 @@ static void start_apply(struct txn *txn, const void *value, struct outcome *outc
         event_log_open_epoch(txn);
     if (!txn_is_replicated(txn))
         position_forget(txn);
-    migration_begin(txn);
+    bool has_new_policy = policy_store(txn, &command->policy);
+    migration_begin(txn); /* `command` is gone after this */
     totals_note_time(txn);
-    if (policy_store(txn, &command->policy))
+    if (has_new_policy)
         sweep_feeds(txn, "");
     txn_changed(txn, CHANGED_JOBS); /* retention may be due */
 }

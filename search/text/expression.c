@@ -24,7 +24,6 @@ struct bracket {
 struct expression_parser {
     struct arena *arena;
     struct bytes text; /* what is left */
-    bool has_operators;
     bool after_not;
     struct bracket *bracket;
     size_t phrases, prefixes;
@@ -41,14 +40,9 @@ static bool is_space(uint32_t code_point)
     return code_point <= ' ' || code_point == 0xA0 || code_point == 0x3000;
 }
 
-static bool is_space_or_quote(uint32_t code_point)
-{
-    return is_space(code_point) || is_quote(code_point);
-}
-
 static bool ends_word(uint32_t code_point)
 {
-    return is_space_or_quote(code_point) || code_point == '(' || code_point == ')';
+    return is_space(code_point) || is_quote(code_point) || code_point == '(' || code_point == ')';
 }
 
 static bool skip_char(struct bytes *text, char c)
@@ -75,11 +69,6 @@ static struct bytes take_until(struct bytes *text, bool (*is_end)(uint32_t))
     for (struct bytes ahead = *text; ahead.size && !skip_one(&ahead, is_end); ahead = *text)
         *text = bytes_skip(*text, 1);
     return bytes_take(start, start.size - text->size);
-}
-
-static struct bytes take_word(const struct expression_parser *parser, struct bytes *text)
-{
-    return take_until(text, parser->has_operators ? ends_word : is_space_or_quote);
 }
 
 static void add_term(struct phrase *phrase, struct term_range range)
@@ -177,13 +166,13 @@ static struct expression close_bracket(struct expression_parser *parser)
 /* Moves past OR, AND or NOT. At the start of a bracket the first two are words, as is a NOT alone. */
 static bool read_operator(struct expression_parser *parser)
 {
-    struct bytes rest = parser->text, word = take_word(parser, &rest);
+    struct bytes rest = parser->text, word = take_until(&rest, ends_word);
     bool follows = parser->bracket->clauses.count;
     if (follows && bytes_equal(word, BYTES("OR")))
         parser->bracket->after_or = true;
-    else if (parser->has_operators && (follows || bytes_trim(rest).size) && bytes_equal(word, BYTES("NOT")))
+    else if ((follows || bytes_trim(rest).size) && bytes_equal(word, BYTES("NOT")))
         parser->after_not = !parser->after_not;
-    else if (!(parser->has_operators && follows && bytes_equal(word, BYTES("AND"))))
+    else if (!follows || !bytes_equal(word, BYTES("AND")))
         return false;
     parser->text = rest;
     return true;
@@ -205,7 +194,7 @@ static bool skip_to_operand(struct bytes *text)
 /* A field's name without an operand is a word. */
 static enum search_field read_field(struct expression_parser *parser)
 {
-    for (enum search_field field = 0; field < SEARCH_FIELDS && parser->has_operators; field++) {
+    for (enum search_field field = 0; field < SEARCH_FIELDS; field++) {
         struct bytes name = bytes_of(field_names[field]), rest = bytes_skip(parser->text, name.size);
         if (name.size && bytes_start_with_any_case(parser->text, name) && skip_to_operand(&rest)) {
             parser->text = rest;
@@ -221,17 +210,17 @@ static void read_operand(struct expression_parser *parser)
     struct bytes *text = &parser->text;
     bool negated = skip_char(text, '-') != parser->after_not;
     enum search_field field = read_field(parser);
-    if (parser->has_operators && skip_char(text, '(')) {
+    if (skip_char(text, '(')) {
         open_bracket(parser, field, negated);
         return;
     }
     bool quoted = skip_one(text, is_quote);
-    struct bytes piece = quoted ? take_until(text, is_quote) : take_word(parser, text);
+    struct bytes piece = take_until(text, quoted ? is_quote : ends_word);
     bool starred = bytes_end_with(piece, BYTES("*"));
     if (quoted && skip_one(text, is_quote))
         starred |= bytes_start_with(*text, BYTES("*"));
 
-    const struct phrase *phrase = phrase_of(parser, piece, field, starred && parser->has_operators);
+    const struct phrase *phrase = phrase_of(parser, piece, field, starred);
     if (phrase) {
         add_part(parser,
                  (struct expression){.kind = EXPRESSION_PHRASE, .negated = negated, .phrase = phrase});
@@ -239,17 +228,17 @@ static void read_operand(struct expression_parser *parser)
     }
 }
 
-bool expression_parse(struct arena *arena, struct bytes text, bool has_operators,
-                      struct expression *expression, struct error *error)
+bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression,
+                      struct error *error)
 {
     *expression = (struct expression){0};
     if (text.size > EXPRESSION_MAX_SIZE)
         return error_set(error, ERROR_INVALID, "q is longer than %d bytes", EXPRESSION_MAX_SIZE);
 
-    struct expression_parser parser = {.arena = arena, .text = text, .has_operators = has_operators};
+    struct expression_parser parser = {.arena = arena, .text = text};
     open_bracket(&parser, SEARCH_ANY_FIELD, false);
     while (parser.text.size) {
-        if (has_operators && skip_char(&parser.text, ')')) {
+        if (skip_char(&parser.text, ')')) {
             if (parser.bracket->outer)
                 close_bracket(&parser);
         } else if (!skip_one(&parser.text, is_space) && !read_operator(&parser)) {

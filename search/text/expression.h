@@ -61,10 +61,9 @@ struct expression {
     const struct phrase *phrase;
 };
 
-/* Without `has_operators`, it knows only words, phrases, OR and -word. Fails with ERROR_INVALID past the
- * limits above. The result lives in `arena`. */
-bool expression_parse(struct arena *arena, struct bytes text, bool has_operators,
-                      struct expression *expression, struct error *error);
+/* Fails with ERROR_INVALID past the limits above. The result lives in `arena`. */
+bool expression_parse(struct arena *arena, struct bytes text, struct expression *expression,
+                      struct error *error);
 
 static inline bool expression_is_empty(const struct expression *expression)
 {

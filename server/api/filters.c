@@ -87,8 +87,7 @@ static void check_values(struct request *request, const struct filter_row *row, 
 static struct item_filter read_filters(struct request *request, const struct filter_source *source,
                                        const struct filter_form *form)
 {
-    struct item_filter given = {
-        .has_operators = true, .skip_backfill = form->skip_backfill, .skip_minor = form->skip_minor};
+    struct item_filter given = {.skip_backfill = form->skip_backfill, .skip_minor = form->skip_minor};
     for (const struct filter_row *row = filter_table; row < filter_table + filter_table_size; row++) {
         const char *name = name_in(form, row);
         void *member = filter_member(&given, row);

@@ -15,8 +15,17 @@ enum {
     TEST_REPLY_SHOWN = 1024,
 };
 
+static bool can_read(struct request *request, struct txn *txn)
+{
+    return totals_are_migrated(txn_totals(txn)) ||
+           request_fail(request, ERROR_UNAVAILABLE,
+                        "webhooks wait until the store has been upgraded; /healthz says why it cannot write");
+}
+
 static bool find(struct request *request, struct txn *txn, uint64_t id, struct webhook *webhook)
 {
+    if (!can_read(request, txn))
+        return false;
     return (webhooks_get(txn, id, webhook) && !webhook->registration.output &&
             request_owns(request, webhook->token)) ||
            request_fail(request, ERROR_NOT_FOUND, "there is no such webhook");
@@ -143,7 +152,8 @@ void api_list_webhooks(struct request *request)
     const char *subscriber = request_subscriber(request, argument_text(request, "subscriber", MAX_NAME));
     struct list_page page = page_open(request, "webhooks");
     struct txn *txn = store_read(request->app->store);
-    for (struct webhook webhook = {.id = page.after}; webhooks_next(txn, webhook.id, &webhook);) {
+    for (struct webhook webhook = {.id = page.after};
+         can_read(request, txn) && webhooks_next(txn, webhook.id, &webhook);) {
         if (!request_owns(request, webhook.token) ||
             (subscriber && !string_equal(webhook.filter.subscriber, subscriber)))
             continue;

@@ -1,18 +1,27 @@
 """Stores that an earlier release wrote. They name one fixed address, so these tests take turns at it."""
 import fcntl
 import gzip
+import itertools
+import json
 import resource
+import signal
 import struct
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from durability import flips
+from durability.disk import Disk
 from harness import ROOT, Response, run, wait_for
+from harness.cluster import Cluster
 from meaning_sample import DOCUMENTS
 from merged_sample import MIRRORS, serve
 from polled_sample import KEPT, PRUNED, item as entry, open_site
+from webhooks_sample import FILTERS, GAP_HOOK, STORES, received
+
+WEBHOOK_SAMPLES = ["format-1-webhooks", "format-2-webhooks", "format-3-webhooks"]
 
 
 @pytest.fixture
@@ -127,6 +136,75 @@ def test_old_chats_leave_out_minor_edits_and_old_programs_do_not(old):
     old.patch(f"/v1/webhooks/{hooks[1]['id']}", {"minor": True}).expect(200)
     old.restart()
     assert [hook["minor"] for hook in old.get("/v1/webhooks").expect(200)["webhooks"]] == [True, True, False]
+
+
+def check_old_webhooks(tidings, site, name):
+    """The batch that waited is sent as it was, and each webhook gets what the old release sent it."""
+    saved = json.loads((STORES / f"{name}.json").read_text())
+    earlier = len(site.requests_to(GAP_HOOK))
+    site.route(GAP_HOOK, Response(204))
+    tidings.patch("/v1/webhooks/1", {}).expect(200)  # which ends its wait
+    sent = wait_for(lambda: site.requests_to(GAP_HOOK)[earlier:])[0]
+    assert {"id": sent.headers["webhook-id"], "body": sent.body.decode()} == saved["batch"]
+    assert received(tidings, site) == saved["received"]
+
+
+@pytest.mark.parametrize("old, name", zip(WEBHOOK_SAMPLES, WEBHOOK_SAMPLES), indirect=["old"])
+def test_old_webhooks_keep_their_meaning_and_their_batches(old, old_site, name):
+    assert run("check", "--data", old.data).returncode == 0
+    old_site.route(GAP_HOOK, Response(500))
+    old.start()
+    queries = [hook["q"] for hook in old.get("/v1/webhooks").expect(200)["webhooks"][1:]]
+    assert [len(q or "") for q in queries] == [len(fields.get("q", "")) for fields in FILTERS]
+    old.restart()
+    check_old_webhooks(old, old_site, name)
+
+
+@pytest.mark.parametrize("old", ["format-1-webhooks"], indirect=True)
+def test_old_webhooks_wait_while_the_store_cannot_be_upgraded(old, old_site):
+    assert run("check", "--data", old.data).returncode == 0  # which makes the lock file
+    old.wrapper = ["prlimit", "--fsize=8192:"]
+    old_site.route(GAP_HOOK, Response(500))
+    old.start()
+    assert old.items()
+    for path in "/v1/webhooks", "/v1/webhooks/2":
+        assert b"until the store has been upgraded" in old.get(path).body
+    resource.prlimit(old.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    wait_for(lambda: old.get("/healthz").status == 200)
+    check_old_webhooks(old, old_site, "format-1-webhooks")
+
+
+@pytest.mark.parametrize("old", ["format-1-webhooks"], indirect=True)
+def test_the_upgrade_survives_a_kill_in_any_commit(old, old_site, tmp_path):
+    sample, disk = (old.data / "data.mdb").read_bytes(), Disk(tmp_path)
+    old.env = disk.env
+    for commit in itertools.count(1):
+        flips.restore(old, sample)
+        old_site.route(GAP_HOOK, Response(500))
+        with disk.fault("kill", signal.SIGKILL.value, period=commit), suppress(AssertionError):
+            old.start()  # it listens once the upgrade has committed
+        has_listened = old.process is not None
+        if has_listened:
+            old.kill()
+        assert run("check", "--data", old.data).returncode == 0
+        old.start()
+        check_old_webhooks(old, old_site, "format-1-webhooks")
+        old.stop()
+        if has_listened:
+            break
+    assert commit > 2
+
+
+def test_old_webhooks_are_upgraded_alike_on_every_node(old_site, tmp_path, closing):
+    cluster = closing(Cluster(tmp_path, nodes=0, servers=1))
+    one = cluster.add_node(start=False)
+    one.data.mkdir()
+    flips.restore(one, gzip.decompress((STORES / "format-1-webhooks.mdb.gz").read_bytes()))
+    old_site.route(GAP_HOOK, Response(500))
+    one.start()
+    two = cluster.add_node()
+    one.stop()
+    check_old_webhooks(two, old_site, "format-1-webhooks")
 
 
 def test_a_newer_parser_reads_an_unchanged_feed_once(old, old_site):

@@ -34,7 +34,7 @@ static void check_terms(const struct expression *expression, const struct words 
             assert_true(has_term(words, expression->phrase->terms[i]));
 }
 
-static void check_as(const struct example *examples, size_t count, enum entry_field field, bool has_operators)
+static void check(const struct example *examples, size_t count, enum entry_field field)
 {
     for (const struct example *example = examples; example < examples + count; example++) {
         struct buffer members = {0};
@@ -48,7 +48,7 @@ static void check_as(const struct example *examples, size_t count, enum entry_fi
         struct arena arena = {0};
         struct expression expression;
         struct error error;
-        assert_true(expression_parse(&arena, bytes_of(example->q), has_operators, &expression, &error));
+        assert_true(expression_parse(&arena, bytes_of(example->q), &expression, &error));
         if (expression_matches(&expression, &words) != example->matches)
             fail_msg("%s should %smatch %s", example->q, example->matches ? "" : "not ", example->text);
         check_terms(&expression, &words);
@@ -58,11 +58,6 @@ static void check_as(const struct example *examples, size_t count, enum entry_fi
         words_free(&words);
         buffer_free(&members);
     }
-}
-
-static void check(const struct example *examples, size_t count, enum entry_field field)
-{
-    check_as(examples, count, field, true);
 }
 
 static void case_accents_and_forms_are_ignored(void **state)
@@ -305,55 +300,6 @@ static void sites_and_languages_take_in_those_below_them(void **state)
     check(languages, COUNT_OF(languages), ENTRY_LANGUAGE);
 }
 
-static void without_operators_they_are_words(void **state)
-{
-    (void)state;
-    static const struct example examples[] = {
-        {"title:a", "a", false},  {"title:a", "title a", true}, {"a AND b", "a b", false},
-        {"NOT a", "not a", true}, {"vac*", "vaccine", false},   {"(c a) OR b", "b", false},
-        {"f(x)", "x f", false},   {"c OR b -d", "a b", true},
-    };
-    check_as(examples, COUNT_OF(examples), ENTRY_TITLE, false);
-}
-
-static void format_1_filter_layout(struct codec *codec, void *value)
-{
-    (void)value;
-    codec_u64(codec, &(uint64_t){7});
-    codec_string(codec, &(const char *){""});
-    codec_string(codec, &(const char *){"news"});
-    codec_string(codec, &(const char *){"title:apple"});
-    codec_date(codec, &(int64_t){DATE_ABSENT});
-    codec_date(codec, &(int64_t){DATE_ABSENT});
-    codec_bool(codec, &(bool){true});
-    codec_bool(codec, &(bool){false});
-}
-
-static void a_filter_of_format_1_keeps_its_meaning_until_its_query_is_set(void **state)
-{
-    (void)state;
-    struct arena arena = {0};
-    struct buffer record = {0};
-    struct item_filter stored;
-    codec_write(&record, format_1_filter_layout, NULL);
-    assert_true(codec_read(buffer_bytes(&record), &arena, item_filter_layout, &stored));
-    assert_string_equal(stored.feeds.values[0], "7");
-    assert_string_equal(stored.tags.values[0], "news");
-
-    struct item_filter given = {.words = stored.words, .has_operators = true};
-    struct filter filter;
-    struct error error;
-    for (size_t row = 0; row < filter_table_size; row++) {
-        struct item_filter changed = stored;
-        item_filter_change(&changed, &given, UINT64_C(1) << row);
-        assert_true(match_compile(&arena, &changed, &filter, &error));
-        assert_int_equal(filter.expression->phrase->field,
-                         string_equal(filter_table[row].name, "q") ? SEARCH_TITLE : SEARCH_ANY_FIELD);
-    }
-    buffer_free(&record);
-    arena_free(&arena);
-}
-
 static void markup_is_no_text(void **state)
 {
     (void)state;
@@ -404,7 +350,7 @@ static void skimming_agrees_with_reading_it_all(void **state)
         struct expression expression;
         struct error error;
         struct words words = {0};
-        assert_true(expression_parse(&arena, buffer_bytes(&q), true, &expression, &error));
+        assert_true(expression_parse(&arena, buffer_bytes(&q), &expression, &error));
         enum skim_result result = skim_item(&expression, &fields, (struct phrase_facts){0}, &words);
         words_set_item(&words, &fields, "");
         if (result == (expression_matches(&expression, &words) ? SKIM_FAILS : SKIM_MATCHES))
@@ -433,8 +379,6 @@ int main(void)
         cmocka_unit_test(brackets_and_keywords_nest),
         cmocka_unit_test(a_star_makes_a_prefix),
         cmocka_unit_test(sites_and_languages_take_in_those_below_them),
-        cmocka_unit_test(without_operators_they_are_words),
-        cmocka_unit_test(a_filter_of_format_1_keeps_its_meaning_until_its_query_is_set),
         cmocka_unit_test(markup_is_no_text),
         cmocka_unit_test(skimming_agrees_with_reading_it_all),
     };

@@ -99,7 +99,7 @@ static void marking_again_without_effort_keeps_the_facts(void **state)
     snapshot = store_read(store);
     struct expression expression;
     struct error error;
-    assert_true(expression_parse(txn_arena(snapshot), BYTES("-missing"), true, &expression, &error));
+    assert_true(expression_parse(txn_arena(snapshot), BYTES("-missing"), &expression, &error));
     struct search *search = index_everything();
     struct walk walk = {.txn = snapshot, .effort = EFFORT_PATIENT};
     struct finder *finder = finder_open(search, &walk, &expression, false);
