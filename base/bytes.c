@@ -50,6 +50,18 @@ bool bytes_to_number(struct bytes view, uint64_t *number)
     return view.size > 0;
 }
 
+bool bytes_hex_to_number(struct bytes view, uint64_t *number)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < view.size; i++) {
+        if (!ascii_is_hex_digit(view.data[i]))
+            return false;
+        value = value << 4 | (uint64_t)ascii_hex_value(view.data[i]);
+    }
+    *number = value;
+    return view.size > 0 && view.size <= 2 * sizeof value;
+}
+
 uint64_t bytes_hash(struct bytes view, uint64_t seed)
 {
     return XXH3_64bits_withSeed(view.data, view.size, seed);

@@ -26,6 +26,11 @@ static inline bool ascii_is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+static inline bool ascii_is_alphanumeric(char c)
+{
+    return ascii_is_letter(c) || ascii_is_digit(c);
+}
+
 static inline bool ascii_is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -41,6 +46,11 @@ static inline int ascii_hex_value(char c)
 {
     c = ascii_lower(c);
     return ascii_is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static inline bool ascii_is_hex_digit(char c)
+{
+    return ascii_hex_value(c) >= 0;
 }
 
 /* NULL gives the empty view. */
@@ -100,6 +110,8 @@ struct bytes bytes_cut(struct bytes *rest, char separator);
 
 /* Decimal digits and nothing else; false on overflow. */
 bool bytes_to_number(struct bytes view, uint64_t *number);
+/* One to sixteen hexadecimal digits and nothing else. */
+bool bytes_hex_to_number(struct bytes view, uint64_t *number);
 
 /* A fast hash that is the same in every release: the store keeps its values. It does not resist a chosen
  * collision; crypto.h has one that does. */

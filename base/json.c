@@ -127,6 +127,20 @@ void json_put_optional(struct buffer *out, const char *name, const char *text)
         json_put_string(out, name, text);
 }
 
+void json_put_unless_empty(struct buffer *out, const char *name, const char *text)
+{
+    if (!string_is_empty(text))
+        json_put_string(out, name, text);
+}
+
+void json_put_optional_number(struct buffer *out, const char *name, int64_t number)
+{
+    if (number)
+        json_put_number(out, name, number);
+    else
+        json_put_null(out, name);
+}
+
 void json_put_time(struct buffer *out, const char *name, int64_t instant)
 {
     json_put_raw(out, name, instant ? BYTES("\"") : BYTES("null"));

@@ -21,10 +21,14 @@ void json_put_real(struct buffer *out, const char *name, double number);
 void json_put_bool(struct buffer *out, const char *name, bool value);
 void json_put_null(struct buffer *out, const char *name);
 
-/* These write null for an empty string, the instant 0 and the id 0. An id is a string of digits. */
+/* These write null for an empty string, and for 0. An id is a string of digits. */
 void json_put_optional(struct buffer *out, const char *name, const char *text);
+void json_put_optional_number(struct buffer *out, const char *name, int64_t number);
 void json_put_time(struct buffer *out, const char *name, int64_t instant);
 void json_put_id(struct buffer *out, const char *name, uint64_t id);
 
 /* Text that is JSON already: a value, or with a NULL name also members. */
 void json_put_raw(struct buffer *out, const char *name, struct bytes json);
+
+/* Leaves the member out if the text is NULL or "". */
+void json_put_unless_empty(struct buffer *out, const char *name, const char *text);

@@ -10,11 +10,6 @@ enum {
     LONGEST_ENTITY = 32,
 };
 
-static bool is_alphanumeric(char c)
-{
-    return ascii_is_letter(c) || ascii_is_digit(c);
-}
-
 static bool is_one_of(char c, const char *set)
 {
     return c && strchr(set, c);
@@ -40,7 +35,7 @@ static bool has_plain_host(struct bytes address)
     struct url_parts parts = url_split(address);
     for (size_t i = 0; i < parts.host.size; i++) {
         char c = parts.host.data[i];
-        if (!is_alphanumeric(c) && (unsigned char)c < 0x80 && !(i && is_one_of(c, ".-")))
+        if (!ascii_is_alphanumeric(c) && (unsigned char)c < 0x80 && !(i && is_one_of(c, ".-")))
             return false;
     }
     return parts.host.size && !parts.userinfo.data &&
@@ -50,7 +45,7 @@ static bool has_plain_host(struct bytes address)
 size_t chat_address_at(struct bytes text, size_t at)
 {
     struct bytes rest = bytes_skip(text, at);
-    if (!url_is_web(rest) || (at && is_alphanumeric(text.data[at - 1])))
+    if (!url_is_web(rest) || (at && ascii_is_alphanumeric(text.data[at - 1])))
         return 0;
     size_t size = 0;
     for (uint32_t code_point; size < rest.size;) {
@@ -73,7 +68,7 @@ static bool calls_everyone(struct bytes text)
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         struct bytes word = bytes_of(words[i]);
         if (bytes_start_with_any_case(text, word) &&
-            (text.size == word.size || !is_alphanumeric(text.data[word.size])))
+            (text.size == word.size || !ascii_is_alphanumeric(text.data[word.size])))
             return true;
     }
     return bytes_start_with_any_case(text, BYTES("everyone")) ||
@@ -143,7 +138,7 @@ static bool starts_with_entity(struct bytes text)
 {
     size_t end = 1;
     while (end < LESSER(text.size, LONGEST_ENTITY) &&
-           (is_alphanumeric(text.data[end]) || text.data[end] == '#'))
+           (ascii_is_alphanumeric(text.data[end]) || text.data[end] == '#'))
         end++;
     return text.data[0] == '&' && end > 1 && end < text.size && text.data[end] == ';';
 }
@@ -178,7 +173,7 @@ static size_t add_character(struct buffer *out, struct bytes text, size_t at, un
     buffer_add(out, entity ? bytes_of(entity) : bytes_take(rest, size));
     /* The @ of a mail address calls no one. */
     if (rest.data[0] == '@' && escapes & ESCAPE_MENTIONS &&
-        (!is_alphanumeric(previous) || calls_everyone(bytes_skip(rest, 1))))
+        (!ascii_is_alphanumeric(previous) || calls_everyone(bytes_skip(rest, 1))))
         buffer_add_string(out, ZERO_WIDTH_SPACE);
     return size;
 }

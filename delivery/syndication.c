@@ -180,12 +180,6 @@ static void write_rss(struct buffer *out, const struct syndicated_feed *feed)
     buffer_add_string(out, "</channel>\n</rss>\n");
 }
 
-static void put_unless_empty(struct buffer *out, const char *name, const char *text)
-{
-    if (*text)
-        json_put_string(out, name, text);
-}
-
 static void add_json_attachments(struct buffer *out, const struct article *article)
 {
     json_open_array(out, "attachments");
@@ -194,7 +188,7 @@ static void add_json_attachments(struct buffer *out, const struct article *artic
         json_open_object(out, NULL);
         json_put_string(out, "url", file->url);
         json_put_string(out, "mime_type", file->type);
-        put_unless_empty(out, "title", file->title);
+        json_put_unless_empty(out, "title", file->title);
         if (file->size)
             json_put_number(out, "size_in_bytes", (int64_t)file->size);
         if (file->seconds)
@@ -210,15 +204,15 @@ static void add_json_item(struct buffer *out, const struct article *article, str
                                          "date_modified", "authors",      "tags"};
     json_open_object(out, NULL);
     json_put_string(out, "id", article->id);
-    put_unless_empty(out, "url", article->url);
-    put_unless_empty(out, "external_url", article->external_url);
+    json_put_unless_empty(out, "url", article->url);
+    json_put_unless_empty(out, "external_url", article->external_url);
     for (size_t i = 0; i < COUNT_OF(copied); i++) {
         struct stored_value value = stored_member(item, copied[i]);
         if (value.json.size)
             json_put_raw(out, copied[i], value.json);
     }
-    put_unless_empty(out, "image", article->image);
-    put_unless_empty(out, "language", article->language);
+    json_put_unless_empty(out, "image", article->image);
+    json_put_unless_empty(out, "language", article->language);
     if (article->enclosure_count)
         add_json_attachments(out, article);
     if (!*article->content_html) /* an item needs one or the other */
@@ -238,7 +232,7 @@ static void write_json(struct buffer *out, const struct syndicated_feed *feed)
     json_put_string(out, "version", "https://jsonfeed.org/version/1.1");
     json_put_string(out, "title", feed->title);
     json_put_string(out, "feed_url", feed->url);
-    put_unless_empty(out, "icon", episode_cover(articles, feed->count));
+    json_put_unless_empty(out, "icon", episode_cover(articles, feed->count));
     if (feed->hub) {
         json_open_array(out, "hubs");
         json_open_object(out, NULL);

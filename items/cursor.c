@@ -35,18 +35,6 @@ static void write_hex(char *out, uint64_t number, size_t digits)
         out[--digits] = "0123456789abcdef"[number & 15];
 }
 
-static bool read_hex(struct bytes text, uint64_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        int digit = ascii_hex_value(text.data[i]);
-        if (digit < 0)
-            return false;
-        *number = *number << 4 | (uint64_t)digit;
-    }
-    return true;
-}
-
 struct cursor event_log_cursor(struct txn *txn, uint64_t sequence)
 {
     struct cursor cursor = {0};
@@ -66,9 +54,9 @@ struct cursor event_log_resume_cursor(struct txn *txn, uint64_t sequence)
 bool event_log_cursor_is_from_oldest(struct bytes text)
 {
     uint64_t hour;
-    return bytes_equal(text, BYTES("0")) ||
-           (text.size == CURSOR_DIGITS + HOUR_DIGITS && read_hex(bytes_skip(text, CURSOR_DIGITS), &hour) &&
-            clock_now() / HOUR - (int64_t)hour <= DAY / HOUR);
+    return bytes_equal(text, BYTES("0")) || (text.size == CURSOR_DIGITS + HOUR_DIGITS &&
+                                             bytes_hex_to_number(bytes_skip(text, CURSOR_DIGITS), &hour) &&
+                                             clock_now() / HOUR - (int64_t)hour <= DAY / HOUR);
 }
 
 bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequence, struct error *error)
@@ -81,8 +69,8 @@ bool event_log_read_cursor(struct txn *txn, struct bytes text, uint64_t *sequenc
     if (text.size == CURSOR_DIGITS + HOUR_DIGITS)
         text.size = CURSOR_DIGITS;
     uint64_t epoch;
-    if (text.size != CURSOR_DIGITS || !read_hex(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
-        !read_hex(bytes_skip(text, SEQUENCE_DIGITS), &epoch))
+    if (text.size != CURSOR_DIGITS || !bytes_hex_to_number(bytes_take(text, SEQUENCE_DIGITS), sequence) ||
+        !bytes_hex_to_number(bytes_skip(text, SEQUENCE_DIGITS), &epoch))
         return error_set(
             error, ERROR_INVALID,
             "that is not a cursor; pass a `next`, `head` or `cursor` as it was given, or 0 for the "

@@ -38,6 +38,13 @@ static inline bool evidence_agrees(const struct evidence *a, const struct eviden
     return a->clues[clue] && fingerprint_narrow(a->clues[clue]) == fingerprint_narrow(b->clues[clue]);
 }
 
+/* Whether the title or the text differs. Having one where the other has none counts as a difference. */
+static inline bool evidence_reads_differently(const struct evidence *a, const struct evidence *b)
+{
+    return fingerprint_narrow(a->clues[CLUE_TITLE]) != fingerprint_narrow(b->clues[CLUE_TITLE]) ||
+           fingerprint_narrow(a->clues[CLUE_TEXT]) != fingerprint_narrow(b->clues[CLUE_TEXT]);
+}
+
 /* The hash of an id, http and https alike. Never 0. Keys are made of it, so it never changes. */
 uint64_t item_id_hash(const char *id);
 

@@ -108,7 +108,7 @@ static void note_pair(struct handover *handover, const struct article *article, 
         relay_pair(txn, handover->feed.id, &ours.item, &theirs->item, article->inherited);
     else if (ours.seen_id.deleted_at)
         relay_deletion(txn, handover->feed.id, theirs->sequence, article->inherited, ours.seen_id.deleted_at);
-    else if (seen_id_differs(&ours.seen_id, &theirs->item))
+    else if (evidence_reads_differently(&ours.seen_id.evidence, &theirs->item.version.evidence))
         reread_target(handover);
 }
 

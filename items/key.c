@@ -5,14 +5,8 @@
 bool item_key_parse(struct bytes text, struct item_key *key)
 {
     struct bytes feed = bytes_cut(&text, '-');
-    key->id_hash = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        int digit = ascii_hex_value(text.data[i]);
-        if (digit < 0)
-            return false;
-        key->id_hash = key->id_hash << 4 | (uint64_t)digit;
-    }
-    return text.size == 2 * sizeof key->id_hash && bytes_to_number(feed, &key->feed) && key->feed;
+    return text.size == 2 * sizeof key->id_hash && bytes_hex_to_number(text, &key->id_hash) &&
+           bytes_to_number(feed, &key->feed) && key->feed;
 }
 
 bool item_key_find(struct txn *txn, struct item_key key, struct item *item)

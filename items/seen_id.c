@@ -45,12 +45,6 @@ struct seen_id seen_id_of(const struct item *item, int64_t now)
     };
 }
 
-bool seen_id_differs(const struct seen_id *seen_id, const struct item *copy)
-{
-    const uint64_t *ours = seen_id->evidence.clues, *theirs = copy->version.evidence.clues;
-    return ours[CLUE_TITLE] != theirs[CLUE_TITLE] || ours[CLUE_TEXT] != theirs[CLUE_TEXT];
-}
-
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id)
 {
     seen_id->sequence = sequence;

@@ -32,9 +32,6 @@ static inline struct fallback_key seen_id_key(const struct seen_id *seen_id)
     return seen_id->format_1_key.hash ? seen_id->format_1_key : evidence_key(&seen_id->evidence);
 }
 
-/* Whether a copy of its article has another title or text. */
-bool seen_id_differs(const struct seen_id *seen_id, const struct item *copy);
-
 bool seen_id_get(struct txn *txn, uint64_t sequence, struct seen_id *seen_id);
 
 /* When it may be forgotten, unless the feed still lists it. */

@@ -38,11 +38,8 @@ static bool was_received(const struct viewer *viewer, const struct copy *copy)
  */
 static bool contradicts(const struct viewer *viewer, const struct copy *copy, const struct item *item)
 {
-    const uint64_t *theirs = copy->is_kept ? copy->item.version.evidence.clues : copy->seen_id.evidence.clues,
-                   *ours = item->version.evidence.clues;
-    return (item->is_contested ||
-            fingerprint_narrow(theirs[CLUE_TITLE]) != fingerprint_narrow(ours[CLUE_TITLE]) ||
-            fingerprint_narrow(theirs[CLUE_TEXT]) != fingerprint_narrow(ours[CLUE_TEXT])) &&
+    const struct evidence *theirs = copy->is_kept ? &copy->item.version.evidence : &copy->seen_id.evidence;
+    return (item->is_contested || evidence_reads_differently(theirs, &item->version.evidence)) &&
            copy->feed != item->feed && !(copy->is_kept && copy->item.is_lent) && !item->deleted &&
            feeds_leads_to(viewer->txn, copy->feed, item->feed) &&
            reads(viewer, (struct window){item->feed, 0, WINDOW_OPEN});
@@ -107,7 +104,8 @@ static enum standing standing_of(const struct viewer *viewer, const struct item 
 /* Whether the feed that pruned the article has seen it change since, so that the item is out of date. */
 static bool has_moved_on(const struct seen_id *seen_id, const struct item *item)
 {
-    return !item->deleted && (seen_id->deleted_at || seen_id_differs(seen_id, item));
+    return !item->deleted &&
+           (seen_id->deleted_at || evidence_reads_differently(&seen_id->evidence, &item->version.evidence));
 }
 
 /* Shows a lent item as the copy that was edited last, if possible among the feeds that are read now. False if

@@ -327,15 +327,11 @@ const char *timeline_position_text(struct arena *arena, struct timeline_position
 
 bool timeline_read_position(struct bytes text, struct timeline_position *position)
 {
-    uint64_t numbers[2] = {0};
-    if (text.size != COUNT_OF(numbers) * POSITION_DIGITS)
+    uint64_t date, sequence;
+    if (text.size != 2 * (size_t)POSITION_DIGITS ||
+        !bytes_hex_to_number(bytes_take(text, POSITION_DIGITS), &date) ||
+        !bytes_hex_to_number(bytes_skip(text, POSITION_DIGITS), &sequence))
         return false;
-    for (size_t i = 0; i < text.size; i++) {
-        int digit = ascii_hex_value(text.data[i]);
-        if (digit < 0)
-            return false;
-        numbers[i / POSITION_DIGITS] = numbers[i / POSITION_DIGITS] << 4 | (uint64_t)digit;
-    }
-    *position = (struct timeline_position){(int64_t)numbers[0], numbers[1]};
+    *position = (struct timeline_position){(int64_t)date, sequence};
     return true;
 }

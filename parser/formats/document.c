@@ -183,19 +183,13 @@ uint64_t document_ascii_hash(struct bytes fields)
     return hash;
 }
 
-static void put_unless_empty(struct buffer *out, const char *name, const char *text)
-{
-    if (!string_is_empty(text))
-        json_put_string(out, name, text);
-}
-
 /* Repairs and tombstones have no place in JSON Feed, so they go in an extension. */
 static void put_extension(struct buffer *out, const struct document *document)
 {
     if (string_is_empty(document->repairs) && !document->tombstone_count)
         return;
     json_open_object(out, "_tidings");
-    put_unless_empty(out, "repairs", document->repairs);
+    json_put_unless_empty(out, "repairs", document->repairs);
     if (document->tombstone_count) {
         json_open_array(out, "deleted");
         for (size_t i = 0; i < document->tombstone_count; i++)
@@ -226,7 +220,8 @@ void document_open_json(struct buffer *out, const struct document *document, boo
     if (!*document->metadata.fields[FEED_TITLE]) /* JSON Feed requires one */
         json_put_string(out, "title", "");
     metadata_write_json(out, &document->metadata, with_extensions ? METADATA_WITH_ON_REQUEST : 0);
-    put_unless_empty(out, "feed_url", document->kind == DOCUMENT_LINK ? document->feed_link : document->self);
+    json_put_unless_empty(out, "feed_url",
+                          document->kind == DOCUMENT_LINK ? document->feed_link : document->self);
     json_open_array(out, "hubs");
     for (size_t i = 0; i < document->hub_count; i++) {
         json_open_object(out, NULL);

@@ -43,18 +43,13 @@ const char *html_entity(struct bytes name)
     return found ? found->text : NULL;
 }
 
-static bool is_hex_digit(char c)
-{
-    return ascii_hex_value(c) >= 0;
-}
-
 bool html_take_number(struct bytes *rest, uint32_t *code_point)
 {
     struct bytes text = *rest;
     if (!scan_take(&text, BYTES("#")))
         return false;
     bool hex = scan_take(&text, BYTES("x")) || scan_take(&text, BYTES("X"));
-    struct bytes digits = scan_while(&text, hex ? is_hex_digit : ascii_is_digit);
+    struct bytes digits = scan_while(&text, hex ? ascii_is_hex_digit : ascii_is_digit);
     if (!digits.size)
         return false;
     uint32_t value = 0;

@@ -69,11 +69,6 @@ int64_t media_seconds(struct bytes text)
     return media_milliseconds(text) / 1000;
 }
 
-static bool is_hex_digit(char c)
-{
-    return ascii_hex_value(c) >= 0;
-}
-
 /* The word alone is no sign: it may be a film's name, and Yandex serves all pictures from "avatars". */
 bool media_is_avatar(struct bytes url)
 {
@@ -81,7 +76,7 @@ bool media_is_avatar(struct bytes url)
         return false;
     struct url_parts parts = url_split(url);
     struct bytes rest = parts.path;
-    bool is_hashed = scan_past(&rest, BYTES("/avatar/")) && scan_while(&rest, is_hex_digit).size >= 16;
+    bool is_hashed = scan_past(&rest, BYTES("/avatar/")) && scan_while(&rest, ascii_is_hex_digit).size >= 16;
     return is_hashed || bytes_find(parts.host, BYTES("gravatar.")) ||
            bytes_find(parts.host, BYTES("libravatar.")) ||
            (bytes_start_with(parts.host, BYTES("avatars")) && bytes_find(parts.host, BYTES(".github"))) ||

@@ -11,11 +11,6 @@ enum {
     CASE_BIT = 0x20,
 };
 
-static bool is_alphanumeric(char c)
-{
-    return ascii_is_letter(c) || ascii_is_digit(c);
-}
-
 /* Whether the needle's first and last byte are in their places, for any of the next 16 starts. */
 static inline bool may_start_in_lanes(const char *text, struct bytes needle)
 {
@@ -75,8 +70,8 @@ static bool is_spotted(const struct phrase *phrase, const struct item_fields *fi
     bool is_html = field == ENTRY_CONTENT_HTML;
     for (size_t at = 0, tried = 0; tried < MOST_EXCERPTS && (at = find(text, at, typed)) < text.size; at++) {
         size_t end = at + typed.size;
-        if ((at && is_alphanumeric(text.data[at - 1])) ||
-            (end < text.size && !phrase->prefix.size && is_alphanumeric(text.data[end])))
+        if ((at && ascii_is_alphanumeric(text.data[at - 1])) ||
+            (end < text.size && !phrase->prefix.size && ascii_is_alphanumeric(text.data[end])))
             continue;
         words_set_excerpt(scratch, excerpt_around(text, at, end, is_html), is_html);
         if (phrase_is_in(phrase, scratch))

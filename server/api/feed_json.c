@@ -20,25 +20,17 @@ static void write_why(struct buffer *out, const struct why_facts *facts)
     buffer_free(&why);
 }
 
-static void put_unless_zero(struct buffer *out, const char *name, int64_t number)
-{
-    if (number)
-        json_put_number(out, name, number);
-    else
-        json_put_null(out, name);
-}
-
 static void write_poll(struct buffer *out, const struct why_facts *facts)
 {
     const struct feed_poll *poll = &facts->feed->poll;
     json_open_object(out, "poll");
     json_put_string(out, "reason", poll_reason_names[poll->plan.reason]);
-    put_unless_zero(out, "interval_s", (poll->plan.interval + SECOND - 1) / SECOND);
+    json_put_optional_number(out, "interval_s", (poll->plan.interval + SECOND - 1) / SECOND);
     json_put_time(out, "next_at",
                   poll->plan.next_at ? GREATER(poll->plan.next_at, facts->host_held_until) : 0);
     json_put_time(out, "last_at", poll->last_at);
     json_put_time(out, "last_success_at", poll->last_success_at);
-    put_unless_zero(out, "last_status", poll->last_status);
+    json_put_optional_number(out, "last_status", poll->last_status);
     json_put_optional(out, "last_error", poll->last_error);
     json_put_optional(out, "last_error_code", poll->last_code ? error_name(poll->last_code) : NULL);
     json_put_time(out, "failing_since", poll->failing_since);
@@ -114,7 +106,7 @@ void feed_json_open(struct request *request, const char *name, struct txn *txn, 
     json_put_time(out, "created_at", feed->created_at);
     json_put_time(out, "last_new_at", feed->activity.last_new_at);
     write_why(out, &facts);
-    put_unless_zero(out, "interval_s", feed->fixed_interval / SECOND);
+    json_put_optional_number(out, "interval_s", feed->fixed_interval / SECOND);
     if (feed->has_keep)
         json_put_number(out, "keep_days", feed->keep / DAY);
     else

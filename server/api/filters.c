@@ -193,14 +193,6 @@ static void put_date(struct buffer *out, const char *name, int64_t date)
     json_put_time(out, name, date == DATE_ABSENT ? 0 : date ? date : 1);
 }
 
-static void put_seconds(struct buffer *out, const char *name, uint64_t seconds)
-{
-    if (seconds)
-        json_put_number(out, name, (int64_t)seconds);
-    else
-        json_put_null(out, name);
-}
-
 static void put_uniqueness(struct buffer *out, const char *name, enum uniqueness unique)
 {
     if (unique == UNIQUE_STORY)
@@ -233,7 +225,7 @@ void filters_write_json(struct buffer *out, const struct filter_form *form, cons
             json_put_bool(out, name, *(const bool *)member == (row->type == FILTER_TYPE_BOOL));
             break;
         case FILTER_TYPE_SECONDS:
-            put_seconds(out, name, *(const uint64_t *)member);
+            json_put_optional_number(out, name, (int64_t)(*(const uint64_t *)member));
             break;
         case FILTER_TYPE_UNIQUENESS:
             put_uniqueness(out, name, *(const enum uniqueness *)member);

@@ -48,14 +48,6 @@ static uint64_t lag_of(struct request *request, struct txn *txn, const struct we
     return GREATER(lag, webhook->batch.number != 0);
 }
 
-static void put_number_or_null(struct buffer *out, const char *name, int64_t number)
-{
-    if (number)
-        json_put_number(out, name, number);
-    else
-        json_put_null(out, name);
-}
-
 static const char *state_of(const struct webhook *webhook)
 {
     if (webhook->target.paused)
@@ -90,7 +82,7 @@ static void put_status(struct request *request, struct txn *txn, const struct we
     json_put_number(out, "skipped", (int64_t)webhook->skipped);
     put_skip(out, txn, &webhook->last_skipped);
     json_put_optional(out, "last_error", webhook->last_error);
-    put_number_or_null(out, "last_status", webhook->last_status);
+    json_put_optional_number(out, "last_status", webhook->last_status);
     json_put_time(out, "last_attempt_at", webhook->last_attempt_at);
     json_put_time(out, "last_success_at", webhook->last_success_at);
     json_put_time(out, "failing_since", webhook->failing_since);
@@ -123,7 +115,7 @@ static void put_webhook(struct request *request, struct txn *txn, const struct w
     json_put_raw(out, "body",
                  bytes_of(string_is_empty(webhook->target.body) ? "null" : webhook->target.body));
     json_put_optional(out, "escape", custom_escape_names[webhook->target.escape]);
-    put_number_or_null(out, "every", webhook->target.every / SECOND);
+    json_put_optional_number(out, "every", webhook->target.every / SECOND);
     json_put_bool(out, "paused", webhook->target.paused);
     json_put_string(out, "after", event_log_cursor(txn, webhook->position).text);
     filters_write_json(out, &webhook_filter_form, &webhook->filter);
@@ -237,7 +229,7 @@ static void on_test_reply(struct net_request *sent, struct net_reply *reply)
     if (reply->error.code != ERROR_FETCH_FAILED) /* the request was not made */
         request->error = reply->error;
     json_open_object(&request->out, NULL);
-    put_number_or_null(&request->out, "status", reply->status);
+    json_put_optional_number(&request->out, "status", reply->status);
     json_put_bytes(&request->out, "body", message_quote_reply(&test->message, reply, TEST_REPLY_SHOWN));
     json_put_optional(&request->out, "error", reply->error.code ? reply->error.detail : NULL);
     json_close_object(&request->out);
