@@ -35,7 +35,7 @@ struct bytes bytes_cut(struct bytes *rest, char separator)
 {
     const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
     struct bytes part = found ? bytes_take(*rest, (size_t)(found - rest->data)) : *rest;
-    *rest = bytes_skip(*rest, part.size + 1);
+    *rest = bytes_skip(bytes_skip(*rest, part.size), 1);
     return part;
 }
 
