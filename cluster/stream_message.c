@@ -102,7 +102,7 @@ bool cluster_knows_admin(struct txn *txn, struct bytes token)
     return known;
 }
 
-/* A dead run goes when its node is back under the same name, and otherwise after a while. */
+/* A dead run is forgotten as soon as its node is back under the same name, or else after a while. */
 static void forget_dead_runs(struct txn *txn, const struct advance_command *heartbeat)
 {
     size_t count;

@@ -15,8 +15,8 @@ struct stream_message_header {
     uint64_t version;
     uint64_t run;    /* the sender's run, a random number */
     uint64_t serial; /* rises within the run */
-    uint64_t
-        echoed;    /* the last of its own messages that the sender has seen in the stream; all must have it */
+    /* The last of its own messages that the sender has seen in the stream. Every node must have that one. */
+    uint64_t echoed;
     bool founding; /* it is the stream's first message */
     uint64_t base; /* if `founding`: the fingerprint of the store that the cluster begins with */
 

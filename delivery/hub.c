@@ -12,8 +12,7 @@ struct tally {
 /* An output's registrations, as they bear on one request. */
 struct census {
     struct tally active, requests;
-    struct webhook
-        current; /* the active one with the request's topic and callback; its id is 0 if there is none */
+    struct webhook current; /* the active one with the request's topic and callback; else its id is 0 */
 };
 
 static bool same_subscription(const struct webhook *a, const struct webhook *b)

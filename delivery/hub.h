@@ -1,9 +1,9 @@
-/* An output's readers should not have to poll it, so tidings is the WebSub hub of its own outputs. A
- * subscriber's registration is a webhook that expires, and the same senders serve it.
+/* An output's readers should not have to poll it, so tidings is the WebSub hub of its own outputs. A reader's
+ * subscription there is called a registration. It is a webhook that expires, and the same senders serve it.
  *
- * A request is stored as a registration of its own before it is answered, so its verification survives a
- * crash and can be made by any node. The registration that it would renew or end stays as it is until then.
- */
+ * A request to subscribe or unsubscribe is stored as a registration of its own before it is answered. So its
+ * verification survives a crash, and any node can make it. Until then, the registration that it would renew
+ * or end stays as it is. */
 #pragma once
 
 #include "base/clock.h"

@@ -10,8 +10,8 @@
 #include <inttypes.h>
 
 enum {
-    VERIFICATION_TIMEOUT =
-        10 * SECOND, /* strangers can ask for one, so it must not hold a connection for long */
+    /* Strangers can ask for a verification, so it must not hold a connection for long. */
+    VERIFICATION_TIMEOUT = 10 * SECOND,
     LARGE_PUSH = 1 << 20,
 };
 

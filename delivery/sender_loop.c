@@ -15,7 +15,7 @@ enum {
     GRACE = SECOND,         /* for attempts in flight at a stop */
     LONGEST_SLEEP = MINUTE, /* since the wall clock may jump */
     TIMER_STEP = 10,
-    LONGEST_RUN = 10, /* of steps, before changes and timers are looked at again */
+    LONGEST_RUN = 10, /* milliseconds of steps, before changes and timers are looked at again */
 };
 
 struct sender_loop {
@@ -31,8 +31,8 @@ struct sender_loop {
     struct table senders;
     struct pacers pacers;
     int64_t due_at; /* no sender is due sooner */
-    struct slots webhook_slots,
-        registration_slots; /* apart, so that strangers' callbacks cannot hold up a user's webhooks */
+    /* These are apart, so that strangers' callbacks cannot hold up a user's webhooks. */
+    struct slots webhook_slots, registration_slots;
 };
 
 bool sender_loop_owns(struct store *store, uint64_t id)
@@ -52,7 +52,8 @@ struct pacers *sender_loop_pacers(struct sender_loop *loop)
     return &loop->pacers;
 }
 
-/* Under the lock, which also covers the wake-up: once it is released, the sender loop may be freed. */
+/* Call it under the lock. It signals under the lock too, since the loop may be freed once that is released.
+ */
 static void make_ready(struct sender *sender)
 {
     if (sender->ready || sender->busy)
@@ -231,7 +232,7 @@ static void *run(void *argument)
         wakeup_wait(&loop->wakeup, LESSER(loop->due_at - clock_now(), LONGEST_SLEEP));
     }
     drain(loop);
-    cancel_attempts(loop); /* the tests that users have asked for */
+    cancel_attempts(loop); /* test messages belong to no sender, and may still be in flight */
     return NULL;
 }
 

@@ -1,6 +1,6 @@
 /* Many webhooks must be served at once, and a dead endpoint must delay no other. Each webhook that this node
- * owns has a sender (sender.h), and the sender loop's one thread runs their steps, none of which blocks. A
- * sender that has much of the log to read does that in the pool. */
+ * owns has a sender (sender.h). The loop runs the senders' steps on one thread, and no step blocks. A sender
+ * that has much of the log to read does that in the pool. */
 #pragma once
 
 #include "delivery/internal.h"

@@ -1,7 +1,7 @@
 /* A webhook must neither lose nor reorder items across a crash, so its position in the event log and the
  * batch that it is trying to deliver are stored. This is that record, and its owner's command; progress.h has
- * the sender's. A chat is a webhook with another format, and so is a WebSub subscriber's registration of an
- * output. Any thread may read. */
+ * the sender's. A chat is a webhook with another format, and so is a registration at tidings's hub.
+ * Any thread may read. */
 #pragma once
 
 #include "base/clock.h"
@@ -144,7 +144,7 @@ struct webhook {
 
 bool webhooks_get(struct txn *txn, uint64_t id, struct webhook *webhook);
 
-/* The one with the least id above `after`. Only the second finds registrations too. */
+/* The one with the least id above `after`. webhooks_next() skips registrations. */
 bool webhooks_next(struct txn *txn, uint64_t after, struct webhook *webhook);
 bool webhooks_next_or_registration(struct txn *txn, uint64_t after, struct webhook *webhook);
 

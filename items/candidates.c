@@ -167,7 +167,7 @@ static void find_by_keys(struct lookup *lookup, struct pairing *pairing)
             pairing->by_bare_key = bare++ ? NULL : found[i];
 }
 
-/* Another site has other links, and so other keys. */
+/* For a merge. The other feed may be on another site, where the links and so the fallback keys differ. */
 static void find_by_date(struct lookup *lookup, const struct listing *listing)
 {
     uint64_t sequences[MOST_PER_KEY];
@@ -235,7 +235,8 @@ static void pair_changed(struct lookup *lookup)
     identity_pair_changed(&lookup->arena, identity);
 }
 
-/* An entry without its feed's id is for the rules of imported.h alone. */
+/* Whether the rules of identity have yet to pair the entry. They never pair one whose export has hidden its
+ * id: only the rules of imported.h do. */
 static bool is_open(const struct prepared_entry *entry)
 {
     return !entry->sequence && !origin_hides_id(entry->origin);

@@ -1,7 +1,7 @@
-/* The rules of identity need a feed's items, of which there may be millions. This fetches the few that can
- * matter, and applies the rules: the items that the indexes give for each entry's id and fallback key and, if
- * that leaves a question open, the feed's latest. It writes nothing, so it runs on a snapshot or in a
- * command. */
+/* The rules of identity (identity.h) compare each entry with a feed's items, of which there may be millions.
+ * This fetches the few candidates that can matter, and applies the rules to them. Candidates are the items
+ * that the indexes give for an entry's id and fallback key. If those leave an entry in doubt, the feed's
+ * latest items join them. It writes nothing, so it runs on a snapshot or in a command. */
 #pragma once
 
 #include "items/ingest.h"
@@ -11,14 +11,16 @@ struct candidate_scope {
     enum item_via via;
     bool several;   /* the whole document has more than one entry */
     uint64_t after; /* items up to this sequence have been ruled out already */
-    /* Earlier steps of this document have added items. Another of its entries must not be taken for one of
-     * those, so an item that came as this document does, by push or by poll, matches only by its id. */
+    /* Earlier steps of this document have added items, and a later entry of it must not be taken for one of
+     * them. So if the document is a push, pushed items match only by their id; and if it is a poll, polled
+     * items do. */
     bool has_own_items;
     uint64_t from_feed;        /* not 0: the entries are the items of this other feed, which is merging */
     const struct arena *owner; /* of the entries, if the work counts against its budget; or NULL */
 };
 
-/* Sets the `sequence` of each entry that has none and stands for an item or a seen id of the feed. */
+/* Where an entry stands for an item or a seen id of the feed, sets the entry's `sequence` to that one's.
+ * Entries that have a sequence already are left alone. */
 void candidates_pair(struct txn *txn, const struct candidate_scope *scope, struct prepared_entry *entries,
                      size_t count);
 

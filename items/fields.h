@@ -4,8 +4,10 @@
  *     struct item_fields fields = {0};
  *     item_fields_load(&fields, txn, &item);
  *     const char *title = stored_text(arena, item_field(&fields, ENTRY_TITLE));
- *     for (struct stored_value list = item_field(&fields, ENTRY_AUTHORS), author; stored_next(&list,
- * &author);) puts(stored_text(arena, stored_member(author, "name"))); item_fields_free(&fields);
+ *     struct stored_value list = item_field(&fields, ENTRY_AUTHORS), author;
+ *     while (stored_next(&list, &author))
+ *         puts(stored_text(arena, stored_member(author, "name")));
+ *     item_fields_free(&fields);
  *
  * Values point into their `item_fields`, until that is loaded again or freed. One thread at a time. */
 #pragma once

@@ -1,6 +1,6 @@
 /* Pages, streams, webhooks and outputs take the same filters, from a query string or a JSON body, and some
- * store them and show them again. One table drives all of that, so a new filter is a member of
- * `struct item_filter`, a row at the end of the table, and its rule in filter.c. Pure. */
+ * store them and show them again. One table drives the reading, storing and showing. docs/contributing.md
+ * lists all that a new filter takes. Pure. */
 #pragma once
 
 #include "parser/document.h"

@@ -137,7 +137,8 @@ static bool date_and_text_agree(const struct comparison *c)
     return c->agree & DATE && c->distinctive & TEXT && !(c->differ & (TITLE | LINK));
 }
 
-/* Alone in its document and with a mere day for a date, it may be the same advert for another town. */
+/* An entry that is alone in its document needs a date with a time of day. Without one, the same text under a
+ * new link may be another article, such as one advert that is posted for several towns. */
 static bool only_the_address_is_new(const struct comparison *c)
 {
     return c->differ & LINK && c->agree & DATE && c->distinctive & TEXT &&

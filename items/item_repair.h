@@ -1,6 +1,6 @@
 /* A damaged item is stored again by the next poll that lists it. But a poll takes pains not to look at what
- * it has seen: it sends validators, compares the body's hash, and skips the entries in the memo. These say
- * when it must look all the same; revision.h does the repair. Any thread may call. */
+ * it has seen: it sends validators, compares the body's hash, and skips the entries in the memo. These
+ * functions say when a poll must look all the same; revision.h does the repair. Any thread may call. */
 #pragma once
 
 #include "storage/store.h"

@@ -19,8 +19,8 @@ void finder_close(struct finder *finder);
 /* No match lies between `rank` and the result. Call again with the result until it stops changing. */
 uint64_t finder_seek(struct finder *finder, uint64_t rank);
 
-/* For a reader that does not go in the log's order: every item that may match. NULL `words` if the index
- * cannot tell, or that would take over half of the effort. */
+/* For a reader that does not go in the log's order: every item that may match. The bitmap's `words` are
+ * NULL if the index cannot tell which, or if finding them would spend over half of the walk's `effort`. */
 struct bitmap finder_mark(struct finder *finder);
 
 /* Which phrases the item had when it was indexed, as far as terms tell. Until finder_mark() has

@@ -21,7 +21,7 @@ static bool is_stale(struct loaded_event *loaded, struct txn *txn, struct second
     return true;
 }
 
-/* The stale ones among the next rows, in the arena of `reading`. */
+/* Checks the next rows, and returns the keys of those that are stale, in the arena of `reading`. */
 static struct secondary_key *find_stale(struct vacuum *vacuum, struct txn *txn, struct index_txn *reading,
                                         size_t *count)
 {

@@ -6,11 +6,12 @@
 #include "search/index/secondary.h"
 #include "storage/store.h"
 
-/* A zeroed one is not under way. */
+/* A zeroed vacuum is not under way. */
 struct vacuum {
     bool under_way;
     struct secondary_key next;
-    uint64_t postdated_rows, postdated_so_far; /* that were not stale, in the last vacuum and in this one */
+    /* Postdated items need extra rows. These count them, in the last vacuum and so far in this one. */
+    uint64_t postdated_rows, postdated_so_far;
 };
 
 /* Begins a vacuum if one is due, and goes on with it for a while. Returns LMDB's code. */

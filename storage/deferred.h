@@ -12,9 +12,9 @@ enum {
     MAX_DEFERRED = 512, /* this many are released at once, whatever their delays */
 };
 
-/* Like STORE_SUBMIT, but the command may wait for `delay`, and later commands overtake it. All that wait are
- * released when the first is due, so a short delay costs the others their company. The command keeps the time
- * of this call, and `done` comes after its commit.
+/* Like STORE_SUBMIT, but the command may wait for `delay`, and later commands overtake it. All waiting
+ * commands are released as soon as one is due. So one short delay also cuts the others' wait short, and fewer
+ * share each commit. The command keeps the time of this call, and `done` comes after its commit.
  *
  * `txn` is the snapshot in which the command was judged to be routine. If a flush has come since that was
  * taken, the command is not held back. */

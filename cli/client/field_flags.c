@@ -89,8 +89,8 @@ json_t *field_as_headers(struct remote *remote, const struct given_flag *given)
     return headers;
 }
 
-/* Replaces @FILE by the file's text, less its final line breaks. Only once, since stdin cannot be read again.
- */
+/* Replaces @FILE by the file's text, without its final line breaks. A flag is replaced only once, since stdin
+ * cannot be read again. */
 static bool read_named_file(struct remote *remote, struct given_flag *given)
 {
     if (given->is_from_file || given->value[0] != '@')

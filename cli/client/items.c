@@ -25,7 +25,7 @@ enum {
         "fields", "NAMES", "With --json, only these fields, as in title,url,content_text."                   \
     }
 
-/* An event of a feed has one of the last three. */
+/* An item is named by its title or id. A feed event has neither, and is named by what it is about. */
 static const char *subject_of(json_t *item)
 {
     static const char *const members[] = {"title", "id", "subscriber", "detail", "merged_into"};

@@ -8,7 +8,7 @@ bool resolve_is_url(const char *typed)
     return strpbrk(typed, ":/.") != NULL;
 }
 
-/* The URLs that typed text may mean, without a password: one, or for want of a scheme https and then http.
+/* The URLs that typed text may mean, without a password. Text without a scheme gives two: https, then http.
  * Returns how many there are, or 0 for a failure. */
 static size_t spell_out(struct remote *remote, const char *typed, const char *urls[2])
 {

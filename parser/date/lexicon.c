@@ -248,7 +248,7 @@ bool date_local_zone_named(struct bytes word, const struct date_locale *locale, 
 bool date_mentions_local_zone(struct bytes text)
 {
     for (size_t at = 1; at + 1 < text.size; at++) {
-        if (ascii_lower(text.data[at]) != 's') /* each name has it in the middle */
+        if (ascii_lower(text.data[at]) != 's') /* every local zone's name has an s in the middle */
             continue;
         for (size_t i = 0; i < COUNT_OF(local_zones); i++)
             if (ascii_lower(text.data[at - 1]) == local_zones[i].name[0] &&

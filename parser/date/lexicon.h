@@ -24,7 +24,7 @@ bool date_zone_named(struct bytes word, int *offset);
 /* The same for a name whose meaning depends on where the feed is from. */
 bool date_local_zone_named(struct bytes word, const struct date_locale *locale, int *offset);
 
-/* A quick test of a whole date, in any case, that spares most a second reading. */
+/* Whether a date, in upper or lower case, may name such a zone. Most do not, and need not be read again. */
 bool date_mentions_local_zone(struct bytes text);
 
 /* North America's ET, CT, MT and PT, whose offset is that of winter. */

@@ -64,7 +64,7 @@ export const outputsPage = listPage('outputs', {
   add: { text: 'Add output', action: askForOutput },
   columns: [
     { title: 'Output', kind: 'main', cell: summary },
-    { title: 'WebSub leases', kind: 'number', cell: (output) => number(output.leases) },
+    { title: 'WebSub registrations', kind: 'number', cell: (output) => number(output.leases) },
     { title: 'Made', kind: 'number', cell: (output) => moment(output.created_at) },
     controlsColumn((output) => [
       smallButton('Addresses', () => showAddresses(output)),
