@@ -1,5 +1,6 @@
 """The OpenAPI document is valid, and true to the route table and to real replies."""
 import json
+import re
 import subprocess
 
 import jsonschema
@@ -72,6 +73,23 @@ def test_it_describes_the_route_table():
         for name, operation in OPERATIONS.items()}
     assert described == {str(route): (route.scope, route.arguments) for route in ROUTES
                          if route.scope or route.public or route.path.startswith("/v1/")}
+
+
+def field_names(schema):
+    schema = resolved(schema)
+    return set(schema.get("properties", {})).union(*map(field_names, schema.get("allOf", [])))
+
+
+def test_every_filter_is_described_wherever_filters_are_taken():
+    """The route table and the document each list the filters by hand."""
+    filters = set(re.findall(r'\{"(\w+)", FILTER_TYPE_', (ROOT / "items" / "filter_table.c").read_text()))
+    assert "max_age" in filters
+    for name in "GET /v1/items", "GET /v1/stream":
+        assert filters <= {each["name"] for each in map(resolved, OPERATIONS[name]["parameters"])}
+    # An output holds only items.
+    for name, absent in ("POST /v1/webhooks", set()), ("POST /v1/outputs", {"feed_events"}):
+        body = resolved(OPERATIONS[name]["requestBody"])["content"]["application/json"]["schema"]
+        assert filters - field_names(body) == absent
 
 
 def test_it_describes_real_requests_and_replies(tidings, site, hub):
