@@ -87,18 +87,19 @@ static const struct {
     [FILTER_TYPE_UNIQUENESS] = {sizeof(enum uniqueness), uniqueness_layout},
 };
 
+/* Only the migration reads the three constants. Other values would make it convert the filter again. */
 void item_filter_layout(struct codec *codec, void *value)
 {
     struct item_filter *filter = value;
-    codec_u64(codec, &(uint64_t){0}); /* unused */
+    codec_u64(codec, &(uint64_t){0});
     codec_string(codec, &filter->subscriber);
-    codec_string(codec, &(const char *){""}); /* unused */
+    codec_string(codec, &(const char *){""});
     codec_string(codec, &filter->words);
     codec_date(codec, &filter->since);
     codec_date(codec, &filter->until);
     codec_bool(codec, &filter->skip_backfill);
     codec_bool(codec, &filter->updates);
-    codec_bool(codec, &(bool){true}); /* unused */
+    codec_bool(codec, &(bool){true});
     for (size_t i = PLACED_ROWS; i < COUNT_OF(filter_table); i++)
         types[filter_table[i].type].layout(codec, filter_member(filter, &filter_table[i]));
 }

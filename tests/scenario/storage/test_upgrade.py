@@ -19,7 +19,7 @@ from harness.cluster import Cluster
 from meaning_sample import DOCUMENTS
 from merged_sample import MIRRORS, serve
 from polled_sample import KEPT, PRUNED, item as entry, open_site
-from webhooks_sample import FILTERS, GAP_HOOK, STORES, received
+from webhooks_sample import FILTERS, GAP_HOOK, STORES, TITLES, received
 
 WEBHOOK_SAMPLES = ["format-1-webhooks", "format-2-webhooks", "format-3-webhooks"]
 
@@ -158,6 +158,28 @@ def test_old_webhooks_keep_their_meaning_and_their_batches(old, old_site, name):
     assert [len(q or "") for q in queries] == [len(fields.get("q", "")) for fields in FILTERS]
     old.restart()
     check_old_webhooks(old, old_site, name)
+
+
+@pytest.mark.parametrize("old", ["format-1-webhooks"], indirect=True)
+def test_an_old_query_keeps_its_meaning_when_it_is_sent_back(old, old_site):
+    old_site.route(GAP_HOOK, Response(500))
+    old.start()
+    for hook in old.get("/v1/webhooks").expect(200)["webhooks"]:
+        if hook["q"]:
+            old.patch(f"/v1/webhooks/{hook['id']}", {"q": hook["q"]}).expect(200)
+    check_old_webhooks(old, old_site, "format-1-webhooks")
+
+
+@pytest.mark.parametrize("old", WEBHOOK_SAMPLES, indirect=True)
+def test_an_erased_feed_leaves_an_old_batch(old, old_site):
+    old_site.route(GAP_HOOK, Response(500))
+    old.start()
+    old.delete("/v1/feeds/2").expect(204)
+    wait_for(lambda: not old.items(feed="2"))
+    old.patch("/v1/webhooks/1", {"url": old_site.route("/erased", Response(204))}).expect(200)
+    data = wait_for(lambda: old_site.requests_to("/erased"))[0].json["data"]
+    assert [item["title"] for item in data["items"]] == TITLES[7:]
+    assert data["gap"]["events"] == 1
 
 
 @pytest.mark.parametrize("old", ["format-1-webhooks"], indirect=True)

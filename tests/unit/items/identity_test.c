@@ -102,8 +102,29 @@ static void each_entry_finds_its_item(void **state)
         check(&examples[i]);
 }
 
+static bool reads_differently(uint64_t ours, uint64_t theirs, enum clue clue)
+{
+    struct evidence a = {0}, b = {0};
+    a.clues[clue] = ours;
+    b.clues[clue] = theirs;
+    return evidence_reads_differently(&a, &b);
+}
+
+static void a_fingerprint_of_parser_1_reads_like_the_whole_one(void **state)
+{
+    (void)state;
+    for (enum clue clue = CLUE_TITLE; clue <= CLUE_TEXT; clue++) {
+        assert_false(reads_differently(0x22222222, 0x1111111122222222, clue));
+        assert_false(reads_differently(0x1111111122222222, 0x22222222, clue));
+        assert_true(reads_differently(0x33333333, 0x1111111122222222, clue));
+        assert_true(reads_differently(0, 0x1111111100000000, clue));
+    }
+    assert_false(reads_differently(1, 2, CLUE_LINK));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_entry_finds_its_item)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_entry_finds_its_item),
+                                       cmocka_unit_test(a_fingerprint_of_parser_1_reads_like_the_whole_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
