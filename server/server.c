@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/url/url.h"
 #include "server/api/waiters.h"
@@ -11,11 +12,17 @@
 
 enum {
     SPARE_FILES = 2048, /* for fetches, name lookups and the store */
+    ADDRESS_RETRY_NS = 250 * 1000 * 1000,
 };
 
 static bool wants_tls(const struct server_options *options)
 {
     return !string_is_empty(options->tls_cert) || !string_is_empty(options->tls_key);
+}
+
+static bool refuse_same_port(struct error *error)
+{
+    return error_set(error, ERROR_INVALID, "callback-listen needs another port than listen");
 }
 
 bool server_check(const struct server_options *options, struct error *error)
@@ -25,6 +32,9 @@ bool server_check(const struct server_options *options, struct error *error)
     if (!string_is_empty(options->callback_listen) &&
         !listener_check("callback-listen", options->callback_listen, error))
         return false;
+    if (string_equal(options->listen, bytes_of(options->callback_listen).data) &&
+        !bytes_end_with(bytes_of(options->listen), BYTES(":0")))
+        return refuse_same_port(error);
     if (!wants_tls(options))
         return true;
     struct tls *tls = tls_open(options->tls_cert, options->tls_key, error);
@@ -68,7 +78,16 @@ static bool open_acceptor(struct server *server, const char *setting, const char
 {
     struct acceptor *acceptor = &server->acceptors[server->acceptor_count++];
     *acceptor = (struct acceptor){.source.ready = connections_accept, .public_only = public_only};
-    return listener_open(&acceptor->listener, setting, address, server->tls ? "https" : "http", error);
+    int64_t deadline = clock_steady() + server->options->address_wait;
+    for (bool is_first = true;; is_first = false) {
+        if (listener_open(&acceptor->listener, setting, address, server->tls ? "https" : "http", error))
+            return true;
+        if (!acceptor->listener.lacks_address || clock_steady() >= deadline)
+            return false;
+        if (is_first)
+            log_warn(server->log, "waiting for the machine to get its address", LOG_TEXT("address", address));
+        nanosleep(&(struct timespec){.tv_nsec = ADDRESS_RETRY_NS}, NULL);
+    }
 }
 
 static bool open_acceptors(struct server *server, struct error *error)
@@ -87,7 +106,7 @@ static bool open_acceptors(struct server *server, struct error *error)
     /* Another program may free a port that is in use, but our own first listener never will. */
     if (error->code == ERROR_SYSTEM &&
         string_equal(strrchr(options->callback_listen, ':'), strrchr(server_address(server), ':')))
-        error_set(error, ERROR_INVALID, "callback-listen needs another port than listen");
+        refuse_same_port(error);
     return false;
 }
 

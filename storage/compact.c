@@ -13,15 +13,29 @@ static bool fail(int failure, struct error *error)
     return error_set(error, ERROR_SYSTEM, "cannot copy the store: %s", strerror(failure));
 }
 
-/* The copy gets the old file's mode. fchown() refuses a user who could only make it their own. */
+static bool is_in_folder(const struct environment *environment, const struct stat *store)
+{
+    struct stat entry;
+    return fstatat(environment->folder_descriptor, STORE_FILE, &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
+           entry.st_dev == store->st_dev && entry.st_ino == store->st_ino;
+}
+
+/* The copy gets the old file's mode. fchown() fails for a user other than root or the folder's owner, whose
+ * copy would lock the service out. */
 static bool fill_copy(struct environment *environment, int copy, struct compaction_sizes *sizes,
                       struct error *error)
 {
     struct stat old, new;
     struct owner owner;
-    if (fstatat(environment->folder_descriptor, STORE_FILE, &old, 0) != 0 ||
-        !owner_find(environment->folder, &owner) || fchown(copy, owner.user, (gid_t)-1) != 0 ||
-        fchmod(copy, old.st_mode) != 0)
+    int store;
+    if (mdb_env_get_fd(environment->lmdb, &store) != 0 || fstat(store, &old) != 0 ||
+        !owner_find(environment->folder, &owner))
+        return fail(errno, error);
+    /* Else a link to a store that only root may read would get the folder's owner a copy of it. */
+    if (old.st_uid != owner.user && !is_in_folder(environment, &old))
+        return error_set(error, ERROR_INVALID, "%s/" STORE_FILE " is a link to another user's store",
+                         environment->folder);
+    if (fchown(copy, owner.user, (gid_t)-1) != 0 || fchmod(copy, old.st_mode) != 0)
         return fail(errno, error);
     if (!environment_copy(environment, copy, error))
         return false;

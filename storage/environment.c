@@ -176,7 +176,7 @@ static bool open_trees(struct environment *environment, struct error *error)
     bool complete = false;
     int failure = open_existing_trees(environment, &format, &complete);
     if (failure == FAILURE_DAMAGED)
-        return error_set(error, ERROR_SYSTEM,
+        return error_set(error, ERROR_CONFLICT,
                          "the store in %s is damaged where it records its format, its tables or its last "
                          "commit, or its file was cut short; restore a backup",
                          environment->folder);
@@ -215,7 +215,7 @@ static bool fail_for_permission(const struct environment *environment, struct er
 {
     struct arena arena = {0};
     const char *refused = arena_format(&arena, "%s/" STORE_LOCK_FILE, environment->folder);
-    if (access(refused, R_OK | W_OK) == 0)
+    if (faccessat(AT_FDCWD, refused, R_OK | W_OK, AT_EACCESS) == 0)
         refused = arena_format(&arena, "%s/" STORE_FILE, environment->folder);
     error_set(error, ERROR_INVALID,
               "cannot open %s: %s; the data folder and its files must belong to the user that runs tidings",
@@ -274,7 +274,10 @@ bool environment_open(struct environment *environment, const struct store_option
     };
     for (const struct tree *const *tree = options->schema->trees; *tree; tree++)
         environment->tags[(*tree)->number] = ledger_tag(*tree);
-    owner_adopt(options->folder);
+    if (options->read_only)
+        owner_adopt(options->folder);
+    else
+        owner_adopt_to_serve(options->folder);
     bool ready = options->read_only ? !options->exclusive || lock_folder(environment, error)
                                     : prepare_folder(environment, error);
     if (!ready || !open_map(environment, error)) {

@@ -14,6 +14,10 @@ struct owner {
  * store's file. False if the folder is missing. */
 bool owner_find(const char *folder, struct owner *owner);
 
-/* From now on, files that this thread and its new threads make belong to the folder's owner. Root keeps all
- * its rights, and for other users this does nothing. Opening a store calls it. */
+/* From now on, files that this thread and its new threads make belong to the folder's owner. Root can then
+ * write only where that owner can, so a link in the folder leads it to no other file. For other users this
+ * does nothing. Opening a store calls one of these two. */
 void owner_adopt(const char *folder);
+
+/* The same, but root keeps all its rights. */
+void owner_adopt_to_serve(const char *folder);

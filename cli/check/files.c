@@ -8,10 +8,11 @@
 #include "storage/owner.h"
 
 #include <grp.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* R_OK and W_OK, as the file's mode gives them to `owner`. */
+/* R_OK, W_OK and X_OK, as the file's mode gives them to `owner`. */
 static mode_t rights_of(const struct owner *owner, const struct stat *file)
 {
     return file->st_mode >> (file->st_uid == owner->user ? 6 : file->st_gid == owner->group ? 3 : 0);
@@ -27,35 +28,59 @@ static void check_data_files(struct report *report, const struct owner *owner, c
         {STORE_FILE, R_OK | W_OK},          {STORE_LOCK_FILE, R_OK | W_OK},  {SEARCH_FILE, R_OK | W_OK},
         {SEARCH_FILE "-lock", R_OK | W_OK}, {CRASH_WATCH_FILE, R_OK | W_OK}, {ADMIN_TOKEN_FILE, R_OK},
     };
+    struct stat file;
+    if (stat(folder, &file) == 0 && (rights_of(owner, &file) & S_IRWXO) != S_IRWXO)
+        report_add(report, "files", CHECK_FAILED,
+                   "the service cannot write in %s; run chown %u:%u and chmod 700 on it", folder, owner->user,
+                   owner->group);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const char *path = arena_format(arena, "%s/%s", folder, files[i].name);
-        struct stat file;
         if (stat(path, &file) != 0 || (rights_of(owner, &file) & files[i].needs) == files[i].needs)
             continue;
-        if (file.st_uid == owner->user)
+        struct stat entry;
+        if (lstat(path, &entry) == 0 && S_ISLNK(entry.st_mode))
+            report_add(report, "files", CHECK_FAILED,
+                       "the service cannot open %s, which is a link to a file that it may not use", path);
+        else if (file.st_uid == owner->user)
             report_add(report, "files", CHECK_FAILED, "the service cannot open %s; run chmod 600 on it",
                        path);
         else
             report_add(report, "files", CHECK_FAILED,
-                       "the service cannot open %s, which belongs to another user; run chown %u:%u on it",
+                       "the service cannot open %s, which does not belong to the folder's owner; run chown "
+                       "%u:%u on it",
                        path, owner->user, owner->group);
     }
 }
 
 /* Which further groups the service has is its unit's business, and cannot be seen from here. */
-static void check_readable(struct report *report, const struct owner *owner, const char *path)
+static bool check_right(struct report *report, const struct owner *owner, const char *path, mode_t right)
 {
     struct stat file;
-    if (string_is_empty(path) || stat(path, &file) != 0 || rights_of(owner, &file) & R_OK)
-        return;
+    if (stat(path, &file) != 0 || rights_of(owner, &file) & right)
+        return true;
     const struct group *group = getgrgid(file.st_gid);
-    if (file.st_mode & S_IRGRP && file.st_uid != owner->user)
-        report_add(report, "files", CHECK_WARNING, "the service can read %s only if it is in the group %s",
-                   path, group ? group->gr_name : "of that file");
+    const char *verb = right == R_OK ? "read" : "enter";
+    if (file.st_mode >> 3 & right && file.st_uid != owner->user)
+        report_add(report, "files", CHECK_WARNING, "the service can %s %s only if it is in the group %s",
+                   verb, path, group ? group->gr_name : "that owns it");
     else
         report_add(report, "files", CHECK_FAILED,
-                   "the service cannot read %s; let a group read it, and put the service in that group",
-                   path);
+                   "the service cannot %s %s; let a group %s it, and put the service in that group", verb,
+                   path, verb);
+    return false;
+}
+
+static void check_readable(struct report *report, const struct owner *owner, const char *path)
+{
+    if (string_is_empty(path) || !check_right(report, owner, path, R_OK))
+        return;
+    char *folder = realpath(path, NULL);
+    for (char *slash; folder && (slash = strrchr(folder, '/')) != folder;) {
+        *slash = '\0';
+        if (!check_right(report, owner, folder, X_OK))
+            break;
+    }
+    free(folder);
 }
 
 void check_files(struct report *report, const struct settings *settings, struct arena *arena)

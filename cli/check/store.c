@@ -58,7 +58,7 @@ static size_t relay_faults(struct report *report, FILE *faults)
 
 static void verify(struct report *report, const struct settings *settings, const char *path)
 {
-    owner_adopt(settings->store.folder); /* in the child, this would undo its prctl() calls */
+    owner_adopt(settings->store.folder); /* not in the child: setfsuid() resets what prctl() has set */
     int ends[2], status = 0;
     pid_t child = pipe(ends) == 0 ? fork() : -1;
     if (child < 0) {

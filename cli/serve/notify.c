@@ -8,6 +8,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+bool notify_has_manager(void)
+{
+    return !string_is_empty(getenv("NOTIFY_SOCKET"));
+}
+
 void notify_manager(const struct log *log, const char *state)
 {
     struct bytes name = bytes_of(getenv("NOTIFY_SOCKET"));

@@ -4,5 +4,7 @@
 
 #include "base/log.h"
 
+bool notify_has_manager(void);
+
 /* `state` is such as "READY=1". Does nothing where no service manager is listening. */
 void notify_manager(const struct log *log, const char *state);

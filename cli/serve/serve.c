@@ -1,4 +1,5 @@
 /* The serve command: signals, readiness and the exit status around the service. */
+#include "base/clock.h"
 #include "base/log_queue.h"
 #include "base/memory.h"
 #include "base/thread.h"
@@ -10,6 +11,9 @@
 #include <unistd.h>
 
 #define SIGNAL_STARTED SIGRTMIN
+
+/* At boot, the address of a VPN may appear after the service has been started. */
+#define ADDRESS_WAIT (30 * SECOND)
 
 enum {
     GIVE_BACK_EVERY_S = 5,
@@ -100,7 +104,7 @@ static void wait_for_stop_signal(struct service *service, const sigset_t *signal
  * belongs to another cluster or a later release. */
 static bool may_pass(const struct error *error)
 {
-    return error->code == ERROR_UNAVAILABLE || error->code == ERROR_SYSTEM;
+    return error->code != ERROR_INVALID && error->code != ERROR_CONFLICT;
 }
 
 static enum status run_serve(struct invocation *invocation)
@@ -109,6 +113,7 @@ static enum status run_serve(struct invocation *invocation)
     if (!settings_load(&service.settings, invocation))
         return STATUS_USAGE;
     struct log *log = &service.settings.log;
+    service.settings.server.address_wait = notify_has_manager() ? ADDRESS_WAIT : 0;
     memory_setup();
     sigset_t signals = take_over_signals();
     log->queue = log_queue_start();

@@ -280,6 +280,6 @@ bool settings_from_flags(struct settings *settings, struct invocation *invocatio
 
 bool settings_without_flags(struct settings *settings, struct invocation *invocation)
 {
-    static source_reader *const sources[] = {read_defaults, read_config, read_variables, NULL};
+    static source_reader *const sources[] = {read_defaults, read_variables, read_config, NULL};
     return read_sources(settings, invocation, sources);
 }

@@ -17,6 +17,7 @@ struct server_options {
     size_t max_streams; /* of those, event streams and long polls */
 
     int64_t client_timeout; /* for a request's headers to arrive, and for any stall after them */
+    int64_t address_wait;   /* for an address to listen on that the machine does not have yet */
     int64_t fetch_wait;     /* how long subscribe and refresh wait for their fetch */
     int64_t stop_timeout;   /* how long server_stop() lets accepted requests run */
 };

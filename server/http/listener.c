@@ -114,12 +114,13 @@ bool listener_open(struct listener *listener, const char *setting, const char *t
 {
     struct endpoint endpoint;
     struct addrinfo *found = resolve(setting, text, &endpoint, error);
-    listener->descriptor = -1;
+    *listener = (struct listener){.descriptor = -1};
     if (!found)
         return false;
     listener->descriptor = bind_to(choose(found));
     int failure = errno;
     freeaddrinfo(found);
+    listener->lacks_address = listener->descriptor < 0 && failure == EADDRNOTAVAIL;
     if (listener->descriptor < 0)
         return error_set(error, error_code_for(failure), "cannot listen on %s: %s; %s with --%s", text,
                          strerror(failure), advice(failure), setting);

@@ -6,6 +6,7 @@
 struct listener {
     int descriptor; /* does not block; -1 once closed */
     char address[300];
+    bool lacks_address; /* listener_open() failed since the machine does not have it */
 };
 
 /* `setting` is the setting's name, for errors. */

@@ -70,4 +70,4 @@ def test_a_store_that_was_cut_short_is_reported(tidings, site):
     verdicts, said = check(tidings)
     assert verdicts["store"] == "failed" and "cut short" in said
     refused = run("serve", *flags(tidings.settings))
-    assert refused.returncode == 1 and "cut short" in refused.stderr
+    assert refused.returncode == 2 and "cut short" in refused.stderr

@@ -109,6 +109,60 @@ def test_check_notices_a_key_or_a_config_file_that_only_root_can_read(service, p
         assert checked.returncode == 0 and f"{secret} only if it is in the group root" in checked.stdout
 
 
+def test_check_notices_a_folder_that_the_service_cannot_enter(service, public_folder, certificate):
+    (live := public_folder / "live").mkdir(0o700)
+    cert, key = (Path(shutil.copy(file, live)) for file in (certificate.cert, certificate.key))
+    key.chmod(0o644)
+    checked = run("check", "--data", service.data, "--tls-cert", cert, "--tls-key", key)
+    assert checked.returncode == 1 and f"the service cannot enter {live};" in checked.stdout
+
+    os.chown(service.data, 0, 0)
+    checked = run("check", "--data", service.data)
+    assert checked.returncode == 1 and f"the service cannot write in {service.data};" in checked.stdout
+
+
+@pytest.mark.parametrize("name", ["lock.mdb", "search.mdb-lock"])
+def test_a_link_in_the_folder_leads_root_to_no_other_file(service, tmp_path, name):
+    (precious := tmp_path / "precious").write_text("root's own")
+    for target in precious, tmp_path / "missing":
+        for command in "check", "compact":
+            (service.data / name).unlink(missing_ok=True)
+            (service.data / name).symlink_to(target)
+            assert "chown" not in run(command, "--data", service.data).stdout
+    assert precious.read_text() == "root's own" and not (tmp_path / "missing").exists()
+
+
+def test_compacting_gives_the_service_no_copy_of_another_store(service, tidings):
+    tidings.stop()
+    (service.data / "data.mdb").unlink()
+    (service.data / "data.mdb").symlink_to(tidings.data / "data.mdb")
+    refused = run("compact", "--data", service.data)
+    assert refused.returncode == 1 and "a link to another user's store" in refused.stderr
+    assert (service.data / "data.mdb").is_symlink()
+
+
+def test_root_can_compact_its_own_store_in_a_users_folder(tidings):
+    tidings.stop()
+    os.chown(tidings.data, SERVICE, SERVICE)
+    assert run("compact", "--data", tidings.data).returncode == 0
+    tidings.start()
+
+
+def test_under_systemd_it_waits_for_an_address_that_comes_late(tmp_path):
+    if subprocess.run(["unshare", "--net", "true"]).returncode:
+        pytest.skip("needs a network namespace")
+    with subprocess.Popen(["unshare", "--net", BINARY, "serve", "--data", tmp_path, "--listen", "[::1]:0"],
+                          env=environment({"NOTIFY_SOCKET": str(tmp_path / "nobody")}), text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+        try:
+            assert "waiting for the machine to get its address" in server.stderr.readline()
+            subprocess.run(["nsenter", "--net", f"--target={server.pid}", "ip", "link", "set", "lo", "up"],
+                           check=True)
+            assert server.stdout.readline().startswith("listening on http://[::1]:")
+        finally:
+            server.terminate()
+
+
 def test_a_folder_that_the_service_may_not_use_is_a_wrong_setting(service, public_folder):
     for data in public_folder, public_folder / "new":
         assert str(data) in refusal(service, data=data)
