@@ -59,7 +59,7 @@ def _build_package(source: Path, folder: Path) -> None:
 
 
 def package_of_commit(commit: str) -> Path:
-    entry = CACHE / f"package-{commit}"
+    entry = CACHE / f"package-{_output('git', 'rev-parse', commit).strip()}"
     if not entry.exists():
         with _making(entry) as folder, tempfile.TemporaryDirectory() as source:
             _output("git", "archive", "--output", f"{source}/source.tar", commit)

@@ -12,7 +12,7 @@ from typing import Iterator, Mapping
 
 from harness import ROOT
 
-LONGEST_BOOT_S = 1800
+LONGEST_RUN_S = 1800
 
 
 def _accelerators() -> list[str]:
@@ -29,6 +29,7 @@ class Machine:
 
     def __init__(self, folder: Path, system: Path, program: str, files: Mapping[str, Path]) -> None:
         self.folder, self.system = folder, system
+        self.last_lines: list[str] = []  # whole ones that were still unread at the last cut
         subprocess.run(["cp", "--sparse=always", system / "root.img", folder], check=True)
         trial = folder / "trial"
         shutil.copytree(ROOT / "tests" / "harness", trial / "harness")
@@ -56,10 +57,11 @@ class Machine:
         with (self.folder / "qemu.log").open("w") as log, subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True) as qemu:
             assert qemu.stdout
-            watchdog = threading.Timer(LONGEST_BOOT_S, qemu.kill)
+            watchdog = threading.Timer(LONGEST_RUN_S, qemu.kill)
             watchdog.start()
             try:
                 yield (line.rstrip() for line in qemu.stdout)
             finally:
                 watchdog.cancel()
                 qemu.kill()
+                self.last_lines = [line.rstrip() for line in qemu.stdout if line.endswith("\n")]

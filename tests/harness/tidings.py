@@ -68,10 +68,13 @@ class Tidings(Client):
         env = self.env  # hub-allow-net follows allow-net, by a variable since released binaries lack the flag
         if "hub_allow_net" not in self.settings and self.settings["allow_net"]:
             env = {"TIDINGS_HUB_ALLOW_NET": self.settings["allow_net"], **env}
+        env, wrapper = program.environment(env, self.clock), self.wrapper
+        if wrapper and "LD_PRELOAD" in env:  # ThreadSanitizer's library would crash the wrapper
+            wrapper = [*wrapper, "env", f"LD_PRELOAD={env.pop('LD_PRELOAD')}"]
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
-                [*self.wrapper, self.binary, "serve", *program.flags(self.settings)], text=True,
-                env=program.environment(env, self.clock), cwd=self.folder,
+                [*wrapper, self.binary, "serve", *program.flags(self.settings)], text=True,
+                env=env, cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log)
         assert self.process.stdout
         printed = select.poll()

@@ -55,8 +55,7 @@ def upgrade_with_an_edited_config(site: Site, hub: Hub) -> None:
 
 
 def purge_and_install_afresh() -> None:
-    shell("dpkg --purge tidings")
-    assert not CONFIG.exists() and (DATA / "data.mdb").exists()
+    purge_removes_the_config_file()
     shutil.rmtree(DATA.resolve())
     DATA.unlink()
 
@@ -82,6 +81,7 @@ def compact_and_check() -> None:
 def back_up_and_restore(site: Site) -> None:
     follow("operations.md", "Backup")
     client().post("/v1/subscriptions", {"url": site.feed(entries=["not in the backup"]).url}).expect(201)
+    assert "not in the backup" in titles()
     follow("operations.md", "Restore")
     assert titles() == ["hello"]
 
@@ -126,6 +126,11 @@ def serve_on_port_443(site: Site, hub: Hub, example_org: Server) -> None:
     wait_for(lambda: "certificate reloaded" in journal())
 
 
+def purge_removes_the_config_file() -> None:
+    shell("dpkg --purge tidings")
+    assert not CONFIG.exists() and (DATA / "data.mdb").exists()
+
+
 def main() -> None:
     site, hub, example_org = Site(), LocalHub(), Server(certificate=prepare(), port=443)
     feed = Feed("https://example.org/feed.xml", "/feed.xml")
@@ -134,7 +139,7 @@ def main() -> None:
     steps: list[tuple[Any, ...]] = [
         (upgrade_with_an_edited_config, site, hub), (purge_and_install_afresh,), (compact_and_check,),
         (back_up_and_restore, site), (wrong_settings_are_not_tried_again,),
-        (serve_on_port_443, site, hub, example_org)]
+        (serve_on_port_443, site, hub, example_org), (purge_removes_the_config_file,)]
     for step, *arguments in steps:
         print(f"{time.monotonic():.0f} s: {step.__name__.replace('_', ' ')}")
         step(*arguments)

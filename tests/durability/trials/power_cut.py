@@ -37,4 +37,5 @@ def run(trial: Trial) -> None:
                   f"unsynced file has lost {len(lost_by_control):,}", flush=True)
             if cuts < trial.options.cuts:
                 acknowledged |= {each["pushed"] for each in itertools.islice(guest, chance.randint(20, 200))}
+        acknowledged |= {json.loads(line)["pushed"] for line in machine.last_lines}
     assert lost_by_control, "even the unsynced file lost nothing, so these cuts prove nothing"
