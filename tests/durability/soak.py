@@ -31,7 +31,7 @@ def laps(tidings: Tidings, workload: Workload, targets: list[str], pushes: int) 
     words = tools.tool("corpus", words=1000).decode().split()[::50]
     passing = workload.site.feed(entries=["passing"]).url
     while True:
-        tools.load(tidings.port, targets, count=pushes, rate=500, connections=16, stream=1,
+        tools.load(tidings.port, targets, count=pushes, rate=4000, connections=16, stream=1,
                    token=tidings.token).all_were(204)
         for word in words:
             tidings.get("/v1/items", q=word, limit=10).expect(200)

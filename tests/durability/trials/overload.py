@@ -20,7 +20,7 @@ def run(trial: Trial) -> None:
     with closing(Tidings(trial.folder / "flood", env=disk.env, **stores.QUIET)) as tidings:
         targets = sites.lease_feeds(tidings, trial.folder / "leases", 100)
         with disk.fault("slow", 1000):
-            flood = overload.flood(tidings, targets, usual=2048, connections=6000, ms=20000)
+            flood = overload.flood(tidings, targets, usual=1536, connections=6000, ms=20000)
         check_store(tidings)
     print(f"{flood.times:.1f} times the load that it can take: {flood.accepted:,} pushes stored, "
           f"{flood.refused:,} refused, RssAnon at most {flood.peak_mib:.0f} MiB")

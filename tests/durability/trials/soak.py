@@ -1,6 +1,7 @@
 """The same mixed work for a long time, which must leave no memory or descriptors behind.
 
-Caches fill in the first third. The last third must need no more than the second.
+Memory rises quickly for the first half million pushes, which fit in the first third. The last third must need
+hardly more than the second.
 """
 import statistics
 import time
