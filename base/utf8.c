@@ -56,6 +56,14 @@ size_t utf8_add_valid(struct buffer *out, struct bytes text)
     }
 }
 
+size_t utf8_count(struct bytes text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += !is_continuation(text.data[i]);
+    return count;
+}
+
 struct bytes utf8_take(struct bytes text, size_t size)
 {
     while (size && size < text.size && is_continuation(text.data[size]))

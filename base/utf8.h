@@ -19,6 +19,9 @@ size_t utf8_valid_prefix(struct bytes text);
 /* Adds `text` with U+FFFD in place of what is not UTF-8. Returns the number of replacements. */
 size_t utf8_add_valid(struct buffer *out, struct bytes text);
 
+/* The number of characters in valid text. */
+size_t utf8_count(struct bytes text);
+
 /* At most `size` bytes, cut between characters. */
 struct bytes utf8_take(struct bytes text, size_t size);
 

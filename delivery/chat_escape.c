@@ -188,8 +188,7 @@ void chat_add_text(struct buffer *out, struct bytes text, unsigned escapes, stru
             add_address(out, bytes_take(bytes_skip(text, at), address), escapes,
                         escapes & ESCAPE_MARKDOWN ? "\\*`|[]" : "");
         at += address ? address : add_character(out, text, at, escapes);
-        for (size_t i = start; i < out->size; i++)
-            characters += ((unsigned char)out->data[i] & 0xC0) != 0x80;
+        characters += utf8_count(bytes_skip(buffer_bytes(out), start));
         if (at > room.source_bytes || characters > room.characters) {
             out->size = cut;
             buffer_add_string(out, "…");

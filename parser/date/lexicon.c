@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/url/url.h"
+#include "base/utf8.h"
 #include "parser/text/scan.h"
 
 enum {
@@ -139,14 +140,6 @@ struct bytes date_take_long_zone(struct bytes *text)
     return BYTES("");
 }
 
-static size_t count_letters(struct bytes word)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < word.size; i++)
-        count += (word.data[i] & 0xC0) != 0x80;
-    return count;
-}
-
 static bool starts_any(const char *names, struct bytes word)
 {
     for (struct bytes rest = bytes_of(names); rest.size;)
@@ -166,7 +159,7 @@ static int english_month(struct bytes word)
 
 int date_month_named(struct bytes word)
 {
-    if (count_letters(word) < SHORTEST_ABBREVIATION)
+    if (utf8_count(word) < SHORTEST_ABBREVIATION)
         return 0;
     int english = english_month(word); /* it wins: "mar" also starts Finnish for November */
     if (english)

@@ -450,22 +450,14 @@ void words_set_excerpt(struct words *words, struct bytes escaped_text, bool is_h
     words->fields[SEARCH_ANY_FIELD].end = words->count;
 }
 
-static size_t count_letters(const char *spelling)
-{
-    size_t letters = 0;
-    for (; *spelling; spelling++)
-        letters += (*spelling & 0xC0) != 0x80;
-    return letters;
-}
-
 bool words_prefix_is_leading(const char *prefix)
 {
-    return count_letters(prefix) <= LEADING_LETTERS;
+    return utf8_count(bytes_of(prefix)) <= LEADING_LETTERS;
 }
 
 struct term_range words_prefix_terms(const struct words *words, size_t index)
 {
-    size_t letters = count_letters(words_spelling(words, index));
+    size_t letters = utf8_count(bytes_of(words_spelling(words, index)));
     if (letters < STEM_LETTERS)
         return (struct term_range){TERM_NONE, TERM_NONE};
     uint64_t open_bits = (UINT64_C(1) << (TERM_BITS - leading_bits[LESSER(letters, LEADING_LETTERS)])) - 1;
